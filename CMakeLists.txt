@@ -1,0 +1,72 @@
+cmake_minimum_required(VERSION 3.21)
+project(orrery VERSION 0.1.0 DESCRIPTION "A networked ECS simulation server" LANGUAGES C)
+
+option(ORRERY_TESTS "Build the tests, which need Criterion" OFF)
+option(ORRERY_BENCH "Build the benchmarks" OFF)
+option(ORRERY_WERROR "Treat warnings as errors" OFF)
+set(ORRERY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Debug, Release or RelWithDebInfo" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+if(ORRERY_SANITIZE)
+    add_compile_options(-fsanitize=${ORRERY_SANITIZE} -fno-sanitize-recover=all
+                        -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${ORRERY_SANITIZE})
+endif()
+
+include(GNUInstallDirs)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+# The warnings and floating-point rules for all of our own code.
+function(orrery_compile target)
+    target_compile_options(${target} PRIVATE
+        -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla
+        -Wformat=2 -Wno-missing-field-initializers $<$<BOOL:${ORRERY_WERROR}>:-Werror>
+        -ffp-contract=off -fno-math-errno -fno-trapping-math)
+    target_compile_definitions(${target} PRIVATE _GNU_SOURCE)
+endfunction()
+
+# A room is a library made of every source below the current folder. It shows its `include` folder
+# to the rooms that use it, and sees only those that it lists. `include/orrery` is installed.
+function(orrery_room name)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+    add_library(orrery_${name} STATIC ${sources})
+    add_library(orrery::${name} ALIAS orrery_${name})
+    orrery_compile(orrery_${name})
+    target_include_directories(orrery_${name} PUBLIC include PRIVATE .)
+    target_link_libraries(orrery_${name} PUBLIC ${ARGN})
+    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/include/orrery)
+        install(DIRECTORY include/orrery TYPE INCLUDE)
+        install(TARGETS orrery_${name})
+    endif()
+endfunction()
+
+# A program made of every source in the current folder.
+function(orrery_program name)
+    file(GLOB sources CONFIGURE_DEPENDS *.c)
+    add_executable(${name} ${sources})
+    orrery_compile(${name})
+    target_compile_definitions(${name} PRIVATE ORRERY_VERSION="${PROJECT_VERSION}")
+    target_link_libraries(${name} PRIVATE ${ARGN})
+    install(TARGETS ${name})
+endfunction()
+
+add_subdirectory(core)
+add_subdirectory(protocol)
+add_subdirectory(server)
+
+if(ORRERY_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()
+if(ORRERY_BENCH)
+    add_subdirectory(tests/bench)
+endif()

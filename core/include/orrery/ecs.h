@@ -1,0 +1,13 @@
+// The whole ECS, usable on its own.
+#pragma once
+
+#include <orrery/component.h>
+#include <orrery/entity.h>
+#include <orrery/query.h>
+#include <orrery/random.h>
+#include <orrery/relation.h>
+#include <orrery/signal.h>
+#include <orrery/snapshot.h>
+#include <orrery/system.h>
+#include <orrery/vectorize.h>
+#include <orrery/world.h>

@@ -1,0 +1,51 @@
+// Entities and their components. Changes wait in the command buffer until the next sync.
+#pragma once
+
+#include <orrery/component.h>
+
+// In the world's scratch memory: valid until the next sync, or until the chunk, hook or receiver
+// that asked for it returns.
+typedef struct {
+    const orr_entity *ids;
+    uint32_t count;
+} orr_entities;
+
+typedef struct {
+    orr_component component;
+    const void *value; // NULL for the defaults
+} orr_value;
+
+// `orr_spawn_with(world, ORR_VALUES({position, &(Position){1, 2}}, {enemy}))`
+#define ORR_VALUES(...) ((const orr_value[]){__VA_ARGS__, {0}})
+
+// The id is good at once; the entity is empty until the sync.
+orr_entity orr_spawn(orr_world *world);
+orr_entity orr_spawn_with(orr_world *world, const orr_value *values);
+
+// `count` entities that start alike. `ids` may be NULL.
+orr_status orr_spawn_many(orr_world *world, uint32_t count, const orr_value *values,
+                          orr_entity *ids);
+
+// Harmless on a doomed or dead entity.
+orr_status orr_destroy(orr_world *world, orr_entity entity);
+bool orr_alive(const orr_world *world, orr_entity entity);
+bool orr_doomed(const orr_world *world, orr_entity entity);
+
+// A disabled entity keeps its id and data, and leaves every query.
+orr_status orr_disable(orr_world *world, orr_entity entity);
+orr_status orr_enable(orr_world *world, orr_entity entity);
+bool orr_enabled(const orr_world *world, orr_entity entity);
+
+// Adds the component if absent. `value` is copied; NULL means the defaults.
+orr_status orr_set(orr_world *world, orr_entity entity, orr_component component, const void *value);
+
+// Sets only these fields. The others keep their value, or start at their default.
+orr_status orr_set_fields(orr_world *world, orr_entity entity, orr_component component,
+                          const void *value, orr_field_mask fields);
+
+// Harmless if absent. On a relation, removes every pair.
+orr_status orr_remove(orr_world *world, orr_entity entity, orr_component component);
+
+// NULL if absent. Valid until the next sync.
+const void *orr_get(const orr_world *world, orr_entity entity, orr_component component);
+bool orr_has(const orr_world *world, orr_entity entity, orr_component component);

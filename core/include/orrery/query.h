@@ -1,0 +1,37 @@
+// Queries: "Position, const Velocity, !Dead, ?Name, (ChildOf, *), !(Likes, 42)".
+#pragma once
+
+#include <orrery/entity.h>
+
+enum {
+    ORR_MAX_TERMS = 32,
+    ORR_MAX_QUERY_BYTES = 4096,
+};
+
+typedef struct orr_query orr_query;
+
+// Some of a query's matches, side by side in memory. Nothing may depend on how many.
+typedef struct {
+    orr_world *world;
+    const orr_entity *entities;
+    uint32_t count;
+    float dt; // seconds since the system last ran
+    void *context;
+    uint64_t random_key;
+    void *columns[ORR_MAX_TERMS];
+} orr_chunk;
+
+// The values of the query's term number `term`, one for each entity. NULL for a term without data,
+// or an optional one that is absent. Writes take effect at once, and only to terms that are not
+// `const`; change strings and lists with orr_set.
+static inline void *orr_column(const orr_chunk *chunk, uint32_t term) {
+    return chunk->columns[term];
+}
+
+// Cached until released as often as it was made.
+orr_query *orr_create_query(orr_world *world, const char *text);
+void orr_release_query(orr_query *query);
+
+orr_status orr_each_chunk(orr_query *query, void (*visit)(orr_chunk *chunk), void *context);
+orr_entities orr_matches(orr_query *query);
+uint32_t orr_count(orr_query *query);

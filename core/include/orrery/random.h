@@ -1,0 +1,28 @@
+// Random numbers that are the same on every machine.
+#pragma once
+
+#include <orrery/query.h>
+
+// From the world's generator, which is saved with it. For code that runs serially.
+uint64_t orr_random_bits(orr_world *world);
+double orr_random(orr_world *world); // in [0, 1)
+
+// For systems over chunks: a pure function of the seed, the tick, the system, the entity and
+// `draw`, so it vectorizes and does not depend on the order of the rows. Number each of a system's
+// draws differently.
+static inline uint32_t orr_draw_bits(uint64_t random_key, orr_entity entity, uint32_t draw) {
+    uint32_t bits = (uint32_t)entity ^ (uint32_t)random_key;
+    bits *= 0x9e3779b1U;
+    bits ^= bits >> 15;
+    bits += (uint32_t)(entity >> 32) * 0x632be5abU + (uint32_t)(random_key >> 32);
+    bits += draw * 0x3c6ef373U;
+    bits *= 0x85ebca6bU;
+    bits ^= bits >> 13;
+    bits *= 0xc2b2ae35U;
+    return bits ^ (bits >> 16);
+}
+
+// In [0, 1).
+static inline float orr_draw(uint64_t random_key, orr_entity entity, uint32_t draw) {
+    return (float)(int32_t)(orr_draw_bits(random_key, entity, draw) >> 8) * 0x1p-24F;
+}

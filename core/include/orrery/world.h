@@ -1,0 +1,53 @@
+// A world: entities, their components, and the systems that run over them.
+//
+// Worlds share nothing; one thread at a time may use each. A call that fails returns 0, NULL or a
+// status, changes nothing, and leaves its reason in orr_last_error.
+#pragma once
+
+#include <orrery/allocator.h>
+#include <orrery/error.h>
+#include <orrery/type.h>
+
+typedef struct orr_world orr_world;
+
+// Holds the singletons. It cannot be destroyed or disabled.
+#define ORR_WORLD_ENTITY ((orr_entity)1)
+
+// Zero means the default.
+typedef struct {
+    uint64_t seed;
+    double rate_hz;          // ticks a second; 30
+    uint32_t max_entities;   // alive at once; 2^28
+    uint32_t entity_hint;    // room for this many is made at once
+    bool destroy_when_empty; // an entity dies with its last component
+    orr_allocator allocator;
+    void (*on_error)(const orr_error *error, void *context); // told of every call that fails
+    void *context;
+} orr_world_desc;
+
+// NULL when out of memory. `desc` may be NULL.
+orr_world *orr_create_world(const orr_world_desc *desc);
+void orr_destroy_world(orr_world *world);
+
+const orr_error *orr_last_error(const orr_world *world);
+
+// 0 in a new world; during a tick, that tick's number.
+uint64_t orr_current_tick(const orr_world *world);
+double orr_rate(const orr_world *world);
+uint64_t orr_seed(const orr_world *world);
+
+// Applies what the command buffer holds. A round that cannot apply is dropped whole.
+orr_status orr_sync(orr_world *world);
+
+// One tick: counts it, then runs the systems. A failed sync does not stop the later systems; the
+// first failure is returned. Use the two halves to apply inputs between them.
+orr_status orr_tick(orr_world *world);
+orr_status orr_begin_tick(orr_world *world);
+orr_status orr_finish_tick(orr_world *world);
+
+// A transaction starts with a sync. Inside it there are no syncs and no writable columns, and
+// signals are queued. A rollback leaves no trace: not in the buffer, the ids, the generator or the
+// components defined. So does a commit whose first round fails.
+orr_status orr_begin(orr_world *world);
+orr_status orr_commit(orr_world *world);
+void orr_rollback(orr_world *world);

@@ -1,0 +1,26 @@
+// Text from outside: checking it, and guessing what a misspelt name meant.
+#pragma once
+
+#include <orrery/type.h>
+
+// How many of the leading bytes are valid UTF-8.
+size_t orr_utf8_prefix(const char *text, size_t size);
+
+// Replaces control characters and invalid UTF-8 with `?`, so that the text is one harmless line.
+void orr_make_printable(char *text, size_t size);
+
+bool orr_is_name(orr_string text);
+bool orr_string_is(orr_string text, const char *other);
+
+// The arguments of "%.*s", cut to a length that suits a message.
+#define ORR_QUOTED(string)                                                                         \
+    (int)((string).size < 80 ? (string).size : 80), (string).text ? (string).text : ""
+
+// Start with `{.wanted = name}`, consider each valid name, then print `hint`.
+typedef struct {
+    orr_string wanted;
+    uint32_t best_distance;
+    char hint[ORR_MAX_NAME_BYTES + 24]; // empty, or ` (did you mean "Velocity"?)`
+} orr_suggestion;
+
+void orr_consider(orr_suggestion *suggestion, const char *candidate);

@@ -1,0 +1,18 @@
+// A frame is a 4-byte big-endian length and then a message. That is what TCP carries, and how
+// messages are kept in buffers whatever the transport.
+#pragma once
+
+#include <protocol/buffer.h>
+
+enum {
+    ORR_FRAME_HEADER_BYTES = 4,
+    ORR_MAX_CLIENT_MESSAGE_BYTES = (16 << 20) - 1, // so a client's first byte on TCP is 0
+    ORR_MAX_SERVER_MESSAGE_BYTES = 1 << 30,
+};
+
+// Write the message between the two.
+size_t orr_begin_frame(orr_buffer *buffer);
+void orr_end_frame(orr_buffer *buffer, size_t start);
+
+// The size of the message that follows this header.
+uint32_t orr_frame_size(const uint8_t header[ORR_FRAME_HEADER_BYTES]);

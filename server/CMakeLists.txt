@@ -1,0 +1,2 @@
+pkg_check_modules(LIBUV REQUIRED IMPORTED_TARGET GLOBAL libuv)
+

@@ -1,0 +1,61 @@
+// The client sockets of one libuv loop. Each turns out to speak raw TCP, WebSocket or plain HTTP;
+// the first two become connections, which carry messages and look alike from here.
+//
+// Everything runs on the loop's thread. No callback is made from inside one of these calls.
+#pragma once
+
+#include <orrery/error.h>
+#include <protocol/buffer.h>
+
+#include <uv.h>
+
+typedef struct orr_sockets orr_sockets;
+typedef struct orr_connection orr_connection;
+
+typedef struct {
+    int status;
+    const char *content_type;
+    orr_buffer body;
+} orr_http_reply;
+
+typedef struct {
+    // Returns what the other callbacks get as `owner`, or NULL to close the connection.
+    void *(*on_open)(void *context, orr_connection *connection);
+    void (*on_message)(void *owner, const uint8_t *message, size_t size);
+
+    // The peer broke the framing, was silent past `hello_timeout_ms` or stopped reading. Nothing
+    // more is read; the owner says why and closes.
+    void (*on_fault)(void *owner, const orr_error *error);
+
+    // All that orr_send had to queue has been written.
+    void (*on_drained)(void *owner);
+
+    // The last callback, made exactly once however the connection ended.
+    void (*on_close)(void *owner);
+
+    // A GET or HEAD of any path but /ws, without its query string. The reply starts as a 404.
+    void (*on_http)(void *context, const char *path, orr_http_reply *reply);
+
+    void *context;
+    uint32_t hello_timeout_ms; // from accepting to the first whole message or HTTP request
+    uint32_t stall_timeout_ms; // bytes are waiting, and the peer takes none of them
+    uint32_t close_timeout_ms; // for a closing connection to take its last bytes
+} orr_sockets_desc;
+
+orr_sockets *orr_create_sockets(uv_loop_t *loop, const orr_sockets_desc *desc);
+
+// Takes over an accepted descriptor, and closes it on failure.
+void orr_adopt_socket(orr_sockets *sockets, int descriptor);
+
+// Closes every socket as orr_close_connection does, then frees itself and lets the loop end.
+void orr_close_sockets(orr_sockets *sockets);
+
+// Sends the frames in these buffers, in one write where the kernel takes them. What must wait is
+// retained, not copied. Returns how many bytes are now queued; the caller bounds that.
+size_t orr_send(orr_connection *connection, orr_shared *const *buffers, size_t count);
+
+// While paused no message is delivered, not even one that has already been read.
+void orr_pause_reading(orr_connection *connection, bool paused);
+
+// Delivers no more messages, writes what is queued, and closes. Harmless when repeated.
+void orr_close_connection(orr_connection *connection);

@@ -1,0 +1,22 @@
+pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
+
+# One Criterion program from every source in a folder, if it has any.
+function(orrery_test folder)
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+    if(NOT sources)
+        return()
+    endif()
+    string(REPLACE "/" "_" name test_${folder})
+    add_executable(${name} ${sources})
+    orrery_compile(${name})
+    target_compile_options(${name} PRIVATE -Wno-missing-prototypes)
+    target_include_directories(${name} PRIVATE .)
+    target_link_libraries(${name} PRIVATE PkgConfig::CRITERION ${ARGN})
+    add_test(NAME ${folder} COMMAND ${name})
+    # Without abort_on_error, Criterion counts a test that leaks as passed.
+    set_tests_properties(${folder} PROPERTIES TIMEOUT 300
+                         ENVIRONMENT ASAN_OPTIONS=abort_on_error=1)
+endfunction()
+
+orrery_test(core orrery::core)
+orrery_test(protocol orrery::protocol)
