@@ -1,0 +1,7 @@
+add_executable(bench_floor floor.c websocket.c)
+add_executable(bench_reader reader.c client.c websocket.c)
+
+foreach(program bench_floor bench_reader)
+    orrery_compile(${program})
+    target_link_libraries(${program} PRIVATE orrery::protocol m)
+endforeach()
