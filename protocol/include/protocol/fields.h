@@ -1,0 +1,39 @@
+// A type's values as msgpack: `{field: value}`.
+#pragma once
+
+#include <orrery/world.h>
+#include <protocol/buffer.h>
+#include <protocol/unpack.h>
+
+// `value` is the whole struct. Floats are rounded to a multiple of `step`, unless that is 0.
+void orr_pack_field(orr_buffer *out, const orr_field *field, const void *value, double step);
+void orr_pack_fields(orr_buffer *out, const orr_type *type, const void *value, double step);
+
+// A holder's `[[target, {field: value}]...]`.
+void orr_pack_pairs(orr_buffer *out, orr_world *world, orr_entity holder, uint32_t relation,
+                    double step);
+
+typedef struct {
+    msgpack_zone *zone; // holds the strings and lists that are read
+    bool any_float;     // NaN and infinities pass: a server may send what a client may not
+
+    // If given, an `entity` may be a "$name". Returns 0 for an unknown one.
+    orr_entity (*resolve)(void *context, orr_string name);
+    void *context;
+} orr_value_reader;
+
+bool orr_read_entity(const orr_value_reader *reader, const msgpack_object *object,
+                     orr_entity *entity, orr_error *error);
+
+// Into its place in `value`, the whole struct.
+bool orr_read_field(const orr_value_reader *reader, const orr_field *field,
+                    const msgpack_object *object, void *value, orr_error *error);
+
+// A whole value in the zone, with the defaults for what `map` (which may be NULL) leaves out.
+// `given`, unless NULL, tells which fields it named.
+void *orr_read_fields(const orr_value_reader *reader, const orr_type *type,
+                      const msgpack_object *map, orr_field_mask *given, orr_error *error);
+
+// NULL, with an error that suggests a name, if there is none.
+const orr_field *orr_field_named(const orr_type *type, const msgpack_object *name,
+                                 orr_error *error);

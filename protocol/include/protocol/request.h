@@ -1,0 +1,58 @@
+// What clients send, and the server's short answers.
+#pragma once
+
+#include <protocol/buffer.h>
+#include <protocol/unpack.h>
+
+enum {
+    ORR_PROTOCOL_VERSION = 1,
+    ORR_MAX_UNACKED = 256, // past this the server stops reading; it also keeps this many acks
+};
+
+typedef enum {
+    ORR_PLAIN,
+    ORR_PACKED,
+} orr_encoding;
+
+typedef enum {
+    ORR_HELLO,
+    ORR_CMD,
+    ORR_QUERY,
+    ORR_EDIT,
+    ORR_CONTROL,
+    ORR_PING,
+    ORR_BYE,
+} orr_request_type;
+
+// One message from a client, which owns a copy of its bytes.
+typedef struct {
+    orr_request_type type;
+    uint64_t seq; // 0 for the types that have none
+    orr_unpacked body;
+    size_t size;
+    uint8_t bytes[];
+} orr_request;
+
+// Fails only on the faults that are fatal to a connection.
+orr_request *orr_read_request(const uint8_t *bytes, size_t size, orr_error *error);
+void orr_destroy_request(orr_request *request);
+
+const msgpack_object *orr_request_key(const orr_request *request, const char *key);
+
+// Points into the request. A string that was not given has a NULL `text`.
+typedef struct {
+    orr_string world;
+    orr_string token;
+    orr_string guest;
+    orr_string resume;
+    const msgpack_object *args;
+    orr_encoding encoding;
+} orr_hello;
+
+bool orr_read_hello(const orr_request *request, orr_hello *hello, orr_error *error);
+
+// Each writes one frame. An empty `result` is left out.
+void orr_write_ack(orr_buffer *out, uint64_t seq, uint64_t tick, const orr_buffer *result);
+void orr_write_refusal(orr_buffer *out, uint64_t seq, uint64_t tick, const orr_error *error);
+void orr_write_error(orr_buffer *out, const orr_error *error);
+void orr_write_pong(orr_buffer *out, const orr_request *ping, uint64_t tick);

@@ -1,0 +1,55 @@
+// The declarations that a server sends: components, commands and events.
+#pragma once
+
+#include <orrery/component.h>
+#include <protocol/buffer.h>
+#include <protocol/unpack.h>
+#include <support/memory.h>
+
+enum {
+    ORR_MAX_LANES = 64,      // of one component
+    ORR_MAX_LANE_ITEMS = 16, // an array that is longer is a blob
+};
+
+// A replica keeps each number of a component in a lane of 32-bit codes (two, for 64 bits), and
+// each other field as a blob of msgpack. A relation is one blob.
+typedef struct {
+    bool blob;
+    uint8_t first; // its blob, or its first lane
+    uint8_t lane_count;
+} orr_field_place;
+
+typedef struct orr_schema_component {
+    orr_type *type;
+    bool relation;
+    orr_replicate replicate;
+    double step;
+    const struct orr_schema_component *base;
+
+    orr_field_place places[ORR_MAX_FIELDS];
+    uint32_t lane_count;
+    uint32_t blob_count;
+    uint64_t predicted_lanes; // those of floats, a bit each
+} orr_schema_component;
+
+typedef ORR_ARRAY_OF(orr_type *) orr_types;
+
+typedef struct {
+    ORR_ARRAY_OF(orr_schema_component) components;
+    orr_types commands;
+    orr_types events;
+    orr_buffer packed; // all of it, as msgpack
+} orr_schema;
+
+// The world's own components and signals, less the internal ones.
+void orr_pack_schema(orr_buffer *out, const orr_world *world, const orr_types *commands);
+
+orr_schema *orr_read_schema(const msgpack_object *object, orr_error *error);
+void orr_destroy_schema(orr_schema *schema);
+
+// Whether `next` only adds components after those of `schema`.
+bool orr_schema_extends(const orr_schema *next, const orr_schema *schema);
+
+// NULL, with an error that suggests a name, if there is none. `error` may be NULL.
+const orr_schema_component *orr_schema_find(const orr_schema *schema, orr_string name,
+                                            orr_error *error);

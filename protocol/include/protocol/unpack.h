@@ -1,0 +1,61 @@
+// Reading msgpack that may be hostile.
+#pragma once
+
+#include <orrery/error.h>
+#include <orrery/type.h>
+
+#include <msgpack.h>
+
+enum {
+    ORR_MAX_DEPTH = 24,              // of maps and arrays inside each other
+    ORR_MAX_CLIENT_VALUES = 1 << 21, // in one message from a client
+};
+
+typedef struct {
+    msgpack_object root; // its strings point into the bytes that were unpacked
+    msgpack_zone *zone;
+} orr_unpacked;
+
+// That the bytes are exactly one value, and hold all that their lengths claim. Allocates nothing.
+bool orr_check_msgpack(const uint8_t *bytes, size_t size, size_t *value_count, orr_error *error);
+
+// Checks first. Nothing needs freeing after a failure.
+bool orr_unpack(const uint8_t *bytes, size_t size, size_t max_values, orr_unpacked *unpacked,
+                orr_error *error);
+void orr_free_unpacked(orr_unpacked *unpacked);
+
+// Wherever these take an object, NULL stands for one that is absent.
+
+// NULL if `map` is no map, or the key is missing or nil.
+const msgpack_object *orr_get_key(const msgpack_object *map, const char *key);
+
+// NULL if `array` is no array, or the item is missing or nil.
+const msgpack_object *orr_get_item(const msgpack_object *array, uint32_t index);
+
+// 0 if it is not an array, or not a map.
+uint32_t orr_item_count(const msgpack_object *array);
+uint32_t orr_key_count(const msgpack_object *map);
+
+bool orr_is(const msgpack_object *object, msgpack_object_type type);
+bool orr_is_true(const msgpack_object *object);
+bool orr_is_text(const msgpack_object *object, const char *text);
+
+// Empty, with a NULL `text`, if it is not a string.
+orr_string orr_as_string(const msgpack_object *object);
+
+// Each takes any form that holds the value: 3.0 for an integer, 3 for a float.
+bool orr_as_unsigned(const msgpack_object *object, uint64_t *value);
+bool orr_as_signed(const msgpack_object *object, int64_t *value);
+bool orr_as_double(const msgpack_object *object, double *value);
+
+// A copy with a NUL after it. NULL when out of memory.
+char *orr_zone_text(msgpack_zone *zone, orr_string text);
+
+// Zeroed, and aligned for any field. NULL when out of memory.
+void *orr_zone_allocate(msgpack_zone *zone, size_t size);
+
+// For "expected ..., got %s".
+typedef struct {
+    char text[112];
+} orr_description;
+orr_description orr_describe_object(const msgpack_object *object);

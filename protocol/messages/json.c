@@ -1,0 +1,118 @@
+#include <protocol/json.h>
+#include <protocol/pack.h>
+#include <protocol/unpack.h>
+#include <support/errors.h>
+
+#include <inttypes.h>
+#include <math.h>
+#include <openssl/evp.h>
+
+// What a reader that keeps numbers in doubles can hold exactly.
+#define LARGEST_EXACT ((int64_t)1 << 53)
+
+static json_t *from_float(double value) {
+    if (isfinite(value)) {
+        return json_real(value);
+    }
+    return json_string(isnan(value) ? "NaN" : value > 0 ? "Infinity" : "-Infinity");
+}
+
+static json_t *from_binary(msgpack_object_bin binary) {
+    unsigned char *text = malloc((size_t)binary.size / 3 * 4 + 5);
+    if (!text) {
+        return NULL;
+    }
+    EVP_EncodeBlock(text, (const unsigned char *)binary.ptr, (int)binary.size);
+    json_t *json = json_string((const char *)text);
+    free(text);
+    return json;
+}
+
+static json_t *from_array(msgpack_object_array array) {
+    json_t *json = json_array();
+    for (uint32_t i = 0; i < array.size; i++) {
+        if (json_array_append_new(json, orr_to_json(&array.ptr[i])) != 0) {
+            json_decref(json);
+            return NULL;
+        }
+    }
+    return json;
+}
+
+static json_t *from_map(msgpack_object_map map) {
+    json_t *json = json_object();
+    for (uint32_t i = 0; i < map.size; i++) {
+        orr_string key = orr_as_string(&map.ptr[i].key);
+        if (json_object_setn_new(json, key.text, key.size, orr_to_json(&map.ptr[i].val)) != 0) {
+            json_decref(json);
+            return NULL;
+        }
+    }
+    return json;
+}
+
+json_t *orr_to_json(const msgpack_object *object) {
+    switch (object ? object->type : MSGPACK_OBJECT_NIL) {
+    case MSGPACK_OBJECT_NIL:
+        return json_null();
+    case MSGPACK_OBJECT_BOOLEAN:
+        return json_boolean(object->via.boolean);
+    case MSGPACK_OBJECT_POSITIVE_INTEGER:
+        return object->via.u64 <= LARGEST_EXACT ? json_integer(object->via.i64)
+                                                : json_sprintf("%" PRIu64, object->via.u64);
+    case MSGPACK_OBJECT_NEGATIVE_INTEGER:
+        return object->via.i64 >= -LARGEST_EXACT ? json_integer(object->via.i64)
+                                                 : json_sprintf("%" PRId64, object->via.i64);
+    case MSGPACK_OBJECT_FLOAT32:
+    case MSGPACK_OBJECT_FLOAT64:
+        return from_float(object->via.f64);
+    case MSGPACK_OBJECT_STR:
+        return json_stringn(orr_as_string(object).text, object->via.str.size);
+    case MSGPACK_OBJECT_BIN:
+        return from_binary(object->via.bin);
+    case MSGPACK_OBJECT_ARRAY:
+        return from_array(object->via.array);
+    case MSGPACK_OBJECT_MAP:
+        return from_map(object->via.map);
+    default:
+        return NULL;
+    }
+}
+
+void orr_pack_json(orr_buffer *out, json_t *json) {
+    if (json_is_object(json)) {
+        orr_pack_map(out, json_object_size(json));
+        for (void *at = json_object_iter(json); at; at = json_object_iter_next(json, at)) {
+            orr_pack_text(out, json_object_iter_key(at));
+            orr_pack_json(out, json_object_iter_value(at));
+        }
+    } else if (json_is_array(json)) {
+        orr_pack_array(out, json_array_size(json));
+        for (size_t i = 0; i < json_array_size(json); i++) {
+            orr_pack_json(out, json_array_get(json, i));
+        }
+    } else if (json_is_string(json)) {
+        uint32_t size = (uint32_t)json_string_length(json);
+        orr_pack_string(out, (orr_string){json_string_value(json), size});
+    } else if (json_is_integer(json)) {
+        orr_pack_signed(out, json_integer_value(json));
+    } else if (json_is_real(json)) {
+        orr_pack_double(out, json_real_value(json));
+    } else if (json_is_boolean(json)) {
+        orr_pack_bool(out, json_is_true(json));
+    } else {
+        orr_pack_nil(out);
+    }
+}
+
+bool orr_pack_json_text(orr_buffer *out, const char *text, orr_error *error) {
+    json_error_t problem;
+    json_t *json = json_loads(text, JSON_DECODE_ANY | JSON_ALLOW_NUL, &problem);
+    if (!json) {
+        return ORR_FAIL(error, ORR_BAD_ARGS, "not JSON, at line %d, column %d: %s", problem.line,
+                        problem.column, problem.text);
+    }
+    orr_pack_json(out, json);
+    json_decref(json);
+    return !out->failed || ORR_FAIL_MEMORY(error);
+}

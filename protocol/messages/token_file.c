@@ -1,0 +1,16 @@
+#include <protocol/token_file.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+
+bool orr_token_path(const char *port, char *path, size_t capacity) {
+    const char *state = getenv("XDG_STATE_HOME");
+    const char *home = getenv("HOME");
+    int size = -1;
+    if (state && state[0]) {
+        size = snprintf(path, capacity, "%s/orrery/admin-token-%s", state, port);
+    } else if (home && home[0]) {
+        size = snprintf(path, capacity, "%s/.local/state/orrery/admin-token-%s", home, port);
+    }
+    return size > 0 && (size_t)size < capacity;
+}

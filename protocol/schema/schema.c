@@ -1,0 +1,202 @@
+#include <protocol/definition.h>
+#include <protocol/pack.h>
+#include <protocol/schema.h>
+#include <support/errors.h>
+#include <support/text.h>
+#include <support/values.h>
+
+static bool is_listed(const orr_component_info *info, bool events) {
+    bool local_signal = info->signal && info->options.replicate == ORR_REPLICATE_NONE;
+    return !info->internal && info->signal == events && !local_signal;
+}
+
+static void pack_signature(orr_buffer *out, const orr_type *type) {
+    orr_pack_text(out, type->name);
+    orr_pack_map(out, 1);
+    orr_pack_text(out, "args");
+    orr_pack_field_list(out, type);
+}
+
+static void pack_declarations(orr_buffer *out, const orr_world *world, bool events) {
+    size_t count = 0;
+    for (orr_component id = 1; id <= orr_component_count(world); id++) {
+        count += is_listed(orr_describe(world, id), events);
+    }
+    orr_pack_map(out, count);
+    for (orr_component id = 1; id <= orr_component_count(world); id++) {
+        const orr_component_info *info = orr_describe(world, id);
+        if (is_listed(info, events) && events) {
+            pack_signature(out, info->type);
+        } else if (is_listed(info, events)) {
+            orr_pack_text(out, info->type->name);
+            orr_pack_map(out, 2);
+            orr_pack_text(out, "fields");
+            orr_pack_field_list(out, info->type);
+            orr_pack_text(out, "options");
+            orr_pack_options(out, world, info);
+        }
+    }
+}
+
+void orr_pack_schema(orr_buffer *out, const orr_world *world, const orr_types *commands) {
+    orr_pack_map(out, 3);
+    orr_pack_text(out, "components");
+    pack_declarations(out, world, false);
+    orr_pack_text(out, "commands");
+    orr_pack_map(out, commands->count);
+    for (size_t i = 0; i < commands->count; i++) {
+        pack_signature(out, commands->items[i]);
+    }
+    orr_pack_text(out, "events");
+    pack_declarations(out, world, true);
+}
+
+static void place_fields(orr_schema_component *component) {
+    if (component->relation) {
+        component->blob_count = 1;
+        return;
+    }
+    for (uint32_t i = 0; i < component->type->field_count; i++) {
+        const orr_field *field = &component->type->fields[i];
+        uint32_t lanes = field->count * (orr_scalar_size(field->scalar) == 8 ? 2 : 1);
+        if (field->scalar >= ORR_STRING || field->shape == ORR_LIST ||
+            field->count > ORR_MAX_LANE_ITEMS || component->lane_count + lanes > ORR_MAX_LANES) {
+            component->places[i] = (orr_field_place){true, (uint8_t)component->blob_count++, 0};
+            continue;
+        }
+        if (field->scalar == ORR_F32 || field->scalar == ORR_F64) {
+            component->predicted_lanes |= (((uint64_t)1 << lanes) - 1) << component->lane_count;
+        }
+        component->places[i] =
+            (orr_field_place){false, (uint8_t)component->lane_count, (uint8_t)lanes};
+        component->lane_count += lanes;
+    }
+}
+
+static orr_type *read_type(msgpack_zone *zone, const msgpack_object_kv *entry,
+                           const char *fields_key, orr_definition *definition, orr_error *error) {
+    if (!orr_read_definition(zone, &entry->key, orr_get_key(&entry->val, fields_key),
+                             orr_get_key(&entry->val, "options"), false, definition, error)) {
+        return NULL;
+    }
+    const orr_component_desc *desc = &definition->desc;
+    return orr_create_type(NULL, desc->name, desc->fields, desc->defaults, error);
+}
+
+static bool read_components(orr_schema *schema, msgpack_zone *zone, const msgpack_object *map,
+                            orr_error *error) {
+    uint32_t count = orr_key_count(map);
+    if (!orr_is(map, MSGPACK_OBJECT_MAP) || count > ORR_MAX_COMPONENTS) {
+        return ORR_FAIL(error, ORR_BAD_MESSAGE, "expected a map of at most %d components",
+                        ORR_MAX_COMPONENTS);
+    }
+    if (!ORR_RESERVE(NULL, &schema->components, count)) {
+        return ORR_FAIL_MEMORY(error);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        orr_definition definition;
+        orr_type *type = read_type(zone, &map->via.map.ptr[i], "fields", &definition, error);
+        if (!type) {
+            return false;
+        }
+        orr_schema_component component = {
+            .type = type,
+            .relation = definition.desc.relation,
+            .replicate = definition.desc.replicate,
+            .step = definition.desc.step,
+            .base = definition.base.text ? orr_schema_find(schema, definition.base, NULL) : NULL,
+        };
+        place_fields(&component);
+        schema->components.items[schema->components.count++] = component;
+    }
+    return true;
+}
+
+static bool read_signatures(orr_types *types, msgpack_zone *zone, const msgpack_object *map,
+                            orr_error *error) {
+    if (!ORR_RESERVE(NULL, types, orr_key_count(map))) {
+        return ORR_FAIL_MEMORY(error);
+    }
+    for (uint32_t i = 0; i < orr_key_count(map); i++) {
+        orr_definition definition;
+        orr_type *type = read_type(zone, &map->via.map.ptr[i], "args", &definition, error);
+        if (!type) {
+            return false;
+        }
+        types->items[types->count++] = type;
+    }
+    return true;
+}
+
+orr_schema *orr_read_schema(const msgpack_object *object, orr_error *error) {
+    orr_schema *schema = calloc(1, sizeof *schema);
+    msgpack_zone *zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
+    if (schema) {
+        orr_pack_object(&schema->packed, object);
+    }
+    bool valid = ((schema && zone && !schema->packed.failed) || ORR_FAIL_MEMORY(error)) &&
+                 read_components(schema, zone, orr_get_key(object, "components"), error) &&
+                 read_signatures(&schema->commands, zone, orr_get_key(object, "commands"), error) &&
+                 read_signatures(&schema->events, zone, orr_get_key(object, "events"), error);
+    msgpack_zone_free(zone);
+    if (!valid) {
+        orr_prefix_error(error, "schema");
+        orr_destroy_schema(schema);
+        return NULL;
+    }
+    return schema;
+}
+
+static void free_types(orr_types *types) {
+    for (size_t i = 0; i < types->count; i++) {
+        orr_destroy_type(NULL, types->items[i]);
+    }
+    ORR_FREE_ARRAY(NULL, types);
+}
+
+void orr_destroy_schema(orr_schema *schema) {
+    if (!schema) {
+        return;
+    }
+    for (size_t i = 0; i < schema->components.count; i++) {
+        orr_destroy_type(NULL, schema->components.items[i].type);
+    }
+    ORR_FREE_ARRAY(NULL, &schema->components);
+    free_types(&schema->commands);
+    free_types(&schema->events);
+    orr_buffer_free(&schema->packed);
+    free(schema);
+}
+
+bool orr_schema_extends(const orr_schema *next, const orr_schema *schema) {
+    if (next->components.count < schema->components.count) {
+        return false;
+    }
+    for (size_t i = 0; i < schema->components.count; i++) {
+        const orr_schema_component *a = &schema->components.items[i];
+        const orr_schema_component *b = &next->components.items[i];
+        if (!orr_same_type(a->type, b->type) || a->relation != b->relation || a->step != b->step ||
+            a->replicate != b->replicate) {
+            return false;
+        }
+    }
+    return true;
+}
+
+const orr_schema_component *orr_schema_find(const orr_schema *schema, orr_string name,
+                                            orr_error *error) {
+    for (size_t i = 0; i < schema->components.count; i++) {
+        if (orr_string_is(name, schema->components.items[i].type->name)) {
+            return &schema->components.items[i];
+        }
+    }
+    if (error) {
+        orr_suggestion suggestion = {.wanted = name};
+        for (size_t i = 0; i < schema->components.count; i++) {
+            orr_consider(&suggestion, schema->components.items[i].type->name);
+        }
+        orr_set_error(error, ORR_BAD_ARGS, "unknown component \"%.*s\"%s", ORR_QUOTED(name),
+                      suggestion.hint);
+    }
+    return NULL;
+}
