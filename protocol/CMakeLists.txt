@@ -5,3 +5,4 @@ find_package(OpenSSL REQUIRED)
 
 orrery_room(protocol orrery::core PkgConfig::MSGPACK PkgConfig::XXHASH PkgConfig::JANSSON
             OpenSSL::Crypto)
+include(transport/transport.cmake)

@@ -1,2 +1,3 @@
 pkg_check_modules(LIBUV REQUIRED IMPORTED_TARGET GLOBAL libuv)
 
+add_subdirectory(net)

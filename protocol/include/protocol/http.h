@@ -1,0 +1,44 @@
+// As much HTTP/1.1 as one exchange needs: the head of a request or response, and a reply.
+#pragma once
+
+#include <orrery/error.h>
+#include <protocol/buffer.h>
+#include <protocol/incoming.h>
+#include <protocol/websocket.h>
+
+enum {
+    ORR_MAX_HTTP_HEAD_BYTES = 32 << 10,
+};
+
+typedef struct orr_http_head orr_http_head;
+
+// A request if it comes from a client, else a response. NULL when out of memory.
+orr_http_head *orr_create_http_head(orr_direction direction);
+void orr_destroy_http_head(orr_http_head *head); // NULL is fine
+
+// Consumes `input` up to the end of the head, and no further. Fails with ORR_BAD_MESSAGE or
+// ORR_TOO_LARGE.
+bool orr_parse_http_head(orr_http_head *head, orr_incoming *input, orr_error *error);
+bool orr_http_head_is_complete(const orr_http_head *head);
+
+// Of a complete head.
+const char *orr_http_method(const orr_http_head *request);
+const char *orr_http_path(const orr_http_head *request); // without the query string
+int orr_http_status(const orr_http_head *response);
+bool orr_http_is_1_1(const orr_http_head *head);
+bool orr_http_has_body(const orr_http_head *head);
+const char *orr_http_header(const orr_http_head *head, const char *name); // the first, or NULL
+
+// Whether a header of this name lists the token, as "Connection: keep-alive, Upgrade" does.
+bool orr_http_header_lists(const orr_http_head *head, const char *name, const char *token);
+
+// The head of a reply, after which the connection closes. `headers` are whole lines, or "".
+void orr_write_http_head(orr_buffer *output, int status, const char *content_type, size_t body_size,
+                         const char *headers);
+
+// A whole reply, whose body is one line of text.
+void orr_write_http_refusal(orr_buffer *output, int status, const char *headers,
+                            const char *reason);
+
+// Appends each string, up to the NULL.
+__attribute__((sentinel)) void orr_write_strings(orr_buffer *output, ...);

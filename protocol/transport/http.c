@@ -1,0 +1,208 @@
+#include <protocol/http.h>
+#include <support/errors.h>
+#include <support/memory.h>
+
+#include <llhttp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct orr_http_head {
+    llhttp_t parser;
+    orr_buffer target;
+    orr_buffer headers; // name, value, name, value..., each ending in a NUL
+    size_t parsed_bytes;
+    bool is_complete;
+};
+
+static int append(orr_buffer *buffer, const char *text, size_t size) {
+    orr_buffer_append(buffer, text, size);
+    return buffer->failed ? -1 : 0;
+}
+
+static int on_target_text(llhttp_t *parser, const char *text, size_t size) {
+    orr_http_head *head = parser->data;
+    return append(&head->target, text, size);
+}
+
+static int on_header_text(llhttp_t *parser, const char *text, size_t size) {
+    orr_http_head *head = parser->data;
+    return append(&head->headers, text, size);
+}
+
+static int on_header_text_end(llhttp_t *parser) {
+    return on_header_text(parser, "", 1);
+}
+
+static int on_head_end(llhttp_t *parser) {
+    enum {
+        STOP_AFTER_HEAD = 2,
+    };
+    orr_http_head *head = parser->data;
+    if (append(&head->target, "", 1) != 0) {
+        return -1;
+    }
+    char *target = (char *)head->target.data;
+    target[strcspn(target, "?#")] = '\0';
+    head->is_complete = true;
+    return STOP_AFTER_HEAD;
+}
+
+static const llhttp_settings_t callbacks = {
+    .on_url = on_target_text,
+    .on_header_field = on_header_text,
+    .on_header_field_complete = on_header_text_end,
+    .on_header_value = on_header_text,
+    .on_header_value_complete = on_header_text_end,
+    .on_headers_complete = on_head_end,
+};
+
+orr_http_head *orr_create_http_head(orr_direction direction) {
+    orr_http_head *head = calloc(1, sizeof *head);
+    if (head) {
+        llhttp_type_t type = direction == ORR_FROM_CLIENT ? HTTP_REQUEST : HTTP_RESPONSE;
+        llhttp_init(&head->parser, type, &callbacks);
+        head->parser.data = head;
+    }
+    return head;
+}
+
+void orr_destroy_http_head(orr_http_head *head) {
+    if (head) {
+        orr_buffer_free(&head->target);
+        orr_buffer_free(&head->headers);
+        free(head);
+    }
+}
+
+bool orr_parse_http_head(orr_http_head *head, orr_incoming *input, orr_error *error) {
+    const char *text = (const char *)input->data;
+    size_t size = ORR_MIN(input->size, ORR_MAX_HTTP_HEAD_BYTES - head->parsed_bytes);
+    llhttp_errno_t result = llhttp_execute(&head->parser, text, size);
+    if (head->target.failed || head->headers.failed) {
+        return ORR_FAIL_MEMORY(error);
+    }
+    if (result == HPE_PAUSED_UPGRADE) {
+        size = (size_t)(llhttp_get_error_pos(&head->parser) - text);
+    } else if (result != HPE_OK) {
+        return ORR_FAIL(error, ORR_BAD_MESSAGE, "malformed HTTP: %s",
+                        llhttp_get_error_reason(&head->parser));
+    }
+    head->parsed_bytes += orr_take_incoming(input, size).size;
+    if (!head->is_complete && head->parsed_bytes == ORR_MAX_HTTP_HEAD_BYTES) {
+        return ORR_FAIL(error, ORR_TOO_LARGE, "the HTTP headers are over the limit of %d bytes",
+                        ORR_MAX_HTTP_HEAD_BYTES);
+    }
+    return true;
+}
+
+bool orr_http_head_is_complete(const orr_http_head *head) {
+    return head->is_complete;
+}
+
+const char *orr_http_method(const orr_http_head *request) {
+    return llhttp_method_name((llhttp_method_t)request->parser.method);
+}
+
+const char *orr_http_path(const orr_http_head *request) {
+    return (const char *)request->target.data;
+}
+
+int orr_http_status(const orr_http_head *response) {
+    return response->parser.status_code;
+}
+
+bool orr_http_is_1_1(const orr_http_head *head) {
+    return head->parser.http_major == 1 && head->parser.http_minor == 1;
+}
+
+bool orr_http_has_body(const orr_http_head *head) {
+    return head->parser.content_length > 0 || orr_http_header(head, "Transfer-Encoding");
+}
+
+// The string of `headers` that starts at `*offset`, or NULL after the last.
+static const char *next_string(const orr_buffer *headers, size_t *offset) {
+    if (*offset >= headers->size) {
+        return NULL;
+    }
+    const char *string = (const char *)headers->data + *offset;
+    const char *end = memchr(string, '\0', headers->size - *offset);
+    *offset = end ? *offset + (size_t)(end - string) + 1 : headers->size;
+    return end ? string : NULL;
+}
+
+static const char *next_value(const orr_http_head *head, const char *name, size_t *offset) {
+    for (const char *found; (found = next_string(&head->headers, offset));) {
+        const char *value = next_string(&head->headers, offset);
+        if (strcasecmp(found, name) == 0) {
+            return value;
+        }
+    }
+    return NULL;
+}
+
+const char *orr_http_header(const orr_http_head *head, const char *name) {
+    return next_value(head, name, &(size_t){0});
+}
+
+bool orr_http_header_lists(const orr_http_head *head, const char *name, const char *token) {
+    static const char separators[] = ", \t";
+    size_t offset = 0;
+    for (const char *list; (list = next_value(head, name, &offset));) {
+        while (*list) {
+            size_t size = strcspn(list, separators);
+            if (size == strlen(token) && strncasecmp(list, token, size) == 0) {
+                return true;
+            }
+            list += size + strspn(list + size, separators);
+        }
+    }
+    return false;
+}
+
+void orr_write_strings(orr_buffer *output, ...) {
+    va_list strings;
+    va_start(strings, output);
+    for (const char *string; (string = va_arg(strings, const char *));) {
+        orr_buffer_append(output, string, strlen(string));
+    }
+    va_end(strings);
+}
+
+static const char *reason_phrase(int status) {
+    static const struct {
+        int status;
+        const char *phrase;
+    } phrases[] = {
+        {200, "OK"},
+        {400, "Bad Request"},
+        {403, "Forbidden"},
+        {404, "Not Found"},
+        {405, "Method Not Allowed"},
+        {426, "Upgrade Required"},
+        {431, "Request Header Fields Too Large"},
+        {500, "Internal Server Error"},
+        {503, "Service Unavailable"},
+    };
+    for (size_t i = 0; i < ORR_COUNT_OF(phrases); i++) {
+        if (phrases[i].status == status) {
+            return phrases[i].phrase;
+        }
+    }
+    return ""; // which HTTP allows
+}
+
+void orr_write_http_head(orr_buffer *output, int status, const char *content_type, size_t body_size,
+                         const char *headers) {
+    char start[128];
+    snprintf(start, sizeof start, "HTTP/1.1 %d %s\r\nContent-Length: %zu\r\n", status,
+             reason_phrase(status), body_size);
+    orr_write_strings(output, start, "Content-Type: ", content_type, "\r\n", headers,
+                      "X-Content-Type-Options: nosniff\r\nConnection: close\r\n\r\n", NULL);
+}
+
+void orr_write_http_refusal(orr_buffer *output, int status, const char *headers,
+                            const char *reason) {
+    orr_write_http_head(output, status, "text/plain; charset=utf-8", strlen(reason) + 1, headers);
+    orr_write_strings(output, reason, "\n", NULL);
+}

@@ -1,0 +1,1 @@
+orrery_room(net orrery::protocol PkgConfig::LIBUV)

@@ -1,0 +1,232 @@
+#include "outbox.h"
+
+#include <protocol/frame.h>
+#include <protocol/websocket.h>
+
+#include <errno.h>
+#include <string.h>
+#include <sys/socket.h>
+
+enum {
+    // Copying this much costs less than having the kernel walk a list of pieces.
+    COPY_LIMIT_BYTES = 8192,
+    MAX_PIECES = 128,
+    SEND_FLAGS = MSG_NOSIGNAL | MSG_DONTWAIT,
+};
+
+// One frame as it goes on the wire. A verbatim buffer counts as one frame with no header.
+typedef struct {
+    uint8_t header[ORR_WEBSOCKET_MAX_HEADER_BYTES];
+    size_t header_size;
+    const uint8_t *payload;
+    size_t payload_size;
+} wire_frame;
+
+// Reads the frame at `offset`, and returns the offset of the next.
+static inline size_t read_frame(orr_parcel parcel, size_t offset, wire_frame *frame) {
+    const uint8_t *start = parcel.buffer->data + offset;
+    if (parcel.kind != ORR_PARCEL_WEBSOCKET) {
+        *frame = (wire_frame){.payload = start, .payload_size = parcel.buffer->size};
+        return parcel.buffer->size;
+    }
+    frame->payload = start + ORR_FRAME_HEADER_BYTES;
+    frame->payload_size = orr_frame_size(start);
+    frame->header_size =
+        orr_websocket_header(frame->header, ORR_WEBSOCKET_BINARY, frame->payload_size);
+    return offset + ORR_FRAME_HEADER_BYTES + frame->payload_size;
+}
+
+static size_t wire_size(orr_parcel parcel) {
+    size_t size = 0;
+    for (size_t offset = 0; offset < parcel.buffer->size;) {
+        wire_frame frame;
+        offset = read_frame(parcel, offset, &frame);
+        size += frame.header_size + frame.payload_size;
+    }
+    return size;
+}
+
+// What one system call writes. Headers and small payloads are copied, so that they join into one
+// piece; large payloads are pointed at.
+typedef struct {
+    size_t size;
+    size_t piece_count;
+    size_t copied_bytes;
+    bool ends_in_copy;
+    bool is_full; // and something was left out
+    struct iovec pieces[MAX_PIECES];
+    uint8_t copies[COPY_LIMIT_BYTES];
+} write_batch;
+
+static inline void begin_batch(write_batch *batch) {
+    batch->size = 0;
+    batch->piece_count = 0;
+    batch->copied_bytes = 0;
+    batch->ends_in_copy = false;
+    batch->is_full = false;
+}
+
+static inline void add_bytes(write_batch *batch, const uint8_t *bytes, size_t size, bool copy) {
+    if (size == 0) {
+        return;
+    }
+    if (copy) {
+        bytes = memcpy(batch->copies + batch->copied_bytes, bytes, size);
+        batch->copied_bytes += size;
+    }
+    if (copy && batch->ends_in_copy) {
+        batch->pieces[batch->piece_count - 1].iov_len += size;
+    } else {
+        batch->pieces[batch->piece_count++] = (struct iovec){(void *)bytes, size};
+    }
+    batch->ends_in_copy = copy;
+    batch->size += size;
+}
+
+// Adds the frames from `offset` on while there is room, less the first `skipped` bytes.
+static inline void add_parcel(write_batch *batch, orr_parcel parcel, size_t offset,
+                              size_t skipped) {
+    while (offset < parcel.buffer->size) {
+        size_t room = COPY_LIMIT_BYTES - batch->copied_bytes;
+        if (batch->piece_count + 2 > MAX_PIECES || room < ORR_WEBSOCKET_MAX_HEADER_BYTES) {
+            batch->is_full = true;
+            return;
+        }
+        wire_frame frame;
+        offset = read_frame(parcel, offset, &frame);
+        size_t header_skipped = ORR_MIN(skipped, frame.header_size);
+        size_t payload_skipped = skipped - header_skipped;
+        size_t payload_size = frame.payload_size - payload_skipped;
+        add_bytes(batch, frame.header + header_skipped, frame.header_size - header_skipped, true);
+        add_bytes(batch, frame.payload + payload_skipped, payload_size,
+                  payload_size <= room - ORR_WEBSOCKET_MAX_HEADER_BYTES);
+        skipped = 0;
+    }
+}
+
+// How many bytes the kernel took, or -1 if the socket is broken.
+static inline ssize_t send_batch(write_batch *batch, int descriptor) {
+    ssize_t written = 0;
+    if (batch->piece_count == 1) {
+        written = send(descriptor, batch->pieces[0].iov_base, batch->size, SEND_FLAGS);
+    } else if (batch->piece_count > 1) {
+        struct msghdr header = {.msg_iov = batch->pieces, .msg_iovlen = batch->piece_count};
+        written = sendmsg(descriptor, &header, SEND_FLAGS);
+    }
+    return written < 0 && (errno == EAGAIN || errno == EINTR) ? 0 : written;
+}
+
+// Moves the parcels to the front once most of the array is behind them.
+static void compact(orr_outbox *outbox) {
+    size_t first = outbox->first;
+    size_t count = outbox->parcels.count - first;
+    if (count == 0) {
+        orr_outbox_clear(outbox);
+    } else if (first >= count) {
+        memcpy(outbox->parcels.items, outbox->parcels.items + first, count * sizeof(orr_parcel));
+        outbox->parcels.count = count;
+        outbox->waiting_pong -= ORR_MIN(outbox->waiting_pong, first);
+        outbox->first = 0;
+    }
+}
+
+static void advance(orr_outbox *outbox, size_t written) {
+    outbox->queued_bytes -= written;
+    outbox->written_bytes += written;
+    while (outbox->first < outbox->parcels.count) {
+        orr_parcel parcel = outbox->parcels.items[outbox->first];
+        wire_frame frame;
+        size_t next_offset = read_frame(parcel, outbox->frame_offset, &frame);
+        if (outbox->written_bytes < frame.header_size + frame.payload_size) {
+            break;
+        }
+        outbox->written_bytes -= frame.header_size + frame.payload_size;
+        outbox->frame_offset = next_offset;
+        if (next_offset == parcel.buffer->size) {
+            orr_shared_release(parcel.buffer);
+            outbox->first++;
+            outbox->frame_offset = 0;
+        }
+    }
+    compact(outbox);
+}
+
+static bool enqueue(orr_outbox *outbox, orr_parcel parcel) {
+    if (parcel.buffer->size == 0) {
+        return true;
+    }
+    if (parcel.kind == ORR_PARCEL_PONG && outbox->waiting_pong > outbox->first) {
+        orr_parcel *older = &outbox->parcels.items[outbox->waiting_pong];
+        outbox->queued_bytes -= older->buffer->size;
+        orr_shared_release(older->buffer);
+        *older = parcel;
+    } else if (!ORR_PUSH(NULL, &outbox->parcels, parcel)) {
+        return false;
+    } else if (parcel.kind == ORR_PARCEL_PONG) {
+        outbox->waiting_pong = outbox->parcels.count - 1;
+    }
+    orr_shared_retain(parcel.buffer);
+    outbox->queued_bytes += wire_size(parcel);
+    return true;
+}
+
+static bool enqueue_all(orr_outbox *outbox, orr_parcel_kind kind, orr_shared *const *buffers,
+                        size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (!enqueue(outbox, (orr_parcel){buffers[i], kind})) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool orr_outbox_send(orr_outbox *outbox, int descriptor, orr_parcel_kind kind,
+                     orr_shared *const *buffers, size_t count) {
+    if (outbox->queued_bytes > 0) {
+        return enqueue_all(outbox, kind, buffers, count);
+    }
+    write_batch batch;
+    begin_batch(&batch);
+    for (size_t i = 0; i < count && !batch.is_full; i++) {
+        add_parcel(&batch, (orr_parcel){buffers[i], kind}, 0, 0);
+    }
+    ssize_t written = send_batch(&batch, descriptor);
+    bool took_batch = written == (ssize_t)batch.size;
+    if (took_batch && !batch.is_full) {
+        return true;
+    }
+    if (written < 0 || !enqueue_all(outbox, kind, buffers, count)) {
+        return false;
+    }
+    advance(outbox, (size_t)written);
+    return !took_batch || orr_outbox_flush(outbox, descriptor);
+}
+
+bool orr_outbox_flush(orr_outbox *outbox, int descriptor) {
+    while (outbox->first < outbox->parcels.count) {
+        const orr_parcel *parcels = outbox->parcels.items;
+        write_batch batch;
+        begin_batch(&batch);
+        add_parcel(&batch, parcels[outbox->first], outbox->frame_offset, outbox->written_bytes);
+        for (size_t i = outbox->first + 1; i < outbox->parcels.count && !batch.is_full; i++) {
+            add_parcel(&batch, parcels[i], 0, 0);
+        }
+        ssize_t written = send_batch(&batch, descriptor);
+        if (written < 0) {
+            return false;
+        }
+        advance(outbox, (size_t)written);
+        if ((size_t)written < batch.size) {
+            break;
+        }
+    }
+    return true;
+}
+
+void orr_outbox_clear(orr_outbox *outbox) {
+    for (size_t i = outbox->first; i < outbox->parcels.count; i++) {
+        orr_shared_release(outbox->parcels.items[i].buffer);
+    }
+    ORR_FREE_ARRAY(NULL, &outbox->parcels);
+    *outbox = (orr_outbox){0};
+}

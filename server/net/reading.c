@@ -1,0 +1,190 @@
+#include "reading.h"
+
+#include <protocol/handshake.h>
+
+#include <errno.h>
+#include <string.h>
+
+static void open_connection(orr_connection *connection) {
+    const orr_sockets_desc *desc = &connection->sockets->desc;
+    connection->state = ORR_SOCKET_OPEN;
+    connection->owner = desc->on_open(desc->context, connection);
+    if (!connection->owner) {
+        orr_close_connection(connection);
+    }
+}
+
+static void reply_and_close(orr_connection *connection, orr_buffer *reply) {
+    orr_send_own(connection, ORR_PARCEL_VERBATIM, reply);
+    orr_close_connection(connection);
+}
+
+// HTTP
+
+static void upgrade(orr_connection *connection) {
+    orr_buffer reply = {0};
+    if (!orr_accept_websocket(connection->request, &reply)) {
+        reply_and_close(connection, &reply);
+        return;
+    }
+    reply.failed |= !orr_deframe_websocket(&connection->deframer);
+    orr_send_own(connection, ORR_PARCEL_VERBATIM, &reply);
+    if (connection->state == ORR_SOCKET_OPENING) {
+        connection->message_kind = ORR_PARCEL_WEBSOCKET;
+        open_connection(connection);
+    }
+}
+
+static void write_page(const orr_sockets_desc *desc, const char *path, bool with_body,
+                       orr_buffer *output) {
+    orr_http_reply page = {.status = 404, .content_type = "text/plain; charset=utf-8"};
+    desc->on_http(desc->context, path, &page);
+    if (page.status == 404 && page.body.size == 0) {
+        orr_write_strings(&page.body, "not found\n", NULL);
+    }
+    if (page.body.failed) {
+        orr_write_http_refusal(output, 500, "", "out of memory");
+    } else {
+        orr_write_http_head(output, page.status, page.content_type, page.body.size, "");
+        orr_buffer_append(output, page.body.data, with_body ? page.body.size : 0);
+    }
+    orr_buffer_free(&page.body);
+}
+
+static void answer_request(orr_connection *connection) {
+    const orr_http_head *request = connection->request;
+    const char *path = orr_http_path(request);
+    bool is_get = strcmp(orr_http_method(request), "GET") == 0;
+    orr_buffer reply = {0};
+    if (!is_get && strcmp(orr_http_method(request), "HEAD") != 0) {
+        orr_write_http_refusal(&reply, 405, "Allow: GET, HEAD\r\n", "only GET and HEAD are served");
+    } else if (orr_http_has_body(request)) {
+        orr_write_http_refusal(&reply, 400, "", "a request may not have a body");
+    } else if (strcmp(path, "/ws") == 0) {
+        upgrade(connection);
+        return;
+    } else {
+        write_page(&connection->sockets->desc, path, is_get, &reply);
+    }
+    reply_and_close(connection, &reply);
+}
+
+static void read_request(orr_connection *connection, orr_incoming *input) {
+    orr_error error;
+    if (!orr_parse_http_head(connection->request, input, &error)) {
+        int status = error.code == ORR_TOO_LARGE ? 431 : error.code == ORR_NO_MEMORY ? 500 : 400;
+        orr_buffer reply = {0};
+        orr_write_http_refusal(&reply, status, "", error.message);
+        reply_and_close(connection, &reply);
+    } else if (orr_http_head_is_complete(connection->request)) {
+        answer_request(connection);
+        orr_destroy_http_head(connection->request);
+        connection->request = NULL;
+    }
+}
+
+// Messages
+
+static void answer_ping(orr_connection *connection, const orr_arrival *ping) {
+    orr_buffer pong = {0};
+    orr_write_websocket_frame(&pong, ORR_FROM_SERVER, ORR_WEBSOCKET_PONG, ping->data, ping->size);
+    orr_send_own(connection, ORR_PARCEL_PONG, &pong);
+}
+
+static void deliver(orr_connection *connection, orr_incoming *input) {
+    while (connection->state == ORR_SOCKET_OPEN && !connection->is_paused) {
+        orr_error error;
+        orr_arrival arrival = orr_deframe(&connection->deframer, input, &error);
+        switch (arrival.kind) {
+        case ORR_ARRIVED_NOTHING:
+            return;
+        case ORR_ARRIVED_MESSAGE:
+            connection->deadline_ms = 0;
+            connection->sockets->desc.on_message(connection->owner, arrival.data, arrival.size);
+            break;
+        case ORR_ARRIVED_PING:
+            answer_ping(connection, &arrival);
+            break;
+        case ORR_ARRIVED_CLOSE:
+            connection->close_code = arrival.close_code;
+            orr_close_connection(connection);
+            break;
+        case ORR_ARRIVED_FAULT:
+            orr_fault_connection(connection, arrival.close_code, &error);
+            break;
+        }
+    }
+    if (connection->state == ORR_SOCKET_OPEN) {
+        orr_buffer_append(&connection->held, input->data, input->size);
+    }
+    if (connection->held.failed) {
+        orr_abort_connection(connection);
+    }
+}
+
+void orr_deliver_held(orr_connection *connection) {
+    orr_buffer held = connection->held;
+    connection->held = (orr_buffer){0};
+    deliver(connection, &(orr_incoming){held.data, held.size});
+    orr_buffer_free(&held);
+}
+
+// The first byte
+
+static void refuse_tls(orr_connection *connection) {
+    // A fatal handshake_failure alert, which a TLS client can show to its user.
+    static const uint8_t alert[] = {0x15, 0x03, 0x03, 0x00, 0x02, 0x02, 0x28};
+    orr_buffer reply = {0};
+    orr_buffer_append(&reply, alert, sizeof alert);
+    reply_and_close(connection, &reply);
+}
+
+// Whatever is neither HTTP nor TLS counts as TCP, so that it is told `too_large`.
+static void identify(orr_connection *connection, uint8_t first_byte) {
+    enum {
+        TLS_HANDSHAKE = 0x16,
+    };
+    if (first_byte == TLS_HANDSHAKE) {
+        connection->state = ORR_SOCKET_OPENING;
+        refuse_tls(connection);
+    } else if (first_byte >= 'A' && first_byte <= 'Z') {
+        connection->state = ORR_SOCKET_OPENING;
+        connection->request = orr_create_http_head(ORR_FROM_CLIENT);
+        if (!connection->request) {
+            orr_abort_connection(connection);
+        }
+    } else {
+        open_connection(connection);
+    }
+}
+
+static void end_input(orr_connection *connection) {
+    connection->peer_has_finished = true;
+    if (connection->state == ORR_SOCKET_CLOSING && connection->outbox.queued_bytes > 0) {
+        orr_update_polling(connection); // it may still be reading
+    } else {
+        orr_abort_connection(connection);
+    }
+}
+
+bool orr_read_socket(orr_connection *connection) {
+    uint8_t *scratch = connection->sockets->scratch;
+    ssize_t size = recv(connection->descriptor, scratch, sizeof connection->sockets->scratch, 0);
+    if (size <= 0) {
+        if (size == 0) {
+            end_input(connection);
+        } else if (errno != EAGAIN && errno != EINTR) {
+            orr_abort_connection(connection);
+        }
+        return false;
+    }
+    orr_incoming input = {scratch, (size_t)size};
+    if (connection->state == ORR_SOCKET_NEW) {
+        identify(connection, scratch[0]);
+    }
+    if (connection->state == ORR_SOCKET_OPENING) {
+        read_request(connection, &input);
+    }
+    deliver(connection, &input);
+    return true;
+}
