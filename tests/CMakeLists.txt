@@ -20,3 +20,5 @@ endfunction()
 
 orrery_test(core orrery::core)
 orrery_test(protocol orrery::protocol)
+orrery_test(transport orrery::protocol)
+orrery_test(net orrery::net)
