@@ -24,9 +24,6 @@ class SwarmRoom extends Room {
     this.bodies = [];
     this.moving = [];
     this.grid = radius ? new Grid(SIZE, radius) : null;
-    for (let i = 0; i < entities; i++) {
-      this.spawn(String(i), motion !== "idle" || i % 10 === 0);
-    }
     this.onMessage("steer", (client, { x, y }) => client.userData.avatar.steer(x, y));
   }
 
@@ -45,10 +42,17 @@ class SwarmRoom extends Room {
     if (this.grid) {
       client.view = new StateView();
     }
-    // Where a tick takes seconds, joining between ticks would take hours.
     if (this.clients.length === clients) {
-      this.setTimestep(() => this.tick(), 1000 / RATE_HZ);
+      this.start();
     }
+  }
+
+  // Only once all have joined: where a tick takes seconds, joining between ticks takes hours.
+  start() {
+    for (let i = 0; i < entities; i++) {
+      this.spawn(String(i), motion !== "idle" || i % 10 === 0);
+    }
+    this.setTimestep(() => this.tick(), 1000 / RATE_HZ);
   }
 
   tick() {
