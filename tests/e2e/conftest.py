@@ -1,0 +1,68 @@
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness.programs import Server  # noqa: E402
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    """Each test has an empty folder to work in, which is its home too."""
+    monkeypatch.chdir(tmp_path)
+    for variable in "HOME", "TMPDIR", "XDG_RUNTIME_DIR", "XDG_STATE_HOME", "XDG_CONFIG_HOME":
+        monkeypatch.setenv(variable, str(tmp_path))
+
+
+@pytest.fixture
+def launch():
+    """Starts servers. The test fails unless each of them stops cleanly."""
+    servers = []
+
+    def start(*arguments, **options):
+        servers.append(Server(*arguments, **options))
+        return servers[-1]
+
+    yield start
+    try:
+        for server in servers:
+            server.close()
+    finally:
+        for server in servers:
+            server.process.kill()
+
+
+@pytest.fixture
+def serve(launch):
+    def start(*arguments, command="serve", **options):
+        return launch(command, *arguments, "--listen", "127.0.0.1:0", **options).wait_until_ready()
+
+    return start
+
+
+@pytest.fixture
+def replay(serve):
+    return lambda *arguments: serve(*arguments, command="replay")
+
+
+@pytest.fixture
+def swarm(serve):
+    def start(*arguments, entities=20, **options):
+        return serve("swarm", "--set", f"entities={entities}", *arguments, **options)
+
+    return start
+
+
+@pytest.fixture
+def blank(serve):
+    """An empty world, paused, that can tell its exact state."""
+    return serve("blank", "--paused", "--save", "exact.orr")
+
+
+@pytest.fixture
+def admin(blank):
+    return blank.admin()
+
+
+@pytest.fixture(params=["tcp", "ws"])
+def transport(request):
+    return request.param

@@ -1,0 +1,150 @@
+"""Runs the real programs, and fails on a crash or a sanitizer's report."""
+
+import os
+import re
+import select
+import signal
+import subprocess
+import tempfile
+import time
+from http.client import HTTPConnection
+from pathlib import Path
+
+from . import ADMIN_TOKEN, TIMEOUT_S
+from .client import Client
+from .dumps import Dump
+from .transports import TRANSPORTS
+
+PROGRAMS = Path(os.environ["ORRERY_PROGRAMS"]).resolve()
+
+# Under AddressSanitizer, allocating from a length that bad input merely claims becomes a report.
+SMALL_ALLOCATIONS = {"ASAN_OPTIONS": "max_allocation_size_mb=64"}
+
+
+def environment(variables):
+    """A variable that is None is left unset."""
+    inherited = {key: value for key, value in os.environ.items() if not key.startswith("ORRERY_")}
+    merged = {**inherited, "ORRERY_ADMIN_TOKEN": ADMIN_TOKEN, **(variables or {})}
+    return {key: value for key, value in merged.items() if value is not None}
+
+
+def assert_clean(log):
+    assert not re.search("Sanitizer|runtime error:", log), log
+
+
+def run(program, *arguments, exits=(0,), env=None):
+    done = subprocess.run(
+        [PROGRAMS / program, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        env=environment(env),
+        timeout=TIMEOUT_S,
+    )
+    assert_clean(done.stderr)
+    assert done.returncode in exits, done.stderr
+    return done
+
+
+def orrery(*arguments, env=None):
+    """The output of a command that succeeds."""
+    return run("orrery", *arguments, env=env).stdout
+
+
+def complaint(exit_code, *arguments, env=None):
+    """What a command that fails has to say."""
+    return run("orrery", *arguments, exits=(exit_code,), env=env).stderr
+
+
+def simulate(*arguments, env=None):
+    """The tick and the hash that `orrery run` ends on."""
+    last_line = orrery("run", *arguments, env=env).splitlines()[-1]
+    tick, digest = re.fullmatch(r"tick (\d+) hash ([0-9a-f]+)", last_line).groups()
+    return int(tick), digest
+
+
+def dump(*arguments):
+    return Dump(orrery("dump", *arguments))
+
+
+def wait_for(condition):
+    """For what no message announces."""
+    deadline = time.monotonic() + TIMEOUT_S
+    while not condition():
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.002)
+
+
+class Server:
+    def __init__(self, *arguments, env=None, under=()):
+        self.arguments = [str(argument) for argument in arguments]
+        self.log_file = tempfile.NamedTemporaryFile()
+        self.links = []
+        self.process = subprocess.Popen(
+            [*under, PROGRAMS / "orrery", *self.arguments],
+            stdout=subprocess.PIPE,
+            stderr=self.log_file,
+            text=True,
+            env=environment(env),
+        )
+
+    def wait_until_ready(self):
+        assert select.select([self.process.stdout], [], [], TIMEOUT_S)[0], self.log()
+        line = self.process.stdout.readline()
+        listening = re.fullmatch(r"listening on 127\.0\.0\.1:(\d+)\n", line)
+        assert listening, line + self.log()
+        self.port = int(listening[1])
+        return self
+
+    def log(self):
+        return Path(self.log_file.name).read_text(errors="replace")
+
+    def stop(self, how=signal.SIGTERM, within_s=TIMEOUT_S):
+        self.process.send_signal(how)
+        self.process.wait(within_s)
+        assert_clean(self.log())
+        assert self.process.returncode == 0, self.log()
+
+    def close(self):
+        for link in self.links:
+            link.close()
+        print(self.log())
+        self.stop()
+
+    def get(self, path):
+        connection = HTTPConnection("127.0.0.1", self.port, timeout=TIMEOUT_S)
+        connection.request("GET", path)
+        status = connection.getresponse().status
+        connection.close()
+        return status
+
+    def connect(self, transport="tcp"):
+        """A client that has said nothing yet."""
+        self.links.append(TRANSPORTS[transport](self.port))
+        return Client(self.links[-1])
+
+    def greet(self, transport="tcp", **hello):
+        """A client that was welcomed, and may still be waiting for its snapshot."""
+        return self.connect(transport).hello(**hello)
+
+    def join(self, transport="tcp", **hello):
+        return self.greet(transport, **hello).await_snapshot()
+
+    def admin(self, transport="tcp", **hello):
+        return self.join(transport, token=ADMIN_TOKEN, **hello)
+
+    def join_paused(self, admin, transport="tcp", **hello):
+        """Takes the one tick that a join needs."""
+        player = self.greet(transport, **hello)
+        player.ping()
+        admin.step()
+        return player.await_snapshot()
+
+    def turn_away(self, transport="tcp", **hello):
+        """The code of the error that this hello gets."""
+        client = self.connect(transport)
+        client.send({"t": "hello", "v": 1, **hello})
+        return client.fatal_error()["code"]
+
+    def exact_state(self, admin):
+        admin.control("save")
+        return dump(self.arguments[self.arguments.index("--save") + 1])
