@@ -20,9 +20,9 @@ uint64_t orr_to_code(orr_scalar scalar, const void *item, double step) {
     case ORR_BOOL:
         return bits != 0;
     case ORR_I8:
-        return (uint32_t)(int8_t)bits;
+        return (uint64_t)(int8_t)bits & UINT32_MAX;
     case ORR_I16:
-        return (uint32_t)(int16_t)bits;
+        return (uint64_t)(int16_t)bits & UINT32_MAX;
     case ORR_F32:
         return step > 0 ? orr_quantize_f32((uint32_t)bits, step) : bits;
     case ORR_F64:

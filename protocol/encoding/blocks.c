@@ -1,0 +1,243 @@
+#include "encoding/blocks.h"
+
+#include <orrery/vectorize.h>
+#include <support/memory.h>
+
+enum {
+    BLOCK = 256,
+    GROUP = 32,                        // loops run over whole groups, padded with zeros
+    MOST_BLOCK_BYTES = BLOCK * 6 + 64, // a mask, 32 bits a number, and an index for each
+    PATCH_WIDTH_BITS = 5,
+};
+
+#define HOT static inline __attribute__((always_inline))
+
+typedef struct {
+    uint32_t count;
+    uint32_t numbers[BLOCK + GROUP];
+} block;
+
+typedef struct {
+    uint32_t width;
+    uint32_t patch_count;
+    uint32_t patch_width;
+} widths;
+
+HOT size_t padded(const block *source) {
+    return (source->count + GROUP - 1) & ~(size_t)(GROUP - 1);
+}
+
+HOT void pad(block *target) {
+    memset(&target->numbers[target->count], 0, GROUP * sizeof(uint32_t));
+}
+
+// Sets a bit for each number above `limit`, and returns how many there are.
+HOT uint32_t find_above(const block *source, uint32_t limit, uint32_t masks[BLOCK / GROUP]) {
+    uint32_t found = 0;
+    for (size_t group = 0; group < padded(source) / GROUP; group++) {
+        const uint32_t *numbers = &source->numbers[group * GROUP];
+        uint32_t mask = 0;
+        for (uint32_t i = 0; i < GROUP; i++) {
+            mask |= (uint32_t)(numbers[i] > limit) << i;
+        }
+        masks[group] = mask;
+        found += (uint32_t)__builtin_popcount(mask);
+    }
+    return found;
+}
+
+HOT void keep_masked(block *kept, const block *source, const uint32_t *masks, uint32_t less) {
+    uint32_t count = 0;
+    for (size_t group = 0; group < padded(source) / GROUP; group += 2) {
+        const uint32_t *numbers = &source->numbers[group * GROUP];
+        for (uint64_t mask = masks[group] | (uint64_t)masks[group + 1] << GROUP; mask;
+             mask &= mask - 1) {
+            kept->numbers[count++] = numbers[__builtin_ctzll(mask)] - less;
+        }
+    }
+    kept->count = count;
+    pad(kept);
+}
+
+// The cheapest way to write `count` numbers, of which `sample` has all that are not 0.
+HOT widths choose_widths(const block *sample, uint32_t count) {
+    uint32_t all_bits = 0;
+    for (size_t i = 0; i < padded(sample); i++) {
+        all_bits |= sample->numbers[i];
+    }
+    uint32_t full = orr_width_of(all_bits);
+    uint32_t index_width = orr_width_of(count - 1);
+    widths best = {.width = full};
+    uint32_t best_cost = count * full;
+    for (uint32_t width = full; width-- > 0;) {
+        uint32_t wider = 0;
+        for (size_t i = 0; i < padded(sample); i++) {
+            wider += sample->numbers[i] >> width != 0;
+        }
+        if (wider * (index_width + full) >= best_cost) {
+            break; // what these patches cost is a floor for every narrower width
+        }
+        uint32_t cost = count * width + wider * (index_width + full - width) + 8;
+        if (cost < best_cost) {
+            best_cost = cost;
+            best = (widths){width, wider, full - width};
+        }
+    }
+    return best;
+}
+
+HOT void put_masks(orr_bit_cursor *cursor, const uint32_t *masks, uint32_t count) {
+    for (uint32_t done = 0; done < count; done += GROUP) {
+        orr_put_bits(cursor, masks[done / GROUP], ORR_MIN(count - done, GROUP));
+    }
+}
+
+HOT void put_low_bits(orr_bit_cursor *cursor, const block *source, uint32_t width) {
+    uint32_t low = (uint32_t)(((uint64_t)1 << width) - 1);
+    if (width == 1) {
+        for (uint32_t done = 0; done < source->count; done += GROUP) {
+            uint32_t bits = 0;
+            for (uint32_t i = 0; i < GROUP; i++) {
+                bits |= (source->numbers[(size_t)done + i] & 1) << i;
+            }
+            orr_put_bits(cursor, bits, ORR_MIN(source->count - done, GROUP));
+        }
+    } else if (width <= ORR_MAX_PUT_BITS / 8) {
+        for (uint32_t done = 0; done < source->count; done += 8) {
+            uint64_t bits = 0;
+            for (uint32_t i = 0; i < 8; i++) {
+                bits |= (uint64_t)(source->numbers[done + i] & low) << i * width;
+            }
+            orr_put_bits(cursor, bits, ORR_MIN(source->count - done, 8) * width);
+        }
+    } else {
+        for (uint32_t i = 0; i < source->count; i++) {
+            orr_put_bits(cursor, source->numbers[i] & low, width);
+        }
+    }
+}
+
+HOT void put_patches(orr_bit_cursor *cursor, const block *source, widths chosen) {
+    uint32_t masks[BLOCK / GROUP];
+    uint32_t index_width = orr_width_of(source->count - 1);
+    find_above(source, (1U << chosen.width) - 1, masks);
+    orr_put_bits(cursor, chosen.patch_width - 1, PATCH_WIDTH_BITS);
+    for (uint32_t group = 0; group < padded(source) / GROUP; group++) {
+        for (uint32_t mask = masks[group]; mask; mask &= mask - 1) {
+            uint32_t index = group * GROUP + (uint32_t)__builtin_ctz(mask);
+            uint64_t patch = source->numbers[index] >> chosen.width;
+            orr_put_bits(cursor, index | patch << index_width, index_width + chosen.patch_width);
+        }
+    }
+}
+
+HOT void put_block(orr_bit_cursor *cursor, const block *all) {
+    uint32_t masks[BLOCK / GROUP] = {0};
+    uint32_t nonzero_count = find_above(all, 0, masks);
+    orr_put_bits(cursor, nonzero_count > 0, 1);
+    if (nonzero_count == 0) {
+        return;
+    }
+    // Below an eighth, patches alone are cheaper than a mask.
+    bool dense = nonzero_count > all->count * 3 / 4;
+    bool masked = !dense && nonzero_count > all->count / 8;
+    block nonzero;
+    if (!dense) {
+        keep_masked(&nonzero, all, masks, masked);
+    }
+    orr_put_bits(cursor, masked, 1);
+    if (masked) {
+        put_masks(cursor, masks, all->count);
+    }
+    const block *written = masked ? &nonzero : all;
+    widths chosen = choose_widths(dense ? all : &nonzero, written->count);
+    orr_put_count(cursor, chosen.width);
+    if (chosen.width > 0) {
+        put_low_bits(cursor, written, chosen.width);
+    }
+    orr_put_count(cursor, chosen.patch_count);
+    if (chosen.patch_count > 0) {
+        put_patches(cursor, written, chosen);
+    }
+}
+
+ORR_VECTORIZED static void write_blocks(orr_bit_writer *writer, const uint32_t *numbers,
+                                        size_t count, bool zigzag) {
+    for (size_t done = 0; done < count; done += BLOCK) {
+        block all;
+        all.count = (uint32_t)ORR_MIN(count - done, BLOCK);
+        for (size_t i = 0; i < all.count; i++) {
+            uint32_t number = numbers[done + i];
+            all.numbers[i] = zigzag ? number << 1 ^ (0U - (number >> 31)) : number;
+        }
+        pad(&all);
+        orr_bit_cursor cursor = orr_open_bits(writer, MOST_BLOCK_BYTES);
+        if (cursor.at) {
+            put_block(&cursor, &all);
+            orr_close_bits(writer, cursor);
+        }
+    }
+}
+
+void orr_write_numbers(orr_bit_writer *writer, const uint32_t *numbers, size_t count) {
+    write_blocks(writer, numbers, count, false);
+}
+
+void orr_write_signed(orr_bit_writer *writer, const uint32_t *numbers, size_t count) {
+    write_blocks(writer, numbers, count, true);
+}
+
+static void read_patched(orr_bit_reader *reader, uint32_t *numbers, uint32_t count) {
+    uint32_t width = orr_read_count(reader, 32);
+    for (uint32_t i = 0; i < count; i++) {
+        numbers[i] = (uint32_t)orr_read_bits(reader, width);
+    }
+    uint32_t patch_count = orr_read_count(reader, count);
+    uint32_t patch_width = patch_count ? (uint32_t)orr_read_bits(reader, PATCH_WIDTH_BITS) + 1 : 0;
+    for (uint32_t i = 0; i < patch_count; i++) {
+        uint64_t index = orr_read_bits(reader, orr_width_of(count - 1));
+        uint64_t patch = orr_read_bits(reader, patch_width);
+        if (index >= count) {
+            reader->failed = true;
+            return;
+        }
+        numbers[index] |= (uint32_t)(patch << width);
+    }
+}
+
+static void read_block(orr_bit_reader *reader, uint32_t *numbers, uint32_t count) {
+    memset(numbers, 0, count * sizeof *numbers);
+    if (!orr_read_bits(reader, 1)) {
+        return;
+    }
+    if (!orr_read_bits(reader, 1)) {
+        read_patched(reader, numbers, count);
+        return;
+    }
+    uint8_t places[BLOCK];
+    uint32_t nonzero_count = 0;
+    for (uint32_t done = 0; done < count; done += GROUP) {
+        uint64_t mask = orr_read_bits(reader, ORR_MIN(count - done, GROUP));
+        for (; mask; mask &= mask - 1) {
+            places[nonzero_count++] = (uint8_t)(done + (uint32_t)__builtin_ctzll(mask));
+        }
+    }
+    uint32_t nonzero[BLOCK];
+    read_patched(reader, nonzero, nonzero_count);
+    for (uint32_t i = 0; i < nonzero_count; i++) {
+        numbers[places[i]] = nonzero[i] + 1;
+    }
+}
+
+void orr_read_numbers(orr_bit_reader *reader, uint32_t *numbers, size_t count) {
+    for (size_t done = 0; done < count; done += BLOCK) {
+        read_block(reader, numbers + done, (uint32_t)ORR_MIN(count - done, BLOCK));
+    }
+}
+
+void orr_read_signed(orr_bit_reader *reader, uint32_t *numbers, size_t count) {
+    orr_read_numbers(reader, numbers, count);
+    for (size_t i = 0; i < count; i++) {
+        numbers[i] = numbers[i] >> 1 ^ (0U - (numbers[i] & 1));
+    }
+}

@@ -1,0 +1,22 @@
+// The bit stream of the `packed` encoding; docs/protocol.md gives its layout. A snapshot is the
+// delta from an empty replica, with each predicted lane's last steps added.
+#pragma once
+
+#include "replica/pages.h"
+
+// Empty when zeroed.
+typedef struct {
+    orr_numbers born;
+    orr_numbers seats;
+    orr_numbers numbers;
+} orr_packed_scratch;
+
+void orr_free_packed_scratch(orr_packed_scratch *scratch);
+
+// Writes nothing for a delta without news.
+void orr_write_packed(orr_packed_scratch *scratch, orr_buffer *out, const orr_replica *replica,
+                      orr_audience audience, bool snapshot);
+
+// Inside a frame of the replica.
+bool orr_read_packed(orr_packed_scratch *scratch, orr_replica *replica, const orr_buffer *bytes,
+                     bool snapshot, orr_error *error);

@@ -1,0 +1,130 @@
+#include "encoding/read_plain.h"
+#include "replica/components.h"
+
+#include <protocol/fields.h>
+#include <protocol/pack.h>
+#include <support/errors.h>
+
+typedef struct {
+    orr_replica *replica;
+    msgpack_zone *zone;
+    orr_buffer *blob;
+    orr_error *error;
+} plain_reader;
+
+static bool find_seat(const plain_reader *reader, const msgpack_object *id, bool admit,
+                      uint32_t *seat) {
+    orr_entity entity = 0;
+    *seat = orr_as_unsigned(id, &entity) ? orr_seat_of(reader->replica, entity) : ORR_NO_SEAT;
+    if (*seat == ORR_NO_SEAT && entity && admit && !reader->replica->seated_by_sender) {
+        *seat = orr_admit(reader->replica, entity);
+        return *seat != ORR_NO_SEAT || ORR_FAIL_MEMORY(reader->error);
+    }
+    return *seat != ORR_NO_SEAT || ORR_FAIL(reader->error, ORR_BAD_MESSAGE, "unknown entity %s",
+                                            orr_describe_object(id).text);
+}
+
+// `left` has some of the ids of `gone`, in the same order.
+static bool read_gone(const plain_reader *reader, const msgpack_object *gone,
+                      const msgpack_object *left) {
+    uint32_t next_left = 0;
+    for (uint32_t i = 0; i < orr_item_count(gone); i++) {
+        uint32_t seat;
+        if (!find_seat(reader, orr_get_item(gone, i), false, &seat)) {
+            return false;
+        }
+        orr_entity entity;
+        bool only_left = orr_as_unsigned(orr_get_item(left, next_left), &entity) &&
+                         entity == orr_entity_at(reader->replica, seat);
+        next_left += only_left;
+        orr_dismiss(reader->replica, seat, only_left);
+    }
+    return true;
+}
+
+static bool read_unset(const plain_reader *reader, const msgpack_object *item) {
+    uint32_t seat;
+    if (!find_seat(reader, orr_get_item(item, 0), false, &seat)) {
+        return false;
+    }
+    const msgpack_object *names = orr_get_item(item, 1);
+    for (uint32_t i = 0; i < orr_item_count(names); i++) {
+        orr_string name = orr_as_string(orr_get_item(names, i));
+        orr_track *track = orr_find_track(reader->replica, name, reader->error);
+        if (!track) {
+            return false;
+        }
+        orr_detach(track, seat);
+    }
+    return true;
+}
+
+static bool read_component(const plain_reader *reader, orr_track *track, uint32_t seat,
+                           const msgpack_object *object) {
+    const orr_schema_component *component = track->component;
+    bool added = !orr_page_of(track, seat);
+    orr_page *page = orr_attach(reader->replica, track, seat);
+    if (!page) {
+        return ORR_FAIL_MEMORY(reader->error);
+    }
+    if (component->relation) {
+        orr_buffer_clear(reader->blob);
+        orr_pack_object(reader->blob, object);
+        orr_write_blob(reader->replica, &page->blobs[0], seat, reader->blob);
+        return true;
+    }
+    msgpack_zone_clear(reader->zone);
+    orr_field_mask given;
+    orr_value_reader values = {.zone = reader->zone, .any_float = true};
+    const void *value = orr_read_fields(&values, component->type, object, &given, reader->error);
+    for (uint32_t i = 0; value && i < component->type->field_count; i++) {
+        if (!added && !(given >> i & 1)) {
+            continue;
+        }
+        if (component->places[i].blob) {
+            orr_buffer_clear(reader->blob);
+            orr_pack_field(reader->blob, &component->type->fields[i], value, 0);
+            orr_write_blob(reader->replica, &page->blobs[component->places[i].first], seat,
+                           reader->blob);
+        } else {
+            orr_store_lanes(component, i, page, seat, value);
+        }
+    }
+    return value != NULL;
+}
+
+static bool read_entity(const plain_reader *reader, const msgpack_object *item) {
+    uint32_t seat;
+    if (!find_seat(reader, orr_get_item(item, 0), true, &seat)) {
+        return false;
+    }
+    const msgpack_object *components = orr_get_item(item, 1);
+    for (uint32_t i = 0; i < orr_key_count(components); i++) {
+        const msgpack_object_kv *entry = &components->via.map.ptr[i];
+        orr_track *track =
+            orr_find_track(reader->replica, orr_as_string(&entry->key), reader->error);
+        if (!track || !read_component(reader, track, seat, &entry->val)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool read_each(const plain_reader *reader, const msgpack_object *list,
+                      bool (*read)(const plain_reader *, const msgpack_object *)) {
+    for (uint32_t i = 0; i < orr_item_count(list); i++) {
+        if (!read(reader, orr_get_item(list, i))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool orr_read_plain(orr_replica *replica, const msgpack_object *part, msgpack_zone *zone,
+                    orr_buffer *blob, orr_error *error) {
+    plain_reader reader = {replica, zone, blob, error};
+    return read_gone(&reader, orr_get_key(part, "gone"), orr_get_key(part, "left")) &&
+           read_each(&reader, orr_get_key(part, "unset"), read_unset) &&
+           read_each(&reader, orr_get_key(part, "set"), read_entity) &&
+           read_each(&reader, orr_get_key(part, "entities"), read_entity);
+}

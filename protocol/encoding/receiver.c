@@ -1,0 +1,238 @@
+// Parts wait until the last has come, so that the replica always shows one whole tick.
+#include "encoding/packed.h"
+#include "encoding/read_plain.h"
+#include "replica/news.h"
+
+#include <protocol/frame.h>
+#include <protocol/receiver.h>
+#include <support/errors.h>
+
+#include <stdlib.h>
+
+struct orr_receiver {
+    orr_receiver_desc desc;
+    orr_schema *schema;
+    orr_replica *replica;
+    bool has_snapshot;
+
+    orr_buffer waiting; // the frames of earlier parts
+    orr_buffer packed;  // the "p" of all parts
+
+    orr_packed_scratch scratch;
+    orr_news news;
+    orr_buffer blob;
+    msgpack_zone *zone;
+};
+
+typedef bool (*part_visitor)(orr_receiver *receiver, const msgpack_object *part, orr_error *error);
+
+orr_receiver *orr_create_receiver(const orr_receiver_desc *desc) {
+    orr_receiver *receiver = calloc(1, sizeof *receiver);
+    if (!receiver) {
+        return NULL;
+    }
+    receiver->desc = desc ? *desc : (orr_receiver_desc){0};
+    receiver->replica = orr_create_replica(NULL);
+    receiver->zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
+    if (!receiver->replica || !receiver->zone) {
+        orr_destroy_receiver(receiver);
+        return NULL;
+    }
+    return receiver;
+}
+
+void orr_destroy_receiver(orr_receiver *receiver) {
+    if (!receiver) {
+        return;
+    }
+    orr_destroy_replica(receiver->replica);
+    orr_destroy_schema(receiver->schema);
+    orr_buffer_free(&receiver->waiting);
+    orr_buffer_free(&receiver->packed);
+    orr_free_packed_scratch(&receiver->scratch);
+    orr_free_news(&receiver->news);
+    orr_buffer_free(&receiver->blob);
+    msgpack_zone_free(receiver->zone);
+    free(receiver);
+}
+
+orr_replica *orr_received_replica(const orr_receiver *receiver) {
+    return receiver->replica;
+}
+
+const orr_schema *orr_received_schema(const orr_receiver *receiver) {
+    return receiver->schema;
+}
+
+static void drop_parts(orr_receiver *receiver) {
+    orr_buffer_free(&receiver->waiting);
+    orr_buffer_clear(&receiver->packed);
+}
+
+static bool receive_schema(orr_receiver *receiver, const msgpack_object *message,
+                           orr_error *error) {
+    drop_parts(receiver);
+    orr_schema *schema = orr_read_schema(orr_get_key(message, "schema"), error);
+    if (!schema) {
+        return false;
+    }
+    if (!orr_use_schema(receiver->replica, schema)) {
+        orr_destroy_schema(schema);
+        return ORR_FAIL_MEMORY(error);
+    }
+    orr_destroy_schema(receiver->schema);
+    receiver->schema = schema;
+    return true;
+}
+
+static bool each_part(orr_receiver *receiver, const msgpack_object *last, part_visitor visit,
+                      orr_error *error) {
+    const orr_buffer *waiting = &receiver->waiting;
+    for (size_t at = 0, size; at < waiting->size; at += ORR_FRAME_HEADER_BYTES + size) {
+        size = orr_frame_size(waiting->data + at);
+        orr_unpacked part;
+        bool visited =
+            orr_unpack(waiting->data + at + ORR_FRAME_HEADER_BYTES, size, SIZE_MAX, &part, error) &&
+            visit(receiver, &part.root, error);
+        orr_free_unpacked(&part);
+        if (!visited) {
+            return false;
+        }
+    }
+    return visit(receiver, last, error);
+}
+
+static bool apply_part(orr_receiver *receiver, const msgpack_object *part, orr_error *error) {
+    return orr_read_plain(receiver->replica, part, receiver->zone, &receiver->blob, error);
+}
+
+static bool report_events(orr_receiver *receiver, const msgpack_object *part, orr_error *error) {
+    (void)error;
+    const msgpack_object *events = orr_get_key(part, "events");
+    for (uint32_t i = 0; i < orr_item_count(events); i++) {
+        const msgpack_object *event = orr_get_item(events, i);
+        receiver->desc.on_event(receiver->desc.context, orr_as_string(orr_get_item(event, 0)),
+                                orr_get_item(event, 1));
+    }
+    return true;
+}
+
+typedef struct {
+    const orr_replica *replica;
+    const orr_replica_observer *observer;
+    size_t next_born;
+} change_reporter;
+
+static void report_change(void *context, uint32_t seat, const uint16_t *tracks, uint32_t count) {
+    change_reporter *reporter = context;
+    const orr_replica *replica = reporter->replica;
+    while (reporter->next_born < replica->born.count &&
+           replica->born.items[reporter->next_born] < seat) {
+        reporter->next_born++;
+    }
+    bool is_new = reporter->next_born < replica->born.count &&
+                  replica->born.items[reporter->next_born] == seat;
+    orr_entity entity = orr_entity_at(replica, seat);
+    for (uint32_t i = 0; entity && !is_new && i < count; i++) {
+        reporter->observer->on_change(reporter->observer->context, entity,
+                                      replica->tracks.items[tracks[i]].component->type->name);
+    }
+}
+
+static bool report_frame(orr_receiver *receiver, orr_error *error) {
+    const orr_replica *replica = receiver->replica;
+    const orr_replica_observer *observer = &receiver->desc.replica;
+    for (size_t i = 0; observer->on_gone && i < replica->gone.count; i++) {
+        const orr_departure *gone = &replica->gone.items[i];
+        observer->on_gone(observer->context, gone->entity, gone->left);
+    }
+    for (size_t i = 0; observer->on_new && i < replica->born.count; i++) {
+        observer->on_new(observer->context, orr_entity_at(replica, replica->born.items[i]));
+    }
+    orr_news_walk walk = {replica, ORR_EVERYTHING, ORR_NEWS_SET | ORR_NEWS_UNSET, report_change,
+                          &(change_reporter){replica, observer}};
+    return !observer->on_change || orr_walk_news(&receiver->news, &walk) || ORR_FAIL_MEMORY(error);
+}
+
+static bool apply_frame(orr_receiver *receiver, const msgpack_object *last, uint64_t tick,
+                        bool snapshot, orr_error *error) {
+    orr_replica *replica = receiver->replica;
+    bool packed = receiver->packed.size > 0;
+    if (snapshot) {
+        orr_reset_replica(replica);
+        replica->seated_by_sender = packed;
+    } else if (packed && !replica->seated_by_sender) {
+        return ORR_FAIL(error, ORR_BAD_MESSAGE, "a packed delta follows a plain snapshot");
+    }
+    orr_begin_frame_of(replica, tick);
+    return (!packed ||
+            orr_read_packed(&receiver->scratch, replica, &receiver->packed, snapshot, error)) &&
+           each_part(receiver, last, apply_part, error) &&
+           (orr_end_frame_of(replica, snapshot && packed) || ORR_FAIL_MEMORY(error));
+}
+
+// A heartbeat must not count as a frame, in which everything that was moving would have stopped.
+static bool changes_state(const orr_receiver *receiver, const msgpack_object *last) {
+    return receiver->packed.size > 0 || receiver->waiting.size > 0 || orr_get_key(last, "gone") ||
+           orr_get_key(last, "unset") || orr_get_key(last, "set");
+}
+
+static bool apply(orr_receiver *receiver, const msgpack_object *last, bool snapshot,
+                  orr_error *error) {
+    const orr_receiver_desc *desc = &receiver->desc;
+    uint64_t tick;
+    if (!orr_as_unsigned(orr_get_key(last, "tick"), &tick)) {
+        return ORR_FAIL(error, ORR_BAD_MESSAGE, "a snapshot or delta has no tick");
+    }
+    if (!receiver->schema || (!snapshot && !receiver->has_snapshot)) {
+        return ORR_FAIL(error, ORR_BAD_MESSAGE, "state came before its schema or its snapshot");
+    }
+    if (snapshot || changes_state(receiver, last)) {
+        if (!apply_frame(receiver, last, tick, snapshot, error) ||
+            (!snapshot && !report_frame(receiver, error))) {
+            return false;
+        }
+    }
+    receiver->replica->tick = tick;
+    receiver->has_snapshot = true;
+    if (snapshot && desc->replica.on_snapshot) {
+        desc->replica.on_snapshot(desc->replica.context, orr_is_true(orr_get_key(last, "lost")));
+    }
+    if (desc->on_event && !each_part(receiver, last, report_events, error)) {
+        return false;
+    }
+    if (desc->on_state) {
+        desc->on_state(desc->context);
+    }
+    return true;
+}
+
+bool orr_receive(orr_receiver *receiver, const uint8_t *bytes, size_t size,
+                 const msgpack_object *message, orr_error *error) {
+    const msgpack_object *type = orr_get_key(message, "t");
+    if (orr_is_text(type, "welcome") || orr_is_text(type, "schema")) {
+        return receive_schema(receiver, message, error);
+    }
+    bool snapshot = orr_is_text(type, "snapshot");
+    if (!snapshot && !orr_is_text(type, "delta")) {
+        return true;
+    }
+    const msgpack_object *packed = orr_get_key(message, "p");
+    if (orr_is(packed, MSGPACK_OBJECT_BIN)) {
+        orr_buffer_append(&receiver->packed, packed->via.bin.ptr, packed->via.bin.size);
+    }
+    if (orr_is_true(orr_get_key(message, "more"))) {
+        size_t start = orr_begin_frame(&receiver->waiting);
+        orr_buffer_append(&receiver->waiting, bytes, size);
+        orr_end_frame(&receiver->waiting, start);
+        return true;
+    }
+    bool whole = !receiver->packed.failed && !receiver->waiting.failed;
+    bool applied = (whole || ORR_FAIL_MEMORY(error)) && apply(receiver, message, snapshot, error);
+    drop_parts(receiver);
+    if (!applied) {
+        orr_reset_replica(receiver->replica);
+        receiver->has_snapshot = false;
+    }
+    return applied;
+}

@@ -1,0 +1,23 @@
+// Keeps a replica in step with a world, visiting only the chunks that were written.
+#pragma once
+
+#include <protocol/replicas.h>
+
+typedef struct orr_mirror orr_mirror;
+
+// Borrows both. NULL when out of memory.
+orr_mirror *orr_create_mirror(orr_world *world, const orr_schema *schema);
+void orr_destroy_mirror(orr_mirror *mirror);
+
+orr_replica *orr_mirror_replica(const orr_mirror *mirror);
+bool orr_mirror_schema(orr_mirror *mirror, const orr_schema *schema);
+
+// Makes one frame. When out of memory it empties the replica, and the next capture starts anew.
+bool orr_capture(orr_mirror *mirror);
+
+// Components that are not replicated are mirrored only while an admin is there to see them.
+// Revealing them makes no frame, so the world must be as it was last captured.
+bool orr_reveal_hidden(orr_mirror *mirror, bool revealed);
+
+// By orr_entity_index, for the enabled entities of the last capture.
+const uint32_t *orr_seats_by_index(const orr_mirror *mirror);

@@ -1,0 +1,100 @@
+// What a client's own code asks of its replica.
+#include "replica/components.h"
+
+#include <protocol/fields.h>
+
+uint64_t orr_replica_tick(const orr_replica *replica) {
+    return replica->tick;
+}
+
+uint32_t orr_replica_count(const orr_replica *replica) {
+    return (uint32_t)replica->seats.count;
+}
+
+uint32_t orr_seat_count(const orr_replica *replica) {
+    return replica->seat_count;
+}
+
+uint32_t orr_seat_of(const orr_replica *replica, orr_entity entity) {
+    return (uint32_t)(orr_map_get(&replica->seats, entity) - 1);
+}
+
+orr_entity orr_replica_next(const orr_replica *replica, uint32_t *cursor) {
+    orr_entity entity = 0;
+    while (!entity && *cursor < replica->seat_count) {
+        entity = orr_entity_at(replica, (*cursor)++);
+    }
+    return entity;
+}
+
+bool orr_replica_contains(const orr_replica *replica, orr_entity entity) {
+    return orr_seat_of(replica, entity) != ORR_NO_SEAT;
+}
+
+bool orr_replica_has(const orr_replica *replica, orr_entity entity, const char *component) {
+    const orr_track *track = orr_find_track(replica, orr_text(component), NULL);
+    return track && orr_page_of(track, orr_seat_of(replica, entity));
+}
+
+const orr_type *orr_replica_type(const orr_replica *replica, const char *component) {
+    const orr_track *track = orr_find_track(replica, orr_text(component), NULL);
+    return track ? track->component->type : NULL;
+}
+
+static const msgpack_object *read_blob(orr_replica *replica, const orr_page *page, uint32_t blob,
+                                       uint32_t seat) {
+    if (!replica->zone) {
+        replica->zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
+    }
+    return replica->zone ? orr_unpack_blob(replica->zone, page, blob, seat) : NULL;
+}
+
+bool orr_replica_get(orr_replica *replica, orr_entity entity, const char *component, void *value,
+                     size_t size) {
+    const orr_track *track = orr_find_track(replica, orr_text(component), NULL);
+    uint32_t seat = orr_seat_of(replica, entity);
+    const orr_page *page = track ? orr_page_of(track, seat) : NULL;
+    if (!page || track->component->relation || size != track->component->type->size) {
+        return false;
+    }
+    const orr_type *type = track->component->type;
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        orr_field_place place = track->component->places[i];
+        if (!place.blob) {
+            orr_load_lanes(track->component, i, page, seat, value);
+            continue;
+        }
+        const msgpack_object *blob = read_blob(replica, page, place.first, seat);
+        orr_value_reader reader = {.zone = replica->zone, .any_float = true};
+        if (!blob || !orr_read_field(&reader, &type->fields[i], blob, value, &(orr_error){0})) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool read_pair(msgpack_zone *zone, const orr_type *type, const msgpack_object *object,
+                      orr_pair *pair) {
+    const msgpack_object *target = orr_get_item(object, 0);
+    if (!orr_as_unsigned(target, &pair->target)) {
+        pair->target_component = orr_zone_text(zone, orr_as_string(target));
+    }
+    orr_value_reader reader = {.zone = zone, .any_float = true};
+    pair->value = orr_read_fields(&reader, type, orr_get_item(object, 1), NULL, &(orr_error){0});
+    return pair->value && (pair->target || pair->target_component);
+}
+
+orr_pairs orr_replica_pairs(orr_replica *replica, orr_entity entity, const char *relation) {
+    const orr_track *track = orr_find_track(replica, orr_text(relation), NULL);
+    uint32_t seat = orr_seat_of(replica, entity);
+    const orr_page *page = track && track->component->relation ? orr_page_of(track, seat) : NULL;
+    const msgpack_object *list = page ? read_blob(replica, page, 0, seat) : NULL;
+    uint32_t count = orr_item_count(list);
+    orr_pair *pairs = list ? orr_zone_allocate(replica->zone, count * sizeof *pairs) : NULL;
+    for (uint32_t i = 0; pairs && i < count; i++) {
+        if (!read_pair(replica->zone, track->component->type, orr_get_item(list, i), &pairs[i])) {
+            pairs = NULL;
+        }
+    }
+    return (orr_pairs){pairs, pairs ? count : 0};
+}
