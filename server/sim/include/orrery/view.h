@@ -1,0 +1,33 @@
+// What each player sees. These calls are buffered, like any other change to the world.
+//
+// A player with no view and no group sees everything. Otherwise it sees what is in any of its own
+// or its groups' views, what was shown to it or to them, what it owns, and what is always visible.
+// An entity with no spatial component is visible to all, unless it is a child: then it is visible
+// with its parent. Hiding beats all of these.
+#pragma once
+
+#include <orrery/entity.h>
+
+typedef struct orr_sim orr_sim;
+
+typedef struct {
+    orr_entity viewer; // a player, or any entity that players have joined as a group
+
+    // A sphere that moves with an entity, and is empty while that has no position.
+    orr_entity around;
+    double radius; // inclusive
+    double margin; // what is in view stays until it is this much further away
+
+    // Or, without `around`, a box. `z` counts only if the spatial component has one.
+    double min[3];
+    double max[3];
+} orr_view_desc;
+
+// Returns the view, which lasts until it is removed or its viewer dies. 0 on failure.
+orr_entity orr_add_view(orr_sim *sim, const orr_view_desc *desc);
+orr_status orr_remove_view(orr_sim *sim, orr_entity view);
+
+orr_status orr_set_in_group(orr_sim *sim, orr_entity player, orr_entity group, bool member);
+orr_status orr_set_shown(orr_sim *sim, orr_entity viewer, orr_entity entity, bool shown);
+orr_status orr_set_hidden(orr_sim *sim, orr_entity player, orr_entity entity, bool hidden);
+orr_status orr_set_always_visible(orr_sim *sim, orr_entity entity, bool visible);

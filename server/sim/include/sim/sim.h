@@ -1,0 +1,73 @@
+// A sim is all that is deterministic: a world, its game and its players. Nothing reaches it but
+// the inputs below, so a snapshot and the inputs after it give any later state.
+#pragma once
+
+#include <orrery/game.h>
+
+enum {
+    ORR_IDENTITY_BYTES = 32,
+    ORR_MAX_PARAMS = 256,
+};
+
+typedef struct {
+    const char *name;
+    const char *value;
+} orr_param;
+
+typedef struct {
+    const orr_game *game; // NULL: only what a snapshot brings, for looking at
+    orr_world_desc world; // its `on_error` hears of the game's mistakes outside transactions
+    const orr_param *params;
+    size_t param_count;
+} orr_sim_desc;
+
+// Declares the game. Follow it with orr_start_sim or orr_restore_sim.
+orr_sim *orr_create_sim(const orr_sim_desc *desc, orr_error *error);
+void orr_destroy_sim(orr_sim *sim);
+
+bool orr_start_sim(orr_sim *sim, orr_error *error);
+bool orr_restore_sim(orr_sim *sim, const void *image, size_t size, orr_error *error);
+
+const orr_game *orr_sim_game(const orr_sim *sim);
+
+// Every parameter that the game declared, with its value.
+const orr_param *orr_sim_params(const orr_sim *sim, size_t *count);
+
+typedef struct {
+    orr_type *args;
+    orr_type *result; // NULL if it has none
+    void (*run)(orr_call *call);
+    void *context;
+} orr_command;
+
+const orr_command *orr_sim_commands(const orr_sim *sim, size_t *count);
+const orr_type *orr_join_type(const orr_sim *sim);
+
+// The inputs. Each that returns false has left no trace.
+
+typedef struct {
+    void (*write)(void *context, const orr_type *type, const void *value);
+    void *context;
+} orr_reply_writer;
+
+bool orr_run_command(orr_sim *sim, const orr_command *command, uint32_t client, const void *args,
+                     orr_reply_writer reply, orr_error *error);
+
+// `identity` may be NULL.
+bool orr_join(orr_sim *sim, uint32_t client, const uint8_t *identity, const void *args,
+              orr_error *error);
+void orr_leave(orr_sim *sim, uint32_t client);
+
+// A transaction of the caller's own, such as an admin's edit. The world's errors inside it are
+// the caller's to report.
+bool orr_begin_edit(orr_sim *sim, orr_error *error);
+bool orr_end_edit(orr_sim *sim, bool keep, orr_error *error);
+
+// The highest client id that ever joined.
+uint32_t orr_last_client(const orr_sim *sim);
+
+// 0 if no player of this identity is remembered.
+uint32_t orr_remembered_client(const orr_sim *sim, const uint8_t *identity);
+
+// The lowest id above `after` of a player who has joined and not left; 0 if there is none.
+uint32_t orr_next_present_client(const orr_sim *sim, uint32_t after);

@@ -1,0 +1,174 @@
+// Each player is an internal entity, so that transactions, snapshots and hashes cover it.
+#include "state.h"
+
+#include <support/engine.h>
+
+#include <string.h>
+
+typedef struct {
+    uint32_t client;
+    bool present;
+    bool identified;
+    bool remembered;
+    uint8_t identity[ORR_IDENTITY_BYTES];
+} player_record;
+
+enum {
+    PRESENT_FIELD = 1 << 1,
+    REMEMBERED_FIELD = 1 << 3,
+};
+
+void orr__define_players(orr_sim *sim) {
+    sim->player = orr_define_internal(
+        sim->world,
+        &(orr_component_desc){
+            .name = "orrery.Player",
+            .fields = ORR_FIELDS({"client", "u32"}, {"present", "bool"}, {"identified", "bool"},
+                                 {"remembered", "bool"}, {"identity", "u8[32]"}),
+            .size = sizeof(player_record),
+        });
+    sim->last_client = orr_define_internal(sim->world, &(orr_component_desc){
+                                                           .name = "orrery.LastClient",
+                                                           .fields = ORR_FIELDS({"client", "u32"}),
+                                                       });
+}
+
+static uint64_t identity_key(const uint8_t *identity) {
+    uint64_t key;
+    memcpy(&key, identity, sizeof key);
+    return key | 1;
+}
+
+static const player_record *record_of(const orr_sim *sim, uint32_t client) {
+    return orr_get(sim->world, orr_player_of(sim, client), sim->player);
+}
+
+static bool is_remembered_as(const player_record *record, const uint8_t *identity) {
+    return record && record->identified && record->remembered &&
+           memcmp(record->identity, identity, ORR_IDENTITY_BYTES) == 0;
+}
+
+uint32_t orr_remembered_client(const orr_sim *sim, const uint8_t *identity) {
+    uint32_t client = (uint32_t)orr_map_get(&sim->remembered, identity_key(identity));
+    return is_remembered_as(record_of(sim, client), identity) ? client : 0;
+}
+
+// Of two players with one identity, the first to be remembered keeps it.
+static bool index_identity(orr_sim *sim, const player_record *record) {
+    return !record->identified || orr_remembered_client(sim, record->identity) ||
+           orr_map_put(NULL, &sim->remembered, identity_key(record->identity), record->client);
+}
+
+bool orr__index_players(orr_sim *sim) {
+    orr_map_clear(&sim->players);
+    orr_map_clear(&sim->remembered);
+    orr_query *query = orr_create_query(sim->world, "orrery.Internal, const orrery.Player");
+    if (!query) {
+        return false;
+    }
+    orr_entities players = orr_matches(query);
+    bool indexed = true;
+    for (uint32_t i = 0; indexed && i < players.count; i++) {
+        const player_record *record = orr_get(sim->world, players.ids[i], sim->player);
+        indexed = !record->client ||
+                  (orr_map_put(NULL, &sim->players, record->client, players.ids[i]) &&
+                   (!record->remembered || index_identity(sim, record)));
+    }
+    orr_release_query(query);
+    return indexed || !orr__sim_fail(sim, ORR_NO_MEMORY, "out of memory");
+}
+
+orr_entity orr_player_of(const orr_sim *sim, uint32_t client) {
+    return client ? orr_map_get(&sim->players, client) : 0;
+}
+
+uint32_t orr_last_client(const orr_sim *sim) {
+    const uint32_t *last = orr_get(sim->world, ORR_WORLD_ENTITY, sim->last_client);
+    return last ? *last : 0;
+}
+
+uint32_t orr_next_present_client(const orr_sim *sim, uint32_t after) {
+    uint32_t last = sim->players.count ? orr_last_client(sim) : 0;
+    for (uint32_t client = after + 1; client > after && client <= last; client++) {
+        const player_record *record = record_of(sim, client);
+        if (record && record->present) {
+            return client;
+        }
+    }
+    return 0;
+}
+
+orr_status orr_remember(orr_sim *sim, orr_entity player) {
+    const player_record *record = orr_get(sim->world, player, sim->player);
+    if (record && !index_identity(sim, record)) {
+        return orr__sim_fail(sim, ORR_NO_MEMORY, "out of memory");
+    }
+    return orr_set_fields(sim->world, player, sim->player, &(player_record){.remembered = true},
+                          REMEMBERED_FIELD);
+}
+
+static orr_entity add_player(orr_sim *sim, uint32_t client, const uint8_t *identity) {
+    player_record record = {.client = client, .present = true, .identified = identity != NULL};
+    if (identity) {
+        memcpy(record.identity, identity, sizeof record.identity);
+    }
+    orr_entity player = orr_spawn_internal(sim->world);
+    orr_set(sim->world, player, sim->player, &record);
+    if (client > orr_last_client(sim)) {
+        orr_set(sim->world, ORR_WORLD_ENTITY, sim->last_client, &client);
+    }
+    if (!orr_map_put(NULL, &sim->players, client, player)) {
+        orr__sim_fail(sim, ORR_NO_MEMORY, "out of memory");
+    }
+    return player;
+}
+
+static void set_present(orr_sim *sim, orr_entity player, bool present) {
+    orr_set_fields(sim->world, player, sim->player, &(player_record){.present = present},
+                   PRESENT_FIELD);
+}
+
+bool orr_join(orr_sim *sim, uint32_t client, const uint8_t *identity, const void *args,
+              orr_error *error) {
+    const player_record *known = record_of(sim, client);
+    if (client == 0 || (known && known->present)) {
+        return ORR_FAIL(error, ORR_REJECTED, "client %u cannot join twice", client);
+    }
+    if (!orr_begin_edit(sim, error)) {
+        return false;
+    }
+    orr_entity player = known ? orr_player_of(sim, client) : add_player(sim, client, identity);
+    set_present(sim, player, true);
+    if (sim->callbacks.on_join) {
+        orr_call call = orr__call_for(sim, client, player);
+        call.args = args;
+        sim->callbacks.on_join(&call);
+    }
+    bool joined = orr__end_call(sim, error);
+    const player_record *record = record_of(sim, client);
+    if (!record) {
+        orr_map_remove(&sim->players, client);
+    } else if (record->remembered && !index_identity(sim, record)) {
+        orr__sim_fail(sim, ORR_NO_MEMORY, "out of memory");
+    }
+    return joined;
+}
+
+void orr_leave(orr_sim *sim, uint32_t client) {
+    orr_entity player = orr_player_of(sim, client);
+    const player_record *record = record_of(sim, client);
+    if (record && record->present && sim->callbacks.on_leave) {
+        orr_call call = orr__call_for(sim, client, player);
+        sim->callbacks.on_leave(&call);
+        orr_sync(sim->world);
+        record = record_of(sim, client);
+    }
+    if (record && record->remembered && record->identified) {
+        set_present(sim, player, false);
+        orr__drop_view_rules(sim, player);
+    } else if (player) {
+        orr_destroy(sim->world, player);
+        orr_map_remove(&sim->players, client);
+    }
+    orr_sync(sim->world);
+}

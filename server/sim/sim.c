@@ -1,0 +1,179 @@
+#include "state.h"
+
+#include <support/values.h>
+
+#include <stdlib.h>
+#include <string.h>
+
+static void on_error(const orr_error *error, void *context) {
+    orr_sim *sim = context;
+    if (sim->catching && sim->caught.code == ORR_OK) {
+        sim->caught = *error;
+    } else if (!sim->catching && sim->desc.on_error) {
+        sim->desc.on_error(error, sim->desc.context);
+    }
+}
+
+orr_status orr__sim_fail(orr_sim *sim, orr_status code, const char *format, ...) {
+    orr_error error;
+    va_list arguments;
+    va_start(arguments, format);
+    orr_set_error_list(&error, code, format, arguments);
+    va_end(arguments);
+    on_error(&error, sim);
+    return code;
+}
+
+static void start_catching(orr_sim *sim) {
+    sim->catching = true;
+    sim->caught.code = ORR_OK;
+}
+
+static bool stop_catching(orr_sim *sim, orr_error *error) {
+    sim->catching = false;
+    if (sim->caught.code != ORR_OK) {
+        *error = sim->caught;
+    }
+    return sim->caught.code == ORR_OK;
+}
+
+static bool declare(orr_sim *sim, const orr_sim_desc *desc, orr_error *error) {
+    start_catching(sim);
+    sim->declaring = desc;
+    orr__define_players(sim);
+    orr__define_view_rules(sim);
+    orr_set_callbacks(sim, &(orr_callbacks){0});
+    if (sim->game && sim->game->declare) {
+        sim->game->declare(sim);
+    }
+    if (sim->game) {
+        orr__check_params(sim);
+    }
+    sim->declaring = NULL;
+    return stop_catching(sim, error);
+}
+
+orr_sim *orr_create_sim(const orr_sim_desc *desc, orr_error *error) {
+    orr_sim *sim = calloc(1, sizeof *sim);
+    if (sim) {
+        *sim = (orr_sim){.game = desc->game, .desc = desc->world};
+        orr_world_desc world = desc->world;
+        world.on_error = on_error;
+        world.context = sim;
+        sim->world = orr_create_world(&world);
+    }
+    if (!((sim && sim->world) || ORR_FAIL_MEMORY(error)) || !declare(sim, desc, error)) {
+        orr_destroy_sim(sim);
+        return NULL;
+    }
+    return sim;
+}
+
+void orr_destroy_sim(orr_sim *sim) {
+    if (!sim) {
+        return;
+    }
+    if (sim->world) {
+        orr_destroy_world(sim->world);
+    }
+    for (size_t i = 0; i < sim->commands.count; i++) {
+        orr_destroy_type(NULL, sim->commands.items[i].args);
+        orr_destroy_type(NULL, sim->commands.items[i].result);
+    }
+    for (size_t i = 0; i < sim->memory.count; i++) {
+        free(sim->memory.items[i]);
+    }
+    orr_destroy_type(NULL, sim->join_type);
+    ORR_FREE_ARRAY(NULL, &sim->commands);
+    ORR_FREE_ARRAY(NULL, &sim->memory);
+    ORR_FREE_ARRAY(NULL, &sim->params);
+    orr_map_free(NULL, &sim->players);
+    orr_map_free(NULL, &sim->remembered);
+    free(sim);
+}
+
+orr_call orr__call_for(orr_sim *sim, uint32_t client, orr_entity player) {
+    return (orr_call){sim, sim->world, sim->callbacks.context, client, player};
+}
+
+static void call_back(orr_sim *sim, void (*callback)(orr_call *call)) {
+    if (callback) {
+        orr_call call = orr__call_for(sim, 0, 0);
+        callback(&call);
+    }
+    orr_sync(sim->world);
+}
+
+bool orr_start_sim(orr_sim *sim, orr_error *error) {
+    start_catching(sim);
+    orr_sync(sim->world);
+    call_back(sim, sim->callbacks.on_start);
+    return stop_catching(sim, error);
+}
+
+bool orr_restore_sim(orr_sim *sim, const void *image, size_t size, orr_error *error) {
+    start_catching(sim);
+    if (orr_sync(sim->world) == ORR_OK && orr_load(sim->world, image, size) == ORR_OK &&
+        orr__index_players(sim)) {
+        call_back(sim, sim->callbacks.on_restore);
+    }
+    return stop_catching(sim, error);
+}
+
+bool orr_begin_edit(orr_sim *sim, orr_error *error) {
+    start_catching(sim);
+    return orr_begin(sim->world) == ORR_OK || stop_catching(sim, error);
+}
+
+bool orr_end_edit(orr_sim *sim, bool keep, orr_error *error) {
+    if (!keep) {
+        orr_rollback(sim->world);
+        sim->catching = false;
+        return false;
+    }
+    // The errors of hooks, and of the rounds that they cause, come after the edit has applied.
+    sim->catching = false;
+    if (orr_commit(sim->world) != ORR_OK) {
+        *error = *orr_last_error(sim->world);
+        return false;
+    }
+    return true;
+}
+
+bool orr__end_call(orr_sim *sim, orr_error *error) {
+    bool kept = orr_end_edit(sim, stop_catching(sim, error), error);
+    if (!kept) {
+        error->code = ORR_REJECTED;
+    }
+    return kept;
+}
+
+void *orr_sim_memory(orr_sim *sim, size_t size) {
+    void *block = calloc(1, ORR_MAX(size, 1));
+    if (!block || !ORR_PUSH(NULL, &sim->memory, block)) {
+        free(block);
+        orr__sim_fail(sim, ORR_NO_MEMORY, "out of memory");
+        return NULL;
+    }
+    return block;
+}
+
+char *orr__sim_text(orr_sim *sim, const char *text) {
+    char *copy = orr_sim_memory(sim, strlen(text) + 1);
+    return copy ? memcpy(copy, text, strlen(text) + 1) : NULL;
+}
+
+bool orr__is_declaring(orr_sim *sim, const char *what) {
+    if (!sim->declaring) {
+        orr__sim_fail(sim, ORR_MISUSE, "%s can be declared only in the game's `declare`", what);
+    }
+    return sim->declaring != NULL;
+}
+
+orr_world *orr_sim_world(const orr_sim *sim) {
+    return sim->world;
+}
+
+const orr_game *orr_sim_game(const orr_sim *sim) {
+    return sim->game;
+}

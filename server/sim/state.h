@@ -1,0 +1,56 @@
+// The inside of a sim.
+#pragma once
+
+#include <sim/sim.h>
+#include <sim/view_rules.h>
+#include <support/errors.h>
+#include <support/map.h>
+
+typedef ORR_ARRAY_OF(orr_param) orr_params;
+
+struct orr_sim {
+    const orr_game *game;
+    orr_world *world;
+    orr_world_desc desc; // the caller's, whose `on_error` hears what no one here handles
+    ORR_ARRAY_OF(void *) memory;
+
+    const orr_sim_desc *declaring; // set while `declare` runs
+    orr_params params;
+    ORR_ARRAY_OF(orr_command) commands;
+    orr_callbacks callbacks;
+    orr_type *join_type;
+
+    // While `catching`, the first error is kept, and fails whatever is under way.
+    bool catching;
+    orr_error caught;
+    const orr_command *command;
+    orr_reply_writer reply;
+
+    orr_component player;
+    orr_component last_client;
+    orr_map players;    // client -> entity; like the next, it is rebuilt from the world
+    orr_map remembered; // the start of an identity -> client
+    orr_view_rules view_rules;
+};
+
+// Returns the code.
+ORR_PRINTF(3, 4) orr_status orr__sim_fail(orr_sim *sim, orr_status code, const char *format, ...);
+
+// NULL, after failing the sim, when out of memory.
+char *orr__sim_text(orr_sim *sim, const char *text);
+
+// Fails the sim unless `declare` is running.
+bool orr__is_declaring(orr_sim *sim, const char *what);
+
+orr_call orr__call_for(orr_sim *sim, uint32_t client, orr_entity player);
+
+// Ends a transaction in which game code ran. Whatever went wrong in it is a rejection.
+bool orr__end_call(orr_sim *sim, orr_error *error);
+
+void orr__check_params(orr_sim *sim);
+void orr__define_players(orr_sim *sim);
+bool orr__index_players(orr_sim *sim);
+void orr__define_view_rules(orr_sim *sim);
+
+// A remembered player comes back with none, since `on_join` gives it its views again.
+void orr__drop_view_rules(orr_sim *sim, orr_entity player);
