@@ -37,8 +37,8 @@ enum {
     BATCH = 64 // rows whose dice are rolled together
 };
 
-// Three numbers in [0, 1) give a heading and a speed. Doubling the angle of a point of the half
-// circle, as its tangent goes from -1 to 1, covers the whole circle with no call to libm.
+// Two numbers in [0, 1) give a direction and a speed, with no call to libm: the tangent of a quarter
+// of the angle (by a Padé approximant) gives the sine and cosine of half of it, which are doubled.
 static Velocity heading(float turn, float speed) {
     float angle = (turn - 0.5F) * 1.5707964F;
     float square = angle * angle;

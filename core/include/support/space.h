@@ -1,0 +1,16 @@
+// The spatial index as the server's views use it: by index and unsorted, which is much cheaper
+// than the public calls. Like those, it knows only enabled entities, as of the last sync.
+#pragma once
+
+#include <orrery/component.h>
+#include <support/memory.h>
+
+// Of orr_entity_index. It is the caller's, grown with libc's allocator.
+typedef ORR_ARRAY_OF(uint32_t) orr_indices;
+
+// Each appends what touches the shape, in any order and at most once. False when out of memory.
+bool orr_gather_near(orr_world *world, const double center[3], double radius, orr_indices *found);
+bool orr_gather_box(orr_world *world, const double min[3], const double max[3], orr_indices *found);
+
+// False if the entity is dead or disabled, or has no spatial component. In 2D, `point[2]` is 0.
+bool orr_locate(const orr_world *world, orr_entity entity, double point[3]);
