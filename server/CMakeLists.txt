@@ -1,3 +1,8 @@
 pkg_check_modules(LIBUV REQUIRED IMPORTED_TARGET GLOBAL libuv)
 
 add_subdirectory(net)
+add_subdirectory(sim)
+add_subdirectory(games)
+add_subdirectory(loader)
+add_subdirectory(history)
+add_subdirectory(store)

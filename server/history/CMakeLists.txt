@@ -1,0 +1,1 @@
+orrery_room(history orrery::sim orrery::protocol)

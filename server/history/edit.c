@@ -1,0 +1,299 @@
+#include "edit.h"
+
+#include <protocol/definition.h>
+#include <protocol/fields.h>
+#include <protocol/pack.h>
+#include <support/engine.h>
+#include <support/errors.h>
+#include <support/map.h>
+#include <support/text.h>
+
+#include <inttypes.h>
+#include <xxhash.h>
+
+typedef struct {
+    orr_string name;
+    orr_entity entity;
+} spawned;
+
+typedef struct {
+    orr_world *world;
+    orr_value_reader reader;
+    ORR_ARRAY_OF(spawned) spawns;
+    orr_map by_name; // a name's hash -> its place in `spawns`, plus 1; collisions take the next key
+    const msgpack_object *operation;
+    orr_error *error;
+} edit;
+
+// The key that has this name, or the free one that it would get.
+static uint64_t key_of(const edit *batch, orr_string name) {
+    uint64_t key = XXH3_64bits(name.text, name.size) | 1;
+    for (uint64_t place; (place = orr_map_get(&batch->by_name, key)) != 0; key += 2) {
+        orr_string other = batch->spawns.items[place - 1].name;
+        if (other.size == name.size && memcmp(other.text, name.text, name.size) == 0) {
+            break;
+        }
+    }
+    return key;
+}
+
+static orr_entity resolve(void *context, orr_string name) {
+    const edit *batch = context;
+    uint64_t place = orr_map_get(&batch->by_name, key_of(batch, name));
+    return place ? batch->spawns.items[place - 1].entity : 0;
+}
+
+static const msgpack_object *argument(const edit *batch, uint32_t index) {
+    return orr_get_item(batch->operation, index);
+}
+
+static bool check(const edit *batch, bool succeeded) {
+    if (!succeeded) {
+        *batch->error = *orr_last_error(batch->world);
+    }
+    return succeeded;
+}
+
+static bool read_living(const edit *batch, const msgpack_object *object, orr_entity *entity) {
+    return orr_read_entity(&batch->reader, object, entity, batch->error) &&
+           ((orr_alive(batch->world, *entity) && !orr_is_internal(batch->world, *entity)) ||
+            ORR_FAIL(batch->error, ORR_NO_ENTITY, "there is no entity %" PRIu64, *entity));
+}
+
+static bool is_editable(const orr_component_info *info) {
+    return info && !info->internal && !info->signal;
+}
+
+// 0 on failure.
+static orr_component read_component(const edit *batch, const msgpack_object *object) {
+    orr_string text = orr_as_string(object);
+    char name[ORR_MAX_NAME_BYTES + 1] = {0};
+    if (orr_is_name(text)) {
+        memcpy(name, text.text, text.size);
+    }
+    orr_component component = orr_find_component(batch->world, name);
+    if (is_editable(orr_describe(batch->world, component))) {
+        return component;
+    }
+    orr_suggestion suggestion = {.wanted = text};
+    for (orr_component other = 1; other <= orr_component_count(batch->world); other++) {
+        if (is_editable(orr_describe(batch->world, other))) {
+            orr_consider(&suggestion, orr_describe(batch->world, other)->type->name);
+        }
+    }
+    orr_set_error(batch->error, ORR_BAD_ARGS, "unknown component %s%s",
+                  orr_describe_object(object).text, suggestion.hint);
+    return 0;
+}
+
+static bool read_target(const edit *batch, const msgpack_object *object, orr_entity *target) {
+    if (!orr_is_name(orr_as_string(object))) {
+        return read_living(batch, object, target);
+    }
+    orr_component component = read_component(batch, object);
+    *target = component ? orr_component_target(component) : 0;
+    return component != 0;
+}
+
+// A `target` of 0 means that it is a component and no relation.
+static bool set_value(const edit *batch, orr_entity entity, orr_component component,
+                      orr_entity target, const msgpack_object *fields) {
+    const orr_component_info *info = orr_describe(batch->world, component);
+    if (info->options.relation != (target != 0)) {
+        return ORR_FAIL(batch->error, ORR_BAD_ARGS, "%s is %s", info->type->name,
+                        target ? "not a relation; use \"set\"" : "a relation; use \"relate\"");
+    }
+    orr_field_mask given;
+    const void *value = orr_read_fields(&batch->reader, info->type, fields, &given, batch->error);
+    if (!value) {
+        return false;
+    }
+    orr_status status =
+        target ? orr_relate_fields(batch->world, entity, component, target, value, given)
+               : orr_set_fields(batch->world, entity, component, value, given);
+    return check(batch, status == ORR_OK);
+}
+
+static bool set_pairs(const edit *batch, orr_entity entity, orr_component relation,
+                      const msgpack_object *pairs) {
+    if (!orr_is(pairs, MSGPACK_OBJECT_ARRAY)) {
+        return ORR_FAIL(batch->error, ORR_BAD_ARGS,
+                        "%s is a relation: expected [[target, {field: value}]...], got %s",
+                        orr_describe(batch->world, relation)->type->name,
+                        orr_describe_object(pairs).text);
+    }
+    for (uint32_t i = 0; i < orr_item_count(pairs); i++) {
+        const msgpack_object *pair = orr_get_item(pairs, i);
+        orr_entity target;
+        if (!read_target(batch, orr_get_item(pair, 0), &target) ||
+            !set_value(batch, entity, relation, target, orr_get_item(pair, 1))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool define(edit *batch, orr_entity unused) {
+    (void)unused;
+    orr_definition definition;
+    if (!orr_read_definition(batch->reader.zone, argument(batch, 1), argument(batch, 2),
+                             argument(batch, 3), true, &definition, batch->error)) {
+        return false;
+    }
+    if (definition.base.text) {
+        definition.desc.base = read_component(batch, orr_get_key(argument(batch, 3), "base"));
+    }
+    return (definition.desc.base || !definition.base.text) &&
+           check(batch, orr_define(batch->world, &definition.desc) != 0);
+}
+
+static bool spawn_named(edit *batch, orr_entity *entity) {
+    orr_string name = orr_as_string(argument(batch, 1));
+    if (name.size == 0 || name.text[0] != '$' || orr_utf8_prefix(name.text, name.size) < name.size) {
+        return ORR_FAIL(batch->error, ORR_BAD_ARGS, "expected a name such as \"$a\", got %s",
+                        orr_describe_object(argument(batch, 1)).text);
+    }
+    if (resolve(batch, name)) {
+        return ORR_FAIL(batch->error, ORR_BAD_ARGS, "two spawns are named \"%.*s\"",
+                        ORR_QUOTED(name));
+    }
+    *entity = orr_spawn(batch->world);
+    return check(batch, *entity != 0) &&
+           ((ORR_PUSH(NULL, &batch->spawns, (spawned){name, *entity}) &&
+             orr_map_put(NULL, &batch->by_name, key_of(batch, name), batch->spawns.count)) ||
+            ORR_FAIL_MEMORY(batch->error));
+}
+
+static bool spawn(edit *batch, orr_entity entity) {
+    const msgpack_object *components = argument(batch, 2);
+    if (components && !orr_is(components, MSGPACK_OBJECT_MAP)) {
+        return ORR_FAIL(batch->error, ORR_BAD_ARGS, "expected a map of components, got %s",
+                        orr_describe_object(components).text);
+    }
+    bool spawned_well = spawn_named(batch, &entity);
+    for (uint32_t i = 0; spawned_well && components && i < orr_key_count(components); i++) {
+        const msgpack_object_kv *entry = &components->via.map.ptr[i];
+        orr_component component = read_component(batch, &entry->key);
+        if (!component) {
+            return false;
+        }
+        spawned_well = orr_describe(batch->world, component)->options.relation
+                           ? set_pairs(batch, entity, component, &entry->val)
+                           : set_value(batch, entity, component, 0, &entry->val);
+    }
+    return spawned_well;
+}
+
+static bool set(edit *batch, orr_entity entity) {
+    orr_component component = read_component(batch, argument(batch, 2));
+    return component && set_value(batch, entity, component, 0, argument(batch, 3));
+}
+
+static bool remove_component(edit *batch, orr_entity entity) {
+    orr_component component = read_component(batch, argument(batch, 2));
+    return component && check(batch, orr_remove(batch->world, entity, component) == ORR_OK);
+}
+
+static bool relate(edit *batch, orr_entity entity) {
+    orr_component relation = read_component(batch, argument(batch, 2));
+    orr_entity target;
+    return relation && read_target(batch, argument(batch, 3), &target) &&
+           set_value(batch, entity, relation, target, argument(batch, 4));
+}
+
+static bool unrelate(edit *batch, orr_entity entity) {
+    orr_component relation = read_component(batch, argument(batch, 2));
+    orr_entity target = ORR_ANY;
+    return relation &&
+           (orr_is_text(argument(batch, 3), "*") || read_target(batch, argument(batch, 3), &target)) &&
+           check(batch, orr_unrelate(batch->world, entity, relation, target) == ORR_OK);
+}
+
+static bool disable(edit *batch, orr_entity entity) {
+    return check(batch, orr_disable(batch->world, entity) == ORR_OK);
+}
+
+static bool enable(edit *batch, orr_entity entity) {
+    return check(batch, orr_enable(batch->world, entity) == ORR_OK);
+}
+
+static bool destroy(edit *batch, orr_entity entity) {
+    return check(batch, orr_destroy(batch->world, entity) == ORR_OK);
+}
+
+typedef struct {
+    const char *name;
+    const char *form;
+    uint32_t least_count;
+    uint32_t most_count;
+    bool (*apply)(edit *batch, orr_entity entity); // given E, if the form has it
+} operation_kind;
+
+static const operation_kind kinds[] = {
+    {"define", "name, {field: type}, {option: value}?", 2, 4, define},
+    {"spawn", "\"$name\", {Component: value}?", 2, 3, spawn},
+    {"set", "E, component, {field: value}?", 3, 4, set},
+    {"remove", "E, component", 3, 3, remove_component},
+    {"relate", "E, relation, target, {field: value}?", 4, 5, relate},
+    {"unrelate", "E, relation, target or \"*\"", 4, 4, unrelate},
+    {"disable", "E", 2, 2, disable},
+    {"enable", "E", 2, 2, enable},
+    {"destroy", "E", 2, 2, destroy},
+};
+
+static bool apply_kind(edit *batch, const operation_kind *kind) {
+    uint32_t count = orr_item_count(batch->operation);
+    if (count < kind->least_count || count > kind->most_count) {
+        return ORR_FAIL(batch->error, ORR_BAD_ARGS, "expected [\"%s\", %s]", kind->name, kind->form);
+    }
+    orr_entity entity = 0;
+    return (kind->form[0] != 'E' || read_living(batch, argument(batch, 1), &entity)) &&
+           kind->apply(batch, entity);
+}
+
+static bool apply_operation(edit *batch, uint32_t index) {
+    const msgpack_object *name = argument(batch, 0);
+    orr_suggestion suggestion = {.wanted = orr_as_string(name)};
+    for (size_t i = 0; i < ORR_COUNT_OF(kinds); i++) {
+        if (orr_is_text(name, kinds[i].name)) {
+            return apply_kind(batch, &kinds[i]) ||
+                   ORR_FAIL_IN(batch->error, "ops[%u] (%s)", index, kinds[i].name);
+        }
+    }
+    for (size_t i = 0; i < ORR_COUNT_OF(kinds); i++) {
+        orr_consider(&suggestion, kinds[i].name);
+    }
+    return ORR_FAIL(batch->error, ORR_BAD_ARGS,
+                    "ops[%u]: expected a list that starts with an operation, such as \"set\"; got %s%s",
+                    index, orr_describe_object(name ? name : batch->operation).text, suggestion.hint);
+}
+
+bool orr__apply_edit(orr_sim *sim, const msgpack_object *operations, msgpack_zone *zone,
+                     orr_buffer *result, orr_error *error) {
+    if (!orr_is(operations, MSGPACK_OBJECT_ARRAY)) {
+        return ORR_FAIL(error, ORR_BAD_ARGS, "\"ops\" must be a list of operations, not %s",
+                        orr_describe_object(operations).text);
+    }
+    if (!orr_begin_edit(sim, error)) {
+        return false;
+    }
+    edit batch = {.world = orr_sim_world(sim), .error = error};
+    batch.reader = (orr_value_reader){.zone = zone, .resolve = resolve, .context = &batch};
+    bool valid = true;
+    for (uint32_t i = 0; valid && i < orr_item_count(operations); i++) {
+        batch.operation = orr_get_item(operations, i);
+        valid = apply_operation(&batch, i);
+    }
+    orr_pack_map(result, batch.spawns.count);
+    for (size_t i = 0; i < batch.spawns.count; i++) {
+        orr_pack_string(result, batch.spawns.items[i].name);
+        orr_pack_unsigned(result, batch.spawns.items[i].entity);
+    }
+    ORR_FREE_ARRAY(NULL, &batch.spawns);
+    orr_map_free(NULL, &batch.by_name);
+    bool applied = orr_end_edit(sim, valid && (!result->failed || ORR_FAIL_MEMORY(error)), error);
+    if (!applied && (error->code == ORR_MISUSE || error->code == ORR_TOO_LARGE)) {
+        error->code = ORR_BAD_ARGS; // to a client, these are wrong arguments like any other
+    }
+    return applied;
+}

@@ -1,0 +1,9 @@
+// An admin's batch of operations, applied as one transaction.
+#pragma once
+
+#include <protocol/buffer.h>
+#include <protocol/unpack.h>
+#include <sim/sim.h>
+
+bool orr__apply_edit(orr_sim *sim, const msgpack_object *operations, msgpack_zone *zone,
+                     orr_buffer *result, orr_error *error);

@@ -1,0 +1,48 @@
+// A snapshot file or a recording, checked and indexed.
+#pragma once
+
+#include <protocol/records.h>
+#include <protocol/unpack.h>
+#include <sim/sim.h>
+#include <support/memory.h>
+
+// As a tick to go to: the file's last.
+#define ORR_LAST_TICK UINT64_MAX
+
+typedef struct {
+    uint64_t tick;
+    size_t offset;
+} orr_landmark;
+
+typedef ORR_ARRAY_OF(orr_landmark) orr_landmarks;
+
+typedef struct {
+    orr_file_bytes file; // borrowed, and shortened to its whole records
+    orr_unpacked header;
+    const char *game;
+    const char *fingerprint;
+    double rate_hz;
+    ORR_ARRAY_OF(orr_param) params;
+
+    bool recording;
+    bool cut_short; // or still being written
+    uint64_t first_tick;
+    uint64_t last_tick;
+    size_t record_count;
+    orr_landmarks snapshots;
+    orr_landmarks keyframes;
+} orr_archive;
+
+// Refuses any damage. A recording that is cut short opens, if it has a whole snapshot.
+bool orr_open_archive(orr_archive *archive, orr_file_bytes file, orr_error *error);
+void orr_close_archive(orr_archive *archive);
+
+// Turns ORR_LAST_TICK into that tick, and refuses one that the file does not have.
+bool orr_resolve_tick(const orr_archive *archive, uint64_t *tick, orr_error *error);
+
+// The last at or before the tick; NULL if there is none.
+const orr_landmark *orr_landmark_before(const orr_landmarks *landmarks, uint64_t tick);
+
+// False at the end of the file.
+bool orr_archive_record(const orr_archive *archive, size_t offset, orr_record *record);
+bool orr_unpack_record(const orr_record *record, orr_unpacked *unpacked, orr_error *error);

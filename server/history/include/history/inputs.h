@@ -1,0 +1,30 @@
+// A tick's inputs, as msgpack. Those of a live world and of a recording take the same way in.
+#pragma once
+
+#include <protocol/buffer.h>
+#include <protocol/unpack.h>
+#include <sim/sim.h>
+
+typedef enum {
+    ORR_INPUT_JOIN,
+    ORR_INPUT_LEAVE,
+    ORR_INPUT_COMMAND,
+    ORR_INPUT_EDIT,
+} orr_input_kind;
+
+typedef struct {
+    orr_input_kind kind;
+    uint32_t client;
+    const msgpack_object *args; // of a join or a command; an edit's operations
+    const msgpack_object *name; // of a command
+    const uint8_t *identity;    // of a join, or NULL
+} orr_input;
+
+// `zone` is scratch memory. What the ack should carry is packed into `result`.
+bool orr_apply_input(orr_sim *sim, const orr_input *input, msgpack_zone *zone, orr_buffer *result,
+                     orr_error *error);
+
+void orr_pack_input(orr_buffer *out, const orr_input *input);
+
+// After a success, free `args` once the input has been applied.
+bool orr_read_input(const msgpack_object *object, orr_input *input, orr_unpacked *args, orr_error *error);

@@ -1,0 +1,34 @@
+// What there is to show: the world as last published, and the events that came with that.
+#pragma once
+
+#include <protocol/replicas.h>
+
+typedef struct {
+    uint32_t client;  // 0 for everyone
+    orr_entity about; // 0, or only for those who see it
+    size_t offset;    // of its `[name, args]` in `event_bytes`
+    size_t size;
+} orr_scene_event;
+
+typedef struct {
+    const orr_replica *replica;
+    const orr_schema *schema;
+    uint64_t schema_number; // counts the schema's changes
+
+    ORR_ARRAY_OF(orr_scene_event) events;
+    orr_buffer event_bytes;
+} orr_scene;
+
+// Pack `[name, args]` into `event_bytes` between the two. An event that does not fit is dropped.
+orr_scene_event orr_begin_event(const orr_scene *scene, uint32_t client, orr_entity about);
+void orr_end_event(orr_scene *scene, orr_scene_event event);
+
+void orr_clear_events(orr_scene *scene);
+void orr_free_events(orr_scene *scene);
+
+typedef ORR_ARRAY_OF(orr_bytes) orr_event_list;
+
+// The events for one client, or for a spectator (0). With a `view`, an event about an entity goes
+// only if that has the entity, or had it until now. False when out of memory.
+bool orr_list_events(const orr_scene *scene, uint32_t client, const orr_replica *view,
+                     orr_event_list *list);

@@ -1,0 +1,211 @@
+#include "recorder.h"
+
+#include <history/live.h>
+#include <protocol/fields.h>
+#include <protocol/pack.h>
+#include <support/engine.h>
+#include <support/errors.h>
+
+#include <stdlib.h>
+
+struct orr_live {
+    orr_sim *sim;
+    orr_world *world;
+    msgpack_zone *zone;
+    bool in_tick;
+    bool has_ticked;
+
+    orr_scene scene;
+    orr_mirror *mirror;
+    orr_schema *schema;
+    orr_schema *old_schema; // followers of the mirror still use it, until they have caught up
+    uint32_t component_count;
+
+    bool recording;
+    orr__recorder recorder;
+};
+
+static void keep_event(const orr_event *event, void *context) {
+    orr_live *live = context;
+    const orr_type *type = orr_describe(live->world, event->signal)->type;
+    orr_scene_event kept = orr_begin_event(&live->scene, event->client, event->about);
+    orr_buffer *out = &live->scene.event_bytes;
+    orr_pack_array(out, 2);
+    orr_pack_text(out, type->name);
+    orr_pack_fields(out, type, event->args ? event->args : type->defaults, 0);
+    orr_end_event(&live->scene, kept);
+}
+
+// By way of msgpack, so that the server's schema is the very one that its clients read.
+static orr_schema *make_schema(const orr_sim *sim, orr_error *error) {
+    size_t command_count;
+    const orr_command *commands = orr_sim_commands(sim, &command_count);
+    orr_types types = {0};
+    orr_buffer packed = {0};
+    for (size_t i = 0; i < command_count; i++) {
+        packed.failed |= !ORR_PUSH(NULL, &types, commands[i].args);
+    }
+    orr_pack_schema(&packed, orr_sim_world(sim), &types);
+    orr_unpacked unpacked = {0};
+    bool whole = (!packed.failed || ORR_FAIL_MEMORY(error)) &&
+                 orr_unpack(packed.data, packed.size, SIZE_MAX, &unpacked, error);
+    orr_schema *schema = whole ? orr_read_schema(&unpacked.root, error) : NULL;
+    orr_free_unpacked(&unpacked);
+    orr_buffer_free(&packed);
+    ORR_FREE_ARRAY(NULL, &types);
+    return schema;
+}
+
+static bool update_schema(orr_live *live, orr_error *error) {
+    if (live->component_count == orr_component_count(live->world)) {
+        return true;
+    }
+    orr_schema *schema = make_schema(live->sim, error);
+    if (!schema) {
+        return false;
+    }
+    live->mirror = live->mirror ? live->mirror : orr_create_mirror(live->world, schema);
+    if (!live->mirror || !orr_mirror_schema(live->mirror, schema)) {
+        orr_destroy_schema(schema);
+        return ORR_FAIL_MEMORY(error);
+    }
+    orr_destroy_schema(live->old_schema);
+    live->old_schema = live->schema;
+    live->schema = schema;
+    live->component_count = orr_component_count(live->world);
+    live->scene.replica = orr_mirror_replica(live->mirror);
+    live->scene.schema = schema;
+    live->scene.schema_number++;
+    return true;
+}
+
+orr_live *orr_create_live(orr_sim *sim, orr_error *error) {
+    orr_live *live = calloc(1, sizeof *live);
+    if (!live) {
+        orr_destroy_sim(sim);
+        (void)ORR_FAIL_MEMORY(error);
+        return NULL;
+    }
+    live->sim = sim;
+    live->world = orr_sim_world(sim);
+    live->zone = msgpack_zone_new(1024);
+    if (!(live->zone || ORR_FAIL_MEMORY(error)) || !update_schema(live, error)) {
+        orr_destroy_live(live);
+        return NULL;
+    }
+    orr_watch_events(live->world, keep_event, live);
+    return live;
+}
+
+void orr_destroy_live(orr_live *live) {
+    if (!live) {
+        return;
+    }
+    orr_watch_events(live->world, NULL, NULL);
+    orr__free_recorder(&live->recorder);
+    orr_free_events(&live->scene);
+    orr_destroy_mirror(live->mirror);
+    orr_destroy_schema(live->schema);
+    orr_destroy_schema(live->old_schema);
+    msgpack_zone_free(live->zone);
+    orr_destroy_sim(live->sim);
+    free(live);
+}
+
+orr_sim *orr_live_sim(const orr_live *live) {
+    return live->sim;
+}
+
+orr_mirror *orr_live_mirror(const orr_live *live) {
+    return live->mirror;
+}
+
+orr_scene *orr_live_scene(orr_live *live) {
+    return &live->scene;
+}
+
+bool orr_live_apply(orr_live *live, const orr_input *input, orr_buffer *result, orr_error *error) {
+    bool applied = orr_apply_input(live->sim, input, live->zone, result, error);
+    if (live->recording) {
+        orr__record_input(&live->recorder, input);
+    }
+    if (live->recording && !live->in_tick) {
+        orr__record_tick(&live->recorder, false);
+    }
+    return applied;
+}
+
+void orr_live_begin_tick(orr_live *live) {
+    orr_begin_tick(live->world);
+    live->in_tick = true;
+    uint32_t client = 0;
+    while (!live->has_ticked && (client = orr_next_present_client(live->sim, client)) != 0) {
+        orr_live_apply(live, &(orr_input){ORR_INPUT_LEAVE, client}, &(orr_buffer){0},
+                       &(orr_error){0});
+    }
+    live->has_ticked = true;
+}
+
+void orr_live_finish_tick(orr_live *live) {
+    orr_finish_tick(live->world);
+    live->in_tick = false;
+    if (live->recording) {
+        orr__record_tick(&live->recorder, true);
+    }
+}
+
+bool orr_live_publish(orr_live *live) {
+    if (!update_schema(live, &(orr_error){0}) || !orr_capture(live->mirror)) {
+        return false;
+    }
+    if (live->recording) {
+        orr__record_frame(&live->recorder, &live->scene);
+    }
+    return true;
+}
+
+bool orr_write_snapshot_file(orr_live *live, orr_buffer *out, orr_error *error) {
+    orr_schema *schema = make_schema(live->sim, error);
+    if (!schema) {
+        return false;
+    }
+    orr__recorder recorder = {.sim = live->sim, .out = *out};
+    orr__record_header(&recorder, schema, false);
+    orr__record_snapshot(&recorder);
+    orr__record_end(&recorder);
+    *out = recorder.out;
+    recorder.out = (orr_buffer){0};
+    orr__free_recorder(&recorder);
+    orr_destroy_schema(schema);
+    return !out->failed || ORR_FAIL(error, ORR_NO_MEMORY, "out of memory for the snapshot");
+}
+
+bool orr_start_recording(orr_live *live, orr_error *error) {
+    live->recorder = (orr__recorder){.sim = live->sim, .encoder = orr_create_encoder()};
+    if (!live->recorder.encoder || !orr_live_publish(live)) {
+        return ORR_FAIL_MEMORY(error);
+    }
+    orr__record_header(&live->recorder, live->schema, true);
+    orr__record_keyframe(&live->recorder, &live->scene);
+    live->recording = !live->recorder.out.failed;
+    return live->recording || ORR_FAIL_MEMORY(error);
+}
+
+bool orr_is_recording(const orr_live *live) {
+    return live->recording;
+}
+
+void orr_stop_recording(orr_live *live) {
+    if (live->recording) {
+        orr__record_end(&live->recorder);
+        live->recording = false;
+    }
+}
+
+orr_buffer orr_take_recorded(orr_live *live) {
+    orr_buffer taken = live->recorder.out;
+    live->recorder.out = (orr_buffer){0};
+    live->recorder.out_offset += taken.size;
+    live->recording &= !taken.failed;
+    return taken;
+}

@@ -1,0 +1,165 @@
+#include "recorder.h"
+
+#include <protocol/pack.h>
+
+enum {
+    SNAPSHOT_PART_BYTES = 512 << 10,
+    HASH_INTERVAL_TICKS = 30,
+    KEYFRAME_INTERVAL_TICKS = 300, // at least; and they take at most a fifth of the file
+    KEYFRAME_SPACING = 5,
+};
+
+static orr_world *world_of(const orr__recorder *recorder) {
+    return orr_sim_world(recorder->sim);
+}
+
+static void end_record(orr__recorder *recorder, size_t start, orr_record_kind kind) {
+    orr_record_key key = {kind, orr_current_tick(world_of(recorder)), recorder->ordinal};
+    orr_end_record(&recorder->out, start, key, recorder->out_offset);
+}
+
+void orr__free_recorder(orr__recorder *recorder) {
+    orr_buffer_free(&recorder->out);
+    orr_buffer_free(&recorder->inputs);
+    orr_buffer_free(&recorder->scratch);
+    orr_destroy_encoder(recorder->encoder);
+    ORR_FREE_ARRAY(NULL, &recorder->events);
+    *recorder = (orr__recorder){0};
+}
+
+void orr__record_header(orr__recorder *recorder, const orr_schema *schema, bool recording) {
+    orr_buffer *out = &recorder->out;
+    const orr_game *game = orr_sim_game(recorder->sim);
+    orr_write_preamble(out);
+    size_t start = orr_begin_record(out);
+    orr_pack_map(out, 7);
+    orr_put_text(out, "kind", recording ? "recording" : "snapshot");
+    orr_put_text(out, "game", game->name);
+    orr_put_text(out, "fingerprint", game->version);
+    orr_put_unsigned(out, "seed", orr_seed(world_of(recorder)));
+    orr_put_double(out, "rate", orr_rate(world_of(recorder)));
+    size_t param_count;
+    const orr_param *params = orr_sim_params(recorder->sim, &param_count);
+    orr_pack_text(out, "params");
+    orr_pack_map(out, param_count);
+    for (size_t i = 0; i < param_count; i++) {
+        orr_put_text(out, params[i].name, params[i].value);
+    }
+    orr_pack_text(out, "schema");
+    orr_pack_buffer(out, &schema->packed);
+    end_record(recorder, start, ORR_RECORD_HEADER);
+}
+
+static void record_part(orr__recorder *recorder, bool last) {
+    orr_buffer *out = &recorder->out;
+    size_t start = orr_begin_record(out);
+    orr_pack_map(out, 2);
+    orr_pack_text(out, "image");
+    orr_pack_binary(out, recorder->scratch.data, recorder->scratch.size);
+    if (last) {
+        orr_put_unsigned(out, "hash", orr_hash(world_of(recorder)));
+    } else {
+        orr_put_bool(out, "more", true);
+    }
+    end_record(recorder, start, ORR_RECORD_SNAPSHOT);
+    orr_buffer_clear(&recorder->scratch);
+}
+
+static bool take_image_bytes(void *context, const void *bytes, size_t size) {
+    orr__recorder *recorder = context;
+    orr_buffer *part = &recorder->scratch;
+    for (size_t done = 0, taken; done < size && !part->failed; done += taken) {
+        if (part->size == SNAPSHOT_PART_BYTES) {
+            record_part(recorder, false);
+        }
+        taken = ORR_MIN(size - done, SNAPSHOT_PART_BYTES - part->size);
+        orr_buffer_append(part, (const uint8_t *)bytes + done, taken);
+    }
+    return !part->failed && !recorder->out.failed;
+}
+
+void orr__record_snapshot(orr__recorder *recorder) {
+    orr_buffer_clear(&recorder->scratch);
+    if (orr_save(world_of(recorder), take_image_bytes, recorder) == ORR_OK) {
+        record_part(recorder, true);
+    } else {
+        recorder->out.failed = true;
+    }
+}
+
+void orr__record_end(orr__recorder *recorder) {
+    size_t start = orr_begin_record(&recorder->out);
+    orr_pack_map(&recorder->out, 1);
+    orr_put_unsigned(&recorder->out, "hash", orr_hash(world_of(recorder)));
+    end_record(recorder, start, ORR_RECORD_END);
+}
+
+// From the scratch buffer.
+static void record_messages(orr__recorder *recorder, const orr_scene *scene, orr_record_kind kind) {
+    size_t start = orr_begin_record(&recorder->out);
+    orr_pack_binary(&recorder->out, recorder->scratch.data, recorder->scratch.size);
+    recorder->out.failed |= recorder->scratch.failed;
+    end_record(recorder, start, kind);
+    recorder->schema_number = scene->schema_number;
+    recorder->reset_number = orr_reset_number(scene->replica);
+}
+
+void orr__write_view(orr_encoder *encoder, orr_buffer *out, const orr_scene *scene) {
+    orr_write_schema(out, scene->schema);
+    orr_snapshot snapshot = {ORR_PACKED, {scene->replica, ORR_PUBLIC}};
+    orr_write_snapshot(encoder, out, &snapshot, SIZE_MAX);
+}
+
+void orr__record_keyframe(orr__recorder *recorder, const orr_scene *scene) {
+    size_t start = recorder->out.size;
+    orr__record_snapshot(recorder);
+    orr__write_view(recorder->encoder, &recorder->scratch, scene);
+    record_messages(recorder, scene, ORR_RECORD_KEYFRAME);
+    recorder->keyframe_tick = orr_current_tick(world_of(recorder));
+    recorder->next_keyframe_offset =
+        recorder->out_offset + start + KEYFRAME_SPACING * (recorder->out.size - start);
+}
+
+void orr__record_input(orr__recorder *recorder, const orr_input *input) {
+    orr_pack_input(&recorder->inputs, input);
+    recorder->input_count++;
+}
+
+void orr__record_tick(orr__recorder *recorder, bool ran) {
+    orr_buffer *out = &recorder->out;
+    bool hashed = ran && orr_current_tick(world_of(recorder)) % HASH_INTERVAL_TICKS == 0;
+    recorder->ordinal = ran ? 0 : recorder->ordinal + 1;
+    size_t start = orr_begin_record(out);
+    orr_pack_map(out, 1 + (size_t)hashed);
+    orr_pack_text(out, "inputs");
+    orr_pack_array(out, recorder->input_count);
+    orr_pack_buffer(out, &recorder->inputs);
+    if (hashed) {
+        orr_put_unsigned(out, "hash", orr_hash(world_of(recorder)));
+    }
+    end_record(recorder, start, ORR_RECORD_TICK);
+    orr_buffer_clear(&recorder->inputs);
+    recorder->input_count = 0;
+}
+
+void orr__record_frame(orr__recorder *recorder, const orr_scene *scene) {
+    orr_buffer *messages = &recorder->scratch;
+    uint64_t tick = orr_replica_tick(scene->replica);
+    orr_delta delta = {.tick = tick, .encoding = ORR_PACKED, .sight = {scene->replica, ORR_PUBLIC}};
+    orr_buffer_clear(messages);
+    if (recorder->reset_number != orr_reset_number(scene->replica)) {
+        orr__write_view(recorder->encoder, messages, scene);
+        delta.sight.replica = NULL;
+    } else if (recorder->schema_number != scene->schema_number) {
+        orr_write_schema(messages, scene->schema);
+    }
+    messages->failed |= !orr_list_events(scene, 0, NULL, &recorder->events);
+    delta.events = recorder->events.items;
+    delta.event_count = recorder->events.count;
+    orr_write_delta(recorder->encoder, messages, &delta);
+    record_messages(recorder, scene, ORR_RECORD_DELTA);
+    if (tick >= recorder->keyframe_tick + KEYFRAME_INTERVAL_TICKS &&
+        recorder->out_offset + recorder->out.size >= recorder->next_keyframe_offset) {
+        orr__record_keyframe(recorder, scene);
+    }
+}

@@ -1,0 +1,1 @@
+orrery_room(store orrery::protocol Threads::Threads)

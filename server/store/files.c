@@ -1,0 +1,169 @@
+#include <store/files.h>
+#include <support/errors.h>
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct orr_file {
+    int descriptor;
+    bool published;
+    bool broken; // bytes after a gap would turn a file that is cut short into a damaged one
+    char path[PATH_MAX];
+    char temporary[PATH_MAX];
+};
+
+static bool fail(const char *path, const char *action, orr_error *error) {
+    char reason[128];
+    return ORR_FAIL(error, ORR_IO_FAILED, "%.200s: cannot %s: %s", path, action,
+                    strerror_r(errno, reason, sizeof reason));
+}
+
+static void make_folders_for(char *path) {
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(path, S_IRWXU); // a failure shows when the file is made
+        *slash = '/';
+    }
+}
+
+static bool create_temporary(orr_file *file, const char *path, bool secret, orr_error *error) {
+    // A rename would replace a device or a symbolic link, and not write to it.
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    if (exists && !S_ISREG(old.st_mode)) {
+        return ORR_FAIL(error, ORR_IO_FAILED, "%.200s: cannot write: it is %s", path,
+                        S_ISDIR(old.st_mode) ? "a directory" : "not a regular file");
+    }
+    if (!realpath(path, file->path)) {
+        snprintf(file->path, sizeof file->path, "%s", path);
+    }
+    uint32_t suffix;
+    if (getrandom(&suffix, sizeof suffix, 0) != sizeof suffix) {
+        return fail(path, "write", error);
+    }
+    if (snprintf(file->temporary, PATH_MAX, "%s.%08x.tmp", file->path, suffix) >= PATH_MAX) {
+        errno = ENAMETOOLONG;
+        return fail(path, "write", error);
+    }
+    if (secret) {
+        make_folders_for(file->temporary);
+    }
+    mode_t mode = secret ? 0600 : exists ? old.st_mode & 0777 : 0666;
+    file->descriptor = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    return file->descriptor >= 0 || fail(path, "write", error);
+}
+
+orr_file *orr_begin_file(const char *path, bool secret, orr_error *error) {
+    orr_file *file = calloc(1, sizeof *file);
+    if (!(file || ORR_FAIL_MEMORY(error)) || !create_temporary(file, path, secret, error)) {
+        free(file);
+        return NULL;
+    }
+    return file;
+}
+
+bool orr_write_file(orr_file *file, const void *bytes, size_t size, orr_error *error) {
+    if (file->broken) {
+        return ORR_FAIL(error, ORR_IO_FAILED, "%.200s: an earlier write failed", file->path);
+    }
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write(file->descriptor, (const char *)bytes + done, size - done);
+        if (written < 0 && errno != EINTR) {
+            file->broken = true;
+            return fail(file->path, "write", error);
+        }
+        done += written > 0 ? (size_t)written : 0;
+    }
+    return true;
+}
+
+// A rename lasts through a power cut only once its folder is synced.
+static bool sync_folder(orr_file *file, orr_error *error) {
+    int folder = open(dirname(file->temporary), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool synced = (folder >= 0 && fsync(folder) == 0) || fail(file->path, "sync its folder", error);
+    if (folder >= 0) {
+        close(folder);
+    }
+    return synced;
+}
+
+bool orr_publish_file(orr_file *file, orr_error *error) {
+    if (fsync(file->descriptor) != 0) {
+        return fail(file->path, "write", error);
+    }
+    if (file->published) {
+        return true;
+    }
+    file->published = rename(file->temporary, file->path) == 0;
+    return file->published ? sync_folder(file, error) : fail(file->path, "write", error);
+}
+
+void orr_close_file(orr_file *file) {
+    if (!file) {
+        return;
+    }
+    close(file->descriptor);
+    if (!file->published) {
+        unlink(file->temporary);
+    }
+    free(file);
+}
+
+bool orr_replace_file(const char *path, const void *bytes, size_t size, bool secret,
+                      orr_error *error) {
+    orr_file *file = orr_begin_file(path, secret, error);
+    bool replaced = file && orr_write_file(file, bytes, size, error) && orr_publish_file(file, error);
+    orr_close_file(file);
+    return replaced;
+}
+
+bool orr_check_writable(const char *path, orr_error *error) {
+    orr_file *file = orr_begin_file(path, false, error);
+    bool writable = file != NULL;
+    orr_close_file(file);
+    return writable;
+}
+
+static bool map_descriptor(int descriptor, const char *path, orr_file_bytes *bytes,
+                           orr_error *error) {
+    struct stat status;
+    if (fstat(descriptor, &status) != 0) {
+        return fail(path, "read", error);
+    }
+    if (!S_ISREG(status.st_mode)) {
+        return ORR_FAIL(error, ORR_IO_FAILED, "%.200s: cannot read: it is %s", path,
+                        S_ISDIR(status.st_mode) ? "a directory" : "not a regular file");
+    }
+    size_t size = (size_t)status.st_size;
+    void *data = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0) : NULL;
+    if (data == MAP_FAILED) {
+        return fail(path, "read", error);
+    }
+    *bytes = (orr_file_bytes){data, size};
+    return true;
+}
+
+bool orr_map_file(const char *path, orr_file_bytes *bytes, orr_error *error) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0) {
+        return fail(path, "read", error);
+    }
+    bool mapped = map_descriptor(descriptor, path, bytes, error);
+    close(descriptor);
+    return mapped;
+}
+
+void orr_unmap_file(orr_file_bytes bytes) {
+    if (bytes.data) {
+        munmap((void *)bytes.data, bytes.size);
+    }
+}

@@ -1,0 +1,28 @@
+// Files, as bytes. A new one appears by write, fsync and rename, so an old one is never half gone.
+// Every error starts with the path.
+#pragma once
+
+#include <protocol/records.h>
+
+typedef struct orr_file orr_file;
+
+// Under a temporary name beside `path`, until it is published. A `secret` is for its owner's eyes
+// only, and so are the folders that are made for it.
+orr_file *orr_begin_file(const char *path, bool secret, orr_error *error);
+bool orr_write_file(orr_file *file, const void *bytes, size_t size, orr_error *error);
+
+// Syncs it, and gives it its name if it does not have that yet. It can still be written to.
+bool orr_publish_file(orr_file *file, orr_error *error);
+
+// Removes a file that was never published. NULL is fine.
+void orr_close_file(orr_file *file);
+
+// All four.
+bool orr_replace_file(const char *path, const void *bytes, size_t size, bool secret,
+                      orr_error *error);
+
+// Whether a file could be made there, so that a run does not find out at its end.
+bool orr_check_writable(const char *path, orr_error *error);
+
+bool orr_map_file(const char *path, orr_file_bytes *bytes, orr_error *error);
+void orr_unmap_file(orr_file_bytes bytes);
