@@ -25,7 +25,7 @@ static orr_arrival message(const uint8_t *data, size_t size) {
 }
 
 static orr_arrival fault(orr_close_code code) {
-    return (orr_arrival){.kind = ORR_ARRIVED_FAULT, .close_code = code};
+    return (orr_arrival){.kind = ORR_ARRIVED_FAULT, .close_code = (uint16_t)code};
 }
 
 static orr_arrival bad_frame(orr_close_code code, const char *problem, orr_error *error) {
