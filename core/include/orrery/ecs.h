@@ -3,6 +3,7 @@
 
 #include <orrery/component.h>
 #include <orrery/entity.h>
+#include <orrery/hook.h>
 #include <orrery/query.h>
 #include <orrery/random.h>
 #include <orrery/relation.h>

@@ -26,6 +26,12 @@ orr_entity orr_spawn_with(orr_world *world, const orr_value *values);
 orr_status orr_spawn_many(orr_world *world, uint32_t count, const orr_value *values,
                           orr_entity *ids);
 
+// A new entity with the components and pairs that `source` has or has queued, except its Name.
+orr_entity orr_copy(orr_world *world, orr_entity source);
+
+// Sets on `destination` all that `source` has or has queued, and destroys `source`.
+orr_status orr_move(orr_world *world, orr_entity source, orr_entity destination);
+
 // Harmless on a doomed or dead entity.
 orr_status orr_destroy(orr_world *world, orr_entity entity);
 bool orr_alive(const orr_world *world, orr_entity entity);
@@ -43,9 +49,23 @@ orr_status orr_set(orr_world *world, orr_entity entity, orr_component component,
 orr_status orr_set_fields(orr_world *world, orr_entity entity, orr_component component,
                           const void *value, orr_field_mask fields);
 
-// Harmless if absent. On a relation, removes every pair.
+// Sets the component only if it is absent when the command's turn comes.
+orr_status orr_ensure(orr_world *world, orr_entity entity, orr_component component,
+                      const void *value);
+
+// Harmless if absent. On a relation, removes every pair; on a counted tag, one from its count.
 orr_status orr_remove(orr_world *world, orr_entity entity, orr_component component);
 
-// NULL if absent. Valid until the next sync.
+// NULL if absent, and for a tag or a relation. Valid until the next sync.
 const void *orr_get(const orr_world *world, orr_entity entity, orr_component component);
 bool orr_has(const orr_world *world, orr_entity entity, orr_component component);
+
+// A singleton is a component of the world entity.
+static inline orr_status orr_set_singleton(orr_world *world, orr_component component,
+                                           const void *value) {
+    return orr_set(world, ORR_WORLD_ENTITY, component, value);
+}
+
+static inline const void *orr_singleton(const orr_world *world, orr_component component) {
+    return orr_get(world, ORR_WORLD_ENTITY, component);
+}

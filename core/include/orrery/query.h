@@ -1,4 +1,8 @@
 // Queries: "Position, const Velocity, !Dead, ?Name, (ChildOf, *), !(Likes, 42)".
+//
+// A system's query may also say "changed Position". It then gets only the entities that are new to
+// it, or whose Position was set, or written to a different value, since it last got them. Of
+// several such terms, one is enough.
 #pragma once
 
 #include <orrery/entity.h>
@@ -23,7 +27,8 @@ typedef struct {
 
 // The values of the query's term number `term`, one for each entity. NULL for a term without data,
 // or an optional one that is absent. Writes take effect at once, and only to terms that are not
-// `const`; change strings and lists with orr_set.
+// `const`; change strings and lists with orr_set. A relation has values where the term means one
+// pair: it names a target, or the relation is exclusive.
 static inline void *orr_column(const orr_chunk *chunk, uint32_t term) {
     return chunk->columns[term];
 }
@@ -33,5 +38,15 @@ orr_query *orr_create_query(orr_world *world, const char *text);
 void orr_release_query(orr_query *query);
 
 orr_status orr_each_chunk(orr_query *query, void (*visit)(orr_chunk *chunk), void *context);
+
+// The same, in chunks of exactly one.
+orr_status orr_each_entity(orr_query *query, void (*visit)(orr_chunk *chunk), void *context);
+
 orr_entities orr_matches(orr_query *query);
 uint32_t orr_count(orr_query *query);
+bool orr_is_match(const orr_query *query, orr_entity entity);
+
+// For a query that is asked once: orr_each_chunk and orr_matches, with nothing to release.
+orr_status orr_visit(orr_world *world, const char *text, void (*visit)(orr_chunk *chunk),
+                     void *context);
+orr_entities orr_select(orr_world *world, const char *text);

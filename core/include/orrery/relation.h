@@ -21,7 +21,8 @@ orr_status orr_unrelate(orr_world *world, orr_entity holder, orr_component relat
 bool orr_has_pair(const orr_world *world, orr_entity holder, orr_component relation,
                   orr_entity target);
 
-// NULL if absent. Valid until the next sync.
+// NULL if absent or without data. ORR_ANY gives the first of orr_targets. Valid until the next
+// sync.
 const void *orr_get_pair(const orr_world *world, orr_entity holder, orr_component relation,
                          orr_entity target);
 
@@ -30,3 +31,17 @@ orr_entities orr_targets(orr_world *world, orr_entity holder, orr_component rela
 
 // Who points at `target`, by id.
 orr_entities orr_holders(orr_world *world, orr_component relation, orr_entity target);
+
+// The first of orr_targets, or 0: all there is to know of an exclusive relation.
+orr_entity orr_target(const orr_world *world, orr_entity holder, orr_component relation);
+
+// The target, its target and so on, nearest first. A cycle is followed once round.
+orr_entities orr_ancestors(orr_world *world, orr_entity entity, orr_component relation);
+
+static inline orr_entity orr_parent(const orr_world *world, orr_entity child) {
+    return orr_target(world, child, ORR_CHILD_OF);
+}
+
+static inline orr_entities orr_children(orr_world *world, orr_entity parent) {
+    return orr_holders(world, ORR_CHILD_OF, parent);
+}

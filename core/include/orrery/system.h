@@ -1,15 +1,94 @@
 // Systems: what a tick runs, with a sync after each.
+//
+// Systems and groups form a tree. A tick walks it once for each step of the fixed phase that is
+// due, once for update and once for late. Adding and removing are not for hooks or transactions.
 #pragma once
 
 #include <orrery/query.h>
 
+enum {
+    ORR_MAX_SYSTEMS = 4096,     // groups included
+    ORR_MAX_FIXED_STEPS = 1024, // in one tick
+};
+
+typedef enum {
+    ORR_UPDATE,
+    ORR_FIXED, // before update, at the rate given to orr_set_fixed_rate
+    ORR_LATE,
+} orr_phase;
+
+typedef void (*orr_lifecycle_fn)(orr_world *world, void *context);
+
 // Zero means the default.
 typedef struct {
-    const char *name;
+    const char *name;  // unique among systems and groups; at most ORR_MAX_NAME_BYTES
     const char *query; // NULL: `run` is called once, with an empty chunk
     void (*run)(orr_chunk *chunk);
     void *context;
     int32_t priority; // higher runs first; then in order of adding
+
+    const char *group;
+    orr_phase phase;
+    uint32_t every; // runs on the ticks, or fixed steps, whose number is a multiple of this; 1
+    bool disabled;
+    orr_component clears; // a one-frame component to remove here, not at the end of the tick
+
+    // Called before `run`, with an empty chunk, if entities have entered or left the query's match
+    // since the system last ran. The lists are the net change, by id.
+    void (*react)(orr_chunk *chunk, orr_entities added, orr_entities removed);
+
+    // Every `pre_init` comes before any `init`, and every `destroy` before any `post_destroy`. The
+    // last two go in reverse order. They are called on disabled systems too.
+    orr_lifecycle_fn pre_init;
+    orr_lifecycle_fn init;
+    orr_lifecycle_fn destroy;
+    orr_lifecycle_fn post_destroy;
 } orr_system_desc;
 
+typedef struct {
+    const char *name;
+    const char *group; // the one that holds this one
+    int32_t priority;
+    bool disabled;
+} orr_group_desc;
+
 orr_status orr_add_system(orr_world *world, const orr_system_desc *desc);
+orr_status orr_add_group(orr_world *world, const orr_group_desc *desc);
+
+// Tears down and removes a system, or a group with all that it holds.
+orr_status orr_remove_system(orr_world *world, const char *name);
+
+// Of a system or a group. It takes effect at once, is saved, and is undone by a rollback.
+orr_status orr_enable_system(orr_world *world, const char *name, bool enabled);
+
+// False too if a group above it is disabled, or there is none of that name.
+bool orr_system_enabled(const orr_world *world, const char *name);
+
+// Calls `pre_init` and `init` on the systems that have not had them. A tick, a save and a load all
+// start with this, so that a restored world does not get what they spawn twice.
+orr_status orr_start_systems(orr_world *world);
+
+// Steps a second of the fixed phase; 0 for one a tick.
+orr_status orr_set_fixed_rate(orr_world *world, double rate_hz);
+
+// Services: pointers that systems share by name. orr_service gives NULL for an unknown one.
+orr_status orr_provide(orr_world *world, const char *name, void *service);
+void *orr_service(const orr_world *world, const char *name);
+
+// Times are 0 until the world has a clock. A system's time includes its sync.
+void orr_set_clock(orr_world *world, uint64_t (*now_ns)(void *context), void *context);
+
+typedef struct {
+    const char *name;
+    const char *group; // NULL at the top
+    bool is_group;
+    bool enabled;
+    orr_phase phase;
+    uint64_t runs;
+    uint64_t last_ns;
+    uint64_t total_ns;
+} orr_system_info;
+
+// Systems and groups are numbered from 0 in order of running, a group before what it holds.
+uint32_t orr_system_count(const orr_world *world);
+orr_system_info orr_describe_system(const orr_world *world, uint32_t number);

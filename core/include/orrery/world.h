@@ -17,7 +17,7 @@ typedef struct orr_world orr_world;
 typedef struct {
     uint64_t seed;
     double rate_hz;          // ticks a second; 30
-    uint32_t max_entities;   // alive at once; 2^28
+    uint32_t max_entities;   // alive at once, not counting the world entity; 2^28
     uint32_t entity_hint;    // room for this many is made at once
     bool destroy_when_empty; // an entity dies with its last component
     orr_allocator allocator;
@@ -36,8 +36,21 @@ uint64_t orr_current_tick(const orr_world *world);
 double orr_rate(const orr_world *world);
 uint64_t orr_seed(const orr_world *world);
 
-// Applies what the command buffer holds. A round that cannot apply is dropped whole.
+enum {
+    ORR_MAX_ROUNDS = 100
+};
+
+// Applies what the command buffer holds, in rounds: what hooks queue is the next. A round that
+// cannot apply is dropped whole, and so is one past ORR_MAX_ROUNDS.
+//
+// In a round, entities go in order of first mention; then, by id, those that only lose a pair
+// because its target dies; then the destroyed, and breadth first those they take with them. The
+// other commands of an entity that dies in the round are cancelled.
 orr_status orr_sync(orr_world *world);
+
+// Destroys every entity and removes the singletons, with hooks, and syncs. Declarations, the tick
+// and the engine's own entities stay.
+orr_status orr_clear(orr_world *world);
 
 // One tick: counts it, then runs the systems. A failed sync does not stop the later systems; the
 // first failure is returned. Use the two halves to apply inputs between them.
@@ -51,3 +64,15 @@ orr_status orr_finish_tick(orr_world *world);
 orr_status orr_begin(orr_world *world);
 orr_status orr_commit(orr_world *world);
 void orr_rollback(orr_world *world);
+
+typedef struct {
+    uint32_t entities; // those that count against `max_entities`
+    uint32_t tables;
+    uint32_t query_caches;
+    size_t pairs;
+} orr_world_counts;
+
+orr_world_counts orr_count_world(const orr_world *world);
+
+// Checks every data structure against the others, slowly: for tests, and for hunting a wild write.
+orr_status orr_validate(orr_world *world);

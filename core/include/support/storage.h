@@ -30,7 +30,7 @@ typedef struct {
     const uint64_t *marks; // by chunk; a relation's is set when any of a row's pairs changes
 } orr_column_view;
 
-// Tables keep their numbers until the epoch changes, which a load or a clear does.
+// Tables keep their numbers until the epoch changes, which a load does.
 uint64_t orr_storage_epoch(const orr_world *world);
 uint32_t orr_table_count(const orr_world *world);
 orr_table_view orr_view_table(const orr_world *world, uint32_t table);

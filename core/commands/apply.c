@@ -1,0 +1,280 @@
+// Applying a planned round. Nothing here allocates.
+#include "commands/queue.h"
+#include "commands/round.h"
+
+enum {
+    PREFETCH_DISTANCE = 8 // destroys come in any order, so each is several cache misses
+};
+
+// Lets go of what the row has and `to` has no place for.
+ORR__NOT_INLINED static void drop_leaving(orr_world *world, const orr__table *from, uint32_t row,
+                                          const orr__table *to) {
+    for (uint32_t i = 1; i < from->column_count; i++) {
+        const orr__column *column = &from->columns[i];
+        const orr__component *component = orr__component_at(world, column->component);
+        if (orr__column_of(to, column->component)) {
+            continue;
+        }
+        if (component->info.options.relation) {
+            orr__pairs *pairs = orr__pairs_of(world, column->component);
+            orr_entity holder = orr__entities_of(from)[row];
+            for (uint32_t node; (node = orr__first_pair(pairs, ORR__BY_HOLDER, holder)) != 0;) {
+                orr__remove_pair(world, pairs, node);
+            }
+        } else if (component->needs_drop) {
+            orr__drop_value(world, component, orr__cell(column, row), ORR_ALL_FIELDS);
+        }
+    }
+}
+
+// The last row takes its place.
+ORR__INLINE void remove_row(orr_world *world, orr__table *table, uint32_t row) {
+    const orr__column *columns = table->columns;
+    uint32_t last = --table->count;
+    orr__mark(columns, row, world->mark);
+    orr__mark(columns, last, world->mark);
+    if (row == last) {
+        return;
+    }
+    orr_entity moved = orr__entities_of(table)[last];
+    orr__entities_of(table)[row] = moved;
+    orr__record_of(world, moved)->row = row;
+    for (const orr__column *column = columns + 1, *end = columns + table->value_end; column < end;
+         column++) {
+        orr__copy_bytes(orr__cell(column, row), orr__cell(column, last), column->size);
+    }
+}
+
+ORR__INLINE void move_entity(orr_world *world, uint32_t index, uint32_t destination) {
+    orr__record *record = orr__record_of(world, index);
+    orr__table *to = orr__table_at(world, destination);
+    uint32_t row = to->count++;
+    to->incoming--;
+    orr__entities_of(to)[row] = orr__entity_at(&world->storage.ids, index);
+    orr__mark(to->columns, row, world->mark);
+    if (record->table != ORR__UNBORN) {
+        orr__table *from = orr__table_at(world, record->table);
+        uint32_t old_row = record->row;
+        if (ORR__UNLIKELY(from->needs_drop)) {
+            drop_leaving(world, from, old_row, to);
+        }
+        for (const orr__column *column = from->columns + 1, *end = from->columns + from->value_end;
+             column < end; column++) {
+            uint32_t kept = orr__column_of(to, column->component);
+            if (kept) {
+                orr__copy_bytes(orr__cell(&to->columns[kept], row), orr__cell(column, old_row),
+                                column->size);
+            }
+        }
+        remove_row(world, from, old_row);
+    }
+    record->table = (uint16_t)destination;
+    record->row = row;
+}
+
+// The place takes over what the command owns.
+static void store(orr_world *world, orr__command *command, void *place) {
+    const orr__component *component = orr__component_at(world, command->component);
+    orr_field_mask fields = orr__fields_of(command);
+    if (component->needs_drop && !command->fresh) {
+        orr__drop_value(world, component, place, fields);
+    }
+    orr__assign_fields(component->info.type, place, orr__value_of(command), fields);
+    orr__long(command)->fields = 0;
+}
+
+static void remove_pairs(orr_world *world, orr_entity entity, uint32_t commands) {
+    ORR__EACH_COMMAND(command, &world->round.commands, commands) {
+        if (command->kind == ORR__UNRELATE) {
+            orr__pairs *pairs = orr__pairs_of(world, command->component);
+            uint32_t node = orr__find_pair(pairs, entity, orr__target_of(command));
+            if (node) {
+                orr__remove_pair(world, pairs, node);
+            }
+        }
+    }
+}
+
+// Pairs go before others come, so that an exclusive relation never has two.
+ORR__NOT_INLINED static void apply_long_commands(orr_world *world, orr__step step) {
+    orr_entity entity = orr__entity_at(&world->storage.ids, step.index);
+    const orr__table *table = orr__table_at(world, step.table);
+    uint32_t row = orr__record_of(world, entity)->row;
+    remove_pairs(world, entity, step.commands);
+    ORR__EACH_COMMAND(command, &world->round.commands, step.commands) {
+        const orr__column *column = &table->columns[orr__column_of(table, command->component)];
+        if (command->kind == ORR__WRITE && column->size) {
+            store(world, command, orr__cell(column, row));
+        } else if (command->kind == ORR__RELATE) {
+            orr__pairs *pairs = orr__pairs_of(world, command->component);
+            orr_entity target = orr__target_of(command);
+            uint32_t node = command->fresh ? orr__add_pair(world, pairs, entity, target)
+                                           : orr__find_pair(pairs, entity, target);
+            store(world, command, orr__pair_value(pairs, node));
+        }
+        if (orr__is_long(command)) {
+            orr__mark(column, row, world->mark);
+        }
+    }
+}
+
+ORR__INLINE void change_entity(orr_world *world, orr__step step) {
+    const orr__record *record = orr__record_of(world, step.index);
+    if (record->table != step.table) {
+        move_entity(world, step.index, step.table);
+    }
+    const orr__table *table = orr__table_at(world, step.table);
+    uint32_t row = record->row;
+    bool has_long = false;
+    for (uint32_t at = step.commands; at;) {
+        const orr__command *command = orr__command_at(&world->round.commands, at);
+        at = command->link;
+        has_long |= orr__is_long(command);
+        if (command->kind == ORR__SET) {
+            const orr__column *column = &table->columns[table->slots[command->component].column];
+            if (column->size) {
+                orr__mark(column, row, world->mark);
+                orr__copy_bytes(orr__cell(column, row), command + 1, column->size);
+            }
+        }
+    }
+    if (has_long) {
+        apply_long_commands(world, step);
+    }
+}
+
+ORR__INLINE void apply_watched_step(orr_world *world, orr__step step) {
+    orr__transition transition = {
+        .entity = orr__entity_at(&world->storage.ids, step.index),
+        .from = orr__record_of(world, step.index)->table,
+        .to = step.table,
+        .commands = step.commands,
+    };
+    bool may_leave = transition.from != transition.to || world->round.commands.has_pairs;
+    if (may_leave && orr__table_at(world, transition.from)->watcher_count) {
+        orr__announce_leaving(world, &transition);
+    }
+    change_entity(world, step);
+    if (orr__table_at(world, transition.to)->watcher_count) {
+        orr__announce_setting(world, &transition);
+    }
+}
+
+// Doubles what is filled, up to a block that stays in the cache.
+static void fill_cells(char *cells, const void *value, size_t size, size_t count) {
+    size_t total = size * count;
+    size_t block = size;
+    memcpy(cells, value, size);
+    for (size_t filled = size; filled < total;) {
+        size_t next = ORR_MIN(block, total - filled);
+        memcpy(cells + filled, cells, next);
+        filled += next;
+        block = filled <= 8192 ? filled : block;
+    }
+}
+
+ORR__NOT_INLINED static void apply_bulk(orr_world *world, orr__step step) {
+    const orr__buffer *buffer = &world->round.commands;
+    orr__bulk bulk = *(orr__bulk *)orr__value_of(orr__command_at(buffer, step.commands));
+    orr__table *table = orr__table_at(world, step.table);
+    if (table->watcher_count) {
+        while (bulk.count > 0) {
+            uint32_t index = orr__next_in_bulk(&world->storage.ids, &bulk);
+            apply_watched_step(world, (orr__step){index, bulk.last_command, step.table});
+        }
+        return;
+    }
+    uint32_t first = table->count;
+    ORR__EACH_COMMAND(command, buffer, bulk.last_command) {
+        const orr__column *column = &table->columns[orr__column_of(table, command->component)];
+        if (command->kind == ORR__SET && column->size) {
+            fill_cells(orr__cell(column, first), command + 1, column->size, bulk.count);
+        }
+    }
+    table->count += bulk.count;
+    table->incoming -= bulk.count;
+    orr__mark_new_rows(table, first, world->mark);
+    const orr__ids ids = world->storage.ids;
+    orr_entity *entities = orr__entities_of(table);
+    for (uint32_t row = first; bulk.count > 0; row++) {
+        uint32_t index = orr__next_in_bulk(&ids, &bulk);
+        entities[row] = orr__entity_at(&ids, index);
+        ids.records.items[index].table = (uint16_t)step.table;
+        ids.records.items[index].row = row;
+    }
+}
+
+static void apply_steps(orr_world *world) {
+    const orr__step *steps = world->round.steps.items;
+    bool watched = world->watchers.all.count > 0;
+    for (size_t i = 0, count = world->round.steps.count; i < count; i++) {
+        if (ORR__UNLIKELY(steps[i].index == 0)) {
+            apply_bulk(world, steps[i]);
+        } else if (watched) {
+            apply_watched_step(world, steps[i]);
+        } else {
+            change_entity(world, steps[i]);
+        }
+    }
+}
+
+ORR__INLINE void prefetch_row(const orr_world *world, orr_entity entity) {
+    const orr__record *record = orr__record_of(world, entity);
+    const orr__table *table = orr__table_at(world, record->table);
+    for (uint32_t i = 0; record->row < table->count && i < table->value_end; i++) {
+        __builtin_prefetch(orr__cell(&table->columns[i], record->row), 1);
+    }
+}
+
+static void apply_destroys(orr_world *world) {
+    const orr_entity *destroys = world->round.commands.destroys.items;
+    for (size_t i = 0, count = world->round.commands.destroys.count; i < count; i++) {
+        if (i + 2 * PREFETCH_DISTANCE < count) {
+            __builtin_prefetch(orr__record_of(world, destroys[i + 2 * PREFETCH_DISTANCE]), 1);
+            prefetch_row(world, destroys[i + PREFETCH_DISTANCE]);
+        }
+        uint32_t number = orr__record_of(world, destroys[i])->table;
+        orr__table *table = orr__table_at(world, number);
+        if (table->watcher_count) {
+            orr__announce_leaving(world, &(orr__transition){destroys[i], number, ORR__DEAD});
+        }
+        uint32_t row = orr__record_of(world, destroys[i])->row;
+        if (table->needs_drop) {
+            drop_leaving(world, table, row, orr__table_at(world, ORR__DEAD));
+        }
+        if (number != ORR__UNBORN) {
+            remove_row(world, table, row);
+        }
+        orr__release_id(&world->storage.ids, (uint32_t)destroys[i]);
+    }
+}
+
+static void doom_emptied(orr_world *world) {
+    for (size_t i = 0; i < world->round.steps.count; i++) {
+        orr__step step = world->round.steps.items[i];
+        const orr__table *from = orr__table_at(world, orr__record_of(world, step.index)->table);
+        if (!from->bare && orr__table_at(world, step.table)->bare && !from->internal &&
+            step.index != ORR_WORLD_ENTITY) {
+            orr__doom(world, orr__entity_at(&world->storage.ids, step.index));
+        }
+    }
+}
+
+static void swap_buffers(orr_world *world) {
+    orr__buffer queued = world->queued;
+    world->queued = world->round.commands;
+    world->round.commands = queued;
+}
+
+void orr__apply_round(orr_world *world) {
+    swap_buffers(world);
+    if (world->options.destroy_when_empty) {
+        doom_emptied(world);
+    }
+    apply_steps(world);
+    apply_destroys(world);
+    orr__empty_buffer(world, &world->round.commands);
+    if (orr__is_empty(&world->queued)) {
+        swap_buffers(world); // so that only one of them grows large
+    }
+}

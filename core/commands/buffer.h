@@ -1,0 +1,146 @@
+// The command buffer: one stream of commands, each followed by its value.
+//
+// A command links back to the same entity's previous one, and the entity's record to its latest. So
+// a command without a link is a first mention, and walking the stream gives their order.
+#pragma once
+
+#include "components/registry.h"
+#include "storage/ids.h"
+
+enum {
+    ORR__FIRST_COMMAND = 1, // offsets count 8-byte words, and 0 is no command
+    ORR__MAX_BUFFER_WORDS = 1 << 28,
+};
+
+typedef enum {
+    // Short commands. Those of one entity apply as they are, if no two name the same component.
+    ORR__SPAWN,
+    ORR__SPAWN_MANY, // its value is an orr__bulk; the sets that follow it belong to all its
+                     // entities
+    ORR__SET,        // a whole value that owns nothing
+    ORR__REMOVE,
+
+    // Long commands have a target and a mask before their value, and need folding.
+    ORR__WRITE,
+    ORR__ENSURE,
+    ORR__DECREMENT,
+    ORR__RELATE,
+    ORR__UNRELATE, // the target may be ORR_ANY
+} orr__command_kind;
+
+typedef struct {
+    uint32_t index; // of its entity; 0 if it is shared, or made by a fold
+    uint32_t link;
+    uint16_t generation;
+    uint16_t component;
+    uint16_t words; // all of it
+    uint8_t kind;
+    bool fresh; // after folding: the entity does not yet have what this sets
+} orr__command;
+
+typedef struct {
+    orr__command command;
+    orr_entity target;
+    orr_field_mask fields; // which fields it sets, and so owns
+} orr__long_command;
+
+// The entities of one bulk spawn: some from the free list, which they are still threaded on, then a
+// run of new indexes.
+typedef struct {
+    uint32_t count;
+    uint32_t reused_count;
+    uint32_t next_reused;
+    uint32_t next_new;
+    uint32_t last_command;
+} orr__bulk;
+
+typedef struct {
+    ORR_ARRAY_OF(uint64_t) words;
+    ORR_ARRAY_OF(orr_entity) destroys;
+    bool needs_drop; // some command may own memory
+    bool has_pairs;
+} orr__buffer;
+
+// One entity's net change: at most one command for each component and target, in no order.
+typedef struct {
+    uint32_t index; // 0 for a whole bulk spawn, and then `commands` is the ORR__SPAWN_MANY
+    uint32_t commands;
+    uint32_t table; // where it ends up
+} orr__step;
+
+// The round being applied. Its commands are apart from `world->queued`, where hooks put the next.
+typedef struct {
+    orr__buffer commands;
+    ORR_ARRAY_OF(orr__step) steps;
+    size_t bulk_count; // entities in steps that are whole bulk spawns
+} orr__round;
+
+typedef struct {
+    size_t word_count;
+    size_t destroy_count;
+    size_t record_count;
+    orr__id_supply supply;
+} orr__savepoint;
+
+static inline orr__command *orr__command_at(const orr__buffer *buffer, uint32_t offset) {
+    return (orr__command *)&buffer->words.items[offset];
+}
+
+static inline bool orr__is_long(const orr__command *command) {
+    return command->kind >= ORR__WRITE;
+}
+
+static inline orr__long_command *orr__long(const orr__command *command) {
+    return (orr__long_command *)command;
+}
+
+static inline void *orr__value_of(const orr__command *command) {
+    return orr__is_long(command) ? (void *)(orr__long(command) + 1) : (void *)(command + 1);
+}
+
+static inline orr_entity orr__target_of(const orr__command *command) {
+    return orr__is_long(command) ? orr__long(command)->target : 0;
+}
+
+static inline orr_field_mask orr__fields_of(const orr__command *command) {
+    return orr__is_long(command) ? orr__long(command)->fields : ORR_ALL_FIELDS;
+}
+
+static inline orr_entity orr__entity_of(const orr__command *command) {
+    return (orr_entity)command->generation << 32 | command->index;
+}
+
+static inline bool orr__is_empty(const orr__buffer *buffer) {
+    return buffer->words.count == ORR__FIRST_COMMAND && buffer->destroys.count == 0;
+}
+
+// Along one entity's links.
+#define ORR__EACH_COMMAND(command, buffer, latest)                                                 \
+    for (orr__command * (command) = (latest) ? orr__command_at(buffer, latest) : NULL; (command);  \
+         (command) = (command)->link ? orr__command_at(buffer, (command)->link) : NULL)
+
+// Takes the next entity of a bulk spawn, and returns its index.
+static inline uint32_t orr__next_in_bulk(const orr__ids *ids, orr__bulk *bulk) {
+    bulk->count--;
+    if (bulk->reused_count == 0) {
+        return bulk->next_new++;
+    }
+    uint32_t index = bulk->next_reused;
+    bulk->next_reused = ids->records.items[index].row;
+    bulk->reused_count--;
+    return index;
+}
+
+bool orr__grow_buffer(orr_world *world, size_t words);
+
+// A call that queues several commands rewinds if one fails, and so does a rollback. The ids go back
+// in their exact order. No round may apply in between.
+orr__savepoint orr__save_commands(const orr_world *world);
+void orr__rewind_commands(orr_world *world, const orr__savepoint *savepoint);
+
+// Drops a round that failed. Its ids have been seen, so they are not handed out again.
+void orr__drop_commands(orr_world *world);
+
+// Empties a buffer whose round has applied.
+void orr__empty_buffer(orr_world *world, orr__buffer *buffer);
+void orr__free_commands(orr_world *world);

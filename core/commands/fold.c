@@ -1,0 +1,278 @@
+// The slow path of a plan: running one entity's commands in order, on paper.
+#include "commands/queue.h"
+#include "commands/round.h"
+
+#include <support/values.h>
+
+#include <stdlib.h>
+
+typedef struct {
+    orr_entity target;
+    uint32_t offset;
+    orr_component component;
+} entry;
+
+// Entries next to each other, once they are sorted by component, target and age.
+typedef struct {
+    const entry *items;
+    size_t count;
+} run;
+
+typedef struct {
+    orr_world *world;
+    orr_entity entity;
+    const orr__component *component; // the one being folded
+    uint32_t net;
+} folding;
+
+// What becomes of one component or pair.
+typedef struct {
+    bool existed;
+    const void *stored;
+    bool kept;      // what existed is not removed
+    uint32_t write; // the command that holds the folded sets, or 0
+} fate;
+
+static int compare_targets(const void *a, const void *b) {
+    return ORR__ORDER(((const entry *)a)->target, ((const entry *)b)->target);
+}
+
+static int compare_entries(const void *left, const void *right) {
+    const entry *a = left;
+    const entry *b = right;
+    if (a->component != b->component) {
+        return ORR__ORDER(a->component, b->component);
+    }
+    return a->target != b->target ? compare_targets(a, b) : ORR__ORDER(a->offset, b->offset);
+}
+
+static run take_run(run *rest, bool by_target) {
+    run taken = {rest->items, 1};
+    while (taken.count < rest->count &&
+           rest->items[taken.count].component == taken.items->component &&
+           (!by_target || rest->items[taken.count].target == taken.items->target)) {
+        taken.count++;
+    }
+    *rest = (run){rest->items + taken.count, rest->count - taken.count};
+    return taken;
+}
+
+static orr__command *command_at(const folding *fold, uint32_t offset) {
+    return orr__command_at(&fold->world->queued, offset);
+}
+
+static bool emit(folding *fold, orr__command *command) {
+    if (command) {
+        command->link = fold->net;
+        fold->net = orr__offset_of(fold->world, command);
+    }
+    return command != NULL;
+}
+
+static bool emit_new(folding *fold, orr__command_kind kind, size_t value_size) {
+    return emit(fold, orr__push(fold->world, 0, kind, fold->component->number, value_size));
+}
+
+static bool emit_unrelate(folding *fold, orr_entity target) {
+    if (!emit_new(fold, ORR__UNRELATE, 0)) {
+        return false;
+    }
+    orr__long(command_at(fold, fold->net))->target = target;
+    return true;
+}
+
+static bool emit_write(folding *fold, const fate *outcome) {
+    orr__command *command = command_at(fold, outcome->write);
+    const orr_type *type = fold->component->info.type;
+    if (command->kind == ORR__SET) {
+        // A bulk spawn shares its sets, so their links must stay.
+        if (!emit_new(fold, ORR__SET, type->size)) {
+            return false;
+        }
+        memcpy(command_at(fold, fold->net) + 1, command_at(fold, outcome->write) + 1, type->size);
+        return true;
+    }
+    orr_field_mask missing = outcome->kept ? 0 : ~orr__fields_of(command);
+    if (missing && !orr_copy_value(&fold->world->heap, type, orr__value_of(command), type->defaults,
+                                   missing)) {
+        return ORR_FAIL_MEMORY(&fold->world->error);
+    }
+    orr__long(command)->fields |= missing;
+    command->kind = command->kind == ORR__ENSURE ? ORR__WRITE : command->kind;
+    command->fresh = !outcome->existed;
+    return emit(fold, command);
+}
+
+// Commands up to `barrier` are void, and what existed is removed if there is one.
+static bool fold_value(folding *fold, run commands, uint32_t barrier, fate *outcome) {
+    outcome->kept = outcome->existed && !barrier;
+    for (const entry *at = commands.items; at < commands.items + commands.count; at++) {
+        orr__command *command = command_at(fold, at->offset);
+        bool present = outcome->kept || outcome->write;
+        if (at->offset <= barrier || (command->kind == ORR__ENSURE && present)) {
+            continue;
+        }
+        if (command->kind == ORR__REMOVE || command->kind == ORR__UNRELATE) {
+            outcome->kept = false;
+            outcome->write = 0;
+            continue;
+        }
+        if (!orr__merge(fold->world, fold->component, outcome->kept ? outcome->stored : NULL,
+                        outcome->write ? command_at(fold, outcome->write) : NULL, command)) {
+            return false;
+        }
+        outcome->write = at->offset;
+    }
+    return !outcome->write || emit_write(fold, outcome);
+}
+
+static bool fold_component(folding *fold, run commands) {
+    fate outcome = {
+        .existed = orr_has(fold->world, fold->entity, fold->component->number),
+        .stored = orr_get(fold->world, fold->entity, fold->component->number),
+    };
+    return fold_value(fold, commands, 0, &outcome) &&
+           (outcome.write || outcome.kept || emit_new(fold, ORR__REMOVE, 0));
+}
+
+static bool fold_count(folding *fold, run commands) {
+    const uint32_t *stored = orr_get(fold->world, fold->entity, fold->component->number);
+    uint32_t before = stored ? ORR_MAX(*stored, 1) : 0;
+    uint32_t count = before;
+    for (size_t i = 0; i < commands.count; i++) {
+        const orr__command *command = command_at(fold, commands.items[i].offset);
+        if (command->kind == ORR__REMOVE) {
+            count = 0;
+        } else if (command->kind == ORR__DECREMENT) {
+            count -= count > 0;
+        } else if (command->kind == ORR__WRITE || count == 0) {
+            uint32_t added = ORR_MAX(*(const uint32_t *)orr__value_of(command), 1);
+            count += ORR_MIN(added, UINT32_MAX - count);
+        }
+    }
+    if (count == before || count == 0) {
+        return count == before || emit_new(fold, ORR__REMOVE, 0);
+    }
+    if (!emit_new(fold, ORR__SET, sizeof count)) {
+        return false;
+    }
+    memcpy(command_at(fold, fold->net) + 1, &count, sizeof count);
+    return true;
+}
+
+// The latest command that takes away every pair before it, or 0. `displaces` tells whether an
+// exclusive relation is given a target.
+static uint32_t find_barrier(const folding *fold, run commands, bool *displaces) {
+    const entry *final = &commands.items[commands.count - 1];
+    uint32_t barrier = final->target == ORR_ANY ? final->offset : 0;
+    const entry *winner = NULL;
+    for (const entry *at = commands.items; at <= final; at++) {
+        if (fold->component->info.options.exclusive &&
+            command_at(fold, at->offset)->kind == ORR__RELATE) {
+            if (winner && winner->target != at->target) {
+                barrier = ORR_MAX(barrier, ORR_MIN(winner->offset, at->offset));
+            }
+            winner = !winner || at->offset > winner->offset ? at : winner;
+        }
+    }
+    *displaces = winner != NULL;
+    return barrier;
+}
+
+static bool holds_more_than(const orr__pairs *pairs, orr_entity holder, size_t count) {
+    ORR__EACH_PAIR(node, pairs, ORR__BY_HOLDER, holder) {
+        if (count-- == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// Removes the pairs that no command names.
+static bool sweep(folding *fold, const orr__pairs *pairs, run commands, size_t *removed) {
+    ORR__EACH_PAIR(node, pairs, ORR__BY_HOLDER, fold->entity) {
+        entry key = {.target = pairs->nodes.items[node].target};
+        if (!bsearch(&key, commands.items, commands.count, sizeof key, compare_targets)) {
+            ++*removed;
+            if (!emit_unrelate(fold, key.target)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static bool fold_relation(folding *fold, run commands) {
+    const orr__pairs *pairs = orr__pairs_of(fold->world, fold->component->number);
+    bool displaces = false;
+    uint32_t barrier = find_barrier(fold, commands, &displaces);
+    bool writes = false;
+    size_t removed = 0;
+    for (run rest = commands; rest.count > 0;) {
+        run same = take_run(&rest, true);
+        uint32_t node = orr__find_pair(pairs, fold->entity, same.items->target);
+        fate outcome = {.existed = node != 0, .stored = node ? orr__pair_value(pairs, node) : NULL};
+        if (!fold_value(fold, same, barrier, &outcome)) {
+            return false;
+        }
+        bool goes = outcome.existed && !outcome.kept && !outcome.write;
+        if (goes && !emit_unrelate(fold, same.items->target)) {
+            return false;
+        }
+        removed += goes;
+        writes |= outcome.write != 0;
+    }
+    if ((barrier || displaces) && !sweep(fold, pairs, commands, &removed)) {
+        return false;
+    }
+    bool had = holds_more_than(pairs, fold->entity, 0);
+    bool has = writes || holds_more_than(pairs, fold->entity, removed);
+    return had == has || emit_new(fold, has ? ORR__SET : ORR__REMOVE, 0);
+}
+
+// A hook may relate to a target that dies before the command's round.
+static bool is_void(const orr_world *world, const orr__command *command) {
+    orr_entity target = orr__target_of(command);
+    return command->component == 0 ||
+           (command->kind == ORR__RELATE && !orr__is_component_target(target) &&
+            !orr_alive(world, target));
+}
+
+static bool list_commands(orr_world *world, uint32_t latest, run *commands) {
+    size_t count = 0;
+    ORR__EACH_COMMAND(command, &world->queued, latest) {
+        count++;
+    }
+    entry *entries = orr__scratch_array(world, count, sizeof *entries);
+    if (!entries) {
+        return false;
+    }
+    count = 0;
+    ORR__EACH_COMMAND(command, &world->queued, latest) {
+        if (!is_void(world, command)) {
+            entries[count++] = (entry){orr__target_of(command), orr__offset_of(world, command),
+                                       command->component};
+        }
+    }
+    qsort(entries, count, sizeof *entries, compare_entries);
+    *commands = (run){entries, count};
+    return true;
+}
+
+bool orr__fold(orr_world *world, orr_entity entity, uint32_t latest, uint32_t *net) {
+    size_t position = world->scratch.position;
+    folding fold = {.world = world, .entity = entity};
+    run rest = {0};
+    bool folded = list_commands(world, latest, &rest);
+    while (folded && rest.count > 0) {
+        run same = take_run(&rest, false);
+        fold.component = orr__component_at(world, same.items->component);
+        const orr_component_desc *options = &fold.component->info.options;
+        folded = options->relation  ? fold_relation(&fold, same)
+                 : options->counted ? fold_count(&fold, same)
+                                    : fold_component(&fold, same);
+    }
+    world->scratch.position = position;
+    *net = fold.net;
+    return folded;
+}

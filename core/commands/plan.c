@@ -1,0 +1,175 @@
+// Planning a round: each entity's net change and where it ends up, with the memory for all of it.
+#include "commands/queue.h"
+#include "commands/round.h"
+
+// The components that an entity gains or loses.
+typedef struct {
+    uint32_t count;
+    uint16_t items[ORR_MAX_COMPONENTS];
+} toggles;
+
+// False if the commands are not yet a net change. Two components may share a bit of `seen`, which
+// only costs them a fold.
+ORR__INLINE bool list_simple_toggles(const orr_world *world, const orr__table *from,
+                                     uint32_t latest, toggles *toggled) {
+    uint64_t seen = 0;
+    uint32_t count = 0;
+    do {
+        const orr__command *command = orr__command_at(&world->queued, latest);
+        uint64_t bit = (uint64_t)1 << (command->component % 64);
+        if (orr__is_long(command) || (seen & bit)) {
+            return false;
+        }
+        seen |= bit;
+        if ((command->kind == ORR__SET) != (orr__column_of(from, command->component) != 0)) {
+            toggled->items[count++] = command->component;
+        }
+        latest = command->link;
+    } while (latest);
+    toggled->count = count;
+    return true;
+}
+
+ORR__NOT_INLINED static bool fold_step(orr_world *world, orr__step *step, toggles *toggled) {
+    orr_entity entity = orr__entity_at(&world->storage.ids, step->index);
+    if (!orr__fold(world, entity, step->commands, &step->commands)) {
+        return false;
+    }
+    const orr__table *from = orr__table_at(world, step->table);
+    toggled->count = 0;
+    ORR__EACH_COMMAND(command, &world->queued, step->commands) {
+        if (command->kind == ORR__RELATE && command->fresh &&
+            !orr__reserve_pair(world, orr__pairs_of(world, command->component), entity,
+                               orr__target_of(command))) {
+            return false;
+        }
+        bool is_pair = command->kind == ORR__RELATE || command->kind == ORR__UNRELATE;
+        bool present = orr__column_of(from, command->component) != 0;
+        if (!is_pair && present == (command->kind == ORR__REMOVE)) {
+            toggled->items[toggled->count++] = command->component;
+        }
+    }
+    return true;
+}
+
+// 0 on failure.
+ORR__INLINE uint32_t reserve_destination(orr_world *world, uint32_t from, const toggles *toggled,
+                                         uint32_t rows) {
+    const orr__table *source = orr__table_at(world, from);
+    bool has_edge = toggled->count == 1 && toggled->items[0] < source->slot_count;
+    uint32_t to = has_edge ? source->slots[toggled->items[0]].edge : 0;
+    to = to ? to : orr__find_table(world, from, toggled->items, toggled->count);
+    if (!to) {
+        return 0;
+    }
+    orr__table *table = orr__table_at(world, to);
+    table->incoming += rows;
+    size_t wanted = (size_t)table->count + table->incoming;
+    return wanted <= table->capacity || orr__reserve_rows(world, table, wanted) ? to : 0;
+}
+
+ORR__INLINE bool push_step(orr_world *world, orr__step step) {
+    return ORR_PUSH(&world->allocator, &world->round.steps, step) || ORR_FAIL_MEMORY(&world->error);
+}
+
+ORR__INLINE bool plan_entity(orr_world *world, uint32_t index, toggles *toggled) {
+    orr__record *record = orr__record_of(world, index);
+    orr__step step = {index, record->pending, record->table};
+    record->pending = 0;
+    if (record->doomed) {
+        return true;
+    }
+    if (!list_simple_toggles(world, orr__table_at(world, step.table), step.commands, toggled)) {
+        orr__step folded = step; // so that `step` can stay in registers
+        if (!fold_step(world, &folded, toggled)) {
+            return false;
+        }
+        step = folded;
+    }
+    if (toggled->count > 0 || step.table == ORR__UNBORN) {
+        step.table = reserve_destination(world, step.table, toggled, 1);
+    }
+    return step.table && push_step(world, step);
+}
+
+// Whether all its entities have only the commands that they share. Forgets those commands if so.
+static bool take_whole_bulk(orr_world *world, const orr__bulk *bulk) {
+    const orr__ids ids = world->storage.ids;
+    for (orr__bulk rest = *bulk; rest.count > 0;) {
+        const orr__record *record = &ids.records.items[orr__next_in_bulk(&ids, &rest)];
+        if (record->pending != bulk->last_command || record->doomed) {
+            return false;
+        }
+    }
+    for (orr__bulk rest = *bulk; rest.count > 0;) {
+        ids.records.items[orr__next_in_bulk(&ids, &rest)].pending = 0;
+    }
+    return true;
+}
+
+ORR__NOT_INLINED static bool plan_bulk(orr_world *world, uint32_t offset, toggles *toggled) {
+    orr__bulk bulk = *(orr__bulk *)orr__value_of(orr__command_at(&world->queued, offset));
+    if (!take_whole_bulk(world, &bulk)) {
+        while (bulk.count > 0) {
+            if (!plan_entity(world, orr__next_in_bulk(&world->storage.ids, &bulk), toggled)) {
+                return false;
+            }
+        }
+        return true;
+    }
+    toggled->count = 0;
+    ORR__EACH_COMMAND(command, &world->queued, bulk.last_command) {
+        if (command->kind == ORR__SET) {
+            toggled->items[toggled->count++] = command->component;
+        }
+    }
+    uint32_t table = reserve_destination(world, ORR__UNBORN, toggled, bulk.count);
+    world->round.bulk_count += bulk.count;
+    return table && push_step(world, (orr__step){0, offset, table});
+}
+
+static bool plan_steps(orr_world *world) {
+    toggles toggled;
+    size_t end = world->queued.words.count; // folds add commands past here
+    for (uint32_t at = ORR__FIRST_COMMAND; at < end;) {
+        const orr__command *command = orr__command_at(&world->queued, at);
+        uint32_t offset = at;
+        at += command->words;
+        if (command->link) {
+            continue;
+        }
+        // A fold relinks an entity's later commands, and a hook's entity may have died since.
+        const orr__record *record = orr__record_of(world, command->index);
+        if (record->pending && record->generation == command->generation) {
+            if (!plan_entity(world, command->index, &toggled)) {
+                return false;
+            }
+        } else if (command->kind == ORR__SPAWN_MANY && !plan_bulk(world, offset, &toggled)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// Those who lose their last component are doomed as the round starts, and die in the next.
+static bool reserve_emptied(orr_world *world) {
+    return !world->options.destroy_when_empty ||
+           ORR_RESERVE(&world->allocator, &world->round.commands.destroys,
+                       world->round.steps.count) ||
+           ORR_FAIL_MEMORY(&world->error);
+}
+
+bool orr__plan_round(orr_world *world) {
+    size_t table_count = world->storage.tables.count;
+    world->round.steps.count = 0;
+    world->round.bulk_count = 0;
+    // A check that may refuse the round goes after plan_steps, when every net change is known.
+    if (orr__plan_cascades(world) && plan_steps(world) && reserve_emptied(world) &&
+        orr__reserve_caches(world) && orr__prepare_watchers(world)) {
+        return true;
+    }
+    orr__cancel_reservations(&world->storage);
+    orr__drop_tables_from(world, table_count);
+    world->watchers.indexed_tables = 0;
+    return false;
+}

@@ -1,0 +1,65 @@
+// Putting commands in the buffer. These check only for room: the entity is alive, or 0 for a
+// command that belongs to none, and the component suits the command.
+#pragma once
+
+#include "world/world.h"
+
+#include <orrery/entity.h>
+
+static inline uint32_t orr__words_for(orr__command_kind kind, size_t value_size) {
+    size_t header = kind >= ORR__WRITE ? sizeof(orr__long_command) : sizeof(orr__command);
+    return (uint32_t)((header + value_size + 7) / 8);
+}
+
+static inline bool orr__has_room(const orr_world *world, size_t words) {
+    return world->queued.words.count + words <= world->queued.words.capacity;
+}
+
+// The buffer has room. The caller fills in whatever follows the header.
+ORR__INLINE orr__command *orr__append(orr_world *world, orr_entity entity, orr__command_kind kind,
+                                      orr_component component, uint32_t words) {
+    size_t offset = world->queued.words.count;
+    orr__record *record = orr__record_of(world, entity);
+    orr__command *command = orr__command_at(&world->queued, (uint32_t)offset);
+    *command = (orr__command){
+        .index = (uint32_t)entity,
+        .link = record->pending,
+        .generation = (uint16_t)(entity >> 32),
+        .component = (uint16_t)component,
+        .words = (uint16_t)words,
+        .kind = (uint8_t)kind,
+    };
+    if (entity) {
+        orr__set_pending(record, offset);
+    }
+    world->queued.words.count = offset + words;
+    return command;
+}
+
+// NULL on failure. Moves the other commands. A long one starts with no target and no fields.
+orr__command *orr__push(orr_world *world, orr_entity entity, orr__command_kind kind,
+                        orr_component component, size_t value_size);
+
+static inline uint32_t orr__offset_of(const orr_world *world, const orr__command *command) {
+    return (uint32_t)((const uint64_t *)command - world->queued.words.items);
+}
+
+// A long command with its own copy of these fields. `value` is not in the buffer.
+orr__command *orr__push_value(orr_world *world, orr_entity entity, orr__command_kind kind,
+                              const orr__component *component, const void *value,
+                              orr_field_mask fields);
+
+bool orr__push_unrelate(orr_world *world, orr_entity holder, orr_component relation,
+                        orr_entity target);
+
+// Takes away the component, whatever its count or pairs.
+bool orr__push_erase(orr_world *world, orr_entity entity, const orr__component *component);
+
+bool orr__doom(orr_world *world, orr_entity entity);
+
+// These check everything, as the public calls do, but do not report.
+orr_entity orr__spawn(orr_world *world, bool internal);
+bool orr__set(orr_world *world, orr_entity entity, orr_component component, const void *value,
+              orr_field_mask fields);
+bool orr__relate(orr_world *world, orr_entity holder, orr_component relation, orr_entity target,
+                 const void *value, orr_field_mask fields);

@@ -1,0 +1,33 @@
+// A round of a sync: first a plan, which may fail and changes nothing that can be seen, then its
+// application, which cannot fail.
+#pragma once
+
+#include "commands/buffer.h"
+
+// Plans what `world->queued` holds into `world->round.steps`, and reserves all that it will need.
+// After a failure the caller drops or rewinds the commands.
+bool orr__plan_round(orr_world *world);
+void orr__apply_round(orr_world *world);
+
+// orr_sync, for a caller that has checked the world is idle, and will report.
+bool orr__sync(orr_world *world);
+
+// The same, when the first round is planned already.
+bool orr__finish_sync(orr_world *world);
+
+// Dooms those that the queued destroys take with them, and queues the loss of the other pairs that
+// point at the dying.
+bool orr__plan_cascades(orr_world *world);
+
+// Turns an entity's commands, from `latest` back, into its net change, and stores the head of that
+// list. It uses the commands up. The net change holds ORR__SET, ORR__REMOVE and ORR__WRITE for
+// components, and ORR__RELATE and ORR__UNRELATE for pairs; a relation's column comes and goes by a
+// set or a remove of its own.
+bool orr__fold(orr_world *world, orr_entity entity, uint32_t latest, uint32_t *net);
+
+// Folds one set into the next, which then owns the result. `earlier` and `stored` may be NULL.
+bool orr__merge(orr_world *world, const orr__component *component, const void *stored,
+                orr__command *earlier, orr__command *next);
+
+// Copies the bytes of these fields, and not what they point at.
+void orr__assign_fields(const orr_type *type, void *to, const void *from, orr_field_mask fields);

@@ -1,0 +1,150 @@
+// The commands that make entities.
+#include "commands/queue.h"
+
+#include <support/engine.h>
+
+static bool reserve_ids(orr_world *world, uint32_t count, bool internal) {
+    orr__ids *ids = &world->storage.ids;
+    if (!internal && (size_t)ids->supply.counted + count > world->options.max_entities) {
+        return ORR_FAIL(&world->error, ORR_FULL, "the world is at its limit of %u entities",
+                        world->options.max_entities);
+    }
+    size_t records = ids->records.count + count - ORR_MIN(count, ids->supply.free_count);
+    if (records > ORR__MAX_INDEXES) {
+        return ORR_FAIL(&world->error, ORR_FULL, "the world has run out of ids");
+    }
+    return ORR_RESERVE(&world->allocator, &ids->records, records) || ORR_FAIL_MEMORY(&world->error);
+}
+
+ORR__INLINE orr_entity spawn(orr_world *world, bool internal) {
+    orr__ids *ids = &world->storage.ids;
+    uint32_t words = orr__words_for(ORR__SPAWN, 0);
+    uint32_t room = internal ? words + orr__words_for(ORR__SET, 0) : words;
+    bool has_id = ids->supply.first_free && ids->supply.counted < world->options.max_entities;
+    if ((!has_id && !reserve_ids(world, 1, internal)) ||
+        (!orr__has_room(world, room) && !orr__grow_buffer(world, room))) {
+        return 0;
+    }
+    orr_entity entity = orr__entity_at(ids, orr__take_id(ids, 0, internal));
+    orr__append(world, entity, ORR__SPAWN, 0, words);
+    if (internal) {
+        orr__append(world, entity, ORR__SET, ORR__INTERNAL, room - words);
+    }
+    return entity;
+}
+
+orr_entity orr__spawn(orr_world *world, bool internal) {
+    return spawn(world, internal);
+}
+
+orr_entity orr_spawn(orr_world *world) {
+    orr_entity entity = spawn(world, false);
+    orr__outcome(world, entity != 0);
+    return entity;
+}
+
+orr_entity orr_spawn_internal(orr_world *world) {
+    orr_entity entity = orr__spawn(world, true);
+    orr__outcome(world, entity != 0);
+    return entity;
+}
+
+orr_entity orr_component_entity(orr_world *world, orr_component component) {
+    if (!orr__check_component(world, component)) {
+        orr__report(world);
+        return 0;
+    }
+    orr__component *known = orr__component_at(world, component);
+    if (!orr_alive(world, known->entity)) {
+        known->entity = orr_spawn_internal(world);
+    }
+    return known->entity;
+}
+
+static bool spawn_each(orr_world *world, uint32_t count, const orr_value *values, orr_entity *ids) {
+    for (uint32_t i = 0; i < count; i++) {
+        orr_entity entity = orr__spawn(world, false);
+        if (!entity) {
+            return false;
+        }
+        for (const orr_value *value = values; value && (value->component || value->value);
+             value++) {
+            if (!orr__set(world, entity, value->component, value->value, ORR_ALL_FIELDS)) {
+                return false;
+            }
+        }
+        if (ids) {
+            ids[i] = entity;
+        }
+    }
+    return true;
+}
+
+// Whether entities can share one command for each of these.
+static bool can_share(const orr_world *world, const orr_value *values) {
+    for (const orr_value *value = values; value && (value->component || value->value); value++) {
+        if (!orr__is_component(world, value->component) ||
+            !orr__component_at(world, value->component)->plain) {
+            return false;
+        }
+        for (const orr_value *earlier = values; earlier < value; earlier++) {
+            if (earlier->component == value->component) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static bool spawn_bulk(orr_world *world, uint32_t count, const orr_value *values, orr_entity *out) {
+    orr__ids *ids = &world->storage.ids;
+    uint32_t first = (uint32_t)world->queued.words.count;
+    if (!reserve_ids(world, count, false) ||
+        !orr__push(world, 0, ORR__SPAWN_MANY, 0, sizeof(orr__bulk))) {
+        return false;
+    }
+    uint32_t last = first;
+    for (const orr_value *value = values; value && value->component; value++) {
+        const orr_type *type = orr_describe(world, value->component)->type;
+        orr__command *command = orr__push(world, 0, ORR__SET, value->component, type->size);
+        if (!command) {
+            return false;
+        }
+        memcpy(command + 1, value->value ? value->value : type->defaults, type->size);
+        command->link = last;
+        last = orr__offset_of(world, command);
+    }
+    *(orr__bulk *)orr__value_of(orr__command_at(&world->queued, first)) = (orr__bulk){
+        .count = count,
+        .reused_count = ORR_MIN(count, ids->supply.free_count),
+        .next_reused = ids->supply.first_free,
+        .next_new = (uint32_t)ids->records.count,
+        .last_command = last,
+    };
+    orr__ids taken = *ids; // a local, which the stores below cannot alias
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t index = orr__take_id(&taken, last, false);
+        if (out) {
+            out[i] = orr__entity_at(&taken, index);
+        }
+    }
+    *ids = taken;
+    return true;
+}
+
+orr_status orr_spawn_many(orr_world *world, uint32_t count, const orr_value *values,
+                          orr_entity *ids) {
+    orr__savepoint savepoint = orr__save_commands(world);
+    if (count > 1 && can_share(world, values)
+            ? spawn_bulk(world, count, values, ids)
+            : reserve_ids(world, count, false) && spawn_each(world, count, values, ids)) {
+        return ORR_OK;
+    }
+    orr__rewind_commands(world, &savepoint);
+    return orr__report(world);
+}
+
+orr_entity orr_spawn_with(orr_world *world, const orr_value *values) {
+    orr_entity entity = 0;
+    return orr_spawn_many(world, 1, values, &entity) == ORR_OK ? entity : 0;
+}

@@ -1,0 +1,69 @@
+#include "commands/queue.h"
+#include "commands/round.h"
+
+static bool plan_or_drop(orr_world *world) {
+    if (orr__plan_round(world)) {
+        return true;
+    }
+    orr__drop_commands(world);
+    return false;
+}
+
+static bool stop_rounds(orr_world *world) {
+    orr__drop_commands(world);
+    return ORR_FAIL(&world->error, ORR_MISUSE,
+                    "hooks were still queuing commands after %d rounds: does one set what it "
+                    "watches? The rest was dropped",
+                    ORR_MAX_ROUNDS);
+}
+
+bool orr__finish_sync(orr_world *world) {
+    bool synced = true;
+    world->syncing = true;
+    for (uint32_t round = 1; synced; round++) {
+        orr__apply_round(world);
+        if (orr__is_empty(&world->queued)) {
+            break;
+        }
+        synced = round < ORR_MAX_ROUNDS ? plan_or_drop(world) : stop_rounds(world);
+    }
+    world->syncing = false;
+    world->scratch.position = 0;
+    return synced;
+}
+
+bool orr__sync(orr_world *world) {
+    world->scratch.position = 0;
+    return orr__is_empty(&world->queued) || (plan_or_drop(world) && orr__finish_sync(world));
+}
+
+orr_status orr_sync(orr_world *world) {
+    return orr__outcome(world, orr__check_idle(world, "sync") && orr__sync(world));
+}
+
+static bool queue_clearing(orr_world *world) {
+    const orr__ids *ids = &world->storage.ids;
+    for (uint32_t index = ORR_WORLD_ENTITY + 1; index < ids->records.count; index++) {
+        const orr__record *record = &ids->records.items[index];
+        bool internal = record->internal || orr__table_at(world, record->table)->internal;
+        if (!internal && !orr__doom(world, orr__entity_at(ids, index))) {
+            return false;
+        }
+    }
+    for (orr_component number = 1; number <= orr_component_count(world); number++) {
+        const orr__component *component = orr__component_at(world, number);
+        if (!component->info.internal && !orr__push_erase(world, ORR_WORLD_ENTITY, component)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+orr_status orr_clear(orr_world *world) {
+    orr__savepoint savepoint = orr__save_commands(world);
+    if (!orr__check_idle(world, "clear the world") || !queue_clearing(world)) {
+        orr__rewind_commands(world, &savepoint);
+        return orr__report(world);
+    }
+    return orr_sync(world);
+}

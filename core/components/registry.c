@@ -1,0 +1,248 @@
+#include "components/options.h"
+#include "types/type.h"
+#include "world/world.h"
+
+#include <support/engine.h>
+#include <support/text.h>
+
+uint32_t orr_component_count(const orr_world *world) {
+    return (uint32_t)world->components.all.count - 1;
+}
+
+const orr_component_info *orr_describe(const orr_world *world, orr_component component) {
+    return orr__is_component(world, component) ? &orr__component_at(world, component)->info : NULL;
+}
+
+orr_component orr_find_component(const orr_world *world, const char *name) {
+    if (!name) {
+        return 0;
+    }
+    orr_component number =
+        (orr_component)orr_map_get(&world->components.by_key, orr__hash_name(name));
+    return number && strcmp(orr__name_of(world, number), name) == 0 ? number : 0;
+}
+
+orr_component orr__component_named(orr_world *world, orr_string name) {
+    char text[sizeof "orrery." + ORR_MAX_NAME_BYTES] = {0};
+    if (name.size < sizeof text) {
+        orr_component number = orr_find_component(world, memcpy(text, name.text, name.size));
+        if (number) {
+            return number;
+        }
+    }
+    orr_suggestion suggestion = {.wanted = name};
+    for (orr_component number = 1; number <= orr_component_count(world); number++) {
+        orr_consider(&suggestion, orr__name_of(world, number));
+    }
+    orr_set_error(&world->error, ORR_BAD_ARGS, "unknown component \"%.*s\"%s", ORR_QUOTED(name),
+                  suggestion.hint);
+    return 0;
+}
+
+bool orr__is_a(const orr_world *world, orr_component component, orr_component base) {
+    while (component && component != base) {
+        component = orr__component_at(world, component)->info.options.base;
+    }
+    return component != 0;
+}
+
+void orr__drop_value(orr_world *world, const orr__component *component, void *value,
+                     orr_field_mask fields) {
+    const orr_component_callbacks *callbacks = &component->info.options.callbacks;
+    if (callbacks->reset && fields == ORR_ALL_FIELDS) {
+        // On a copy if the value has strings, which must be freed whatever `reset` does to it.
+        void *view = component->info.type->owns_memory
+                         ? memcpy(world->spare_value.items, value, component->size)
+                         : value;
+        callbacks->reset(view, callbacks->context);
+    }
+    orr_free_value(&world->heap, component->info.type, value, fields);
+}
+
+static bool is_internal_name(const char *name) {
+    return name && strncmp(name, "orrery.", strlen("orrery.")) == 0;
+}
+
+static orr_type *create_type(orr_world *world, const orr_component_desc *desc) {
+    bool has_fields = desc->fields && desc->fields[0].name;
+    if (desc->counted && has_fields) {
+        // Its own description, given again, is the one exception.
+        const orr_field_desc *field = desc->fields;
+        if (field[1].name || strcmp(field->name, "count") != 0 ||
+            !orr_string_is(orr_text(field->type), "u32")) {
+            orr_set_error(&world->error, ORR_BAD_ARGS, "\"%.*s\": only a tag can be counted",
+                          ORR_QUOTED(orr_text(desc->name)));
+            return NULL;
+        }
+    }
+    if (desc->counted) {
+        return orr_create_type(&world->allocator, desc->name, ORR_FIELDS({"count", "u32"}),
+                               &(uint32_t){1}, &world->error);
+    }
+    if (!has_fields && desc->size > 0) {
+        return orr__create_opaque_type(&world->allocator, desc->name, desc->size, desc->defaults,
+                                       &world->error);
+    }
+    return orr_create_type(&world->allocator, desc->name, desc->fields, desc->defaults,
+                           &world->error);
+}
+
+static size_t block_size(const orr_type *type) {
+    return sizeof(orr__component) + (type->field_count + 1) * sizeof(orr_field_desc);
+}
+
+static void describe(orr__component *component, const orr_component_desc *desc,
+                     const orr_type *type, unsigned flags) {
+    orr_component_info *info = &component->info;
+    *info = (orr_component_info){
+        .type = type,
+        .options = *desc,
+        .internal = is_internal_name(type->name),
+        .signal = (flags & ORR__DEFINE_SIGNAL) != 0,
+    };
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        const orr_field *field = &type->fields[i];
+        component->fields[i] = (orr_field_desc){field->name, field->type, field->merge};
+    }
+    info->options.name = type->name;
+    info->options.fields = type->field_count ? component->fields : NULL;
+    info->options.defaults = desc->defaults ? type->defaults : NULL;
+
+    component->size = type->size;
+    component->key = orr__hash_name(type->name);
+    component->hides = (flags & ORR__DEFINE_HIDING) != 0;
+    component->opaque = type->field_count == 0 && type->size > 0;
+    component->merges = orr__merges(desc, type);
+    component->needs_drop = type->owns_memory || desc->callbacks.reset;
+    component->plain = !(component->needs_drop || desc->callbacks.retain || component->merges ||
+                         desc->counted || desc->relation || info->signal || component->hides);
+}
+
+// Takes the type only if it succeeds.
+static bool add(orr_world *world, const orr_component_desc *desc, const orr_type *type,
+                unsigned flags) {
+    orr__registry *registry = &world->components;
+    const orr_allocator *allocator = &world->allocator;
+    orr_component number = (orr_component)registry->all.count;
+    if (number > ORR_MAX_COMPONENTS) {
+        return ORR_FAIL(&world->error, ORR_FULL, "a world has at most %d components",
+                        ORR_MAX_COMPONENTS);
+    }
+    if (orr_map_get(&registry->by_key, orr__hash_name(type->name))) {
+        return ORR_FAIL(&world->error, ORR_BAD_ARGS, "its name hashes like another's: rename it");
+    }
+    bool room = ORR_RESERVE(allocator, &registry->all, (size_t)number + 1) &&
+                orr_map_reserve(allocator, &registry->by_key, (size_t)number + 1) &&
+                ORR_RESERVE(allocator, &world->spare_value, (size_t)type->size) &&
+                ORR_RESERVE(allocator, &world->storage.relations,
+                            world->storage.relations.count + desc->relation);
+    orr__component *component = room ? orr_allocate(allocator, block_size(type)) : NULL;
+    if (!component) {
+        return ORR_FAIL_MEMORY(&world->error);
+    }
+    describe(component, desc, type, flags);
+    component->number = number;
+    registry->all.items[registry->all.count++] = component;
+    orr_map_put(allocator, &registry->by_key, component->key, number);
+    if (desc->base) {
+        orr__component_at(world, desc->base)->has_derived = true;
+    }
+    if (desc->relation) {
+        component->relation = (uint32_t)world->storage.relations.count++;
+        world->storage.relations.items[component->relation] = orr__empty_pairs(component);
+    }
+    return true;
+}
+
+static bool check_identical(orr_world *world, const orr_component_info *known,
+                            const orr_component_desc *desc, const orr_type *type, unsigned flags) {
+    if (known->signal != ((flags & ORR__DEFINE_SIGNAL) != 0)) {
+        return ORR_FAIL(&world->error, ORR_BAD_ARGS, "that is already the name of a %s",
+                        known->signal ? "signal" : "component");
+    }
+    if (!orr_same_type(known->type, type)) {
+        return ORR_FAIL(&world->error, ORR_BAD_ARGS,
+                        "it is already defined, with other fields or defaults");
+    }
+    return orr__same_options(&known->options, desc) ||
+           ORR_FAIL(&world->error, ORR_BAD_ARGS, "it is already defined, with other options");
+}
+
+orr_component orr__define(orr_world *world, const orr_component_desc *desc, unsigned flags) {
+    if (is_internal_name(desc->name) && !(flags & ORR__DEFINE_INTERNAL)) {
+        return ORR_FAIL(&world->error, ORR_BAD_ARGS,
+                        "\"%.*s\": names that start with \"orrery.\" are the engine's own",
+                        ORR_QUOTED(orr_text(desc->name)));
+    }
+    orr_type *type = create_type(world, desc);
+    if (!type) {
+        return 0;
+    }
+    orr_component known = orr_find_component(world, type->name);
+    bool valid = orr__check_options(world, desc, type, &world->error) &&
+                 (!known || check_identical(world, orr_describe(world, known), desc, type, flags));
+    if (valid && !known && add(world, desc, type, flags)) {
+        return orr_component_count(world);
+    }
+    if (!valid || !known) {
+        orr_prefix_error(&world->error, "\"%s\"", type->name);
+    }
+    orr_destroy_type(&world->allocator, type);
+    return valid ? known : 0;
+}
+
+orr_component orr_define(orr_world *world, const orr_component_desc *desc) {
+    orr_component component = orr__define(world, desc, 0);
+    orr__outcome(world, component != 0);
+    return component;
+}
+
+orr_component orr_define_internal(orr_world *world, const orr_component_desc *desc) {
+    orr_component component = orr__define(world, desc, ORR__DEFINE_INTERNAL);
+    orr__outcome(world, component != 0);
+    return component;
+}
+
+bool orr__define_built_ins(orr_world *world) {
+    const struct {
+        orr_component_desc desc;
+        unsigned flags;
+    } built_ins[] = {
+        {{.name = "orrery.Nothing"}},
+        [ORR_OWNER] = {{.name = "Owner", .fields = ORR_FIELDS({"client", "u32"})}},
+        [ORR_NAME] = {{.name = "Name", .fields = ORR_FIELDS({"name", "string"})}},
+        [ORR_CHILD_OF] =
+            {{.name = "ChildOf", .relation = true, .exclusive = true, .cascade = true}},
+        [ORR__DISABLED] = {{.name = "orrery.Disabled"}, ORR__DEFINE_HIDING},
+        [ORR__INTERNAL] = {{.name = "orrery.Internal"}, ORR__DEFINE_HIDING},
+    };
+    for (size_t i = 0; i < ORR_COUNT_OF(built_ins); i++) {
+        orr__define(world, &built_ins[i].desc, built_ins[i].flags | ORR__DEFINE_INTERNAL);
+        if (world->error.code != ORR_OK) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void orr__undefine_from(orr_world *world, size_t count) {
+    orr__registry *registry = &world->components;
+    while (registry->all.count > count) {
+        orr__component *component = registry->all.items[--registry->all.count];
+        orr_type *type = (orr_type *)component->info.type;
+        while (component->info.options.relation &&
+               world->storage.relations.count > component->relation) {
+            orr__free_pairs(world,
+                            &world->storage.relations.items[--world->storage.relations.count]);
+        }
+        orr_map_remove(&registry->by_key, component->key);
+        orr_release(&world->allocator, component, block_size(type));
+        orr_destroy_type(&world->allocator, type);
+    }
+}
+
+void orr__free_registry(orr_world *world) {
+    orr__undefine_from(world, 0);
+    ORR_FREE_ARRAY(&world->allocator, &world->components.all);
+    orr_map_free(&world->allocator, &world->components.by_key);
+}

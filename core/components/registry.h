@@ -1,0 +1,56 @@
+// The components that a world knows.
+#pragma once
+
+#include <support/map.h>
+
+#include <orrery/component.h>
+
+// The built-in tags that follow the public ones.
+enum {
+    ORR__DISABLED = ORR_CHILD_OF + 1,
+    ORR__INTERNAL,
+};
+
+typedef struct {
+    uint32_t size;
+    bool plain;      // a set is no more than a copy of its bytes
+    bool needs_drop; // a value cannot just be forgotten
+    bool merges;
+    bool opaque;
+    bool hides;        // its tables match only the queries that name it
+    bool has_derived;  // some component has it as its base
+    uint32_t relation; // which of the storage's pair sets is its own
+    orr_component number;
+    uint64_t key;      // a hash of its name
+    orr_entity entity; // holds its own components; 0 until asked for
+    orr_component_info info;
+    orr_field_desc fields[]; // what `info.options.fields` points at
+} orr__component;
+
+typedef struct {
+    ORR_ARRAY_OF(orr__component *) all; // by number; 0 is a tag that nothing ever has
+    orr_map by_key;
+} orr__registry;
+
+typedef enum {
+    ORR__DEFINE_INTERNAL = 1, // the name may start with "orrery."
+    ORR__DEFINE_SIGNAL = 2,
+    ORR__DEFINE_HIDING = 4,
+} orr__define_flags;
+
+// Like every private function that can fail, these leave the reason in `world->error` and tell no
+// one: the public call does that, with orr__report.
+bool orr__define_built_ins(orr_world *world);
+orr_component orr__define(orr_world *world, const orr_component_desc *desc, unsigned flags);
+orr_component orr__component_named(orr_world *world, orr_string name);
+
+// Forgets the components numbered `count` and up, which nothing may hold.
+void orr__undefine_from(orr_world *world, size_t count);
+void orr__free_registry(orr_world *world);
+
+// Whether `component` is `base`, or derives from it.
+bool orr__is_a(const orr_world *world, orr_component component, orr_component base);
+
+// Lets go of these fields of a value that the world owns; of a whole value, with its `reset`.
+void orr__drop_value(orr_world *world, const orr__component *component, void *value,
+                     orr_field_mask fields);

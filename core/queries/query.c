@@ -1,0 +1,287 @@
+#include "queries/columns.h"
+
+#include <support/text.h>
+
+uint32_t orr__derived_column(const orr_world *world, const orr__table *table, orr_component base) {
+    uint32_t best = 0;
+    for (uint32_t i = 1; i < table->column_count; i++) {
+        orr_component component = table->columns[i].component;
+        if (orr__is_a(world, component, base) &&
+            (!best || strcmp(orr__name_of(world, component),
+                             orr__name_of(world, table->columns[best].component)) < 0)) {
+            best = i;
+        }
+    }
+    return best;
+}
+
+void *orr__term_pair_value(const orr_world *world, const orr__term *term, orr_entity holder) {
+    const orr__pairs *pairs = orr__pairs_of(world, term->component);
+    uint32_t node = term->target ? orr__find_pair(pairs, holder, term->target)
+                                 : orr__first_pair(pairs, ORR__BY_HOLDER, holder);
+    return node ? orr__pair_value(pairs, node) : NULL;
+}
+
+static bool names(const orr__cache *cache, orr_component component) {
+    for (uint32_t i = 0; i < cache->condition_count; i++) {
+        if (cache->conditions[i] >> 32 == component) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool orr__table_matches(const orr_query *query, uint32_t table) {
+    const orr__cache *cache = query->cache;
+    const orr__table *candidate = orr__table_at(query->world, table);
+    for (uint32_t i = 0; i < cache->condition_count; i++) {
+        orr_term_kind kind = (uint32_t)cache->conditions[i];
+        orr_component component = (orr_component)(cache->conditions[i] >> 32);
+        bool present = orr__term_column(query->world, candidate, component) != 0;
+        if (kind != ORR_OPTIONAL && present != (kind == ORR_WITH)) {
+            return false;
+        }
+    }
+    for (uint32_t i = 1;
+         (candidate->disabled || candidate->internal) && i < candidate->column_count; i++) {
+        orr_component component = candidate->columns[i].component;
+        if (orr__component_at(query->world, component)->hides && !names(cache, component)) {
+            return false;
+        }
+    }
+    return table >= ORR__FIRST_TABLE;
+}
+
+bool orr__row_matches(const orr_query *query, orr_entity entity) {
+    for (uint32_t rest = query->row_filters; rest; rest &= rest - 1) {
+        const orr__term *term = &query->terms[__builtin_ctz(rest)];
+        if (orr_has_pair(query->world, entity, term->component, term->target) !=
+            (term->kind == ORR_WITH)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool orr_is_match(const orr_query *query, orr_entity entity) {
+    const orr__record *record = orr__find_record(&query->world->storage.ids, entity);
+    return record && orr__table_matches(query, record->table) && orr__row_matches(query, entity);
+}
+
+const orr__cache *orr__current_cache(const orr_query *query) {
+    orr__cache *cache = query->cache;
+    if (cache->epoch != query->world->epoch) {
+        cache->epoch = query->world->epoch;
+        cache->tables.count = 0;
+        cache->tables_seen = 0;
+    }
+    for (; cache->tables_seen < query->world->storage.tables.count; cache->tables_seen++) {
+        if (orr__table_matches(query, cache->tables_seen)) {
+            cache->tables.items[cache->tables.count++] = (uint16_t)cache->tables_seen;
+        }
+    }
+    return cache;
+}
+
+bool orr__reserve_caches(orr_world *world) {
+    for (size_t i = 0; i < world->queries.caches.count; i++) {
+        if (!ORR_RESERVE(&world->heap, &world->queries.caches.items[i]->tables,
+                         world->storage.tables.count)) {
+            return ORR_FAIL_MEMORY(&world->error);
+        }
+    }
+    return true;
+}
+
+static bool resolve_term(orr_world *world, const orr_term *parsed, orr__term *term) {
+    term->component = orr__component_named(world, parsed->name);
+    if (!term->component || (parsed->pair && !orr__check_relation(world, term->component))) {
+        return false;
+    }
+    term->kind = (uint8_t)parsed->kind;
+    term->read_only = parsed->read_only;
+    term->changed = parsed->changed;
+    term->target = parsed->target == ORR_ANY ? 0 : parsed->target;
+    if (parsed->target_name.size == 0) {
+        return true;
+    }
+    orr_component target = orr__component_named(world, parsed->target_name);
+    term->target = orr_component_target(target);
+    return target != 0;
+}
+
+static bool check_bases(orr_world *world, const orr_query *query) {
+    const orr__term *end = query->terms + query->term_count;
+    for (const orr__term *base = query->terms; base < end; base++) {
+        for (const orr__term *term = query->terms; base->kind == ORR_WITHOUT && term < end;
+             term++) {
+            if (term->kind == ORR_WITH && term->component != base->component &&
+                orr__is_a(world, term->component, base->component)) {
+                return ORR_FAIL(&world->error, ORR_BAD_ARGS,
+                                "the query requires \"%s\" and excludes its base \"%s\"",
+                                orr__name_of(world, term->component),
+                                orr__name_of(world, base->component));
+            }
+        }
+    }
+    return true;
+}
+
+static bool resolve(orr_world *world, const char *text, bool allow_changed, orr_query *query) {
+    orr_terms parsed;
+    if (!orr_parse_terms(orr_text(text), &parsed, &world->error)) {
+        return false;
+    }
+    query->term_count = parsed.count;
+    for (uint32_t i = 0; i < parsed.count; i++) {
+        orr__term *term = &query->terms[i];
+        if (!resolve_term(world, &parsed.items[i], term)) {
+            return false;
+        }
+        query->row_filters |= (uint32_t)(term->target && term->kind != ORR_OPTIONAL) << i;
+        query->changed |= (uint32_t)term->changed << i;
+    }
+    if (query->changed && !allow_changed) {
+        return ORR_FAIL(
+            &world->error, ORR_BAD_ARGS,
+            "\"changed\" means since a system last ran, so only a system's query has it");
+    }
+    return check_bases(world, query);
+}
+
+static void list_conditions(const orr_query *query, orr__cache *cache) {
+    uint64_t conditions[ORR_MAX_TERMS];
+    uint32_t count = 0;
+    for (const orr__term *term = query->terms; term < query->terms + query->term_count; term++) {
+        uint8_t kind = term->kind == ORR_WITHOUT && term->target ? ORR_OPTIONAL : term->kind;
+        if (kind != ORR_OPTIONAL || orr__component_at(query->world, term->component)->hides) {
+            conditions[count++] = (uint64_t)term->component << 32 | kind;
+        }
+    }
+    orr__sort_words(conditions, count);
+    for (uint32_t i = 0; i < count; i++) {
+        if (i == 0 || conditions[i] != conditions[i - 1]) {
+            cache->conditions[cache->condition_count++] = conditions[i];
+        }
+    }
+}
+
+// NULL when out of memory.
+static orr__cache *share_cache(orr_world *world, const orr_query *query) {
+    orr__cache wanted = {.references = 1};
+    list_conditions(query, &wanted);
+    for (size_t i = 0; i < world->queries.caches.count; i++) {
+        orr__cache *cache = world->queries.caches.items[i];
+        if (cache->condition_count == wanted.condition_count &&
+            memcmp(cache->conditions, wanted.conditions, sizeof wanted.conditions) == 0) {
+            cache->references++;
+            return cache;
+        }
+    }
+    orr__cache *cache = orr_allocate(&world->heap, sizeof *cache);
+    if (!cache || !ORR_RESERVE(&world->heap, &wanted.tables, world->storage.tables.count) ||
+        !ORR_PUSH(&world->allocator, &world->queries.caches, cache)) {
+        ORR_FREE_ARRAY(&world->heap, &wanted.tables);
+        orr_release(&world->heap, cache, sizeof *cache);
+        return NULL;
+    }
+    *cache = wanted;
+    return cache;
+}
+
+static bool same_terms(const orr_query *a, const orr_query *b) {
+    for (uint32_t i = 0; i < a->term_count; i++) {
+        const orr__term *left = &a->terms[i];
+        const orr__term *right = &b->terms[i];
+        if (left->component != right->component || left->target != right->target ||
+            left->kind != right->kind || left->read_only != right->read_only) {
+            return false;
+        }
+    }
+    return a->term_count == b->term_count && a->changed == b->changed;
+}
+
+orr_query *orr__create_query(orr_world *world, const char *text, bool allow_changed) {
+    orr__queries *queries = &world->queries;
+    orr_query wanted = {.world = world, .references = 1};
+    if (!resolve(world, text, allow_changed, &wanted)) {
+        return NULL;
+    }
+    for (size_t i = 0; i < queries->all.count; i++) {
+        if (same_terms(queries->all.items[i], &wanted)) {
+            queries->all.items[i]->references++;
+            return queries->all.items[i];
+        }
+    }
+    orr_query *query = orr_allocate(&world->heap, sizeof *query);
+    if (query && ORR_RESERVE(&world->allocator, &queries->all, queries->all.count + 1)) {
+        wanted.cache = share_cache(world, &wanted);
+    }
+    if (!wanted.cache) {
+        orr_release(&world->heap, query, sizeof *query);
+        (void)ORR_FAIL_MEMORY(&world->error);
+        return NULL;
+    }
+    *query = wanted;
+    queries->all.items[queries->all.count++] = query;
+    return query;
+}
+
+orr_query *orr_create_query(orr_world *world, const char *text) {
+    orr_query *query = orr__create_query(world, text, false);
+    orr__outcome(world, query != NULL);
+    return query;
+}
+
+static void release_cache(orr_world *world, orr__cache *cache) {
+    if (--cache->references > 0) {
+        return;
+    }
+    orr__cache **slot = world->queries.caches.items;
+    while (*slot != cache) {
+        slot++;
+    }
+    *slot = world->queries.caches.items[--world->queries.caches.count];
+    ORR_FREE_ARRAY(&world->heap, &cache->tables);
+    orr_release(&world->heap, cache, sizeof *cache);
+}
+
+void orr_release_query(orr_query *query) {
+    if (!query || --query->references > 0) {
+        return;
+    }
+    orr_world *world = query->world;
+    orr_query **slot = world->queries.all.items;
+    while (*slot != query) {
+        slot++;
+    }
+    *slot = world->queries.all.items[--world->queries.all.count];
+    release_cache(world, query->cache);
+    orr_release(&world->heap, query, sizeof *query);
+}
+
+void orr__forget_terms_from(orr_world *world, size_t count) {
+    for (size_t i = 0; i < world->queries.all.count; i++) {
+        orr_query *query = world->queries.all.items[i];
+        for (orr__term *term = query->terms; term < query->terms + query->term_count; term++) {
+            term->component = term->component < count ? term->component : 0;
+            if (orr_target_component(term->target) >= count) {
+                term->target = orr_component_target(0);
+            }
+        }
+        orr__cache *cache = query->cache;
+        for (uint64_t *at = cache->conditions; at < cache->conditions + cache->condition_count;
+             at++) {
+            *at = *at >> 32 < count ? *at : (uint32_t)*at;
+        }
+    }
+}
+
+void orr__free_queries(orr_world *world) {
+    while (world->queries.all.count > 0) {
+        world->queries.all.items[0]->references = 1;
+        orr_release_query(world->queries.all.items[0]);
+    }
+    ORR_FREE_ARRAY(&world->allocator, &world->queries.all);
+    ORR_FREE_ARRAY(&world->allocator, &world->queries.caches);
+}

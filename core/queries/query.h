@@ -1,0 +1,62 @@
+// Queries: their terms, and the cached lists of tables that they share.
+#pragma once
+
+#include "storage/table.h"
+
+#include <support/terms.h>
+
+typedef struct {
+    orr_entity target; // of a pair; 0 for a wildcard, as for a component
+    orr_component component;
+    uint8_t kind; // an orr_term_kind
+    bool read_only;
+    bool changed;
+} orr__term;
+
+// The tables that pass some conditions, in order. It always has room for every table, so catching
+// up with new ones cannot fail.
+typedef struct {
+    uint32_t references;
+    uint32_t condition_count;
+    uint64_t conditions[ORR_MAX_TERMS]; // a component above a term's kind; sorted and distinct
+    ORR_ARRAY_OF(uint16_t) tables;
+    uint32_t tables_seen;
+    uint64_t epoch;
+} orr__cache;
+
+// In masks of terms, bit i stands for term i.
+struct orr_query {
+    orr_world *world;
+    orr__cache *cache;
+    uint32_t references;
+    uint32_t term_count;
+    uint32_t row_filters; // the terms that a table alone does not decide
+    uint32_t changed;
+    orr__term terms[ORR_MAX_TERMS];
+};
+
+typedef struct {
+    ORR_ARRAY_OF(orr_query *) all;
+    ORR_ARRAY_OF(orr__cache *) caches;
+} orr__queries;
+
+orr_query *orr__create_query(orr_world *world, const char *text, bool allow_changed);
+void orr__free_queries(orr_world *world);
+
+// After tables are made.
+bool orr__reserve_caches(orr_world *world);
+
+// Before the components numbered `count` and up are undefined: terms that name them match nothing.
+void orr__forget_terms_from(orr_world *world, size_t count);
+
+const orr__cache *orr__current_cache(const orr_query *query);
+bool orr__table_matches(const orr_query *query, uint32_t table);
+
+// Of an entity whose table matches.
+bool orr__row_matches(const orr_query *query, orr_entity entity);
+
+// The column of a component that derives from `base`, or 0. Of several, the first by name.
+uint32_t orr__derived_column(const orr_world *world, const orr__table *table, orr_component base);
+
+// The value of the one pair that a term means, or NULL.
+void *orr__term_pair_value(const orr_world *world, const orr__term *term, orr_entity holder);

@@ -1,0 +1,343 @@
+#include "queries/walk.h"
+
+#include "queries/columns.h"
+
+#include <support/values.h>
+
+// Where one term's values are, in the table being walked.
+typedef struct {
+    const orr__column *column;
+    uint32_t term;
+    bool writes;
+    char *before; // a copy from before the visit, if a `changed` term wants to know of writes
+} binding;
+
+typedef struct {
+    orr__walk walk;
+    orr_query *query;
+    orr_world *world;
+    uint32_t table;
+    uint32_t longest_run;
+    uint32_t binding_count;
+    bool compares;
+    binding bindings[ORR_MAX_TERMS];
+} walker;
+
+static bool bind_table(walker *walking, uint32_t number) {
+    orr_world *world = walking->world;
+    const orr__table *table = orr__table_at(world, number);
+    walking->table = number;
+    walking->binding_count = 0;
+    walking->compares = false;
+    walking->longest_run = walking->walk.one_by_one ? 1 : ORR_CHUNK_ROWS;
+    for (uint32_t i = 0; i < walking->query->term_count && !walking->walk.ids_only; i++) {
+        const orr__term *term = &walking->query->terms[i];
+        const orr__column *column =
+            &table->columns[orr__term_column(world, table, term->component)];
+        walking->walk.chunk->columns[i] = NULL;
+        if (column == table->columns || !orr__term_has_values(world, term)) {
+            continue;
+        }
+        // A pair's value, or a base inside a longer struct, is not part of an array.
+        if (column->size != orr__component_at(world, term->component)->size) {
+            walking->longest_run = 1;
+        }
+        binding *bound = &walking->bindings[walking->binding_count++];
+        *bound = (binding){column, i, !term->read_only};
+        if (bound->writes && table->watcher_count &&
+            orr__tracks_writes(world, table, column->component)) {
+            walking->compares = true;
+            bound->before = orr__scratch_array(world, ORR_MIN(table->count, ORR_CHUNK_ROWS),
+                                               orr__component_at(world, column->component)->size);
+            if (!bound->before) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static char *values_at(const walker *walking, const binding *bound, uint32_t row) {
+    if (ORR__LIKELY(bound->column->size)) {
+        return orr__cell(bound->column, row);
+    }
+    orr_entity holder = orr__entities_of(orr__table_at(walking->world, walking->table))[row];
+    return orr__term_pair_value(walking->world, &walking->query->terms[bound->term], holder);
+}
+
+ORR__NOT_INLINED static void visit_and_compare(walker *walking, uint32_t first, uint32_t count) {
+    orr_world *world = walking->world;
+    const binding *end = walking->bindings + walking->binding_count;
+    for (const binding *bound = walking->bindings; bound < end; bound++) {
+        const char *values = values_at(walking, bound, first);
+        if (bound->before && values) {
+            size_t size = orr__component_at(world, bound->column->component)->size;
+            memcpy(bound->before, values, count * size);
+        }
+    }
+    walking->walk.visit(walking->walk.chunk);
+    const orr_entity *entities = orr__entities_of(orr__table_at(world, walking->table)) + first;
+    for (const binding *bound = walking->bindings; bound < end; bound++) {
+        const orr_type *type = orr_describe(world, bound->column->component)->type;
+        const char *values = values_at(walking, bound, first);
+        for (size_t i = 0, at = 0; bound->before && values && i < count; i++, at += type->size) {
+            if (memcmp(bound->before + at, values + at, type->size) != 0 &&
+                !orr_same_value(type, bound->before + at, values + at)) {
+                orr__note_write(world, entities[i], bound->column->component,
+                                walking->query->terms[bound->term].target);
+            }
+        }
+    }
+}
+
+static void visit_rows(walker *walking, uint32_t first, uint32_t end) {
+    orr_world *world = walking->world;
+    orr_chunk *chunk = walking->walk.chunk;
+    const orr_entity *entities = orr__entities_of(orr__table_at(world, walking->table));
+    size_t position = world->scratch.position;
+    while (first < end) {
+        uint32_t to_boundary = ORR_CHUNK_ROWS - first % ORR_CHUNK_ROWS;
+        uint32_t count = ORR_MIN(end - first, ORR_MIN(to_boundary, walking->longest_run));
+        chunk->entities = entities + first;
+        chunk->count = count;
+        for (uint32_t i = 0; i < walking->binding_count; i++) {
+            const binding *bound = &walking->bindings[i];
+            chunk->columns[bound->term] = values_at(walking, bound, first);
+            if (bound->writes) {
+                orr__mark(bound->column, first, world->mark);
+            }
+        }
+        if (ORR__UNLIKELY(walking->compares)) {
+            visit_and_compare(walking, first, count);
+        } else {
+            walking->walk.visit(chunk);
+        }
+        world->scratch.position = position;
+        first += count;
+    }
+}
+
+// Flags that the visits raise are for next time, so the rows are picked before any is visited.
+typedef struct {
+    uint64_t *places; // a table above a row
+    size_t count;
+} picking;
+
+static void pick(const walker *walking, picking *picked, orr_entity entity) {
+    const orr__record *record = orr__record_of(walking->world, entity);
+    if ((!walking->walk.changed || orr__is_flagged(walking->walk.changed, entity)) &&
+        orr__row_matches(walking->query, entity)) {
+        picked->places[picked->count++] = (uint64_t)record->table << 32 | record->row;
+    }
+}
+
+static const orr__term *required_pair(const orr_query *query) {
+    for (const orr__term *term = query->terms; term < query->terms + query->term_count; term++) {
+        if (term->kind == ORR_WITH && term->target && term->component) {
+            return term;
+        }
+    }
+    return NULL;
+}
+
+static bool pick_holders(const walker *walking, const orr__term *term, picking *picked) {
+    const orr__pairs *pairs = orr__pairs_of(walking->world, term->component);
+    size_t most = 0;
+    ORR__EACH_PAIR(node, pairs, ORR__BY_TARGET, term->target) {
+        most++;
+    }
+    picked->places = orr__scratch_array(walking->world, most, sizeof(uint64_t));
+    if (!picked->places) {
+        return false;
+    }
+    ORR__EACH_PAIR(node, pairs, ORR__BY_TARGET, term->target) {
+        orr_entity holder = pairs->nodes.items[node].holder;
+        if (orr__table_matches(walking->query, orr__record_of(walking->world, holder)->table)) {
+            pick(walking, picked, holder);
+        }
+    }
+    orr__sort_words(picked->places, picked->count);
+    return true;
+}
+
+static size_t count_rows(const orr_query *query) {
+    const orr__cache *cache = orr__current_cache(query);
+    size_t count = 0;
+    for (size_t i = 0; i < cache->tables.count; i++) {
+        count += orr__table_at(query->world, cache->tables.items[i])->count;
+    }
+    return count;
+}
+
+static bool pick_rows(const walker *walking, picking *picked) {
+    const orr__cache *cache = orr__current_cache(walking->query);
+    size_t most =
+        walking->walk.changed ? walking->walk.changed->flag_count : count_rows(walking->query);
+    picked->places = orr__scratch_array(walking->world, most, sizeof(uint64_t));
+    for (size_t i = 0; picked->places && i < cache->tables.count; i++) {
+        const orr__table *table = orr__table_at(walking->world, cache->tables.items[i]);
+        for (uint32_t row = 0; row < table->count && picked->count < most; row++) {
+            pick(walking, picked, orr__entities_of(table)[row]);
+        }
+    }
+    return picked->places != NULL;
+}
+
+static bool walk_picked(walker *walking) {
+    const orr__term *pair = required_pair(walking->query);
+    picking picked = {0};
+    if (!(pair ? pick_holders(walking, pair, &picked) : pick_rows(walking, &picked))) {
+        return false;
+    }
+    if (walking->walk.changed) {
+        orr__clear_flags(walking->walk.changed);
+    }
+    size_t position = walking->world->scratch.position;
+    for (size_t first = 0, end = 1; first < picked.count; first = end++) {
+        while (end < picked.count && picked.places[end] == picked.places[end - 1] + 1) {
+            end++;
+        }
+        uint32_t table = (uint32_t)(picked.places[first] >> 32);
+        if (table != walking->table) {
+            walking->world->scratch.position = position;
+            if (!bind_table(walking, table)) {
+                return false;
+            }
+        }
+        visit_rows(walking, (uint32_t)picked.places[first], (uint32_t)picked.places[end - 1] + 1);
+    }
+    return true;
+}
+
+static bool walk_tables(walker *walking) {
+    const orr__cache *cache = orr__current_cache(walking->query);
+    size_t position = walking->world->scratch.position;
+    for (size_t i = 0; i < cache->tables.count; i++) {
+        uint32_t count = orr__table_at(walking->world, cache->tables.items[i])->count;
+        if (count == 0) {
+            continue;
+        }
+        if (!bind_table(walking, cache->tables.items[i])) {
+            return false;
+        }
+        visit_rows(walking, 0, count);
+        walking->world->scratch.position = position;
+    }
+    return true;
+}
+
+static bool check_read_only(orr_world *world, const orr_query *query) {
+    for (const orr__term *term = query->terms; term < query->terms + query->term_count; term++) {
+        if (!term->read_only && orr__term_has_values(world, term)) {
+            return ORR_FAIL(&world->error, ORR_MISUSE,
+                            "a transaction cannot write through a column: ask for \"const %s\"",
+                            orr__name_of(world, term->component));
+        }
+    }
+    return true;
+}
+
+bool orr__walk_query(orr_query *query, const orr__walk *walk) {
+    orr_world *world = query->world;
+    if (world->transaction.open && !walk->ids_only && !check_read_only(world, query)) {
+        return false;
+    }
+    // During a sync the index is in use, and right for every watcher that is left.
+    if (!walk->ids_only && !world->syncing && !orr__index_watchers(world)) {
+        return false;
+    }
+    walker walking; // its bindings are too many to clear for nothing
+    walking.walk = *walk;
+    walking.query = query;
+    walking.world = world;
+    walking.table = ORR__DEAD;
+
+    size_t position = world->scratch.position;
+    query->references++;
+    world->iterating++;
+    bool walked =
+        query->row_filters || walk->changed ? walk_picked(&walking) : walk_tables(&walking);
+    world->iterating--;
+    world->scratch.position = position;
+    orr_release_query(query);
+    return walked;
+}
+
+static orr_status each(orr_query *query, void (*visit)(orr_chunk *chunk), void *context,
+                       bool one_by_one) {
+    orr_world *world = query->world;
+    orr_chunk chunk = {
+        .world = world,
+        .dt = (float)(1 / world->timeline.rate_hz),
+        .context = context,
+        .random_key = orr__random_key(world, 0),
+    };
+    orr__walk walk = {visit, &chunk, .one_by_one = one_by_one};
+    return orr__outcome(world, orr__walk_query(query, &walk));
+}
+
+orr_status orr_each_chunk(orr_query *query, void (*visit)(orr_chunk *chunk), void *context) {
+    return each(query, visit, context, false);
+}
+
+orr_status orr_each_entity(orr_query *query, void (*visit)(orr_chunk *chunk), void *context) {
+    return each(query, visit, context, true);
+}
+
+// Only counts while the list has no ids.
+static void collect(orr_chunk *chunk) {
+    orr_entities *list = chunk->context;
+    if (list->ids) {
+        memcpy((orr_entity *)list->ids + list->count, chunk->entities,
+               chunk->count * sizeof(orr_entity));
+    }
+    list->count += chunk->count;
+}
+
+static bool collect_all(orr_query *query, orr_entities *list) {
+    orr_chunk chunk = {.context = list};
+    return orr__walk_query(query, &(orr__walk){collect, &chunk, .ids_only = true});
+}
+
+bool orr__list_matches(orr_query *query, orr_entities *matches) {
+    orr_entities list = {0};
+    if (!collect_all(query, &list)) {
+        return false;
+    }
+    list = (orr_entities){orr__scratch_array(query->world, list.count, sizeof(orr_entity))};
+    if (!list.ids || !collect_all(query, &list)) {
+        return false;
+    }
+    *matches = list;
+    return true;
+}
+
+orr_entities orr_matches(orr_query *query) {
+    orr_entities matches = {0};
+    orr__outcome(query->world, orr__list_matches(query, &matches));
+    return matches;
+}
+
+uint32_t orr_count(orr_query *query) {
+    if (!query->row_filters) {
+        return (uint32_t)count_rows(query);
+    }
+    orr_entities list = {0};
+    orr__outcome(query->world, collect_all(query, &list));
+    return list.count;
+}
+
+orr_status orr_visit(orr_world *world, const char *text, void (*visit)(orr_chunk *chunk),
+                     void *context) {
+    orr_query *query = orr__create_query(world, text, false);
+    orr_status status = query ? orr_each_chunk(query, visit, context) : orr__report(world);
+    orr_release_query(query);
+    return status;
+}
+
+orr_entities orr_select(orr_world *world, const char *text) {
+    orr_query *query = orr_create_query(world, text);
+    orr_entities matches = query ? orr_matches(query) : (orr_entities){0};
+    orr_release_query(query);
+    return matches;
+}

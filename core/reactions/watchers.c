@@ -1,0 +1,110 @@
+#include "queries/walk.h"
+#include "world/world.h"
+
+static bool index_table(orr_world *world, uint32_t number) {
+    orr__watchers *watchers = &world->watchers;
+    orr__table *table = orr__table_at(world, number);
+    table->first_watcher = (uint32_t)watchers->index.count;
+    for (uint32_t i = 0; i < watchers->all.count; i++) {
+        if (orr__table_matches(watchers->all.items[i].query, number) &&
+            !ORR_PUSH(&world->allocator, &watchers->index, i)) {
+            return ORR_FAIL_MEMORY(&world->error);
+        }
+    }
+    table->watcher_count = (uint32_t)watchers->index.count - table->first_watcher;
+    return true;
+}
+
+static void forget_index(orr_world *world) {
+    orr__watchers *watchers = &world->watchers;
+    size_t kept = 0;
+    for (size_t i = 0; i < watchers->all.count; i++) {
+        if (watchers->all.items[i].removed) {
+            orr_release_query(watchers->all.items[i].query);
+        } else {
+            watchers->all.items[kept++] = watchers->all.items[i];
+        }
+    }
+    watchers->all.count = kept;
+    watchers->index.count = 0;
+    for (uint32_t i = 0; i < world->storage.tables.count; i++) {
+        orr__table_at(world, i)->watcher_count = 0;
+    }
+}
+
+bool orr__index_watchers(orr_world *world) {
+    orr__watchers *watchers = &world->watchers;
+    if (watchers->indexed_tables == 0) {
+        forget_index(world);
+    }
+    for (; watchers->indexed_tables < world->storage.tables.count; watchers->indexed_tables++) {
+        if (!index_table(world, watchers->indexed_tables)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool orr__prepare_watchers(orr_world *world) {
+    size_t changing =
+        world->round.steps.count + world->round.bulk_count + world->queued.destroys.count;
+    for (size_t i = 0; i < world->watchers.all.count; i++) {
+        orr__tracker *tracker = world->watchers.all.items[i].tracker;
+        if (tracker && !orr__reserve_tracker(world, tracker, changing)) {
+            return false;
+        }
+    }
+    return orr__index_watchers(world);
+}
+
+orr_hook orr__add_watcher(orr_world *world, orr_query *query, const orr_hook_desc *calls,
+                          orr__tracker *tracker) {
+    orr__watchers *watchers = &world->watchers;
+    orr__watcher watcher = {watchers->last_id + 1, query, *calls, tracker};
+    if (!ORR_PUSH(&world->allocator, &watchers->all, watcher)) {
+        return ORR_FAIL_MEMORY(&world->error);
+    }
+    query->references++;
+    watchers->indexed_tables = 0;
+    return ++watchers->last_id;
+}
+
+static void call_on_init(orr_chunk *chunk) {
+    const orr__watcher *watcher = chunk->context;
+    orr_change change = {chunk->world, chunk->entities[0], watcher->calls.context, .entered = true};
+    orr__fill_values(watcher->query, &change);
+    watcher->calls.on_init(&change);
+}
+
+orr_hook orr_add_hook(orr_world *world, const orr_hook_desc *desc) {
+    orr_query *query = orr__check_declaring(world, "add a hook")
+                           ? orr__create_query(world, desc->query, false)
+                           : NULL;
+    orr_hook hook = query ? orr__add_watcher(world, query, desc, NULL) : 0;
+    if (hook && desc->on_init) {
+        orr_chunk chunk = {.world = world, .context = &(orr__watcher){hook, query, *desc}};
+        orr__walk walk = {call_on_init, &chunk, .one_by_one = true, .ids_only = true};
+        if (!orr__walk_query(query, &walk)) {
+            orr_remove_hook(world, hook);
+            hook = 0;
+        }
+    }
+    orr_release_query(query);
+    orr__outcome(world, hook != 0);
+    return hook;
+}
+
+void orr_remove_hook(orr_world *world, orr_hook hook) {
+    for (size_t i = 0; i < world->watchers.all.count; i++) {
+        orr__watcher *watcher = &world->watchers.all.items[i];
+        if (watcher->id == hook) {
+            *watcher = (orr__watcher){.query = watcher->query, .removed = true};
+            world->watchers.indexed_tables = 0;
+        }
+    }
+}
+
+void orr__free_watchers(orr_world *world) {
+    ORR_FREE_ARRAY(&world->allocator, &world->watchers.all);
+    ORR_FREE_ARRAY(&world->allocator, &world->watchers.index);
+}

@@ -1,0 +1,54 @@
+// Watchers follow a query through the syncs: hooks, and the trackers of systems.
+#pragma once
+
+#include "queries/query.h"
+#include "reactions/tracker.h"
+
+#include <orrery/hook.h>
+
+// A removed one has nothing to call or to track, and stays until the index is next built.
+typedef struct {
+    orr_hook id;
+    orr_query *query;
+    orr_hook_desc calls;
+    orr__tracker *tracker;
+    bool removed;
+} orr__watcher;
+
+typedef struct {
+    ORR_ARRAY_OF(orr__watcher) all; // in order of adding
+    ORR_ARRAY_OF(uint32_t) index;   // for each table, a run of the watchers that it matches
+    uint32_t indexed_tables;        // 0 when the index must be built anew
+    orr_hook last_id;
+} orr__watchers;
+
+// What a round does to one entity.
+typedef struct {
+    orr_entity entity;
+    uint32_t from; // tables
+    uint32_t to;
+    uint32_t commands; // its net change, in the round's buffer
+} orr__transition;
+
+// Takes its own reference to the query. 0 on failure.
+orr_hook orr__add_watcher(orr_world *world, orr_query *query, const orr_hook_desc *calls,
+                          orr__tracker *tracker);
+void orr__free_watchers(orr_world *world);
+
+// Brings the index up to date, as a walk that writes needs it to be.
+bool orr__index_watchers(orr_world *world);
+
+// The same, and reserves what the planned round may make the trackers note.
+bool orr__prepare_watchers(orr_world *world);
+
+// Before and after the transition applies.
+void orr__announce_leaving(orr_world *world, const orr__transition *transition);
+void orr__announce_setting(orr_world *world, const orr__transition *transition);
+
+// Writes through a column, which only `changed` terms care for. `target` may be 0 for any.
+bool orr__tracks_writes(const orr_world *world, const orr__table *table, orr_component component);
+void orr__note_write(orr_world *world, orr_entity entity, orr_component component,
+                     orr_entity target);
+
+// Gives a hook the entity's values.
+void orr__fill_values(const orr_query *query, orr_change *change);

@@ -1,0 +1,262 @@
+// Reading an image's ids, tables and pairs.
+#include "snapshot/reader.h"
+
+#include <support/engine.h>
+
+// While loading, an index that the image has not yet accounted for is dead, with this as its row.
+enum {
+    UNCLAIMED = 0,
+    END_OF_FREE_LIST = 1, // the world entity's index, which is never free
+};
+
+// NULL if the id is malformed, or its index is taken.
+ORR__INLINE orr__record *claim(orr__reader *reader, const orr__ids *ids, orr_entity entity) {
+    uint32_t index = (uint32_t)entity;
+    if (index == 0 || index >= ids->records.count || entity >> 32 > ORR__LAST_GENERATION ||
+        ids->records.items[index].table != ORR__DEAD ||
+        ids->records.items[index].row != UNCLAIMED) {
+        orr__damaged(reader, "an id is out of range, or given twice");
+        return NULL;
+    }
+    return &ids->records.items[index];
+}
+
+// Leaves how many entities the tables must hold.
+static bool load_dead_ids(orr__reader *reader, uint32_t *living) {
+    orr__ids *ids = &reader->world->storage.ids;
+    uint32_t free_count = 0;
+    uint32_t retired_count = 0;
+    const char *free_ids = orr__read_count(reader, &free_count, 8, ORR__MAX_INDEXES / 2)
+                               ? orr__take(reader, free_count * sizeof(orr_entity))
+                               : NULL;
+    const char *retired =
+        free_ids && orr__read_count(reader, &retired_count, 4, ORR__MAX_INDEXES / 2)
+            ? orr__take(reader, retired_count * sizeof(uint32_t))
+            : NULL;
+    if (!retired ||
+        !orr__read_count(reader, living, 8, ORR__MAX_INDEXES - free_count - retired_count)) {
+        return false;
+    }
+    if (!ORR_EXTEND(&reader->world->allocator, &ids->records,
+                    (size_t)1 + free_count + retired_count + *living)) {
+        return ORR_FAIL_MEMORY(&reader->world->error);
+    }
+    for (size_t i = free_count; i-- > 0;) {
+        orr_entity entity;
+        memcpy(&entity, free_ids + i * sizeof entity, sizeof entity);
+        orr__record *record = claim(reader, ids, entity);
+        if (!record) {
+            return false;
+        }
+        record->generation = (uint16_t)(entity >> 32);
+        record->row = ids->supply.first_free ? ids->supply.first_free : END_OF_FREE_LIST;
+        ids->supply.first_free = (uint32_t)entity;
+    }
+    ids->supply.free_count = free_count;
+    for (size_t i = 0; i < retired_count; i++) {
+        uint32_t index;
+        memcpy(&index, retired + i * sizeof index, sizeof index);
+        orr__record *record = claim(reader, ids, index);
+        if (!record) {
+            return false;
+        }
+        *record = (orr__record){.row = index, .generation = ORR__LAST_GENERATION};
+    }
+    return true;
+}
+
+static void end_free_list(orr__ids *ids) {
+    uint32_t index = ids->supply.first_free;
+    for (uint32_t i = 1; i < ids->supply.free_count; i++) {
+        index = ids->records.items[index].row;
+    }
+    ids->records.items[index].row = 0;
+}
+
+static bool claim_rows(orr__reader *reader, uint32_t number, uint32_t count) {
+    const orr__ids ids = reader->world->storage.ids;
+    const orr__table *table = orr__table_at(reader->world, number);
+    const orr_entity *entities = orr__entities_of(table);
+    bool internal = orr__column_of(table, ORR__INTERNAL) != 0;
+    for (uint32_t row = 0; row < count; row++) {
+        orr__record *record = claim(reader, &ids, entities[row]);
+        if (!record) {
+            return false;
+        }
+        *record = (orr__record){row, (uint16_t)number, (uint16_t)(entities[row] >> 32),
+                                .internal = internal};
+    }
+    reader->world->storage.ids.supply.counted += internal ? 0 : count;
+    return true;
+}
+
+// The image's number for a component as a target becomes the world's. Whether an entity is alive is
+// checked once all the tables are in.
+static bool read_target(orr__reader *reader, orr_entity *target) {
+    if (!ORR__READ(reader, target)) {
+        return false;
+    }
+    uint32_t number = (uint32_t)*target;
+    if (orr__is_component_target(*target) && number - 1 < reader->sources.count) {
+        *target = orr_component_target(reader->sources.items[number - 1].component->number);
+        return true;
+    }
+    return (*target >> 32 <= ORR__LAST_GENERATION &&
+            number < reader->world->storage.ids.records.count) ||
+           orr__damaged(reader, "a pair's target is out of range");
+}
+
+static bool load_pairs(orr__reader *reader, const orr__source *source, orr_entity holder) {
+    orr_world *world = reader->world;
+    orr__pairs *pairs = orr__pairs_of(world, source->component->number);
+    uint32_t count = 0;
+    if (!orr__read_count(reader, &count, sizeof(orr_entity), UINT32_MAX)) {
+        return false;
+    }
+    if (count > 1 && source->component->info.options.exclusive) {
+        return ORR_FAIL(&world->error, ORR_BAD_ARGS,
+                        "\"%s\" is exclusive, but was saved with several targets",
+                        source->type->name);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        orr_entity target = 0;
+        if (!read_target(reader, &target) || !orr__reserve_pair(world, pairs, holder, target)) {
+            return false;
+        }
+        if (orr__find_pair(pairs, holder, target)) {
+            return orr__damaged(reader, "a pair is given twice");
+        }
+        // A load frees no pair, so the next one takes the node after the last.
+        if (!orr__load_values(reader, source, orr__pair_value(pairs, (uint32_t)pairs->nodes.count),
+                              1)) {
+            return false;
+        }
+        orr__add_pair(world, pairs, holder, target);
+    }
+    return count > 0 || orr__damaged(reader, "a holder has no pairs");
+}
+
+static bool load_column(orr__reader *reader, const orr__source *source, const orr__table *table,
+                        uint32_t count) {
+    if (!source->component->info.options.relation) {
+        const orr__column *column =
+            &table->columns[orr__column_of(table, source->component->number)];
+        return orr__load_values(reader, source, column->values, count);
+    }
+    for (uint32_t row = 0; row < count; row++) {
+        if (!load_pairs(reader, source, orr__entities_of(table)[row])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void drop_column(orr_world *world, const orr__table *table, orr_component component,
+                        uint32_t count) {
+    const orr__column *column = &table->columns[orr__column_of(table, component)];
+    for (uint32_t row = 0; column->size && row < count; row++) {
+        orr__drop_value(world, orr__component_at(world, component), orr__cell(column, row),
+                        ORR_ALL_FIELDS);
+    }
+}
+
+// A table's components, as the image and as the world number them.
+typedef struct {
+    uint32_t count;
+    uint16_t sources[ORR_MAX_COMPONENTS];
+    uint16_t components[ORR_MAX_COMPONENTS];
+    size_t least_row_bytes;
+} heading;
+
+static bool read_heading(orr__reader *reader, heading *head) {
+    if (!orr__read_count(reader, &head->count, sizeof(uint32_t), ORR_MAX_COMPONENTS)) {
+        return false;
+    }
+    head->least_row_bytes = sizeof(orr_entity);
+    for (uint32_t i = 0, previous = 0, number = 0; i < head->count; i++, previous = number) {
+        if (!ORR__READ(reader, &number)) {
+            return false;
+        }
+        if (number <= previous || number > reader->sources.count) {
+            return orr__damaged(reader, "a table's components are unknown, or out of order");
+        }
+        const orr__source *source = &reader->sources.items[number - 1];
+        head->sources[i] = (uint16_t)(number - 1);
+        head->components[i] = (uint16_t)source->component->number;
+        // A bool before a string takes 24 bytes, and as few as 5 in an image.
+        head->least_row_bytes += source->transient ? 0 : source->type->size / 8;
+    }
+    return true;
+}
+
+static bool load_table(orr__reader *reader) {
+    orr_world *world = reader->world;
+    heading head;
+    uint32_t count = 0;
+    size_t expected = world->storage.tables.count;
+    uint32_t number = read_heading(reader, &head)
+                          ? orr__find_table(world, ORR__UNBORN, head.components, head.count)
+                          : 0;
+    if (!number || (number != expected && !orr__damaged(reader, "a table is given twice"))) {
+        return false;
+    }
+    orr__table *table = orr__table_at(world, number);
+    if (!orr__read_count(reader, &count, head.least_row_bytes, ORR__MAX_INDEXES) ||
+        !orr__reserve_rows(world, table, count) ||
+        !orr__read(reader, orr__entities_of(table), count * sizeof(orr_entity)) ||
+        !claim_rows(reader, number, count)) {
+        return false;
+    }
+    for (uint32_t i = 0; i < head.count; i++) {
+        if (!load_column(reader, &reader->sources.items[head.sources[i]], table, count)) {
+            while (i-- > 0) {
+                drop_column(world, table, head.components[i], count);
+            }
+            return false;
+        }
+    }
+    table->count = count;
+    orr__mark_new_rows(table, 0, world->mark);
+    return true;
+}
+
+static bool check_targets(orr__reader *reader) {
+    const orr_world *world = reader->world;
+    for (size_t i = 0; i < world->storage.relations.count; i++) {
+        const orr__pairs *pairs = &world->storage.relations.items[i];
+        for (uint32_t node = 1; node < pairs->nodes.count; node++) {
+            orr_entity target = pairs->nodes.items[node].target;
+            if (orr__is_component_target(target)) {
+                continue;
+            }
+            if (!orr_alive(world, target)) {
+                return orr__damaged(reader, "a pair's target is dead");
+            }
+            orr__record_of(world, target)->targeted = true;
+        }
+    }
+    return true;
+}
+
+bool orr__load_storage(orr__reader *reader) {
+    orr_world *world = reader->world;
+    uint32_t living = 0;
+    uint32_t table_count = 0;
+    if (!load_dead_ids(reader, &living) ||
+        !orr__read_count(reader, &table_count, 8, ORR__MAX_TABLES)) {
+        return false;
+    }
+    for (uint32_t i = 0; i < table_count; i++) {
+        if (!load_table(reader)) {
+            return false;
+        }
+        living -= orr__table_at(world, i + ORR__FIRST_TABLE)->count;
+    }
+    if (living != 0 || !orr_enabled(world, ORR_WORLD_ENTITY) ||
+        orr_is_internal(world, ORR_WORLD_ENTITY)) {
+        return orr__damaged(reader, "some of its entities are missing");
+    }
+    world->storage.ids.supply.counted--;
+    end_free_list(&world->storage.ids);
+    return check_targets(reader);
+}

@@ -1,0 +1,235 @@
+#include "snapshot/writer.h"
+
+#include "snapshot/image.h"
+#include "types/type.h"
+
+#include <orrery/vectorize.h>
+
+static void hand_over(orr__writer *writer, const void *bytes, size_t size) {
+    if (!writer->failed && size > 0 && !writer->write(writer->context, bytes, size)) {
+        writer->failed = true;
+        orr_set_error(&writer->world->error, ORR_IO_FAILED, "the image could not be written");
+    }
+}
+
+bool orr__flush(orr__writer *writer) {
+    hand_over(writer, writer->bytes, writer->used);
+    writer->used = 0;
+    return !writer->failed;
+}
+
+void orr__put(orr__writer *writer, const void *bytes, size_t size) {
+    if (size > ORR__WRITER_BYTES - writer->used) {
+        orr__flush(writer);
+    }
+    if (size >= ORR__WRITER_BYTES) {
+        hand_over(writer, bytes, size);
+        return;
+    }
+    orr__copy_bytes(writer->bytes + writer->used, bytes, size);
+    writer->used += size;
+}
+
+static void put_counted(orr__writer *writer, const void *items, size_t count, size_t item_size) {
+    ORR__PUT(writer, uint32_t, count);
+    orr__put(writer, items, count * item_size);
+}
+
+void orr__put_name(orr__writer *writer, const char *name) {
+    put_counted(writer, name, strlen(name), 1);
+}
+
+void orr__put_ids(orr__writer *writer, orr_entities ids) {
+    put_counted(writer, ids.ids, ids.count, sizeof(orr_entity));
+}
+
+ORR_VECTORIZED static bool has_nan(orr_scalar scalar, const void *items, size_t count) {
+    int found = 0;
+    for (size_t i = 0; scalar == ORR_F32 && i < count; i++) {
+        found |= __builtin_isnan(((const float *)items)[i]);
+    }
+    for (size_t i = 0; scalar == ORR_F64 && i < count; i++) {
+        found |= __builtin_isnan(((const double *)items)[i]);
+    }
+    return found != 0;
+}
+
+static void put_items(orr__writer *writer, orr_scalar scalar, const char *items, size_t count) {
+    size_t size = orr_scalar_size(scalar);
+    if (orr__is_text(scalar)) {
+        for (size_t i = 0; i < count; i++) {
+            orr_bytes text;
+            memcpy(&text, items + i * size, size);
+            put_counted(writer, text.data, text.size, 1);
+        }
+    } else if (writer->logical && has_nan(scalar, items, count)) {
+        const uint64_t one_nan = UINT64_MAX;
+        for (const char *item = items; item < items + count * size; item += size) {
+            orr__put(writer, has_nan(scalar, item, 1) ? (const void *)&one_nan : item, size);
+        }
+    } else {
+        orr__put(writer, items, count * size);
+    }
+}
+
+void orr__put_value(orr__writer *writer, const orr_type *type, const void *value) {
+    for (const orr_field *field = type->fields; field < type->fields + type->field_count; field++) {
+        orr_list items = orr_field_items(field, value);
+        if (field->shape == ORR_LIST) {
+            ORR__PUT(writer, uint32_t, items.count);
+        }
+        put_items(writer, field->scalar, items.items, items.count);
+    }
+}
+
+static void put_opaque(orr__writer *writer, const orr__component *component, const void *value) {
+    orr_world *world = writer->world;
+    const orr_component_callbacks *callbacks = &component->info.options.callbacks;
+    char small[256];
+    char *bytes = small;
+    size_t position = world->scratch.position;
+    size_t size = callbacks->encode(value, small, sizeof small, callbacks->context);
+    if (size > sizeof small && size <= ORR_MAX_TEXT_BYTES) {
+        bytes = orr__scratch_array(world, size, 1);
+        if (!bytes) {
+            writer->failed = true;
+            return;
+        }
+        callbacks->encode(value, bytes, size, callbacks->context);
+    }
+    if (size > ORR_MAX_TEXT_BYTES) {
+        writer->failed = true;
+        orr_set_error(&world->error, ORR_TOO_LARGE, "a \"%s\" encodes to more than %d bytes",
+                      component->info.type->name, ORR_MAX_TEXT_BYTES);
+        return;
+    }
+    put_counted(writer, bytes, size, 1);
+    world->scratch.position = position;
+}
+
+static bool may_hold_nan(const orr_type *type, const char *values, size_t count) {
+    bool uniform = true;
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        uniform &= type->fields[i].scalar == type->fields[0].scalar;
+    }
+    for (const orr_field *field = type->fields; field < type->fields + type->field_count; field++) {
+        if (uniform) {
+            return has_nan(field->scalar, values,
+                           count * type->size / orr_scalar_size(field->scalar));
+        }
+        for (size_t i = 0; orr__is_float(field->scalar) && i < count; i++) {
+            if (has_nan(field->scalar, values + i * type->size + field->offset, field->count)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static void put_values(orr__writer *writer, const orr__component *component, const char *values,
+                       size_t count) {
+    const orr_type *type = component->info.type;
+    if (component->info.options.transient || type->size == 0 || count == 0) {
+        return;
+    }
+    if (orr__is_dense(type) && !(writer->logical && may_hold_nan(type, values, count))) {
+        orr__put(writer, values, count * type->size);
+        return;
+    }
+    for (size_t i = 0; i < count && !writer->failed; i++) {
+        if (component->opaque) {
+            put_opaque(writer, component, values + i * type->size);
+        } else {
+            orr__put_value(writer, type, values + i * type->size);
+        }
+    }
+}
+
+static void put_pairs(orr__writer *writer, const orr__pairs *pairs, orr_entity holder) {
+    orr_world *world = writer->world;
+    size_t position = world->scratch.position;
+    uint32_t first = orr__first_pair(pairs, ORR__BY_HOLDER, holder);
+    orr_entities targets = {&pairs->nodes.items[first].target, 1};
+    if (pairs->nodes.items[first].next[ORR__BY_HOLDER] &&
+        !orr__list_targets(world, pairs, holder, &targets)) {
+        writer->failed = true;
+        return;
+    }
+    ORR__PUT(writer, uint32_t, targets.count);
+    for (uint32_t i = 0; i < targets.count; i++) {
+        orr_component component = writer->logical ? orr_target_component(targets.ids[i]) : 0;
+        ORR__PUT(writer, uint64_t,
+                 component ? orr__component_at(world, component)->key : targets.ids[i]);
+        if (pairs->relation->size) {
+            uint32_t node = orr__find_pair(pairs, holder, targets.ids[i]);
+            put_values(writer, pairs->relation, orr__pair_value(pairs, node), 1);
+        }
+    }
+    world->scratch.position = position;
+}
+
+void orr__put_column(orr__writer *writer, const orr__table *table, orr_component component) {
+    const orr__component *known = orr__component_at(writer->world, component);
+    if (!known->info.options.relation) {
+        put_values(writer, known, table->columns[orr__column_of(table, component)].values,
+                   table->count);
+        return;
+    }
+    for (uint32_t row = 0; row < table->count && !writer->failed; row++) {
+        put_pairs(writer, orr__pairs_of(writer->world, component), orr__entities_of(table)[row]);
+    }
+}
+
+void orr__put_timeline(orr__writer *writer) {
+    _Static_assert(sizeof(orr__timeline) == 32, "it has no padding");
+    orr__put(writer, &writer->world->timeline, sizeof(orr__timeline));
+}
+
+void orr__put_dead_ids(orr__writer *writer) {
+    const orr__storage *storage = &writer->world->storage;
+    const orr__ids *ids = &storage->ids;
+    size_t living = 0;
+    for (size_t i = 0; i < storage->tables.count; i++) {
+        living += storage->tables.items[i].count;
+    }
+    ORR__PUT(writer, uint32_t, ids->supply.free_count);
+    for (uint32_t index = ids->supply.first_free; index; index = ids->records.items[index].row) {
+        ORR__PUT(writer, uint64_t, orr__entity_at(ids, index));
+    }
+    size_t retired = ids->records.count - 1 - living - ids->supply.free_count;
+    ORR__PUT(writer, uint32_t, retired);
+    for (uint32_t index = 1; retired > 0 && index < ids->records.count; index++) {
+        if (orr__is_retired(ids, index)) {
+            ORR__PUT(writer, uint32_t, index);
+            retired--;
+        }
+    }
+    ORR__PUT(writer, uint32_t, living);
+}
+
+void orr__put_system(orr__writer *writer, const orr__system_state *state) {
+    orr_world *world = writer->world;
+    const orr__tracker *tracker = &state->tracker;
+    size_t position = world->scratch.position;
+    orr_entities added;
+    orr_entities removed;
+    if (!orr__list_turnover(world, tracker, &added, &removed)) {
+        writer->failed = true;
+        return;
+    }
+    orr__put_name(writer, state->name);
+    ORR__PUT(writer, uint8_t,
+             (state->disabled ? ORR__IMAGE_DISABLED : 0) | (tracker->lists ? ORR__IMAGE_LISTS : 0) |
+                 (tracker->flags ? ORR__IMAGE_FLAGS : 0));
+    orr__put_ids(writer, added);
+    orr__put_ids(writer, removed);
+    world->scratch.position = position;
+
+    ORR__PUT(writer, uint32_t, tracker->flag_count);
+    for (uint32_t word = 0; word < tracker->flagged.count; word++) {
+        for (uint64_t rest = tracker->flagged.items[word]; rest; rest &= rest - 1) {
+            uint32_t index = word * 64 + (uint32_t)__builtin_ctzll(rest);
+            ORR__PUT(writer, uint64_t, orr__entity_at(&world->storage.ids, index));
+        }
+    }
+}

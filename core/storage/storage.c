@@ -1,0 +1,67 @@
+#include "world/world.h"
+
+bool orr__start_storage(orr_world *world) {
+    orr__storage *storage = &world->storage;
+    for (orr_component number = 1; number <= orr_component_count(world); number++) {
+        const orr__component *component = orr__component_at(world, number);
+        if (component->info.options.relation && component->relation == storage->relations.count &&
+            !ORR_PUSH(&world->allocator, &storage->relations, orr__empty_pairs(component))) {
+            return ORR_FAIL_MEMORY(&world->error);
+        }
+    }
+    if (!ORR_EXTEND(&world->allocator, &storage->ids.records, 1)) {
+        return ORR_FAIL_MEMORY(&world->error);
+    }
+    return orr__start_tables(world);
+}
+
+void orr__free_storage(orr_world *world) {
+    orr__storage *storage = &world->storage;
+    orr__drop_tables_from(world, 0);
+    for (size_t i = 0; i < storage->relations.count; i++) {
+        orr__free_pairs(world, &storage->relations.items[i]);
+    }
+    ORR_FREE_ARRAY(&world->allocator, &storage->relations);
+    ORR_FREE_ARRAY(&world->allocator, &storage->tables);
+    ORR_FREE_ARRAY(&world->allocator, &storage->ids.records);
+    orr_map_free(&world->allocator, &storage->by_signature);
+}
+
+void orr__cancel_reservations(orr__storage *storage) {
+    for (size_t i = 0; i < storage->tables.count; i++) {
+        storage->tables.items[i].incoming = 0;
+    }
+    for (size_t i = 0; i < storage->relations.count; i++) {
+        storage->relations.items[i].incoming = 0;
+    }
+}
+
+uint64_t orr_storage_epoch(const orr_world *world) {
+    return world->epoch;
+}
+
+uint64_t orr_next_mark(orr_world *world) {
+    return world->mark++;
+}
+
+uint32_t orr_table_count(const orr_world *world) {
+    return (uint32_t)world->storage.tables.count - ORR__FIRST_TABLE;
+}
+
+orr_table_view orr_view_table(const orr_world *world, uint32_t table) {
+    const orr__table *source = orr__table_at(world, table + ORR__FIRST_TABLE);
+    return (orr_table_view){
+        .entities = orr__entities_of(source),
+        .marks = source->columns[0].marks,
+        .row_count = source->count,
+        .column_count = source->column_count - 1U,
+        .disabled = source->disabled,
+        .internal = source->internal,
+    };
+}
+
+orr_column_view orr_view_column(const orr_world *world, uint32_t table, uint32_t column) {
+    const orr__table *source = orr__table_at(world, table + ORR__FIRST_TABLE);
+    const orr__column *found = &source->columns[orr__column_of(source, source->components[column])];
+    return (orr_column_view){found->component, found->values, found->marks};
+}

@@ -1,0 +1,20 @@
+// All of a world's entities and values: what a load replaces.
+#pragma once
+
+#include "storage/ids.h"
+#include "storage/pairs.h"
+#include "storage/table.h"
+
+typedef struct {
+    orr__ids ids;
+    ORR_ARRAY_OF(orr__table) tables;
+    orr_map by_signature;
+    ORR_ARRAY_OF(orr__pairs) relations; // in order of definition
+} orr__storage;
+
+// Fills a zeroed `world->storage` with what it needs before it can hold an entity.
+bool orr__start_storage(orr_world *world);
+void orr__free_storage(orr_world *world);
+
+// Gives up the rows and pairs that a round reserved and will not use.
+void orr__cancel_reservations(orr__storage *storage);

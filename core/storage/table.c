@@ -1,0 +1,235 @@
+#include "world/world.h"
+
+#include <stdlib.h>
+
+static size_t block_size(size_t column_count) {
+    return column_count * (sizeof(orr__column) + sizeof(uint16_t));
+}
+
+static void free_table(orr_world *world, orr__table *table) {
+    for (uint32_t i = 0; table->columns && i < table->column_count; i++) {
+        const orr__column *column = &table->columns[i];
+        const orr__component *component = orr__component_at(world, column->component);
+        for (uint32_t row = 0; column->size && component->needs_drop && row < table->count; row++) {
+            orr__drop_value(world, component, orr__cell(column, row), ORR_ALL_FIELDS);
+        }
+        orr_release(&world->allocator, column->values, column->capacity * column->size);
+        orr_release(&world->allocator, column->marks, column->mark_capacity * sizeof(uint64_t));
+    }
+    orr_release(&world->allocator, table->columns, block_size(table->column_count));
+    orr_release(&world->allocator, table->slots, table->slot_count * sizeof(orr__slot));
+}
+
+static uint32_t cell_size(const orr__component *component) {
+    return component->info.options.relation ? 0 : component->size;
+}
+
+static void lay_out(const orr_world *world, orr__table *table) {
+    uint32_t component_count = table->column_count - 1U;
+    table->columns[0].size = sizeof(orr_entity);
+    table->value_end = 1;
+    table->bare = true;
+    uint16_t next_tag = table->column_count;
+    for (uint32_t i = 0; i < component_count; i++) {
+        const orr__component *component = orr__component_at(world, table->components[i]);
+        uint16_t column = cell_size(component) ? table->value_end++ : --next_tag;
+        table->columns[column].size = cell_size(component);
+        table->columns[column].component = component->number;
+        table->slots[component->number].column = column;
+        table->needs_drop |= component->needs_drop || component->info.options.relation;
+        table->disabled |= component->number == ORR__DISABLED;
+        table->internal |= component->hides && component->number != ORR__DISABLED;
+        table->bare &= component->info.internal;
+    }
+}
+
+static bool add_table(orr_world *world, const uint16_t *components, uint32_t count,
+                      uint64_t signature) {
+    orr__storage *storage = &world->storage;
+    if (storage->tables.count == ORR__MAX_TABLES) {
+        return ORR_FAIL(&world->error, ORR_FULL,
+                        "a world has at most %d different combinations of components",
+                        ORR__MAX_TABLES - ORR__FIRST_TABLE);
+    }
+    orr__table table = {
+        .column_count = (uint16_t)(count + 1),
+        .slot_count = count ? components[count - 1] + 1U : 1,
+        .signature = signature,
+    };
+    table.columns = orr_allocate(&world->allocator, block_size(table.column_count));
+    table.slots = orr_allocate(&world->allocator, table.slot_count * sizeof(orr__slot));
+    if (!table.columns || !table.slots ||
+        !ORR_RESERVE(&world->allocator, &storage->tables, storage->tables.count + 1)) {
+        free_table(world, &table);
+        return ORR_FAIL_MEMORY(&world->error);
+    }
+    table.components = (uint16_t *)(table.columns + table.column_count);
+    for (uint32_t i = 0; i < count; i++) {
+        table.components[i] = components[i];
+    }
+    lay_out(world, &table);
+    storage->tables.items[storage->tables.count++] = table;
+    return true;
+}
+
+bool orr__start_tables(orr_world *world) {
+    while (world->storage.tables.count < ORR__FIRST_TABLE) {
+        if (!add_table(world, NULL, 0, 0)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static int compare_components(const void *a, const void *b) {
+    return *(const uint16_t *)a - *(const uint16_t *)b;
+}
+
+static bool add_toggled_table(orr_world *world, const orr__table *from, const uint16_t *toggled,
+                              uint32_t count, uint64_t signature) {
+    uint16_t components[2 * ORR_MAX_COMPONENTS];
+    uint32_t total = from->column_count - 1U;
+    memcpy(components, from->components, total * sizeof *components);
+    for (uint32_t i = 0; i < count; i++) {
+        components[total++] = toggled[i];
+    }
+    qsort(components, total, sizeof *components, compare_components);
+
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < total; i++) {
+        if (i + 1 < total && components[i] == components[i + 1]) {
+            i++;
+        } else {
+            components[kept++] = components[i];
+        }
+    }
+    return add_table(world, components, kept, signature);
+}
+
+static bool differs_by(const orr__table *from, const orr__table *to, const uint16_t *toggled,
+                       uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        if (!orr__column_of(from, toggled[i]) == !orr__column_of(to, toggled[i])) {
+            return false;
+        }
+    }
+    uint32_t shared = 0;
+    for (uint32_t i = 1; i < from->column_count; i++) {
+        shared += orr__column_of(to, from->columns[i].component) != 0;
+    }
+    return from->column_count + to->column_count - 2 * (shared + 1) == count;
+}
+
+// Signatures that collide take the following keys in turn.
+static uint64_t key_after(uint64_t key) {
+    return key + 1 ? key + 1 : 1;
+}
+
+// A missing edge only costs a lookup, so running out of memory here is no failure.
+static void remember_edge(orr_world *world, orr__table *from, uint16_t component, uint32_t to) {
+    if (component >= from->slot_count) {
+        size_t old_size = from->slot_count * sizeof(orr__slot);
+        size_t new_size = (component + 1U) * sizeof(orr__slot);
+        orr__slot *slots = orr_reallocate(&world->allocator, from->slots, old_size, new_size);
+        if (!slots) {
+            return;
+        }
+        memset(slots + from->slot_count, 0, new_size - old_size);
+        from->slots = slots;
+        from->slot_count = component + 1U;
+    }
+    from->slots[component].edge = (uint16_t)to;
+}
+
+uint32_t orr__find_table(orr_world *world, uint32_t from, const uint16_t *toggled, uint32_t count) {
+    orr__storage *storage = &world->storage;
+    const orr__table *source = orr__table_at(world, from);
+    uint64_t signature = source->signature;
+    for (uint32_t i = 0; i < count; i++) {
+        uint64_t key = orr__component_at(world, toggled[i])->key;
+        signature += orr__column_of(source, toggled[i]) ? -key : key;
+    }
+    uint64_t key = key_after(signature);
+    uint32_t to = (uint32_t)orr_map_get(&storage->by_signature, key);
+    while (to && !differs_by(source, orr__table_at(world, to), toggled, count)) {
+        key = key_after(key);
+        to = (uint32_t)orr_map_get(&storage->by_signature, key);
+    }
+    if (!to) {
+        to = (uint32_t)storage->tables.count;
+        if (!orr_map_reserve(&world->allocator, &storage->by_signature, to)) {
+            return ORR_FAIL_MEMORY(&world->error);
+        }
+        if (!add_toggled_table(world, source, toggled, count, signature)) {
+            return 0;
+        }
+        orr_map_put(&world->allocator, &storage->by_signature, key, to);
+    }
+    if (count == 1) {
+        remember_edge(world, orr__table_at(world, from), toggled[0], to);
+    }
+    return to;
+}
+
+static bool reserve_column(const orr_allocator *allocator, orr__column *column, size_t rows) {
+    size_t chunks = (rows + ORR_CHUNK_ROWS - 1) / ORR_CHUNK_ROWS;
+    size_t old_chunks = column->mark_capacity;
+    if (chunks > old_chunks) {
+        if (!orr_grow_array(allocator, &column->marks, &column->mark_capacity, chunks,
+                            sizeof(uint64_t))) {
+            return false;
+        }
+        memset(column->marks + old_chunks, 0,
+               (column->mark_capacity - old_chunks) * sizeof(uint64_t));
+    }
+    return column->size == 0 || rows <= column->capacity ||
+           orr_grow_array(allocator, &column->values, &column->capacity, rows, column->size);
+}
+
+bool orr__reserve_rows(orr_world *world, orr__table *table, size_t count) {
+    if (count <= table->capacity) {
+        return true;
+    }
+    size_t capacity = ORR_MAX(count, ORR_MAX((size_t)table->capacity * 2, 4));
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        if (!reserve_column(&world->allocator, &table->columns[i], capacity)) {
+            return ORR_FAIL_MEMORY(&world->error);
+        }
+    }
+    table->capacity = (uint32_t)capacity;
+    return true;
+}
+
+void orr__mark_new_rows(const orr__table *table, uint32_t first, uint64_t mark) {
+    for (uint32_t row = first - first % ORR_CHUNK_ROWS; row < table->count; row += ORR_CHUNK_ROWS) {
+        orr__mark(&table->columns[0], row, mark);
+    }
+}
+
+static void forget_signature(orr__storage *storage, uint32_t table) {
+    uint64_t key = key_after(storage->tables.items[table].signature);
+    while (orr_map_get(&storage->by_signature, key) != table) {
+        key = key_after(key);
+    }
+    orr_map_remove(&storage->by_signature, key);
+}
+
+void orr__drop_tables_from(orr_world *world, size_t count) {
+    orr__storage *storage = &world->storage;
+    if (storage->tables.count <= count) {
+        return;
+    }
+    while (storage->tables.count > count) {
+        uint32_t last = (uint32_t)--storage->tables.count;
+        if (last >= ORR__FIRST_TABLE) {
+            forget_signature(storage, last);
+        }
+        free_table(world, &storage->tables.items[last]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const orr__table *table = &storage->tables.items[i];
+        for (orr__slot *slot = table->slots; slot < table->slots + table->slot_count; slot++) {
+            slot->edge = slot->edge < count ? slot->edge : 0;
+        }
+    }
+}

@@ -1,0 +1,78 @@
+// Tables: the entities that have the same components, with one dense column for each.
+//
+// A table never shrinks or goes away, and is made only when an entity arrives in it.
+#pragma once
+
+#include "components/registry.h"
+
+#include <support/storage.h>
+
+enum {
+    ORR__MAX_TABLES = UINT16_MAX
+};
+
+typedef struct {
+    char *values;    // NULL for a tag or a relation
+    uint64_t *marks; // by chunk
+    uint32_t size;   // of one value
+    orr_component component;
+    size_t capacity;
+    size_t mark_capacity;
+} orr__column;
+
+// What a table knows about one component.
+typedef struct {
+    uint16_t column; // 0 if it lacks it
+    uint16_t edge;   // the table that differs by this component alone; 0 if not yet looked up
+} orr__slot;
+
+typedef struct {
+    orr__column
+        *columns;     // 0 is the ids, with the rows' marks; then those with values; then the rest
+    orr__slot *slots; // by component
+    uint32_t slot_count;
+    uint32_t count;
+    uint32_t capacity;
+    uint32_t incoming;     // rows that the round being applied has reserved
+    uint16_t column_count; // the ids too
+    uint16_t value_end;    // columns below this have values
+    bool needs_drop;       // a row that leaves may have values or pairs to let go of
+    bool disabled;
+    bool internal;
+    bool bare; // it has none but the engine's components
+    uint32_t first_watcher;
+    uint32_t watcher_count;
+    uint16_t *components; // ascending; `column_count - 1` of them
+    uint64_t signature;   // the sum of its components' keys
+} orr__table;
+
+static inline uint32_t orr__column_of(const orr__table *table, orr_component component) {
+    return component < table->slot_count ? table->slots[component].column : 0;
+}
+
+static inline orr_entity *orr__entities_of(const orr__table *table) {
+    return (orr_entity *)table->columns[0].values;
+}
+
+static inline char *orr__cell(const orr__column *column, uint32_t row) {
+    return column->values + (size_t)row * column->size;
+}
+
+static inline void orr__mark(const orr__column *column, uint32_t row, uint64_t mark) {
+    column->marks[row / ORR_CHUNK_ROWS] = mark;
+}
+
+// Makes the two tables that have no rows.
+bool orr__start_tables(orr_world *world);
+
+// The table that differs from `from` by these components, which are distinct; made if need be. 0 on
+// failure. Making one moves the others.
+uint32_t orr__find_table(orr_world *world, uint32_t from, const uint16_t *toggled, uint32_t count);
+
+bool orr__reserve_rows(orr_world *world, orr__table *table, size_t count);
+
+// Marks the rows from `first` up to the table's count as new.
+void orr__mark_new_rows(const orr__table *table, uint32_t first, uint64_t mark);
+
+// Frees the tables numbered `count` and up, with their values.
+void orr__drop_tables_from(orr_world *world, size_t count);

@@ -1,0 +1,69 @@
+// Starting and stopping systems. Each call is followed by a sync; one that fails stops nothing.
+#include "commands/round.h"
+#include "world/world.h"
+
+static bool call(orr_world *world, const orr__system *system, orr_lifecycle_fn function) {
+    if (!function) {
+        return true;
+    }
+    function(world, system->desc.context);
+    return orr__sync(world) || ORR_FAIL_IN(&world->error, "system \"%s\"", system->state.name);
+}
+
+bool orr__start_systems(orr_world *world) {
+    bool synced = true;
+    orr__hold_systems(world);
+    for (bool again = true; again;) {
+        again = false;
+        for (orr__system *system = world->schedule.first; system; system = system->next) {
+            if (system->stage == ORR__ADDED) {
+                system->stage = ORR__PRE_INITED;
+                synced &= call(world, system, system->desc.pre_init);
+                again = true;
+            }
+        }
+        // Only once no pre-init has added a system that is still without its own.
+        for (orr__system *system = again ? NULL : world->schedule.first; system;
+             system = system->next) {
+            if (system->stage == ORR__PRE_INITED) {
+                system->stage = ORR__STARTED;
+                synced &= call(world, system, system->desc.init);
+                again = true;
+            }
+        }
+    }
+    orr__release_systems(world);
+    return synced;
+}
+
+orr_status orr_start_systems(orr_world *world) {
+    return orr__outcome(world,
+                        orr__check_idle(world, "start systems") && orr__start_systems(world));
+}
+
+static void retire(orr_world *world, orr__system *system) {
+    system->stage = ORR__REMOVED;
+    world->schedule.count--;
+}
+
+bool orr__stop_systems(orr_world *world, const orr__system *root) {
+    bool synced = true;
+    orr__hold_systems(world);
+    for (orr__system *system = world->schedule.last; system; system = system->previous) {
+        if (system->stage < ORR__STOPPING && orr__is_within(system, root)) {
+            orr__stage reached = system->stage;
+            system->stage = ORR__STOPPING;
+            system->desc.post_destroy = reached > ORR__ADDED ? system->desc.post_destroy : NULL;
+            synced &= call(world, system, reached == ORR__STARTED ? system->desc.destroy : NULL);
+        }
+    }
+    for (orr__system *system = world->schedule.last; system; system = system->previous) {
+        if (system->stage != ORR__REMOVED && orr__is_within(system, root)) {
+            bool stopping = system->stage == ORR__STOPPING;
+            retire(world, system);
+            synced &= call(world, system, stopping ? system->desc.post_destroy : NULL);
+        }
+    }
+    orr__release_systems(world);
+    return synced;
+}

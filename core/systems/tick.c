@@ -1,0 +1,217 @@
+// Running the schedule.
+#include "commands/queue.h"
+#include "commands/round.h"
+#include "queries/walk.h"
+
+#include <math.h>
+
+// One walk over the tree.
+typedef struct {
+    orr_phase phase;
+    uint64_t number; // of the tick, or of the fixed step
+    double seconds;
+} pass;
+
+uint64_t orr__random_key(const orr_world *world, uint64_t stream) {
+    return orr__mix(orr__mix(orr__mix(world->timeline.seed) + world->timeline.tick) + stream);
+}
+
+void orr_set_clock(orr_world *world, uint64_t (*now_ns)(void *context), void *context) {
+    world->schedule.now_ns = now_ns;
+    world->schedule.clock_context = context;
+}
+
+static uint64_t now_ns(const orr_world *world) {
+    return world->schedule.now_ns ? world->schedule.now_ns(world->schedule.clock_context) : 0;
+}
+
+orr_status orr_set_fixed_rate(orr_world *world, double rate_hz) {
+    if (rate_hz != 0 &&
+        !(orr__is_rate(rate_hz) && rate_hz <= orr_rate(world) * ORR_MAX_FIXED_STEPS)) {
+        orr_set_error(&world->error, ORR_BAD_ARGS,
+                      "a fixed rate is positive, and at most %d times the world's, not %g",
+                      ORR_MAX_FIXED_STEPS, rate_hz);
+        return orr__report(world);
+    }
+    world->schedule.fixed_rate_hz = rate_hz;
+    return ORR_OK;
+}
+
+// Prefabs and the like keep theirs.
+static bool clear_component(orr_world *world, orr_component component) {
+    for (uint32_t i = 0; i < world->storage.tables.count; i++) {
+        const orr__table *table = orr__table_at(world, i);
+        uint32_t count = orr__column_of(table, component) && !table->internal ? table->count : 0;
+        for (uint32_t row = 0; row < count; row++) {
+            if (!orr__push_erase(world, orr__entities_of(table)[row],
+                                 orr__component_at(world, component))) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static bool react(orr_world *world, orr__system *system, orr_chunk *chunk) {
+    orr_entities added;
+    orr_entities removed;
+    if (!orr__list_turnover(world, &system->state.tracker, &added, &removed)) {
+        return false;
+    }
+    orr__clear_turnover(&system->state.tracker);
+    world->iterating++;
+    system->desc.react(chunk, added, removed);
+    world->iterating--;
+    return true;
+}
+
+static bool call_system(orr_world *world, orr__system *system, const pass *current) {
+    orr__tracker *tracker = &system->state.tracker;
+    orr_chunk chunk = {
+        .world = world,
+        .dt = (float)(current->seconds * system->desc.every),
+        .context = system->desc.context,
+        .random_key = orr__random_key(world, orr__mix(system->key + current->number)),
+    };
+    if (tracker->turnover.count > 0 && !react(world, system, &chunk)) {
+        return false;
+    }
+    if (!system->desc.run) {
+        return true;
+    }
+    if (!system->query) {
+        system->desc.run(&chunk);
+        return true;
+    }
+    orr__walk walk = {system->desc.run, &chunk, tracker->flags ? tracker : NULL};
+    return orr__walk_query(system->query, &walk);
+}
+
+static bool run_system(orr_world *world, orr__system *system, const pass *current) {
+    uint64_t start_ns = now_ns(world);
+    bool ran = call_system(world, system, current);
+    if (world->transaction.open) {
+        orr_rollback(world);
+        ran = ORR_FAIL(&world->error, ORR_MISUSE, "it left a transaction open");
+    }
+    ran &= orr__sync(world);
+    if (system->desc.clears) {
+        ran &= clear_component(world, system->desc.clears);
+        ran &= orr__sync(world);
+    }
+    system->runs++;
+    system->last_ns = now_ns(world) - start_ns;
+    system->total_ns += system->last_ns;
+    return ran || ORR_FAIL_IN(&world->error, "system \"%s\"", system->state.name);
+}
+
+// Every failure is reported, and the first kept.
+static void note(orr_world *world, bool succeeded, orr_error *first) {
+    if (!succeeded) {
+        *first = first->code == ORR_OK ? world->error : *first;
+        orr__report(world);
+    }
+}
+
+static void run_pass(orr_world *world, pass current, orr_error *first) {
+    for (orr__system *system = world->schedule.first; system; system = system->next) {
+        if (!system->is_group && system->desc.phase == current.phase &&
+            system->stage == ORR__STARTED && current.number % system->desc.every == 0 &&
+            orr__runs(system)) {
+            note(world, run_system(world, system, &current), first);
+        }
+    }
+}
+
+// The steps that are due follow from the tick's number, so there is no remainder to save.
+static void run_fixed_steps(orr_world *world, orr_error *first) {
+    uint64_t tick = world->timeline.tick;
+    double rate_hz = world->schedule.fixed_rate_hz;
+    if (rate_hz == 0) {
+        run_pass(world, (pass){ORR_FIXED, tick, 1 / orr_rate(world)}, first);
+        return;
+    }
+    double done = floor(((double)tick - 1) * rate_hz / orr_rate(world));
+    double due = floor((double)tick * rate_hz / orr_rate(world));
+    uint32_t count = (uint32_t)fmin(due - done, ORR_MAX_FIXED_STEPS);
+    for (uint32_t i = 1; i <= count; i++) {
+        uint64_t number = (uint64_t)fmin(fmax(done, 0), 0x1p63) + i;
+        run_pass(world, (pass){ORR_FIXED, number, 1 / rate_hz}, first);
+    }
+}
+
+static bool is_cleared_by_a_system(const orr_world *world, orr_component component) {
+    for (const orr__system *system = world->schedule.first; system; system = system->next) {
+        if (system->desc.clears == component && orr__runs(system)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool clear_one_frame(orr_world *world) {
+    for (orr_component number = 1; number <= orr_component_count(world); number++) {
+        if (orr__component_at(world, number)->info.options.one_frame &&
+            !is_cleared_by_a_system(world, number) && !clear_component(world, number)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool check_can_tick(orr_world *world) {
+    return orr__check_idle(world, "tick") &&
+           (world->schedule.walking == 0 ||
+            ORR_FAIL(&world->error, ORR_MISUSE, "cannot tick inside a system"));
+}
+
+static orr_status conclude(orr_world *world, const orr_error *first) {
+    if (first->code != ORR_OK) {
+        world->error = *first;
+    }
+    return first->code;
+}
+
+static void begin_tick(orr_world *world, orr_error *first) {
+    note(world, orr__start_systems(world), first);
+    note(world, orr__sync(world), first);
+    world->timeline.tick++;
+}
+
+static void finish_tick(orr_world *world, orr_error *first) {
+    double seconds = 1 / orr_rate(world);
+    orr__hold_systems(world);
+    note(world, orr__sync(world), first);
+    run_fixed_steps(world, first);
+    run_pass(world, (pass){ORR_UPDATE, world->timeline.tick, seconds}, first);
+    run_pass(world, (pass){ORR_LATE, world->timeline.tick, seconds}, first);
+    note(world, clear_one_frame(world), first);
+    note(world, orr__sync(world), first);
+    orr__release_systems(world);
+}
+
+static orr_status run_halves(orr_world *world, bool begins, bool finishes) {
+    if (!check_can_tick(world)) {
+        return orr__report(world);
+    }
+    orr_error first = {0};
+    if (begins) {
+        begin_tick(world, &first);
+    }
+    if (finishes) {
+        finish_tick(world, &first);
+    }
+    return conclude(world, &first);
+}
+
+orr_status orr_begin_tick(orr_world *world) {
+    return run_halves(world, true, false);
+}
+
+orr_status orr_finish_tick(orr_world *world) {
+    return run_halves(world, false, true);
+}
+
+orr_status orr_tick(orr_world *world) {
+    return run_halves(world, true, true);
+}

@@ -1,0 +1,100 @@
+// What a world is made of. Each part is explained in its own header.
+#pragma once
+
+#include "commands/buffer.h"
+#include "components/registry.h"
+#include "memory/pool.h"
+#include "memory/scratch.h"
+#include "memory/words.h"
+#include "queries/query.h"
+#include "reactions/watchers.h"
+#include "signals/signal.h"
+#include "storage/storage.h"
+#include "systems/schedule.h"
+#include "world/transaction.h"
+
+#include <support/errors.h>
+
+// The scalars that are state.
+typedef struct {
+    uint64_t tick;
+    uint64_t seed;
+    uint64_t generator;
+    double rate_hz;
+} orr__timeline;
+
+struct orr_world {
+    orr__storage storage;
+    orr__registry components;
+    orr__buffer queued;
+    orr__round round;
+    orr__queries queries;
+    orr__watchers watchers;
+    orr__schedule schedule;
+    orr__signals signals;
+    orr__transaction transaction;
+    orr__timeline timeline;
+
+    uint64_t mark;
+    uint64_t epoch;
+    uint32_t iterating; // how many walks over rows are under way
+    bool syncing;
+
+    orr_allocator allocator;
+    orr_allocator heap; // the pool: for strings, lists and other small things
+    orr__pool pool;
+    orr__scratch scratch;
+    ORR_ARRAY_OF(char) spare_value; // has room for any component
+
+    orr_world_desc options;
+    orr_error error;
+};
+
+// Tells `on_error` of `world->error` and returns its code: how a public call fails.
+orr_status orr__report(orr_world *world);
+
+static inline orr_status orr__outcome(orr_world *world, bool succeeded) {
+    return succeeded ? ORR_OK : orr__report(world);
+}
+
+// NULL when out of memory, which it notes.
+void *orr__scratch_array(orr_world *world, size_t count, size_t item_size);
+
+// Each is false, with the reason noted, unless the world has such a thing.
+bool orr__check_entity(orr_world *world, orr_entity entity);
+bool orr__check_component(orr_world *world, orr_component component);
+bool orr__check_relation(orr_world *world, orr_component relation);
+
+// False while rows must stay where they are. `action` is a verb for the message.
+bool orr__check_idle(orr_world *world, const char *action);
+
+// The same, and while commands wait.
+bool orr__check_synced(orr_world *world, const char *action);
+
+// False inside a hook or a transaction.
+bool orr__check_declaring(orr_world *world, const char *action);
+
+static inline bool orr__is_component(const orr_world *world, orr_component component) {
+    return component != 0 && component < world->components.all.count;
+}
+
+static inline orr__component *orr__component_at(const orr_world *world, orr_component component) {
+    return world->components.all.items[component];
+}
+
+static inline const char *orr__name_of(const orr_world *world, orr_component component) {
+    return orr__component_at(world, component)->info.type->name;
+}
+
+static inline orr__table *orr__table_at(const orr_world *world, uint32_t table) {
+    return &world->storage.tables.items[table];
+}
+
+// By index alone: for an entity known to be alive.
+static inline orr__record *orr__record_of(const orr_world *world, orr_entity entity) {
+    return &world->storage.ids.records.items[(uint32_t)entity];
+}
+
+static inline orr__pairs *orr__pairs_of(const orr_world *world, orr_component relation) {
+    return &world->storage.relations.items[orr__component_at(world, relation)->relation];
+}
