@@ -154,6 +154,9 @@ ORR__INLINE void apply_watched_step(orr_world *world, orr__step step) {
     if (may_leave && orr__table_at(world, transition.from)->watcher_count) {
         orr__announce_leaving(world, &transition);
     }
+    if (orr__follows_moves(&world->space)) {
+        orr__note_moving(world, step.index, step.table, step.commands);
+    }
     change_entity(world, step);
     if (orr__table_at(world, transition.to)->watcher_count) {
         orr__announce_setting(world, &transition);
@@ -184,6 +187,7 @@ ORR__NOT_INLINED static void apply_bulk(orr_world *world, orr__step step) {
         }
         return;
     }
+    orr__note_arrivals(world, step.table);
     uint32_t first = table->count;
     ORR__EACH_COMMAND(command, buffer, bulk.last_command) {
         const orr__column *column = &table->columns[orr__column_of(table, command->component)];
@@ -206,7 +210,7 @@ ORR__NOT_INLINED static void apply_bulk(orr_world *world, orr__step step) {
 
 static void apply_steps(orr_world *world) {
     const orr__step *steps = world->round.steps.items;
-    bool watched = world->watchers.all.count > 0;
+    bool watched = world->watchers.all.count > 0 || orr__follows_moves(&world->space);
     for (size_t i = 0, count = world->round.steps.count; i < count; i++) {
         if (ORR__UNLIKELY(steps[i].index == 0)) {
             apply_bulk(world, steps[i]);
@@ -237,6 +241,9 @@ static void apply_destroys(orr_world *world) {
         orr__table *table = orr__table_at(world, number);
         if (table->watcher_count) {
             orr__announce_leaving(world, &(orr__transition){destroys[i], number, ORR__DEAD});
+        }
+        if (orr__follows_moves(&world->space)) {
+            orr__note_moving(world, orr_entity_index(destroys[i]), ORR__DEAD, 0);
         }
         uint32_t row = orr__record_of(world, destroys[i])->row;
         if (table->needs_drop) {

@@ -20,6 +20,7 @@ static bool stop_rounds(orr_world *world) {
 bool orr__finish_sync(orr_world *world) {
     bool synced = true;
     world->syncing = true;
+    orr__publish_writes(world);
     for (uint32_t round = 1; synced; round++) {
         orr__apply_round(world);
         if (orr__is_empty(&world->queued)) {
@@ -27,6 +28,7 @@ bool orr__finish_sync(orr_world *world) {
         }
         synced = round < ORR_MAX_ROUNDS ? plan_or_drop(world) : stop_rounds(world);
     }
+    orr__publish_writes(world);
     world->syncing = false;
     world->scratch.position = 0;
     return synced;
@@ -34,6 +36,7 @@ bool orr__finish_sync(orr_world *world) {
 
 bool orr__sync(orr_world *world) {
     world->scratch.position = 0;
+    orr__publish_writes(world);
     return orr__is_empty(&world->queued) || (plan_or_drop(world) && orr__finish_sync(world));
 }
 

@@ -56,6 +56,10 @@ static bool check_combination(const orr_component_desc *desc, const orr_type *ty
          "a relation or a counted tag cannot have a base"},
         {desc->spatial && !has_coordinates(type),
          "to be spatial it needs the numbers x and y, and may have z"},
+        {desc->extent && (desc->relation || desc->spatial),
+         "an extent cannot be a relation, or spatial"},
+        {desc->extent && !has_coordinates(type),
+         "to be an extent it needs the numbers x and y, and may have z"},
         {(unsigned)desc->replicate > ORR_REPLICATE_NONE, "replicate is all, owner or none"},
         {desc->step != 0 && !(desc->step >= 1e-30 && desc->step <= 1e30),
          "a step is from 1e-30 to 1e30"},
@@ -108,12 +112,14 @@ static bool check_base(const orr_world *world, orr_component number, const orr_t
     return true;
 }
 
-static bool check_only_spatial(const orr_world *world, const char *name, orr_error *error) {
+static bool check_only_one(const orr_world *world, const orr_component_desc *desc,
+                           orr_error *error) {
     for (orr_component number = 1; number <= orr_component_count(world); number++) {
-        const orr_component_info *other = orr_describe(world, number);
-        if (other->options.spatial && strcmp(other->type->name, name) != 0) {
-            return ORR_FAIL(error, ORR_BAD_ARGS, "\"%s\" is already the world's spatial component",
-                            other->type->name);
+        const orr_component_desc *other = &orr_describe(world, number)->options;
+        if ((desc->spatial ? other->spatial : other->extent) &&
+            strcmp(other->name, desc->name) != 0) {
+            return ORR_FAIL(error, ORR_BAD_ARGS, "\"%s\" is already the world's %s component",
+                            other->name, desc->spatial ? "spatial" : "extent");
         }
     }
     return true;
@@ -127,13 +133,14 @@ bool orr__check_options(const orr_world *world, const orr_component_desc *desc,
     }
     return check_combination(desc, type, error) &&
            (!desc->base || check_base(world, desc->base, type, error)) &&
-           (!desc->spatial || check_only_spatial(world, type->name, error));
+           (!(desc->spatial || desc->extent) || check_only_one(world, desc, error));
 }
 
 bool orr__same_options(const orr_component_desc *a, const orr_component_desc *b) {
     return a->relation == b->relation && a->exclusive == b->exclusive && a->cascade == b->cascade &&
            a->one_frame == b->one_frame && a->counted == b->counted &&
-           a->transient == b->transient && a->spatial == b->spatial && a->base == b->base &&
-           a->merge_stored == b->merge_stored && a->replicate == b->replicate &&
-           a->step == b->step && memcmp(&a->callbacks, &b->callbacks, sizeof a->callbacks) == 0;
+           a->transient == b->transient && a->spatial == b->spatial && a->extent == b->extent &&
+           a->base == b->base && a->merge_stored == b->merge_stored &&
+           a->replicate == b->replicate && a->step == b->step &&
+           memcmp(&a->callbacks, &b->callbacks, sizeof a->callbacks) == 0;
 }

@@ -144,6 +144,7 @@ static bool add(orr_world *world, const orr_component_desc *desc, const orr_type
     component->number = number;
     registry->all.items[registry->all.count++] = component;
     orr_map_put(allocator, &registry->by_key, component->key, number);
+    orr__note_defined(world, component);
     if (desc->base) {
         orr__component_at(world, desc->base)->has_derived = true;
     }
@@ -235,6 +236,7 @@ void orr__undefine_from(orr_world *world, size_t count) {
             orr__free_pairs(world,
                             &world->storage.relations.items[--world->storage.relations.count]);
         }
+        orr__note_undefined(world, component->number);
         orr_map_remove(&registry->by_key, component->key);
         orr_release(&world->allocator, component, block_size(type));
         orr_destroy_type(&world->allocator, type);

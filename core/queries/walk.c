@@ -9,7 +9,8 @@ typedef struct {
     const orr__column *column;
     uint32_t term;
     bool writes;
-    char *before; // a copy from before the visit, if a `changed` term wants to know of writes
+    uint32_t copy; // if not 0, the spatial index keeps what the chunk held
+    char *before;  // a copy from before the visit, if a `changed` term wants to know of writes
 } binding;
 
 typedef struct {
@@ -44,6 +45,9 @@ static bool bind_table(walker *walking, uint32_t number) {
         }
         binding *bound = &walking->bindings[walking->binding_count++];
         *bound = (binding){column, i, !term->read_only};
+        if (bound->writes && !orr__prepare_copy(world, number, column, &bound->copy)) {
+            return false;
+        }
         if (bound->writes && table->watcher_count &&
             orr__tracks_writes(world, table, column->component)) {
             walking->compares = true;
@@ -105,6 +109,9 @@ static void visit_rows(walker *walking, uint32_t first, uint32_t end) {
             chunk->columns[bound->term] = values_at(walking, bound, first);
             if (bound->writes) {
                 orr__mark(bound->column, first, world->mark);
+            }
+            if (bound->copy) {
+                orr__copy_chunk(world, bound->copy, bound->column, first);
             }
         }
         if (ORR__UNLIKELY(walking->compares)) {

@@ -29,12 +29,13 @@ enum {
 #define ORR__IMAGE_OPTIONS(desc)                                                                   \
     {                                                                                              \
         &(desc)->relation, &(desc)->exclusive, &(desc)->cascade, &(desc)->one_frame,               \
-            &(desc)->counted, &(desc)->transient, &(desc)->spatial, &(desc)->merge_stored          \
+            &(desc)->counted, &(desc)->transient, &(desc)->spatial, &(desc)->merge_stored,         \
+            &(desc)->extent                                                                        \
     }
 
 enum {
-    ORR__IMAGE_SIGNAL = 1 << 8,
-    ORR__IMAGE_HIDING = 1 << 9,
+    ORR__IMAGE_SIGNAL = 1 << 9,
+    ORR__IMAGE_HIDING = 1 << 10,
 };
 
 // A system's flags.

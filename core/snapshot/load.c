@@ -209,5 +209,6 @@ orr_status orr_load(orr_world *world, const void *image, size_t size) {
         return orr__report(world);
     }
     world->timeline = timeline;
+    orr__free_space(world);
     return ORR_OK;
 }

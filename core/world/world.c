@@ -58,6 +58,7 @@ void orr_destroy_world(orr_world *world) {
     orr_rollback(world);
     orr__free_schedule(world);
     orr__free_signals(world);
+    orr__free_space(world);
     orr__free_watchers(world);
     orr__free_queries(world);
     orr__free_commands(world);

@@ -9,6 +9,7 @@
 #include "queries/query.h"
 #include "reactions/watchers.h"
 #include "signals/signal.h"
+#include "space/index.h"
 #include "storage/storage.h"
 #include "systems/schedule.h"
 #include "world/transaction.h"
@@ -32,6 +33,7 @@ struct orr_world {
     orr__watchers watchers;
     orr__schedule schedule;
     orr__signals signals;
+    orr__space space;
     orr__transaction transaction;
     orr__timeline timeline;
 

@@ -17,6 +17,7 @@ static const struct {
     {"counted", offsetof(orr_component_desc, counted)},
     {"transient", offsetof(orr_component_desc, transient)},
     {"spatial", offsetof(orr_component_desc, spatial)},
+    {"extent", offsetof(orr_component_desc, extent)},
 };
 
 static const char *const other_options[] = {"defaults", "merge", "replicate", "step", "base"};

@@ -55,12 +55,13 @@ typedef struct {
     const void *defaults;         // a whole value; zeros
 
     bool relation;
-    bool exclusive;     // at most one target
-    bool cascade;       // holders die with their target
-    bool one_frame;     // removed by the system that `clears` it, else at the end of the tick
-    bool counted;       // a tag that stays until removed as often as added; reads as {count: u32}
-    bool transient;     // its values are never saved or hashed: a load leaves the defaults
-    bool spatial;       // its fields x, y and optionally z place the entity; one such in a world
+    bool exclusive; // at most one target
+    bool cascade;   // holders die with their target
+    bool one_frame; // removed by the system that `clears` it, else at the end of the tick
+    bool counted;   // a tag that stays until removed as often as added; reads as {count: u32}
+    bool transient; // its values are never saved or hashed: a load leaves the defaults
+    bool spatial;   // its fields x, y and optionally z place the entity; one such in a world
+    bool extent; // its x, y and optionally z are half the sides of a box about that place; one such
     orr_component base; // counts as this one in queries, and starts with the same fields
     bool merge_stored;  // a merge starts from the stored value, not from the round's first set
     orr_component_callbacks callbacks;

@@ -9,6 +9,7 @@
 #include <orrery/relation.h>
 #include <orrery/signal.h>
 #include <orrery/snapshot.h>
+#include <orrery/space.h>
 #include <orrery/system.h>
 #include <orrery/vectorize.h>
 #include <orrery/world.h>

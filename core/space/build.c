@@ -1,0 +1,232 @@
+// Building the index from the tables, by counting sort.
+#include "world/world.h"
+
+#include <orrery/vectorize.h>
+
+#include <math.h>
+
+enum {
+    LEAST_MOVED = 16,
+    CREDIT_PER_ITEM = 4, // placing an item costs about as much as testing this many
+    PREFETCH_DISTANCE = 24,
+};
+
+// Goes through the chunks that hold points, or those that hold boxes.
+typedef struct {
+    const orr_world *world;
+    bool points;
+    uint32_t table;
+    uint32_t row;
+    uint32_t passed; // items before `rows`
+    orr__placed rows;
+} cursor;
+
+static bool holds(const orr_world *world, uint32_t table, bool points) {
+    return orr__placing_column(world, table, ORR__POSITION) &&
+           points == (world->space.places.layouts[ORR__POSITION].narrow &&
+                      !orr__placing_column(world, table, ORR__EXTENT));
+}
+
+static bool advance(cursor *at) {
+    at->passed += at->rows.count;
+    for (; at->table < at->world->storage.tables.count; at->table++, at->row = 0) {
+        if (at->row < orr__table_at(at->world, at->table)->count &&
+            holds(at->world, at->table, at->points)) {
+            at->rows = orr__placed_rows(at->world, at->table, at->row);
+            at->row += at->rows.count;
+            return true;
+        }
+    }
+    return false;
+}
+
+static uint32_t count_items(const orr_world *world, bool points) {
+    uint32_t count = 0;
+    for (uint32_t table = 0; table < world->storage.tables.count; table++) {
+        count += holds(world, table, points) ? orr__table_at(world, table)->count : 0;
+    }
+    return count;
+}
+
+// Where the coordinates of points are, counted in floats.
+typedef struct {
+    size_t stride;
+    size_t offsets[3];
+    bool has_z;
+} format;
+
+static format format_of(const cursor *at) {
+    const orr__layout *layout = &at->world->space.places.layouts[ORR__POSITION];
+    format found = {at->rows.position_size / sizeof(float), .has_z = layout->dimensions == 3};
+    for (uint32_t axis = 0; axis < layout->dimensions; axis++) {
+        found.offsets[axis] = layout->fields[axis]->offset / sizeof(float);
+    }
+    return found;
+}
+
+ORR__INLINE orr__point point_at(const orr__placed *rows, format form, size_t row) {
+    const float *value = (const float *)rows->positions + row * form.stride;
+    return (orr__point){
+        {value[form.offsets[0]], value[form.offsets[1]], form.has_z ? value[form.offsets[2]] : 0},
+        orr_entity_index(rows->entities[row]),
+    };
+}
+
+ORR__INLINE void find_buckets_as(orr__grid grid, orr__placed rows, format form,
+                                 uint32_t *restrict buckets) {
+    for (size_t row = 0; row < rows.count; row++) {
+        orr__point point = point_at(&rows, form, row);
+        buckets[row] = orr__bucket_along(&grid, 0, point.at[0]) |
+                       orr__bucket_along(&grid, 1, point.at[1]) |
+                       (form.has_z ? orr__bucket_along(&grid, 2, point.at[2]) : 0);
+    }
+}
+
+// The two usual formats are spelt out, so that their loops vectorize.
+ORR_VECTORIZED static void find_buckets(const orr__grid *grid, const cursor *at,
+                                        uint32_t *buckets) {
+    format form = format_of(at);
+    bool in_order = form.offsets[0] == 0 && form.offsets[1] == 1;
+    if (in_order && form.stride == 2) {
+        find_buckets_as(*grid, at->rows, (format){2, {0, 1}}, buckets);
+    } else if (in_order && form.stride == 3 && form.has_z) {
+        find_buckets_as(*grid, at->rows, (format){3, {0, 1, 2}, true}, buckets);
+    } else {
+        find_buckets_as(*grid, at->rows, form, buckets);
+    }
+}
+
+// `places` can be read past its end, as far as the prefetch looks.
+static void place_points(const cursor *at, const uint32_t *places, orr__point *points) {
+    orr__placed rows = at->rows;
+    format form = format_of(at);
+    for (size_t row = 0; row < rows.count; row++) {
+        __builtin_prefetch(&points[places[row + PREFETCH_DISTANCE]], 1);
+        points[places[row]] = point_at(&rows, form, row);
+    }
+}
+
+static void build_points(orr_world *world, orr__sample sample) {
+    orr__space *space = &world->space;
+    orr__grid *grid = &space->point_grid;
+    uint32_t *buckets = space->buckets.items;
+    sample.stride = orr__sample_stride(grid->count);
+    uint32_t item = orr__sampled_item(0, sample.stride);
+    for (cursor at = {world, true}; advance(&at);) {
+        format form = format_of(&at);
+        while (item < at.passed + at.rows.count) {
+            orr__point point = point_at(&at.rows, form, item - at.passed);
+            for (int axis = 0; axis < 3; axis++) {
+                sample.points[sample.count][axis] = point.at[axis];
+            }
+            item = orr__sampled_item(++sample.count, sample.stride);
+        }
+    }
+    orr__tune_grid(grid, sample, space->places.layouts[ORR__POSITION].dimensions,
+                   space->least_cell);
+    for (cursor at = {world, true}; advance(&at);) {
+        find_buckets(grid, &at, buckets + at.passed);
+    }
+    orr__assign_places(grid, buckets);
+    memset(buckets + grid->count, 0, PREFETCH_DISTANCE * sizeof *buckets);
+    for (cursor at = {world, true}; advance(&at);) {
+        place_points(&at, buckets + at.passed, space->points.items);
+    }
+}
+
+uint32_t orr__level_of(const orr__box *box) {
+    double half = ORR_MAX(box->half[0], ORR_MAX(box->half[1], box->half[2]));
+    int exponent = half > 0x1p-16 ? ilogb(half) + 16 : 0;
+    return ORR_MIN((uint32_t)exponent / 2, ORR__LEVELS - 1);
+}
+
+// Leaves them in `spare_boxes`.
+static void sort_by_level(orr_world *world) {
+    orr__space *space = &world->space;
+    for (cursor at = {world, false}; advance(&at);) {
+        for (uint32_t row = 0; row < at.rows.count; row++) {
+            orr__box box = orr__box_at(world, &at.rows, row);
+            box.level = orr__level_of(&box);
+            orr__grid *grid = &space->levels[box.level];
+            grid->count++;
+            for (int axis = 0; axis < 3; axis++) {
+                grid->reach[axis] = ORR_MAX(grid->reach[axis], box.half[axis]);
+            }
+            space->used_levels |= 1U << box.level;
+            space->boxes.items[at.passed + row] = box;
+        }
+    }
+    uint32_t next[ORR__LEVELS];
+    for (uint32_t level = 0, first = 0; level < ORR__LEVELS; level++) {
+        next[level] = space->levels[level].first = first;
+        first += space->levels[level].count;
+    }
+    for (size_t i = 0; i < space->boxes.count; i++) {
+        space->spare_boxes.items[next[space->boxes.items[i].level]++] = space->boxes.items[i];
+    }
+}
+
+static void build_level(orr__space *space, orr__grid *grid, orr__sample sample) {
+    const orr__box *boxes = space->spare_boxes.items + grid->first;
+    uint32_t *buckets = space->buckets.items;
+    sample.stride = orr__sample_stride(grid->count);
+    for (uint32_t item; (item = orr__sampled_item(sample.count, sample.stride)) < grid->count;) {
+        memcpy(sample.points[sample.count++], boxes[item].center, sizeof boxes->center);
+    }
+    double reach = ORR_MAX(grid->reach[0], ORR_MAX(grid->reach[1], grid->reach[2]));
+    orr__tune_grid(grid, sample, space->places.layouts[ORR__POSITION].dimensions,
+                   ORR_MAX(space->least_cell, reach / 2));
+    for (uint32_t i = 0; i < grid->count; i++) {
+        buckets[i] = orr__bucket_of(grid, boxes[i].center);
+    }
+    orr__assign_places(grid, buckets);
+    for (uint32_t i = 0; i < grid->count; i++) {
+        space->boxes.items[buckets[i]] = boxes[i];
+    }
+}
+
+static bool reserve(orr_world *world, size_t point_count, size_t box_count) {
+    orr__space *space = &world->space;
+    const orr_allocator *allocator = &world->allocator;
+    size_t count = point_count + box_count;
+    size_t starts = orr__most_starts(count) + ORR__LEVELS * orr__most_starts(0);
+    return (ORR_RESERVE(allocator, &space->points, point_count + 1) &&
+            ORR_RESERVE(allocator, &space->boxes, box_count) &&
+            ORR_RESERVE(allocator, &space->spare_boxes, box_count) &&
+            ORR_RESERVE(allocator, &space->buckets, count + PREFETCH_DISTANCE) &&
+            ORR_RESERVE(allocator, &space->starts, starts) &&
+            ORR_RESERVE(allocator, &space->moved, LEAST_MOVED + (size_t)sqrt((double)count))) ||
+           ORR_FAIL_MEMORY(&world->error);
+}
+
+bool orr__build_space(orr_world *world) {
+    orr__space *space = &world->space;
+    uint32_t point_count = count_items(world, true);
+    uint32_t box_count = count_items(world, false);
+    size_t position = world->scratch.position;
+    size_t sample_count = ORR_MIN(point_count + box_count, ORR__MAX_SAMPLE);
+    orr__sample sample = {reserve(world, point_count, box_count)
+                              ? orr__scratch_array(world, sample_count, sizeof *sample.points)
+                              : NULL};
+    if (!sample.points) {
+        return false;
+    }
+    space->boxes.count = box_count;
+    space->moved.count = space->located_count = 0;
+    space->credit = ((size_t)point_count + box_count + LEAST_MOVED) * CREDIT_PER_ITEM;
+    space->used_levels = 0;
+    memset(space->levels, 0, sizeof space->levels);
+    space->point_grid = (orr__grid){.starts = space->starts.items, .count = point_count};
+    build_points(world, sample);
+
+    sort_by_level(world);
+    uint32_t *starts = space->starts.items + orr__most_starts(point_count);
+    for (uint32_t rest = space->used_levels; rest; rest &= rest - 1) {
+        orr__grid *grid = &space->levels[__builtin_ctz(rest)];
+        grid->starts = starts;
+        starts += orr__most_starts(grid->count);
+        build_level(space, grid, sample);
+    }
+    world->scratch.position = position;
+    return true;
+}

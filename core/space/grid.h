@@ -1,0 +1,113 @@
+// A grid that wraps around on every axis, so that it covers all of space with a bounded number of
+// buckets. Its items lie sorted by bucket, which makes each row of cells one range, or two.
+//
+// How a grid is tuned changes how long a search takes, and never what it finds.
+#pragma once
+
+#include "memory/words.h"
+
+#include <stdbool.h>
+
+enum {
+    ORR__MAX_SAMPLE = 4096
+};
+
+typedef struct {
+    double min[3];
+    double max[3];
+} orr__bounds;
+
+typedef struct {
+    double origin[3];
+    double cells_per_unit;
+    double dense_cell; // the size that density alone asks for
+    double reach[3];   // the largest half-size of an item
+    uint32_t mask[3];  // 1 less than the cells along an axis, which are a power of two
+    uint32_t shift[3];
+    uint32_t *starts; // by bucket, and one more: where its items begin
+    uint32_t first;   // of its items
+    uint32_t count;
+} orr__grid;
+
+// Some of a grid's items, taken evenly.
+typedef struct {
+    double (*points)[3];
+    uint32_t count;
+    uint32_t stride; // how many items each stands for
+} orr__sample;
+
+uint32_t orr__sample_stride(uint32_t item_count);
+
+// The item that stands for those from `number * stride` on. A fixed step would be fooled by items
+// that were spawned as a lattice.
+static inline uint32_t orr__sampled_item(uint32_t number, uint32_t stride) {
+    return number * stride + (uint32_t)((orr__mix(number) >> 32) * stride >> 32);
+}
+
+// How many `starts` a grid of so many items may need.
+static inline size_t orr__most_starts(size_t item_count) {
+    return item_count / 2 + 3;
+}
+
+// Sets all but `reach`, `starts`, `first` and `count`. Cells are at least `least_cell` wide.
+void orr__tune_grid(orr__grid *grid, orr__sample sample, uint32_t dimensions, double least_cell);
+
+static inline uint32_t orr__bucket_count(const orr__grid *grid) {
+    return (grid->mask[2] + 1) << grid->shift[2];
+}
+
+// Never decreases as the coordinate grows. NaN counts as very low.
+ORR__INLINE uint32_t orr__cell_along(const orr__grid *grid, int axis, double coordinate) {
+    double cell = (coordinate - grid->origin[axis]) * grid->cells_per_unit + 0x1p30;
+    cell = cell > 0 ? cell : 0;
+    cell = cell < INT32_MAX ? cell : INT32_MAX;
+    return (uint32_t)(int32_t)cell;
+}
+
+ORR__INLINE uint32_t orr__bucket_along(const orr__grid *grid, int axis, double coordinate) {
+    return (orr__cell_along(grid, axis, coordinate) & grid->mask[axis]) << grid->shift[axis];
+}
+
+static inline uint32_t orr__bucket_of(const orr__grid *grid, const double point[3]) {
+    return orr__bucket_along(grid, 0, point[0]) | orr__bucket_along(grid, 1, point[1]) |
+           orr__bucket_along(grid, 2, point[2]);
+}
+
+// A counting sort: turns each item's bucket into its place, and fills in `starts`.
+void orr__assign_places(const orr__grid *grid, uint32_t *buckets);
+
+typedef struct {
+    uint32_t first;
+    uint32_t end;
+} orr__range;
+
+// Gives ranges of items that hold, once each, all that may touch some bounds.
+typedef struct {
+    const orr__grid *grid;
+    orr__range parts[2]; // of a row, in cells: it may wrap
+    uint32_t part_count;
+    uint32_t low[3];
+    uint32_t span[3];
+    uint32_t at[3]; // a part, a row and a layer
+} orr__sweep;
+
+void orr__start_sweep(orr__sweep *sweep, const orr__grid *grid, const orr__bounds *bounds);
+
+ORR__INLINE bool orr__next_range(orr__sweep *sweep, orr__range *range) {
+    const orr__grid *grid = sweep->grid;
+    if (sweep->at[2] == sweep->span[2]) {
+        return false;
+    }
+    uint32_t row = ((sweep->low[1] + sweep->at[1]) & grid->mask[1]) << grid->shift[1] |
+                   ((sweep->low[2] + sweep->at[2]) & grid->mask[2]) << grid->shift[2];
+    orr__range part = sweep->parts[sweep->at[0]];
+    *range = (orr__range){grid->starts[row + part.first], grid->starts[row + part.end]};
+    if (++sweep->at[0] == sweep->part_count) {
+        sweep->at[0] = 0;
+        if (++sweep->at[1] == sweep->span[1]) {
+            sweep->at[1] = 0;
+            sweep->at[2]++;
+        }
+    }
+    return true;
+}

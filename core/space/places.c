@@ -1,0 +1,153 @@
+#include "queries/columns.h"
+#include "types/numbers.h"
+
+#include <support/space.h>
+
+#include <math.h>
+
+orr__layout orr__layout_of(const orr__component *component) {
+    static const char *const names[] = {"x", "y", "z"};
+    orr__layout layout = {.component = component->number, .narrow = true};
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        const orr_field *field = orr_find_field(component->info.type, names[axis]);
+        layout.fields[axis] = field;
+        layout.dimensions += field != NULL;
+        layout.narrow &= !field || field->scalar == ORR_F32;
+    }
+    return layout;
+}
+
+const orr__column *orr__placing_column(const orr_world *world, uint32_t table, orr__aspect aspect) {
+    const orr__layout *layouts = world->space.places.layouts;
+    const orr__table *rows = orr__table_at(world, table);
+    if (rows->disabled || rows->internal ||
+        !orr__term_column(world, rows, layouts[ORR__POSITION].component)) {
+        return NULL;
+    }
+    uint32_t column = orr__term_column(world, rows, layouts[aspect].component);
+    return column ? &rows->columns[column] : NULL;
+}
+
+const char *orr__copied_chunk(const orr__places *places, uint32_t copy, const orr__column *column,
+                              uint32_t row) {
+    if (!places->written || copy >= places->copies.count) {
+        return NULL;
+    }
+    const orr__column_copy *kept = &places->copies.items[copy];
+    size_t chunk = row / ORR_CHUNK_ROWS;
+    return chunk < kept->periods.count && kept->periods.items[chunk] == places->period + 1
+               ? kept->values.items + (size_t)row * column->size
+               : NULL;
+}
+
+static const char *synced_values(const orr_world *world, uint32_t table, orr__aspect aspect,
+                                 uint32_t row, uint32_t *size) {
+    const orr__column *column = orr__placing_column(world, table, aspect);
+    if (!column) {
+        return NULL;
+    }
+    *size = column->size;
+    const char *copied = orr__copied_chunk(&world->space.places, 2 * table + aspect, column, row);
+    return copied ? copied : orr__cell(column, row);
+}
+
+orr__placed orr__placed_rows(const orr_world *world, uint32_t table, uint32_t row) {
+    const orr__table *source = orr__table_at(world, table);
+    orr__placed rows = {
+        .entities = orr__entities_of(source) + row,
+        .count = ORR_MIN(source->count - row, ORR_CHUNK_ROWS - row % ORR_CHUNK_ROWS),
+    };
+    rows.positions = synced_values(world, table, ORR__POSITION, row, &rows.position_size);
+    rows.extents = synced_values(world, table, ORR__EXTENT, row, &rows.extent_size);
+    return rows;
+}
+
+static double read_coordinate(const orr_field *field, const char *value) {
+    double number = 0;
+    if (field && field->scalar == ORR_F32) {
+        number = *(const float *)(value + field->offset);
+    } else if (field && field->scalar == ORR_F64) {
+        number = *(const double *)(value + field->offset);
+    } else if (field) {
+        orr__convert_number(ORR_F64, &number, field->scalar, value + field->offset);
+    }
+    return number;
+}
+
+orr__box orr__box_at(const orr_world *world, const orr__placed *rows, uint32_t row) {
+    const orr__layout *layouts = world->space.places.layouts;
+    orr__box box = {.index = orr_entity_index(rows->entities[row])};
+    for (uint32_t axis = 0; axis < layouts[ORR__POSITION].dimensions; axis++) {
+        box.center[axis] = read_coordinate(layouts[ORR__POSITION].fields[axis],
+                                           rows->positions + (size_t)row * rows->position_size);
+        if (rows->extents) {
+            double half = fabs(read_coordinate(layouts[ORR__EXTENT].fields[axis],
+                                               rows->extents + (size_t)row * rows->extent_size));
+            box.half[axis] = half > 0 ? ORR_MIN(half, 1e300) : 0;
+        }
+    }
+    return box;
+}
+
+bool orr__find_box(const orr_world *world, uint32_t index, orr__box *box) {
+    const orr__record *record = orr__record_of(world, index);
+    if (!orr__placing_column(world, record->table, ORR__POSITION)) {
+        return false;
+    }
+    orr__placed rows = orr__placed_rows(world, record->table, record->row);
+    *box = orr__box_at(world, &rows, 0);
+    return true;
+}
+
+bool orr_locate(const orr_world *world, orr_entity entity, double point[3]) {
+    orr__box box;
+    if (!orr_alive(world, entity) || !orr__find_box(world, orr_entity_index(entity), &box)) {
+        return false;
+    }
+    memcpy(point, box.center, sizeof box.center);
+    return true;
+}
+
+bool orr__prepare_copy(orr_world *world, uint32_t table, const orr__column *column,
+                       uint32_t *copy) {
+    bool is_extent = column == orr__placing_column(world, table, ORR__EXTENT);
+    *copy = 0;
+    if (!is_extent && column != orr__placing_column(world, table, ORR__POSITION)) {
+        return true;
+    }
+    *copy = 2 * table + (is_extent ? ORR__EXTENT : ORR__POSITION);
+    orr__places *places = &world->space.places;
+    size_t rows = orr__table_at(world, table)->capacity;
+    if (!ORR_EXTEND(&world->allocator, &places->copies, (size_t)*copy + 1)) {
+        return ORR_FAIL_MEMORY(&world->error);
+    }
+    orr__column_copy *kept = &places->copies.items[*copy];
+    return (ORR_RESERVE(&world->allocator, &kept->values, rows * column->size) &&
+            ORR_EXTEND(&world->allocator, &kept->periods, rows / ORR_CHUNK_ROWS + 1)) ||
+           ORR_FAIL_MEMORY(&world->error);
+}
+
+void orr__copy_chunk(orr_world *world, uint32_t copy, const orr__column *column, uint32_t row) {
+    orr__places *places = &world->space.places;
+    orr__column_copy *kept = &places->copies.items[copy];
+    uint64_t *period = &kept->periods.items[row / ORR_CHUNK_ROWS];
+    if (*period == places->period + 1) {
+        return;
+    }
+    uint32_t first = row - row % ORR_CHUNK_ROWS;
+    size_t count = ORR_MIN(orr__table_at(world, copy / 2)->count - first, ORR_CHUNK_ROWS);
+    memcpy(kept->values.items + (size_t)first * column->size, orr__cell(column, first),
+           count * column->size);
+    *period = places->period + 1;
+    places->written = true;
+}
+
+void orr__free_places(orr_world *world) {
+    orr__places *places = &world->space.places;
+    for (size_t i = 0; i < places->copies.count; i++) {
+        ORR_FREE_ARRAY(&world->allocator, &places->copies.items[i].values);
+        ORR_FREE_ARRAY(&world->allocator, &places->copies.items[i].periods);
+    }
+    ORR_FREE_ARRAY(&world->allocator, &places->copies);
+    places->written = false;
+}

@@ -1,0 +1,156 @@
+// Finding what touches a ball or a box.
+#include "world/world.h"
+
+#include <orrery/space.h>
+
+#include <math.h>
+
+typedef enum {
+    BOX,
+    DISC, // a ball in a 2D world, which saves its points an axis
+    BALL,
+} shape_kind;
+
+typedef struct {
+    orr__bounds bounds;
+    double center[3];
+    double radius_squared;
+} shape;
+
+ORR__INLINE bool touches_point(shape_kind kind, const shape *area, const float at[3]) {
+    if (kind == BOX) {
+        const orr__bounds *box = &area->bounds;
+        return (at[0] >= box->min[0]) & (at[0] <= box->max[0]) & (at[1] >= box->min[1]) &
+               (at[1] <= box->max[1]) & (at[2] >= box->min[2]) & (at[2] <= box->max[2]);
+    }
+    double x = at[0] - area->center[0];
+    double y = at[1] - area->center[1];
+    double z = at[2] - area->center[2];
+    return (kind == DISC ? x * x + y * y : x * x + y * y + z * z) <= area->radius_squared;
+}
+
+ORR__INLINE bool touches_box(shape_kind kind, const shape *area, const orr__box *box) {
+    bool overlaps = true;
+    double squared = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        overlaps &= (box->center[axis] + box->half[axis] >= area->bounds.min[axis]) &
+                    (box->center[axis] - box->half[axis] <= area->bounds.max[axis]);
+        double gap = fabs(box->center[axis] - area->center[axis]) - box->half[axis];
+        gap = gap < 0 ? 0 : gap; // and NaN stays
+        squared += gap * gap;
+    }
+    return kind == BOX ? overlaps : squared <= area->radius_squared;
+}
+
+// Each candidate is written, and kept by counting it: a branch here would be wrong half the time.
+ORR__INLINE bool test_range(shape_kind kind, shape area, const orr__point *points,
+                            const orr__box *boxes, orr__range range, const orr_allocator *allocator,
+                            orr_indices *found) {
+    if (!ORR_RESERVE(allocator, found, found->count + (range.end - range.first))) {
+        return false;
+    }
+    uint32_t *items = found->items;
+    size_t count = found->count;
+    for (size_t i = range.first; i < range.end; i++) {
+        items[count] = points ? points[i].index : boxes[i].index;
+        count +=
+            points ? touches_point(kind, &area, points[i].at) : touches_box(kind, &area, &boxes[i]);
+    }
+    found->count = count;
+    return true;
+}
+
+ORR__INLINE bool gather(orr_world *world, shape_kind kind, const shape *area,
+                        const orr_allocator *allocator, orr_indices *found) {
+    const orr__space *space = &world->space;
+    const orr__bounds *bounds = &area->bounds;
+    double width = ORR_MIN(bounds->max[0] - bounds->min[0], bounds->max[1] - bounds->min[1]);
+    if (!orr__refresh_space(world, width > 0 ? width : 0)) {
+        return false;
+    }
+    const orr__point *points = space->points.items;
+    ORR_ASSERT(points);
+    bool room = true;
+    orr__sweep sweep;
+    orr__range range;
+    orr__start_sweep(&sweep, &space->point_grid, bounds);
+    while (room && orr__next_range(&sweep, &range)) {
+        room = test_range(kind, *area, points, NULL, range, allocator, found);
+    }
+    for (uint32_t rest = space->used_levels; rest; rest &= rest - 1) {
+        orr__start_sweep(&sweep, &space->levels[__builtin_ctz(rest)], bounds);
+        while (room && orr__next_range(&sweep, &range)) {
+            room = test_range(kind, *area, NULL, space->boxes.items, range, allocator, found);
+        }
+    }
+    range = (orr__range){0, (uint32_t)space->moved.count};
+    return (room && test_range(kind, *area, NULL, space->moved.items, range, allocator, found)) ||
+           ORR_FAIL_MEMORY(&world->error);
+}
+
+static bool gather_near(orr_world *world, const double center[3], double radius,
+                        const orr_allocator *allocator, orr_indices *found) {
+    uint32_t dimensions = world->space.places.layouts[ORR__POSITION].dimensions;
+    shape ball = {.radius_squared = radius * radius};
+    // Wide enough for all that passes the test, where squares round, overflow or vanish.
+    double reach = isinf(ball.radius_squared) ? INFINITY : radius * (1 + 1e-9) + 1e-150;
+    bool empty = !(radius >= 0);
+    for (uint32_t axis = 0; axis < dimensions; axis++) {
+        ball.center[axis] = center[axis];
+        ball.bounds.min[axis] = center[axis] - reach;
+        ball.bounds.max[axis] = center[axis] + reach;
+        empty |= !isfinite(center[axis]);
+    }
+    return empty || (dimensions == 3 ? gather(world, BALL, &ball, allocator, found)
+                                     : gather(world, DISC, &ball, allocator, found));
+}
+
+static bool gather_box(orr_world *world, const double min[3], const double max[3],
+                       const orr_allocator *allocator, orr_indices *found) {
+    shape box = {0};
+    bool empty = false;
+    for (uint32_t axis = 0; axis < world->space.places.layouts[ORR__POSITION].dimensions; axis++) {
+        box.bounds.min[axis] = min[axis];
+        box.bounds.max[axis] = max[axis];
+        empty |= !(min[axis] <= max[axis]);
+    }
+    return empty || gather(world, BOX, &box, allocator, found);
+}
+
+bool orr_gather_near(orr_world *world, const double center[3], double radius, orr_indices *found) {
+    return gather_near(world, center, radius, NULL, found);
+}
+
+bool orr_gather_box(orr_world *world, const double min[3], const double max[3],
+                    orr_indices *found) {
+    return gather_box(world, min, max, NULL, found);
+}
+
+static orr_entities list_found(orr_world *world, bool gathered) {
+    orr_indices *found = &world->space.found;
+    uint32_t count = (uint32_t)found->count;
+    found->count = 0;
+    orr_entity *ids = gathered ? orr__scratch_array(world, count, sizeof *ids) : NULL;
+    if (!ids) {
+        orr__report(world);
+        return (orr_entities){0};
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        ids[i] = orr__entity_at(&world->storage.ids, found->items[i]);
+    }
+    orr__sort_words(ids, count);
+    return (orr_entities){ids, count};
+}
+
+orr_entities orr_near(orr_world *world, orr_point center, double radius) {
+    return list_found(world, orr__check_spatial(world) &&
+                                 gather_near(world, (double[]){center.x, center.y, center.z},
+                                             radius, &world->allocator, &world->space.found));
+}
+
+orr_entities orr_in_box(orr_world *world, orr_point min, orr_point max) {
+    return list_found(world, orr__check_spatial(world) &&
+                                 gather_box(world, (double[]){min.x, min.y, min.z},
+                                            (double[]){max.x, max.y, max.z}, &world->allocator,
+                                            &world->space.found));
+}
