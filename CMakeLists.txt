@@ -62,6 +62,7 @@ endfunction()
 add_subdirectory(core)
 add_subdirectory(protocol)
 add_subdirectory(server)
+add_subdirectory(clients)
 
 if(ORRERY_TESTS)
     enable_testing()

@@ -1,0 +1,8 @@
+// For our own tools: all that the server declared.
+#pragma once
+
+#include <orrery/client.h>
+#include <protocol/schema.h>
+
+// NULL until connected. Valid until the next poll.
+const orr_schema *orr_client_schema(const orr_client *client);

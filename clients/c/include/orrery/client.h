@@ -1,0 +1,136 @@
+// A client of an Orrery server, for a program with a loop of its own.
+//
+// It has no threads, and only orr_connect (to look up a host name), orr_client_wait and
+// orr_client_await can block. Call orr_client_poll every frame: it moves bytes, keeps the replica
+// up to date and makes the callbacks. If the connection breaks, the client resumes its session by
+// itself, and each request is still carried out exactly once.
+#pragma once
+
+#include <orrery/component.h>
+#include <orrery/error.h>
+#include <orrery/replica.h>
+
+#include <msgpack.h>
+
+enum {
+    ORR_MAX_PENDING_REQUESTS = 4096, // without an ack; one more fails with ORR_FULL
+    ORR_MAX_PENDING_BYTES = 64 << 20,
+    ORR_MAX_KEPT_ACKS = 4096, // for orr_client_next_ack; one more drops the oldest
+};
+
+typedef struct orr_client orr_client;
+
+// A value to send: JSON text, or else msgpack, or else nothing.
+typedef struct {
+    const char *json;
+    const void *msgpack;
+    size_t msgpack_size;
+} orr_payload;
+
+// `ORR_JSON({"x": 1, "y": 0})`
+#define ORR_JSON(...) ((orr_payload){.json = #__VA_ARGS__})
+#define ORR_NO_PAYLOAD ((orr_payload){0})
+
+// The server's answer to one request.
+typedef struct {
+    uint64_t seq;
+    uint64_t tick;                // when it took effect
+    orr_error error;              // its code is ORR_OK unless the request was refused
+    const msgpack_object *result; // NULL if there is none
+} orr_ack;
+
+// Zero means the default. Nothing in it needs to outlive orr_connect.
+typedef struct {
+    const char *url;   // tcp://HOST[:PORT] or ws://HOST[:PORT][/PATH]; tcp://127.0.0.1:7777
+    const char *world; // "main"
+    const char *token;
+    const char *guest; // a secret of your own, by which a game can remember this player
+    orr_payload args;  // for the game's join callback
+
+    bool plain;        // ask for the `plain` encoding, not `packed`
+    bool ignore_state; // keep no replica and report no events, which makes a bot cheap
+
+    uint32_t silence_timeout_ms;   // a connection that gives nothing this long is broken; 15000
+    uint32_t reconnect_timeout_ms; // how long to try to resume after a break; 30000
+
+    // Made only from orr_client_poll and the two calls that wait. A callback may send requests and
+    // read the replica, but not poll, wait or disconnect. What it is given lasts until it returns.
+    orr_replica_observer observer;
+    void (*on_state)(void *context); // after each whole snapshot or delta
+    void (*on_event)(void *context, const char *name, const msgpack_object *args);
+    void (*on_ack)(void *context, const orr_ack *ack);
+    void (*on_message)(void *context, const msgpack_object *message); // each, before the others
+    void *context;
+} orr_client_desc;
+
+// Starts to connect. NULL for a bad `desc` or an unknown host; other failures come from polling.
+orr_client *orr_connect(const orr_client_desc *desc, orr_error *error);
+
+// Leaves the world at once and frees the client. A request that has no ack may be lost.
+void orr_disconnect(orr_client *client);
+
+// Does whatever can be done without waiting. False once the client has ended for good.
+bool orr_client_poll(orr_client *client, orr_error *error);
+
+// Sleeps until there is something to do, for at most `timeout_ms` (-1: no limit), then polls.
+bool orr_client_wait(orr_client *client, int timeout_ms, orr_error *error);
+
+// For an event loop: poll the client when the descriptor is ready or the time has passed, and ask
+// again after each poll or request.
+typedef struct {
+    int descriptor;      // always wanted for reading; -1 between two connections
+    bool wants_write;    // also wanted for writing
+    uint32_t generation; // changes with each new socket, whose number may be the old one's
+    int timeout_ms;      // -1 once the client has ended
+} orr_client_interest;
+
+orr_client_interest orr_client_wants(const orr_client *client);
+
+// Requests. Each returns its `seq`, or 0 on failure. They can be made while connecting or
+// resuming, and are carried out and acked in order.
+uint64_t orr_client_send(orr_client *client, const char *command, orr_payload args,
+                         orr_error *error);
+uint64_t orr_client_query(orr_client *client, const char *query, orr_error *error);
+uint64_t orr_client_edit(orr_client *client, orr_payload operations, orr_error *error);
+
+// `options` is a map of more keys: `orr_client_control(client, "step", ORR_JSON({"n": 5}), ...)`.
+uint64_t orr_client_control(orr_client *client, const char *action, orr_payload options,
+                            orr_error *error);
+
+// Without `on_ack`, acks are kept. This takes the oldest, or gives NULL. It lasts until the next
+// call of this or of orr_client_await.
+const orr_ack *orr_client_next_ack(orr_client *client);
+
+// Polls until the request is acked, and takes that ack, which may be a refusal. NULL if the client
+// ends, or with ORR_EXPIRED after `timeout_ms` (-1: no limit). A `seq` of 0 gives NULL and leaves
+// `error` alone, so the call that makes the request can be the argument.
+const orr_ack *orr_client_await(orr_client *client, uint64_t seq, int timeout_ms, orr_error *error);
+
+typedef enum {
+    ORR_CLIENT_CONNECTING,
+    ORR_CLIENT_CONNECTED,
+    ORR_CLIENT_RESUMING,
+    ORR_CLIENT_ENDED,
+} orr_client_phase;
+
+typedef struct {
+    orr_client_phase phase;
+    bool has_state;          // the first snapshot has come
+    uint32_t id;             // what `Owner.client` holds on this client's entities
+    uint64_t tick;           // of the latest state
+    double rate_hz;          // ticks a second
+    uint32_t pending_count;  // requests without an ack
+    uint32_t resume_count;   // breaks that were mended
+    uint64_t received_bytes; // of whole messages, with their framing
+} orr_client_status;
+
+// These two last as long as the client, and change as it is polled.
+const orr_client_status *orr_client_get_status(const orr_client *client);
+orr_replica *orr_client_replica(const orr_client *client);
+
+// The game's commands with their arguments: NULL past the last, and until connected. Valid until
+// the next poll.
+const orr_type *orr_client_command(const orr_client *client, size_t index);
+
+// A result or an event's arguments as one line of JSON, for the caller to free(). NULL on failure.
+char *orr_json_text(const msgpack_object *value);

@@ -1,0 +1,224 @@
+#include "link.h"
+
+#include <client/clock.h>
+#include <protocol/frame.h>
+#include <support/errors.h>
+
+#include <errno.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    READ_BYTES = 32 << 10,
+    READS_PER_PUMP = 128, // so that a flood cannot hold the caller's frame for ever
+};
+
+// Connecting
+
+// `cause` is the errno of the attempt before.
+static bool try_next_place(orr_link *link, int cause, orr_error *error) {
+    while (link->next_place) {
+        const struct addrinfo *place = link->next_place;
+        link->next_place = place->ai_next;
+        int descriptor = socket(place->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+        if (descriptor < 0) {
+            cause = errno;
+            continue;
+        }
+        setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+        if (connect(descriptor, place->ai_addr, place->ai_addrlen) == 0 || errno == EINPROGRESS) {
+            link->state = ORR_LINK_CONNECTING;
+            link->descriptor = descriptor;
+            link->generation++;
+            link->heard_at_ms = orr_clock_ms();
+            return true;
+        }
+        cause = errno;
+        close(descriptor);
+    }
+    return ORR_FAIL(error, ORR_IO_FAILED, "cannot connect to %s: %s", link->url.authority,
+                    strerror(cause));
+}
+
+bool orr_open_link(orr_link *link, const struct addrinfo *places, orr_error *error) {
+    link->next_place = places;
+    link->deframer.direction = ORR_FROM_SERVER;
+    if (link->url.is_websocket) {
+        link->response = orr_create_http_head(ORR_FROM_SERVER);
+        if (!link->response || !orr_deframe_websocket(&link->deframer) ||
+            !orr_request_websocket(&link->output, link->url.authority, link->url.path,
+                                   &link->key)) {
+            return ORR_FAIL_MEMORY(error);
+        }
+    }
+    return try_next_place(link, EADDRNOTAVAIL, error);
+}
+
+static bool check_connecting(orr_link *link, orr_error *error) {
+    if (poll(&(struct pollfd){.fd = link->descriptor, .events = POLLOUT}, 1, 0) <= 0) {
+        return true;
+    }
+    int cause = 0;
+    getsockopt(link->descriptor, SOL_SOCKET, SO_ERROR, &cause, &(socklen_t){sizeof cause});
+    if (cause == 0) {
+        link->state = link->url.is_websocket ? ORR_LINK_UPGRADING : ORR_LINK_OPEN;
+        return true;
+    }
+    close(link->descriptor);
+    link->state = ORR_LINK_CLOSED;
+    return try_next_place(link, cause, error);
+}
+
+void orr_close_link(orr_link *link) {
+    if (link->state == ORR_LINK_OPEN && link->url.is_websocket) {
+        orr_write_websocket_close(&link->output, ORR_FROM_CLIENT, ORR_CLOSE_NORMAL);
+    }
+    orr_flush_link(link);
+    if (link->state != ORR_LINK_CLOSED) {
+        close(link->descriptor);
+    }
+    link->state = ORR_LINK_CLOSED;
+    orr_destroy_http_head(link->response);
+    link->response = NULL;
+    orr_reset_deframer(&link->deframer);
+    orr_buffer_free(&link->output);
+    orr_buffer_free(&link->early);
+    link->written_bytes = 0;
+}
+
+// Writing
+
+void orr_link_send(orr_link *link, const orr_buffer *message) {
+    link->output.failed |= message->failed;
+    if (link->url.is_websocket) {
+        orr_buffer *output = link->state == ORR_LINK_OPEN ? &link->output : &link->early;
+        orr_write_websocket_frame(output, ORR_FROM_CLIENT, ORR_WEBSOCKET_BINARY, message->data,
+                                  message->size);
+    } else {
+        size_t start = orr_begin_frame(&link->output);
+        orr_buffer_append(&link->output, message->data, message->size);
+        orr_end_frame(&link->output, start);
+    }
+}
+
+void orr_flush_link(orr_link *link) {
+    orr_buffer *output = &link->output;
+    size_t waiting = output->size - link->written_bytes;
+    if (link->state <= ORR_LINK_CONNECTING || waiting == 0 || output->failed) {
+        return;
+    }
+    ssize_t sent =
+        send(link->descriptor, output->data + link->written_bytes, waiting, MSG_NOSIGNAL);
+    if (sent < 0 && (errno == EAGAIN || errno == EINTR)) {
+        return;
+    }
+    if (sent < 0) {
+        // Reading will find the break, after any `error` message that explains it.
+        shutdown(link->descriptor, SHUT_RDWR);
+    }
+    link->written_bytes += sent < 0 ? waiting : (size_t)sent;
+    waiting = output->size - link->written_bytes;
+    if (waiting <= link->written_bytes) {
+        memcpy(output->data, output->data + link->written_bytes, waiting);
+        output->size = waiting;
+        link->written_bytes = 0;
+    }
+}
+
+bool orr_link_wants_write(const orr_link *link) {
+    return link->state == ORR_LINK_CONNECTING || link->output.size > link->written_bytes;
+}
+
+// Reading
+
+static bool read_upgrade(orr_link *link, orr_incoming *input, orr_error *error) {
+    if (!orr_parse_http_head(link->response, input, error)) {
+        return false;
+    }
+    if (!orr_http_head_is_complete(link->response)) {
+        return true;
+    }
+    if (!orr_confirm_websocket(link->response, &link->key, error)) {
+        // A proxy answers so while the server behind it is away.
+        error->code = orr_http_status(link->response) >= 500 ? ORR_IO_FAILED : error->code;
+        return false;
+    }
+    link->state = ORR_LINK_OPEN;
+    link->output.failed |= link->early.failed;
+    orr_buffer_append(&link->output, link->early.data, link->early.size);
+    orr_buffer_free(&link->early);
+    orr_destroy_http_head(link->response);
+    link->response = NULL;
+    return true;
+}
+
+static size_t wire_size(const orr_link *link, size_t size) {
+    uint8_t header[ORR_WEBSOCKET_MAX_HEADER_BYTES];
+    return size + (link->url.is_websocket ? orr_websocket_header(header, ORR_WEBSOCKET_BINARY, size)
+                                          : ORR_FRAME_HEADER_BYTES);
+}
+
+static bool closed_by_server(const orr_link *link, orr_error *error) {
+    return ORR_FAIL(error, ORR_IO_FAILED, "%s closed the connection", link->url.authority);
+}
+
+static bool read_messages(orr_link *link, orr_incoming *input, orr_error *error) {
+    for (;;) {
+        orr_arrival arrival = orr_deframe(&link->deframer, input, error);
+        switch (arrival.kind) {
+        case ORR_ARRIVED_NOTHING:
+            return true;
+        case ORR_ARRIVED_MESSAGE:
+            if (!link->on_message(link->context, arrival.data, arrival.size,
+                                  wire_size(link, arrival.size), error)) {
+                return false;
+            }
+            break;
+        case ORR_ARRIVED_PING:
+            // A server that pings and never reads must not fill our memory.
+            if (link->output.size < ORR_MAX_CLIENT_MESSAGE_BYTES) {
+                orr_write_websocket_frame(&link->output, ORR_FROM_CLIENT, ORR_WEBSOCKET_PONG,
+                                          arrival.data, arrival.size);
+            }
+            break;
+        case ORR_ARRIVED_CLOSE:
+            return closed_by_server(link, error);
+        case ORR_ARRIVED_FAULT:
+            return ORR_FAIL_IN(error, "%s does not speak Orrery's protocol", link->url.authority);
+        }
+    }
+}
+
+static bool read_socket(orr_link *link, orr_error *error) {
+    uint8_t bytes[READ_BYTES];
+    ssize_t size = READ_BYTES;
+    for (int i = 0; i < READS_PER_PUMP && size == READ_BYTES; i++) {
+        size = recv(link->descriptor, bytes, sizeof bytes, 0);
+        if (size == 0) {
+            return closed_by_server(link, error);
+        }
+        if (size < 0) {
+            return errno == EAGAIN || errno == EINTR ||
+                   ORR_FAIL(error, ORR_IO_FAILED, "lost the connection to %s: %s",
+                            link->url.authority, strerror(errno));
+        }
+        link->heard_at_ms = orr_clock_ms();
+        orr_incoming input = {bytes, (size_t)size};
+        if (link->state == ORR_LINK_UPGRADING && !read_upgrade(link, &input, error)) {
+            return false;
+        }
+        if (link->state == ORR_LINK_OPEN && !read_messages(link, &input, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool orr_pump_link(orr_link *link, orr_error *error) {
+    bool is_fine = link->state == ORR_LINK_CONNECTING ? check_connecting(link, error)
+                                                      : read_socket(link, error);
+    orr_flush_link(link);
+    return is_fine && (!link->output.failed || ORR_FAIL_MEMORY(error));
+}

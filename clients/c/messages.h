@@ -1,0 +1,11 @@
+// What a client does with each message from the server.
+#pragma once
+
+#include "state.h"
+
+// The receiver whose callbacks go to this client's user. NULL when out of memory.
+orr_receiver *orr_create_client_receiver(orr_client *client);
+
+// An orr_link's `on_message`; `context` is the client. An `error` message fails with that error.
+bool orr_handle_message(void *context, const uint8_t *bytes, size_t size, size_t wire_size,
+                        orr_error *error);

@@ -1,0 +1,36 @@
+#include "payload.h"
+
+#include <protocol/json.h>
+#include <protocol/pack.h>
+#include <protocol/unpack.h>
+#include <support/errors.h>
+
+bool orr_pack_payload(orr_buffer *out, orr_payload payload, orr_error *error) {
+    size_t start = out->size;
+    if (payload.json) {
+        if (!orr_pack_json_text(out, payload.json, error)) {
+            return false;
+        }
+    } else if (payload.msgpack) {
+        orr_buffer_append(out, payload.msgpack, payload.msgpack_size);
+    } else {
+        orr_pack_map(out, 0);
+    }
+    if (out->failed) {
+        return ORR_FAIL_MEMORY(error);
+    }
+    // The server would close the connection over a malformed message.
+    size_t value_count;
+    if (!orr_check_msgpack(out->data + start, out->size - start, &value_count, error)) {
+        error->code = ORR_BAD_ARGS;
+        return false;
+    }
+    return true;
+}
+
+char *orr_json_text(const msgpack_object *value) {
+    json_t *json = orr_to_json(value);
+    char *text = json ? json_dumps(json, JSON_ENCODE_ANY | JSON_COMPACT | JSON_ENSURE_ASCII) : NULL;
+    json_decref(json);
+    return text;
+}

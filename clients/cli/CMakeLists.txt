@@ -1,0 +1,1 @@
+orrery_program(orreryctl orrery::client)

@@ -1,0 +1,242 @@
+#include "bots.h"
+
+#include "random_args.h"
+#include "replica_check.h"
+#include "values.h"
+#include "visit.h"
+
+#include <client/clock.h>
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+    SPARE_DESCRIPTORS = 32,
+    SWEEP_PERIOD_MS = 100, // for the bots' own timeouts
+    EVENTS_PER_WAIT = 256,
+};
+
+static bool allow_descriptors(uint32_t bot_count, orr_error *error) {
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = ORR_MAX(limit.rlim_cur, (rlim_t)bot_count + SPARE_DESCRIPTORS);
+    return setrlimit(RLIMIT_NOFILE, &limit) == 0 ||
+           ORR_FAIL(error, ORR_FULL, "%u bots need %ju descriptors, but `ulimit -Hn` is %ju",
+                    bot_count, (uintmax_t)limit.rlim_cur, (uintmax_t)limit.rlim_max);
+}
+
+bot_fleet *create_fleet(uint32_t capacity, orr_error *error) {
+    if (!allow_descriptors(capacity, error)) {
+        return NULL;
+    }
+    bot_fleet *fleet = calloc(1, sizeof *fleet);
+    load_bot *bots = calloc(capacity, sizeof *bots);
+    int epoll = fleet && bots ? epoll_create1(EPOLL_CLOEXEC) : -1;
+    if (epoll < 0) {
+        orr_set_error(error, ORR_IO_FAILED, "cannot make the bots: %s", strerror(errno));
+        free(bots);
+        free(fleet);
+        return NULL;
+    }
+    fleet->epoll = epoll;
+    fleet->bots = bots;
+    fleet->capacity = capacity;
+    return fleet;
+}
+
+void destroy_fleet(bot_fleet *fleet) {
+    if (!fleet) {
+        return;
+    }
+    for (uint32_t i = 0; i < fleet->count; i++) {
+        orr_disconnect(fleet->bots[i].client);
+    }
+    close(fleet->epoll);
+    orr_buffer_free(&fleet->args);
+    free(fleet->bots);
+    free(fleet);
+}
+
+static void keep_first(orr_error *first, const orr_error *error) {
+    if (first->code == ORR_OK) {
+        *first = *error;
+    }
+}
+
+// Polling
+
+static void lose(load_bot *bot, const orr_error *cause) {
+    keep_first(&bot->fleet->first_failure, cause);
+    bot->fleet->lost++;
+    orr_disconnect(bot->client);
+    bot->client = NULL;
+    bot->status = NULL;
+}
+
+// A socket that was closed has left epoll by itself.
+static void update_epoll(load_bot *bot) {
+    orr_client_interest wanted = orr_client_wants(bot->client);
+    bool is_new = wanted.generation != bot->polled.generation;
+    if (wanted.descriptor < 0 || (!is_new && wanted.wants_write == bot->polled.wants_write)) {
+        return;
+    }
+    bot->polled = wanted;
+    struct epoll_event event = {EPOLLIN | (wanted.wants_write ? EPOLLOUT : 0), {.ptr = bot}};
+    int operation = is_new ? EPOLL_CTL_ADD : EPOLL_CTL_MOD;
+    if (epoll_ctl(bot->fleet->epoll, operation, wanted.descriptor, &event) != 0) {
+        orr_error cause;
+        orr_set_error(&cause, ORR_IO_FAILED, "epoll: %s", strerror(errno));
+        lose(bot, &cause);
+    }
+}
+
+static void serve(load_bot *bot) {
+    orr_error cause;
+    if (orr_client_poll(bot->client, &cause)) {
+        update_epoll(bot);
+    } else {
+        lose(bot, &cause);
+    }
+}
+
+void serve_bots(bot_fleet *fleet, int timeout_ms) {
+    struct epoll_event events[EVENTS_PER_WAIT];
+    int count =
+        epoll_wait(fleet->epoll, events, EVENTS_PER_WAIT, ORR_MIN(timeout_ms, SWEEP_PERIOD_MS));
+    for (int i = 0; i < count; i++) {
+        serve(events[i].data.ptr);
+    }
+    if (orr_clock_ms() < fleet->next_sweep_ms) {
+        return;
+    }
+    for (uint32_t i = 0; i < fleet->count; i++) {
+        load_bot *bot = &fleet->bots[i];
+        if (bot->client && orr_client_wants(bot->client).timeout_ms == 0) {
+            serve(bot);
+        }
+    }
+    fleet->next_sweep_ms = orr_clock_ms() + SWEEP_PERIOD_MS;
+}
+
+// What the server says
+
+static void count_bytes(load_bot *bot, bool is_measured) {
+    bot->bytes += is_measured ? bot->status->received_bytes - bot->counted_bytes : 0;
+    bot->counted_bytes = bot->status->received_bytes;
+}
+
+static void on_state(void *context) {
+    load_bot *bot = context;
+    bot_fleet *fleet = bot->fleet;
+    count_bytes(bot, fleet->is_measuring);
+    if (fleet->is_measuring && bot->status->tick > bot->tick) {
+        bot->ticks += bot->status->tick - bot->tick;
+    }
+    bot->tick = bot->status->tick;
+    fleet->joined += !bot->has_joined;
+    bot->has_joined = true;
+}
+
+static void finish_check(load_bot *bot, const orr_ack *ack) {
+    bot_fleet *fleet = bot->fleet;
+    orr_error difference = ack->error;
+    bot->check_seq = 0;
+    if (difference.code == ORR_OK && ack->tick != bot->status->tick) {
+        fleet->checks_skipped++;
+    } else if (difference.code == ORR_OK && check_replica(bot->client, ack->result, &difference)) {
+        fleet->checks_matched++;
+    } else {
+        fleet->checks_differed++;
+        orr_prefix_error(&difference, "the check at tick %" PRIu64, ack->tick);
+        keep_first(&fleet->first_failure, &difference);
+    }
+}
+
+static void on_ack(void *context, const orr_ack *ack) {
+    load_bot *bot = context;
+    bot_fleet *fleet = bot->fleet;
+    bool is_check = ack->seq == bot->check_seq;
+    count_bytes(bot, fleet->is_measuring && !is_check);
+    if (is_check) {
+        finish_check(bot, ack);
+        return;
+    }
+    uint32_t waited_us = (uint32_t)orr_clock_us() - bot->sent_at_us[ack->seq % BOT_MAX_PENDING];
+    record_latency(&fleet->latency, waited_us);
+    if (ack->error.code != ORR_OK) {
+        fleet->refused++;
+        keep_first(&fleet->first_refusal, &ack->error);
+    }
+}
+
+// What the bots do
+
+bool add_bot(bot_fleet *fleet, orr_client_desc desc, orr_error *error) {
+    ORR_ASSERT(fleet->count < fleet->capacity);
+    load_bot *bot = &fleet->bots[fleet->count];
+    desc.on_state = on_state;
+    desc.on_ack = on_ack;
+    desc.context = bot;
+    bot->fleet = fleet;
+    bot->client = orr_connect(&desc, error);
+    if (!bot->client) {
+        return false;
+    }
+    bot->status = orr_client_get_status(bot->client);
+    fleet->count++;
+    serve(bot);
+    return true;
+}
+
+void send_random_command(load_bot *bot, const char *name) {
+    bot_fleet *fleet = bot->fleet;
+    if (!bot->client) {
+        return;
+    }
+    if (bot->status->pending_count >= BOT_MAX_PENDING) {
+        fleet->held_back++;
+        return;
+    }
+    orr_error error;
+    const orr_type *command = find_game_command(bot->client, name, &error);
+    uint64_t now_us = orr_clock_us();
+    uint64_t seq = 0;
+    if (command) {
+        orr_buffer_clear(&fleet->args);
+        pack_random_args(&fleet->args, command, &fleet->seed);
+        seq = orr_client_send(bot->client, name, payload_of(&fleet->args), &error);
+    }
+    if (seq == 0) {
+        lose(bot, &error);
+        return;
+    }
+    bot->sent_at_us[seq % BOT_MAX_PENDING] = (uint32_t)now_us;
+    fleet->sent++;
+    update_epoll(bot);
+}
+
+void start_check(load_bot *bot) {
+    if (!bot->client || bot->check_seq != 0) {
+        return;
+    }
+    orr_error error;
+    bot->check_seq = orr_client_query(bot->client, "", &error);
+    if (bot->check_seq == 0) {
+        lose(bot, &error);
+    } else {
+        update_epoll(bot);
+    }
+}
+
+uint64_t count_pending_requests(const bot_fleet *fleet) {
+    uint64_t count = 0;
+    for (uint32_t i = 0; i < fleet->count; i++) {
+        count += fleet->bots[i].client ? fleet->bots[i].status->pending_count : 0;
+    }
+    return count;
+}

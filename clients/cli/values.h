@@ -1,0 +1,24 @@
+// Values as people type them: JSON, or KEY=VALUE.
+#pragma once
+
+#include "options.h"
+
+#include <orrery/client.h>
+#include <protocol/buffer.h>
+
+#include <jansson.h>
+
+// NULL, with a usage error, for what is not JSON.
+json_t *parse_json(const char *text, orr_error *error);
+
+// A map. Each VALUE is JSON if it can be, and otherwise text. It is always text for a `string`
+// field of `type`, which may be NULL.
+json_t *parse_assignments(const char *const *words, size_t count, const orr_type *type,
+                          orr_error *error);
+
+// Takes over `json`. For NULL, the buffer has failed.
+orr_buffer pack_and_release(json_t *json);
+
+static inline orr_payload payload_of(const orr_buffer *packed) {
+    return (orr_payload){.msgpack = packed->data, .msgpack_size = packed->size};
+}

@@ -1,0 +1,228 @@
+#include "commands.h"
+#include "interrupt.h"
+#include "show.h"
+#include "visit.h"
+
+#include <client/clock.h>
+#include <protocol/json.h>
+#include <protocol/unpack.h>
+
+#include <inttypes.h>
+
+enum {
+    SUMMARY_PERIOD_MS = 1000,
+    WAKE_PERIOD_MS = 100,
+};
+
+typedef struct {
+    uint64_t since_ms;
+    uint64_t since_bytes;
+    uint64_t appeared;
+    uint64_t gone;
+    uint64_t changes;
+} tally;
+
+typedef struct {
+    const command_line *line;
+    server_visit visit;
+    ORR_ARRAY_OF(orr_entity) ids;
+    bool as_json;
+    bool has_begun;
+    uint64_t first_tick;
+    bool is_over; // the rest of what was read is not shown
+    orr_error failure;
+    tally tally;
+} watcher;
+
+static void emit_json(watcher *watch, json_t *json) {
+    watch->is_over |= !print_json(json, &watch->failure);
+}
+
+// The whole world
+
+static void print_summary(watcher *watch) {
+    const orr_client_status *status = orr_client_get_status(watch->visit.client);
+    const tally *counts = &watch->tally;
+    uint64_t now_ms = orr_clock_ms();
+    printf("tick %-8" PRIu64 " %" PRIu32 " entities", status->tick,
+           orr_replica_count(orr_client_replica(watch->visit.client)));
+    if (counts->since_ms != 0 && now_ms > counts->since_ms) {
+        printf(", %" PRIu64 " new, %" PRIu64 " gone, %" PRIu64 " changes, %.1f kB/s",
+               counts->appeared, counts->gone, counts->changes,
+               (double)(status->received_bytes - counts->since_bytes) /
+                   (double)(now_ms - counts->since_ms));
+    }
+    putchar('\n');
+    watch->tally = (tally){.since_ms = now_ms, .since_bytes = status->received_bytes};
+}
+
+static void on_new(void *context, orr_entity entity) {
+    (void)entity;
+    ((watcher *)context)->tally.appeared++;
+}
+
+static void on_gone(void *context, orr_entity entity, bool left) {
+    (void)entity;
+    (void)left;
+    ((watcher *)context)->tally.gone++;
+}
+
+static void on_change(void *context, orr_entity entity, const char *component) {
+    (void)entity;
+    (void)component;
+    ((watcher *)context)->tally.changes++;
+}
+
+static void on_event(void *context, const char *name, const msgpack_object *args) {
+    const watcher *watch = context;
+    if (!watch->is_over) {
+        printf("tick %-8" PRIu64 " event ",
+               orr_replica_tick(orr_client_replica(watch->visit.client)));
+        print_text(orr_text(name));
+        putchar(' ');
+        print_value(args);
+        putchar('\n');
+    }
+}
+
+static void print_message(void *context, const msgpack_object *message) {
+    watcher *watch = context;
+    const msgpack_object *type = orr_get_key(message, "t");
+    if (!watch->is_over && !orr_is_text(type, "pong")) {
+        json_t *json = orr_to_json(message);
+        json_object_del(json, "session"); // a secret
+        emit_json(watch, json);
+    }
+}
+
+// Chosen entities
+
+static bool is_watched(const watcher *watch, orr_entity entity) {
+    for (size_t i = 0; i < watch->ids.count; i++) {
+        if (watch->ids.items[i] == entity) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// `item` is an id, or `[id, detail]`.
+static void print_change(watcher *watch, uint64_t tick, const char *kind,
+                         const msgpack_object *item) {
+    const msgpack_object *detail = orr_get_item(item, 1);
+    orr_entity id;
+    if (!orr_as_unsigned(detail ? orr_get_item(item, 0) : item, &id) || !is_watched(watch, id)) {
+        return;
+    }
+    if (watch->as_json) {
+        emit_json(watch, json_pack("{sIsIso}", "tick", (json_int_t)tick, "id", (json_int_t)id, kind,
+                                   detail ? orr_to_json(detail) : json_true()));
+        return;
+    }
+    printf("tick %-8" PRIu64 " %" PRIu64, tick, id);
+    if (orr_is(detail, MSGPACK_OBJECT_MAP)) {
+        print_components(detail);
+    } else if (detail) {
+        printf("  %s ", kind);
+        print_value(detail);
+    } else {
+        printf("  %s", kind);
+    }
+    putchar('\n');
+}
+
+static void print_changes(void *context, const msgpack_object *message) {
+    static const struct {
+        const char *key;
+        const char *kind;
+    } lists[] = {{"entities", "set"}, {"gone", "gone"}, {"unset", "unset"}, {"set", "set"}};
+    watcher *watch = context;
+    uint64_t tick = 0;
+    orr_as_unsigned(orr_get_key(message, "tick"), &tick);
+    for (size_t i = 0; i < ORR_COUNT_OF(lists) && !watch->is_over; i++) {
+        const msgpack_object *list = orr_get_key(message, lists[i].key);
+        for (uint32_t j = 0; j < orr_item_count(list); j++) {
+            print_change(watch, tick, lists[i].kind, orr_get_item(list, j));
+        }
+    }
+}
+
+static void warn_of_absent_ids(const watcher *watch) {
+    for (size_t i = 0; i < watch->ids.count; i++) {
+        if (!orr_replica_contains(orr_client_replica(watch->visit.client), watch->ids.items[i])) {
+            fprintf(stderr, "entity %" PRIu64 " is not in sight yet\n", watch->ids.items[i]);
+        }
+    }
+}
+
+// Both
+
+static void on_state(void *context) {
+    watcher *watch = context;
+    const flag_value *ticks = &watch->line->flags[FLAG_TICKS];
+    uint64_t tick = orr_client_get_status(watch->visit.client)->tick;
+    if (watch->is_over) {
+        return;
+    }
+    if (!watch->has_begun) {
+        watch->has_begun = true;
+        watch->first_tick = tick;
+        warn_of_absent_ids(watch);
+    }
+    watch->is_over = ticks->given && tick >= watch->first_tick + ticks->whole;
+    bool is_due = watch->is_over || watch->tally.since_ms == 0 ||
+                  orr_clock_ms() - watch->tally.since_ms >= SUMMARY_PERIOD_MS;
+    if (is_due && !watch->as_json && watch->ids.count == 0) {
+        print_summary(watch);
+    }
+}
+
+static orr_client_desc describe_watch(watcher *watch) {
+    orr_client_desc desc = {.on_state = on_state, .context = watch};
+    if (watch->ids.count > 0 || watch->as_json) {
+        desc.plain = true;
+        desc.on_message = watch->ids.count > 0 ? print_changes : print_message;
+    } else {
+        desc.on_event = on_event;
+        desc.observer = (orr_replica_observer){
+            .on_new = on_new, .on_gone = on_gone, .on_change = on_change, .context = watch};
+    }
+    return desc;
+}
+
+static bool keep_watching(watcher *watch, orr_error *error) {
+    const flag_value *seconds = &watch->line->flags[FLAG_SECONDS];
+    uint64_t end_ms =
+        seconds->given ? orr_clock_ms() + (uint64_t)(seconds->real * 1000) : UINT64_MAX;
+    hold_interrupts();
+    while (!watch->is_over && orr_clock_ms() < end_ms) {
+        if (!orr_client_wait(watch->visit.client, WAKE_PERIOD_MS, error) && !watch->is_over) {
+            return false;
+        }
+        fflush(stdout);
+        if (was_interrupted()) {
+            clearerr(stdout); // a reader that has seen enough, such as `head`, is no failure
+            break;
+        }
+        watch->is_over |= ferror(stdout) != 0;
+    }
+    *error = watch->failure;
+    return error->code == ORR_OK;
+}
+
+bool run_watch(const command_line *line, orr_error *error) {
+    watcher watch = {.line = line, .as_json = line->flags[FLAG_JSON].given};
+    bool is_fine = true;
+    for (size_t i = 0; is_fine && i < line->words.count; i++) {
+        orr_entity id;
+        is_fine = parse_whole("an id", line->words.items[i], 1, INT64_MAX, &id, error) &&
+                  (ORR_PUSH(NULL, &watch.ids, id) || ORR_FAIL_MEMORY(error));
+    }
+    is_fine =
+        is_fine &&
+        begin_visit(line, AS_ADMIN_IF_POSSIBLE, describe_watch(&watch), &watch.visit, error) &&
+        keep_watching(&watch, error);
+    orr_disconnect(watch.visit.client);
+    ORR_FREE_ARRAY(NULL, &watch.ids);
+    return is_fine;
+}
