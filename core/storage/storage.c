@@ -36,6 +36,19 @@ void orr__cancel_reservations(orr__storage *storage) {
     }
 }
 
+uint32_t orr_index_count(const orr_world *world) {
+    return (uint32_t)world->storage.ids.records.count;
+}
+
+orr_entity orr_newest_id(const orr_world *world, uint32_t index) {
+    const orr__record *record = &world->storage.ids.records.items[index];
+    orr_entity id = orr__entity_at(&world->storage.ids, index);
+    if (record->table != ORR__DEAD || orr__is_retired(&world->storage.ids, index)) {
+        return id;
+    }
+    return record->generation ? id - ((orr_entity)1 << 32) : 0; // a free one holds its next id
+}
+
 uint64_t orr_storage_epoch(const orr_world *world) {
     return world->epoch;
 }

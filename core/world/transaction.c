@@ -42,7 +42,7 @@ orr_status orr_commit(orr_world *world) {
     }
     world->transaction.open = false;
     orr__settle_switches(world, true);
-    orr_status status = orr__outcome(world, orr__finish_sync(world));
+    orr__outcome(world, orr__finish_sync(world));
     orr__release_held_events(world);
-    return status;
+    return ORR_OK;
 }

@@ -17,6 +17,7 @@ struct orr_receiver {
 
     orr_buffer waiting; // the frames of earlier parts
     orr_buffer packed;  // the "p" of all parts
+    bool changes_state; // a heartbeat is no frame, or all that was moving would have stopped
 
     orr_packed_scratch scratch;
     orr_news news;
@@ -67,6 +68,7 @@ const orr_schema *orr_received_schema(const orr_receiver *receiver) {
 static void drop_parts(orr_receiver *receiver) {
     orr_buffer_free(&receiver->waiting);
     orr_buffer_clear(&receiver->packed);
+    receiver->changes_state = false;
 }
 
 static bool receive_schema(orr_receiver *receiver, const msgpack_object *message,
@@ -171,12 +173,6 @@ static bool apply_frame(orr_receiver *receiver, const msgpack_object *last, uint
            (orr_end_frame_of(replica, snapshot && packed) || ORR_FAIL_MEMORY(error));
 }
 
-// A heartbeat must not count as a frame, in which everything that was moving would have stopped.
-static bool changes_state(const orr_receiver *receiver, const msgpack_object *last) {
-    return receiver->packed.size > 0 || receiver->waiting.size > 0 || orr_get_key(last, "gone") ||
-           orr_get_key(last, "unset") || orr_get_key(last, "set");
-}
-
 static bool apply(orr_receiver *receiver, const msgpack_object *last, bool snapshot,
                   orr_error *error) {
     const orr_receiver_desc *desc = &receiver->desc;
@@ -187,7 +183,7 @@ static bool apply(orr_receiver *receiver, const msgpack_object *last, bool snaps
     if (!receiver->schema || (!snapshot && !receiver->has_snapshot)) {
         return ORR_FAIL(error, ORR_BAD_MESSAGE, "state came before its schema or its snapshot");
     }
-    if (snapshot || changes_state(receiver, last)) {
+    if (snapshot || receiver->changes_state) {
         if (!apply_frame(receiver, last, tick, snapshot, error) ||
             (!snapshot && !report_frame(receiver, error))) {
             return false;
@@ -221,6 +217,8 @@ bool orr_receive(orr_receiver *receiver, const uint8_t *bytes, size_t size,
     if (orr_is(packed, MSGPACK_OBJECT_BIN)) {
         orr_buffer_append(&receiver->packed, packed->via.bin.ptr, packed->via.bin.size);
     }
+    receiver->changes_state |= packed || orr_get_key(message, "gone") ||
+                               orr_get_key(message, "unset") || orr_get_key(message, "set");
     if (orr_is_true(orr_get_key(message, "more"))) {
         size_t start = orr_begin_frame(&receiver->waiting);
         orr_buffer_append(&receiver->waiting, bytes, size);

@@ -88,15 +88,15 @@ static void sort_by_number(void *items, size_t count, size_t size) {
 }
 
 void orr_end_track(const orr_replica *replica, orr_track *track, bool previous_is_set) {
-        sort_by_number(track->active.items, track->active.count, sizeof(uint32_t));
-        for (size_t i = 0; i < track->active.count; i++) {
-            orr_page *page = track->pages.items[track->active.items[i]];
-            uint32_t used = replica->seat_count - track->active.items[i] * ORR_PAGE_SEATS;
-            if (!previous_is_set) {
-                start_at_rest(page, track->component->lane_count);
-            }
-            advance_page(page, track->component, ORR_MIN((used + 31) & ~31U, ORR_PAGE_SEATS));
+    sort_by_number(track->active.items, track->active.count, sizeof(uint32_t));
+    for (size_t i = 0; i < track->active.count; i++) {
+        orr_page *page = track->pages.items[track->active.items[i]];
+        uint32_t used = replica->seat_count - track->active.items[i] * ORR_PAGE_SEATS;
+        if (!previous_is_set) {
+            start_at_rest(page, track->component->lane_count);
         }
+        advance_page(page, track->component, ORR_MIN((used + 31) & ~31U, ORR_PAGE_SEATS));
+    }
 }
 
 bool orr_end_frame_of(orr_replica *replica, bool previous_is_set) {
@@ -133,10 +133,10 @@ uint64_t orr_reset_number(const orr_replica *replica) {
     return replica->reset_number;
 }
 
-bool orr_recently_held(const orr_replica *replica, orr_entity entity) {
-    bool held = orr_replica_contains(replica, entity);
-    for (size_t i = 0; !held && i < replica->gone.count; i++) {
-        held = replica->gone.items[i].entity == entity;
+orr_entity orr_next_recently_held(const orr_replica *replica, uint32_t *cursor) {
+    orr_entity entity = orr_replica_next(replica, cursor);
+    if (!entity && *cursor - replica->seat_count < replica->gone.count) {
+        entity = replica->gone.items[(*cursor)++ - replica->seat_count].entity;
     }
-    return held;
+    return entity;
 }

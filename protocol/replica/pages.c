@@ -224,9 +224,14 @@ static bool freeze_ids(orr_replica *copy, const orr_replica *replica) {
     return true;
 }
 
-orr_replica *orr_freeze_replica(const orr_replica *replica) {
-    orr_replica *copy = orr_create_replica(replica->schema);
+orr_replica *orr_freeze_replica(const orr_replica *replica, const orr_schema *schema,
+                                bool searchable) {
+    orr_replica *copy = orr_create_replica(schema);
     bool copied = copy && freeze_ids(copy, replica);
+    orr_entity entity;
+    for (uint32_t next = 0; copied && searchable && (entity = orr_replica_next(replica, &next));) {
+        copied = orr_map_put(NULL, &copy->seats, entity, next);
+    }
     for (size_t i = 0; copied && i < replica->tracks.count; i++) {
         copied = freeze_track(&copy->tracks.items[i], &replica->tracks.items[i]);
     }

@@ -5,6 +5,8 @@
 #include <support/text.h>
 #include <support/values.h>
 
+#include <xxhash.h>
+
 static bool is_listed(const orr_component_info *info, bool events) {
     bool local_signal = info->signal && info->options.replicate == ORR_REPLICATE_NONE;
     return !info->internal && info->signal == events && !local_signal;
@@ -107,6 +109,7 @@ static bool read_components(orr_schema *schema, msgpack_zone *zone, const msgpac
             .base = definition.base.text ? orr_schema_find(schema, definition.base, NULL) : NULL,
         };
         place_fields(&component);
+        schema->has_private |= component.replicate == ORR_REPLICATE_OWNER;
         schema->components.items[schema->components.count++] = component;
     }
     return true;
@@ -144,6 +147,16 @@ orr_schema *orr_read_schema(const msgpack_object *object, orr_error *error) {
         orr_destroy_schema(schema);
         return NULL;
     }
+    schema->hash = XXH3_64bits(schema->packed.data, schema->packed.size);
+    return schema;
+}
+
+orr_schema *orr_unpack_schema(const orr_buffer *packed, orr_error *error) {
+    orr_unpacked unpacked = {0};
+    bool whole = (!packed->failed || ORR_FAIL_MEMORY(error)) &&
+                 orr_unpack(packed->data, packed->size, SIZE_MAX, &unpacked, error);
+    orr_schema *schema = whole ? orr_read_schema(&unpacked.root, error) : NULL;
+    orr_free_unpacked(&unpacked);
     return schema;
 }
 

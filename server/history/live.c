@@ -46,11 +46,7 @@ static orr_schema *make_schema(const orr_sim *sim, orr_error *error) {
         packed.failed |= !ORR_PUSH(NULL, &types, commands[i].args);
     }
     orr_pack_schema(&packed, orr_sim_world(sim), &types);
-    orr_unpacked unpacked = {0};
-    bool whole = (!packed.failed || ORR_FAIL_MEMORY(error)) &&
-                 orr_unpack(packed.data, packed.size, SIZE_MAX, &unpacked, error);
-    orr_schema *schema = whole ? orr_read_schema(&unpacked.root, error) : NULL;
-    orr_free_unpacked(&unpacked);
+    orr_schema *schema = orr_unpack_schema(&packed, error);
     orr_buffer_free(&packed);
     ORR_FREE_ARRAY(NULL, &types);
     return schema;
@@ -75,7 +71,6 @@ static bool update_schema(orr_live *live, orr_error *error) {
     live->component_count = orr_component_count(live->world);
     live->scene.replica = orr_mirror_replica(live->mirror);
     live->scene.schema = schema;
-    live->scene.schema_number++;
     return true;
 }
 

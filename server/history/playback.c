@@ -37,9 +37,9 @@ static bool play_messages(orr_playback *playback, const uint8_t *frames, size_t 
         message_size = orr_frame_size(frames + at);
         at += ORR_FRAME_HEADER_BYTES;
         orr_unpacked message;
-        bool played = orr_unpack(frames + at, message_size, SIZE_MAX, &message, error) &&
-                      orr_receive(playback->receiver, frames + at, message_size, &message.root, error);
-        playback->scene.schema_number += orr_get_key(&message.root, "schema") != NULL;
+        bool played =
+            orr_unpack(frames + at, message_size, SIZE_MAX, &message, error) &&
+            orr_receive(playback->receiver, frames + at, message_size, &message.root, error);
         playback->scene.schema = orr_received_schema(playback->receiver);
         orr_free_unpacked(&message);
         if (!played) {

@@ -100,7 +100,7 @@ static void record_messages(orr__recorder *recorder, const orr_scene *scene, orr
     orr_pack_binary(&recorder->out, recorder->scratch.data, recorder->scratch.size);
     recorder->out.failed |= recorder->scratch.failed;
     end_record(recorder, start, kind);
-    recorder->schema_number = scene->schema_number;
+    recorder->schema_hash = scene->schema->hash;
     recorder->reset_number = orr_reset_number(scene->replica);
 }
 
@@ -150,7 +150,7 @@ void orr__record_frame(orr__recorder *recorder, const orr_scene *scene) {
     if (recorder->reset_number != orr_reset_number(scene->replica)) {
         orr__write_view(recorder->encoder, messages, scene);
         delta.sight.replica = NULL;
-    } else if (recorder->schema_number != scene->schema_number) {
+    } else if (recorder->schema_hash != scene->schema->hash) {
         orr_write_schema(messages, scene->schema);
     }
     messages->failed |= !orr_list_events(scene, 0, NULL, &recorder->events);

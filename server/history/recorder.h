@@ -19,7 +19,7 @@ typedef struct {
     orr_encoder *encoder;
     orr_buffer scratch;
     orr_event_list events;
-    uint64_t schema_number;
+    uint64_t schema_hash;
     uint64_t reset_number;
     uint64_t keyframe_tick;
     uint64_t next_keyframe_offset;

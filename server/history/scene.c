@@ -1,38 +1,94 @@
 #include <history/scene.h>
 
+#include <stdlib.h>
+
 orr_scene_event orr_begin_event(const orr_scene *scene, uint32_t client, orr_entity about) {
     return (orr_scene_event){client, about, scene->event_bytes.size};
 }
 
 void orr_end_event(orr_scene *scene, orr_scene_event event) {
+    uint32_t index = (uint32_t)scene->events.count;
     event.size = scene->event_bytes.size - event.offset;
-    if (!scene->event_bytes.failed) {
-        (void)ORR_PUSH(NULL, &scene->events, event);
+    if (scene->event_bytes.failed || !ORR_PUSH(NULL, &scene->events, event)) {
+        return;
+    }
+    if (event.about) {
+        orr_chain(&scene->events_by_entity, event.about, index);
+    }
+    if (event.client || !event.about) {
+        orr_chain(&scene->events_by_client, (uint64_t)event.client + 1, index);
     }
 }
 
 void orr_clear_events(orr_scene *scene) {
     scene->events.count = 0;
     orr_buffer_clear(&scene->event_bytes);
+    orr_clear_chains(&scene->events_by_client);
+    orr_clear_chains(&scene->events_by_entity);
 }
 
 void orr_free_events(orr_scene *scene) {
     ORR_FREE_ARRAY(NULL, &scene->events);
     orr_buffer_free(&scene->event_bytes);
+    orr_free_chains(&scene->events_by_client);
+    orr_free_chains(&scene->events_by_entity);
+}
+
+bool orr_has_own_events(const orr_scene *scene, uint32_t client) {
+    return client && orr_first_link(&scene->events_by_client, (uint64_t)client + 1);
+}
+
+static bool add(const orr_scene *scene, const orr_scene_event *event, orr_event_list *list) {
+    orr_bytes bytes = {scene->event_bytes.data + event->offset, (uint32_t)event->size};
+    return ORR_PUSH(NULL, list, bytes);
+}
+
+// Those that are about an entity are left to add_seen, if there is a view.
+static bool add_addressed(const orr_scene *scene, uint32_t client, bool has_view,
+                          orr_event_list *list) {
+    bool added = true;
+    ORR_EACH_LINK(link, &scene->events_by_client, (uint64_t)client + 1) {
+        const orr_scene_event *event = &scene->events.items[link->value];
+        added = added && ((event->about && has_view) || add(scene, event, list));
+    }
+    return added;
+}
+
+static bool add_seen(const orr_scene *scene, uint32_t client, const orr_replica *view,
+                     orr_event_list *list) {
+    const orr_chains *chains = &scene->events_by_entity;
+    bool added = true;
+    for (size_t i = 0; !view && i < chains->links.count; i++) {
+        const orr_scene_event *event = &scene->events.items[chains->links.items[i].value];
+        added = added && (event->client || add(scene, event, list));
+    }
+    orr_entity entity;
+    uint32_t cursor = 0;
+    while (view && chains->links.count > 0 && (entity = orr_next_recently_held(view, &cursor))) {
+        ORR_EACH_LINK(link, chains, entity) {
+            const orr_scene_event *event = &scene->events.items[link->value];
+            added =
+                added && ((event->client && event->client != client) || add(scene, event, list));
+        }
+    }
+    return added;
+}
+
+// They lie in one buffer in the order that they were emitted.
+static int by_place(const void *a, const void *b) {
+    const uint8_t *first = ((const orr_bytes *)a)->data;
+    const uint8_t *second = ((const orr_bytes *)b)->data;
+    return (first > second) - (first < second);
 }
 
 bool orr_list_events(const orr_scene *scene, uint32_t client, const orr_replica *view,
                      orr_event_list *list) {
     list->count = 0;
-    for (size_t i = 0; i < scene->events.count; i++) {
-        const orr_scene_event *event = &scene->events.items[i];
-        bool addressed = !event->client || event->client == client;
-        if (addressed && (!event->about || !view || orr_recently_held(view, event->about))) {
-            orr_bytes bytes = {scene->event_bytes.data + event->offset, (uint32_t)event->size};
-            if (!ORR_PUSH(NULL, list, bytes)) {
-                return false;
-            }
-        }
+    bool listed = scene->events.count == 0 ||
+                  (add_addressed(scene, 0, view, list) && add_seen(scene, client, view, list) &&
+                   (!client || add_addressed(scene, client, view, list)));
+    if (list->count > 1) {
+        qsort(list->items, list->count, sizeof *list->items, by_place);
     }
-    return true;
+    return listed;
 }

@@ -70,9 +70,9 @@ bool orr__index_players(orr_sim *sim) {
     bool indexed = true;
     for (uint32_t i = 0; indexed && i < players.count; i++) {
         const player_record *record = orr_get(sim->world, players.ids[i], sim->player);
-        indexed = !record->client ||
-                  (orr_map_put(NULL, &sim->players, record->client, players.ids[i]) &&
-                   (!record->remembered || index_identity(sim, record)));
+        indexed =
+            !record->client || (orr_map_put(NULL, &sim->players, record->client, players.ids[i]) &&
+                                (!record->remembered || index_identity(sim, record)));
     }
     orr_release_query(query);
     return indexed || !orr__sim_fail(sim, ORR_NO_MEMORY, "out of memory");
@@ -87,11 +87,15 @@ uint32_t orr_last_client(const orr_sim *sim) {
     return last ? *last : 0;
 }
 
+bool orr_is_present(const orr_sim *sim, uint32_t client) {
+    const player_record *record = record_of(sim, client);
+    return record && record->present;
+}
+
 uint32_t orr_next_present_client(const orr_sim *sim, uint32_t after) {
     uint32_t last = sim->players.count ? orr_last_client(sim) : 0;
     for (uint32_t client = after + 1; client > after && client <= last; client++) {
-        const player_record *record = record_of(sim, client);
-        if (record && record->present) {
+        if (orr_is_present(sim, client)) {
             return client;
         }
     }
@@ -131,7 +135,7 @@ static void set_present(orr_sim *sim, orr_entity player, bool present) {
 bool orr_join(orr_sim *sim, uint32_t client, const uint8_t *identity, const void *args,
               orr_error *error) {
     const player_record *known = record_of(sim, client);
-    if (client == 0 || (known && known->present)) {
+    if (client == 0 || orr_is_present(sim, client)) {
         return ORR_FAIL(error, ORR_REJECTED, "client %u cannot join twice", client);
     }
     if (!orr_begin_edit(sim, error)) {

@@ -131,7 +131,7 @@ bool orr_end_edit(orr_sim *sim, bool keep, orr_error *error) {
         sim->catching = false;
         return false;
     }
-    // The errors of hooks, and of the rounds that they cause, come after the edit has applied.
+    // The mistakes of hooks come after the edit has applied, and do not undo it.
     sim->catching = false;
     if (orr_commit(sim->world) != ORR_OK) {
         *error = *orr_last_error(sim->world);

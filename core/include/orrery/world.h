@@ -60,7 +60,8 @@ orr_status orr_finish_tick(orr_world *world);
 
 // A transaction starts with a sync. Inside it there are no syncs and no writable columns, and
 // signals are queued. A rollback leaves no trace: not in the buffer, the ids, the generator or the
-// components defined. So does a commit whose first round fails.
+// components defined. So does a commit that fails. What its hooks queue is no part of it: if such
+// a later round fails, that is reported, and the commit stands.
 orr_status orr_begin(orr_world *world);
 orr_status orr_commit(orr_world *world);
 void orr_rollback(orr_world *world);

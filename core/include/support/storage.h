@@ -15,6 +15,10 @@ static inline uint32_t orr_entity_index(orr_entity entity) {
     return (uint32_t)entity;
 }
 
+// Indexes run from 1 to below this. The newest id of one is that of its entity, living or dead.
+uint32_t orr_index_count(const orr_world *world);
+orr_entity orr_newest_id(const orr_world *world, uint32_t index);
+
 typedef struct {
     const orr_entity *entities;
     const uint64_t *marks; // by chunk: a row came or went, so any column may differ

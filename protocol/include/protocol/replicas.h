@@ -22,21 +22,24 @@ typedef enum {
 orr_replica *orr_create_replica(const orr_schema *schema);
 void orr_destroy_replica(orr_replica *replica);
 
-// A copy of the values, good only for encoding a `plain` snapshot.
-orr_replica *orr_freeze_replica(const orr_replica *replica);
+// A copy of the values, good only for encoding a `plain` snapshot. `schema` is a copy of its
+// schema. Only a `searchable` one knows orr_seat_of, which costs more.
+orr_replica *orr_freeze_replica(const orr_replica *replica, const orr_schema *schema,
+                                bool searchable);
 
 // Keeps the contents if the schema extends the old one, and is otherwise emptied.
 bool orr_use_schema(orr_replica *replica, const orr_schema *schema);
 
 uint32_t orr_seat_of(const orr_replica *replica, orr_entity entity);
+orr_entity orr_seated_entity(const orr_replica *replica, uint32_t seat);
 uint32_t orr_seat_count(const orr_replica *replica);
 
 // Counts frames, and the times that the replica was emptied.
 uint64_t orr_frame_number(const orr_replica *replica);
 uint64_t orr_reset_number(const orr_replica *replica);
 
-// Whether the entity is there, or was until the last frame.
-bool orr_recently_held(const orr_replica *replica, orr_entity entity);
+// Like orr_replica_next, but goes on to those that were there until the last frame.
+orr_entity orr_next_recently_held(const orr_replica *replica, uint32_t *cursor);
 
 // All that one client sees.
 typedef struct {

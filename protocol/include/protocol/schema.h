@@ -39,12 +39,15 @@ typedef struct {
     orr_types commands;
     orr_types events;
     orr_buffer packed; // all of it, as msgpack
+    uint64_t hash;     // of that
+    bool has_private;  // some component goes to owners only
 } orr_schema;
 
 // The world's own components and signals, less the internal ones.
 void orr_pack_schema(orr_buffer *out, const orr_world *world, const orr_types *commands);
 
 orr_schema *orr_read_schema(const msgpack_object *object, orr_error *error);
+orr_schema *orr_unpack_schema(const orr_buffer *packed, orr_error *error);
 void orr_destroy_schema(orr_schema *schema);
 
 // Whether `next` only adds components after those of `schema`.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <protocol/replicas.h>
+#include <support/chains.h>
 
 typedef struct {
     uint32_t client;  // 0 for everyone
@@ -13,22 +14,25 @@ typedef struct {
 typedef struct {
     const orr_replica *replica;
     const orr_schema *schema;
-    uint64_t schema_number; // counts the schema's changes
 
     ORR_ARRAY_OF(orr_scene_event) events;
     orr_buffer event_bytes;
+    orr_chains events_by_client; // keyed by client + 1; those about an entity are not under 0
+    orr_chains events_by_entity;
 } orr_scene;
 
-// Pack `[name, args]` into `event_bytes` between the two. An event that does not fit is dropped.
+// Pack `[name, args]` into `event_bytes` between the two. Out of memory, the event is dropped.
 orr_scene_event orr_begin_event(const orr_scene *scene, uint32_t client, orr_entity about);
 void orr_end_event(orr_scene *scene, orr_scene_event event);
 
 void orr_clear_events(orr_scene *scene);
 void orr_free_events(orr_scene *scene);
 
+bool orr_has_own_events(const orr_scene *scene, uint32_t client);
+
 typedef ORR_ARRAY_OF(orr_bytes) orr_event_list;
 
-// The events for one client, or for a spectator (0). With a `view`, an event about an entity goes
-// only if that has the entity, or had it until now. False when out of memory.
+// The events for one client, or for a spectator (0), in order. With a `view`, an event about an
+// entity goes only if that has the entity, or had it until now. False when out of memory.
 bool orr_list_events(const orr_scene *scene, uint32_t client, const orr_replica *view,
                      orr_event_list *list);

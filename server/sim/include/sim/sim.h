@@ -69,5 +69,8 @@ uint32_t orr_last_client(const orr_sim *sim);
 // 0 if no player of this identity is remembered.
 uint32_t orr_remembered_client(const orr_sim *sim, const uint8_t *identity);
 
-// The lowest id above `after` of a player who has joined and not left; 0 if there is none.
+// Whether the player has joined and not left.
+bool orr_is_present(const orr_sim *sim, uint32_t client);
+
+// The lowest such id above `after`; 0 if there is none.
 uint32_t orr_next_present_client(const orr_sim *sim, uint32_t after);

@@ -1,0 +1,102 @@
+#include "commands.h"
+
+#include <support/errors.h>
+#include <support/text.h>
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+
+typedef struct {
+    const char *name;
+    const char *operand;
+    command_bit bit;
+    exit_code (*run)(const settings *values, orr_error *error);
+    const char *help;
+} command;
+
+static const command commands[] = {
+    {"serve", "[GAME]", SERVE, serve_command, "tick a world and serve it; GAME is swarm or blank"},
+    {"run", "[GAME] --ticks N", RUN, run_command, "run ticks with no network, and print the hash"},
+    {"replay", "FILE", REPLAY, replay_command, "serve a snapshot or a recording, read-only"},
+    {"dump", "FILE", DUMP, dump_command, "print a file's state as JSON Lines"},
+    {"info", "FILE", INFO, info_command, "describe a file"},
+    {"verify", "FILE", VERIFY, verify_command, "re-simulate a file against its recorded hashes"},
+};
+
+static void print_usage(FILE *out) {
+    fputs("Orrery, a networked ECS simulation server.\n\nusage: orrery COMMAND [FLAGS]\n\n", out);
+    for (size_t i = 0; i < ORR_COUNT_OF(commands); i++) {
+        fprintf(out, "  %-6s %-18s %s\n", commands[i].name, commands[i].operand, commands[i].help);
+    }
+    fputs("\n`orrery COMMAND --help` lists its flags, and `orrery --version` gives the version.\n", out);
+}
+
+static void print_help(const command *chosen) {
+    printf("usage: orrery %s %s [FLAGS]\n\n%s\n\n", chosen->name, chosen->operand, chosen->help);
+    print_flags(stdout, chosen->bit);
+    if (chosen->bit & (SERVE | REPLAY)) {
+        puts("\nEach flag is also a variable, such as ORRERY_LISTEN. The flag wins.");
+    }
+}
+
+static exit_code run(const command *chosen, int count, char **arguments, orr_error *error) {
+    settings values;
+    exit_code code = FINE;
+    if (!read_settings(chosen->bit, count, arguments, &values, error)) {
+        code = WRONG_USAGE;
+    } else if (values.help) {
+        print_help(chosen);
+    } else if (!values.operand && chosen->operand[0] != '[') {
+        orr_set_error(error, ORR_BAD_ARGS, "%s needs a %s", chosen->name, chosen->operand);
+        code = WRONG_USAGE;
+    } else {
+        code = chosen->run(&values, error);
+    }
+    free_settings(&values);
+    if (code == FINE && chosen->bit & ~(unsigned)(SERVE | REPLAY) &&
+        (fflush(stdout) != 0 || ferror(stdout))) {
+        orr_set_error(error, ORR_IO_FAILED, "cannot write the output: %s", strerror(errno));
+        code = FAILED;
+    }
+    return code;
+}
+
+static const command *find_command(const char *name, orr_error *error) {
+    orr_suggestion suggestion = {.wanted = orr_text(name)};
+    for (size_t i = 0; i < ORR_COUNT_OF(commands); i++) {
+        if (strcmp(commands[i].name, name) == 0) {
+            return &commands[i];
+        }
+        orr_consider(&suggestion, commands[i].name);
+    }
+    orr_set_error(error, ORR_BAD_ARGS, "unknown command \"%.80s\"%s", name, suggestion.hint);
+    return NULL;
+}
+
+int main(int count, char **arguments) {
+    signal(SIGXFSZ, SIG_IGN); // a file size limit is then a write's error, like a full disk
+    if (count < 2) {
+        print_usage(stderr);
+        return WRONG_USAGE;
+    }
+    const char *name = arguments[1];
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+        print_usage(stdout);
+        return FINE;
+    }
+    if (strcmp(name, "--version") == 0) {
+        puts("orrery " ORRERY_VERSION);
+        return FINE;
+    }
+    orr_error error;
+    const command *chosen = find_command(name, &error);
+    exit_code code = chosen ? run(chosen, count - 1, arguments + 1, &error) : WRONG_USAGE;
+    if (code != FINE) {
+        fprintf(stderr, "orrery: %s\n", error.message);
+    }
+    if (code == WRONG_USAGE) {
+        fprintf(stderr, "See `orrery %s%s--help`.\n", chosen ? name : "", chosen ? " " : "");
+    }
+    return (int)code;
+}

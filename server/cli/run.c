@@ -1,0 +1,48 @@
+// `orrery run`: ticks with no network and no clock.
+#include "source.h"
+
+#include <daemon/outputs.h>
+
+#include <inttypes.h>
+
+static bool run_ticks(orr_live *live, uint64_t count, orr_file *recording, orr_error *error) {
+    for (uint64_t i = 0; i < count; i++) {
+        orr_live_begin_tick(live);
+        orr_live_finish_tick(live);
+        if (recording && !((orr_live_publish(live) || ORR_FAIL_MEMORY(error)) &&
+                           orr_flush_recording(live, recording, error))) {
+            return false;
+        }
+        orr_clear_events(orr_live_scene(live));
+    }
+    return true;
+}
+
+static bool run_and_record(orr_live *live, const settings *values, orr_error *error) {
+    orr_file *recording = values->record ? orr_open_recording(live, values->record, error) : NULL;
+    if ((values->record && !recording) || !run_ticks(live, values->ticks, recording, error)) {
+        orr_close_file(recording);
+        return false;
+    }
+    return !recording || orr_close_recording(live, recording, error);
+}
+
+exit_code run_command(const settings *values, orr_error *error) {
+    if (!was_given(values, "ticks")) {
+        orr_set_error(error, ORR_BAD_ARGS, "run needs --ticks N");
+        return WRONG_USAGE;
+    }
+    live_world world;
+    exit_code code = open_live_world(values, &world, error);
+    if (code != FINE) {
+        return code;
+    }
+    bool ran = run_and_record(world.live, values, error) &&
+               (!values->save || orr_save_snapshot(world.live, values->save, error));
+    if (ran) {
+        orr_world *state = orr_sim_world(orr_live_sim(world.live));
+        printf("tick %" PRIu64 " hash %016" PRIx64 "\n", orr_current_tick(state), orr_hash(state));
+    }
+    orr_destroy_live(world.live);
+    return ran ? FINE : FAILED;
+}

@@ -1,0 +1,95 @@
+// `orrery serve` and `orrery replay`.
+#include "source.h"
+
+#include <daemon/daemon.h>
+#include <store/files.h>
+
+#include <ctype.h>
+#include <stdlib.h>
+
+enum {
+    MAX_TOKEN_BYTES = 4096
+};
+
+// Without the white space that editors and `echo` leave around it.
+static bool read_token(const char *path, char token[MAX_TOKEN_BYTES + 1], orr_error *error) {
+    orr_file_bytes file;
+    if (!orr_map_file(path, &file, error)) {
+        return false;
+    }
+    size_t start = file.size >= 3 && memcmp(file.data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    size_t end = file.size;
+    while (start < end && isspace(file.data[start])) {
+        start++;
+    }
+    while (start < end && isspace(file.data[end - 1])) {
+        end--;
+    }
+    bool valid = start < end && end - start <= MAX_TOKEN_BYTES && !memchr(file.data, 0, file.size);
+    if (valid) {
+        memcpy(token, file.data + start, end - start);
+        token[end - start] = '\0';
+    }
+    orr_unmap_file(file);
+    return valid || ORR_FAIL(error, ORR_BAD_ARGS, "%.200s: a token is 1 to %d bytes of UTF-8 text",
+                             path, MAX_TOKEN_BYTES);
+}
+
+static exit_code run_daemon(const settings *values, orr_daemon_desc desc, orr_error *error) {
+    char token[MAX_TOKEN_BYTES + 1];
+    const char *variable = getenv("ORRERY_ADMIN_TOKEN");
+    if (values->admin_token_file && !read_token(values->admin_token_file, token, error)) {
+        return FAILED;
+    }
+    desc.admin_token = values->admin_token_file ? token : variable && variable[0] ? variable : NULL;
+    desc.address = values->listen;
+    desc.paused = values->paused;
+    desc.max_worlds = (uint32_t)values->max_worlds;
+    desc.max_connections = (uint32_t)values->max_connections;
+    desc.stall_timeout_seconds = values->stall_timeout_seconds;
+    desc.thread_count = (uint32_t)values->threads;
+    desc.limits = (orr_host_limits){values->grace_seconds, values->send_rate_hz,
+                                    (uint32_t)values->max_players, values->max_backlog_bytes};
+    if (orr_run_daemon(&desc, error)) {
+        return FINE;
+    }
+    return error->code == ORR_BAD_ARGS ? WRONG_USAGE : FAILED;
+}
+
+exit_code serve_command(const settings *values, orr_error *error) {
+    orr_hold_stop_signals();
+    live_world world;
+    exit_code code = open_live_world(values, &world, error);
+    if (code == FINE) {
+        orr_daemon_desc desc = {
+            .live = world.live,
+            .save_path = values->save,
+            .record_path = values->record,
+            .new_worlds = world.desc,
+            .create_on_join = values->create_on_join,
+        };
+        code = run_daemon(values, desc, error);
+    }
+    orr_destroy_live(world.live);
+    return code;
+}
+
+exit_code replay_command(const settings *values, orr_error *error) {
+    orr_hold_stop_signals();
+    saved_file file;
+    if (!open_saved_file(&file, values->operand, error)) {
+        return FAILED;
+    }
+    uint64_t tick = was_given(values, "tick") ? values->tick : file.archive.first_tick;
+    orr_playback *playback = orr_create_playback(&file.archive, tick, error);
+    exit_code code = FAILED;
+    if (playback) {
+        orr_daemon_desc desc = {.playback = playback, .speed = values->speed, .loop = values->loop};
+        code = run_daemon(values, desc, error);
+    } else {
+        orr_prefix_error(error, "%.200s", file.path);
+    }
+    orr_destroy_playback(playback);
+    close_saved_file(&file);
+    return code;
+}

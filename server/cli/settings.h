@@ -1,0 +1,58 @@
+// Every setting, from one table: its flag, its variable, its default and its line of --help.
+#pragma once
+
+#include <sim/sim.h>
+#include <support/memory.h>
+
+#include <stdio.h>
+
+typedef enum {
+    SERVE = 1,
+    RUN = 2,
+    REPLAY = 4,
+    DUMP = 8,
+    INFO = 16,
+    VERIFY = 32,
+} command_bit;
+
+typedef ORR_ARRAY_OF(orr_param) param_list;
+
+typedef struct {
+    const char *operand; // GAME or FILE
+    bool help;
+    uint64_t given; // a bit for each row of the table that was set
+
+    const char *listen;
+    double rate_hz;
+    double send_rate_hz;
+    uint64_t seed;
+    param_list params;
+    bool paused;
+    uint64_t ticks;
+    const char *from;
+    uint64_t tick;
+    const char *save;
+    const char *record;
+    const char *game;
+    double speed;
+    bool loop;
+    bool json;
+    double grace_seconds;
+    double stall_timeout_seconds;
+    const char *admin_token_file;
+    bool create_on_join;
+    uint64_t max_worlds;
+    uint64_t max_players;
+    uint64_t max_connections;
+    uint64_t max_entities;
+    uint64_t max_backlog_bytes;
+    uint64_t threads;
+} settings;
+
+// `arguments` start with the command's name.
+bool read_settings(command_bit command, int count, char **arguments, settings *values,
+                   orr_error *error);
+void free_settings(settings *values);
+
+bool was_given(const settings *values, const char *name);
+void print_flags(FILE *out, command_bit command);

@@ -1,0 +1,17 @@
+#include "state.h"
+
+static void answer_text(orr_http_reply *reply, const char *text) {
+    reply->status = 200;
+    reply->content_type = "text/plain; charset=utf-8";
+    orr_buffer_clear(&reply->body);
+    orr_buffer_append(&reply->body, text, strlen(text));
+}
+
+void orr__answer_http(void *loop, const char *path, orr_http_reply *reply) {
+    (void)loop;
+    if (strcmp(path, "/healthz") == 0) {
+        answer_text(reply, "ok\n");
+    } else if (strcmp(path, "/") == 0) {
+        answer_text(reply, "This is an Orrery server. Connect to /ws, or run `orreryctl watch`.\n");
+    }
+}

@@ -1,0 +1,224 @@
+// The worlds by name, and the controls that make and close them.
+#include "state.h"
+
+#include <protocol/pack.h>
+#include <support/text.h>
+
+#include <inttypes.h>
+#include <stdio.h>
+
+// It must be safe as a file name.
+static bool check_name(orr_string name, orr_status code, orr_error *error) {
+    bool valid = name.size > 0 && name.size <= ORR_MAX_WORLD_NAME_BYTES && name.text[0] != '-';
+    for (uint32_t i = 0; valid && i < name.size; i++) {
+        valid = name.text[i] && strchr("-_0123456789abcdefghijklmnopqrstuvwxyz"
+                                       "ABCDEFGHIJKLMNOPQRSTUVWXYZ", name.text[i]);
+    }
+    return valid || ORR_FAIL(error, code,
+                             "\"%.*s\" is not a world's name: that has 1 to %d letters, digits, "
+                             "'_' or '-', and does not start with '-'",
+                             ORR_QUOTED(name), ORR_MAX_WORLD_NAME_BYTES);
+}
+
+// The functions down to orr__open_main_world are called under the daemon's lock.
+
+static orr__world *find(const orr__daemon *daemon, orr_string name) {
+    orr__world *world;
+    TAILQ_FOREACH(world, &daemon->worlds, link) {
+        if (orr_string_is(name, world->name)) {
+            break;
+        }
+    }
+    return world;
+}
+
+static orr__world *add(orr__daemon *daemon, orr_string name, const orr_sim_desc *sim_desc,
+                       orr_error *error) {
+    char text[ORR_MAX_WORLD_NAME_BYTES + 1];
+    snprintf(text, sizeof text, "%.*s", ORR_QUOTED(name));
+    orr__world *world = NULL;
+    if (daemon->stopping) {
+        orr_set_error(error, ORR_SHUTTING_DOWN, "the server is stopping");
+    } else if (daemon->world_count >= daemon->desc->max_worlds) {
+        orr_set_error(error, ORR_FULL, "the server has its limit of %u worlds (--max-worlds)",
+                      daemon->world_count);
+    } else {
+        world = orr__create_world(daemon, text, sim_desc, error);
+    }
+    if (world) {
+        TAILQ_INSERT_TAIL(&daemon->worlds, world, link);
+        world->listed = true;
+        daemon->world_count++;
+        daemon->running_count++;
+    }
+    return world;
+}
+
+static void unlist(orr__daemon *daemon, orr__world *world, const char *reason) {
+    if (world->listed) {
+        TAILQ_REMOVE(&daemon->worlds, world, link);
+        world->listed = false;
+        daemon->world_count--;
+        orr__stop_world(world, reason);
+    }
+}
+
+static bool fail_unknown(const orr__daemon *daemon, orr_string name, orr_error *error) {
+    if (daemon->stopping) {
+        return ORR_FAIL(error, ORR_SHUTTING_DOWN, "the server is stopping");
+    }
+    return ORR_FAIL(error, ORR_UNKNOWN_WORLD, "there is no world \"%.*s\"", ORR_QUOTED(name));
+}
+
+static void list(const orr__daemon *daemon, orr_buffer *result) {
+    orr_pack_array(result, daemon->world_count);
+    orr__world *world;
+    TAILQ_FOREACH(world, &daemon->worlds, link) {
+        orr_host_status status = orr__world_status(world);
+        orr_pack_status(result, &status);
+    }
+}
+
+static const char *param_text(msgpack_zone *zone, const msgpack_object *value) {
+    char number[32];
+    if (orr_is(value, MSGPACK_OBJECT_STR)) {
+        return orr_zone_text(zone, orr_as_string(value));
+    }
+    if (orr_is(value, MSGPACK_OBJECT_FLOAT32) || orr_is(value, MSGPACK_OBJECT_FLOAT64)) {
+        snprintf(number, sizeof number, "%.17g", value->via.f64);
+        return orr_zone_text(zone, orr_text(number));
+    }
+    if (orr_is(value, MSGPACK_OBJECT_BOOLEAN)) {
+        return value->via.boolean ? "true" : "false";
+    }
+    return orr_zone_text(zone, orr_text(orr_describe_object(value).text));
+}
+
+// The server's own parameters come first, so that those of the request replace them.
+static bool read_recipe(const orr_request *request, orr_sim_desc *desc, orr_error *error) {
+    const msgpack_object *seed = orr_request_key(request, "seed");
+    const msgpack_object *given = orr_request_key(request, "params");
+    if (seed && !orr_as_unsigned(seed, &desc->world.seed)) {
+        return ORR_FAIL(error, ORR_BAD_ARGS, "\"seed\" must be a whole number, not %s",
+                        orr_describe_object(seed).text);
+    }
+    uint32_t count = orr_key_count(given);
+    if ((given && !orr_is(given, MSGPACK_OBJECT_MAP)) || count > ORR_MAX_PARAMS) {
+        return ORR_FAIL(error, ORR_BAD_ARGS, "\"params\" must be a map of at most %d parameters",
+                        ORR_MAX_PARAMS);
+    }
+    msgpack_zone *zone = request->body.zone;
+    orr_param *params = orr_zone_allocate(zone, (desc->param_count + count) * sizeof *params);
+    for (size_t i = 0; params && i < desc->param_count; i++) {
+        params[i] = desc->params[i];
+    }
+    for (uint32_t i = 0; params && given && i < count; i++) {
+        const msgpack_object_kv *entry = &given->via.map.ptr[i];
+        orr_param param = {param_text(zone, &entry->key), param_text(zone, &entry->val)};
+        params[desc->param_count++] = param;
+        params = param.name && param.value ? params : NULL;
+    }
+    desc->params = params;
+    return params || ORR_FAIL_MEMORY(error);
+}
+
+static bool create(orr__daemon *daemon, orr_string name, const orr_request *request,
+                   orr_error *error) {
+    orr_sim_desc desc = daemon->desc->new_worlds;
+    if (find(daemon, name)) {
+        return ORR_FAIL(error, ORR_BAD_ARGS, "there is a world \"%.*s\" already", ORR_QUOTED(name));
+    }
+    return read_recipe(request, &desc, error) && add(daemon, name, &desc, error);
+}
+
+static bool close_named(orr__daemon *daemon, orr_string name, orr_error *error) {
+    orr__world *world = find(daemon, name);
+    if (!world) {
+        return fail_unknown(daemon, name, error);
+    }
+    if (!world->own_live) {
+        return ORR_FAIL(error, ORR_FORBIDDEN, "the world \"main\" lasts as long as the server");
+    }
+    unlist(daemon, world, "an admin has closed this world");
+    return true;
+}
+
+static bool control(orr__daemon *daemon, const orr_request *request, orr_buffer *result,
+                    orr_error *error) {
+    const msgpack_object *action = orr_request_key(request, "do");
+    orr_string name = orr_as_string(orr_request_key(request, "world"));
+    if (orr_is_text(action, "worlds")) {
+        list(daemon, result);
+        return true;
+    }
+    if (!daemon->desc->new_worlds.game) {
+        return ORR_FAIL(error, ORR_FORBIDDEN, "a replay has only one world");
+    }
+    return check_name(name, ORR_BAD_ARGS, error) &&
+           (orr_is_text(action, "create") ? create(daemon, name, request, error)
+                                          : close_named(daemon, name, error));
+}
+
+bool orr__open_main_world(orr__daemon *daemon, orr_error *error) {
+    pthread_mutex_lock(&daemon->lock);
+    bool opened = add(daemon, orr_text("main"), NULL, error) != NULL;
+    pthread_mutex_unlock(&daemon->lock);
+    return opened;
+}
+
+orr__world *orr__find_world(orr__daemon *daemon, orr_string name, bool may_create,
+                            orr_error *error) {
+    if (!check_name(name, ORR_UNKNOWN_WORLD, error)) {
+        return NULL;
+    }
+    pthread_mutex_lock(&daemon->lock);
+    orr__world *world = find(daemon, name);
+    if (!world && may_create && daemon->desc->create_on_join) {
+        world = add(daemon, name, &daemon->desc->new_worlds, error);
+    } else if (!world) {
+        fail_unknown(daemon, name, error);
+    }
+    if (world) {
+        orr__retain_world(world);
+    }
+    pthread_mutex_unlock(&daemon->lock);
+    return world;
+}
+
+bool orr__control_worlds(orr__daemon *daemon, const orr_request *request, orr_buffer *result,
+                         orr_error *error) {
+    pthread_mutex_lock(&daemon->lock);
+    bool succeeded = control(daemon, request, result, error);
+    pthread_mutex_unlock(&daemon->lock);
+    return succeeded;
+}
+
+void orr__close_world(orr__daemon *daemon, orr__world *world, const char *reason) {
+    pthread_mutex_lock(&daemon->lock);
+    unlist(daemon, world, reason);
+    pthread_mutex_unlock(&daemon->lock);
+}
+
+// The loops go on until every world has told its clients.
+static void stop_loops_if_done(orr__daemon *daemon) {
+    for (uint32_t i = 0; daemon->stopping && !daemon->running_count && i < daemon->loop_count; i++) {
+        orr__stop_loop(&daemon->loops[i]);
+    }
+}
+
+void orr__stop_worlds(orr__daemon *daemon) {
+    pthread_mutex_lock(&daemon->lock);
+    daemon->stopping = true;
+    while (!TAILQ_EMPTY(&daemon->worlds)) {
+        unlist(daemon, TAILQ_FIRST(&daemon->worlds), "the server is stopping");
+    }
+    stop_loops_if_done(daemon);
+    pthread_mutex_unlock(&daemon->lock);
+}
+
+void orr__world_has_stopped(orr__daemon *daemon) {
+    pthread_mutex_lock(&daemon->lock);
+    daemon->running_count--;
+    stop_loops_if_done(daemon);
+    pthread_mutex_unlock(&daemon->lock);
+}

@@ -1,0 +1,189 @@
+#include "state.h"
+
+#include <protocol/pack.h>
+#include <support/text.h>
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define MAX_STEPS 1000000000
+
+typedef struct {
+    orr_host *host;
+    orr__session *session;
+    const orr_request *request;
+    orr_error *error;
+} control;
+
+static void begin_task(const control *call, orr__task task) {
+    task.seq = call->request->seq;
+    task.wanted = true;
+    call->session->task = task;
+    TAILQ_INSERT_TAIL(&call->host->busy, call->session, busy_link);
+}
+
+static void set_paused(orr_host *host, bool paused) {
+    if (host->paused) {
+        orr__restart_pacer(&host->pacer, host->now_ns);
+    }
+    host->paused = paused;
+}
+
+static bool pause_world(const control *call) {
+    set_paused(call->host, true);
+    call->host->step_until = 0;
+    return true;
+}
+
+static bool resume_world(const control *call) {
+    set_paused(call->host, false);
+    call->host->step_until = 0;
+    return true;
+}
+
+static bool step(const control *call) {
+    orr_host *host = call->host;
+    const msgpack_object *given = orr_request_key(call->request, "n");
+    uint64_t count = 1;
+    if (given && (!orr_as_unsigned(given, &count) || count < 1 || count > MAX_STEPS)) {
+        return ORR_FAIL(call->error, ORR_BAD_ARGS,
+                        "\"n\" must be a whole number from 1 to %d, not %s", MAX_STEPS,
+                        orr_describe_object(given).text);
+    }
+    set_paused(host, true);
+    host->step_until = ORR_MAX(host->step_until, host->ticks_run) + count;
+    begin_task(call, (orr__task){STEPPING, .until = host->step_until});
+    return true;
+}
+
+static bool seek(const control *call) {
+    const msgpack_object *given = orr_request_key(call->request, "tick");
+    uint64_t tick;
+    if (!call->host->desc.playback) {
+        return ORR_FAIL(call->error, ORR_FORBIDDEN, "only a replay can seek");
+    }
+    if (!orr_as_unsigned(given, &tick) || tick == ORR_LAST_TICK) {
+        return ORR_FAIL(call->error, ORR_BAD_ARGS, "\"tick\" must be a tick's number, not %s",
+                        orr_describe_object(given).text);
+    }
+    if (!orr_seek(call->host->desc.playback, tick, call->error)) {
+        return false;
+    }
+    orr__publish(call->host);
+    return true;
+}
+
+static bool needs_live(const control *call) {
+    return call->host->desc.live ||
+           ORR_FAIL(call->error, ORR_FORBIDDEN, "a replay has only what a spectator saw");
+}
+
+static bool save(const control *call) {
+    orr_host *host = call->host;
+    if (!needs_live(call)) {
+        return false;
+    }
+    if (!host->desc.save) {
+        return ORR_FAIL(call->error, ORR_BAD_ARGS,
+                        "this world has nowhere to be saved: start the server with --save FILE");
+    }
+    orr_buffer file = {0};
+    if (!orr_write_snapshot_file(host->desc.live, &file, call->error) ||
+ !(host->desc.save(host->desc.context, file) || ORR_FAIL_MEMORY(call->error))) {
+        orr_buffer_free(&file);
+        return false;
+    }
+    begin_task(call,
+               (orr__task){SAVING, .until = ++host->saves_begun, .tick = orr__host_tick(host)});
+    return true;
+}
+
+static bool hash(const control *call) {
+    if (!needs_live(call)) {
+        return false;
+    }
+    char text[17];
+    snprintf(text, sizeof text, "%016" PRIx64,
+             orr_hash(orr_sim_world(orr_live_sim(call->host->desc.live))));
+    orr_pack_text(&call->host->result, text);
+    return true;
+}
+
+static bool status(const control *call) {
+    orr_host_status current = orr_status_of(call->host);
+    orr_pack_status(&call->host->result, &current);
+    return true;
+}
+
+static bool pass_on(const control *call) {
+    const orr_host_desc *desc = &call->host->desc;
+    return desc->control
+               ? desc->control(desc->context, call->request, &call->host->result, call->error)
+               : ORR_FAIL(call->error, ORR_FORBIDDEN, "this server has only one world");
+}
+
+static const struct {
+    const char *name;
+    bool (*run)(const control *call);
+    bool read;
+} controls[] = {
+    {"pause", pause_world},   {"resume", resume_world},
+    {"step", step},           {"seek", seek},
+    {"save", save},           {"hash", hash, true},
+    {"status", status, true}, {"worlds", pass_on, true},
+    {"create", pass_on},      {"close", pass_on},
+};
+
+bool orr__is_read(const orr_request *request) {
+    for (size_t i = 0; request->type == ORR_CONTROL && i < ORR_COUNT_OF(controls); i++) {
+        if (orr_is_text(orr_request_key(request, "do"), controls[i].name)) {
+            return controls[i].read;
+        }
+    }
+    return request->type == ORR_QUERY;
+}
+
+bool orr__run_control(orr_host *host, orr__session *session, const orr_request *request,
+                      orr_error *error) {
+    const msgpack_object *name = orr_request_key(request, "do");
+    orr_suggestion suggestion = {.wanted = orr_as_string(name)};
+    for (size_t i = 0; i < ORR_COUNT_OF(controls); i++) {
+        if (orr_is_text(name, controls[i].name)) {
+            return controls[i].run(&(control){host, session, request, error});
+        }
+        orr_consider(&suggestion, controls[i].name);
+    }
+    return ORR_FAIL(error, ORR_BAD_ARGS, "\"do\": unknown control %s%s",
+                    orr_describe_object(name).text, suggestion.hint);
+}
+
+static void finish_task(orr_host *host, orr__session *session, uint64_t tick,
+                        const orr_error *error) {
+    orr__task task = session->task;
+    session->task.kind = NO_TASK;
+    TAILQ_REMOVE(&host->busy, session, busy_link);
+    orr_buffer_clear(&host->result);
+    orr__send_answer(host, session, (orr__answer){task.seq, tick, error, true, task.wanted});
+}
+
+// Steps are also over when someone pauses or resumes, or a replay ends.
+void orr__finish_steps(orr_host *host) {
+    for (orr__session *session = TAILQ_FIRST(&host->busy), *next; session; session = next) {
+        next = TAILQ_NEXT(session, busy_link);
+        if (session->task.kind == STEPPING &&
+            (host->ticks_run >= session->task.until || host->step_until == 0)) {
+            finish_task(host, session, orr__host_tick(host), NULL);
+        }
+    }
+}
+
+void orr_host_saved(orr_host *host, const orr_error *error) {
+    host->saves_finished++;
+    orr__session *session;
+    TAILQ_FOREACH(session, &host->busy, busy_link) {
+        if (session->task.kind == SAVING && session->task.until == host->saves_finished) {
+            finish_task(host, session, session->task.tick, error);
+            return;
+        }
+    }
+}

@@ -1,0 +1,239 @@
+#include "state.h"
+
+#include <protocol/pack.h>
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define HEARTBEAT_NS 2000000000U
+#define THROTTLE_NS 10000000U
+
+orr_host *orr_create_host(const orr_host_desc *desc) {
+    orr_host *host = calloc(1, sizeof *host);
+    orr_encoder *encoder = host ? orr_create_encoder() : NULL;
+    if (!encoder) {
+        free(host);
+        return NULL;
+    }
+    *host = (orr_host){.desc = *desc, .paused = desc->paused, .encoder = encoder};
+    snprintf(host->name, sizeof host->name, "%s", desc->name);
+    TAILQ_INIT(&host->sessions);
+    TAILQ_INIT(&host->dropped);
+    TAILQ_INIT(&host->busy);
+    TAILQ_INIT(&host->peers);
+    TAILQ_INIT(&host->streams);
+    if (desc->live) {
+        host->scene = orr_live_scene(desc->live);
+        host->rate_hz = orr_rate(orr_sim_world(orr_live_sim(desc->live)));
+        host->last_client = orr_last_client(orr_live_sim(desc->live));
+        host->interest.live = desc->live;
+        host->unpublished = !orr_is_recording(desc->live);
+    } else {
+        host->scene = orr_playback_scene(desc->playback);
+        host->rate_hz = orr_playback_archive(desc->playback)->rate_hz;
+    }
+    host->sent_frame = orr_frame_number(host->scene->replica);
+    host->sent_reset = orr_reset_number(host->scene->replica);
+    host->pacer.interval_ns = 1e9 / (host->rate_hz * (desc->speed > 0 ? desc->speed : 1));
+    return host;
+}
+
+void orr_destroy_host(orr_host *host) {
+    if (!host) {
+        return;
+    }
+    while (!TAILQ_EMPTY(&host->peers)) {
+        orr_disconnect_peer(host, TAILQ_FIRST(&host->peers), host->now_ns);
+    }
+    orr__clear_queue(host);
+    while (!TAILQ_EMPTY(&host->sessions)) {
+        orr__free_session(host, TAILQ_FIRST(&host->sessions));
+    }
+    orr__clear_cache(host->deltas);
+    orr__clear_cache(host->snapshots);
+    orr_map_free(NULL, &host->sessions_by_secret);
+    orr_map_free(NULL, &host->sessions_by_client);
+    orr__free_interest(&host->interest);
+    orr_destroy_encoder(host->encoder);
+    ORR_FREE_ARRAY(NULL, &host->events);
+    orr_buffer_free(&host->out);
+    orr_buffer_free(&host->result);
+    free(host);
+}
+
+uint64_t orr__host_tick(const orr_host *host) {
+    return host->desc.live ? orr_current_tick(orr_sim_world(orr_live_sim(host->desc.live)))
+                           : orr_playback_tick(host->desc.playback);
+}
+
+static bool is_send_due(const orr_host *host) {
+    double share = host->desc.limits.send_rate_hz / host->rate_hz;
+    double tick = (double)orr__host_tick(host);
+    return share <= 0 || share >= 1 || host->paused ||
+           floor(tick * share) > floor((tick - 1) * share);
+}
+
+static void tick_live(orr_host *host) {
+    orr_live_begin_tick(host->desc.live);
+    host->unpublished = true;
+    orr__carry_out_queue(host, true);
+    orr_live_finish_tick(host->desc.live);
+    if (is_send_due(host)) {
+        orr__publish(host);
+    }
+}
+
+static void tick_playback(orr_host *host) {
+    orr_playback *playback = host->desc.playback;
+    const orr_archive *archive = orr_playback_archive(playback);
+    orr_error error = {0};
+    if (orr_playback_advance(playback)) {
+        while (orr_play_frame(playback, &error)) {
+            orr__publish(host);
+        }
+    } else if (!host->desc.loop || archive->first_tick == archive->last_tick) {
+        host->paused = true;
+        host->step_until = 0;
+    } else if (orr_seek(playback, archive->first_tick, &error)) {
+        orr__publish(host);
+    }
+    if (error.code != ORR_OK) {
+        orr_peer *peer;
+        TAILQ_FOREACH(peer, &host->peers, link) {
+            orr__close_peer(host, peer, &error);
+        }
+        host->stop_reason = "the recording is damaged";
+    }
+}
+
+// Steps run as fast as the clients take them, and at least at the world's rate.
+static bool may_hurry(const orr_host *host) {
+    const orr_peer *peer;
+    TAILQ_FOREACH(peer, &host->peers, link) {
+        if (peer->state == STREAMING || (peer->state == CURRENT && peer->backlog_bytes > 0)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool is_stepping(const orr_host *host) {
+    return host->ticks_run < host->step_until;
+}
+
+static void tick_if_due(orr_host *host) {
+    bool hurried = is_stepping(host) && may_hurry(host);
+    if (hurried || !host->started) {
+        orr__restart_pacer(&host->pacer, host->now_ns);
+        host->started = true;
+    }
+    if (hurried ||
+        ((!host->paused || is_stepping(host)) && orr__take_tick(&host->pacer, host->now_ns))) {
+        host->ticks_run++;
+        (host->desc.live ? tick_live : tick_playback)(host);
+    }
+}
+
+static void send_snapshots(orr_host *host) {
+    orr_peer *peer;
+    TAILQ_FOREACH(peer, &host->peers, link) {
+        if (peer->state == NEEDS_SNAPSHOT && !host->unpublished) {
+            orr__send_snapshot(host, peer);
+        } else if (peer->state == NEEDS_SNAPSHOT && peer->urgent) {
+            orr__publish(host);
+        }
+    }
+}
+
+// Whatever does not wait for a tick. A query behind a paused edit takes a second round.
+static void serve_between_ticks(orr_host *host) {
+    do {
+        if (host->paused && host->unpublished) {
+            orr__publish(host);
+        }
+        send_snapshots(host);
+        orr__finish_steps(host);
+    } while (orr__carry_out_queue(host, false));
+}
+
+static uint64_t next_due_ns(const orr_host *host, uint64_t expiry_ns) {
+    if (!TAILQ_EMPTY(&host->streams) || (is_stepping(host) && may_hurry(host))) {
+        return host->now_ns;
+    }
+    uint64_t due_ns = expiry_ns;
+    if (!host->paused || is_stepping(host)) {
+        due_ns = ORR_MIN(due_ns, orr__next_due_ns(&host->pacer));
+    }
+    if (host->peer_count > 0) {
+        due_ns = ORR_MIN(due_ns, host->sent_ns + HEARTBEAT_NS);
+    }
+    return host->throttled ? ORR_MIN(due_ns, host->now_ns + THROTTLE_NS) : due_ns;
+}
+
+uint64_t orr_run_host(orr_host *host, uint64_t now_ns) {
+    host->now_ns = now_ns;
+    host->throttled = false;
+    uint64_t expiry_ns = ORR_NEVER;
+    if (!host->stop_reason) {
+        expiry_ns = orr__expire_sessions(host);
+        tick_if_due(host);
+    }
+    if (!host->stop_reason) {
+        if (now_ns >= host->sent_ns + HEARTBEAT_NS) {
+            orr__send_heartbeat(host);
+        }
+        serve_between_ticks(host);
+        orr__advance_streams(host);
+        orr__clear_cache(host->snapshots);
+    }
+    orr__deliver(host);
+    return host->stop_reason ? ORR_NEVER : next_due_ns(host, expiry_ns);
+}
+
+void orr_stop_host(orr_host *host, const char *reason) {
+    if (host->unpublished) {
+        orr__publish(host);
+    }
+    host->stop_reason = reason;
+    orr_error error;
+    orr_set_error(&error, ORR_SHUTTING_DOWN, "%s", reason);
+    orr_peer *peer;
+    TAILQ_FOREACH(peer, &host->peers, link) {
+        orr__close_peer(host, peer, &error);
+    }
+}
+
+orr_host_status orr_status_of(const orr_host *host) {
+    const orr_sim *sim = host->desc.live ? orr_live_sim(host->desc.live) : NULL;
+    orr_host_status status = {
+        .tick = orr__host_tick(host),
+        .rate_hz = host->rate_hz,
+        .paused = host->paused,
+        .replay = !sim,
+        .entity_count = sim ? orr_count_world(orr_sim_world(sim)).entities
+                            : ORR_MAX(orr_replica_count(host->scene->replica), 1) - 1,
+        .player_count = host->player_count,
+        .connection_count = host->peer_count,
+        .dropped_tick_count = host->pacer.dropped_count,
+    };
+    memcpy(status.world, host->name, sizeof status.world);
+    strncpy(status.game,
+            sim ? orr_sim_game(sim)->name : orr_playback_archive(host->desc.playback)->game,
+            sizeof status.game - 1);
+    return status;
+}
+
+void orr_pack_status(orr_buffer *out, const orr_host_status *status) {
+    orr_pack_map(out, 10);
+    orr_put_text(out, "world", status->world);
+    orr_put_text(out, "game", status->game);
+    orr_put_unsigned(out, "tick", status->tick);
+    orr_put_double(out, "rate", status->rate_hz);
+    orr_put_bool(out, "paused", status->paused);
+    orr_put_bool(out, "replay", status->replay);
+    orr_put_unsigned(out, "entities", status->entity_count);
+    orr_put_unsigned(out, "players", status->player_count);
+    orr_put_unsigned(out, "connections", status->connection_count);
+    orr_put_unsigned(out, "dropped_ticks", status->dropped_tick_count);
+}

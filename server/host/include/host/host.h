@@ -1,0 +1,112 @@
+// A host serves one world to its clients: sessions, the tick's pace, and who is sent what.
+//
+// It does no I/O. It takes messages and a time, and gives bytes, so a test can drive thousands of
+// clients from a seed. One thread at a time may use it.
+#pragma once
+
+#include <history/live.h>
+#include <history/playback.h>
+#include <protocol/request.h>
+
+enum {
+    ORR_SECRET_BYTES = 32,
+    ORR_MAX_WORLD_NAME_BYTES = 64,
+};
+
+#define ORR_NEVER UINT64_MAX
+
+typedef struct orr_host orr_host;
+
+// One connection, as the host knows it.
+typedef struct orr_peer orr_peer;
+
+typedef struct {
+    void *owner;
+    orr_shared *const *buffers; // of frames; retain those that you keep
+    size_t buffer_count;
+    uint32_t answered_count; // messages that the host no longer holds, and their size
+    size_t answered_bytes;
+    bool close;
+} orr_delivery;
+
+typedef struct {
+    double grace_seconds;
+    double send_rate_hz; // 0: every tick
+    uint32_t max_players;
+    size_t max_backlog_bytes; // beyond its snapshot, before a client's deltas are skipped
+} orr_host_limits;
+
+typedef struct {
+    const char *name;
+    orr_live *live; // or `playback`; borrowed
+    orr_playback *playback;
+    double speed; // of a playback; 1
+    bool loop;
+    bool paused;
+    orr_host_limits limits;
+
+    // Called during orr_run_host, and only then.
+    void (*deliver)(void *context, const orr_delivery *delivery);
+
+    // The controls that reach past this world: `worlds`, `create` and `close`. May be NULL.
+    bool (*control)(void *context, const orr_request *request, orr_buffer *result,
+                    orr_error *error);
+
+    // Takes over the bytes, and answers later through orr_host_saved; or, out of memory, returns
+    // false. May be NULL.
+    bool (*save)(void *context, orr_buffer file);
+    void *context;
+} orr_host_desc;
+
+// NULL when out of memory.
+orr_host *orr_create_host(const orr_host_desc *desc);
+void orr_destroy_host(orr_host *host);
+
+// A `hello` whose credentials have been checked.
+typedef struct {
+    void *owner;
+    orr_request *hello; // taken over
+    orr_encoding encoding;
+    bool admin;
+    bool resuming;
+    bool identified;
+    uint8_t identity[ORR_IDENTITY_BYTES];
+    char secret[ORR_SECRET_BYTES + 1]; // a new session's, or that of the one to resume
+    uint8_t secret_hash[ORR_IDENTITY_BYTES];
+} orr_arrival;
+
+// These queue their work: follow them with orr_run_host. A peer lasts until it is disconnected,
+// even if the host has refused it. NULL when out of memory.
+orr_peer *orr_connect_peer(orr_host *host, const orr_arrival *arrival, uint64_t now_ns);
+void orr_disconnect_peer(orr_host *host, orr_peer *peer, uint64_t now_ns);
+
+// Takes over any request but a `hello`.
+void orr_host_request(orr_host *host, orr_peer *peer, orr_request *request);
+
+// How much of what was delivered to the peer still waits to be written.
+void orr_host_backlog(orr_peer *peer, size_t backlog_bytes);
+
+// `error` is NULL after a success.
+void orr_host_saved(orr_host *host, const orr_error *error);
+
+// Does what is due, one tick at most, and returns when it should next be called.
+uint64_t orr_run_host(orr_host *host, uint64_t now_ns);
+
+// Publishes what is left, and closes every connection with this reason, now and from now on.
+void orr_stop_host(orr_host *host, const char *reason);
+
+typedef struct {
+    char world[ORR_MAX_WORLD_NAME_BYTES + 1];
+    char game[ORR_MAX_NAME_BYTES + 1];
+    uint64_t tick;
+    double rate_hz;
+    bool paused;
+    bool replay;
+    uint32_t entity_count;
+    uint32_t player_count;
+    uint32_t connection_count;
+    uint64_t dropped_tick_count; // the time that was given up, when too late to catch up
+} orr_host_status;
+
+orr_host_status orr_status_of(const orr_host *host);
+void orr_pack_status(orr_buffer *out, const orr_host_status *status);

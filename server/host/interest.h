@@ -1,0 +1,33 @@
+// Applies the game's view rules: which of the mirror's entities each player is sent.
+#pragma once
+
+#include <history/live.h>
+#include <protocol/selection.h>
+#include <support/space.h>
+
+// What one player sees. Zeroed, that is everything public.
+typedef struct {
+    orr_replica *view;  // once a rule has narrowed it
+    orr_replica *owned; // once the schema has private components
+} orr__outlook;
+
+// Indexes of the mirror's last frame, each built when a player first needs it.
+typedef struct {
+    orr_live *live;
+    orr_selection selection;
+    orr_indices found;
+
+    uint64_t owners_frame;
+    orr_chains possessions; // client -> seats
+
+    uint64_t placeless_frame;
+    orr_indices everywhere; // seats that are visible from anywhere
+    orr_chains followers;   // a parent's seat + 1 -> its children that have no position
+} orr__interest;
+
+void orr__free_interest(orr__interest *interest);
+
+// Once for each frame of the mirror. `client` is 0 for a player who has just left, whose view then
+// only shrinks. False when out of memory.
+bool orr__update_outlook(orr__interest *interest, uint32_t client, orr__outlook *outlook);
+void orr__clear_outlook(orr__outlook *outlook);

@@ -1,0 +1,26 @@
+#include "pacer.h"
+
+enum {
+    MAX_CATCH_UP_TICKS = 4
+};
+
+void orr__restart_pacer(orr__pacer *pacer, uint64_t now_ns) {
+    pacer->origin_ns = now_ns;
+    pacer->count = 0;
+}
+
+uint64_t orr__next_due_ns(const orr__pacer *pacer) {
+    return pacer->origin_ns + (uint64_t)((double)(pacer->count + 1) * pacer->interval_ns);
+}
+
+bool orr__take_tick(orr__pacer *pacer, uint64_t now_ns) {
+    uint64_t due_ns = orr__next_due_ns(pacer);
+    if (now_ns < due_ns) {
+        return false;
+    }
+    uint64_t late_count = (uint64_t)((double)(now_ns - due_ns) / pacer->interval_ns);
+    uint64_t dropped = late_count > MAX_CATCH_UP_TICKS ? late_count - MAX_CATCH_UP_TICKS : 0;
+    pacer->dropped_count += dropped;
+    pacer->count += dropped + 1;
+    return true;
+}

@@ -1,0 +1,203 @@
+#include "state.h"
+
+#include <stdlib.h>
+
+static uint64_t secret_key(const uint8_t *hash) {
+    uint64_t key;
+    memcpy(&key, hash, sizeof key);
+    return key | 1;
+}
+
+static orr__session *session_at(const orr_map *map, uint64_t key) {
+    return (orr__session *)(uintptr_t)orr_map_get(map, key); // NOLINT(performance-no-int-to-ptr)
+}
+
+static void stop_expiry(orr_host *host, orr__session *session) {
+    if (session->expires_ns) {
+        TAILQ_REMOVE(&host->dropped, session, dropped_link);
+        session->expires_ns = 0;
+    }
+}
+
+void orr__drop_peer_from_session(orr_host *host, orr_peer *peer) {
+    orr__session *session = peer->session;
+    if (!session) {
+        return;
+    }
+    peer->session = NULL;
+    session->peer = NULL;
+    session->task.wanted = false;
+    if (!session->leaving) {
+        session->expires_ns = host->now_ns + (uint64_t)(host->desc.limits.grace_seconds * 1e9) + 1;
+        TAILQ_INSERT_TAIL(&host->dropped, session, dropped_link);
+    }
+}
+
+// From here on it cannot be found, and another may take its client id.
+void orr__begin_leaving(orr_host *host, orr__session *session) {
+    if (!session->leaving) {
+        session->leaving = true;
+        stop_expiry(host, session);
+        orr_map_remove(&host->sessions_by_secret, secret_key(session->secret_hash));
+    }
+}
+
+void orr__end_session(orr_host *host, orr__session *session) {
+    if (session->ended) {
+        return;
+    }
+    orr__begin_leaving(host, session);
+    if (session_at(&host->sessions_by_client, session->client) == session) {
+        orr_map_remove(&host->sessions_by_client, session->client);
+    }
+    if (session->peer) {
+        orr__drop_peer_from_session(host, session->peer);
+    }
+    host->player_count -= session->role != ADMIN;
+    session->ended = true;
+}
+
+void orr__free_session(orr_host *host, orr__session *session) {
+    TAILQ_REMOVE(&host->sessions, session, link);
+    for (size_t i = 0; i < session->acks.count; i++) {
+        orr_shared_release(session->acks.items[i].frame);
+    }
+    ORR_FREE_ARRAY(NULL, &session->acks);
+    free(session);
+}
+
+void orr__free_if_done(orr_host *host, orr__session *session) {
+    if (session->ended && session->entry_count == 0) {
+        orr__free_session(host, session);
+    }
+}
+
+static bool leave_later(orr_host *host, orr__session *session) {
+    if (!session->leaving && !orr__enqueue(host, (orr__entry){LEAVE, session})) {
+        return false;
+    }
+    orr__begin_leaving(host, session);
+    return true;
+}
+
+uint64_t orr__expire_sessions(orr_host *host) {
+    orr__session *first;
+    while ((first = TAILQ_FIRST(&host->dropped)) && first->expires_ns <= host->now_ns) {
+        if (!leave_later(host, first)) {
+            break;
+        }
+    }
+    return first ? first->expires_ns : ORR_NEVER;
+}
+
+static void replace_peer(orr_host *host, orr__session *session, const char *message) {
+    if (session->peer) {
+        orr_error error;
+        orr_set_error(&error, ORR_REPLACED, "%s", message);
+        orr__close_peer(host, session->peer, &error);
+    }
+}
+
+static orr__session *resume(orr_host *host, const orr_peer *peer, const orr_arrival *arrival,
+                            orr_error *error) {
+    orr__session *session = session_at(&host->sessions_by_secret, secret_key(arrival->secret_hash));
+    if (!session || memcmp(session->secret_hash, arrival->secret_hash, ORR_IDENTITY_BYTES) != 0 ||
+        (session->expires_ns && session->expires_ns <= host->now_ns)) {
+        orr_set_error(error, ORR_UNKNOWN_SESSION, "there is no such session: it may have expired");
+        return NULL;
+    }
+    if (session->role != peer->role || session->identified != arrival->identified ||
+        memcmp(session->identity, arrival->identity, ORR_IDENTITY_BYTES) != 0) {
+        orr_set_error(error, ORR_UNAUTHORIZED,
+                      "a session resumes only with the token and guest that began it");
+        return NULL;
+    }
+    replace_peer(host, session, "another connection has resumed this session");
+    stop_expiry(host, session);
+    orr__forget_requests(host, session);
+    return session;
+}
+
+// A remembered player has one seat, which its newest connection takes. Returns 0 on failure.
+static uint32_t choose_client(orr_host *host, const orr_arrival *arrival, orr_error *error) {
+    const orr_sim *sim = host->desc.live ? orr_live_sim(host->desc.live) : NULL;
+    uint32_t client =
+        sim && arrival->identified ? orr_remembered_client(sim, arrival->identity) : 0;
+    orr__session *older = session_at(&host->sessions_by_client, client);
+    if (older) {
+        replace_peer(host, older, "this player has joined on another connection");
+        return leave_later(host, older) || ORR_FAIL_MEMORY(error) ? client : 0;
+    }
+    if (host->player_count >= host->desc.limits.max_players || host->last_client == UINT32_MAX) {
+        orr_set_error(error, ORR_FULL, "the world is full: it has %u players", host->player_count);
+        return 0;
+    }
+    return client ? client : ++host->last_client;
+}
+
+// Takes over the `hello` of a player, whose join needs it.
+static orr__session *begin(orr_host *host, const orr_peer *peer, const orr_arrival *arrival,
+                           orr_error *error) {
+    uint32_t client = peer->role == ADMIN ? 0 : choose_client(host, arrival, error);
+    if (!client && peer->role != ADMIN) {
+        return NULL;
+    }
+    orr__session *session = calloc(1, sizeof *session);
+    orr_map *by_secret = &host->sessions_by_secret;
+    orr_map *by_client = &host->sessions_by_client;
+    if (!session || !orr_map_reserve(NULL, by_secret, by_secret->count + 1) ||
+        !orr_map_reserve(NULL, by_client, by_client->count + 1) ||
+        (peer->role == PLAYER &&
+         !orr__enqueue(host, (orr__entry){JOIN, session, arrival->hello}))) {
+        free(session);
+        (void)ORR_FAIL_MEMORY(error);
+        return NULL;
+    }
+    session->role = peer->role;
+    session->joined = peer->role != PLAYER;
+    session->identified = arrival->identified;
+    memcpy(session->identity, arrival->identity, ORR_IDENTITY_BYTES);
+    memcpy(session->secret_hash, arrival->secret_hash, ORR_IDENTITY_BYTES);
+    orr_map_put(NULL, by_secret, secret_key(session->secret_hash), (uintptr_t)session);
+    if (peer->role == PLAYER) {
+        session->client = client;
+        orr_map_put(NULL, by_client, client, (uintptr_t)session);
+    }
+    host->player_count += peer->role != ADMIN;
+    TAILQ_INSERT_TAIL(&host->sessions, session, link);
+    return session;
+}
+
+bool orr__seat_peer(orr_host *host, orr_peer *peer, const orr_arrival *arrival, orr_error *error) {
+    if (host->stop_reason) {
+        orr_set_error(error, ORR_SHUTTING_DOWN, "%s", host->stop_reason);
+    } else {
+        peer->session = (arrival->resuming ? resume : begin)(host, peer, arrival, error);
+    }
+    if (!peer->session || arrival->resuming || peer->role != PLAYER) {
+        orr_destroy_request(arrival->hello);
+    }
+    if (peer->session) {
+        peer->session->peer = peer;
+    }
+    return peer->session != NULL;
+}
+
+void orr__keep_ack(orr__session *session, uint64_t seq, orr_shared *frame) {
+    if (!frame || !ORR_EXTEND(NULL, &session->acks, session->next_ack + 1)) {
+        return; // a resend of it will find it expired
+    }
+    orr__kept_ack *place = &session->acks.items[session->next_ack];
+    orr_shared_release(place->frame);
+    *place = (orr__kept_ack){seq, orr_shared_retain(frame)};
+    session->next_ack = (session->next_ack + 1) % ORR_MAX_UNACKED;
+}
+
+orr_shared *orr__kept_ack_for(const orr__session *session, uint64_t seq) {
+    for (size_t i = 0; i < session->acks.count; i++) {
+        if (session->acks.items[i].seq == seq) {
+            return session->acks.items[i].frame;
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,189 @@
+// Most snapshots are encoded at once. A large `plain` one would hold up the tick, so it becomes a
+// stream: the replica is frozen, and encoded a slice in each run while the deltas wait behind it.
+#include "state.h"
+
+#include <stdlib.h>
+
+enum {
+    MAX_SEATS_AT_ONCE = 16384,
+    SLICE_BYTES = 512 << 10,
+    MAX_DEFERRED_BYTES = 64 << 20,
+};
+
+typedef struct orr__stream {
+    TAILQ_ENTRY(orr__stream) link;
+    orr_schema *schema;
+    orr_replica *replica;
+    orr_replica *owned;
+    orr_snapshot snapshot;
+    uint32_t peer_count;
+    bool open; // it shows the current frame to anyone of its audience, and has not begun
+} stream;
+
+static void destroy_stream(stream *job) {
+    orr_destroy_replica(job->replica);
+    orr_destroy_replica(job->owned);
+    orr_destroy_schema(job->schema);
+    free(job);
+}
+
+static stream *create_stream(const orr_host *host, const orr_snapshot *snapshot) {
+    const orr_sight *sight = &snapshot->sight;
+    stream *job = calloc(1, sizeof *job);
+    if (!job) {
+        return NULL;
+    }
+    job->schema = orr_unpack_schema(&host->scene->schema->packed, &(orr_error){0});
+    if (job->schema) {
+        job->replica = orr_freeze_replica(sight->replica, job->schema, false);
+        job->owned = sight->owned ? orr_freeze_replica(sight->owned, job->schema, true) : NULL;
+    }
+    if (!job->replica || (sight->owned && !job->owned)) {
+        destroy_stream(job);
+        return NULL;
+    }
+    job->snapshot =
+        (orr_snapshot){ORR_PLAIN, {job->replica, sight->audience, job->owned}, snapshot->lost};
+    return job;
+}
+
+static void join_stream(orr_host *host, orr_peer *peer, const orr_snapshot *snapshot, bool shared) {
+    stream *job;
+    TAILQ_FOREACH(job, &host->streams, link) {
+        if (shared && job->open && job->snapshot.lost == snapshot->lost &&
+            job->snapshot.sight.audience == snapshot->sight.audience) {
+            break;
+        }
+    }
+    if (!job) {
+        job = create_stream(host, snapshot);
+        if (!job) {
+            orr__send(host, peer, NULL);
+            return;
+        }
+        job->open = shared;
+        TAILQ_INSERT_TAIL(&host->streams, job, link);
+    }
+    job->peer_count++;
+    peer->stream = job;
+    peer->state = STREAMING;
+}
+
+void orr__leave_stream(orr_host *host, orr_peer *peer) {
+    stream *job = peer->stream;
+    if (job && --job->peer_count == 0) {
+        TAILQ_REMOVE(&host->streams, job, link);
+        destroy_stream(job);
+    }
+    peer->stream = NULL;
+    orr__release_buffers(&peer->deferred);
+    peer->deferred_bytes = 0;
+}
+
+void orr__seal_streams(orr_host *host) {
+    stream *job;
+    TAILQ_FOREACH(job, &host->streams, link) {
+        job->open = false;
+    }
+}
+
+void orr__drop_deferred(orr_peer *peer) {
+    orr__release_buffers(&peer->deferred);
+    peer->lost = true;
+    peer->schema_hash = 0; // a schema may have been among them
+}
+
+void orr__defer(orr_peer *peer, orr_shared *delta) {
+    if (peer->lost || !delta || peer->deferred_bytes > MAX_DEFERRED_BYTES ||
+        !ORR_PUSH(NULL, &peer->deferred, delta)) {
+        orr__drop_deferred(peer);
+        return;
+    }
+    peer->deferred_bytes += orr_shared_retain(delta)->size;
+}
+
+static void send_part(orr_host *host, orr_peer *peer, orr_shared *frames) {
+    peer->allowance_bytes += frames ? frames->size : 0;
+    orr__send(host, peer, frames);
+}
+
+static void finish_streaming(orr_host *host, orr_peer *peer) {
+    peer->state = !peer->lost ? CURRENT : peer->backlog_bytes ? BEHIND : NEEDS_SNAPSHOT;
+    for (size_t i = 0; i < peer->deferred.count; i++) {
+        send_part(host, peer, peer->deferred.items[i]);
+    }
+    if (peer->lost) {
+        orr__clear_outlook(&peer->outlook);
+    }
+    orr__leave_stream(host, peer);
+}
+
+// One slice of the oldest, which so frees its memory soonest.
+void orr__advance_streams(orr_host *host) {
+    stream *job = TAILQ_FIRST(&host->streams);
+    if (!job) {
+        return;
+    }
+    job->open = false;
+    bool finished = orr_write_snapshot(host->encoder, &host->out, &job->snapshot, SLICE_BYTES);
+    orr_shared *frames = orr__share_out(host);
+    uint32_t peers_left = job->peer_count;
+    for (orr_peer *peer = TAILQ_FIRST(&host->peers); peer && peers_left > 0;
+         peer = TAILQ_NEXT(peer, link)) {
+        if (peer->stream != job) {
+            continue;
+        }
+        peers_left--;
+        send_part(host, peer, frames);
+        if (finished && peer->state == STREAMING) {
+            finish_streaming(host, peer);
+        }
+    }
+    orr_shared_release(frames);
+}
+
+static void send_at_once(orr_host *host, orr_peer *peer, orr_snapshot *snapshot, bool shared) {
+    orr_shared *own = NULL;
+    orr_shared **frames =
+        shared ? &host->snapshots[peer->role == ADMIN][peer->encoding][snapshot->lost] : &own;
+    if (!*frames) {
+        orr_write_snapshot(host->encoder, &host->out, snapshot, SIZE_MAX);
+        *frames = orr__share_out(host);
+    }
+    send_part(host, peer, *frames);
+    orr_shared_release(own);
+}
+
+void orr__send_snapshot(orr_host *host, orr_peer *peer) {
+    orr_live *live = host->desc.live;
+    if (!peer->session && peer->role == PLAYER) {
+        // It has left, so no rule says what it may see. It gets only its acks.
+        peer->state = AWAITING_JOIN;
+        orr__close_peer(host, peer, NULL);
+        return;
+    }
+    if (peer->role == ADMIN && live && !orr_reveal_hidden(orr_live_mirror(live), true)) {
+        host->unpublished = true;
+        orr__send(host, peer, NULL);
+        return;
+    }
+    orr__clear_outlook(&peer->outlook);
+    peer->state = CURRENT;
+    orr__send_schema(host, peer);
+    if (!orr__look(host, peer)) {
+        return;
+    }
+    orr_snapshot snapshot = {peer->encoding, orr__sight_of(host, peer), peer->lost};
+    if (snapshot.sight.owned && !orr_has_news(snapshot.sight.owned)) {
+        snapshot.sight.owned = NULL;
+    }
+    bool shared = !peer->outlook.view && !snapshot.sight.owned;
+    peer->lost = false;
+    peer->urgent = false;
+    peer->allowance_bytes = 0;
+    if (peer->encoding == ORR_PLAIN && orr_seat_count(snapshot.sight.replica) > MAX_SEATS_AT_ONCE) {
+        join_stream(host, peer, &snapshot, shared);
+    } else {
+        send_at_once(host, peer, &snapshot, shared);
+    }
+}
