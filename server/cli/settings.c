@@ -106,8 +106,8 @@ static bool parse_number(const setting *row, const char *text, void *place, orr_
     const char *kind = row->kind == WHOLE ? "a whole number" : "a number";
     return row->max >= 0x1p62
                ? ORR_FAIL(error, ORR_BAD_ARGS, "expected %s from 0, got \"%.80s\"", kind, text)
-               : ORR_FAIL(error, ORR_BAD_ARGS, "expected %s from %.15g to %.15g, got \"%.80s\"", kind,
-                          row->min, row->max, text);
+               : ORR_FAIL(error, ORR_BAD_ARGS, "expected %s from %.15g to %.15g, got \"%.80s\"",
+                          kind, row->min, row->max, text);
 }
 
 static bool parse_param(const char *text, size_t size, param_list *params, orr_error *error) {
@@ -154,8 +154,12 @@ static bool parse_variable(const setting *row, const char *text, settings *value
     return true;
 }
 
-// Only the servers read variables: a tool should not write where a daemon's environment says.
-static bool read_variable(const setting *row, settings *values, orr_error *error) {
+// `run` takes no paths from variables: it should not write where a daemon's environment says.
+static bool read_variable(command_bit command, const setting *row, settings *values,
+                          orr_error *error) {
+    if (!(row->commands & command & (row->kind == TEXT ? SERVERS : SERVERS | RUN))) {
+        return true;
+    }
     char name[64];
     snprintf(name, sizeof name, "ORRERY_%s", row->name);
     for (char *at = name; *at; at++) {
@@ -176,7 +180,8 @@ static bool fail_unknown(command_bit command, const char *argument, orr_error *e
     for (size_t i = 0; i < ORR_COUNT_OF(table); i++) {
         bool named = orr_string_is(suggestion.wanted, table[i].name);
         if (named && !(table[i].commands & command)) {
-            return ORR_FAIL(error, ORR_BAD_ARGS, "--%s is not a flag of this command", table[i].name);
+            return ORR_FAIL(error, ORR_BAD_ARGS, "--%s is not a flag of this command",
+                            table[i].name);
         }
         if (named && table[i].kind == SWITCH && argument[size] == '=') {
             return ORR_FAIL(error, ORR_BAD_ARGS, "--%s takes no value", table[i].name);
@@ -196,7 +201,8 @@ static bool fail_unknown(command_bit command, const char *argument, orr_error *e
 
 // getopt_long also takes a flag's first letters, which a later flag could make ambiguous.
 static bool is_spelt_out(const char *argument, const setting *row) {
-    return orr_string_is((orr_string){argument + 2, (uint32_t)strcspn(argument + 2, "=")}, row->name);
+    return orr_string_is((orr_string){argument + 2, (uint32_t)strcspn(argument + 2, "=")},
+                         row->name);
 }
 
 static bool read_argument(command_bit command, int code, const char *argument, settings *values,
@@ -229,7 +235,7 @@ bool read_settings(command_bit command, int count, char **arguments, settings *v
         const setting *row = &table[i];
         options[i + 1] = (struct option){row->name, row->kind != SWITCH, NULL, FIRST_CODE + (int)i};
         if ((row->fallback && !parse(row, row->fallback, values, error)) ||
-            (row->commands & command & SERVERS && !read_variable(row, values, error))) {
+            !read_variable(command, row, values, error)) {
             return false;
         }
     }

@@ -9,7 +9,8 @@ static void answer_text(orr_http_reply *reply, const char *text) {
 
 void orr__answer_http(void *loop, const char *path, orr_http_reply *reply) {
     (void)loop;
-    if (strcmp(path, "/healthz") == 0) {
+    // The port opens once the world is loaded, and closes as the server begins to stop.
+    if (strcmp(path, "/healthz") == 0 || strcmp(path, "/readyz") == 0) {
         answer_text(reply, "ok\n");
     } else if (strcmp(path, "/") == 0) {
         answer_text(reply, "This is an Orrery server. Connect to /ws, or run `orreryctl watch`.\n");
