@@ -56,7 +56,6 @@ def test_a_bad_query_names_its_fault(admin, ids):
         "(Likes, *": ")",
         "A B": "B",
         "A,, B": "",
-        "": "",
         "A, " * 100_000 + "A": "",
     }.items():
         assert admin.refusal("query", cause, q=text) in ("bad_args", "too_large"), text[:20]

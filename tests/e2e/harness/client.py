@@ -5,9 +5,10 @@ import time
 import msgpack
 
 from . import TIMEOUT_S
+from .packed import PackedReplica
 from .replica import Replica
 
-REPLICAS = {"plain": Replica}
+REPLICAS = {"plain": Replica, "packed": PackedReplica}
 
 
 class Client:

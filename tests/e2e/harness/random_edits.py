@@ -9,6 +9,7 @@ COMPONENTS = {
     "Scalars": ({kind: kind for kind in SCALARS}, {}),
     "Arrays": ({kind: f"{kind}[2]" for kind in SCALARS}, {}),
     "Lists": ({kind: f"{kind}[]" for kind in SCALARS}, {}),
+    "Wide": ({"a": "f64[16]", "long": "u8[17]", "b": "i64[15]", "c": "u8[3]", "d": "u8"}, {}),
     "Coarse": ({"x": "f32", "y": "f64", "n": "i32"}, {"step": 0.05}),
     "Secret": ({"n": "u16"}, {"replicate": "none"}),
     "Tag": ({}, {}),
