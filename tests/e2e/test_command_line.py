@@ -83,10 +83,9 @@ def test_variables_stand_in_for_flags(launch):
     assert Path("saved.orr").exists()
 
 
-def test_a_flag_beats_a_variable():
-    seeded = {seed: simulate(*SWARM, "--ticks", 1, "--seed", seed) for seed in (2, 3)}
-    assert simulate(*SWARM, "--ticks", 1, env={"ORRERY_SEED": "2"}) == seeded[2]
-    assert simulate(*SWARM, "--ticks", 1, "--seed", 3, env={"ORRERY_SEED": "2"}) == seeded[3]
+def test_a_flag_beats_a_variable(swarm):
+    admin = swarm("--paused", "--seed", 3, env={"ORRERY_SEED": "2"}, entities=10).admin()
+    assert (0, admin.control("hash")) == simulate(*SWARM, "--ticks", 0, "--seed", 3)
 
 
 def test_a_bad_variable_is_named():

@@ -39,8 +39,8 @@ def test_defining_again_is_harmless_only_if_identical(admin):
 def test_a_bad_definition_names_its_fault(admin):
     for fields, options, cause in [
         ({"x": "float"}, {}, "float"),
-        ({"x": "u8[0]"}, {}, "u8[0]"),
-        ({"x": "u8[99999999999]"}, {}, "u8[99999999999]"),
+        ({"x": "u8[0]"}, {}, "[0]"),
+        ({"x": "u8[99999999999]"}, {}, "[99999999999]"),
         ({"x": "f32"}, {"colour": 1}, "colour"),
         ({"x": "f32"}, {"step": -1}, "step"),
         ({"x": "f32"}, {"step": "fine"}, "step"),

@@ -70,10 +70,12 @@ def test_a_client_that_falls_behind_skips_to_a_fresh_snapshot(serve):
 def test_a_client_that_never_reads_is_too_slow_and_harms_no_other(swarm):
     server = swarm("--stall-timeout", 1, "--grace", 0)
     admin = server.admin()
-    stalled = server.join("narrow tcp")
     fill(admin, megabytes=12)
-    admin.until(lambda: stalled.avatar not in admin.entities)
+    stalled = server.greet("narrow tcp")
+    admin.until(lambda: "read nothing" in server.log() or admin.replica.gone)
+    assert "read nothing" in server.log()
     assert stalled.fatal_error()["code"] == "too_slow"
+    admin.until(lambda: admin.replica.gone)
     assert list(admin.states) == list(range(min(admin.states), admin.tick + 1))
 
 

@@ -34,7 +34,11 @@ def test_one_port_serves_tcp_websocket_and_http(swarm):
     over_tcp, over_websocket = server.join("tcp"), server.join("ws")
     tick = over_websocket.tick + 2
     assert over_tcp.await_tick(tick).states[tick] == over_websocket.await_tick(tick).states[tick]
-    assert [server.get(path) for path in ("/healthz", "/readyz", "/absent")] == [200, 200, 404]
+    assert [server.get(path) for path in ("/healthz", "/absent")] == [200, 404]
+
+
+def test_readyz_answers_once_the_server_listens(blank):
+    assert blank.get("/readyz") == 200
 
 
 def test_unknown_keys_are_ignored(swarm, transport):
@@ -106,7 +110,7 @@ def test_an_oversized_tcp_message_is_refused_by_its_length(blank, size):
 def test_an_oversized_websocket_message_is_refused_by_its_length(blank):
     client = blank.connect("raw ws")
     header = b"\x82\xff" + (LARGEST_MESSAGE_BYTES + 1).to_bytes(8, "big") + RawWebSocket.MASK
-    client.link.socket.sendall(RawWebSocket.UPGRADE + header)
+    client.link.socket.sendall(RawWebSocket.UPGRADE + header + b"its first bytes")
     assert client.fatal_error()["code"] == "too_large"
 
 
