@@ -47,7 +47,13 @@ static bool act(const command_line *line, const char *action, json_t *options, c
         }
         ack = ask_control(&visit, action, json_incref(options), error);
     }
-    bool is_fine = ack && print_ack(ack, done, line->flags[FLAG_JSON].given, error);
+    bool as_json = line->flags[FLAG_JSON].given;
+    bool is_fine = ack != NULL;
+    if (ack && !as_json && json_object_get(options, "world")) {
+        puts(done); // the ack's tick is another world's
+    } else if (ack) {
+        is_fine = print_ack(ack, done, as_json, error);
+    }
     json_decref(options);
     orr_disconnect(visit.client);
     return is_fine;
@@ -65,8 +71,7 @@ bool run_control(const command_line *line, orr_error *error) {
         uint64_t least;
     } controls[] = {
         {"pause", "paused"},        {"resume", "resumed"}, {"step", "paused", "n", 1},
-        {"seek", "now", "tick", 0}, {"save", "saved"},     {"reload", "reloaded"},
-        {"hash", "hash"},
+        {"seek", "now", "tick", 0}, {"save", "saved"},     {"hash", "hash"},
     };
     size_t i = 0;
     while (strcmp(controls[i].action, line->command) != 0) {

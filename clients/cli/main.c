@@ -44,7 +44,6 @@ static const command_desc commands[] = {
     {"step", "[N]", "run one tick, or N, and pause", run_control, 0, 1},
     {"seek", "TICK", "go to a tick of a replay", run_control, 1, 1},
     {"save", "", "write a snapshot, to where the server was told to keep it", run_control},
-    {"reload", "", "load the game's code again", run_control},
     {"hash", "", "print the hash of the world's state", run_control},
     {"worlds", "[create|close NAME]", "list the worlds, or create or close one", run_worlds, 0, 2,
      FLAG(SEED) | FLAG(SET), "  orreryctl worlds create arena --seed 7 --set entities=500\n"},
@@ -65,8 +64,8 @@ static void print_help(void) {
     }
     printf("\nFlags:\n");
     print_flags(COMMON_FLAGS);
-    printf("\nThe admin token is taken from ORRERY_ADMIN_TOKEN, from the file that\n"
-           "ORRERY_ADMIN_TOKEN_FILE names, or from where a server on this machine left it.\n"
+    printf("\nThe admin token is taken from the file that ORRERY_ADMIN_TOKEN_FILE names, from\n"
+           "ORRERY_ADMIN_TOKEN, or from where a server on this machine left it.\n"
            "Exit codes: 0 fine, 1 failed, 2 wrong usage. See also: orreryctl COMMAND --help\n");
 }
 

@@ -1,9 +1,12 @@
 #include "token.h"
 
+#include "values.h"
+
 #include <protocol/token_file.h>
 #include <support/errors.h>
 
 #include <arpa/inet.h>
+#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,17 +20,20 @@ static bool is_loopback(const char *host) {
            (inet_pton(AF_INET6, host, &six) == 1 && IN6_IS_ADDR_LOOPBACK(&six));
 }
 
-// The first line of the file at `token->source`.
+// The file at `token->source`, less what an editor may put around the text.
 static bool read_token(admin_token *token) {
     FILE *file = fopen(token->source, "re");
     if (!file) {
         return false;
     }
-    if (!fgets(token->text, sizeof token->text, file)) {
-        token->text[0] = '\0';
-    }
+    char content[sizeof token->text] = "";
+    size_t end = fread(content, 1, sizeof content - 1, file);
     fclose(file);
-    token->text[strcspn(token->text, "\r\n")] = '\0';
+    while (end > 0 && isspace((unsigned char)content[end - 1])) {
+        content[--end] = '\0';
+    }
+    const char *start = after_byte_order_mark(content);
+    snprintf(token->text, sizeof token->text, "%s", start + strspn(start, " \t\r\n"));
     return true;
 }
 
@@ -35,18 +41,18 @@ bool find_admin_token(const orr_url *url, admin_token *token, orr_error *error) 
     const char *text = getenv("ORRERY_ADMIN_TOKEN");
     const char *path = getenv("ORRERY_ADMIN_TOKEN_FILE");
     token->text[0] = '\0';
-    if (text && text[0]) {
-        snprintf(token->source, sizeof token->source, "ORRERY_ADMIN_TOKEN");
-        return (size_t)snprintf(token->text, sizeof token->text, "%s", text) < sizeof token->text ||
-               ORR_FAIL(error, ORR_TOO_LARGE, "ORRERY_ADMIN_TOKEN is over %zu bytes",
-                        sizeof token->text - 1);
-    }
     if (path && path[0]) {
         snprintf(token->source, sizeof token->source, "%s", path);
         if (!read_token(token)) {
             return ORR_FAIL(error, ORR_IO_FAILED, "cannot read %s: %s", path, strerror(errno));
         }
         return token->text[0] || ORR_FAIL(error, ORR_IO_FAILED, "%s holds no token", path);
+    }
+    if (text && text[0]) {
+        snprintf(token->source, sizeof token->source, "ORRERY_ADMIN_TOKEN");
+        return (size_t)snprintf(token->text, sizeof token->text, "%s", text) < sizeof token->text ||
+               ORR_FAIL(error, ORR_TOO_LARGE, "ORRERY_ADMIN_TOKEN is over %zu bytes",
+                        sizeof token->text - 1);
     }
     // The generated token is for the server on this machine, and must not go to another.
     if (is_loopback(url->address.host) &&

@@ -6,7 +6,7 @@
 #include <limits.h>
 
 typedef struct {
-    char text[4096];       // empty if none was found
+    char text[8192];       // empty if none was found
     char source[PATH_MAX]; // the variable or the file that held it
 } admin_token;
 

@@ -5,13 +5,15 @@
 #include <stdio.h>
 #include <string.h>
 
+const char *after_byte_order_mark(const char *text) {
+    static const char mark[] = "\xef\xbb\xbf";
+    return strncmp(text, mark, strlen(mark)) == 0 ? text + strlen(mark) : text;
+}
+
 json_t *parse_json(const char *text, orr_error *error) {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0) {
-        text += strlen(byte_order_mark);
-    }
     json_error_t problem;
-    json_t *json = json_loads(text, JSON_DECODE_ANY | JSON_ALLOW_NUL, &problem);
+    json_t *json =
+        json_loads(after_byte_order_mark(text), JSON_DECODE_ANY | JSON_ALLOW_NUL, &problem);
     if (!json) {
         (void)FAIL_USAGE(error, "not JSON, at line %d, column %d: %s", problem.line, problem.column,
                          problem.text);

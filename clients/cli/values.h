@@ -8,6 +8,9 @@
 
 #include <jansson.h>
 
+// Some editors start a file with one.
+const char *after_byte_order_mark(const char *text);
+
 // NULL, with a usage error, for what is not JSON.
 json_t *parse_json(const char *text, orr_error *error);
 
