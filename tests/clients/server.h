@@ -1,0 +1,42 @@
+// The real `orrery serve` on a loopback port, and clients of it.
+#pragma once
+
+#include <orrery/client.h>
+#include <protocol/unpack.h>
+#include <support/errors.h>
+
+#include <criterion/criterion.h>
+
+#define ADMIN_TOKEN "the-admin-token-of-these-tests"
+
+enum {
+    PATIENCE_MS = 30000,
+};
+
+// The suite's timeout ends a wait that is never met.
+#define WAIT_UNTIL(client, condition)                                                              \
+    while (!(condition)) {                                                                         \
+        wait_once(client);                                                                         \
+    }
+
+extern orr_error error;
+
+// Serves `swarm` with 50 entities, given the arguments before the NULL too, and returns the port.
+int start_server(const char *argument, ...);
+
+// Stops the server, if it runs, and checks that it exited cleanly.
+void stop_server(void);
+
+// Also disconnects the clients that these functions made.
+void clean_up(void);
+
+// `scheme` is "tcp" or "ws". The second returns once the first snapshot has come.
+orr_client *start_client(const char *scheme, int port, orr_client_desc desc);
+orr_client *join(const char *scheme, int port, orr_client_desc desc);
+orr_client *join_as_admin(int port);
+void leave(orr_client *client);
+
+void wait_once(orr_client *client);
+orr_status wait_for_end(orr_client *client);
+const orr_ack *expect_success(orr_client *client, uint64_t seq);
+uint32_t count_matches(orr_client *client, const char *query);

@@ -1,0 +1,105 @@
+#include "proxy.h"
+#include "server.h"
+
+static void stop_all(void) {
+    stop_proxy();
+    clean_up();
+}
+
+TestSuite(resuming, .fini = stop_all, .timeout = 120);
+
+#define SPAWN_NAMED ORR_JSON([[ "spawn", "$a", {"Name" : {}} ]])
+
+static const orr_client_status *status_of(const orr_client *client) {
+    return orr_client_get_status(client);
+}
+
+static void break_connection(orr_client *client) {
+    faults.refuses = true;
+    WAIT_UNTIL(client, status_of(client)->phase == ORR_CLIENT_RESUMING);
+}
+
+Test(resuming, a_player_keeps_its_seat_and_what_it_sent_meanwhile) {
+    orr_client *player = join("ws", start_proxy(start_server(NULL)), (orr_client_desc){0});
+    uint32_t id = status_of(player)->id;
+    break_connection(player);
+    uint64_t seq = orr_client_send(player, "steer", ORR_JSON({"x" : 1}), &error);
+    faults.refuses = false;
+    expect_success(player, seq);
+    cr_expect_eq(status_of(player)->id, id);
+    cr_expect_eq(status_of(player)->resume_count, 1);
+    cr_expect_eq(count_matches(player, "Owner"), 1);
+}
+
+Test(resuming, a_request_whose_ack_was_lost_runs_once) {
+    int port = start_server(NULL);
+    orr_client *witness = join_as_admin(port);
+    orr_client *editor = join_as_admin(start_proxy(port));
+    faults.drops_replies = true;
+    uint64_t seq = orr_client_edit(editor, SPAWN_NAMED, &error);
+    WAIT_UNTIL(witness, count_matches(witness, "Name") == 1);
+    break_connection(editor);
+    faults.refuses = false;
+    cr_expect(orr_get_key(expect_success(editor, seq)->result, "$a"));
+    cr_expect_eq(count_matches(editor, "Name"), 1);
+}
+
+Test(resuming, each_of_many_requests_runs_once_across_many_breaks) {
+    enum {
+        COUNT = 600,
+    };
+    int port = start_server("--rate", "200", NULL);
+    orr_client *editor = join("ws", start_proxy(port), (orr_client_desc){.token = ADMIN_TOKEN});
+    unsigned seed = 1;
+    for (uint64_t seq = 1; seq <= COUNT; seq++) {
+        orr_client_edit(editor, SPAWN_NAMED, &error);
+    }
+    for (uint64_t seq = 1; seq <= COUNT; seq++) {
+        const orr_ack *ack;
+        while (!(ack = orr_client_next_ack(editor))) {
+            faults.cut_after = 16000 + rand_r(&seed) % 8000;
+            wait_once(editor);
+        }
+        cr_assert(ack->seq == seq && ack->error.code == ORR_OK, "%s", ack->error.message);
+    }
+    cr_expect_gt(status_of(editor)->resume_count, 0);
+    cr_expect_eq(count_matches(join_as_admin(port), "Name"), COUNT);
+}
+
+Test(resuming, silence_counts_as_a_break) {
+    orr_client_desc desc = {.silence_timeout_ms = 1000};
+    orr_client *player = join("tcp", start_proxy(start_server(NULL)), desc);
+    faults.drops_replies = true;
+    WAIT_UNTIL(player, status_of(player)->resume_count > 0);
+    cr_expect_eq(count_matches(player, "Owner"), 1);
+}
+
+static void count_pong(void *context, const msgpack_object *message) {
+    *(int *)context += orr_is_text(orr_get_key(message, "t"), "pong");
+}
+
+Test(resuming, waiting_to_join_a_paused_world_is_no_break) {
+    int pongs = 0;
+    orr_client_desc desc = {
+        .silence_timeout_ms = 1000, .on_message = count_pong, .context = &pongs};
+    orr_client *player = start_client("tcp", start_proxy(start_server("--paused", NULL)), desc);
+    WAIT_UNTIL(player, pongs == 3);
+    cr_expect_eq(status_of(player)->resume_count, 0);
+}
+
+Test(resuming, it_ends_when_the_seat_is_gone) {
+    int port = start_server("--grace", "0", NULL);
+    orr_client *witness = join_as_admin(port);
+    orr_client *player = join("tcp", start_proxy(port), (orr_client_desc){0});
+    break_connection(player);
+    WAIT_UNTIL(witness, count_matches(witness, "Owner") == 0);
+    faults.refuses = false;
+    cr_expect_eq(wait_for_end(player), ORR_UNKNOWN_SESSION);
+}
+
+Test(resuming, it_gives_up_with_the_first_cause) {
+    orr_client_desc desc = {.reconnect_timeout_ms = 200};
+    orr_client *player = join("tcp", start_proxy(start_server(NULL)), desc);
+    stop_server();
+    cr_expect_eq(wait_for_end(player), ORR_SHUTTING_DOWN);
+}
