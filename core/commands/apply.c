@@ -280,6 +280,7 @@ void orr__apply_round(orr_world *world) {
     }
     apply_steps(world);
     apply_destroys(world);
+    orr__apply_renames(world);
     orr__empty_buffer(world, &world->round.commands);
     if (orr__is_empty(&world->queued)) {
         swap_buffers(world); // so that only one of them grows large

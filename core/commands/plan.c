@@ -163,11 +163,11 @@ bool orr__plan_round(orr_world *world) {
     size_t table_count = world->storage.tables.count;
     world->round.steps.count = 0;
     world->round.bulk_count = 0;
-    // A check that may refuse the round goes after plan_steps, when every net change is known.
-    if (orr__plan_cascades(world) && plan_steps(world) && reserve_emptied(world) &&
-        orr__reserve_caches(world) && orr__prepare_watchers(world)) {
+    if (orr__plan_cascades(world) && plan_steps(world) && orr__plan_renames(world) &&
+        reserve_emptied(world) && orr__reserve_caches(world) && orr__prepare_watchers(world)) {
         return true;
     }
+    orr__drop_renames(world);
     orr__cancel_reservations(&world->storage);
     orr__drop_tables_from(world, table_count);
     world->watchers.indexed_tables = 0;

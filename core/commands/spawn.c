@@ -1,5 +1,6 @@
 // The commands that make entities.
 #include "commands/queue.h"
+#include "layers/layer.h"
 
 #include <support/engine.h>
 
@@ -16,7 +17,7 @@ static bool reserve_ids(orr_world *world, uint32_t count, bool internal) {
     return ORR_RESERVE(&world->allocator, &ids->records, records) || ORR_FAIL_MEMORY(&world->error);
 }
 
-ORR__INLINE orr_entity spawn(orr_world *world, bool internal) {
+ORR__INLINE orr_entity spawn_alone(orr_world *world, bool internal) {
     orr__ids *ids = &world->storage.ids;
     uint32_t words = orr__words_for(ORR__SPAWN, 0);
     uint32_t room = internal ? words + orr__words_for(ORR__SET, 0) : words;
@@ -31,6 +32,21 @@ ORR__INLINE orr_entity spawn(orr_world *world, bool internal) {
         orr__append(world, entity, ORR__SET, ORR__INTERNAL, room - words);
     }
     return entity;
+}
+
+ORR__NOT_INLINED static orr_entity spawn_in_layer(orr_world *world) {
+    orr__savepoint savepoint = orr__save_commands(world);
+    orr_entity entity = spawn_alone(world, false);
+    if (entity && !orr__join_current_layer(world, entity)) {
+        orr__rewind_commands(world, &savepoint);
+        return 0;
+    }
+    return entity;
+}
+
+ORR__INLINE orr_entity spawn(orr_world *world, bool internal) {
+    return ORR__UNLIKELY(world->layer) && !internal ? spawn_in_layer(world)
+                                                    : spawn_alone(world, internal);
 }
 
 orr_entity orr__spawn(orr_world *world, bool internal) {
@@ -135,7 +151,7 @@ static bool spawn_bulk(orr_world *world, uint32_t count, const orr_value *values
 orr_status orr_spawn_many(orr_world *world, uint32_t count, const orr_value *values,
                           orr_entity *ids) {
     orr__savepoint savepoint = orr__save_commands(world);
-    if (count > 1 && can_share(world, values)
+    if (count > 1 && !world->layer && can_share(world, values)
             ? spawn_bulk(world, count, values, ids)
             : reserve_ids(world, count, false) && spawn_each(world, count, values, ids)) {
         return ORR_OK;

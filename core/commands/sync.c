@@ -19,6 +19,8 @@ static bool stop_rounds(orr_world *world) {
 
 bool orr__finish_sync(orr_world *world) {
     bool synced = true;
+    orr_entity layer = world->layer;
+    world->layer = 0; // a hook belongs to none, whoever's sync calls it
     world->syncing = true;
     orr__publish_writes(world);
     for (uint32_t round = 1; synced; round++) {
@@ -30,6 +32,7 @@ bool orr__finish_sync(orr_world *world) {
     }
     orr__publish_writes(world);
     world->syncing = false;
+    world->layer = layer;
     world->scratch.position = 0;
     return synced;
 }
@@ -49,7 +52,8 @@ static bool queue_clearing(orr_world *world) {
     for (uint32_t index = ORR_WORLD_ENTITY + 1; index < ids->records.count; index++) {
         const orr__record *record = &ids->records.items[index];
         bool internal = record->internal || orr__table_at(world, record->table)->internal;
-        if (!internal && !orr__doom(world, orr__entity_at(ids, index))) {
+        orr_entity entity = orr__entity_at(ids, index);
+        if ((!internal || orr__is_timer(world, entity)) && !orr__doom(world, entity)) {
             return false;
         }
     }

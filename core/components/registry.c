@@ -216,6 +216,10 @@ bool orr__define_built_ins(orr_world *world) {
             {{.name = "ChildOf", .relation = true, .exclusive = true, .cascade = true}},
         [ORR__DISABLED] = {{.name = "orrery.Disabled"}, ORR__DEFINE_HIDING},
         [ORR__INTERNAL] = {{.name = "orrery.Internal"}, ORR__DEFINE_HIDING},
+        [ORR__TIMER] = {{.name = "orrery.Timer", .fields = ORR__TIMER_FIELDS}},
+        [ORR__INSTANCE_OF] = {{.name = "orrery.InstanceOf", .relation = true, .exclusive = true}},
+        [ORR__IN_LAYER] =
+            {{.name = "orrery.InLayer", .relation = true, .exclusive = true, .cascade = true}},
     };
     for (size_t i = 0; i < ORR_COUNT_OF(built_ins); i++) {
         orr__define(world, &built_ins[i].desc, built_ins[i].flags | ORR__DEFINE_INTERNAL);

@@ -5,10 +5,13 @@
 
 #include <orrery/component.h>
 
-// The built-in tags that follow the public ones.
+// The built-in components that follow the public ones.
 enum {
     ORR__DISABLED = ORR_CHILD_OF + 1,
     ORR__INTERNAL,
+    ORR__TIMER,
+    ORR__INSTANCE_OF,
+    ORR__IN_LAYER,
 };
 
 typedef struct {

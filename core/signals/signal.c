@@ -1,3 +1,4 @@
+#include "commands/round.h"
 #include "world/world.h"
 
 #include <support/engine.h>
@@ -22,10 +23,77 @@ void orr_watch_events(orr_world *world, void (*watch)(const orr_event *event, vo
     world->signals.watch_context = context;
 }
 
-static void deliver(orr_world *world, const orr_event *event) {
+static bool check_signal(orr_world *world, orr_signal signal) {
+    const orr_component_info *info = orr_describe(world, signal);
+    return (info && info->signal) ||
+           (info ? ORR_FAIL(&world->error, ORR_BAD_ARGS, "\"%s\" is not a signal", info->type->name)
+                 : ORR_FAIL(&world->error, ORR_BAD_ARGS, "%u is not a signal", signal));
+}
+
+// Not while a delivery goes through the list.
+static void forget_removed_receivers(orr__signals *signals) {
+    size_t kept = 0;
+    for (size_t i = 0; i < signals->receivers.count; i++) {
+        if (signals->receivers.items[i].receive) {
+            signals->receivers.items[kept++] = signals->receivers.items[i];
+        }
+    }
+    signals->receivers.count = kept;
+}
+
+static bool add_receiver(orr_world *world, orr__receiver receiver) {
+    orr__signals *signals = &world->signals;
+    if (!receiver.receive) {
+        return ORR_FAIL(&world->error, ORR_BAD_ARGS, "a receiver needs a function");
+    }
+    if (signals->depth == 0) {
+        forget_removed_receivers(signals);
+    }
+    if (signals->receivers.count == ORR_MAX_RECEIVERS) {
+        return ORR_FAIL(&world->error, ORR_FULL, "a world has at most %d receivers",
+                        ORR_MAX_RECEIVERS);
+    }
+    return ORR_PUSH(&world->allocator, &signals->receivers, receiver) ||
+           ORR_FAIL_MEMORY(&world->error);
+}
+
+orr_receiver orr_add_receiver(orr_world *world, orr_signal signal, orr_receive_fn receive,
+                              void *context) {
+    orr__receiver receiver = {++world->signals.last_receiver, signal, receive, context};
+    bool added = orr__check_declaring(world, "add a receiver") && check_signal(world, signal) &&
+                 add_receiver(world, receiver);
+    return orr__outcome(world, added) == ORR_OK ? receiver.id : 0;
+}
+
+void orr_remove_receiver(orr_world *world, orr_receiver receiver) {
+    for (size_t i = 0; i < world->signals.receivers.count; i++) {
+        if (world->signals.receivers.items[i].id == receiver) {
+            world->signals.receivers.items[i].receive = NULL;
+        }
+    }
+}
+
+void orr__deliver(orr_world *world, const orr_event *event) {
+    orr__signals *signals = &world->signals;
+    size_t position = world->scratch.position;
+    orr_entity layer = world->layer;
+    bool goes_on = true;
+    world->layer = 0;
+    world->iterating++; // a sync would move the arguments, and the lists that the sender holds
+    signals->depth++;
+    for (size_t i = 0, count = signals->receivers.count; goes_on && i < count; i++) {
+        const orr__receiver *receiver = &signals->receivers.items[i];
+        if (receiver->signal == event->signal && receiver->receive) {
+            goes_on = receiver->receive(world, event, receiver->context);
+            world->scratch.position = position;
+        }
+    }
+    signals->depth--;
+    world->iterating--;
+    world->layer = layer;
     bool local = orr_describe(world, event->signal)->options.replicate == ORR_REPLICATE_NONE;
-    if (world->signals.watch && !local) {
-        world->signals.watch(event, world->signals.watch_context);
+    if (goes_on && signals->watch && !local) {
+        signals->watch(event, signals->watch_context);
     }
 }
 
@@ -50,27 +118,41 @@ static bool hold(orr_world *world, const orr_type *type, orr_event event) {
     return true;
 }
 
-orr_status orr_emit(orr_world *world, const orr_event *event) {
-    const orr_component_info *info = orr_describe(world, event->signal);
-    if (!info || !info->signal) {
-        orr_set_error(&world->error, ORR_BAD_ARGS, "%u is not a signal", event->signal);
-        return orr__report(world);
+bool orr__complete_event(orr_world *world, orr_event *event) {
+    if (!check_signal(world, event->signal)) {
+        return false;
     }
-    orr_event whole = *event;
-    whole.args = event->args ? event->args : info->type->defaults;
-    if (!orr_check_value(info->type, whole.args, ORR_ALL_FIELDS, &world->error)) {
-        return orr__report(world);
-    }
-    if (world->transaction.open) {
-        return orr__outcome(world, hold(world, info->type, whole));
-    }
-    deliver(world, &whole);
-    return ORR_OK;
+    const orr_type *type = orr_describe(world, event->signal)->type;
+    event->args = event->args ? event->args : type->defaults;
+    return orr_check_value(type, event->args, ORR_ALL_FIELDS, &world->error) ||
+           ORR_FAIL_IN(&world->error, "\"%s\"", type->name);
 }
 
+static bool emit(orr_world *world, orr_event event) {
+    if (!orr__complete_event(world, &event)) {
+        return false;
+    }
+    if (world->transaction.open) {
+        return hold(world, orr_describe(world, event.signal)->type, event);
+    }
+    if (world->signals.depth == ORR_MAX_EMIT_DEPTH) {
+        return ORR_FAIL(&world->error, ORR_MISUSE,
+                        "receivers are emitting %d deep: does one of \"%s\" emit it again?",
+                        ORR_MAX_EMIT_DEPTH, orr__name_of(world, event.signal));
+    }
+    orr__deliver(world, &event);
+    return true;
+}
+
+orr_status orr_emit(orr_world *world, const orr_event *event) {
+    return orr__outcome(world, emit(world, *event));
+}
+
+// The commit has applied, so what the receivers queue can only fail on its own.
 void orr__release_held_events(orr_world *world) {
     for (size_t i = 0; i < world->signals.held.count; i++) {
-        deliver(world, &world->signals.held.items[i]);
+        orr__deliver(world, &world->signals.held.items[i]);
+        orr__outcome(world, orr__sync(world));
     }
     orr__drop_held_events(world);
 }
@@ -84,4 +166,6 @@ void orr__drop_held_events(orr_world *world) {
 
 void orr__free_signals(orr_world *world) {
     ORR_FREE_ARRAY(&world->allocator, &world->signals.held);
+    ORR_FREE_ARRAY(&world->allocator, &world->signals.receivers);
+    ORR_FREE_ARRAY(&world->allocator, &world->signals.due);
 }

@@ -1,4 +1,7 @@
-// Signals, and the events that a transaction holds back.
+// Signals: their receivers, the events that a transaction holds back, and timers.
+//
+// A timer is an internal entity with orrery.Timer, and with its signal as a component. So it is
+// saved, hashed and rolled back like any other. A queued event is a timer that is due at once.
 #pragma once
 
 #include <support/memory.h>
@@ -6,13 +9,54 @@
 #include <orrery/signal.h>
 
 typedef struct {
+    uint64_t due;   // a tick
+    uint64_t order; // among those due together
+    orr_entity about;
+    uint32_t client;
+} orr__timer;
+
+#define ORR__TIMER_FIELDS                                                                          \
+    ORR_FIELDS({"due", "u64"}, {"order", "u64"}, {"about", "entity"}, {"client", "u32"})
+
+typedef struct {
+    uint64_t due;
+    uint64_t order;
+    orr_entity timer;
+} orr__due_timer;
+
+typedef struct {
+    orr_receiver id;
+    orr_signal signal;
+    orr_receive_fn receive; // NULL once removed
+    void *context;
+} orr__receiver;
+
+typedef struct {
+    ORR_ARRAY_OF(orr__receiver) receivers; // in order of adding
+    orr_receiver last_receiver;
+    uint32_t depth; // how many deliveries are under way
     void (*watch)(const orr_event *event, void *context);
     void *watch_context;
     ORR_ARRAY_OF(orr_event) held; // their arguments are the world's own copies
+    ORR_ARRAY_OF(orr__due_timer) due;
+    uint64_t next_due; // no timer is due before this tick
 } orr__signals;
+
+// Checks an event, and gives it the default arguments if it has none.
+bool orr__complete_event(orr_world *world, orr_event *event);
+void orr__deliver(orr_world *world, const orr_event *event);
 
 // After a commit, and on a rollback.
 void orr__release_held_events(orr_world *world);
 void orr__drop_held_events(orr_world *world);
+
+// One that waits for the sync counts too.
+bool orr__is_timer(const orr_world *world, orr_entity entity);
+
+// Just after a sync: fills `due`, in order of firing.
+bool orr__list_due_timers(orr_world *world);
+
+// Delivers its event unless it was cancelled, destroys it, and syncs.
+bool orr__fire_timer(orr_world *world, orr_entity timer);
 
 void orr__free_signals(orr_world *world);

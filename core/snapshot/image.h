@@ -1,6 +1,6 @@
 // The image of a world. Numbers are little-endian, and a count comes before what it counts.
 //
-//     image      "ORRW", u32 version, u64 tick, u64 seed, u64 generator, f64 rate,
+//     image      "ORRW", u32 version, u64 tick, u64 seed, u64 generator, f64 rate, u64 timers,
 //                u32 n × component, u32 n × u64 free id, u32 n × u32 retired index,
 //                u32 living entities, u32 n × table, u32 n × system
 //     component  name, u32 flags, u8 replicate, f64 step, u32 base, u64 entity,

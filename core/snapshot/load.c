@@ -167,8 +167,8 @@ static bool replace_state(orr__reader *reader) {
     orr__system_states states = {0};
     swap_storage(world, &old);
     bool loaded = orr__start_storage(world) && orr__load_storage(reader) &&
-                  orr__reserve_caches(world) && read_states(reader, &states) &&
-                  check_ending(reader);
+                  orr__index_names(world) && orr__reserve_caches(world) &&
+                  read_states(reader, &states) && check_ending(reader);
     if (loaded) {
         adopt(reader, &states);
         swap_storage(world, &old);
@@ -209,6 +209,7 @@ orr_status orr_load(orr_world *world, const void *image, size_t size) {
         return orr__report(world);
     }
     world->timeline = timeline;
+    world->signals.next_due = 0;
     orr__free_space(world);
     return ORR_OK;
 }

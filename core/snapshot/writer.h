@@ -29,7 +29,7 @@ void orr__put_name(orr__writer *writer, const char *name);
 void orr__put_ids(orr__writer *writer, orr_entities ids);
 void orr__put_value(orr__writer *writer, const orr_type *type, const void *value);
 
-// The tick, seed, generator and rate.
+// The tick, seed, generator, rate and count of timers.
 void orr__put_timeline(orr__writer *writer);
 
 // The free ids, the retired indexes and the number of the living.

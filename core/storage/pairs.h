@@ -83,6 +83,8 @@ uint32_t orr__add_pair(orr_world *world, orr__pairs *pairs, orr_entity holder, o
 void orr__remove_pair(orr_world *world, orr__pairs *pairs, uint32_t node);
 void orr__free_pairs(orr_world *world, orr__pairs *pairs);
 
-// orr_targets, but false where that reports a failure.
+// orr_holders of one target, and orr_targets, but false where those report a failure.
+bool orr__list_holders(orr_world *world, const orr__pairs *pairs, orr_entity target,
+                       orr_entities *holders);
 bool orr__list_targets(orr_world *world, const orr__pairs *pairs, orr_entity holder,
                        orr_entities *targets);

@@ -80,6 +80,11 @@ static bool list_ends(orr_world *world, const orr__pairs *pairs, orr__side side,
     return true;
 }
 
+bool orr__list_holders(orr_world *world, const orr__pairs *pairs, orr_entity target,
+                       orr_entities *holders) {
+    return list_ends(world, pairs, ORR__BY_TARGET, target, holders);
+}
+
 bool orr__list_targets(orr_world *world, const orr__pairs *pairs, orr_entity holder,
                        orr_entities *targets) {
     if (!list_ends(world, pairs, ORR__BY_HOLDER, holder, targets)) {

@@ -25,6 +25,7 @@ void orr__free_storage(orr_world *world) {
     ORR_FREE_ARRAY(&world->allocator, &storage->tables);
     ORR_FREE_ARRAY(&world->allocator, &storage->ids.records);
     orr_map_free(&world->allocator, &storage->by_signature);
+    orr_map_free(&world->allocator, &storage->names);
 }
 
 void orr__cancel_reservations(orr__storage *storage) {

@@ -10,6 +10,7 @@ typedef struct {
     ORR_ARRAY_OF(orr__table) tables;
     orr_map by_signature;
     ORR_ARRAY_OF(orr__pairs) relations; // in order of definition
+    orr_map names;                      // from a hash of a parent and a name to the child
 } orr__storage;
 
 // Fills a zeroed `world->storage` with what it needs before it can hold an entity.

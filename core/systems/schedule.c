@@ -1,3 +1,4 @@
+#include "layers/layer.h"
 #include "world/world.h"
 
 #include <support/text.h>
@@ -44,8 +45,9 @@ bool orr__is_within(const orr__system *system, const orr__system *group) {
     return system == group;
 }
 
-bool orr__runs(const orr__system *system) {
-    while (system && !system->state.disabled && system->stage != ORR__REMOVED) {
+bool orr__runs(const orr_world *world, const orr__system *system) {
+    while (system && !system->state.disabled && system->stage != ORR__REMOVED &&
+           (!system->layer || orr__open_layer_entity(world, system))) {
         system = system->group;
     }
     return system == NULL;
@@ -234,7 +236,7 @@ void orr__settle_switches(orr_world *world, bool keep) {
 
 bool orr_system_enabled(const orr_world *world, const char *name) {
     const orr__system *system = orr__find_system(world, name);
-    return system && orr__runs(system);
+    return system && orr__runs(world, system);
 }
 
 uint32_t orr_system_count(const orr_world *world) {
@@ -248,7 +250,7 @@ orr_system_info orr_describe_system(const orr_world *world, uint32_t number) {
                 .name = system->state.name,
                 .group = system->group ? system->group->state.name : NULL,
                 .is_group = system->is_group,
-                .enabled = orr__runs(system),
+                .enabled = orr__runs(world, system),
                 .phase = system->desc.phase,
                 .runs = system->runs,
                 .last_ns = system->last_ns,

@@ -33,6 +33,9 @@ typedef struct orr__system {
     bool disabled_at_begin; // what a rollback puts back
     bool starts_disabled;
     orr__stage stage;
+    orr_component layer; // of a group that is a layer: the tag whose entity lives while it is open
+    orr_lifecycle_fn set_up;
+    orr_lifecycle_fn tear_down;
     orr_query *query;
     orr_hook watcher;
     uint64_t key;
@@ -65,7 +68,7 @@ static inline bool orr__is_rate(double rate_hz) {
 
 bool orr__check_system_name(orr_string name, orr_error *error);
 orr__system *orr__find_system(const orr_world *world, const char *name);
-bool orr__runs(const orr__system *system);
+bool orr__runs(const orr_world *world, const orr__system *system);
 bool orr__is_within(const orr__system *system, const orr__system *group);
 
 // Around a loop over the list that calls the game, which may add and remove systems.

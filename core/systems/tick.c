@@ -1,6 +1,7 @@
 // Running the schedule.
 #include "commands/queue.h"
 #include "commands/round.h"
+#include "layers/layer.h"
 #include "queries/walk.h"
 
 #include <math.h>
@@ -89,7 +90,9 @@ static bool call_system(orr_world *world, orr__system *system, const pass *curre
 
 static bool run_system(orr_world *world, orr__system *system, const pass *current) {
     uint64_t start_ns = now_ns(world);
+    world->layer = orr__layer_around(world, system);
     bool ran = call_system(world, system, current);
+    world->layer = 0;
     if (world->transaction.open) {
         orr_rollback(world);
         ran = ORR_FAIL(&world->error, ORR_MISUSE, "it left a transaction open");
@@ -117,7 +120,7 @@ static void run_pass(orr_world *world, pass current, orr_error *first) {
     for (orr__system *system = world->schedule.first; system; system = system->next) {
         if (!system->is_group && system->desc.phase == current.phase &&
             system->stage == ORR__STARTED && current.number % system->desc.every == 0 &&
-            orr__runs(system)) {
+            orr__runs(world, system)) {
             note(world, run_system(world, system, &current), first);
         }
     }
@@ -142,7 +145,7 @@ static void run_fixed_steps(orr_world *world, orr_error *first) {
 
 static bool is_cleared_by_a_system(const orr_world *world, orr_component component) {
     for (const orr__system *system = world->schedule.first; system; system = system->next) {
-        if (system->desc.clears == component && orr__runs(system)) {
+        if (system->desc.clears == component && orr__runs(world, system)) {
             return true;
         }
     }
@@ -178,15 +181,24 @@ static void begin_tick(orr_world *world, orr_error *first) {
     world->timeline.tick++;
 }
 
+static void fire_timers(orr_world *world, orr_error *first) {
+    note(world, orr__list_due_timers(world), first);
+    for (size_t i = 0; i < world->signals.due.count; i++) {
+        note(world, orr__fire_timer(world, world->signals.due.items[i].timer), first);
+    }
+}
+
 static void finish_tick(orr_world *world, orr_error *first) {
     double seconds = 1 / orr_rate(world);
     orr__hold_systems(world);
     note(world, orr__sync(world), first);
+    fire_timers(world, first);
     run_fixed_steps(world, first);
     run_pass(world, (pass){ORR_UPDATE, world->timeline.tick, seconds}, first);
     run_pass(world, (pass){ORR_LATE, world->timeline.tick, seconds}, first);
     note(world, clear_one_frame(world), first);
     note(world, orr__sync(world), first);
+    fire_timers(world, first);
     orr__release_systems(world);
 }
 

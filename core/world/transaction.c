@@ -9,6 +9,7 @@ orr_status orr_begin(orr_world *world) {
         .open = true,
         .commands = orr__save_commands(world),
         .generator = world->timeline.generator,
+        .timers_started = world->timeline.timers_started,
         .component_count = world->components.all.count,
     };
     return ORR_OK;
@@ -24,6 +25,7 @@ void orr_rollback(orr_world *world) {
     orr__drop_held_events(world);
     orr__settle_switches(world, false);
     world->timeline.generator = transaction->generator;
+    world->timeline.timers_started = transaction->timers_started;
     if (world->components.all.count > transaction->component_count) {
         orr__forget_terms_from(world, transaction->component_count);
         orr__undefine_from(world, transaction->component_count);

@@ -138,5 +138,5 @@ orr_status orr_validate(orr_world *world) {
     for (size_t i = 0; valid && i < world->queries.all.count; i++) {
         valid = validate_query(world, world->queries.all.items[i]);
     }
-    return orr__outcome(world, valid);
+    return orr__outcome(world, valid && orr__validate_names(world));
 }

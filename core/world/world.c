@@ -59,6 +59,8 @@ void orr_destroy_world(orr_world *world) {
     orr__free_schedule(world);
     orr__free_signals(world);
     orr__free_space(world);
+    orr__free_renames(world);
+    orr__free_prefabs(world);
     orr__free_watchers(world);
     orr__free_queries(world);
     orr__free_commands(world);
@@ -162,7 +164,8 @@ bool orr__check_declaring(orr_world *world, const char *action) {
 bool orr__check_idle(orr_world *world, const char *action) {
     return orr__check_declaring(world, action) &&
            (world->iterating == 0 ||
-            ORR_FAIL(&world->error, ORR_MISUSE, "cannot %s inside an iteration", action));
+            ORR_FAIL(&world->error, ORR_MISUSE, "cannot %s inside %s", action,
+                     world->signals.depth ? "a receiver" : "an iteration"));
 }
 
 bool orr__check_synced(orr_world *world, const char *action) {

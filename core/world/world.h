@@ -6,6 +6,8 @@
 #include "memory/pool.h"
 #include "memory/scratch.h"
 #include "memory/words.h"
+#include "names/names.h"
+#include "prefabs/prefab.h"
 #include "queries/query.h"
 #include "reactions/watchers.h"
 #include "signals/signal.h"
@@ -22,6 +24,7 @@ typedef struct {
     uint64_t seed;
     uint64_t generator;
     double rate_hz;
+    uint64_t timers_started;
 } orr__timeline;
 
 struct orr_world {
@@ -34,6 +37,8 @@ struct orr_world {
     orr__schedule schedule;
     orr__signals signals;
     orr__space space;
+    orr__renames renames;
+    orr__prefabs prefabs;
     orr__transaction transaction;
     orr__timeline timeline;
 
@@ -41,6 +46,7 @@ struct orr_world {
     uint64_t epoch;
     uint32_t iterating; // how many walks over rows are under way
     bool syncing;
+    orr_entity layer; // the one that takes what is spawned, or 0
 
     orr_allocator allocator;
     orr_allocator heap; // the pool: for strings, lists and other small things

@@ -4,6 +4,9 @@
 #include <orrery/component.h>
 #include <orrery/entity.h>
 #include <orrery/hook.h>
+#include <orrery/layer.h>
+#include <orrery/name.h>
+#include <orrery/prefab.h>
 #include <orrery/query.h>
 #include <orrery/random.h>
 #include <orrery/relation.h>

@@ -3,6 +3,11 @@
 
 #include <orrery/component.h>
 
+enum {
+    ORR_MAX_RECEIVERS = 4096,
+    ORR_MAX_EMIT_DEPTH = 64, // receivers that emit, whose receivers emit, and so on
+};
+
 typedef orr_component orr_signal;
 
 typedef struct {
@@ -23,5 +28,34 @@ typedef struct {
     orr_entity about; // only those who see this entity
 } orr_event;
 
-// Calls the receivers now. Inside a transaction it is queued instead.
+// Returns whether the event goes on, to the later receivers and then to clients. It may queue
+// commands and emit, but not sync.
+typedef bool (*orr_receive_fn)(orr_world *world, const orr_event *event, void *context);
+
+// 0 is no receiver.
+typedef uint64_t orr_receiver;
+
+// A signal's receivers are called in order of adding. Not from a hook, nor inside a transaction.
+orr_receiver orr_add_receiver(orr_world *world, orr_signal signal, orr_receive_fn receive,
+                              void *context);
+
+// Harmless if it is gone already. A receiver may remove itself.
+void orr_remove_receiver(orr_world *world, orr_receiver receiver);
+
+// Calls the receivers now; inside a transaction, just after its commit.
 orr_status orr_emit(orr_world *world, const orr_event *event);
+
+// A tick delivers what is queued or due twice: before its first system, and as its last act. Events
+// go by their tick and then in the order that they were given, with a sync after each. What their
+// receivers queue waits for the next of those two moments.
+orr_status orr_queue_event(orr_world *world, const orr_event *event);
+
+// Queues the event for `ticks` after the current tick. The timer is an internal entity, which lives
+// until it fires. 0 on failure.
+orr_entity orr_start_timer(orr_world *world, const orr_event *event, uint64_t ticks);
+
+// Harmless if it has fired, or was cancelled.
+orr_status orr_cancel_timer(orr_world *world, orr_entity timer);
+
+// As of the last sync; 0 if there is no such timer.
+uint64_t orr_ticks_left(const orr_world *world, orr_entity timer);

@@ -48,8 +48,8 @@ enum {
 // other commands of an entity that dies in the round are cancelled.
 orr_status orr_sync(orr_world *world);
 
-// Destroys every entity and removes the singletons, with hooks, and syncs. Declarations, the tick
-// and the engine's own entities stay.
+// Destroys every entity and timer and removes the singletons, with hooks, and syncs. Declarations,
+// prefabs, the tick and the engine's own entities stay.
 orr_status orr_clear(orr_world *world);
 
 // One tick: counts it, then runs the systems. A failed sync does not stop the later systems; the

@@ -1,0 +1,35 @@
+// Layers: scopes of systems and entities, such as a level or a match, that open and close.
+//
+// A layer is a group: a system joins it with `.group`, and runs only while it is open. What its
+// set-up and its systems spawn belongs to it, timers included, and is destroyed when it closes.
+// Which layers are open, and what they hold, is saved; a load calls no set-up and no tear-down.
+#pragma once
+
+#include <orrery/system.h>
+
+enum {
+    ORR_MAX_LAYER_NAME_BYTES = ORR_MAX_NAME_BYTES - 6
+};
+
+typedef struct {
+    const char *name; // letters, digits and `_`; unique among systems and groups
+    orr_lifecycle_fn set_up;
+    orr_lifecycle_fn tear_down; // its entities can still be read
+    void *context;
+    int32_t priority;
+} orr_layer_desc;
+
+// It starts closed.
+orr_status orr_add_layer(orr_world *world, const orr_layer_desc *desc);
+
+// Each makes its call at once, is buffered like a spawn or a destroy, and is harmless if the layer
+// is that way already. Opening a layer again takes a sync after it was closed.
+orr_status orr_open_layer(orr_world *world, const char *name);
+orr_status orr_close_layer(orr_world *world, const char *name);
+bool orr_layer_is_open(const orr_world *world, const char *name);
+
+// Moves an entity to an open layer, or with NULL out of any. Buffered.
+orr_status orr_set_layer(orr_world *world, orr_entity entity, const char *name);
+
+// NULL if it is in none.
+const char *orr_layer_of(const orr_world *world, orr_entity entity);

@@ -1,0 +1,50 @@
+// Prefabs: named templates of an entity and its descendants.
+//
+// A template is made of internal entities, so it is saved with the world, and no query or client
+// sees it. A load brings the image's prefabs in place of the world's; `on_spawned` goes by name.
+#pragma once
+
+#include <orrery/entity.h>
+
+enum {
+    ORR_MAX_PREFAB_ENTITIES = 1 << 16 // in one instance
+};
+
+// One entity, of a template or of an instance.
+typedef struct orr_prefab_desc {
+    const char *name;        // of the prefab; of a child, its Name, if it is to have one
+    const char *base;        // a prefab to start from, as that is now
+    const orr_value *values; // each replaces the base's
+
+    // One that has the name of an inherited child changes that child, or with a `base` replaces it.
+    const struct orr_prefab_desc *const *children;
+
+    // Of a prefab, and not of a child. It is called as a hook is, in the sync's round after the one
+    // that made the whole instance, and after that of the base.
+    void (*on_spawned)(orr_world *world, orr_entity instance, void *context);
+    void *context;
+} orr_prefab_desc;
+
+// `.children = ORR_CHILDREN(&turret, &(orr_prefab_desc){.name = "hatch"})`
+#define ORR_CHILDREN(...) ((const orr_prefab_desc *const[]){__VA_ARGS__, NULL})
+
+// Syncs, before and after. Defining a name again replaces the template, and changes no instance.
+orr_status orr_define_prefab(orr_world *world, const orr_prefab_desc *desc);
+
+// The root of the template, or 0 and no error. Change the template as you would any entities. In an
+// instance, its pairs and its `entity` fields (but not lists) that point within it point within the
+// instance.
+orr_entity orr_find_prefab(const orr_world *world, const char *name);
+
+// Buffered, like orr_spawn_with. `overrides` may be NULL. 0 on failure.
+orr_entity orr_spawn_prefab(orr_world *world, const char *name, const orr_value *overrides);
+
+// The same in full: `desc->base` is the prefab, and `desc->name` the Name of the instance.
+orr_entity orr_instantiate(orr_world *world, const orr_prefab_desc *desc);
+
+// Of this prefab, or of one that inherits from it.
+bool orr_is_instance(orr_world *world, orr_entity entity, const char *name);
+
+// A pool: syncs, and makes room for `count` more instances, so that spawning and destroying them
+// allocates nothing. A destroyed instance's room always goes to the next, under a fresh id.
+orr_status orr_reserve_instances(orr_world *world, const char *name, uint32_t count);

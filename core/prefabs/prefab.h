@@ -1,0 +1,29 @@
+// A template is a tree of internal entities. Its root is a named child of the entity of
+// orrery.InstanceOf, which is also the relation from an instance to its prefab, and from a prefab
+// to its base. Only the callbacks are kept apart.
+#pragma once
+
+#include <support/memory.h>
+
+#include <orrery/hook.h>
+#include <orrery/prefab.h>
+
+typedef struct {
+    char name[ORR_MAX_NAME_BYTES + 1];
+    void (*on_spawned)(orr_world *world, orr_entity instance, void *context);
+    void *context;
+} orr__prefab_callback;
+
+typedef struct {
+    ORR_ARRAY_OF(orr__prefab_callback) callbacks;
+    orr_hook hook; // added with the first callback
+} orr__prefabs;
+
+// 0 on failure.
+orr_entity orr__prefab_named(orr_world *world, const char *name);
+
+// Queues the tree that `desc` describes, and returns its root. That is `root` if it is given, and
+// then the rest are internal. After a failure, which is 0, the caller rewinds.
+orr_entity orr__stamp(orr_world *world, const orr_prefab_desc *desc, orr_entity root);
+
+void orr__free_prefabs(orr_world *world);
