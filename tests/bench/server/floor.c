@@ -5,6 +5,7 @@
 #include <arpa/inet.h>
 #include <err.h>
 #include <netinet/tcp.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -73,6 +74,7 @@ int main(int argc, char **argv) {
     if (argc != 3 || strtoul(argv[2], NULL, 10) < smallest) {
         errx(2, "usage: bench_floor CLIENTS BYTES, with BYTES at least %zu", smallest);
     }
+    signal(SIGPIPE, SIG_IGN);
     size_t count = strtoul(argv[1], NULL, 10);
     int *clients = calloc(count, sizeof *clients);
     if (!clients) {
@@ -92,7 +94,7 @@ int main(int argc, char **argv) {
         memcpy(tick_bytes, &(uint32_t){htonl(tick)}, sizeof tick);
         for (size_t i = 0; i < count; i++) {
             if (write(clients[i], frame.data, frame.size) < 0) {
-                exit(0); // the reader has finished
+                pause(); // the reader has finished, and the driver has yet to read our memory use
             }
         }
     }
