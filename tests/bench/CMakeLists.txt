@@ -1,1 +1,2 @@
+add_subdirectory(ecs)
 add_subdirectory(server)
