@@ -1,6 +1,7 @@
 // Applying a planned round. Nothing here allocates.
 #include "commands/queue.h"
 #include "commands/round.h"
+#include "commands/runs.h"
 
 enum {
     PREFETCH_DISTANCE = 8 // destroys come in any order, so each is several cache misses
@@ -143,12 +144,13 @@ ORR__INLINE void change_entity(orr_world *world, orr__step step) {
     }
 }
 
-ORR__INLINE void apply_watched_step(orr_world *world, orr__step step) {
+ORR__INLINE void apply_watched_step(orr_world *world, orr__step step, bool repeats) {
     orr__transition transition = {
         .entity = orr__entity_at(&world->storage.ids, step.index),
         .from = orr__record_of(world, step.index)->table,
         .to = step.table,
         .commands = step.commands,
+        .repeats = repeats,
     };
     bool may_leave = transition.from != transition.to || world->round.commands.has_pairs;
     if (may_leave && orr__table_at(world, transition.from)->watcher_count) {
@@ -181,9 +183,9 @@ ORR__NOT_INLINED static void apply_bulk(orr_world *world, orr__step step) {
     orr__bulk bulk = *(orr__bulk *)orr__value_of(orr__command_at(buffer, step.commands));
     orr__table *table = orr__table_at(world, step.table);
     if (table->watcher_count) {
-        while (bulk.count > 0) {
+        for (bool repeats = false; bulk.count > 0; repeats = true) {
             uint32_t index = orr__next_in_bulk(&world->storage.ids, &bulk);
-            apply_watched_step(world, (orr__step){index, bulk.last_command, step.table});
+            apply_watched_step(world, (orr__step){index, bulk.last_command, step.table}, repeats);
         }
         return;
     }
@@ -197,7 +199,7 @@ ORR__NOT_INLINED static void apply_bulk(orr_world *world, orr__step step) {
     }
     table->count += bulk.count;
     table->incoming -= bulk.count;
-    orr__mark_new_rows(table, first, world->mark);
+    orr__mark_rows_from(table, first, world->mark);
     const orr__ids ids = world->storage.ids;
     orr_entity *entities = orr__entities_of(table);
     for (uint32_t row = first; bulk.count > 0; row++) {
@@ -208,16 +210,29 @@ ORR__NOT_INLINED static void apply_bulk(orr_world *world, orr__step step) {
     }
 }
 
+static bool is_watched(const orr_world *world, const orr__step *step) {
+    const orr__table *from = orr__table_at(world, orr__record_of(world, step->index)->table);
+    return from->watcher_count || orr__table_at(world, step->table)->watcher_count ||
+           orr__follows_moves(&world->space);
+}
+
+ORR__NOT_INLINED static void apply_watched_run(orr_world *world, const orr__step *run) {
+    for (uint32_t i = 0; i < run->count; i++) {
+        apply_watched_step(world, orr__step_in_run(&world->round.commands, run, i), i > 0);
+    }
+}
+
 static void apply_steps(orr_world *world) {
-    const orr__step *steps = world->round.steps.items;
-    bool watched = world->watchers.all.count > 0 || orr__follows_moves(&world->space);
-    for (size_t i = 0, count = world->round.steps.count; i < count; i++) {
-        if (ORR__UNLIKELY(steps[i].index == 0)) {
-            apply_bulk(world, steps[i]);
-        } else if (watched) {
-            apply_watched_step(world, steps[i]);
+    for (size_t number = 0; number < world->round.steps.count; number++) {
+        const orr__step *step = &world->round.steps.items[number];
+        if (ORR__UNLIKELY(step->index == 0)) {
+            apply_bulk(world, *step);
+        } else if (is_watched(world, step)) {
+            apply_watched_run(world, step);
+        } else if (step->count > 1) {
+            orr__apply_run(world, step);
         } else {
-            change_entity(world, steps[i]);
+            change_entity(world, *step);
         }
     }
 }
@@ -257,12 +272,15 @@ static void apply_destroys(orr_world *world) {
 }
 
 static void doom_emptied(orr_world *world) {
-    for (size_t i = 0; i < world->round.steps.count; i++) {
-        orr__step step = world->round.steps.items[i];
-        const orr__table *from = orr__table_at(world, orr__record_of(world, step.index)->table);
-        if (!from->bare && orr__table_at(world, step.table)->bare && !from->internal &&
-            step.index != ORR_WORLD_ENTITY) {
-            orr__doom(world, orr__entity_at(&world->storage.ids, step.index));
+    for (size_t number = 0; number < world->round.steps.count; number++) {
+        const orr__step *step = &world->round.steps.items[number];
+        const orr__table *from = orr__table_at(world, orr__record_of(world, step->index)->table);
+        bool emptied = !from->bare && orr__table_at(world, step->table)->bare && !from->internal;
+        for (uint32_t i = 0; emptied && i < step->count; i++) {
+            uint32_t index = orr__step_in_run(&world->round.commands, step, i).index;
+            if (index != ORR_WORLD_ENTITY) {
+                orr__doom(world, orr__entity_at(&world->storage.ids, index));
+            }
         }
     }
 }

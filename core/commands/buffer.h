@@ -65,14 +65,16 @@ typedef struct {
 typedef struct {
     uint32_t index; // 0 for a whole bulk spawn, and then `commands` is the ORR__SPAWN_MANY
     uint32_t commands;
-    uint32_t table; // where it ends up
+    uint32_t table;  // where it ends up
+    uint32_t count;  // above 1 for a bulk spawn, or for a run: see runs.h
+    uint32_t stride; // of a run: the words from one entity's commands to the next's
 } orr__step;
 
 // The round being applied. Its commands are apart from `world->queued`, where hooks put the next.
 typedef struct {
     orr__buffer commands;
     ORR_ARRAY_OF(orr__step) steps;
-    size_t bulk_count; // entities in steps that are whole bulk spawns
+    size_t entity_count; // in all the steps
 } orr__round;
 
 typedef struct {

@@ -1,6 +1,7 @@
 // Planning a round: each entity's net change and where it ends up, with the memory for all of it.
 #include "commands/queue.h"
 #include "commands/round.h"
+#include "commands/runs.h"
 
 // The components that an entity gains or loses.
 typedef struct {
@@ -68,41 +69,55 @@ ORR__INLINE uint32_t reserve_destination(orr_world *world, uint32_t from, const 
     return wanted <= table->capacity || orr__reserve_rows(world, table, wanted) ? to : 0;
 }
 
-ORR__INLINE bool push_step(orr_world *world, orr__step step) {
-    return ORR_PUSH(&world->allocator, &world->round.steps, step) || ORR_FAIL_MEMORY(&world->error);
+ORR__INLINE bool push_step(orr_world *world, const orr__step *step) {
+    world->round.entity_count += step->count;
+    return ORR_PUSH(&world->allocator, &world->round.steps, *step) ||
+           ORR_FAIL_MEMORY(&world->error);
 }
 
-ORR__INLINE bool plan_entity(orr_world *world, uint32_t index, toggles *toggled) {
+// The part of the buffer that is still to be planned. Folds add commands past its end.
+typedef struct {
+    uint32_t at;
+    uint32_t end;
+} cursor;
+
+// With a cursor, which is at the entity's first command, it takes in a whole run and moves to the
+// first command of the run's last entity.
+ORR__INLINE bool plan_entity(orr_world *world, uint32_t index, toggles *toggled, cursor *rest) {
     orr__record *record = orr__record_of(world, index);
-    orr__step step = {index, record->pending, record->table};
+    orr__step step = {index, record->pending, record->table, 1};
     record->pending = 0;
     if (record->doomed) {
         return true;
     }
     if (!list_simple_toggles(world, orr__table_at(world, step.table), step.commands, toggled)) {
-        orr__step folded = step; // so that `step` can stay in registers
-        if (!fold_step(world, &folded, toggled)) {
+        if (!fold_step(world, &step, toggled)) {
             return false;
         }
-        step = folded;
+    } else if (rest) {
+        orr__extend_run(world, &step, rest->at, step.table, rest->end);
+        rest->at += (step.count - 1) * step.stride;
     }
     if (toggled->count > 0 || step.table == ORR__UNBORN) {
-        step.table = reserve_destination(world, step.table, toggled, 1);
+        step.table = reserve_destination(world, step.table, toggled, step.count);
     }
-    return step.table && push_step(world, step);
+    return step.table && push_step(world, &step);
 }
 
 // Whether all its entities have only the commands that they share. Forgets those commands if so.
 static bool take_whole_bulk(orr_world *world, const orr__bulk *bulk) {
     const orr__ids ids = world->storage.ids;
-    for (orr__bulk rest = *bulk; rest.count > 0;) {
-        const orr__record *record = &ids.records.items[orr__next_in_bulk(&ids, &rest)];
-        if (record->pending != bulk->last_command || record->doomed) {
+    uint32_t shared = bulk->last_command;
+    uint32_t taken = 0;
+    for (orr__bulk rest = *bulk; rest.count > 0; taken++) {
+        orr__record *record = &ids.records.items[orr__next_in_bulk(&ids, &rest)];
+        if (record->pending != shared || record->doomed) {
+            for (rest = *bulk; taken > 0; taken--) {
+                orr__set_pending(&ids.records.items[orr__next_in_bulk(&ids, &rest)], shared);
+            }
             return false;
         }
-    }
-    for (orr__bulk rest = *bulk; rest.count > 0;) {
-        ids.records.items[orr__next_in_bulk(&ids, &rest)].pending = 0;
+        record->pending = 0;
     }
     return true;
 }
@@ -111,7 +126,7 @@ ORR__NOT_INLINED static bool plan_bulk(orr_world *world, uint32_t offset, toggle
     orr__bulk bulk = *(orr__bulk *)orr__value_of(orr__command_at(&world->queued, offset));
     if (!take_whole_bulk(world, &bulk)) {
         while (bulk.count > 0) {
-            if (!plan_entity(world, orr__next_in_bulk(&world->storage.ids, &bulk), toggled)) {
+            if (!plan_entity(world, orr__next_in_bulk(&world->storage.ids, &bulk), toggled, NULL)) {
                 return false;
             }
         }
@@ -124,27 +139,24 @@ ORR__NOT_INLINED static bool plan_bulk(orr_world *world, uint32_t offset, toggle
         }
     }
     uint32_t table = reserve_destination(world, ORR__UNBORN, toggled, bulk.count);
-    world->round.bulk_count += bulk.count;
-    return table && push_step(world, (orr__step){0, offset, table});
+    return table && push_step(world, &(orr__step){0, offset, table, bulk.count});
 }
 
 static bool plan_steps(orr_world *world) {
     toggles toggled;
-    size_t end = world->queued.words.count; // folds add commands past here
-    for (uint32_t at = ORR__FIRST_COMMAND; at < end;) {
-        const orr__command *command = orr__command_at(&world->queued, at);
-        uint32_t offset = at;
-        at += command->words;
+    for (cursor rest = {ORR__FIRST_COMMAND, (uint32_t)world->queued.words.count};
+         rest.at < rest.end; rest.at += orr__command_at(&world->queued, rest.at)->words) {
+        const orr__command *command = orr__command_at(&world->queued, rest.at);
         if (command->link) {
             continue;
         }
         // A fold relinks an entity's later commands, and a hook's entity may have died since.
         const orr__record *record = orr__record_of(world, command->index);
         if (record->pending && record->generation == command->generation) {
-            if (!plan_entity(world, command->index, &toggled)) {
+            if (!plan_entity(world, command->index, &toggled, &rest)) {
                 return false;
             }
-        } else if (command->kind == ORR__SPAWN_MANY && !plan_bulk(world, offset, &toggled)) {
+        } else if (command->kind == ORR__SPAWN_MANY && !plan_bulk(world, rest.at, &toggled)) {
             return false;
         }
     }
@@ -155,14 +167,14 @@ static bool plan_steps(orr_world *world) {
 static bool reserve_emptied(orr_world *world) {
     return !world->options.destroy_when_empty ||
            ORR_RESERVE(&world->allocator, &world->round.commands.destroys,
-                       world->round.steps.count) ||
+                       world->round.entity_count) ||
            ORR_FAIL_MEMORY(&world->error);
 }
 
 bool orr__plan_round(orr_world *world) {
     size_t table_count = world->storage.tables.count;
     world->round.steps.count = 0;
-    world->round.bulk_count = 0;
+    world->round.entity_count = 0;
     if (orr__plan_cascades(world) && plan_steps(world) && orr__plan_renames(world) &&
         reserve_emptied(world) && orr__reserve_caches(world) && orr__prepare_watchers(world)) {
         return true;

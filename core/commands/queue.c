@@ -170,7 +170,7 @@ orr_status orr_remove(orr_world *world, orr_entity entity, orr_component compone
 }
 
 orr_status orr_disable(orr_world *world, orr_entity entity) {
-    return orr_set(world, entity, ORR__DISABLED, NULL);
+    return orr_set_fields(world, entity, ORR__DISABLED, NULL, ORR_ALL_FIELDS);
 }
 
 orr_status orr_enable(orr_world *world, orr_entity entity) {

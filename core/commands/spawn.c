@@ -112,6 +112,27 @@ static bool can_share(const orr_world *world, const orr_value *values) {
     return true;
 }
 
+static void take_ids(orr__ids *ids, uint32_t count, uint32_t pending, orr_entity *out) {
+    uint32_t taken = 0;
+    for (; taken < count && ids->supply.first_free; taken++) {
+        uint32_t index = orr__take_id(ids, pending, false);
+        if (out) {
+            out[taken] = orr__entity_at(ids, index);
+        }
+    }
+    orr__record *records = ids->records.items;
+    size_t index = ids->records.count;
+    ids->records.count += count - taken;
+    ids->supply.counted += count - taken;
+    for (; taken < count; taken++, index++) {
+        orr__reset_record(&records[index], 0, ORR__UNBORN, 0);
+        orr__set_pending(&records[index], pending);
+        if (out) {
+            out[taken] = index;
+        }
+    }
+}
+
 static bool spawn_bulk(orr_world *world, uint32_t count, const orr_value *values, orr_entity *out) {
     orr__ids *ids = &world->storage.ids;
     uint32_t first = (uint32_t)world->queued.words.count;
@@ -137,14 +158,7 @@ static bool spawn_bulk(orr_world *world, uint32_t count, const orr_value *values
         .next_new = (uint32_t)ids->records.count,
         .last_command = last,
     };
-    orr__ids taken = *ids; // a local, which the stores below cannot alias
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t index = orr__take_id(&taken, last, false);
-        if (out) {
-            out[i] = orr__entity_at(&taken, index);
-        }
-    }
-    *ids = taken;
+    take_ids(ids, count, last, out);
     return true;
 }
 

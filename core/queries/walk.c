@@ -1,6 +1,7 @@
 #include "queries/walk.h"
 
 #include "queries/columns.h"
+#include "queries/skim.h"
 
 #include <support/values.h>
 
@@ -167,7 +168,7 @@ static bool pick_holders(const walker *walking, const orr__term *term, picking *
     return true;
 }
 
-static size_t count_rows(const orr_query *query) {
+size_t orr__count_rows(const orr_query *query) {
     const orr__cache *cache = orr__current_cache(query);
     size_t count = 0;
     for (size_t i = 0; i < cache->tables.count; i++) {
@@ -179,7 +180,7 @@ static size_t count_rows(const orr_query *query) {
 static bool pick_rows(const walker *walking, picking *picked) {
     const orr__cache *cache = orr__current_cache(walking->query);
     size_t most =
-        walking->walk.changed ? walking->walk.changed->flag_count : count_rows(walking->query);
+        walking->walk.changed ? walking->walk.changed->flag_count : orr__count_rows(walking->query);
     picked->places = orr__scratch_array(walking->world, most, sizeof(uint64_t));
     for (size_t i = 0; picked->places && i < cache->tables.count; i++) {
         const orr__table *table = orr__table_at(walking->world, cache->tables.items[i]);
@@ -219,16 +220,22 @@ static bool walk_picked(walker *walking) {
 static bool walk_tables(walker *walking) {
     const orr__cache *cache = orr__current_cache(walking->query);
     size_t position = walking->world->scratch.position;
+    orr__skim skim;
+    bool skims = orr__start_skim(&skim, walking->query, &walking->walk);
     for (size_t i = 0; i < cache->tables.count; i++) {
-        uint32_t count = orr__table_at(walking->world, cache->tables.items[i])->count;
-        if (count == 0) {
+        uint32_t number = cache->tables.items[i];
+        const orr__table *table = orr__table_at(walking->world, number);
+        if (table->count == 0) {
             continue;
         }
-        if (!bind_table(walking, cache->tables.items[i])) {
+        if (skims && table->watcher_count == 0) {
+            orr__skim_table(&skim, number);
+        } else if (bind_table(walking, number)) {
+            visit_rows(walking, 0, table->count);
+            walking->world->scratch.position = position;
+        } else {
             return false;
         }
-        visit_rows(walking, 0, count);
-        walking->world->scratch.position = position;
     }
     return true;
 }
@@ -268,83 +275,4 @@ bool orr__walk_query(orr_query *query, const orr__walk *walk) {
     world->scratch.position = position;
     orr_release_query(query);
     return walked;
-}
-
-static orr_status each(orr_query *query, void (*visit)(orr_chunk *chunk), void *context,
-                       bool one_by_one) {
-    orr_world *world = query->world;
-    orr_chunk chunk = {
-        .world = world,
-        .dt = (float)(1 / world->timeline.rate_hz),
-        .context = context,
-        .random_key = orr__random_key(world, 0),
-    };
-    orr__walk walk = {visit, &chunk, .one_by_one = one_by_one};
-    return orr__outcome(world, orr__walk_query(query, &walk));
-}
-
-orr_status orr_each_chunk(orr_query *query, void (*visit)(orr_chunk *chunk), void *context) {
-    return each(query, visit, context, false);
-}
-
-orr_status orr_each_entity(orr_query *query, void (*visit)(orr_chunk *chunk), void *context) {
-    return each(query, visit, context, true);
-}
-
-// Only counts while the list has no ids.
-static void collect(orr_chunk *chunk) {
-    orr_entities *list = chunk->context;
-    if (list->ids) {
-        memcpy((orr_entity *)list->ids + list->count, chunk->entities,
-               chunk->count * sizeof(orr_entity));
-    }
-    list->count += chunk->count;
-}
-
-static bool collect_all(orr_query *query, orr_entities *list) {
-    orr_chunk chunk = {.context = list};
-    return orr__walk_query(query, &(orr__walk){collect, &chunk, .ids_only = true});
-}
-
-bool orr__list_matches(orr_query *query, orr_entities *matches) {
-    orr_entities list = {0};
-    if (!collect_all(query, &list)) {
-        return false;
-    }
-    list = (orr_entities){orr__scratch_array(query->world, list.count, sizeof(orr_entity))};
-    if (!list.ids || !collect_all(query, &list)) {
-        return false;
-    }
-    *matches = list;
-    return true;
-}
-
-orr_entities orr_matches(orr_query *query) {
-    orr_entities matches = {0};
-    orr__outcome(query->world, orr__list_matches(query, &matches));
-    return matches;
-}
-
-uint32_t orr_count(orr_query *query) {
-    if (!query->row_filters) {
-        return (uint32_t)count_rows(query);
-    }
-    orr_entities list = {0};
-    orr__outcome(query->world, collect_all(query, &list));
-    return list.count;
-}
-
-orr_status orr_visit(orr_world *world, const char *text, void (*visit)(orr_chunk *chunk),
-                     void *context) {
-    orr_query *query = orr__create_query(world, text, false);
-    orr_status status = query ? orr_each_chunk(query, visit, context) : orr__report(world);
-    orr_release_query(query);
-    return status;
-}
-
-orr_entities orr_select(orr_world *world, const char *text) {
-    orr_query *query = orr_create_query(world, text);
-    orr_entities matches = query ? orr_matches(query) : (orr_entities){0};
-    orr_release_query(query);
-    return matches;
 }

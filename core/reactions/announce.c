@@ -6,44 +6,50 @@ typedef enum {
     AFTER,
 } moment;
 
-static const orr__watcher *watcher_of(const orr_world *world, const orr__table *table, uint32_t i) {
+static orr__watcher *watcher_of(const orr_world *world, const orr__table *table, uint32_t i) {
     return &world->watchers.all.items[world->watchers.index.items[table->first_watcher + i]];
 }
 
-ORR__INLINE void fill_values(const orr_query *query, orr_change *change) {
-    const orr_world *world = query->world;
-    const orr__record *record = orr__record_of(world, change->entity);
-    const orr__table *table = orr__table_at(world, record->table);
+// Finds where a hook's values are for the entities of one table, and clears the reasons.
+static void prepare_call(orr__watcher *watcher, uint32_t table_number) {
+    const orr_query *query = watcher->query;
+    const orr__table *table = orr__table_at(query->world, table_number);
+    watcher->change.world = query->world;
+    watcher->change.context = watcher->calls.context;
+    watcher->change.entered = false;
+    watcher->change.set = watcher->change.lost = watcher->pair_terms = 0;
     for (uint32_t i = 0; i < query->term_count; i++) {
         const orr__term *term = &query->terms[i];
-        uint32_t column = orr__term_column(world, table, term->component);
-        if (ORR__LIKELY(column && column < table->value_end &&
-                        table->columns[column].component == term->component)) {
-            change->values[i] = orr__cell(&table->columns[column], record->row);
-        } else if (!column || !orr__term_has_values(world, term)) {
-            change->values[i] = NULL;
-        } else {
-            change->values[i] = column < table->value_end
-                                    ? orr__cell(&table->columns[column], record->row)
-                                    : orr__term_pair_value(world, term, change->entity);
-        }
+        uint32_t column = orr__term_column(query->world, table, term->component);
+        bool has_values = column && orr__term_has_values(query->world, term);
+        watcher->columns[i] =
+            has_values && column < table->value_end ? &table->columns[column] : NULL;
+        watcher->pair_terms |= (uint32_t)(has_values && column >= table->value_end) << i;
     }
 }
 
-void orr__fill_values(const orr_query *query, orr_change *change) {
-    fill_values(query, change);
-}
-
-// Only what the query needs is filled in: clearing all the values would cost more than the rest.
-ORR__INLINE void call(const orr__watcher *watcher, void (*hook)(const orr_change *change),
-                      orr_change *change) {
-    orr_world *world = watcher->query->world;
+ORR__INLINE void call(orr__watcher *watcher, void (*hook)(const orr_change *change),
+                      orr_entity entity) {
+    orr_change *change = &watcher->change;
+    orr_world *world = change->world;
+    uint32_t row = orr__record_of(world, entity)->row;
+    change->entity = entity;
+    for (uint32_t i = 0, count = watcher->query->term_count; i < count; i++) {
+        change->values[i] = watcher->columns[i] ? orr__cell(watcher->columns[i], row) : NULL;
+    }
+    for (uint32_t rest = watcher->pair_terms; ORR__UNLIKELY(rest); rest &= rest - 1) {
+        int i = __builtin_ctz(rest);
+        change->values[i] = orr__term_pair_value(world, &watcher->query->terms[i], entity);
+    }
     size_t position = world->scratch.position;
-    change->world = world;
-    change->context = watcher->calls.context;
-    fill_values(watcher->query, change);
     hook(change);
     world->scratch.position = position;
+}
+
+void orr__introduce(orr__watcher *watcher, orr_entity entity) {
+    prepare_call(watcher, orr__record_of(watcher->query->world, entity)->table);
+    watcher->change.entered = true;
+    call(watcher, watcher->calls.on_init, entity);
 }
 
 // Right whether or not the transition has applied: a pair that it does not name stays as it is.
@@ -70,7 +76,7 @@ static bool passes_filters(const orr_query *query, const orr__transition *transi
 void orr__announce_leaving(orr_world *world, const orr__transition *transition) {
     const orr__table *table = orr__table_at(world, transition->from);
     for (uint32_t i = 0; i < table->watcher_count; i++) {
-        const orr__watcher *watcher = watcher_of(world, table, i);
+        orr__watcher *watcher = watcher_of(world, table, i);
         const orr_query *query = watcher->query;
         if (!(watcher->tracker || watcher->calls.on_remove) ||
             !passes_filters(query, transition, BEFORE) ||
@@ -81,7 +87,8 @@ void orr__announce_leaving(orr_world *world, const orr__transition *transition) 
         if (watcher->tracker) {
             orr__note_leaving(world, watcher->tracker, transition->entity);
         } else {
-            call(watcher, watcher->calls.on_remove, &(orr_change){.entity = transition->entity});
+            prepare_call(watcher, transition->from);
+            call(watcher, watcher->calls.on_remove, transition->entity);
         }
     }
 }
@@ -128,39 +135,44 @@ static uint32_t terms_lost(const orr_query *query, const orr__transition *transi
     return terms;
 }
 
-ORR__NOT_INLINED static void track(const orr__watcher *watcher, const orr__transition *transition,
-                                   bool entered) {
+// Whether there is anything to tell. To a tracker, losing a pair counts as a set.
+ORR__NOT_INLINED static bool judge(orr__watcher *watcher, const orr__transition *transition) {
     const orr_query *query = watcher->query;
-    if (entered) {
-        orr__note_entering(query->world, watcher->tracker, transition->entity);
-    } else if (query->changed &
-               (terms_named(query, transition, false) | terms_named(query, transition, true))) {
-        orr__set_flag(watcher->tracker, transition->entity, true);
+    orr_change *change = &watcher->change;
+    bool moved = transition->from != transition->to;
+    bool has_pairs = query->world->round.commands.has_pairs;
+    if (!(watcher->tracker || watcher->calls.on_set) || !passes_filters(query, transition, AFTER)) {
+        return false;
     }
+    prepare_call(watcher, transition->to);
+    change->entered = (moved && !orr__table_matches(query, transition->from)) ||
+                      !passes_filters(query, transition, BEFORE);
+    change->set = terms_named(query, transition, false);
+    if (watcher->tracker) {
+        change->set |= has_pairs ? terms_named(query, transition, true) : 0;
+        return change->entered || (change->set & query->changed);
+    }
+    change->lost = moved || has_pairs ? terms_lost(query, transition) : 0;
+    return change->entered || change->set || change->lost;
 }
 
 void orr__announce_setting(orr_world *world, const orr__transition *transition) {
     const orr__table *table = orr__table_at(world, transition->to);
-    bool moved = transition->from != transition->to;
     for (uint32_t i = 0; i < table->watcher_count; i++) {
-        const orr__watcher *watcher = watcher_of(world, table, i);
-        const orr_query *query = watcher->query;
-        if (query->row_filters && !passes_filters(query, transition, AFTER)) {
+        orr__watcher *watcher = watcher_of(world, table, i);
+        // A filter may answer differently for each entity.
+        if (ORR__UNLIKELY(!transition->repeats || watcher->query->row_filters)) {
+            watcher->is_news = judge(watcher, transition);
+        }
+        if (!watcher->is_news) {
             continue;
         }
-        orr_change change;
-        change.entity = transition->entity;
-        change.entered = (moved && !orr__table_matches(query, transition->from)) ||
-                         (query->row_filters && !passes_filters(query, transition, BEFORE));
-        if (watcher->tracker) {
-            track(watcher, transition, change.entered);
-        } else if (watcher->calls.on_set) {
-            bool may_lose = moved || world->round.commands.has_pairs;
-            change.set = terms_named(query, transition, false);
-            change.lost = may_lose ? terms_lost(query, transition) : 0;
-            if (change.entered || change.set || change.lost) {
-                call(watcher, watcher->calls.on_set, &change);
-            }
+        if (watcher->calls.on_set) {
+            call(watcher, watcher->calls.on_set, transition->entity);
+        } else if (watcher->tracker && watcher->change.entered) {
+            orr__note_entering(world, watcher->tracker, transition->entity);
+        } else if (watcher->tracker) {
+            orr__set_flag(watcher->tracker, transition->entity, true);
         }
     }
 }

@@ -46,8 +46,7 @@ bool orr__index_watchers(orr_world *world) {
 }
 
 bool orr__prepare_watchers(orr_world *world) {
-    size_t changing =
-        world->round.steps.count + world->round.bulk_count + world->queued.destroys.count;
+    size_t changing = world->round.entity_count + world->queued.destroys.count;
     for (size_t i = 0; i < world->watchers.all.count; i++) {
         orr__tracker *tracker = world->watchers.all.items[i].tracker;
         if (tracker && !orr__reserve_tracker(world, tracker, changing)) {
@@ -70,10 +69,7 @@ orr_hook orr__add_watcher(orr_world *world, orr_query *query, const orr_hook_des
 }
 
 static void call_on_init(orr_chunk *chunk) {
-    const orr__watcher *watcher = chunk->context;
-    orr_change change = {chunk->world, chunk->entities[0], watcher->calls.context, .entered = true};
-    orr__fill_values(watcher->query, &change);
-    watcher->calls.on_init(&change);
+    orr__introduce(chunk->context, chunk->entities[0]);
 }
 
 orr_hook orr_add_hook(orr_world *world, const orr_hook_desc *desc) {
@@ -98,7 +94,9 @@ void orr_remove_hook(orr_world *world, orr_hook hook) {
     for (size_t i = 0; i < world->watchers.all.count; i++) {
         orr__watcher *watcher = &world->watchers.all.items[i];
         if (watcher->id == hook) {
-            *watcher = (orr__watcher){.query = watcher->query, .removed = true};
+            watcher->calls = (orr_hook_desc){0};
+            watcher->tracker = NULL;
+            watcher->removed = true;
             world->watchers.indexed_tables = 0;
         }
     }

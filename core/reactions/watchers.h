@@ -13,6 +13,12 @@ typedef struct {
     orr_hook_desc calls;
     orr__tracker *tracker;
     bool removed;
+
+    // What the latest transition meant to it, which serves again for one that repeats it.
+    bool is_news;
+    orr_change change;
+    uint32_t pair_terms;                       // those whose values are a pair's
+    const orr__column *columns[ORR_MAX_TERMS]; // by term; NULL where it has no values
 } orr__watcher;
 
 typedef struct {
@@ -28,6 +34,7 @@ typedef struct {
     uint32_t from; // tables
     uint32_t to;
     uint32_t commands; // its net change, in the round's buffer
+    bool repeats;      // it differs from the one before only in its entity and values
 } orr__transition;
 
 // Takes its own reference to the query. 0 on failure.
@@ -50,5 +57,5 @@ bool orr__tracks_writes(const orr_world *world, const orr__table *table, orr_com
 void orr__note_write(orr_world *world, orr_entity entity, orr_component component,
                      orr_entity target);
 
-// Gives a hook the entity's values.
-void orr__fill_values(const orr_query *query, orr_change *change);
+// Calls `on_init` on an entity that matches.
+void orr__introduce(orr__watcher *watcher, orr_entity entity);

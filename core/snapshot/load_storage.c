@@ -83,8 +83,8 @@ static bool claim_rows(orr__reader *reader, uint32_t number, uint32_t count) {
         if (!record) {
             return false;
         }
-        *record = (orr__record){row, (uint16_t)number, (uint16_t)(entities[row] >> 32),
-                                .internal = internal};
+        orr__reset_record(record, row, number, entities[row] >> 32);
+        record->internal = internal;
     }
     reader->world->storage.ids.supply.counted += internal ? 0 : count;
     return true;
@@ -216,7 +216,7 @@ static bool load_table(orr__reader *reader) {
         }
     }
     table->count = count;
-    orr__mark_new_rows(table, 0, world->mark);
+    orr__mark_rows_from(table, 0, world->mark);
     return true;
 }
 

@@ -21,10 +21,15 @@ typedef struct {
     uint32_t row; // when dead, and still when unborn: the next free index
     uint16_t table;
     uint16_t generation;
-    uint32_t pending : 29; // the entity's latest command in the buffer, or 0
-    uint32_t doomed : 1;
-    uint32_t targeted : 1; // a pair points at it, or once did
-    uint32_t internal : 1;
+    union {
+        struct {
+            uint32_t pending : 29; // the entity's latest command in the buffer, or 0
+            uint32_t doomed : 1;
+            uint32_t targeted : 1; // a pair points at it, or once did
+            uint32_t internal : 1;
+        };
+        uint32_t bits;
+    };
 } orr__record;
 
 typedef struct {
@@ -55,20 +60,29 @@ static inline void orr__set_pending(orr__record *record, size_t offset) {
     record->pending = offset & ((1U << 29) - 1);
 }
 
+// Field by field: gcc builds a whole record on the stack, and then stalls as it reads that back.
+static inline void orr__reset_record(orr__record *record, uint32_t row, uint32_t table,
+                                     uint64_t generation) {
+    record->row = row;
+    record->table = (uint16_t)table;
+    record->generation = (uint16_t)generation;
+    record->bits = 0;
+}
+
 // The records must have room. Returns the index.
 static inline uint32_t orr__take_id(orr__ids *ids, uint32_t pending, bool internal) {
-    orr__record fresh = {.table = ORR__UNBORN, .internal = internal};
-    uint32_t index = ids->supply.first_free;
-    if (index) {
-        fresh.row = ids->records.items[index].row;
-        fresh.generation = ids->records.items[index].generation;
-        ids->supply.first_free = fresh.row;
+    bool reused = ids->supply.first_free != 0;
+    uint32_t index = reused ? ids->supply.first_free : (uint32_t)ids->records.count++;
+    orr__record *record = &ids->records.items[index];
+    if (reused) {
+        ids->supply.first_free = record->row;
         ids->supply.free_count--;
+        record->table = ORR__UNBORN;
     } else {
-        index = (uint32_t)ids->records.count++;
+        orr__reset_record(record, 0, ORR__UNBORN, 0);
     }
-    orr__set_pending(&fresh, pending);
-    ids->records.items[index] = fresh;
+    orr__set_pending(record, pending);
+    record->internal = internal;
     ids->supply.counted += !internal;
     return index;
 }
@@ -77,11 +91,10 @@ static inline void orr__release_id(orr__ids *ids, uint32_t index) {
     orr__record *record = &ids->records.items[index];
     ids->supply.counted -= !record->internal;
     if (record->generation == ORR__LAST_GENERATION) {
-        *record = (orr__record){.row = index, .generation = ORR__LAST_GENERATION};
+        orr__reset_record(record, index, ORR__DEAD, ORR__LAST_GENERATION);
         return;
     }
-    *record = (orr__record){.row = ids->supply.first_free,
-                            .generation = (uint16_t)(record->generation + 1)};
+    orr__reset_record(record, ids->supply.first_free, ORR__DEAD, record->generation + 1U);
     ids->supply.first_free = index;
     ids->supply.free_count++;
 }

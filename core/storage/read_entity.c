@@ -28,12 +28,17 @@ bool orr_has(const orr_world *world, orr_entity entity, orr_component component)
 }
 
 const void *orr_get(const orr_world *world, orr_entity entity, orr_component component) {
-    const orr__record *record = orr__find_record(&world->storage.ids, entity);
-    if (!record) {
+    const orr__storage *storage = &world->storage;
+    if (ORR__UNLIKELY((uint32_t)entity >= storage->ids.records.count ||
+                      component >= storage->cells.count)) {
         return NULL;
     }
-    const orr__table *table = orr__table_at(world, record->table);
-    uint32_t column = orr__column_of(table, component);
-    return column && column < table->value_end ? orr__cell(&table->columns[column], record->row)
-                                               : NULL;
+    const orr__record *record = orr__record_of(world, entity);
+    const orr__cells *cells = &storage->cells.items[component];
+    if (ORR__UNLIKELY(record->generation != entity >> 32 ||
+                      record->table >= cells->by_table.count)) {
+        return NULL;
+    }
+    const char *values = cells->by_table.items[record->table].values;
+    return ORR__LIKELY(values) ? values + record->row * cells->size : NULL;
 }

@@ -21,6 +21,10 @@ void orr__free_storage(orr_world *world) {
     for (size_t i = 0; i < storage->relations.count; i++) {
         orr__free_pairs(world, &storage->relations.items[i]);
     }
+    for (size_t i = 0; i < storage->cells.count; i++) {
+        ORR_FREE_ARRAY(&world->allocator, &storage->cells.items[i].by_table);
+    }
+    ORR_FREE_ARRAY(&world->allocator, &storage->cells);
     ORR_FREE_ARRAY(&world->allocator, &storage->relations);
     ORR_FREE_ARRAY(&world->allocator, &storage->tables);
     ORR_FREE_ARRAY(&world->allocator, &storage->ids.records);

@@ -6,7 +6,20 @@
 #include "storage/table.h"
 
 typedef struct {
+    char *values; // NULL if the table lacks the component
+    uint64_t *marks;
+} orr__location;
+
+// Where one component's values are in each table. The tables know this too, but by a longer chain
+// of loads, which holds up a random get and a walk over many small tables.
+typedef struct {
+    ORR_ARRAY_OF(orr__location) by_table;
+    size_t size;
+} orr__cells;
+
+typedef struct {
     orr__ids ids;
+    ORR_ARRAY_OF(orr__cells) cells; // by component
     ORR_ARRAY_OF(orr__table) tables;
     orr_map by_signature;
     ORR_ARRAY_OF(orr__pairs) relations; // in order of definition

@@ -186,21 +186,38 @@ static bool reserve_column(const orr_allocator *allocator, orr__column *column, 
            orr_grow_array(allocator, &column->values, &column->capacity, rows, column->size);
 }
 
+static bool reserve_values(orr_world *world, size_t table, orr__column *column, size_t rows) {
+    if (!ORR_EXTEND(&world->allocator, &world->storage.cells, (size_t)column->component + 1)) {
+        return false;
+    }
+    orr__cells *cells = &world->storage.cells.items[column->component];
+    if (!ORR_EXTEND(&world->allocator, &cells->by_table, table + 1)) {
+        return false;
+    }
+    bool reserved = reserve_column(&world->allocator, column, rows);
+    cells->size = column->size;
+    cells->by_table.items[table] = (orr__location){column->values, column->marks};
+    return reserved;
+}
+
 bool orr__reserve_rows(orr_world *world, orr__table *table, size_t count) {
     if (count <= table->capacity) {
         return true;
     }
+    size_t number = (size_t)(table - world->storage.tables.items);
     size_t capacity = ORR_MAX(count, ORR_MAX((size_t)table->capacity * 2, 4));
-    for (uint32_t i = 0; i < table->column_count; i++) {
-        if (!reserve_column(&world->allocator, &table->columns[i], capacity)) {
-            return ORR_FAIL_MEMORY(&world->error);
-        }
+    bool reserved = reserve_column(&world->allocator, table->columns, capacity);
+    table->entities = (orr_entity *)table->columns->values;
+    for (uint32_t i = 1; reserved && i < table->column_count; i++) {
+        reserved = i < table->value_end
+                       ? reserve_values(world, number, &table->columns[i], capacity)
+                       : reserve_column(&world->allocator, &table->columns[i], capacity);
     }
-    table->capacity = (uint32_t)capacity;
-    return true;
+    table->capacity = reserved ? (uint32_t)capacity : table->capacity;
+    return reserved || ORR_FAIL_MEMORY(&world->error);
 }
 
-void orr__mark_new_rows(const orr__table *table, uint32_t first, uint64_t mark) {
+void orr__mark_rows_from(const orr__table *table, uint32_t first, uint64_t mark) {
     for (uint32_t row = first - first % ORR_CHUNK_ROWS; row < table->count; row += ORR_CHUNK_ROWS) {
         orr__mark(&table->columns[0], row, mark);
     }
@@ -225,6 +242,10 @@ void orr__drop_tables_from(orr_world *world, size_t count) {
             forget_signature(storage, last);
         }
         free_table(world, &storage->tables.items[last]);
+    }
+    for (size_t i = 0; i < storage->cells.count; i++) {
+        size_t *listed = &storage->cells.items[i].by_table.count;
+        *listed = ORR_MIN(*listed, count);
     }
     for (size_t i = 0; i < count; i++) {
         const orr__table *table = &storage->tables.items[i];

@@ -30,6 +30,7 @@ typedef struct {
     orr__column
         *columns;     // 0 is the ids, with the rows' marks; then those with values; then the rest
     orr__slot *slots; // by component
+    orr_entity *entities; // the values of column 0
     uint32_t slot_count;
     uint32_t count;
     uint32_t capacity;
@@ -51,7 +52,7 @@ static inline uint32_t orr__column_of(const orr__table *table, orr_component com
 }
 
 static inline orr_entity *orr__entities_of(const orr__table *table) {
-    return (orr_entity *)table->columns[0].values;
+    return table->entities;
 }
 
 static inline char *orr__cell(const orr__column *column, uint32_t row) {
@@ -71,8 +72,8 @@ uint32_t orr__find_table(orr_world *world, uint32_t from, const uint16_t *toggle
 
 bool orr__reserve_rows(orr_world *world, orr__table *table, size_t count);
 
-// Marks the rows from `first` up to the table's count as new.
-void orr__mark_new_rows(const orr__table *table, uint32_t first, uint64_t mark);
+// Marks the rows from `first` up to the table's count as having come or gone.
+void orr__mark_rows_from(const orr__table *table, uint32_t first, uint64_t mark);
 
 // Frees the tables numbered `count` and up, with their values.
 void orr__drop_tables_from(orr_world *world, size_t count);

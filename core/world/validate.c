@@ -56,6 +56,8 @@ static bool validate_column(orr_world *world, const orr__table *table, uint32_t 
     for (uint32_t row = 0; row < table->count; row++) {
         orr_entity entity = orr__entities_of(table)[row];
         REQUIRE(!info->options.relation || orr_target(world, entity, column->component));
+        REQUIRE(orr_get(world, entity, column->component) ==
+                (column->size ? orr__cell(column, row) : NULL));
         REQUIRE(!column->size ||
                 orr_check_value(info->type, orr__cell(column, row), ORR_ALL_FIELDS, &world->error));
     }

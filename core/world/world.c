@@ -1,5 +1,7 @@
 #include "world/world.h"
 
+#include "memory/pages.h"
+
 #include <orrery/random.h>
 
 #include <inttypes.h>
@@ -20,13 +22,14 @@ static bool spawn_world_entity(orr_world *world) {
     ids->records.items[ids->records.count++] = (orr__record){.table = (uint16_t)empty};
     orr__table *table = orr__table_at(world, empty);
     orr__entities_of(table)[table->count++] = ORR_WORLD_ENTITY;
-    orr__mark_new_rows(table, 0, world->mark);
+    orr__mark_rows_from(table, 0, world->mark);
     return true;
 }
 
 orr_world *orr_create_world(const orr_world_desc *desc) {
     orr_world_desc options = desc ? *desc : (orr_world_desc){0};
     options.max_entities = options.max_entities ? options.max_entities : DEFAULT_MAX_ENTITIES;
+    options.allocator = options.allocator.resize ? options.allocator : orr__default_allocator();
     orr_world *world = orr_allocate(&options.allocator, sizeof *world);
     if (!world) {
         return NULL;

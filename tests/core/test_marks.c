@@ -68,3 +68,16 @@ Test(marks, a_pair_marks_its_relation_when_it_comes_and_when_its_target_dies) {
     SYNC();
     cr_assert_str_eq(marked(), "K0");
 }
+
+Test(marks, like_commands_on_many_entities_mark_each_chunk_that_they_touch) {
+    for (size_t i = ORR_CHUNK_ROWS - 5; i < ORR_CHUNK_ROWS + 5; i++) {
+        set(ids[i], A, 1);
+    }
+    SYNC();
+    cr_assert_str_eq(marked(), "A0 A1");
+    for (size_t i = 0; i < 10; i++) {
+        OK(orr_remove(world, ids[i], A));
+    }
+    SYNC();
+    cr_assert_str_eq(marked(), "rows0 rows2");
+}

@@ -49,7 +49,8 @@ static const struct {
     [CASCADE] = {"cascade", "destroy the tree's root", 1, ENTT},
     [MEMORY] = {"memory", "resident bytes", 40, NO_SIDE},
     [SAVE] = {"save", "save (plain C: memcpy the columns)", 10, PLAIN},
-    [LOAD] = {"load", "load (plain C: memcpy the columns)", 10, PLAIN},
+    [LOAD] = {"load", "load, memory reused (memcpy too)", 10, PLAIN},
+    [LOAD_FRESH] = {"fresh", "load, fresh memory (memcpy too)", 10, PLAIN},
 };
 
 static uint32_t *shuffle(uint32_t count) {

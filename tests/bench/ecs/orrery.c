@@ -10,6 +10,7 @@ static orr_component position;
 static orr_component velocity;
 static orr_component tags[TAGS];
 static orr_entity *ids;
+static orr_allocator allocator;
 
 static void fail_on_error(const orr_error *error, void *context) {
     (void)context;
@@ -18,7 +19,8 @@ static void fail_on_error(const orr_error *error, void *context) {
 
 static void create_world(void) {
     const orr_field_desc *fields = ORR_FIELDS({"x", "f32"}, {"y", "f32"});
-    world = orr_create_world(&(orr_world_desc){.rate_hz = 1 / DT, .on_error = fail_on_error});
+    world = orr_create_world(
+        &(orr_world_desc){.rate_hz = 1 / DT, .allocator = allocator, .on_error = fail_on_error});
     CHECK(world);
     position = orr_define(world, &(orr_component_desc){"Position", fields, sizeof(Position)});
     velocity = orr_define(world, &(orr_component_desc){"Velocity", fields, sizeof(Velocity)});
@@ -209,22 +211,34 @@ static bool append(void *context, const void *bytes, size_t size) {
     return true;
 }
 
-static void save_and_load(trial *run, job timed) {
-    trial other = *run;
+// Hands out the next bytes of an arena, and takes nothing back.
+static void *bump(void *context, void *block, size_t old_size, size_t new_size) {
+    char **next = context;
+    char *fresh = *next;
+    *next += (new_size + 15) / 16 * 16;
+    return block && new_size > 0 ? memcpy(fresh, block, old_size) : fresh;
+}
+
+static void save_and_load(trial *run, job kind) {
+    trial untimed = *run;
     uint64_t hash = orr_hash(world);
     char *image = warm_array(run->count, 32);
     char *end = image;
     for (int pass = 0; pass < PASSES; pass++) {
         end = image;
-        start_timing(timed == SAVE ? run : &other);
+        start_timing(kind == SAVE ? run : &untimed);
         orr_save(world, append, &end);
-        stop_timing(timed == SAVE ? run : &other, 1);
+        stop_timing(kind == SAVE ? run : &untimed, 1);
     }
-    create_world();
-    for (int pass = 0; pass < PASSES; pass++) {
-        start_timing(timed == LOAD ? run : &other);
+    char *arena = warm_array(run->count, 48);
+    static char *next;
+    allocator = kind == LOAD ? (orr_allocator){bump, &next} : allocator;
+    for (int pass = 0; pass < (kind == LOAD ? PASSES : 1); pass++) {
+        next = arena;
+        create_world();
+        start_timing(kind == SAVE ? &untimed : run);
         orr_load(world, image, (size_t)(end - image));
-        stop_timing(timed == LOAD ? run : &other, 1);
+        stop_timing(kind == SAVE ? &untimed : run, 1);
     }
     CHECK(orr_hash(world) == hash);
     check_positions(run, 0);

@@ -209,10 +209,10 @@ static void memory(trial *run) {
     check_positions(run, 0);
 }
 
-static void copy_columns(trial *run) {
-    Position *positions = warm_array(run->count, sizeof *positions);
-    Velocity *velocities = warm_array(run->count, sizeof *velocities);
-    for (int pass = 0; pass < PASSES; pass++) {
+static void copy_columns(trial *run, int passes) {
+    Position *positions = fresh_array(run->count, sizeof *positions);
+    Velocity *velocities = fresh_array(run->count, sizeof *velocities);
+    for (int pass = 0; pass < passes; pass++) {
         start_timing(run);
         memcpy(positions, tables->positions, run->count * sizeof *positions);
         memcpy(velocities, tables->velocities, run->count * sizeof *velocities);
@@ -237,8 +237,6 @@ void run_plain(job kind, trial *run) {
         [GET] = get,
         [CASCADE] = cascade,
         [MEMORY] = memory,
-        [SAVE] = copy_columns,
-        [LOAD] = copy_columns,
     };
     ids = warm_array(run->count, sizeof *ids);
     if (kind == ITERATE_ARCHETYPES) {
@@ -249,5 +247,5 @@ void run_plain(job kind, trial *run) {
     if (starts_populated(kind)) {
         spawn_all(run, kind == ITERATE_ARCHETYPES ? (1 << TAGS) - 1 : 0);
     }
-    jobs[kind](run);
+    jobs[kind] ? jobs[kind](run) : copy_columns(run, kind == LOAD_FRESH ? 1 : PASSES);
 }

@@ -81,6 +81,7 @@ typedef enum {
     MEMORY,
     SAVE,
     LOAD,
+    LOAD_FRESH,
     JOB_COUNT,
 } job;
 

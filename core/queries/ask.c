@@ -1,0 +1,82 @@
+// The public ways to ask a query.
+#include "queries/walk.h"
+#include "world/world.h"
+
+static orr_status each(orr_query *query, void (*visit)(orr_chunk *chunk), void *context,
+                       bool one_by_one) {
+    orr_world *world = query->world;
+    orr_chunk chunk = {
+        .world = world,
+        .dt = (float)(1 / world->timeline.rate_hz),
+        .context = context,
+        .random_key = orr__random_key(world, 0),
+    };
+    orr__walk walk = {visit, &chunk, .one_by_one = one_by_one};
+    return orr__outcome(world, orr__walk_query(query, &walk));
+}
+
+orr_status orr_each_chunk(orr_query *query, void (*visit)(orr_chunk *chunk), void *context) {
+    return each(query, visit, context, false);
+}
+
+orr_status orr_each_entity(orr_query *query, void (*visit)(orr_chunk *chunk), void *context) {
+    return each(query, visit, context, true);
+}
+
+// Only counts while the list has no ids.
+static void collect(orr_chunk *chunk) {
+    orr_entities *list = chunk->context;
+    if (list->ids) {
+        memcpy((orr_entity *)list->ids + list->count, chunk->entities,
+               chunk->count * sizeof(orr_entity));
+    }
+    list->count += chunk->count;
+}
+
+static bool collect_all(orr_query *query, orr_entities *list) {
+    orr_chunk chunk = {.context = list};
+    return orr__walk_query(query, &(orr__walk){collect, &chunk, .ids_only = true});
+}
+
+bool orr__list_matches(orr_query *query, orr_entities *matches) {
+    orr_entities list = {0};
+    if (!collect_all(query, &list)) {
+        return false;
+    }
+    list = (orr_entities){orr__scratch_array(query->world, list.count, sizeof(orr_entity))};
+    if (!list.ids || !collect_all(query, &list)) {
+        return false;
+    }
+    *matches = list;
+    return true;
+}
+
+orr_entities orr_matches(orr_query *query) {
+    orr_entities matches = {0};
+    orr__outcome(query->world, orr__list_matches(query, &matches));
+    return matches;
+}
+
+uint32_t orr_count(orr_query *query) {
+    if (!query->row_filters) {
+        return (uint32_t)orr__count_rows(query);
+    }
+    orr_entities list = {0};
+    orr__outcome(query->world, collect_all(query, &list));
+    return list.count;
+}
+
+orr_status orr_visit(orr_world *world, const char *text, void (*visit)(orr_chunk *chunk),
+                     void *context) {
+    orr_query *query = orr__create_query(world, text, false);
+    orr_status status = query ? orr_each_chunk(query, visit, context) : orr__report(world);
+    orr_release_query(query);
+    return status;
+}
+
+orr_entities orr_select(orr_world *world, const char *text) {
+    orr_query *query = orr_create_query(world, text);
+    orr_entities matches = query ? orr_matches(query) : (orr_entities){0};
+    orr_release_query(query);
+    return matches;
+}
