@@ -72,6 +72,12 @@ def test_a_bad_seq_is_fatal(admin, seq):
     assert error["code"] == "bad_message" and "seq" in error["message"]
 
 
+def test_seq_must_rise(admin):
+    admin.catch_up()
+    admin.send({"t": "query", "seq": admin.seq, "q": "Name"})
+    assert admin.fatal_error()["code"] == "bad_message"
+
+
 def test_any_other_fault_is_only_an_ack(admin):
     for kind, fields in [
         ("query", {}),

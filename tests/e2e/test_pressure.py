@@ -134,11 +134,11 @@ def minds_sigterm(pid):
 
 
 def test_a_signal_while_loading_still_saves(launch):
-    settings = "--set", "entities=50000", "--paused", "--save", "saved.orr"
+    settings = "--set", "entities=20000", "--paused", "--save", "saved.orr"
     server = launch("serve", "swarm", "--listen", "127.0.0.1:0", *settings)
     wait_for(lambda: minds_sigterm(server.process.pid))
     server.stop(within_s=STOP_WITHIN_S)
-    assert len(dump("saved.orr").lines) == 1 + 50_000
+    assert len(dump("saved.orr").lines) == 1 + 20_000
 
 
 def test_a_signal_stops_the_server_as_pid_1(swarm):

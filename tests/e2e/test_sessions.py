@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from harness import ADMIN_TOKEN
-from harness.programs import orrery
+from harness.programs import orrery, wait_for
 
 GUEST = "a secret that the client made up"
 
@@ -40,6 +40,14 @@ def test_bye_gives_up_the_seat_without_grace(swarm, transport):
     player.send({"t": "bye"})
     admin.until(lambda: player.avatar not in admin.entities)
     assert server.turn_away(resume=player.welcome["session"]) == "unknown_session"
+
+
+def test_bye_closes_once_earlier_requests_have_their_acks(swarm, transport):
+    player = swarm().join(transport)
+    seq = player.post_steer(1, 1)
+    player.send({"t": "bye"})
+    assert "error" not in player.await_ack(seq)
+    wait_for(lambda: player.link.read() is None)
 
 
 def test_resuming_replaces_the_older_connection(swarm):

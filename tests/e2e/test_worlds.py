@@ -1,5 +1,7 @@
 """Many worlds in one process, and their limits."""
 
+from harness.programs import simulate
+
 
 def test_a_created_world_is_isolated(swarm):
     server = swarm(entities=3)
@@ -15,6 +17,15 @@ def test_a_created_world_is_isolated(swarm):
     paused_at = arena.tick
     main.await_tick(main.tick + 3)
     assert arena.catch_up().tick == paused_at
+
+
+def test_a_world_has_its_own_seed_and_parameters(swarm):
+    server = swarm("--paused")
+    server.admin().control("create", world="arena", seed=5, params={"entities": 7})
+    arena = server.admin(world="arena")
+    tick = arena.ack("control", do="step")["tick"]
+    alone = simulate("swarm", "--seed", 5, "--set", "entities=7", "--ticks", tick)
+    assert (tick, arena.control("hash")) == alone
 
 
 def test_a_world_cannot_be_created_twice(admin):
