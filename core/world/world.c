@@ -2,8 +2,6 @@
 
 #include "memory/pages.h"
 
-#include <orrery/random.h>
-
 #include <inttypes.h>
 
 enum {
@@ -98,16 +96,6 @@ double orr_rate(const orr_world *world) {
 
 uint64_t orr_seed(const orr_world *world) {
     return world->timeline.seed;
-}
-
-// SplitMix64.
-uint64_t orr_random_bits(orr_world *world) {
-    world->timeline.generator += 0x9e3779b97f4a7c15U;
-    return orr__mix(world->timeline.generator);
-}
-
-double orr_random(orr_world *world) {
-    return (double)(orr_random_bits(world) >> 11) * 0x1p-53;
 }
 
 orr_world_counts orr_count_world(const orr_world *world) {

@@ -5,6 +5,7 @@
 #include <orrery/entity.h>
 #include <orrery/hook.h>
 #include <orrery/layer.h>
+#include <orrery/maths.h>
 #include <orrery/name.h>
 #include <orrery/prefab.h>
 #include <orrery/query.h>
