@@ -25,9 +25,10 @@ def launch():
     yield start
     try:
         for server in servers:
-            server.close()
+            server.stop()
     finally:
         for server in servers:
+            print(server.log())  # shown if the test failed
             server.process.kill()
 
 

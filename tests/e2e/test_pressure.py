@@ -106,8 +106,9 @@ def test_a_world_slower_than_its_tick_still_serves_sockets_and_signals(swarm):
     server = swarm("--rate", 1000, "--set", "radius=10", entities=200_000)
     player = server.join()
     assert player.steer(1, 1) and server.get("/healthz") == 200
-    server.stop(within_s=STOP_WITHIN_S)
+    server.process.terminate()
     assert player.fatal_error()["code"] == "shutting_down"
+    server.await_exit(STOP_WITHIN_S)
 
 
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGINT])
@@ -116,7 +117,7 @@ def test_a_signal_saves_a_paused_world_and_tells_its_clients(blank, transport, h
     entity = admin.spawn()
     blank.process.send_signal(how)
     assert admin.fatal_error()["code"] == joining.fatal_error()["code"] == "shutting_down"
-    assert blank.process.wait(STOP_WITHIN_S) == 0
+    blank.await_exit(STOP_WITHIN_S)
     assert entity in dump("exact.orr").exact()
 
 
@@ -124,7 +125,8 @@ def test_stalled_and_silent_clients_do_not_hold_up_a_stop(blank, admin):
     fill(admin, megabytes=12)
     blank.greet("narrow tcp", token=ADMIN_TOKEN)
     blank.connect()
-    blank.stop(within_s=STOP_WITHIN_S)
+    blank.process.terminate()
+    blank.await_exit(STOP_WITHIN_S)
     assert len(dump("exact.orr").lines) == 1 + 200
 
 
@@ -137,7 +139,8 @@ def test_a_signal_while_loading_still_saves(launch):
     settings = "--set", "entities=20000", "--paused", "--save", "saved.orr"
     server = launch("serve", "swarm", "--listen", "127.0.0.1:0", *settings)
     wait_for(lambda: minds_sigterm(server.process.pid))
-    server.stop(within_s=STOP_WITHIN_S)
+    server.process.terminate()
+    server.await_exit(STOP_WITHIN_S)
     assert len(dump("saved.orr").lines) == 1 + 20_000
 
 
@@ -150,5 +153,5 @@ def test_a_signal_stops_the_server_as_pid_1(swarm):
     pid = server.process.pid
     os.kill(int(Path(f"/proc/{pid}/task/{pid}/children").read_text()), signal.SIGTERM)
     assert player.fatal_error()["code"] == "shutting_down"
-    assert server.process.wait(STOP_WITHIN_S) == 0
+    server.await_exit(STOP_WITHIN_S)
     assert player.avatar in dump("saved.orr").exact()

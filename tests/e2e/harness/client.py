@@ -93,6 +93,7 @@ class Client:
         error = self.next("error")
         assert error["message"]
         assert self.link.read() is None, "an error is the last message"
+        self.link.close()
         return error
 
     # Sending

@@ -3,7 +3,6 @@
 import os
 import re
 import select
-import signal
 import subprocess
 import tempfile
 import time
@@ -98,17 +97,17 @@ class Server:
     def log(self):
         return Path(self.log_file.name).read_text(errors="replace")
 
-    def stop(self, how=signal.SIGTERM, within_s=TIMEOUT_S):
-        self.process.send_signal(how)
+    def await_exit(self, within_s=TIMEOUT_S):
         self.process.wait(within_s)
         assert_clean(self.log())
         assert self.process.returncode == 0, self.log()
 
-    def close(self):
+    def stop(self):
+        """Hangs up first, since a server gives its clients a moment to."""
         for link in self.links:
             link.close()
-        print(self.log())
-        self.stop()
+        self.process.terminate()
+        self.await_exit()
 
     def get(self, path):
         connection = HTTPConnection("127.0.0.1", self.port, timeout=TIMEOUT_S)
