@@ -1,0 +1,151 @@
+#include "broadcast.h"
+
+#include <protocol/frame.h>
+#include <protocol/json.h>
+
+#include <inttypes.h>
+
+typedef struct {
+    float x;
+    float y;
+} point;
+
+typedef struct {
+    orr_world *world;
+    orr_component position;
+    orr_component friend;
+} plane;
+
+static plane create_plane(void) {
+    orr_world *world = orr_create_world(NULL);
+    orr_component_desc position = {"Position", ORR_FIELDS({"x", "f32"}, {"y", "f32"}), .step = 0.5};
+    orr_component_desc friend = {"Friend", ORR_FIELDS({"who", "entity"})};
+    orr_component first = orr_define(world, &position);
+    return (plane){world, first, orr_define(world, &friend)};
+}
+
+static void compare_json(void *expected, orr_bytes bytes, const msgpack_object *message) {
+    (void)bytes;
+    json_t *json = orr_to_json(message);
+    char *text = json_dumps(json, JSON_COMPACT);
+    for (char *quote = text; (quote = strchr(quote, '"')) != NULL;) {
+        *quote = '\'';
+    }
+    cr_assert_str_eq(text, expected);
+    free(text);
+    json_decref(json);
+}
+
+static void assert_delta(broadcast *cast, const char *expected) {
+    send_tick(cast);
+    each_message(cast->sent[ORR_PLAIN].data, cast->sent[ORR_PLAIN].size, compare_json,
+                 (void *)expected);
+}
+
+Test(deltas, carry_only_the_fields_whose_rounded_value_changed) {
+    plane game = create_plane();
+    orr_entity entity = orr_spawn_with(game.world, ORR_VALUES({game.position, &(point){1, 2}}));
+    broadcast cast = begin_broadcast(game.world, ORR_PUBLIC, NULL);
+    orr_set(game.world, entity, game.position, &(point){1.2F, 2.4F});
+    assert_delta(&cast, "{'t':'delta','tick':1,'set':[[2,{'Position':{'y':2.5}}]]}");
+    assert_delta(&cast, "{'t':'delta','tick':2}");
+    orr_remove(game.world, entity, game.position);
+    assert_delta(&cast, "{'t':'delta','tick':3,'unset':[[2,['Position']]]}");
+    end_broadcast(&cast);
+}
+
+Test(deltas, a_reused_slot_is_a_new_entity_and_a_short_life_goes_unseen) {
+    plane game = create_plane();
+    orr_entity old = orr_spawn(game.world);
+    broadcast cast = begin_broadcast(game.world, ORR_PUBLIC, NULL);
+    orr_destroy(game.world, old);
+    orr_sync(game.world);
+    orr_entity successor = orr_spawn(game.world);
+    orr_entity brief = orr_spawn_with(game.world, ORR_VALUES({game.position}));
+    orr_sync(game.world);
+    orr_destroy(game.world, brief);
+    cr_assert_eq((uint32_t)successor, (uint32_t)old);
+    assert_delta(&cast, "{'t':'delta','tick':1,'gone':[2],'set':[[4294967298,{}]]}");
+    end_broadcast(&cast);
+}
+
+Test(deltas, what_has_stopped_costs_nothing_in_packed) {
+    plane game = create_plane();
+    orr_entity entity = orr_spawn_with(game.world, ORR_VALUES({game.position}));
+    broadcast cast = begin_broadcast(game.world, ORR_PUBLIC, NULL);
+    orr_set(game.world, entity, game.position, &(point){9, 9});
+    send_tick(&cast);
+    send_tick(&cast); // the step goes back to 0
+    send_tick(&cast);
+    orr_buffer *sent = &cast.sent[ORR_PACKED];
+    each_message(sent->data, sent->size, compare_json, "{'t':'delta','tick':3}");
+    end_broadcast(&cast);
+}
+
+static void count_part(void *counts, orr_bytes bytes, const msgpack_object *message) {
+    cr_assert_lt(bytes.size, 2 * ORR_PART_BYTES);
+    ((size_t *)counts)[orr_is_true(orr_get_key(message, "more"))]++;
+}
+
+Test(deltas, a_large_one_comes_in_parts_in_both_encodings) {
+    plane game = create_plane();
+    broadcast cast = begin_broadcast(game.world, ORR_PUBLIC, NULL);
+    uint64_t seed = 1;
+    for (int i = 0; i < 50000; i++) {
+        point place = {(float)pick(&seed, 1 << 24), (float)pick(&seed, 1 << 24)};
+        orr_spawn_with(game.world, ORR_VALUES({game.position, &place}));
+    }
+    send_tick(&cast);
+    for (size_t i = 0; i < 2; i++) {
+        size_t counts[2] = {0};
+        each_message(cast.sent[i].data, cast.sent[i].size, count_part, counts);
+        cr_assert(counts[false] == 1 && counts[true] >= 1);
+    }
+    orr_clear(game.world);
+    send_tick(&cast);
+    end_broadcast(&cast);
+}
+
+typedef struct {
+    broadcast *cast;
+    char calls[256];
+} diary;
+
+static void write_down(diary *notes, const char *what, orr_entity entity) {
+    size_t used = strlen(notes->calls);
+    snprintf(notes->calls + used, sizeof notes->calls - used, "%s %" PRIu64 ";", what, entity);
+}
+
+// The plain receiver is told first, and each is told only when it has the whole delta.
+static void on_new(void *context, orr_entity entity) {
+    diary *notes = context;
+    assert_same_world(orr_received_replica(notes->cast->receivers[ORR_PLAIN]), notes->cast->world,
+                      ORR_PUBLIC);
+    write_down(notes, "new", entity);
+}
+
+static void on_gone(void *context, orr_entity entity, bool left) {
+    write_down(context, left ? "left" : "gone", entity);
+}
+
+static void on_change(void *context, orr_entity entity, const char *component) {
+    write_down(context, component, entity);
+}
+
+Test(deltas, callbacks_run_after_the_whole_delta_and_ids_are_only_numbers) {
+    plane game = create_plane();
+    orr_entity stays = orr_spawn(game.world);
+    orr_entity dies = orr_spawn(game.world);
+    broadcast cast;
+    diary notes = {&cast};
+    orr_receiver_desc desc = {{NULL, on_gone, on_new, on_change, &notes}};
+    cast = begin_broadcast(game.world, ORR_PUBLIC, &desc);
+    orr_entity first = orr_spawn(game.world);
+    orr_entity later = orr_spawn(game.world);
+    orr_set(game.world, first, game.friend, &later);
+    orr_set(game.world, stays, game.friend, &dies);
+    orr_destroy(game.world, dies);
+    send_tick(&cast);
+    cr_assert_str_eq(notes.calls, "gone 3;new 5;new 4;Friend 2;gone 3;new 5;new 4;Friend 2;");
+    end_broadcast(&cast);
+}
