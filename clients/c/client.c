@@ -219,8 +219,8 @@ orr_client *orr_connect(const orr_client_desc *desc, orr_error *error) {
     client->link.context = client;
     orr_init_pending(&client->pending);
     orr_init_acks(&client->acks);
-    client->receiver = orr_create_client_receiver(client);
-    if ((client->receiver || ORR_FAIL_MEMORY(error)) && prepare_hello(client, desc, error) &&
+    client->decoder = orr_create_client_decoder(client);
+    if ((client->decoder || ORR_FAIL_MEMORY(error)) && prepare_hello(client, desc, error) &&
         find_server(client, desc->url ? desc->url : ORR_DEFAULT_URL, error)) {
         return client; // the first poll dials
     }
@@ -241,7 +241,7 @@ void orr_disconnect(orr_client *client) {
     }
     orr_buffer_free(&client->hello_keys);
     orr_buffer_free(&client->session);
-    orr_destroy_receiver(client->receiver);
+    orr_destroy_decoder(client->decoder);
     orr_free_pending(&client->pending);
     orr_free_acks(&client->acks);
     free(client);
@@ -254,11 +254,11 @@ const orr_client_status *orr_client_get_status(const orr_client *client) {
 }
 
 orr_replica *orr_client_replica(const orr_client *client) {
-    return orr_received_replica(client->receiver);
+    return orr_decoded_replica(client->decoder);
 }
 
 const orr_schema *orr_client_schema(const orr_client *client) {
-    return orr_received_schema(client->receiver);
+    return orr_decoded_schema(client->decoder);
 }
 
 const orr_type *orr_client_command(const orr_client *client, size_t index) {

@@ -16,7 +16,7 @@ static void report_state(orr_client *client, uint64_t tick) {
 
 static void on_state(void *context) {
     orr_client *client = context;
-    report_state(client, orr_replica_tick(orr_received_replica(client->receiver)));
+    report_state(client, orr_replica_tick(orr_decoded_replica(client->decoder)));
 }
 
 static void on_event(void *context, orr_string name, const msgpack_object *args) {
@@ -26,8 +26,8 @@ static void on_event(void *context, orr_string name, const msgpack_object *args)
     client->desc.on_event(client->desc.context, text, args);
 }
 
-orr_receiver *orr_create_client_receiver(orr_client *client) {
-    return orr_create_receiver(&(orr_receiver_desc){
+orr_decoder *orr_create_client_decoder(orr_client *client) {
+    return orr_create_decoder(&(orr_decoder_desc){
         .replica = client->desc.observer,
         .on_event = client->desc.on_event ? on_event : NULL,
         .on_state = on_state,
@@ -90,7 +90,7 @@ static bool dispatch(orr_client *client, const uint8_t *bytes, size_t size,
         }
         return true;
     }
-    return orr_receive(client->receiver, bytes, size, message, error) &&
+    return orr_decode(client->decoder, bytes, size, message, error) &&
            (!orr_is_text(type, "welcome") || handle_welcome(client, message, error));
 }
 

@@ -3,8 +3,8 @@
 
 #include "state.h"
 
-// The receiver whose callbacks go to this client's user. NULL when out of memory.
-orr_receiver *orr_create_client_receiver(orr_client *client);
+// The decoder whose callbacks go to this client's user. NULL when out of memory.
+orr_decoder *orr_create_client_decoder(orr_client *client);
 
 // An orr_link's `on_message`; `context` is the client. An `error` message fails with that error.
 bool orr_handle_message(void *context, const uint8_t *bytes, size_t size, size_t wire_size,

@@ -7,7 +7,7 @@
 #include "pending.h"
 
 #include <orrery/client.h>
-#include <protocol/receiver.h>
+#include <protocol/decoder.h>
 
 struct orr_client {
     orr_client_desc desc; // without its strings and payload, which are in `hello_keys`
@@ -26,7 +26,7 @@ struct orr_client {
     uint64_t give_up_at_ms;
     uint32_t backoff_ms;
 
-    orr_receiver *receiver;
+    orr_decoder *decoder;
     orr_pending pending;
     orr_acks acks;
     uint64_t awaited_seq; // its ack is kept even if there is a callback

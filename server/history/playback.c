@@ -3,16 +3,16 @@
 #include <history/live.h>
 #include <history/playback.h>
 #include <history/resimulate.h>
+#include <protocol/decoder.h>
 #include <protocol/frame.h>
 #include <protocol/pack.h>
-#include <protocol/receiver.h>
 #include <support/errors.h>
 
 #include <stdlib.h>
 
 struct orr_playback {
     const orr_archive *archive;
-    orr_receiver *receiver;
+    orr_decoder *decoder;
     orr_scene scene;
     uint64_t tick;
     size_t offset; // of the next record
@@ -39,8 +39,8 @@ static bool play_messages(orr_playback *playback, const uint8_t *frames, size_t 
         orr_unpacked message;
         bool played =
             orr_unpack(frames + at, message_size, SIZE_MAX, &message, error) &&
-            orr_receive(playback->receiver, frames + at, message_size, &message.root, error);
-        playback->scene.schema = orr_received_schema(playback->receiver);
+            orr_decode(playback->decoder, frames + at, message_size, &message.root, error);
+        playback->scene.schema = orr_decoded_schema(playback->decoder);
         orr_free_unpacked(&message);
         if (!played) {
             return false;
@@ -124,21 +124,21 @@ orr_playback *orr_create_playback(const orr_archive *archive, uint64_t tick, orr
     orr_playback *playback = calloc(1, sizeof *playback);
     if (playback) {
         playback->archive = archive;
-        playback->receiver = orr_create_receiver(
-            &(orr_receiver_desc){.on_event = keep_event, .context = &playback->scene});
+        playback->decoder = orr_create_decoder(
+            &(orr_decoder_desc){.on_event = keep_event, .context = &playback->scene});
     }
-    if (!((playback && playback->receiver) || ORR_FAIL_MEMORY(error)) ||
+    if (!((playback && playback->decoder) || ORR_FAIL_MEMORY(error)) ||
         !orr_seek(playback, tick, error)) {
         orr_destroy_playback(playback);
         return NULL;
     }
-    playback->scene.replica = orr_received_replica(playback->receiver);
+    playback->scene.replica = orr_decoded_replica(playback->decoder);
     return playback;
 }
 
 void orr_destroy_playback(orr_playback *playback) {
     if (playback) {
-        orr_destroy_receiver(playback->receiver);
+        orr_destroy_decoder(playback->decoder);
         orr_free_events(&playback->scene);
         free(playback);
     }

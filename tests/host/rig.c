@@ -36,8 +36,7 @@ static void on_message(void *context, orr_bytes bytes, const msgpack_object *mes
     user->between_parts =
         is_state ? orr_is_true(orr_get_key(message, "more")) : user->between_parts;
     orr_error error;
-    CHECK(orr_receive(user->receiver, bytes.data, bytes.size, message, &error), "%s",
-          error.message);
+    CHECK(orr_decode(user->decoder, bytes.data, bytes.size, message, &error), "%s", error.message);
     if (orr_is_text(type, "welcome")) {
         user->id = (uint32_t)number_at(message, "client");
         user->welcomed_seq = number_at(message, "seq");
@@ -82,7 +81,7 @@ void destroy_rig(rig *test) {
     orr_destroy_live(test->live);
     for (size_t i = 0; i < test->clients.count; i++) {
         client *user = test->clients.items[i];
-        orr_destroy_receiver(user->receiver);
+        orr_destroy_decoder(user->decoder);
         ORR_FREE_ARRAY(NULL, &user->events);
         ORR_FREE_ARRAY(NULL, &user->left);
         free(user);
@@ -157,10 +156,10 @@ static orr_request *request_of(orr_buffer message) {
 
 void connect_client(client *user, bool resuming) {
     rig *test = user->rig;
-    orr_destroy_receiver(user->receiver);
-    user->receiver = orr_create_receiver(
-        &(orr_receiver_desc){{on_snapshot, on_gone, .context = user}, on_event, on_state, user});
-    user->replica = orr_received_replica(user->receiver);
+    orr_destroy_decoder(user->decoder);
+    user->decoder = orr_create_decoder(
+        &(orr_decoder_desc){{on_snapshot, on_gone, .context = user}, on_event, on_state, user});
+    user->replica = orr_decoded_replica(user->decoder);
     user->secret = resuming ? user->secret : ++test->last_secret;
     user->closed = user->stalled = user->between_parts = false;
     user->error = ORR_OK;

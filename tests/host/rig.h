@@ -17,7 +17,7 @@ typedef struct {
     uint32_t secret;
 
     orr_peer *peer; // NULL while it is not connected
-    orr_receiver *receiver;
+    orr_decoder *decoder;
     orr_replica *replica;
     uint32_t id;
     uint64_t welcomed_seq;

@@ -12,7 +12,7 @@ Test(pressure, each_connection_gets_a_snapshot_before_any_delta) {
     client *user = add_client(test, (client){.encoding = ORR_PACKED});
     uint64_t seed = 1;
     for (int round = 0; round < 100; round++) {
-        run_for(test, pick(&seed, 80000000)); // the receiver refuses a delta that comes first
+        run_for(test, pick(&seed, 80000000)); // the decoder refuses a delta that comes first
         if (user->snapshot_count > 0) {
             assert_same_world(user->replica, test->world, ORR_PUBLIC);
         }

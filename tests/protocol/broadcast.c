@@ -1,18 +1,18 @@
 #include "broadcast.h"
 
-void join_broadcast(broadcast *cast, orr_encoding encoding, const orr_receiver_desc *desc) {
-    orr_destroy_receiver(cast->receivers[encoding]);
-    cast->receivers[encoding] = orr_create_receiver(desc);
+void join_broadcast(broadcast *cast, orr_encoding encoding, const orr_decoder_desc *desc) {
+    orr_destroy_decoder(cast->decoders[encoding]);
+    cast->decoders[encoding] = orr_create_decoder(desc);
     orr_buffer *out = &cast->sent[encoding];
     orr_buffer_clear(out);
     orr_write_schema(out, cast->schema);
     orr_snapshot snapshot = {encoding, {orr_mirror_replica(cast->mirror), cast->audience}};
     cr_assert(orr_write_snapshot(cast->encoder, out, &snapshot, SIZE_MAX));
-    receive_frames(cast->receivers[encoding], out);
-    assert_same_world(orr_received_replica(cast->receivers[encoding]), cast->world, cast->audience);
+    receive_frames(cast->decoders[encoding], out);
+    assert_same_world(orr_decoded_replica(cast->decoders[encoding]), cast->world, cast->audience);
 }
 
-broadcast begin_broadcast(orr_world *world, orr_audience audience, const orr_receiver_desc *desc) {
+broadcast begin_broadcast(orr_world *world, orr_audience audience, const orr_decoder_desc *desc) {
     orr_buffer packed = {0};
     orr_pack_schema(&packed, world, &(orr_types){0});
     orr_error error;
@@ -37,15 +37,15 @@ void send_tick(broadcast *cast) {
                            {orr_mirror_replica(cast->mirror), cast->audience}};
         orr_buffer_clear(&cast->sent[encoding]);
         orr_write_delta(cast->encoder, &cast->sent[encoding], &delta);
-        receive_frames(cast->receivers[encoding], &cast->sent[encoding]);
-        assert_same_world(orr_received_replica(cast->receivers[encoding]), cast->world,
+        receive_frames(cast->decoders[encoding], &cast->sent[encoding]);
+        assert_same_world(orr_decoded_replica(cast->decoders[encoding]), cast->world,
                           cast->audience);
     }
 }
 
 void end_broadcast(broadcast *cast) {
     for (size_t i = 0; i < 2; i++) {
-        orr_destroy_receiver(cast->receivers[i]);
+        orr_destroy_decoder(cast->decoders[i]);
         orr_buffer_free(&cast->sent[i]);
     }
     orr_destroy_encoder(cast->encoder);

@@ -1,4 +1,4 @@
-// A world that is mirrored and sent, with a receiver for each encoding.
+// A world that is mirrored and sent, with a decoder for each encoding.
 #pragma once
 
 #include "support/compare.h"
@@ -12,16 +12,16 @@ typedef struct {
     orr_mirror *mirror;
     orr_encoder *encoder;
     orr_audience audience;
-    orr_receiver *receivers[2];
+    orr_decoder *decoders[2];
     orr_buffer sent[2]; // the frames of the last message, by encoding
 } broadcast;
 
 // Takes over the world, whose components are all defined, and sends the first snapshots.
-broadcast begin_broadcast(orr_world *world, orr_audience audience, const orr_receiver_desc *desc);
+broadcast begin_broadcast(orr_world *world, orr_audience audience, const orr_decoder_desc *desc);
 void end_broadcast(broadcast *cast);
 
-// Replaces the receiver with one that joins now.
-void join_broadcast(broadcast *cast, orr_encoding encoding, const orr_receiver_desc *desc);
+// Replaces the decoder with one that joins now.
+void join_broadcast(broadcast *cast, orr_encoding encoding, const orr_decoder_desc *desc);
 
 // Ticks, sends the deltas, and holds both replicas against the world.
 void send_tick(broadcast *cast);

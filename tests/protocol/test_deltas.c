@@ -116,10 +116,10 @@ static void write_down(diary *notes, const char *what, orr_entity entity) {
     snprintf(notes->calls + used, sizeof notes->calls - used, "%s %" PRIu64 ";", what, entity);
 }
 
-// The plain receiver is told first, and each is told only when it has the whole delta.
+// The plain decoder is told first, and each is told only when it has the whole delta.
 static void on_new(void *context, orr_entity entity) {
     diary *notes = context;
-    assert_same_world(orr_received_replica(notes->cast->receivers[ORR_PLAIN]), notes->cast->world,
+    assert_same_world(orr_decoded_replica(notes->cast->decoders[ORR_PLAIN]), notes->cast->world,
                       ORR_PUBLIC);
     write_down(notes, "new", entity);
 }
@@ -138,7 +138,7 @@ Test(deltas, callbacks_run_after_the_whole_delta_and_ids_are_only_numbers) {
     orr_entity dies = orr_spawn(game.world);
     broadcast cast;
     diary notes = {&cast};
-    orr_receiver_desc desc = {{NULL, on_gone, on_new, on_change, &notes}};
+    orr_decoder_desc desc = {{NULL, on_gone, on_new, on_change, &notes}};
     cast = begin_broadcast(game.world, ORR_PUBLIC, &desc);
     orr_entity first = orr_spawn(game.world);
     orr_entity later = orr_spawn(game.world);

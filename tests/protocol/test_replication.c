@@ -162,14 +162,14 @@ Test(replication, both_replicas_equal_the_world_after_every_tick) {
 }
 
 typedef struct {
-    orr_receiver *receiver;
+    orr_decoder *decoder;
     size_t refused_count;
 } tolerant;
 
 static void receive_or_refuse(void *context, orr_bytes bytes, const msgpack_object *message) {
     tolerant *client = context;
     client->refused_count +=
-        !orr_receive(client->receiver, bytes.data, bytes.size, message, &(orr_error){0});
+        !orr_decode(client->decoder, bytes.data, bytes.size, message, &(orr_error){0});
 }
 
 Test(replication, a_damaged_packed_stream_is_refused_or_read_but_never_crashes) {
@@ -186,16 +186,16 @@ Test(replication, a_damaged_packed_stream_is_refused_or_read_but_never_crashes) 
     }
     send_tick(&cast);
     orr_buffer *delta = &cast.sent[ORR_PACKED];
-    tolerant client = {orr_create_receiver(NULL)};
+    tolerant client = {orr_create_decoder(NULL)};
     for (size_t at = 24; at < ORR_MIN(delta->size, 424); at++) { // past the envelope
         uint8_t flip = (uint8_t)(1 << pick(&state.seed, 8));
         delta->data[at] ^= flip;
-        receive_frames(client.receiver, &snapshot);
+        receive_frames(client.decoder, &snapshot);
         each_message(delta->data, delta->size, receive_or_refuse, &client);
         delta->data[at] ^= flip;
     }
     cr_assert_gt(client.refused_count, 20);
-    orr_destroy_receiver(client.receiver);
+    orr_destroy_decoder(client.decoder);
     orr_buffer_free(&snapshot);
     end_broadcast(&cast);
     msgpack_zone_free(state.zone);

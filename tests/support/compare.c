@@ -110,14 +110,14 @@ void each_message(const uint8_t *frames, size_t size,
     }
 }
 
-static void receive(void *receiver, orr_bytes bytes, const msgpack_object *message) {
+static void receive(void *decoder, orr_bytes bytes, const msgpack_object *message) {
     orr_error error;
-    CHECK(orr_receive(receiver, bytes.data, bytes.size, message, &error), "%s", error.message);
+    CHECK(orr_decode(decoder, bytes.data, bytes.size, message, &error), "%s", error.message);
 }
 
-void receive_frames(orr_receiver *receiver, const orr_buffer *frames) {
+void receive_frames(orr_decoder *decoder, const orr_buffer *frames) {
     cr_assert_not(frames->failed);
-    each_message(frames->data, frames->size, receive, receiver);
+    each_message(frames->data, frames->size, receive, decoder);
 }
 
 orr_buffer packed_json(const char *format, ...) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <orrery/ecs.h>
-#include <protocol/receiver.h>
+#include <protocol/decoder.h>
 #include <protocol/replicas.h>
 
 #include <criterion/criterion.h>
@@ -25,7 +25,7 @@ void assert_same_world(orr_replica *replica, orr_world *world, orr_audience audi
 void each_message(const uint8_t *frames, size_t size,
                   void (*visit)(void *context, orr_bytes bytes, const msgpack_object *message),
                   void *context);
-void receive_frames(orr_receiver *receiver, const orr_buffer *frames);
+void receive_frames(orr_decoder *decoder, const orr_buffer *frames);
 
 // JSON, with ' for ", as msgpack.
 __attribute__((format(printf, 1, 2))) orr_buffer packed_json(const char *format, ...);

@@ -1,6 +1,6 @@
 // Replicas as the server uses them. One structure serves both ends of a connection:
 //
-//     world --mirror--> replica --follow--> a view's replica --encoder--> receiver --> replica
+//     world --mirror--> replica --follow--> a view's replica --encoder--> decoder --> replica
 //
 // A replica changes in frames, and remembers what its last frame changed. Each entity has a seat,
 // a small number that stays its own for as long as it is in that replica.

@@ -3,14 +3,14 @@
 #include "encoding/read_plain.h"
 #include "replica/news.h"
 
+#include <protocol/decoder.h>
 #include <protocol/frame.h>
-#include <protocol/receiver.h>
 #include <support/errors.h>
 
 #include <stdlib.h>
 
-struct orr_receiver {
-    orr_receiver_desc desc;
+struct orr_decoder {
+    orr_decoder_desc desc;
     orr_schema *schema;
     orr_replica *replica;
     bool has_snapshot;
@@ -25,96 +25,95 @@ struct orr_receiver {
     msgpack_zone *zone;
 };
 
-typedef bool (*part_visitor)(orr_receiver *receiver, const msgpack_object *part, orr_error *error);
+typedef bool (*part_visitor)(orr_decoder *decoder, const msgpack_object *part, orr_error *error);
 
-orr_receiver *orr_create_receiver(const orr_receiver_desc *desc) {
-    orr_receiver *receiver = calloc(1, sizeof *receiver);
-    if (!receiver) {
+orr_decoder *orr_create_decoder(const orr_decoder_desc *desc) {
+    orr_decoder *decoder = calloc(1, sizeof *decoder);
+    if (!decoder) {
         return NULL;
     }
-    receiver->desc = desc ? *desc : (orr_receiver_desc){0};
-    receiver->replica = orr_create_replica(NULL);
-    receiver->zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
-    if (!receiver->replica || !receiver->zone) {
-        orr_destroy_receiver(receiver);
+    decoder->desc = desc ? *desc : (orr_decoder_desc){0};
+    decoder->replica = orr_create_replica(NULL);
+    decoder->zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
+    if (!decoder->replica || !decoder->zone) {
+        orr_destroy_decoder(decoder);
         return NULL;
     }
-    return receiver;
+    return decoder;
 }
 
-void orr_destroy_receiver(orr_receiver *receiver) {
-    if (!receiver) {
+void orr_destroy_decoder(orr_decoder *decoder) {
+    if (!decoder) {
         return;
     }
-    orr_destroy_replica(receiver->replica);
-    orr_destroy_schema(receiver->schema);
-    orr_buffer_free(&receiver->waiting);
-    orr_buffer_free(&receiver->packed);
-    orr_free_packed_scratch(&receiver->scratch);
-    orr_free_news(&receiver->news);
-    orr_buffer_free(&receiver->blob);
-    msgpack_zone_free(receiver->zone);
-    free(receiver);
+    orr_destroy_replica(decoder->replica);
+    orr_destroy_schema(decoder->schema);
+    orr_buffer_free(&decoder->waiting);
+    orr_buffer_free(&decoder->packed);
+    orr_free_packed_scratch(&decoder->scratch);
+    orr_free_news(&decoder->news);
+    orr_buffer_free(&decoder->blob);
+    msgpack_zone_free(decoder->zone);
+    free(decoder);
 }
 
-orr_replica *orr_received_replica(const orr_receiver *receiver) {
-    return receiver->replica;
+orr_replica *orr_decoded_replica(const orr_decoder *decoder) {
+    return decoder->replica;
 }
 
-const orr_schema *orr_received_schema(const orr_receiver *receiver) {
-    return receiver->schema;
+const orr_schema *orr_decoded_schema(const orr_decoder *decoder) {
+    return decoder->schema;
 }
 
-static void drop_parts(orr_receiver *receiver) {
-    orr_buffer_free(&receiver->waiting);
-    orr_buffer_clear(&receiver->packed);
-    receiver->changes_state = false;
+static void drop_parts(orr_decoder *decoder) {
+    orr_buffer_free(&decoder->waiting);
+    orr_buffer_clear(&decoder->packed);
+    decoder->changes_state = false;
 }
 
-static bool receive_schema(orr_receiver *receiver, const msgpack_object *message,
-                           orr_error *error) {
-    drop_parts(receiver);
+static bool receive_schema(orr_decoder *decoder, const msgpack_object *message, orr_error *error) {
+    drop_parts(decoder);
     orr_schema *schema = orr_read_schema(orr_get_key(message, "schema"), error);
     if (!schema) {
         return false;
     }
-    if (!orr_use_schema(receiver->replica, schema)) {
+    if (!orr_use_schema(decoder->replica, schema)) {
         orr_destroy_schema(schema);
         return ORR_FAIL_MEMORY(error);
     }
-    orr_destroy_schema(receiver->schema);
-    receiver->schema = schema;
+    orr_destroy_schema(decoder->schema);
+    decoder->schema = schema;
     return true;
 }
 
-static bool each_part(orr_receiver *receiver, const msgpack_object *last, part_visitor visit,
+static bool each_part(orr_decoder *decoder, const msgpack_object *last, part_visitor visit,
                       orr_error *error) {
-    const orr_buffer *waiting = &receiver->waiting;
+    const orr_buffer *waiting = &decoder->waiting;
     for (size_t at = 0, size; at < waiting->size; at += ORR_FRAME_HEADER_BYTES + size) {
         size = orr_frame_size(waiting->data + at);
         orr_unpacked part;
         bool visited =
             orr_unpack(waiting->data + at + ORR_FRAME_HEADER_BYTES, size, SIZE_MAX, &part, error) &&
-            visit(receiver, &part.root, error);
+            visit(decoder, &part.root, error);
         orr_free_unpacked(&part);
         if (!visited) {
             return false;
         }
     }
-    return visit(receiver, last, error);
+    return visit(decoder, last, error);
 }
 
-static bool apply_part(orr_receiver *receiver, const msgpack_object *part, orr_error *error) {
-    return orr_read_plain(receiver->replica, part, receiver->zone, &receiver->blob, error);
+static bool apply_part(orr_decoder *decoder, const msgpack_object *part, orr_error *error) {
+    return orr_read_plain(decoder->replica, part, decoder->zone, &decoder->blob, error);
 }
 
-static bool report_events(orr_receiver *receiver, const msgpack_object *part, orr_error *error) {
+static bool report_events(orr_decoder *decoder, const msgpack_object *part, orr_error *error) {
     (void)error;
     const msgpack_object *events = orr_get_key(part, "events");
     for (uint32_t i = 0; i < orr_item_count(events); i++) {
         const msgpack_object *event = orr_get_item(events, i);
-        receiver->desc.on_event(receiver->desc.context, orr_as_string(orr_get_item(event, 0)),
-                                orr_get_item(event, 1));
+        decoder->desc.on_event(decoder->desc.context, orr_as_string(orr_get_item(event, 0)),
+                               orr_get_item(event, 1));
     }
     return true;
 }
@@ -141,9 +140,9 @@ static void report_change(void *context, uint32_t seat, const uint16_t *tracks, 
     }
 }
 
-static bool report_frame(orr_receiver *receiver, orr_error *error) {
-    const orr_replica *replica = receiver->replica;
-    const orr_replica_observer *observer = &receiver->desc.replica;
+static bool report_frame(orr_decoder *decoder, orr_error *error) {
+    const orr_replica *replica = decoder->replica;
+    const orr_replica_observer *observer = &decoder->desc.replica;
     for (size_t i = 0; observer->on_gone && i < replica->gone.count; i++) {
         const orr_departure *gone = &replica->gone.items[i];
         observer->on_gone(observer->context, gone->entity, gone->left);
@@ -153,13 +152,13 @@ static bool report_frame(orr_receiver *receiver, orr_error *error) {
     }
     orr_news_walk walk = {replica, ORR_EVERYTHING, ORR_NEWS_SET | ORR_NEWS_UNSET, report_change,
                           &(change_reporter){replica, observer}};
-    return !observer->on_change || orr_walk_news(&receiver->news, &walk) || ORR_FAIL_MEMORY(error);
+    return !observer->on_change || orr_walk_news(&decoder->news, &walk) || ORR_FAIL_MEMORY(error);
 }
 
-static bool apply_frame(orr_receiver *receiver, const msgpack_object *last, uint64_t tick,
+static bool apply_frame(orr_decoder *decoder, const msgpack_object *last, uint64_t tick,
                         bool snapshot, orr_error *error) {
-    orr_replica *replica = receiver->replica;
-    bool packed = receiver->packed.size > 0;
+    orr_replica *replica = decoder->replica;
+    bool packed = decoder->packed.size > 0;
     if (snapshot) {
         orr_reset_replica(replica);
         replica->seated_by_sender = packed;
@@ -168,33 +167,33 @@ static bool apply_frame(orr_receiver *receiver, const msgpack_object *last, uint
     }
     orr_begin_frame_of(replica, tick);
     return (!packed ||
-            orr_read_packed(&receiver->scratch, replica, &receiver->packed, snapshot, error)) &&
-           each_part(receiver, last, apply_part, error) &&
+            orr_read_packed(&decoder->scratch, replica, &decoder->packed, snapshot, error)) &&
+           each_part(decoder, last, apply_part, error) &&
            (orr_end_frame_of(replica, snapshot && packed) || ORR_FAIL_MEMORY(error));
 }
 
-static bool apply(orr_receiver *receiver, const msgpack_object *last, bool snapshot,
+static bool apply(orr_decoder *decoder, const msgpack_object *last, bool snapshot,
                   orr_error *error) {
-    const orr_receiver_desc *desc = &receiver->desc;
+    const orr_decoder_desc *desc = &decoder->desc;
     uint64_t tick;
     if (!orr_as_unsigned(orr_get_key(last, "tick"), &tick)) {
         return ORR_FAIL(error, ORR_BAD_MESSAGE, "a snapshot or delta has no tick");
     }
-    if (!receiver->schema || (!snapshot && !receiver->has_snapshot)) {
+    if (!decoder->schema || (!snapshot && !decoder->has_snapshot)) {
         return ORR_FAIL(error, ORR_BAD_MESSAGE, "state came before its schema or its snapshot");
     }
-    if (snapshot || receiver->changes_state) {
-        if (!apply_frame(receiver, last, tick, snapshot, error) ||
-            (!snapshot && !report_frame(receiver, error))) {
+    if (snapshot || decoder->changes_state) {
+        if (!apply_frame(decoder, last, tick, snapshot, error) ||
+            (!snapshot && !report_frame(decoder, error))) {
             return false;
         }
     }
-    receiver->replica->tick = tick;
-    receiver->has_snapshot = true;
+    decoder->replica->tick = tick;
+    decoder->has_snapshot = true;
     if (snapshot && desc->replica.on_snapshot) {
         desc->replica.on_snapshot(desc->replica.context, orr_is_true(orr_get_key(last, "lost")));
     }
-    if (desc->on_event && !each_part(receiver, last, report_events, error)) {
+    if (desc->on_event && !each_part(decoder, last, report_events, error)) {
         return false;
     }
     if (desc->on_state) {
@@ -203,11 +202,11 @@ static bool apply(orr_receiver *receiver, const msgpack_object *last, bool snaps
     return true;
 }
 
-bool orr_receive(orr_receiver *receiver, const uint8_t *bytes, size_t size,
-                 const msgpack_object *message, orr_error *error) {
+bool orr_decode(orr_decoder *decoder, const uint8_t *bytes, size_t size,
+                const msgpack_object *message, orr_error *error) {
     const msgpack_object *type = orr_get_key(message, "t");
     if (orr_is_text(type, "welcome") || orr_is_text(type, "schema")) {
-        return receive_schema(receiver, message, error);
+        return receive_schema(decoder, message, error);
     }
     bool snapshot = orr_is_text(type, "snapshot");
     if (!snapshot && !orr_is_text(type, "delta")) {
@@ -215,22 +214,22 @@ bool orr_receive(orr_receiver *receiver, const uint8_t *bytes, size_t size,
     }
     const msgpack_object *packed = orr_get_key(message, "p");
     if (orr_is(packed, MSGPACK_OBJECT_BIN)) {
-        orr_buffer_append(&receiver->packed, packed->via.bin.ptr, packed->via.bin.size);
+        orr_buffer_append(&decoder->packed, packed->via.bin.ptr, packed->via.bin.size);
     }
-    receiver->changes_state |= packed || orr_get_key(message, "gone") ||
-                               orr_get_key(message, "unset") || orr_get_key(message, "set");
+    decoder->changes_state |= packed || orr_get_key(message, "gone") ||
+                              orr_get_key(message, "unset") || orr_get_key(message, "set");
     if (orr_is_true(orr_get_key(message, "more"))) {
-        size_t start = orr_begin_frame(&receiver->waiting);
-        orr_buffer_append(&receiver->waiting, bytes, size);
-        orr_end_frame(&receiver->waiting, start);
+        size_t start = orr_begin_frame(&decoder->waiting);
+        orr_buffer_append(&decoder->waiting, bytes, size);
+        orr_end_frame(&decoder->waiting, start);
         return true;
     }
-    bool whole = !receiver->packed.failed && !receiver->waiting.failed;
-    bool applied = (whole || ORR_FAIL_MEMORY(error)) && apply(receiver, message, snapshot, error);
-    drop_parts(receiver);
+    bool whole = !decoder->packed.failed && !decoder->waiting.failed;
+    bool applied = (whole || ORR_FAIL_MEMORY(error)) && apply(decoder, message, snapshot, error);
+    drop_parts(decoder);
     if (!applied) {
-        orr_reset_replica(receiver->replica);
-        receiver->has_snapshot = false;
+        orr_reset_replica(decoder->replica);
+        decoder->has_snapshot = false;
     }
     return applied;
 }

@@ -4,7 +4,7 @@
 #include <orrery/replica.h>
 #include <protocol/schema.h>
 
-typedef struct orr_receiver orr_receiver;
+typedef struct orr_decoder orr_decoder;
 
 // Any member may be NULL.
 typedef struct {
@@ -12,18 +12,18 @@ typedef struct {
     void (*on_event)(void *context, orr_string name, const msgpack_object *args);
     void (*on_state)(void *context); // last, after each whole snapshot or delta
     void *context;
-} orr_receiver_desc;
+} orr_decoder_desc;
 
 // It takes either encoding. NULL when out of memory.
-orr_receiver *orr_create_receiver(const orr_receiver_desc *desc);
-void orr_destroy_receiver(orr_receiver *receiver);
+orr_decoder *orr_create_decoder(const orr_decoder_desc *desc);
+void orr_destroy_decoder(orr_decoder *decoder);
 
 // `message` is what `bytes` unpack to. Other types of message are ignored. After a failure the
 // replica is empty until the next snapshot. A `welcome` drops parts that were left unfinished.
-bool orr_receive(orr_receiver *receiver, const uint8_t *bytes, size_t size,
-                 const msgpack_object *message, orr_error *error);
+bool orr_decode(orr_decoder *decoder, const uint8_t *bytes, size_t size,
+                const msgpack_object *message, orr_error *error);
 
-orr_replica *orr_received_replica(const orr_receiver *receiver);
+orr_replica *orr_decoded_replica(const orr_decoder *decoder);
 
 // NULL before the first.
-const orr_schema *orr_received_schema(const orr_receiver *receiver);
+const orr_schema *orr_decoded_schema(const orr_decoder *decoder);
