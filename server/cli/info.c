@@ -15,7 +15,7 @@ static json_t *names_of(const msgpack_object *map) {
     return names;
 }
 
-// `entities` and `hash` are those of the first snapshot.
+// The world is the first snapshot's.
 static json_t *describe(const saved_file *file, orr_world *world) {
     const orr_archive *archive = &file->archive;
     const msgpack_object *header = &archive->header.root;
@@ -37,8 +37,9 @@ static json_t *describe(const saved_file *file, orr_world *world) {
         {"first_tick", json_integer((json_int_t)archive->first_tick)},
         {"last_tick", json_integer((json_int_t)archive->last_tick)},
         {"snapshots", json_integer((json_int_t)archive->snapshots.count)},
-        {"entities", json_integer(orr_count_world(world).entities)},
-        {"hash", json_sprintf("%016" PRIx64, orr_hash(world))},
+        {archive->recording ? "first_entities" : "entities",
+         json_integer(orr_count_world(world).entities)},
+        {archive->recording ? "first_hash" : "hash", json_sprintf("%016" PRIx64, orr_hash(world))},
         {"components", names_of(orr_get_key(schema, "components"))},
         {"commands", names_of(orr_get_key(schema, "commands"))},
     };
@@ -54,13 +55,15 @@ static void print_plainly(json_t *value) {
     json_t *item;
     size_t index;
     json_object_foreach(value, key, item) {
-        print_plainly(json_pack("s++", key, "=", json_is_string(item) ? json_string_value(item) : "?"));
+        print_plainly(
+            json_pack("s++", key, "=", json_is_string(item) ? json_string_value(item) : "?"));
     }
     json_array_foreach(value, index, item) {
         print_plainly(json_incref(item));
     }
-    char *text = json_is_string(value) ? strdup(json_string_value(value))
-                                       : json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+    char *text = json_is_string(value)
+                     ? strdup(json_string_value(value))
+                     : json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
     if (text && !json_is_object(value) && !json_is_array(value)) {
         orr_make_printable(text, strlen(text));
         printf(" %s", text);
@@ -78,7 +81,7 @@ static void print_facts(json_t *facts, bool as_json) {
     const char *name;
     json_t *value;
     json_object_foreach(facts, name, value) {
-        printf("%-12s", name);
+        printf("%-15s", name);
         print_plainly(json_incref(value));
         putchar('\n');
     }

@@ -16,8 +16,9 @@ bool open_saved_file(saved_file *file, const char *path, orr_error *error) {
         return ORR_FAIL_IN(error, "%.200s", path);
     }
     if (file->archive.cut_short) {
-        orr_log("warning", "%s is cut short, or still being written: it is whole up to tick %" PRIu64,
-                path, file->archive.last_tick);
+        orr_log_line("warning",
+                     "%s is cut short, or still being written: it is whole up to tick %" PRIu64,
+                     path, file->archive.last_tick);
     }
     return true;
 }
@@ -50,13 +51,24 @@ static orr_sim *load(const settings *values, orr_sim_desc *desc, orr_error *erro
     if (!open_saved_file(&file, values->from, error)) {
         return NULL;
     }
+    if (file.archive.recording && (orr_same_file(values->from, values->record) ||
+                                   orr_same_file(values->from, values->save))) {
+        orr_set_error(error, ORR_MISUSE,
+                      "%.200s: writing over the recording that --from names would lose its ticks; "
+                      "choose another name",
+                      values->from);
+        close_saved_file(&file);
+        return NULL;
+    }
     orr_resimulation job = {.world = desc->world, .tick = values->tick};
     orr_sim *sim =
         resimulate_file(&file, values->operand ? values->operand : file.archive.game, &job, error);
     desc->game = job.game;
     close_saved_file(&file);
-    if (sim && (was_given(values, "seed") || was_given(values, "set") || was_given(values, "rate"))) {
-        orr_log("warning", "the world of %s keeps its own seed, parameters and rate", values->from);
+    if (sim &&
+        (was_given(values, "seed") || was_given(values, "set") || was_given(values, "rate"))) {
+        orr_log_line("warning", "the world of %s keeps its own seed, parameters and rate",
+                     values->from);
     }
     return sim;
 }
@@ -66,7 +78,7 @@ static exit_code check_usage(const settings *values, orr_sim_desc *desc, orr_err
         orr_set_error(error, ORR_BAD_ARGS, "--tick goes with --from");
         return WRONG_USAGE;
     }
-    if (values->save && values->record && strcmp(values->save, values->record) == 0) {
+    if (orr_same_file(values->save, values->record)) {
         orr_set_error(error, ORR_BAD_ARGS, "--save and --record name the same file");
         return WRONG_USAGE;
     }
@@ -92,9 +104,10 @@ exit_code open_live_world(const settings *values, live_world *world, orr_error *
     if (code != FINE) {
         return code;
     }
-    orr_sim *sim = values->from ? load(values, &world->desc, error) : orr_create_sim(&world->desc, error);
+    orr_sim *sim =
+        values->from ? load(values, &world->desc, error) : orr_create_sim(&world->desc, error);
     if (!sim) {
-        return !values->from && error->code == ORR_BAD_ARGS ? WRONG_USAGE : FAILED;
+        return error->code == (values->from ? ORR_MISUSE : ORR_BAD_ARGS) ? WRONG_USAGE : FAILED;
     }
     if (!values->from && !orr_start_sim(sim, error)) {
         orr_prefix_error(error, "%s failed to start", world->desc.game->name);

@@ -12,12 +12,16 @@ static bool verify(const saved_file *file, const char *game, orr_error *error) {
     }
     uint64_t hash = orr_hash(orr_sim_world(sim));
     orr_destroy_sim(sim);
-    printf("ticks %" PRIu64 " to %" PRIu64 " match all %zu recorded hashes\n", archive->first_tick,
-           archive->last_tick, job.hash_count);
+    if (archive->cut_short) {
+        return ORR_FAIL(
+            error, ORR_DAMAGED,
+            "%.200s: the file is cut short at byte %zu; the %zu hashes before that match",
+            file->path, file->bytes.size, job.hash_count);
+    }
+    printf("ticks %" PRIu64 " to %" PRIu64 " match every recorded hash (%zu)\n",
+           archive->first_tick, archive->last_tick, job.hash_count);
     printf("tick %" PRIu64 " hash %016" PRIx64 "\n", archive->last_tick, hash);
-    return !archive->cut_short ||
-           ORR_FAIL(error, ORR_DAMAGED, "%.200s: the file is cut short: it ends at byte %zu, after tick %" PRIu64,
-                    file->path, file->bytes.size, archive->last_tick);
+    return true;
 }
 
 exit_code verify_command(const settings *values, orr_error *error) {

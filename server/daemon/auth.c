@@ -15,11 +15,13 @@ static void hash(orr_string secret, uint8_t digest[ORR_IDENTITY_BYTES]) {
 static bool make_secret(char secret[ORR_SECRET_BYTES + 1], orr_error *error) {
     uint8_t random[ORR_SECRET_BYTES / 2];
     return (RAND_bytes(random, sizeof random) == 1 &&
-            OPENSSL_buf2hexstr_ex(secret, ORR_SECRET_BYTES + 1, NULL, random, sizeof random, '\0')) ||
+            OPENSSL_buf2hexstr_ex(secret, ORR_SECRET_BYTES + 1, NULL, random, sizeof random,
+                                  '\0')) ||
            ORR_FAIL(error, ORR_IO_FAILED, "the system gave no random bytes");
 }
 
-bool orr__set_up_auth(orr__auth *auth, const char *token, const char *address, orr_error *error) {
+bool daemon__set_up_auth(daemon__auth *auth, const char *token, const char *address,
+                         orr_error *error) {
     if (token) {
         hash(orr_text(token), auth->token_hash);
         return true;
@@ -33,23 +35,25 @@ bool orr__set_up_auth(orr__auth *auth, const char *token, const char *address, o
     orr_error problem = {.message = "HOME is not set"};
     if (orr_token_path(strrchr(address, ':') + 1, auth->token_path, sizeof auth->token_path) &&
         orr_replace_file(auth->token_path, secret, sizeof secret, true, &problem)) {
-        orr_log("info", "the admin token is in %s", auth->token_path);
+        orr_log_line("info", "the admin token is in %s", auth->token_path);
     } else {
-        orr_log("warning", "no one can be admin, as the token cannot be left in a file (%s); "
-                           "set ORRERY_ADMIN_TOKEN", problem.message);
+        orr_log_line("warning",
+                     "no one can be admin, as the token cannot be left in a file (%s); "
+                     "set ORRERY_ADMIN_TOKEN",
+                     problem.message);
         auth->token_path[0] = '\0';
     }
     return true;
 }
 
-void orr__tear_down_auth(const orr__auth *auth) {
+void daemon__tear_down_auth(const daemon__auth *auth) {
     if (auth->token_path[0]) {
         unlink(auth->token_path);
     }
 }
 
-bool orr__authenticate(const orr__auth *auth, const orr_hello *hello, orr_arrival *arrival,
-                       orr_error *error) {
+bool daemon__authenticate(const daemon__auth *auth, const orr_hello *hello, orr_arrival *arrival,
+                          orr_error *error) {
     arrival->admin = hello->token.text != NULL;
     if (arrival->admin) {
         uint8_t digest[ORR_IDENTITY_BYTES];

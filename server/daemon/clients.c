@@ -12,7 +12,7 @@ enum {
 
 static const orr_error no_memory = {ORR_NO_MEMORY, "the server ran out of memory"};
 
-void orr__refuse(orr__client *client, const orr_error *error) {
+void daemon__refuse(daemon__client *client, const orr_error *error) {
     if (client->closing) {
         return;
     }
@@ -29,38 +29,39 @@ void orr__refuse(orr__client *client, const orr_error *error) {
 }
 
 // A client that does not read its answers is not read from either.
-static void hold_back_if_ahead(const orr__client *client) {
+static void hold_back_if_ahead(const daemon__client *client) {
     size_t most_backlog_bytes = client->loop->daemon->desc->limits.max_backlog_bytes;
     orr_pause_reading(client->connection, client->unanswered_count >= ORR_MAX_UNACKED ||
                                               client->unanswered_bytes >= MAX_UNANSWERED_BYTES ||
                                               client->backlog_bytes > most_backlog_bytes);
 }
 
-static bool post(orr__client *client, orr__letter contents, bool wake) {
-    orr__letter *letter = malloc(sizeof *letter);
+static bool post(daemon__client *client, daemon__letter contents, bool wake) {
+    daemon__letter *letter = malloc(sizeof *letter);
     if (!letter) {
-        orr__refuse(client, &no_memory);
+        daemon__refuse(client, &no_memory);
         return false;
     }
     *letter = contents;
     letter->client = client;
-    orr__post(client->world, letter, wake);
+    daemon__post(client->world, letter, wake);
     return true;
 }
 
-static void report_backlog(orr__client *client, size_t backlog_bytes) {
+static void report_backlog(daemon__client *client, size_t backlog_bytes) {
     if (client->world && !client->closing && backlog_bytes != client->backlog_bytes) {
         client->backlog_bytes = backlog_bytes;
-        post(client, (orr__letter){.kind = BACKLOGGED, .backlog_bytes = backlog_bytes},
+        post(client, (daemon__letter){.kind = BACKLOGGED, .backlog_bytes = backlog_bytes},
              backlog_bytes == 0);
         hold_back_if_ahead(client);
     }
 }
 
-void orr__hand_over(const orr_delivery *delivery) {
-    orr__client *client = delivery->owner;
+void daemon__hand_over(const orr_delivery *delivery) {
+    daemon__client *client = delivery->owner;
     if (!client->closing && delivery->buffer_count > 0) {
-        report_backlog(client, orr_send(client->connection, delivery->buffers, delivery->buffer_count));
+        report_backlog(client,
+                       orr_send(client->connection, delivery->buffers, delivery->buffer_count));
     }
     if (!client->closing && delivery->answered_count > 0) {
         client->unanswered_count -= delivery->answered_count;
@@ -73,12 +74,12 @@ void orr__hand_over(const orr_delivery *delivery) {
     }
 }
 
-static bool admit(orr__client *client, orr_request *request, orr_arrival *arrival,
+static bool admit(daemon__client *client, orr_request *request, orr_arrival *arrival,
                   orr_error *error) {
-    orr__daemon *daemon = client->loop->daemon;
+    daemon__state *daemon = client->loop->daemon;
     orr_hello hello;
     if (!orr_read_hello(request, &hello, error) ||
-        !orr__authenticate(&daemon->auth, &hello, arrival, error)) {
+        !daemon__authenticate(&daemon->auth, &hello, arrival, error)) {
         return false;
     }
     if (!arrival->admin && daemon->connection_count > daemon->desc->max_connections) {
@@ -90,33 +91,33 @@ static bool admit(orr__client *client, orr_request *request, orr_arrival *arriva
     arrival->hello = request;
     arrival->encoding = hello.encoding;
     orr_string name = hello.world.text ? hello.world : orr_text("main");
-    client->world = orr__find_world(daemon, name, !arrival->admin && !arrival->resuming, error);
+    client->world = daemon__find_world(daemon, name, !arrival->admin && !arrival->resuming, error);
     return client->world != NULL;
 }
 
 // Each of these two returns whether it has passed the request on.
-static bool greet(orr__client *client, orr_request *request) {
+static bool greet(daemon__client *client, orr_request *request) {
     orr_error error = no_memory;
     orr_arrival *arrival = calloc(1, sizeof *arrival);
     if (arrival && admit(client, request, arrival, &error) &&
-        post(client, (orr__letter){.kind = ARRIVED, .arrival = arrival}, true)) {
+        post(client, (daemon__letter){.kind = ARRIVED, .arrival = arrival}, true)) {
         return true;
     }
     free(arrival);
-    orr__refuse(client, &error);
+    daemon__refuse(client, &error);
     return false;
 }
 
-static bool forward(orr__client *client, orr_request *request) {
+static bool forward(daemon__client *client, orr_request *request) {
     orr_error error;
     if (request->type == ORR_HELLO) {
-        orr__refuse(client, &(orr_error){ORR_BAD_MESSAGE, "hello comes only once"});
+        daemon__refuse(client, &(orr_error){ORR_BAD_MESSAGE, "hello comes only once"});
         return false;
     }
     if (request->seq && request->seq <= client->last_seq) {
         orr_set_error(&error, ORR_BAD_MESSAGE, "\"seq\" must rise: got %" PRIu64 " after %" PRIu64,
                       request->seq, client->last_seq);
-        orr__refuse(client, &error);
+        daemon__refuse(client, &error);
         return false;
     }
     client->last_seq = ORR_MAX(client->last_seq, request->seq);
@@ -125,23 +126,23 @@ static bool forward(orr__client *client, orr_request *request) {
     hold_back_if_ahead(client);
     // A player's command waits for the tick in any case.
     bool wake = request->type != ORR_CMD || !client->playing;
-    return post(client, (orr__letter){.kind = REQUESTED, .request = request}, wake);
+    return post(client, (daemon__letter){.kind = REQUESTED, .request = request}, wake);
 }
 
 static void on_message(void *owner, const uint8_t *message, size_t size) {
-    orr__client *client = owner;
+    daemon__client *client = owner;
     orr_error error;
     orr_request *request = orr_read_request(message, size, &error);
     if (!request) {
-        orr__refuse(client, &error);
+        daemon__refuse(client, &error);
     } else if (!(client->world ? forward : greet)(client, request)) {
         orr_destroy_request(request);
     }
 }
 
 static void *on_open(void *context, orr_connection *connection) {
-    orr__loop *loop = context;
-    orr__client *client = calloc(1, sizeof *client);
+    daemon__loop *loop = context;
+    daemon__client *client = calloc(1, sizeof *client);
     if (client) {
         client->loop = loop;
         client->connection = connection;
@@ -152,44 +153,48 @@ static void *on_open(void *context, orr_connection *connection) {
 }
 
 static void on_fault(void *owner, const orr_error *error) {
-    orr__refuse(owner, error);
+    const daemon__client *client = owner;
+    if (error->code == ORR_TOO_SLOW && client->world) { // it may never read the reason itself
+        orr_log_line("info", "world %s: dropped a client: %s", client->world->name, error->message);
+    }
+    daemon__refuse(owner, error);
 }
 
 static void on_drained(void *owner) {
     report_backlog(owner, 0);
 }
 
-void orr__free_client(orr__client *client) {
-    orr__loop *loop = client->loop;
+void daemon__free_client(daemon__client *client) {
+    daemon__loop *loop = client->loop;
     TAILQ_REMOVE(&loop->clients, client, link);
     loop->daemon->connection_count--;
     if (client->world) {
-        orr__release_world(client->world);
+        daemon__release_world(client->world);
     }
     free(client);
-    orr__finish_loop_if_done(loop);
+    daemon__finish_loop_if_done(loop);
 }
 
 static void on_close(void *owner) {
-    orr__client *client = owner;
+    daemon__client *client = owner;
     client->connection = NULL;
     client->closing = true;
     if (client->world) {
-        client->departure = (orr__letter){.kind = DEPARTED, .client = client};
-        orr__post(client->world, &client->departure, true);
+        client->departure = (daemon__letter){.kind = DEPARTED, .client = client};
+        daemon__post(client->world, &client->departure, true);
     } else {
-        orr__free_client(client);
+        daemon__free_client(client);
     }
 }
 
-orr_sockets_desc orr__client_callbacks(orr__loop *loop) {
+orr_sockets_desc daemon__client_callbacks(daemon__loop *loop) {
     return (orr_sockets_desc){
         .on_open = on_open,
         .on_message = on_message,
         .on_fault = on_fault,
         .on_drained = on_drained,
         .on_close = on_close,
-        .on_http = orr__answer_http,
+        .on_http = daemon__answer_http,
         .context = loop,
         .hello_timeout_ms = HELLO_TIMEOUT_MS,
         .stall_timeout_ms = (uint32_t)(loop->daemon->desc->stall_timeout_seconds * 1000),

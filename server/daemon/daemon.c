@@ -23,34 +23,34 @@ void orr_hold_stop_signals(void) {
     mask_stop_signals(SIG_BLOCK);
 }
 
-static void begin_stopping(orr__daemon *daemon) {
+static void begin_stopping(daemon__state *daemon) {
     if (daemon->listener) {
         orr_close_listener(daemon->listener);
         daemon->listener = NULL;
-        orr__stop_worlds(daemon);
+        daemon__stop_worlds(daemon);
     }
 }
 
 static void on_signal(uv_signal_t *handle, int number) {
-    orr__daemon *daemon = handle->data;
+    daemon__state *daemon = handle->data;
     if (daemon->listener) {
-        orr_log("info", "stopping, on %s", number == SIGINT ? "SIGINT" : "SIGTERM");
+        orr_log_line("info", "stopping, on %s", number == SIGINT ? "SIGINT" : "SIGTERM");
     }
     begin_stopping(daemon);
 }
 
 static void on_accept(void *context, int descriptor) {
-    orr__daemon *daemon = context;
-    orr__hand_to_loop(&daemon->loops[daemon->next_loop++ % daemon->loop_count], descriptor);
+    daemon__state *daemon = context;
+    daemon__hand_to_loop(&daemon->loops[daemon->next_loop++ % daemon->loop_count], descriptor);
 }
 
 static void *run_loop(void *loop) {
-    uv_run(&((orr__loop *)loop)->uv, UV_RUN_DEFAULT);
+    uv_run(&((daemon__loop *)loop)->uv, UV_RUN_DEFAULT);
     return NULL;
 }
 
 // The signals stay held afterwards, so that a second one cannot cut the last save short.
-static void run_main_loop(orr__daemon *daemon) {
+static void run_main_loop(daemon__state *daemon) {
     uv_signal_t handles[ORR_COUNT_OF(stop_signals)];
     for (size_t i = 0; i < ORR_COUNT_OF(handles); i++) {
         uv_signal_init(&daemon->loops[0].uv, &handles[i]);
@@ -67,15 +67,15 @@ static void run_main_loop(orr__daemon *daemon) {
     run_loop(&daemon->loops[0]);
 }
 
-static bool open_for_clients(orr__daemon *daemon, orr_error *error) {
+static bool open_for_clients(daemon__state *daemon, orr_error *error) {
     const orr_daemon_desc *desc = daemon->desc;
     const char *address = orr_listener_address(daemon->listener);
     if (desc->record_path) {
         daemon->recording = orr_open_recording(desc->live, desc->record_path, error);
     }
     if ((desc->record_path && !daemon->recording) ||
-        !orr__set_up_auth(&daemon->auth, desc->admin_token, address, error) ||
-        !orr__open_main_world(daemon, error)) {
+        !daemon__set_up_auth(&daemon->auth, desc->admin_token, address, error) ||
+        !daemon__open_main_world(daemon, error)) {
         return false;
     }
     printf("listening on %s\n", address);
@@ -83,16 +83,17 @@ static bool open_for_clients(orr__daemon *daemon, orr_error *error) {
     return true;
 }
 
-static bool serve(orr__daemon *daemon, orr_error *error) {
+static bool serve(daemon__state *daemon, orr_error *error) {
     uint32_t running_count = 1;
     while (running_count < daemon->loop_count &&
            pthread_create(&daemon->loops[running_count].thread, NULL, run_loop,
                           &daemon->loops[running_count]) == 0) {
         running_count++;
     }
-    bool serving = (running_count == daemon->loop_count ||
-                    ORR_FAIL(error, ORR_NO_MEMORY, "cannot start %u threads", daemon->loop_count)) &&
-                   open_for_clients(daemon, error);
+    bool serving =
+        (running_count == daemon->loop_count ||
+         ORR_FAIL(error, ORR_NO_MEMORY, "cannot start %u threads", daemon->loop_count)) &&
+        open_for_clients(daemon, error);
     if (!serving) {
         begin_stopping(daemon);
     }
@@ -100,34 +101,37 @@ static bool serve(orr__daemon *daemon, orr_error *error) {
     for (uint32_t i = 1; i < running_count; i++) {
         pthread_join(daemon->loops[i].thread, NULL);
     }
-    orr__tear_down_auth(&daemon->auth);
+    daemon__tear_down_auth(&daemon->auth);
     return serving;
 }
 
-static bool start(orr__daemon *daemon, orr_error *error) {
+static bool start(daemon__state *daemon, orr_error *error) {
     const orr_daemon_desc *desc = daemon->desc;
     uint32_t thread_count = desc->thread_count ? desc->thread_count : uv_available_parallelism();
     daemon->loops = calloc(thread_count, sizeof *daemon->loops);
     bool started = daemon->loops || ORR_FAIL_MEMORY(error);
     while (started && daemon->loop_count < thread_count) {
-        started = orr__open_loop(daemon, daemon->loop_count, error);
+        started = daemon__open_loop(daemon, daemon->loop_count, error);
         daemon->loop_count += started;
     }
     // At least two workers, so that one stuck world leaves the others running.
-    daemon->pool = started ? orr__start_pool(ORR_MAX(thread_count, 2), error) : NULL;
+    daemon->pool = started ? daemon__start_pool(ORR_MAX(thread_count, 2), error) : NULL;
     daemon->writer = daemon->pool ? orr_start_writer(error) : NULL;
     if (daemon->writer) {
-        daemon->listener = orr_listen(&daemon->loops[0].uv, desc->address, on_accept, daemon, error);
+        daemon->listener =
+            orr_listen(&daemon->loops[0].uv, desc->address, on_accept, daemon, error);
     }
     return daemon->listener != NULL;
 }
 
 // A failure of one file does not keep the other from being written.
-static bool finish_files(orr__daemon *daemon, bool served, orr_error *error) {
+static bool finish_files(daemon__state *daemon, bool served, orr_error *error) {
     const orr_daemon_desc *desc = daemon->desc;
     orr_error problem;
-    bool recorded = !daemon->recording || orr_close_recording(desc->live, daemon->recording, &problem);
-    bool saved = served && (!desc->save_path || orr_save_snapshot(desc->live, desc->save_path, error));
+    bool recorded =
+        !daemon->recording || orr_close_recording(desc->live, daemon->recording, &problem);
+    bool saved =
+        served && (!desc->save_path || orr_save_snapshot(desc->live, desc->save_path, error));
     if (!recorded && saved) {
         *error = problem;
     }
@@ -142,16 +146,16 @@ bool orr_run_daemon(const orr_daemon_desc *desc, orr_error *error) {
         descriptors.rlim_cur = descriptors.rlim_max;
         setrlimit(RLIMIT_NOFILE, &descriptors);
     }
-    orr__daemon daemon = {.desc = desc, .lock = PTHREAD_MUTEX_INITIALIZER};
+    daemon__state daemon = {.desc = desc, .lock = PTHREAD_MUTEX_INITIALIZER};
     TAILQ_INIT(&daemon.worlds);
     bool served = start(&daemon, error) && serve(&daemon, error);
 
     // Workers give the writer its jobs, and its last reports release their worlds.
-    orr__stop_workers(daemon.pool);
+    daemon__stop_workers(daemon.pool);
     orr_stop_writer(daemon.writer);
-    orr__destroy_pool(daemon.pool);
+    daemon__destroy_pool(daemon.pool);
     for (uint32_t i = 0; i < daemon.loop_count; i++) {
-        orr__close_loop(&daemon.loops[i]);
+        daemon__close_loop(&daemon.loops[i]);
     }
     free(daemon.loops);
     return finish_files(&daemon, served, error);

@@ -7,7 +7,7 @@ static void answer_text(orr_http_reply *reply, const char *text) {
     orr_buffer_append(&reply->body, text, strlen(text));
 }
 
-void orr__answer_http(void *loop, const char *path, orr_http_reply *reply) {
+void daemon__answer_http(void *loop, const char *path, orr_http_reply *reply) {
     (void)loop;
     // The port opens once the world is loaded, and closes as the server begins to stop.
     if (strcmp(path, "/healthz") == 0 || strcmp(path, "/readyz") == 0) {

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <time.h>
 
-void orr_log(const char *level, const char *format, ...) {
+void orr_log_line(const char *level, const char *format, ...) {
     char message[1024];
     va_list arguments;
     va_start(arguments, format);
@@ -24,7 +24,7 @@ void orr_log_mistake(const orr_error *error, void *mistakes) {
     orr_mistakes *tally = mistakes;
     tally->count++;
     if ((tally->count & (tally->count - 1)) == 0) {
-        orr_log("warning", "world %s: %s (the game's error number %" PRIu64 ")", tally->world,
-                error->message, tally->count);
+        orr_log_line("warning", "world %s: %s (the game's error number %" PRIu64 ")", tally->world,
+                     error->message, tally->count);
     }
 }

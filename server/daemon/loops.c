@@ -4,7 +4,7 @@
 
 #include <unistd.h>
 
-static void adopt_accepted(orr__loop *loop) {
+static void adopt_accepted(daemon__loop *loop) {
     for (size_t i = 0; i < loop->accepted.count; i++) {
         if (loop->sockets) {
             orr_adopt_socket(loop->sockets, loop->accepted.items[i]);
@@ -15,36 +15,36 @@ static void adopt_accepted(orr__loop *loop) {
     loop->accepted.count = 0;
 }
 
-static void close_sockets(orr__loop *loop) {
-    orr__client *client;
+static void close_sockets(daemon__loop *loop) {
+    daemon__client *client;
     TAILQ_FOREACH(client, &loop->clients, link) {
-        orr__refuse(client, &(orr_error){ORR_SHUTTING_DOWN, "the server is stopping"});
+        daemon__refuse(client, &(orr_error){ORR_SHUTTING_DOWN, "the server is stopping"});
     }
     orr_close_sockets(loop->sockets);
     loop->sockets = NULL;
-    orr__finish_loop_if_done(loop);
+    daemon__finish_loop_if_done(loop);
 }
 
 static void on_wake(uv_async_t *handle) {
-    orr__loop *loop = handle->data;
-    STAILQ_HEAD(, orr__parcel) parcels = STAILQ_HEAD_INITIALIZER(parcels);
+    daemon__loop *loop = handle->data;
+    STAILQ_HEAD(, daemon__parcel) parcels = STAILQ_HEAD_INITIALIZER(parcels);
     pthread_mutex_lock(&loop->lock);
     STAILQ_CONCAT(&parcels, &loop->parcels);
     adopt_accepted(loop);
     bool stopping = loop->stopping;
     pthread_mutex_unlock(&loop->lock);
-    for (orr__parcel *parcel; (parcel = STAILQ_FIRST(&parcels)) != NULL;) {
+    for (daemon__parcel *parcel; (parcel = STAILQ_FIRST(&parcels)) != NULL;) {
         STAILQ_REMOVE_HEAD(&parcels, link);
-        orr__open_parcel(loop, parcel);
+        daemon__open_parcel(loop, parcel);
     }
     if (stopping && loop->sockets) {
         close_sockets(loop);
     }
 }
 
-bool orr__open_loop(orr__daemon *daemon, uint32_t index, orr_error *error) {
-    orr__loop *loop = &daemon->loops[index];
-    *loop = (orr__loop){.daemon = daemon, .index = index, .lock = PTHREAD_MUTEX_INITIALIZER};
+bool daemon__open_loop(daemon__state *daemon, uint32_t index, orr_error *error) {
+    daemon__loop *loop = &daemon->loops[index];
+    *loop = (daemon__loop){.daemon = daemon, .index = index, .lock = PTHREAD_MUTEX_INITIALIZER};
     TAILQ_INIT(&loop->clients);
     STAILQ_INIT(&loop->parcels);
     int status = uv_loop_init(&loop->uv);
@@ -55,15 +55,15 @@ bool orr__open_loop(orr__daemon *daemon, uint32_t index, orr_error *error) {
         return ORR_FAIL(error, ORR_IO_FAILED, "cannot make an event loop: %s", uv_strerror(status));
     }
     loop->wake.data = loop;
-    orr_sockets_desc callbacks = orr__client_callbacks(loop);
+    orr_sockets_desc callbacks = daemon__client_callbacks(loop);
     loop->sockets = orr_create_sockets(&loop->uv, &callbacks);
     if (!loop->sockets) {
-        orr__close_loop(loop);
+        daemon__close_loop(loop);
     }
     return loop->sockets || ORR_FAIL_MEMORY(error);
 }
 
-void orr__hand_to_loop(orr__loop *loop, int descriptor) {
+void daemon__hand_to_loop(daemon__loop *loop, int descriptor) {
     pthread_mutex_lock(&loop->lock);
     if (ORR_PUSH(NULL, &loop->accepted, descriptor)) {
         uv_async_send(&loop->wake);
@@ -73,14 +73,14 @@ void orr__hand_to_loop(orr__loop *loop, int descriptor) {
     pthread_mutex_unlock(&loop->lock);
 }
 
-void orr__post_parcel(orr__loop *loop, orr__parcel *parcel) {
+void daemon__post_parcel(daemon__loop *loop, daemon__parcel *parcel) {
     pthread_mutex_lock(&loop->lock);
     STAILQ_INSERT_TAIL(&loop->parcels, parcel, link);
     uv_async_send(&loop->wake);
     pthread_mutex_unlock(&loop->lock);
 }
 
-void orr__stop_loop(orr__loop *loop) {
+void daemon__stop_loop(daemon__loop *loop) {
     pthread_mutex_lock(&loop->lock);
     if (!loop->stopping) {
         loop->stopping = true;
@@ -90,18 +90,19 @@ void orr__stop_loop(orr__loop *loop) {
 }
 
 // Parcels come for as long as it has clients.
-void orr__finish_loop_if_done(orr__loop *loop) {
-    if (!loop->sockets && TAILQ_EMPTY(&loop->clients) && !uv_is_closing((uv_handle_t *)&loop->wake)) {
+void daemon__finish_loop_if_done(daemon__loop *loop) {
+    if (!loop->sockets && TAILQ_EMPTY(&loop->clients) &&
+        !uv_is_closing((uv_handle_t *)&loop->wake)) {
         uv_close((uv_handle_t *)&loop->wake, NULL);
     }
 }
 
 // On any thread, once the loop's own has ended or if it never ran.
-void orr__close_loop(orr__loop *loop) {
+void daemon__close_loop(daemon__loop *loop) {
     if (loop->sockets) {
         close_sockets(loop);
     }
-    orr__finish_loop_if_done(loop);
+    daemon__finish_loop_if_done(loop);
     uv_run(&loop->uv, UV_RUN_DEFAULT);
     uv_loop_close(&loop->uv);
     ORR_FREE_ARRAY(NULL, &loop->accepted);

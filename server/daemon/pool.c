@@ -11,31 +11,31 @@
 
 #define NS_PER_SECOND 1000000000U
 
-struct orr__pool {
+struct daemon__pool {
     pthread_mutex_t lock;
     pthread_cond_t first_changed; // the timekeeper waits on this
     pthread_cond_t needed;        // the other idle threads, on this
     bool has_timekeeper;
     bool stopping;
-    ORR_ARRAY_OF(orr__job *) heap;
+    ORR_ARRAY_OF(daemon__job *) heap;
     size_t job_count; // the heap has room for all, running or not
     ORR_ARRAY_OF(pthread_t) threads;
 };
 
-uint64_t orr__now_ns(void) {
+uint64_t daemon__now_ns(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
 }
 
-static void put(orr__pool *pool, size_t place, orr__job *job) {
+static void put(daemon__pool *pool, size_t place, daemon__job *job) {
     pool->heap.items[place] = job;
     job->place = place;
 }
 
 // Moves the job up or down from this place to where it belongs.
-static void settle(orr__pool *pool, size_t place, orr__job *job) {
-    orr__job **heap = pool->heap.items;
+static void settle(daemon__pool *pool, size_t place, daemon__job *job) {
+    daemon__job **heap = pool->heap.items;
     for (; place > 0 && heap[(place - 1) / 2]->due_ns > job->due_ns; place = (place - 1) / 2) {
         put(pool, place, heap[(place - 1) / 2]);
     }
@@ -49,21 +49,21 @@ static void settle(orr__pool *pool, size_t place, orr__job *job) {
     put(pool, place, job);
 }
 
-static void take_out(orr__pool *pool, orr__job *job) {
-    orr__job *last = pool->heap.items[--pool->heap.count];
+static void take_out(daemon__pool *pool, daemon__job *job) {
+    daemon__job *last = pool->heap.items[--pool->heap.count];
     if (last != job) {
         settle(pool, job->place, last);
     }
 }
 
-static void call_for(orr__pool *pool, const orr__job *job) {
+static void call_for(daemon__pool *pool, const daemon__job *job) {
     if (job->place == 0) {
         pthread_cond_signal(pool->has_timekeeper ? &pool->first_changed : &pool->needed);
     }
 }
 
-static void run_first(orr__pool *pool, uint64_t now_ns) {
-    orr__job *job = pool->heap.items[0];
+static void run_first(daemon__pool *pool, uint64_t now_ns) {
+    daemon__job *job = pool->heap.items[0];
     take_out(pool, job);
     job->running = true;
     job->woken = false;
@@ -72,7 +72,7 @@ static void run_first(orr__pool *pool, uint64_t now_ns) {
     }
     pthread_mutex_unlock(&pool->lock);
     uint64_t due_ns = job->run(job->context, now_ns);
-    now_ns = orr__now_ns();
+    now_ns = daemon__now_ns();
     pthread_mutex_lock(&pool->lock);
     job->running = false;
     if (job->retired) {
@@ -88,7 +88,7 @@ static void run_first(orr__pool *pool, uint64_t now_ns) {
     }
 }
 
-static void keep_time(orr__pool *pool, uint64_t due_ns) {
+static void keep_time(daemon__pool *pool, uint64_t due_ns) {
     struct timespec due = {(time_t)(due_ns / NS_PER_SECOND), (long)(due_ns % NS_PER_SECOND)};
     pool->has_timekeeper = true;
     pthread_cond_clockwait(&pool->first_changed, &pool->lock, CLOCK_MONOTONIC, &due);
@@ -96,11 +96,11 @@ static void keep_time(orr__pool *pool, uint64_t due_ns) {
 }
 
 static void *work(void *context) {
-    orr__pool *pool = context;
+    daemon__pool *pool = context;
     pthread_mutex_lock(&pool->lock);
     while (!pool->stopping) {
         uint64_t due_ns = pool->heap.count ? pool->heap.items[0]->due_ns : UINT64_MAX;
-        uint64_t now_ns = orr__now_ns();
+        uint64_t now_ns = daemon__now_ns();
         if (due_ns <= now_ns) {
             run_first(pool, now_ns);
         } else if (due_ns != UINT64_MAX && !pool->has_timekeeper) {
@@ -113,11 +113,11 @@ static void *work(void *context) {
     return NULL;
 }
 
-orr__pool *orr__start_pool(uint32_t thread_count, orr_error *error) {
-    orr__pool *pool = malloc(sizeof *pool);
+daemon__pool *daemon__start_pool(uint32_t thread_count, orr_error *error) {
+    daemon__pool *pool = malloc(sizeof *pool);
     if (pool) {
-        *pool = (orr__pool){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
-                            PTHREAD_COND_INITIALIZER};
+        *pool = (daemon__pool){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+                               PTHREAD_COND_INITIALIZER};
     }
     bool started = pool && ORR_RESERVE(NULL, &pool->threads, thread_count);
     for (uint32_t i = 0; started && i < thread_count; i++) {
@@ -126,14 +126,14 @@ orr__pool *orr__start_pool(uint32_t thread_count, orr_error *error) {
     }
     if (!started) {
         orr_set_error(error, ORR_NO_MEMORY, "cannot start %u worker threads", thread_count);
-        orr__stop_workers(pool);
-        orr__destroy_pool(pool);
+        daemon__stop_workers(pool);
+        daemon__destroy_pool(pool);
         return NULL;
     }
     return pool;
 }
 
-void orr__stop_workers(orr__pool *pool) {
+void daemon__stop_workers(daemon__pool *pool) {
     if (!pool) {
         return;
     }
@@ -147,20 +147,20 @@ void orr__stop_workers(orr__pool *pool) {
     }
 }
 
-void orr__destroy_pool(orr__pool *pool) {
+void daemon__destroy_pool(daemon__pool *pool) {
     if (pool) {
-    ORR_FREE_ARRAY(NULL, &pool->threads);
-    ORR_FREE_ARRAY(NULL, &pool->heap);
-    free(pool);
+        ORR_FREE_ARRAY(NULL, &pool->threads);
+        ORR_FREE_ARRAY(NULL, &pool->heap);
+        free(pool);
     }
 }
 
-bool orr__add_job(orr__pool *pool, orr__job *job) {
+bool daemon__add_job(daemon__pool *pool, daemon__job *job) {
     pthread_mutex_lock(&pool->lock);
     bool added = ORR_RESERVE(NULL, &pool->heap, pool->job_count + 1);
     if (added) {
         pool->job_count++;
-        job->due_ns = orr__now_ns();
+        job->due_ns = daemon__now_ns();
         settle(pool, pool->heap.count++, job);
         call_for(pool, job);
     }
@@ -168,8 +168,8 @@ bool orr__add_job(orr__pool *pool, orr__job *job) {
     return added;
 }
 
-void orr__wake_job(orr__pool *pool, orr__job *job) {
-    uint64_t now_ns = orr__now_ns();
+void daemon__wake_job(daemon__pool *pool, daemon__job *job) {
+    uint64_t now_ns = daemon__now_ns();
     pthread_mutex_lock(&pool->lock);
     job->woken = true;
     if (!job->running && job->due_ns > now_ns) {
@@ -180,7 +180,7 @@ void orr__wake_job(orr__pool *pool, orr__job *job) {
     pthread_mutex_unlock(&pool->lock);
 }
 
-void orr__retire_job(orr__pool *pool, orr__job *job) {
+void daemon__retire_job(daemon__pool *pool, daemon__job *job) {
     pthread_mutex_lock(&pool->lock);
     bool idle = !job->running;
     job->retired = true;

@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-typedef struct orr__pool orr__pool;
+typedef struct daemon__pool daemon__pool;
 
 typedef struct {
     uint64_t (*run)(void *context, uint64_t now_ns); // returns when it is next due
@@ -21,20 +21,20 @@ typedef struct {
     bool running;
     bool woken;
     bool retired;
-} orr__job;
+} daemon__job;
 
 // On the monotonic clock.
-uint64_t orr__now_ns(void);
+uint64_t daemon__now_ns(void);
 
-orr__pool *orr__start_pool(uint32_t thread_count, orr_error *error);
+daemon__pool *daemon__start_pool(uint32_t thread_count, orr_error *error);
 
 // Afterwards jobs can still be retired, as all must be before the pool is destroyed.
-void orr__stop_workers(orr__pool *pool);
-void orr__destroy_pool(orr__pool *pool);
+void daemon__stop_workers(daemon__pool *pool);
+void daemon__destroy_pool(daemon__pool *pool);
 
 // It is due at once. False when out of memory.
-bool orr__add_job(orr__pool *pool, orr__job *job);
-void orr__wake_job(orr__pool *pool, orr__job *job);
+bool daemon__add_job(daemon__pool *pool, daemon__job *job);
+void daemon__wake_job(daemon__pool *pool, daemon__job *job);
 
 // Destroys it: now, or when it has finished running.
-void orr__retire_job(orr__pool *pool, orr__job *job);
+void daemon__retire_job(daemon__pool *pool, daemon__job *job);

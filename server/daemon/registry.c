@@ -12,7 +12,8 @@ static bool check_name(orr_string name, orr_status code, orr_error *error) {
     bool valid = name.size > 0 && name.size <= ORR_MAX_WORLD_NAME_BYTES && name.text[0] != '-';
     for (uint32_t i = 0; valid && i < name.size; i++) {
         valid = name.text[i] && strchr("-_0123456789abcdefghijklmnopqrstuvwxyz"
-                                       "ABCDEFGHIJKLMNOPQRSTUVWXYZ", name.text[i]);
+                                       "ABCDEFGHIJKLMNOPQRSTUVWXYZ",
+                                       name.text[i]);
     }
     return valid || ORR_FAIL(error, code,
                              "\"%.*s\" is not a world's name: that has 1 to %d letters, digits, "
@@ -20,10 +21,10 @@ static bool check_name(orr_string name, orr_status code, orr_error *error) {
                              ORR_QUOTED(name), ORR_MAX_WORLD_NAME_BYTES);
 }
 
-// The functions down to orr__open_main_world are called under the daemon's lock.
+// The functions down to daemon__open_main_world are called under the daemon's lock.
 
-static orr__world *find(const orr__daemon *daemon, orr_string name) {
-    orr__world *world;
+static daemon__world *find(const daemon__state *daemon, orr_string name) {
+    daemon__world *world;
     TAILQ_FOREACH(world, &daemon->worlds, link) {
         if (orr_string_is(name, world->name)) {
             break;
@@ -32,18 +33,18 @@ static orr__world *find(const orr__daemon *daemon, orr_string name) {
     return world;
 }
 
-static orr__world *add(orr__daemon *daemon, orr_string name, const orr_sim_desc *sim_desc,
-                       orr_error *error) {
+static daemon__world *add(daemon__state *daemon, orr_string name, const orr_sim_desc *sim_desc,
+                          orr_error *error) {
     char text[ORR_MAX_WORLD_NAME_BYTES + 1];
     snprintf(text, sizeof text, "%.*s", ORR_QUOTED(name));
-    orr__world *world = NULL;
+    daemon__world *world = NULL;
     if (daemon->stopping) {
         orr_set_error(error, ORR_SHUTTING_DOWN, "the server is stopping");
     } else if (daemon->world_count >= daemon->desc->max_worlds) {
         orr_set_error(error, ORR_FULL, "the server has its limit of %u worlds (--max-worlds)",
                       daemon->world_count);
     } else {
-        world = orr__create_world(daemon, text, sim_desc, error);
+        world = daemon__create_world(daemon, text, sim_desc, error);
     }
     if (world) {
         TAILQ_INSERT_TAIL(&daemon->worlds, world, link);
@@ -54,27 +55,27 @@ static orr__world *add(orr__daemon *daemon, orr_string name, const orr_sim_desc 
     return world;
 }
 
-static void unlist(orr__daemon *daemon, orr__world *world, const char *reason) {
+static void unlist(daemon__state *daemon, daemon__world *world, const char *reason) {
     if (world->listed) {
         TAILQ_REMOVE(&daemon->worlds, world, link);
         world->listed = false;
         daemon->world_count--;
-        orr__stop_world(world, reason);
+        daemon__stop_world(world, reason);
     }
 }
 
-static bool fail_unknown(const orr__daemon *daemon, orr_string name, orr_error *error) {
+static bool fail_unknown(const daemon__state *daemon, orr_string name, orr_error *error) {
     if (daemon->stopping) {
         return ORR_FAIL(error, ORR_SHUTTING_DOWN, "the server is stopping");
     }
     return ORR_FAIL(error, ORR_UNKNOWN_WORLD, "there is no world \"%.*s\"", ORR_QUOTED(name));
 }
 
-static void list(const orr__daemon *daemon, orr_buffer *result) {
+static void list(const daemon__state *daemon, orr_buffer *result) {
     orr_pack_array(result, daemon->world_count);
-    orr__world *world;
+    daemon__world *world;
     TAILQ_FOREACH(world, &daemon->worlds, link) {
-        orr_host_status status = orr__world_status(world);
+        orr_host_status status = daemon__world_status(world);
         orr_pack_status(result, &status);
     }
 }
@@ -122,7 +123,7 @@ static bool read_recipe(const orr_request *request, orr_sim_desc *desc, orr_erro
     return params || ORR_FAIL_MEMORY(error);
 }
 
-static bool create(orr__daemon *daemon, orr_string name, const orr_request *request,
+static bool create(daemon__state *daemon, orr_string name, const orr_request *request,
                    orr_error *error) {
     orr_sim_desc desc = daemon->desc->new_worlds;
     if (find(daemon, name)) {
@@ -131,8 +132,8 @@ static bool create(orr__daemon *daemon, orr_string name, const orr_request *requ
     return read_recipe(request, &desc, error) && add(daemon, name, &desc, error);
 }
 
-static bool close_named(orr__daemon *daemon, orr_string name, orr_error *error) {
-    orr__world *world = find(daemon, name);
+static bool close_named(daemon__state *daemon, orr_string name, orr_error *error) {
+    daemon__world *world = find(daemon, name);
     if (!world) {
         return fail_unknown(daemon, name, error);
     }
@@ -143,7 +144,7 @@ static bool close_named(orr__daemon *daemon, orr_string name, orr_error *error) 
     return true;
 }
 
-static bool control(orr__daemon *daemon, const orr_request *request, orr_buffer *result,
+static bool control(daemon__state *daemon, const orr_request *request, orr_buffer *result,
                     orr_error *error) {
     const msgpack_object *action = orr_request_key(request, "do");
     orr_string name = orr_as_string(orr_request_key(request, "world"));
@@ -159,54 +160,55 @@ static bool control(orr__daemon *daemon, const orr_request *request, orr_buffer 
                                           : close_named(daemon, name, error));
 }
 
-bool orr__open_main_world(orr__daemon *daemon, orr_error *error) {
+bool daemon__open_main_world(daemon__state *daemon, orr_error *error) {
     pthread_mutex_lock(&daemon->lock);
     bool opened = add(daemon, orr_text("main"), NULL, error) != NULL;
     pthread_mutex_unlock(&daemon->lock);
     return opened;
 }
 
-orr__world *orr__find_world(orr__daemon *daemon, orr_string name, bool may_create,
-                            orr_error *error) {
+daemon__world *daemon__find_world(daemon__state *daemon, orr_string name, bool may_create,
+                                  orr_error *error) {
     if (!check_name(name, ORR_UNKNOWN_WORLD, error)) {
         return NULL;
     }
     pthread_mutex_lock(&daemon->lock);
-    orr__world *world = find(daemon, name);
+    daemon__world *world = find(daemon, name);
     if (!world && may_create && daemon->desc->create_on_join) {
         world = add(daemon, name, &daemon->desc->new_worlds, error);
     } else if (!world) {
         fail_unknown(daemon, name, error);
     }
     if (world) {
-        orr__retain_world(world);
+        daemon__retain_world(world);
     }
     pthread_mutex_unlock(&daemon->lock);
     return world;
 }
 
-bool orr__control_worlds(orr__daemon *daemon, const orr_request *request, orr_buffer *result,
-                         orr_error *error) {
+bool daemon__control_worlds(daemon__state *daemon, const orr_request *request, orr_buffer *result,
+                            orr_error *error) {
     pthread_mutex_lock(&daemon->lock);
     bool succeeded = control(daemon, request, result, error);
     pthread_mutex_unlock(&daemon->lock);
     return succeeded;
 }
 
-void orr__close_world(orr__daemon *daemon, orr__world *world, const char *reason) {
+void daemon__close_world(daemon__state *daemon, daemon__world *world, const char *reason) {
     pthread_mutex_lock(&daemon->lock);
     unlist(daemon, world, reason);
     pthread_mutex_unlock(&daemon->lock);
 }
 
 // The loops go on until every world has told its clients.
-static void stop_loops_if_done(orr__daemon *daemon) {
-    for (uint32_t i = 0; daemon->stopping && !daemon->running_count && i < daemon->loop_count; i++) {
-        orr__stop_loop(&daemon->loops[i]);
+static void stop_loops_if_done(daemon__state *daemon) {
+    for (uint32_t i = 0; daemon->stopping && !daemon->running_count && i < daemon->loop_count;
+         i++) {
+        daemon__stop_loop(&daemon->loops[i]);
     }
 }
 
-void orr__stop_worlds(orr__daemon *daemon) {
+void daemon__stop_worlds(daemon__state *daemon) {
     pthread_mutex_lock(&daemon->lock);
     daemon->stopping = true;
     while (!TAILQ_EMPTY(&daemon->worlds)) {
@@ -216,7 +218,7 @@ void orr__stop_worlds(orr__daemon *daemon) {
     pthread_mutex_unlock(&daemon->lock);
 }
 
-void orr__world_has_stopped(orr__daemon *daemon) {
+void daemon__world_has_stopped(daemon__state *daemon) {
     pthread_mutex_lock(&daemon->lock);
     daemon->running_count--;
     stop_loops_if_done(daemon);

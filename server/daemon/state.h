@@ -22,13 +22,13 @@ enum {
     PARCELS_PER_LOOP = 4 // that one world may have on their way
 };
 
-typedef struct orr__daemon orr__daemon;
-typedef struct orr__world orr__world;
-typedef struct orr__loop orr__loop;
-typedef struct orr__client orr__client;
+typedef struct daemon__state daemon__state;
+typedef struct daemon__world daemon__world;
+typedef struct daemon__loop daemon__loop;
+typedef struct daemon__client daemon__client;
 
-typedef struct orr__letter {
-    STAILQ_ENTRY(orr__letter) link;
+typedef struct daemon__letter {
+    STAILQ_ENTRY(daemon__letter) link;
     enum {
         ARRIVED,
         REQUESTED,
@@ -36,23 +36,23 @@ typedef struct orr__letter {
         DEPARTED, // it comes back in a parcel, to say that the world is done with the client
         SAVED,
     } kind;
-    orr__client *client;
+    daemon__client *client;
     union {
         orr_arrival *arrival;
         orr_request *request;
         size_t backlog_bytes;
         orr_error *save_error;
     };
-} orr__letter;
+} daemon__letter;
 
-typedef STAILQ_HEAD(orr__letters, orr__letter) orr__letters;
+typedef STAILQ_HEAD(daemon__letters, daemon__letter) daemon__letters;
 
-struct orr__client {
-    TAILQ_ENTRY(orr__client) link;
-    orr__loop *loop;
+struct daemon__client {
+    TAILQ_ENTRY(daemon__client) link;
+    daemon__loop *loop;
     orr_connection *connection; // NULL once that has closed
-    orr__world *world;
-    orr__letter departure;
+    daemon__world *world;
+    daemon__letter departure;
     bool playing;
     bool closing;
     uint64_t last_seq;
@@ -64,54 +64,54 @@ struct orr__client {
 };
 
 // What one run of a world has for the clients of one loop.
-typedef struct orr__parcel {
-    STAILQ_ENTRY(orr__parcel) link;
-    orr__world *world;
+typedef struct daemon__parcel {
+    STAILQ_ENTRY(daemon__parcel) link;
+    daemon__world *world;
     ORR_ARRAY_OF(orr_delivery) deliveries; // their buffers lie in `buffers`, one after another
     ORR_ARRAY_OF(orr_shared *) buffers;
-    orr__letters departures;
+    daemon__letters departures;
     bool incomplete; // memory ran out, so the streams of this world's clients are broken
-} orr__parcel;
+} daemon__parcel;
 
 typedef struct {
-    orr__parcel parcels[PARCELS_PER_LOOP];
+    daemon__parcel parcels[PARCELS_PER_LOOP];
     uint32_t next;
     atomic_uint in_flight_count;
-} orr__route;
+} daemon__route;
 
-struct orr__world {
-    TAILQ_ENTRY(orr__world) link;
-    orr__daemon *daemon;
+struct daemon__world {
+    TAILQ_ENTRY(daemon__world) link;
+    daemon__state *daemon;
     char name[ORR_MAX_WORLD_NAME_BYTES + 1];
     atomic_uint references; // the registry's, and those of clients, parcels and saves
-    orr__job job;
+    daemon__job job;
 
     pthread_mutex_t lock; // over the next three
-    orr__letters inbox;
+    daemon__letters inbox;
     const char *stop_reason;
     orr_host_status status;
 
-    bool listed; // under the daemon's lock
+    bool listed;        // under the daemon's lock
     orr_live *own_live; // NULL in the main world
     orr_host *host;
     orr_mistakes mistakes;
     bool started;
     bool stopped;
     uint64_t next_lateness_log_ns;
-    orr__route routes[]; // by loop
+    daemon__route routes[]; // by loop
 };
 
-struct orr__loop {
-    orr__daemon *daemon;
+struct daemon__loop {
+    daemon__state *daemon;
     uint32_t index;
     uv_loop_t uv;
     uv_async_t wake;
     pthread_t thread;
     orr_sockets *sockets;
-    TAILQ_HEAD(, orr__client) clients;
+    TAILQ_HEAD(, daemon__client) clients;
 
     pthread_mutex_t lock; // over the next three
-    STAILQ_HEAD(, orr__parcel) parcels;
+    STAILQ_HEAD(, daemon__parcel) parcels;
     ORR_ARRAY_OF(int) accepted;
     bool stopping;
 };
@@ -119,75 +119,77 @@ struct orr__loop {
 typedef struct {
     uint8_t token_hash[ORR_IDENTITY_BYTES];
     char token_path[PATH_MAX]; // empty unless the token was generated
-} orr__auth;
+} daemon__auth;
 
-struct orr__daemon {
+struct daemon__state {
     const orr_daemon_desc *desc;
-    orr__auth auth;
-    orr__pool *pool;
+    daemon__auth auth;
+    daemon__pool *pool;
     orr_writer *writer;
     orr_file *recording;
     atomic_bool recording_failed;
 
-    orr__loop *loops; // the first runs on the main thread, with the listener and the signals
+    daemon__loop *loops; // the first runs on the main thread, with the listener and the signals
     uint32_t loop_count;
     uint32_t next_loop;
     atomic_uint connection_count;
     orr_listener *listener;
 
     pthread_mutex_t lock; // over the registry of worlds
-    TAILQ_HEAD(, orr__world) worlds;
+    TAILQ_HEAD(, daemon__world) worlds;
     uint32_t world_count;
     uint32_t running_count; // closed ones too, until they have stopped
     bool stopping;
 };
 
 // auth.c
-bool orr__set_up_auth(orr__auth *auth, const char *token, const char *address, orr_error *error);
-void orr__tear_down_auth(const orr__auth *auth);
-bool orr__authenticate(const orr__auth *auth, const orr_hello *hello, orr_arrival *arrival,
-                       orr_error *error);
+bool daemon__set_up_auth(daemon__auth *auth, const char *token, const char *address,
+                         orr_error *error);
+void daemon__tear_down_auth(const daemon__auth *auth);
+bool daemon__authenticate(const daemon__auth *auth, const orr_hello *hello, orr_arrival *arrival,
+                          orr_error *error);
 
 // registry.c. A world that is found has been retained for the caller.
-bool orr__open_main_world(orr__daemon *daemon, orr_error *error);
-orr__world *orr__find_world(orr__daemon *daemon, orr_string name, bool may_create, orr_error *error);
-bool orr__control_worlds(orr__daemon *daemon, const orr_request *request, orr_buffer *result,
-                         orr_error *error);
-void orr__close_world(orr__daemon *daemon, orr__world *world, const char *reason);
-void orr__stop_worlds(orr__daemon *daemon);
-void orr__world_has_stopped(orr__daemon *daemon);
+bool daemon__open_main_world(daemon__state *daemon, orr_error *error);
+daemon__world *daemon__find_world(daemon__state *daemon, orr_string name, bool may_create,
+                                  orr_error *error);
+bool daemon__control_worlds(daemon__state *daemon, const orr_request *request, orr_buffer *result,
+                            orr_error *error);
+void daemon__close_world(daemon__state *daemon, daemon__world *world, const char *reason);
+void daemon__stop_worlds(daemon__state *daemon);
+void daemon__world_has_stopped(daemon__state *daemon);
 
 // world.c. Without `sim_desc`, the world is the main one.
-orr__world *orr__create_world(orr__daemon *daemon, const char *name, const orr_sim_desc *sim_desc,
-                              orr_error *error);
-void orr__retain_world(orr__world *world);
-void orr__release_world(orr__world *world);
-void orr__post(orr__world *world, orr__letter *letter, bool wake);
-void orr__stop_world(orr__world *world, const char *reason);
-orr_host_status orr__world_status(orr__world *world);
+daemon__world *daemon__create_world(daemon__state *daemon, const char *name,
+                                    const orr_sim_desc *sim_desc, orr_error *error);
+void daemon__retain_world(daemon__world *world);
+void daemon__release_world(daemon__world *world);
+void daemon__post(daemon__world *world, daemon__letter *letter, bool wake);
+void daemon__stop_world(daemon__world *world, const char *reason);
+orr_host_status daemon__world_status(daemon__world *world);
 
 // parcels.c
-void orr__init_parcels(orr__world *world);
-bool orr__has_free_parcels(const orr__world *world);
-orr__parcel *orr__parcel_for(const orr__client *client);
-void orr__pack_delivery(void *world, const orr_delivery *delivery);
-void orr__send_parcels(orr__world *world);
-void orr__open_parcel(orr__loop *loop, orr__parcel *parcel);
-void orr__free_parcels(orr__world *world);
+void daemon__init_parcels(daemon__world *world);
+bool daemon__has_free_parcels(const daemon__world *world);
+daemon__parcel *daemon__parcel_for(const daemon__client *client);
+void daemon__pack_delivery(void *world, const orr_delivery *delivery);
+void daemon__send_parcels(daemon__world *world);
+void daemon__open_parcel(daemon__loop *loop, daemon__parcel *parcel);
+void daemon__free_parcels(daemon__world *world);
 
 // loops.c
-bool orr__open_loop(orr__daemon *daemon, uint32_t index, orr_error *error);
-void orr__hand_to_loop(orr__loop *loop, int descriptor);
-void orr__post_parcel(orr__loop *loop, orr__parcel *parcel);
-void orr__stop_loop(orr__loop *loop);
-void orr__finish_loop_if_done(orr__loop *loop);
-void orr__close_loop(orr__loop *loop);
+bool daemon__open_loop(daemon__state *daemon, uint32_t index, orr_error *error);
+void daemon__hand_to_loop(daemon__loop *loop, int descriptor);
+void daemon__post_parcel(daemon__loop *loop, daemon__parcel *parcel);
+void daemon__stop_loop(daemon__loop *loop);
+void daemon__finish_loop_if_done(daemon__loop *loop);
+void daemon__close_loop(daemon__loop *loop);
 
 // clients.c
-orr_sockets_desc orr__client_callbacks(orr__loop *loop);
-void orr__hand_over(const orr_delivery *delivery);
-void orr__refuse(orr__client *client, const orr_error *error);
-void orr__free_client(orr__client *client);
+orr_sockets_desc daemon__client_callbacks(daemon__loop *loop);
+void daemon__hand_over(const orr_delivery *delivery);
+void daemon__refuse(daemon__client *client, const orr_error *error);
+void daemon__free_client(daemon__client *client);
 
 // http.c
-void orr__answer_http(void *loop, const char *path, orr_http_reply *reply);
+void daemon__answer_http(void *loop, const char *path, orr_http_reply *reply);

@@ -9,33 +9,33 @@
 #define DISK_WAIT_NS 10000000U
 #define LATENESS_LOG_INTERVAL_NS 60000000000U
 
-void orr__retain_world(orr__world *world) {
+void daemon__retain_world(daemon__world *world) {
     world->references++;
 }
 
-void orr__release_world(orr__world *world) {
+void daemon__release_world(daemon__world *world) {
     if (--world->references == 0) {
-        orr__retire_job(world->daemon->pool, &world->job);
+        daemon__retire_job(world->daemon->pool, &world->job);
     }
 }
 
-void orr__post(orr__world *world, orr__letter *letter, bool wake) {
+void daemon__post(daemon__world *world, daemon__letter *letter, bool wake) {
     pthread_mutex_lock(&world->lock);
     STAILQ_INSERT_TAIL(&world->inbox, letter, link);
     pthread_mutex_unlock(&world->lock);
     if (wake) {
-        orr__wake_job(world->daemon->pool, &world->job);
+        daemon__wake_job(world->daemon->pool, &world->job);
     }
 }
 
-void orr__stop_world(orr__world *world, const char *reason) {
+void daemon__stop_world(daemon__world *world, const char *reason) {
     pthread_mutex_lock(&world->lock);
     world->stop_reason = reason;
     pthread_mutex_unlock(&world->lock);
-    orr__wake_job(world->daemon->pool, &world->job);
+    daemon__wake_job(world->daemon->pool, &world->job);
 }
 
-orr_host_status orr__world_status(orr__world *world) {
+orr_host_status daemon__world_status(daemon__world *world) {
     pthread_mutex_lock(&world->lock);
     orr_host_status status = world->status;
     pthread_mutex_unlock(&world->lock);
@@ -43,30 +43,30 @@ orr_host_status orr__world_status(orr__world *world) {
 }
 
 typedef struct {
-    orr__letter letter;
-    orr__world *world;
+    daemon__letter letter;
+    daemon__world *world;
     orr_error error;
 } save_report;
 
 static void on_saved(void *context, const orr_error *error) {
     save_report *report = context;
-    orr__world *world = report->world;
+    daemon__world *world = report->world;
     if (error) {
         report->error = *error;
         report->letter.save_error = &report->error;
     }
-    orr__post(world, &report->letter, true);
-    orr__release_world(world);
+    daemon__post(world, &report->letter, true);
+    daemon__release_world(world);
 }
 
 static bool save(void *context, orr_buffer file) {
-    orr__world *world = context;
+    daemon__world *world = context;
     save_report *report = malloc(sizeof *report);
     if (!report) {
         return false;
     }
     *report = (save_report){.letter.kind = SAVED, .world = world};
-    orr__retain_world(world);
+    daemon__retain_world(world);
     orr_write_later(world->daemon->writer,
                     (orr_write_job){file, NULL, world->daemon->desc->save_path, on_saved, report});
     return true;
@@ -74,19 +74,20 @@ static bool save(void *context, orr_buffer file) {
 
 static bool control(void *context, const orr_request *request, orr_buffer *result,
                     orr_error *error) {
-    return orr__control_worlds(((orr__world *)context)->daemon, request, result, error);
+    return daemon__control_worlds(((daemon__world *)context)->daemon, request, result, error);
 }
 
-static void turn_away(const orr__client *client, const orr_error *error) {
+static void turn_away(const daemon__client *client, const orr_error *error) {
     orr_buffer message = {0};
     orr_write_error(&message, error);
     orr_shared *frame = orr_share(&message);
-    orr__pack_delivery(NULL, &(orr_delivery){(void *)client, &frame, frame != NULL, .close = true});
+    daemon__pack_delivery(NULL,
+                          &(orr_delivery){(void *)client, &frame, frame != NULL, .close = true});
     orr_shared_release(frame);
     orr_buffer_free(&message);
 }
 
-static void read_letter(orr__world *world, orr__letter *letter, uint64_t now_ns) {
+static void read_letter(daemon__world *world, daemon__letter *letter, uint64_t now_ns) {
     orr_peer *peer = letter->client ? letter->client->peer : NULL;
     switch (letter->kind) {
     case ARRIVED:
@@ -112,7 +113,7 @@ static void read_letter(orr__world *world, orr__letter *letter, uint64_t now_ns)
         if (peer) {
             orr_disconnect_peer(world->host, peer, now_ns);
         }
-        STAILQ_INSERT_TAIL(&orr__parcel_for(letter->client)->departures, letter, link);
+        STAILQ_INSERT_TAIL(&daemon__parcel_for(letter->client)->departures, letter, link);
         return; // it is a part of its client
     case SAVED:
         orr_host_saved(world->host, letter->save_error);
@@ -122,13 +123,13 @@ static void read_letter(orr__world *world, orr__letter *letter, uint64_t now_ns)
 }
 
 // Returns the reason to stop, if there is one.
-static const char *read_inbox(orr__world *world, uint64_t now_ns) {
-    orr__letters letters = STAILQ_HEAD_INITIALIZER(letters);
+static const char *read_inbox(daemon__world *world, uint64_t now_ns) {
+    daemon__letters letters = STAILQ_HEAD_INITIALIZER(letters);
     pthread_mutex_lock(&world->lock);
     STAILQ_CONCAT(&letters, &world->inbox);
     const char *stop_reason = world->stop_reason;
     pthread_mutex_unlock(&world->lock);
-    for (orr__letter *letter; (letter = STAILQ_FIRST(&letters)) != NULL;) {
+    for (daemon__letter *letter; (letter = STAILQ_FIRST(&letters)) != NULL;) {
         STAILQ_REMOVE_HEAD(&letters, link);
         read_letter(world, letter, now_ns);
     }
@@ -136,17 +137,17 @@ static const char *read_inbox(orr__world *world, uint64_t now_ns) {
 }
 
 static void on_recorded(void *context, const orr_error *error) {
-    orr__daemon *daemon = context;
+    daemon__state *daemon = context;
     if (error && !atomic_exchange(&daemon->recording_failed, true)) {
-        orr_log("error", "the recording has stopped: %s", error->message);
+        orr_log_line("error", "the recording has stopped: %s", error->message);
     }
 }
 
-static bool is_recorded(const orr__world *world) {
+static bool is_recorded(const daemon__world *world) {
     return world->daemon->recording && !world->own_live;
 }
 
-static void write_recorded(orr__daemon *daemon) {
+static void write_recorded(daemon__state *daemon) {
     orr_buffer bytes = orr_take_recorded(daemon->desc->live);
     if (bytes.size > 0 || bytes.failed) {
         orr_write_later(daemon->writer,
@@ -154,7 +155,7 @@ static void write_recorded(orr__daemon *daemon) {
     }
 }
 
-static void publish_status(orr__world *world, uint64_t now_ns) {
+static void publish_status(daemon__world *world, uint64_t now_ns) {
     orr_host_status status = orr_status_of(world->host);
     pthread_mutex_lock(&world->lock);
     bool fell_behind = status.dropped_tick_count > world->status.dropped_tick_count;
@@ -162,25 +163,26 @@ static void publish_status(orr__world *world, uint64_t now_ns) {
     pthread_mutex_unlock(&world->lock);
     if (fell_behind && now_ns >= world->next_lateness_log_ns) {
         world->next_lateness_log_ns = now_ns + LATENESS_LOG_INTERVAL_NS;
-        orr_log("warning", "world %s cannot keep its rate: it has dropped %" PRIu64 " ticks' time",
-                world->name, status.dropped_tick_count);
+        orr_log_line("warning",
+                     "world %s cannot keep its rate: it has dropped %" PRIu64 " ticks' time",
+                     world->name, status.dropped_tick_count);
     }
 }
 
 // Here, and not where the world was made, since a game may take long to start.
-static void start_game(orr__world *world) {
+static void start_game(daemon__world *world) {
     orr_error error;
     world->started = true;
     if (world->own_live && !orr_start_sim(orr_live_sim(world->own_live), &error)) {
-        orr_log("error", "world %s failed to start: %s", world->name, error.message);
-        orr__close_world(world->daemon, world, "the world's game failed to start");
+        orr_log_line("error", "world %s failed to start: %s", world->name, error.message);
+        daemon__close_world(world->daemon, world, "the world's game failed to start");
     }
 }
 
 static uint64_t run(void *context, uint64_t now_ns) {
-    orr__world *world = context;
-    orr__daemon *daemon = world->daemon;
-    if (!orr__has_free_parcels(world)) {
+    daemon__world *world = context;
+    daemon__state *daemon = world->daemon;
+    if (!daemon__has_free_parcels(world)) {
         return ORR_NEVER; // the loop that frees one wakes it
     }
     if (is_recorded(world) && orr_writer_backlog(daemon->writer) > MAX_WRITER_BACKLOG_BYTES) {
@@ -188,7 +190,7 @@ static uint64_t run(void *context, uint64_t now_ns) {
     }
     if (!world->started) {
         start_game(world);
-        now_ns = orr__now_ns();
+        now_ns = daemon__now_ns();
     }
     const char *stop_reason = read_inbox(world, now_ns);
     bool stopping = stop_reason && !world->stopped;
@@ -198,27 +200,27 @@ static uint64_t run(void *context, uint64_t now_ns) {
     }
     uint64_t due_ns = orr_run_host(world->host, now_ns);
     publish_status(world, now_ns);
-    orr__send_parcels(world);
+    daemon__send_parcels(world);
     if (is_recorded(world)) {
         write_recorded(daemon);
     }
     if (stopping) {
-        orr__world_has_stopped(daemon);
-        orr__release_world(world);
+        daemon__world_has_stopped(daemon);
+        daemon__release_world(world);
     }
     return due_ns;
 }
 
 static void destroy(void *context) {
-    orr__world *world = context;
+    daemon__world *world = context;
     read_inbox(world, 0); // only the report of a save can be left
     orr_destroy_host(world->host);
     orr_destroy_live(world->own_live);
-    orr__free_parcels(world);
+    daemon__free_parcels(world);
     free(world);
 }
 
-static bool create_host(orr__world *world, const orr_sim_desc *sim_desc, orr_error *error) {
+static bool create_host(daemon__world *world, const orr_sim_desc *sim_desc, orr_error *error) {
     const orr_daemon_desc *desc = world->daemon->desc;
     if (sim_desc) {
         orr_sim_desc logged = *sim_desc;
@@ -238,7 +240,7 @@ static bool create_host(orr__world *world, const orr_sim_desc *sim_desc, orr_err
         .loop = desc->loop,
         .paused = desc->paused,
         .limits = desc->limits,
-        .deliver = orr__pack_delivery,
+        .deliver = daemon__pack_delivery,
         .control = control,
         .save = !sim_desc && desc->save_path ? save : NULL,
         .context = world,
@@ -246,24 +248,24 @@ static bool create_host(orr__world *world, const orr_sim_desc *sim_desc, orr_err
     return world->host || ORR_FAIL_MEMORY(error);
 }
 
-orr__world *orr__create_world(orr__daemon *daemon, const char *name, const orr_sim_desc *sim_desc,
-                              orr_error *error) {
-    orr__world *world = calloc(1, sizeof *world + daemon->loop_count * sizeof(orr__route));
+daemon__world *daemon__create_world(daemon__state *daemon, const char *name,
+                                    const orr_sim_desc *sim_desc, orr_error *error) {
+    daemon__world *world = calloc(1, sizeof *world + daemon->loop_count * sizeof(daemon__route));
     if (!world) {
         (void)ORR_FAIL_MEMORY(error);
         return NULL;
     }
     world->daemon = daemon;
     world->references = 1;
-    world->job = (orr__job){run, destroy, world};
+    world->job = (daemon__job){run, destroy, world};
     world->mistakes.world = world->name;
     snprintf(world->name, sizeof world->name, "%s", name);
     pthread_mutex_init(&world->lock, NULL);
     STAILQ_INIT(&world->inbox);
-    orr__init_parcels(world);
+    daemon__init_parcels(world);
     if (create_host(world, sim_desc, error)) {
         world->status = orr_status_of(world->host);
-        if (orr__add_job(daemon->pool, &world->job) || ORR_FAIL_MEMORY(error)) {
+        if (daemon__add_job(daemon->pool, &world->job) || ORR_FAIL_MEMORY(error)) {
             return world;
         }
     }

@@ -149,7 +149,8 @@ static bool define(edit *batch, orr_entity unused) {
 
 static bool spawn_named(edit *batch, orr_entity *entity) {
     orr_string name = orr_as_string(argument(batch, 1));
-    if (name.size == 0 || name.text[0] != '$' || orr_utf8_prefix(name.text, name.size) < name.size) {
+    if (name.size == 0 || name.text[0] != '$' ||
+        orr_utf8_prefix(name.text, name.size) < name.size) {
         return ORR_FAIL(batch->error, ORR_BAD_ARGS, "expected a name such as \"$a\", got %s",
                         orr_describe_object(argument(batch, 1)).text);
     }
@@ -205,7 +206,8 @@ static bool unrelate(edit *batch, orr_entity entity) {
     orr_component relation = read_component(batch, argument(batch, 2));
     orr_entity target = ORR_ANY;
     return relation &&
-           (orr_is_text(argument(batch, 3), "*") || read_target(batch, argument(batch, 3), &target)) &&
+           (orr_is_text(argument(batch, 3), "*") ||
+            read_target(batch, argument(batch, 3), &target)) &&
            check(batch, orr_unrelate(batch->world, entity, relation, target) == ORR_OK);
 }
 
@@ -244,7 +246,8 @@ static const operation_kind kinds[] = {
 static bool apply_kind(edit *batch, const operation_kind *kind) {
     uint32_t count = orr_item_count(batch->operation);
     if (count < kind->least_count || count > kind->most_count) {
-        return ORR_FAIL(batch->error, ORR_BAD_ARGS, "expected [\"%s\", %s]", kind->name, kind->form);
+        return ORR_FAIL(batch->error, ORR_BAD_ARGS, "expected [\"%s\", %s]", kind->name,
+                        kind->form);
     }
     orr_entity entity = 0;
     return (kind->form[0] != 'E' || read_living(batch, argument(batch, 1), &entity)) &&
@@ -263,13 +266,14 @@ static bool apply_operation(edit *batch, uint32_t index) {
     for (size_t i = 0; i < ORR_COUNT_OF(kinds); i++) {
         orr_consider(&suggestion, kinds[i].name);
     }
-    return ORR_FAIL(batch->error, ORR_BAD_ARGS,
-                    "ops[%u]: expected a list that starts with an operation, such as \"set\"; got %s%s",
-                    index, orr_describe_object(name ? name : batch->operation).text, suggestion.hint);
+    return ORR_FAIL(
+        batch->error, ORR_BAD_ARGS,
+        "ops[%u]: expected a list that starts with an operation, such as \"set\"; got %s%s", index,
+        orr_describe_object(name ? name : batch->operation).text, suggestion.hint);
 }
 
-bool orr__apply_edit(orr_sim *sim, const msgpack_object *operations, msgpack_zone *zone,
-                     orr_buffer *result, orr_error *error) {
+bool history__apply_edit(orr_sim *sim, const msgpack_object *operations, msgpack_zone *zone,
+                         orr_buffer *result, orr_error *error) {
     if (!orr_is(operations, MSGPACK_OBJECT_ARRAY)) {
         return ORR_FAIL(error, ORR_BAD_ARGS, "\"ops\" must be a list of operations, not %s",
                         orr_describe_object(operations).text);

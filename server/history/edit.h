@@ -5,5 +5,5 @@
 #include <protocol/unpack.h>
 #include <sim/sim.h>
 
-bool orr__apply_edit(orr_sim *sim, const msgpack_object *operations, msgpack_zone *zone,
-                     orr_buffer *result, orr_error *error);
+bool history__apply_edit(orr_sim *sim, const msgpack_object *operations, msgpack_zone *zone,
+                         orr_buffer *result, orr_error *error);

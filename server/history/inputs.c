@@ -60,7 +60,7 @@ bool orr_apply_input(orr_sim *sim, const orr_input *input, msgpack_zone *zone, o
         orr_leave(sim, input->client);
         return true;
     }
-    return orr__apply_edit(sim, input->args, zone, result, error);
+    return history__apply_edit(sim, input->args, zone, result, error);
 }
 
 void orr_pack_input(orr_buffer *out, const orr_input *input) {

@@ -22,7 +22,7 @@ struct orr_live {
     uint32_t component_count;
 
     bool recording;
-    orr__recorder recorder;
+    history__recorder recorder;
 };
 
 static void keep_event(const orr_event *event, void *context) {
@@ -97,7 +97,7 @@ void orr_destroy_live(orr_live *live) {
         return;
     }
     orr_watch_events(live->world, NULL, NULL);
-    orr__free_recorder(&live->recorder);
+    history__free_recorder(&live->recorder);
     orr_free_events(&live->scene);
     orr_destroy_mirror(live->mirror);
     orr_destroy_schema(live->schema);
@@ -122,10 +122,10 @@ orr_scene *orr_live_scene(orr_live *live) {
 bool orr_live_apply(orr_live *live, const orr_input *input, orr_buffer *result, orr_error *error) {
     bool applied = orr_apply_input(live->sim, input, live->zone, result, error);
     if (live->recording) {
-        orr__record_input(&live->recorder, input);
+        history__record_input(&live->recorder, input);
     }
     if (live->recording && !live->in_tick) {
-        orr__record_tick(&live->recorder, false);
+        history__record_tick(&live->recorder, false);
     }
     return applied;
 }
@@ -145,7 +145,7 @@ void orr_live_finish_tick(orr_live *live) {
     orr_finish_tick(live->world);
     live->in_tick = false;
     if (live->recording) {
-        orr__record_tick(&live->recorder, true);
+        history__record_tick(&live->recorder, true);
     }
 }
 
@@ -154,7 +154,7 @@ bool orr_live_publish(orr_live *live) {
         return false;
     }
     if (live->recording) {
-        orr__record_frame(&live->recorder, &live->scene);
+        history__record_frame(&live->recorder, &live->scene);
     }
     return true;
 }
@@ -164,24 +164,24 @@ bool orr_write_snapshot_file(orr_live *live, orr_buffer *out, orr_error *error) 
     if (!schema) {
         return false;
     }
-    orr__recorder recorder = {.sim = live->sim, .out = *out};
-    orr__record_header(&recorder, schema, false);
-    orr__record_snapshot(&recorder);
-    orr__record_end(&recorder);
+    history__recorder recorder = {.sim = live->sim, .out = *out};
+    history__record_header(&recorder, schema, false);
+    history__record_snapshot(&recorder);
+    history__record_end(&recorder);
     *out = recorder.out;
     recorder.out = (orr_buffer){0};
-    orr__free_recorder(&recorder);
+    history__free_recorder(&recorder);
     orr_destroy_schema(schema);
     return !out->failed || ORR_FAIL(error, ORR_NO_MEMORY, "out of memory for the snapshot");
 }
 
 bool orr_start_recording(orr_live *live, orr_error *error) {
-    live->recorder = (orr__recorder){.sim = live->sim, .encoder = orr_create_encoder()};
+    live->recorder = (history__recorder){.sim = live->sim, .encoder = orr_create_encoder()};
     if (!live->recorder.encoder || !orr_live_publish(live)) {
         return ORR_FAIL_MEMORY(error);
     }
-    orr__record_header(&live->recorder, live->schema, true);
-    orr__record_keyframe(&live->recorder, &live->scene);
+    history__record_header(&live->recorder, live->schema, true);
+    history__record_keyframe(&live->recorder, &live->scene);
     live->recording = !live->recorder.out.failed;
     return live->recording || ORR_FAIL_MEMORY(error);
 }
@@ -192,7 +192,7 @@ bool orr_is_recording(const orr_live *live) {
 
 void orr_stop_recording(orr_live *live) {
     if (live->recording) {
-        orr__record_end(&live->recorder);
+        history__record_end(&live->recorder);
         live->recording = false;
     }
 }

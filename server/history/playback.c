@@ -71,7 +71,7 @@ static bool show_snapshot(orr_playback *playback, orr_error *error) {
     orr_encoder *encoder = orr_create_encoder();
     orr_buffer frames = {.failed = !encoder || !orr_live_publish(live)};
     if (!frames.failed) {
-        orr__write_view(encoder, &frames, orr_live_scene(live));
+        history__write_view(encoder, &frames, orr_live_scene(live));
     }
     bool shown = (!frames.failed || ORR_FAIL_MEMORY(error)) &&
                  play_messages(playback, frames.data, frames.size, error);

@@ -9,25 +9,25 @@ enum {
     KEYFRAME_SPACING = 5,
 };
 
-static orr_world *world_of(const orr__recorder *recorder) {
+static orr_world *world_of(const history__recorder *recorder) {
     return orr_sim_world(recorder->sim);
 }
 
-static void end_record(orr__recorder *recorder, size_t start, orr_record_kind kind) {
+static void end_record(history__recorder *recorder, size_t start, orr_record_kind kind) {
     orr_record_key key = {kind, orr_current_tick(world_of(recorder)), recorder->ordinal};
     orr_end_record(&recorder->out, start, key, recorder->out_offset);
 }
 
-void orr__free_recorder(orr__recorder *recorder) {
+void history__free_recorder(history__recorder *recorder) {
     orr_buffer_free(&recorder->out);
     orr_buffer_free(&recorder->inputs);
     orr_buffer_free(&recorder->scratch);
     orr_destroy_encoder(recorder->encoder);
     ORR_FREE_ARRAY(NULL, &recorder->events);
-    *recorder = (orr__recorder){0};
+    *recorder = (history__recorder){0};
 }
 
-void orr__record_header(orr__recorder *recorder, const orr_schema *schema, bool recording) {
+void history__record_header(history__recorder *recorder, const orr_schema *schema, bool recording) {
     orr_buffer *out = &recorder->out;
     const orr_game *game = orr_sim_game(recorder->sim);
     orr_write_preamble(out);
@@ -50,7 +50,7 @@ void orr__record_header(orr__recorder *recorder, const orr_schema *schema, bool 
     end_record(recorder, start, ORR_RECORD_HEADER);
 }
 
-static void record_part(orr__recorder *recorder, bool last) {
+static void record_part(history__recorder *recorder, bool last) {
     orr_buffer *out = &recorder->out;
     size_t start = orr_begin_record(out);
     orr_pack_map(out, 2);
@@ -66,7 +66,7 @@ static void record_part(orr__recorder *recorder, bool last) {
 }
 
 static bool take_image_bytes(void *context, const void *bytes, size_t size) {
-    orr__recorder *recorder = context;
+    history__recorder *recorder = context;
     orr_buffer *part = &recorder->scratch;
     for (size_t done = 0, taken; done < size && !part->failed; done += taken) {
         if (part->size == SNAPSHOT_PART_BYTES) {
@@ -78,7 +78,7 @@ static bool take_image_bytes(void *context, const void *bytes, size_t size) {
     return !part->failed && !recorder->out.failed;
 }
 
-void orr__record_snapshot(orr__recorder *recorder) {
+void history__record_snapshot(history__recorder *recorder) {
     orr_buffer_clear(&recorder->scratch);
     if (orr_save(world_of(recorder), take_image_bytes, recorder) == ORR_OK) {
         record_part(recorder, true);
@@ -87,7 +87,7 @@ void orr__record_snapshot(orr__recorder *recorder) {
     }
 }
 
-void orr__record_end(orr__recorder *recorder) {
+void history__record_end(history__recorder *recorder) {
     size_t start = orr_begin_record(&recorder->out);
     orr_pack_map(&recorder->out, 1);
     orr_put_unsigned(&recorder->out, "hash", orr_hash(world_of(recorder)));
@@ -95,7 +95,8 @@ void orr__record_end(orr__recorder *recorder) {
 }
 
 // From the scratch buffer.
-static void record_messages(orr__recorder *recorder, const orr_scene *scene, orr_record_kind kind) {
+static void record_messages(history__recorder *recorder, const orr_scene *scene,
+                            orr_record_kind kind) {
     size_t start = orr_begin_record(&recorder->out);
     orr_pack_binary(&recorder->out, recorder->scratch.data, recorder->scratch.size);
     recorder->out.failed |= recorder->scratch.failed;
@@ -104,28 +105,28 @@ static void record_messages(orr__recorder *recorder, const orr_scene *scene, orr
     recorder->reset_number = orr_reset_number(scene->replica);
 }
 
-void orr__write_view(orr_encoder *encoder, orr_buffer *out, const orr_scene *scene) {
+void history__write_view(orr_encoder *encoder, orr_buffer *out, const orr_scene *scene) {
     orr_write_schema(out, scene->schema);
     orr_snapshot snapshot = {ORR_PACKED, {scene->replica, ORR_PUBLIC}};
     orr_write_snapshot(encoder, out, &snapshot, SIZE_MAX);
 }
 
-void orr__record_keyframe(orr__recorder *recorder, const orr_scene *scene) {
+void history__record_keyframe(history__recorder *recorder, const orr_scene *scene) {
     size_t start = recorder->out.size;
-    orr__record_snapshot(recorder);
-    orr__write_view(recorder->encoder, &recorder->scratch, scene);
+    history__record_snapshot(recorder);
+    history__write_view(recorder->encoder, &recorder->scratch, scene);
     record_messages(recorder, scene, ORR_RECORD_KEYFRAME);
     recorder->keyframe_tick = orr_current_tick(world_of(recorder));
     recorder->next_keyframe_offset =
         recorder->out_offset + start + KEYFRAME_SPACING * (recorder->out.size - start);
 }
 
-void orr__record_input(orr__recorder *recorder, const orr_input *input) {
+void history__record_input(history__recorder *recorder, const orr_input *input) {
     orr_pack_input(&recorder->inputs, input);
     recorder->input_count++;
 }
 
-void orr__record_tick(orr__recorder *recorder, bool ran) {
+void history__record_tick(history__recorder *recorder, bool ran) {
     orr_buffer *out = &recorder->out;
     bool hashed = ran && orr_current_tick(world_of(recorder)) % HASH_INTERVAL_TICKS == 0;
     recorder->ordinal = ran ? 0 : recorder->ordinal + 1;
@@ -142,13 +143,13 @@ void orr__record_tick(orr__recorder *recorder, bool ran) {
     recorder->input_count = 0;
 }
 
-void orr__record_frame(orr__recorder *recorder, const orr_scene *scene) {
+void history__record_frame(history__recorder *recorder, const orr_scene *scene) {
     orr_buffer *messages = &recorder->scratch;
     uint64_t tick = orr_replica_tick(scene->replica);
     orr_delta delta = {.tick = tick, .encoding = ORR_PACKED, .sight = {scene->replica, ORR_PUBLIC}};
     orr_buffer_clear(messages);
     if (recorder->reset_number != orr_reset_number(scene->replica)) {
-        orr__write_view(recorder->encoder, messages, scene);
+        history__write_view(recorder->encoder, messages, scene);
         delta.sight.replica = NULL;
     } else if (recorder->schema_hash != scene->schema->hash) {
         orr_write_schema(messages, scene->schema);
@@ -160,6 +161,6 @@ void orr__record_frame(orr__recorder *recorder, const orr_scene *scene) {
     record_messages(recorder, scene, ORR_RECORD_DELTA);
     if (tick >= recorder->keyframe_tick + KEYFRAME_INTERVAL_TICKS &&
         recorder->out_offset + recorder->out.size >= recorder->next_keyframe_offset) {
-        orr__record_keyframe(recorder, scene);
+        history__record_keyframe(recorder, scene);
     }
 }

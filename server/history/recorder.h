@@ -23,23 +23,23 @@ typedef struct {
     uint64_t reset_number;
     uint64_t keyframe_tick;
     uint64_t next_keyframe_offset;
-} orr__recorder;
+} history__recorder;
 
-void orr__free_recorder(orr__recorder *recorder);
+void history__free_recorder(history__recorder *recorder);
 
-void orr__record_header(orr__recorder *recorder, const orr_schema *schema, bool recording);
-void orr__record_snapshot(orr__recorder *recorder);
-void orr__record_end(orr__recorder *recorder);
+void history__record_header(history__recorder *recorder, const orr_schema *schema, bool recording);
+void history__record_snapshot(history__recorder *recorder);
+void history__record_end(history__recorder *recorder);
 
 // An exact snapshot, and the scene as a spectator who joined now would get it.
-void orr__record_keyframe(orr__recorder *recorder, const orr_scene *scene);
+void history__record_keyframe(history__recorder *recorder, const orr_scene *scene);
 
 // Inputs wait for the tick record. `ran` tells a tick from an edit between two.
-void orr__record_input(orr__recorder *recorder, const orr_input *input);
-void orr__record_tick(orr__recorder *recorder, bool ran);
+void history__record_input(history__recorder *recorder, const orr_input *input);
+void history__record_tick(history__recorder *recorder, bool ran);
 
 // The scene's last frame, and a keyframe if one is due.
-void orr__record_frame(orr__recorder *recorder, const orr_scene *scene);
+void history__record_frame(history__recorder *recorder, const orr_scene *scene);
 
 // The frames of `schema` and a packed `snapshot`.
-void orr__write_view(orr_encoder *encoder, orr_buffer *out, const orr_scene *scene);
+void history__write_view(orr_encoder *encoder, orr_buffer *out, const orr_scene *scene);

@@ -10,12 +10,12 @@
 
 typedef struct {
     orr_host *host;
-    orr__session *session;
+    host__session *session;
     const orr_request *request;
     orr_error *error;
 } control;
 
-static void begin_task(const control *call, orr__task task) {
+static void begin_task(const control *call, host__task task) {
     task.seq = call->request->seq;
     task.wanted = true;
     call->session->task = task;
@@ -24,7 +24,7 @@ static void begin_task(const control *call, orr__task task) {
 
 static void set_paused(orr_host *host, bool paused) {
     if (host->paused) {
-        orr__restart_pacer(&host->pacer, host->now_ns);
+        host__restart_pacer(&host->pacer, host->now_ns);
     }
     host->paused = paused;
 }
@@ -52,7 +52,7 @@ static bool step(const control *call) {
     }
     set_paused(host, true);
     host->step_until = ORR_MAX(host->step_until, host->ticks_run) + count;
-    begin_task(call, (orr__task){STEPPING, .until = host->step_until});
+    begin_task(call, (host__task){STEPPING, .until = host->step_until});
     return true;
 }
 
@@ -69,7 +69,7 @@ static bool seek(const control *call) {
     if (!orr_seek(call->host->desc.playback, tick, call->error)) {
         return false;
     }
-    orr__publish(call->host);
+    host__publish(call->host);
     return true;
 }
 
@@ -89,12 +89,11 @@ static bool save(const control *call) {
     }
     orr_buffer file = {0};
     if (!orr_write_snapshot_file(host->desc.live, &file, call->error) ||
- !(host->desc.save(host->desc.context, file) || ORR_FAIL_MEMORY(call->error))) {
+        !(host->desc.save(host->desc.context, file) || ORR_FAIL_MEMORY(call->error))) {
         orr_buffer_free(&file);
         return false;
     }
-    begin_task(call,
-               (orr__task){SAVING, .until = ++host->saves_begun, .tick = orr__host_tick(host)});
+    begin_task(call, (host__task){SAVING, .until = ++host->saves_begun, .tick = host__tick(host)});
     return true;
 }
 
@@ -134,7 +133,7 @@ static const struct {
     {"create", pass_on},      {"close", pass_on},
 };
 
-bool orr__is_read(const orr_request *request) {
+bool host__is_read(const orr_request *request) {
     for (size_t i = 0; request->type == ORR_CONTROL && i < ORR_COUNT_OF(controls); i++) {
         if (orr_is_text(orr_request_key(request, "do"), controls[i].name)) {
             return controls[i].read;
@@ -143,8 +142,8 @@ bool orr__is_read(const orr_request *request) {
     return request->type == ORR_QUERY;
 }
 
-bool orr__run_control(orr_host *host, orr__session *session, const orr_request *request,
-                      orr_error *error) {
+bool host__run_control(orr_host *host, host__session *session, const orr_request *request,
+                       orr_error *error) {
     const msgpack_object *name = orr_request_key(request, "do");
     orr_suggestion suggestion = {.wanted = orr_as_string(name)};
     for (size_t i = 0; i < ORR_COUNT_OF(controls); i++) {
@@ -157,29 +156,29 @@ bool orr__run_control(orr_host *host, orr__session *session, const orr_request *
                     orr_describe_object(name).text, suggestion.hint);
 }
 
-static void finish_task(orr_host *host, orr__session *session, uint64_t tick,
+static void finish_task(orr_host *host, host__session *session, uint64_t tick,
                         const orr_error *error) {
-    orr__task task = session->task;
+    host__task task = session->task;
     session->task.kind = NO_TASK;
     TAILQ_REMOVE(&host->busy, session, busy_link);
     orr_buffer_clear(&host->result);
-    orr__send_answer(host, session, (orr__answer){task.seq, tick, error, true, task.wanted});
+    host__send_answer(host, session, (host__answer){task.seq, tick, error, true, task.wanted});
 }
 
 // Steps are also over when someone pauses or resumes, or a replay ends.
-void orr__finish_steps(orr_host *host) {
-    for (orr__session *session = TAILQ_FIRST(&host->busy), *next; session; session = next) {
+void host__finish_steps(orr_host *host) {
+    for (host__session *session = TAILQ_FIRST(&host->busy), *next; session; session = next) {
         next = TAILQ_NEXT(session, busy_link);
         if (session->task.kind == STEPPING &&
             (host->ticks_run >= session->task.until || host->step_until == 0)) {
-            finish_task(host, session, orr__host_tick(host), NULL);
+            finish_task(host, session, host__tick(host), NULL);
         }
     }
 }
 
 void orr_host_saved(orr_host *host, const orr_error *error) {
     host->saves_finished++;
-    orr__session *session;
+    host__session *session;
     TAILQ_FOREACH(session, &host->busy, busy_link) {
         if (session->task.kind == SAVING && session->task.until == host->saves_finished) {
             finish_task(host, session, session->task.tick, error);

@@ -5,7 +5,7 @@
 #include <protocol/frame.h>
 #include <protocol/pack.h>
 
-void orr__clear_cache(orr__cache cache) {
+void host__clear_cache(host__cache cache) {
     for (size_t i = 0; i < 8; i++) {
         orr_shared **place = &cache[i / 4][i / 2 % 2][i % 2];
         orr_shared_release(*place);
@@ -13,7 +13,7 @@ void orr__clear_cache(orr__cache cache) {
     }
 }
 
-orr_sight orr__sight_of(const orr_host *host, const orr_peer *peer) {
+orr_sight host__sight_of(const orr_host *host, const orr_peer *peer) {
     return (orr_sight){
         .replica = peer->outlook.view ? peer->outlook.view : host->scene->replica,
         .audience = peer->role == ADMIN ? ORR_EVERYTHING : ORR_PUBLIC,
@@ -25,29 +25,29 @@ static uint32_t client_of(const orr_peer *peer) {
     return peer->session ? peer->session->client : 0;
 }
 
-bool orr__look(orr_host *host, orr_peer *peer) {
+bool host__look(orr_host *host, orr_peer *peer) {
     if (peer->role == PLAYER &&
-        !orr__update_outlook(&host->interest, client_of(peer), &peer->outlook)) {
-        orr__send(host, peer, NULL);
+        !host__update_outlook(&host->interest, client_of(peer), &peer->outlook)) {
+        host__send(host, peer, NULL);
     }
     return peer->state != CLOSED;
 }
 
 static void send_state(orr_host *host, orr_peer *peer, orr_shared *frames) {
     if (peer->state == STREAMING) {
-        orr__defer(peer, frames);
+        host__defer(peer, frames);
     } else {
-        orr__send(host, peer, frames);
+        host__send(host, peer, frames);
     }
 }
 
 static void send_state_out(orr_host *host, orr_peer *peer) {
-    orr_shared *frames = orr__share_out(host);
+    orr_shared *frames = host__share_out(host);
     send_state(host, peer, frames);
     orr_shared_release(frames);
 }
 
-void orr__send_schema(orr_host *host, orr_peer *peer) {
+void host__send_schema(orr_host *host, orr_peer *peer) {
     if (peer->schema_hash != host->scene->schema->hash) {
         peer->schema_hash = host->scene->schema->hash;
         orr_write_schema(&host->out, host->scene->schema);
@@ -72,31 +72,31 @@ static void send_shared(orr_host *host, orr_peer *peer, bool more) {
         delta.more = more;
         // A recorded delta that changed nothing has left the last frame's news in the replica.
         if (host->sent_frame != orr_frame_number(host->scene->replica)) {
-            delta.sight = orr__sight_of(host, peer);
+            delta.sight = host__sight_of(host, peer);
             delta.sight.owned = NULL;
         }
         if (!more) {
             add_events(host, 0, NULL, &delta);
         }
         orr_write_delta(host->encoder, &host->out, &delta);
-        *cached = orr__share_out(host);
+        *cached = host__share_out(host);
     }
     send_state(host, peer, *cached);
 }
 
 static void send_delta(orr_host *host, orr_peer *peer) {
-    const orr__outlook *outlook = &peer->outlook;
+    const host__outlook *outlook = &peer->outlook;
     const orr_replica *owned =
         outlook->owned && orr_has_news(outlook->owned) ? outlook->owned : NULL;
     bool has_own_part = outlook->view || owned || orr_has_own_events(host->scene, client_of(peer));
-    orr__send_schema(host, peer);
+    host__send_schema(host, peer);
     if (!outlook->view) {
         send_shared(host, peer, has_own_part);
     }
     if (has_own_part && peer->state != CLOSED) {
         orr_delta delta = empty_delta(host, peer);
         delta.sight = (orr_sight){outlook->view, ORR_PUBLIC, owned};
-        delta.visible = orr__sight_of(host, peer).replica;
+        delta.visible = host__sight_of(host, peer).replica;
         add_events(host, client_of(peer), outlook->view, &delta);
         orr_write_delta(host->encoder, &host->out, &delta);
         send_state_out(host, peer);
@@ -105,7 +105,7 @@ static void send_delta(orr_host *host, orr_peer *peer) {
 
 // A snapshot has no events, so those of its frame follow it.
 static void send_snapshot_and_events(orr_host *host, orr_peer *peer) {
-    orr__send_snapshot(host, peer);
+    host__send_snapshot(host, peer);
     orr_delta delta = empty_delta(host, peer);
     add_events(host, client_of(peer), peer->outlook.view, &delta);
     if (delta.event_count > 0 || host->out.failed) {
@@ -121,21 +121,22 @@ static bool is_receiving(const orr_peer *peer) {
 static void send_frame(orr_host *host, orr_peer *peer, bool reset) {
     size_t most_bytes = peer->allowance_bytes + host->desc.limits.max_backlog_bytes;
     if (peer->state == CURRENT && peer->backlog_bytes > most_bytes) {
-        orr__clear_outlook(&peer->outlook);
+        host__clear_outlook(&peer->outlook);
         peer->state = BEHIND;
         peer->lost = true;
     }
     bool had_view = peer->outlook.view != NULL;
-    if (is_receiving(peer) && !reset && orr__look(host, peer) && had_view == !!peer->outlook.view) {
+    if (is_receiving(peer) && !reset && host__look(host, peer) &&
+        had_view == !!peer->outlook.view) {
         send_delta(host, peer);
     } else if (peer->state == STREAMING) {
-        orr__drop_deferred(peer);
+        host__drop_deferred(peer);
     } else if (peer->state == CURRENT || peer->state == NEEDS_SNAPSHOT) {
         send_snapshot_and_events(host, peer);
     }
 }
 
-void orr__publish(orr_host *host) {
+void host__publish(orr_host *host) {
     orr_live *live = host->desc.live;
     if (live && host->peer_count == 0 && !orr_is_recording(live)) {
         orr_clear_events(host->scene);
@@ -144,34 +145,34 @@ void orr__publish(orr_host *host) {
     bool published = !live || orr_live_publish(live);
     bool reset = host->sent_reset != orr_reset_number(host->scene->replica);
     host->unpublished = !published;
-    orr__clear_cache(host->snapshots);
-    orr__seal_streams(host);
+    host__clear_cache(host->snapshots);
+    host__seal_streams(host);
     orr_peer *peer;
     TAILQ_FOREACH(peer, &host->peers, link) {
         if (published) {
             send_frame(host, peer, reset);
         } else {
-            orr__send(host, peer, NULL);
+            host__send(host, peer, NULL);
         }
     }
-    orr__clear_cache(host->deltas);
+    host__clear_cache(host->deltas);
     orr_clear_events(host->scene);
     host->sent_frame = orr_frame_number(host->scene->replica);
     host->sent_reset = orr_reset_number(host->scene->replica);
     host->sent_ns = host->now_ns;
 }
 
-void orr__send_heartbeat(orr_host *host) {
+void host__send_heartbeat(orr_host *host) {
     orr_peer *peer;
     TAILQ_FOREACH(peer, &host->peers, link) {
         if (peer->state == CURRENT && peer->backlog_bytes == 0) {
             orr_delta delta = empty_delta(host, peer);
             orr_write_delta(host->encoder, &host->out, &delta);
-            orr__send_out(host, peer);
+            host__send_out(host, peer);
         } else if (peer->state == AWAITING_JOIN && peer->kept_waiting && peer->backlog_bytes == 0) {
             // No delta may come before its snapshot.
             orr_end_frame(&host->out, orr_begin_message(&host->out, "wait", 0));
-            orr__send_out(host, peer);
+            host__send_out(host, peer);
         }
         peer->kept_waiting = true;
     }

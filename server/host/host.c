@@ -46,15 +46,15 @@ void orr_destroy_host(orr_host *host) {
     while (!TAILQ_EMPTY(&host->peers)) {
         orr_disconnect_peer(host, TAILQ_FIRST(&host->peers), host->now_ns);
     }
-    orr__clear_queue(host);
+    host__clear_queue(host);
     while (!TAILQ_EMPTY(&host->sessions)) {
-        orr__free_session(host, TAILQ_FIRST(&host->sessions));
+        host__free_session(host, TAILQ_FIRST(&host->sessions));
     }
-    orr__clear_cache(host->deltas);
-    orr__clear_cache(host->snapshots);
+    host__clear_cache(host->deltas);
+    host__clear_cache(host->snapshots);
     orr_map_free(NULL, &host->sessions_by_secret);
     orr_map_free(NULL, &host->sessions_by_client);
-    orr__free_interest(&host->interest);
+    host__free_interest(&host->interest);
     orr_destroy_encoder(host->encoder);
     ORR_FREE_ARRAY(NULL, &host->events);
     orr_buffer_free(&host->out);
@@ -62,14 +62,14 @@ void orr_destroy_host(orr_host *host) {
     free(host);
 }
 
-uint64_t orr__host_tick(const orr_host *host) {
+uint64_t host__tick(const orr_host *host) {
     return host->desc.live ? orr_current_tick(orr_sim_world(orr_live_sim(host->desc.live)))
                            : orr_playback_tick(host->desc.playback);
 }
 
 static bool is_send_due(const orr_host *host) {
     double share = host->desc.limits.send_rate_hz / host->rate_hz;
-    double tick = (double)orr__host_tick(host);
+    double tick = (double)host__tick(host);
     return share <= 0 || share >= 1 || host->paused ||
            floor(tick * share) > floor((tick - 1) * share);
 }
@@ -77,10 +77,10 @@ static bool is_send_due(const orr_host *host) {
 static void tick_live(orr_host *host) {
     orr_live_begin_tick(host->desc.live);
     host->unpublished = true;
-    orr__carry_out_queue(host, true);
+    host__carry_out_queue(host, true);
     orr_live_finish_tick(host->desc.live);
     if (is_send_due(host)) {
-        orr__publish(host);
+        host__publish(host);
     }
 }
 
@@ -90,18 +90,18 @@ static void tick_playback(orr_host *host) {
     orr_error error = {0};
     if (orr_playback_advance(playback)) {
         while (orr_play_frame(playback, &error)) {
-            orr__publish(host);
+            host__publish(host);
         }
     } else if (!host->desc.loop || archive->first_tick == archive->last_tick) {
         host->paused = true;
         host->step_until = 0;
     } else if (orr_seek(playback, archive->first_tick, &error)) {
-        orr__publish(host);
+        host__publish(host);
     }
     if (error.code != ORR_OK) {
         orr_peer *peer;
         TAILQ_FOREACH(peer, &host->peers, link) {
-            orr__close_peer(host, peer, &error);
+            host__close_peer(host, peer, &error);
         }
         host->stop_reason = "the recording is damaged";
     }
@@ -125,11 +125,11 @@ static bool is_stepping(const orr_host *host) {
 static void tick_if_due(orr_host *host) {
     bool hurried = is_stepping(host) && may_hurry(host);
     if (hurried || !host->started) {
-        orr__restart_pacer(&host->pacer, host->now_ns);
+        host__restart_pacer(&host->pacer, host->now_ns);
         host->started = true;
     }
     if (hurried ||
-        ((!host->paused || is_stepping(host)) && orr__take_tick(&host->pacer, host->now_ns))) {
+        ((!host->paused || is_stepping(host)) && host__take_tick(&host->pacer, host->now_ns))) {
         host->ticks_run++;
         (host->desc.live ? tick_live : tick_playback)(host);
     }
@@ -139,9 +139,9 @@ static void send_snapshots(orr_host *host) {
     orr_peer *peer;
     TAILQ_FOREACH(peer, &host->peers, link) {
         if (peer->state == NEEDS_SNAPSHOT && !host->unpublished) {
-            orr__send_snapshot(host, peer);
+            host__send_snapshot(host, peer);
         } else if (peer->state == NEEDS_SNAPSHOT && peer->urgent) {
-            orr__publish(host);
+            host__publish(host);
         }
     }
 }
@@ -150,11 +150,11 @@ static void send_snapshots(orr_host *host) {
 static void serve_between_ticks(orr_host *host) {
     do {
         if (host->paused && host->unpublished) {
-            orr__publish(host);
+            host__publish(host);
         }
         send_snapshots(host);
-        orr__finish_steps(host);
-    } while (orr__carry_out_queue(host, false));
+        host__finish_steps(host);
+    } while (host__carry_out_queue(host, false));
 }
 
 static uint64_t next_due_ns(const orr_host *host, uint64_t expiry_ns) {
@@ -163,7 +163,7 @@ static uint64_t next_due_ns(const orr_host *host, uint64_t expiry_ns) {
     }
     uint64_t due_ns = expiry_ns;
     if (!host->paused || is_stepping(host)) {
-        due_ns = ORR_MIN(due_ns, orr__next_due_ns(&host->pacer));
+        due_ns = ORR_MIN(due_ns, host__next_due_ns(&host->pacer));
     }
     if (host->peer_count > 0) {
         due_ns = ORR_MIN(due_ns, host->sent_ns + HEARTBEAT_NS);
@@ -176,38 +176,38 @@ uint64_t orr_run_host(orr_host *host, uint64_t now_ns) {
     host->throttled = false;
     uint64_t expiry_ns = ORR_NEVER;
     if (!host->stop_reason) {
-        expiry_ns = orr__expire_sessions(host);
+        expiry_ns = host__expire_sessions(host);
         tick_if_due(host);
     }
     if (!host->stop_reason) {
         if (now_ns >= host->sent_ns + HEARTBEAT_NS) {
-            orr__send_heartbeat(host);
+            host__send_heartbeat(host);
         }
         serve_between_ticks(host);
-        orr__advance_streams(host);
-        orr__clear_cache(host->snapshots);
+        host__advance_streams(host);
+        host__clear_cache(host->snapshots);
     }
-    orr__deliver(host);
+    host__deliver(host);
     return host->stop_reason ? ORR_NEVER : next_due_ns(host, expiry_ns);
 }
 
 void orr_stop_host(orr_host *host, const char *reason) {
     if (host->unpublished) {
-        orr__publish(host);
+        host__publish(host);
     }
     host->stop_reason = reason;
     orr_error error;
     orr_set_error(&error, ORR_SHUTTING_DOWN, "%s", reason);
     orr_peer *peer;
     TAILQ_FOREACH(peer, &host->peers, link) {
-        orr__close_peer(host, peer, &error);
+        host__close_peer(host, peer, &error);
     }
 }
 
 orr_host_status orr_status_of(const orr_host *host) {
     const orr_sim *sim = host->desc.live ? orr_live_sim(host->desc.live) : NULL;
     orr_host_status status = {
-        .tick = orr__host_tick(host),
+        .tick = host__tick(host),
         .rate_hz = host->rate_hz,
         .paused = host->paused,
         .replay = !sim,

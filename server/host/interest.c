@@ -5,7 +5,7 @@
 
 // One player's turn.
 typedef struct {
-    orr__interest *interest;
+    host__interest *interest;
     orr_world *world;
     const orr_view_rules *rules;
     const orr_replica *mirror;
@@ -15,7 +15,7 @@ typedef struct {
     orr_entity player;
 } viewing;
 
-void orr__free_interest(orr__interest *interest) {
+void host__free_interest(host__interest *interest) {
     orr_free_selection(&interest->selection);
     ORR_FREE_ARRAY(NULL, &interest->found);
     ORR_FREE_ARRAY(NULL, &interest->everywhere);
@@ -23,10 +23,10 @@ void orr__free_interest(orr__interest *interest) {
     orr_free_chains(&interest->followers);
 }
 
-void orr__clear_outlook(orr__outlook *outlook) {
+void host__clear_outlook(host__outlook *outlook) {
     orr_destroy_replica(outlook->view);
     orr_destroy_replica(outlook->owned);
-    *outlook = (orr__outlook){0};
+    *outlook = (host__outlook){0};
 }
 
 // A component of 0 if the table has no such column.
@@ -89,7 +89,7 @@ static bool index_tables(const viewing *turn,
 }
 
 static bool prepare_owners(const viewing *turn) {
-    orr__interest *interest = turn->interest;
+    host__interest *interest = turn->interest;
     if (interest->owners_frame == orr_frame_number(turn->mirror)) {
         return true;
     }
@@ -98,7 +98,7 @@ static bool prepare_owners(const viewing *turn) {
 }
 
 static bool prepare_placeless(const viewing *turn) {
-    orr__interest *interest = turn->interest;
+    host__interest *interest = turn->interest;
     if (interest->placeless_frame == orr_frame_number(turn->mirror)) {
         return true;
     }
@@ -179,7 +179,7 @@ static bool choose_for_viewer(const viewing *turn, orr_entity viewer) {
 }
 
 static bool choose_by_rules(const viewing *turn) {
-    const orr__interest *interest = turn->interest;
+    const host__interest *interest = turn->interest;
     orr_selection *selection = turn->selection;
     for (size_t i = 0; i < interest->everywhere.count; i++) {
         orr_choose(selection, interest->everywhere.items[i]);
@@ -229,7 +229,7 @@ static bool update_view(const viewing *turn, orr_replica **view) {
     return (!narrowed || choose_by_rules(turn)) && orr_follow(turn->selection, ORR_PUBLIC);
 }
 
-static bool update_owned(const viewing *turn, orr__outlook *outlook) {
+static bool update_owned(const viewing *turn, host__outlook *outlook) {
     if (!begin(turn, &outlook->owned)) {
         return false;
     }
@@ -242,7 +242,7 @@ static bool update_owned(const viewing *turn, orr__outlook *outlook) {
     return orr_follow(turn->selection, ORR_PRIVATE);
 }
 
-bool orr__update_outlook(orr__interest *interest, uint32_t client, orr__outlook *outlook) {
+bool host__update_outlook(host__interest *interest, uint32_t client, host__outlook *outlook) {
     const orr_sim *sim = orr_live_sim(interest->live);
     const orr_scene *scene = orr_live_scene(interest->live);
     viewing turn = {

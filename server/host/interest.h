@@ -9,7 +9,7 @@
 typedef struct {
     orr_replica *view;  // once a rule has narrowed it
     orr_replica *owned; // once the schema has private components
-} orr__outlook;
+} host__outlook;
 
 // Indexes of the mirror's last frame, each built when a player first needs it.
 typedef struct {
@@ -23,11 +23,11 @@ typedef struct {
     uint64_t placeless_frame;
     orr_indices everywhere; // seats that are visible from anywhere
     orr_chains followers;   // a parent's seat + 1 -> its children that have no position
-} orr__interest;
+} host__interest;
 
-void orr__free_interest(orr__interest *interest);
+void host__free_interest(host__interest *interest);
 
 // Once for each frame of the mirror. `client` is 0 for a player who has just left, whose view then
 // only shrinks. False when out of memory.
-bool orr__update_outlook(orr__interest *interest, uint32_t client, orr__outlook *outlook);
-void orr__clear_outlook(orr__outlook *outlook);
+bool host__update_outlook(host__interest *interest, uint32_t client, host__outlook *outlook);
+void host__clear_outlook(host__outlook *outlook);

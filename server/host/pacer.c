@@ -4,17 +4,17 @@ enum {
     MAX_CATCH_UP_TICKS = 4
 };
 
-void orr__restart_pacer(orr__pacer *pacer, uint64_t now_ns) {
+void host__restart_pacer(host__pacer *pacer, uint64_t now_ns) {
     pacer->origin_ns = now_ns;
     pacer->count = 0;
 }
 
-uint64_t orr__next_due_ns(const orr__pacer *pacer) {
+uint64_t host__next_due_ns(const host__pacer *pacer) {
     return pacer->origin_ns + (uint64_t)((double)(pacer->count + 1) * pacer->interval_ns);
 }
 
-bool orr__take_tick(orr__pacer *pacer, uint64_t now_ns) {
-    uint64_t due_ns = orr__next_due_ns(pacer);
+bool host__take_tick(host__pacer *pacer, uint64_t now_ns) {
+    uint64_t due_ns = host__next_due_ns(pacer);
     if (now_ns < due_ns) {
         return false;
     }

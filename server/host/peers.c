@@ -5,14 +5,14 @@
 
 #include <stdlib.h>
 
-void orr__release_buffers(orr__buffers *buffers) {
+void host__release_buffers(host__buffers *buffers) {
     for (size_t i = 0; i < buffers->count; i++) {
         orr_shared_release(buffers->items[i]);
     }
     buffers->count = 0;
 }
 
-static bool keep(orr__buffers *buffers, orr_shared *frames) {
+static bool keep(host__buffers *buffers, orr_shared *frames) {
     bool kept = frames && ORR_PUSH(NULL, buffers, frames);
     if (kept) {
         orr_shared_retain(frames);
@@ -29,7 +29,7 @@ static bool release_acks(const orr_host *host, orr_peer *peer) {
     for (size_t i = 0; i < peer->acks.count; i++) {
         released = released && keep(&peer->outbox, peer->acks.items[i]);
     }
-    orr__release_buffers(&peer->acks);
+    host__release_buffers(&peer->acks);
     peer->delivery.answered_count += peer->acked_count;
     peer->delivery.answered_bytes += peer->acked_bytes;
     peer->acked_count = 0;
@@ -38,7 +38,7 @@ static bool release_acks(const orr_host *host, orr_peer *peer) {
     return released;
 }
 
-void orr__close_peer(orr_host *host, orr_peer *peer, const orr_error *error) {
+void host__close_peer(orr_host *host, orr_peer *peer, const orr_error *error) {
     if (peer->state == CLOSED) {
         return;
     }
@@ -51,25 +51,25 @@ void orr__close_peer(orr_host *host, orr_peer *peer, const orr_error *error) {
         orr_shared_release(frame);
         orr_buffer_free(&message);
     }
-    orr__leave_stream(host, peer);
-    orr__drop_peer_from_session(host, peer);
-    orr__clear_outlook(&peer->outlook);
-    orr__release_buffers(&peer->acks);
+    host__leave_stream(host, peer);
+    host__drop_peer_from_session(host, peer);
+    host__clear_outlook(&peer->outlook);
+    host__release_buffers(&peer->acks);
     peer->state = CLOSED;
     peer->delivery.close = true;
 }
 
 static void close_for_memory(orr_host *host, orr_peer *peer) {
-    orr__close_peer(host, peer, &(orr_error){ORR_NO_MEMORY, "the server ran out of memory"});
+    host__close_peer(host, peer, &(orr_error){ORR_NO_MEMORY, "the server ran out of memory"});
 }
 
-void orr__send(orr_host *host, orr_peer *peer, orr_shared *frames) {
+void host__send(orr_host *host, orr_peer *peer, orr_shared *frames) {
     if (peer->state != CLOSED && !keep(&peer->outbox, frames)) {
         close_for_memory(host, peer);
     }
 }
 
-void orr__hold_ack(orr_host *host, orr_peer *peer, orr_shared *ack) {
+void host__hold_ack(orr_host *host, orr_peer *peer, orr_shared *ack) {
     if (keep(&peer->acks, ack)) {
         peer->ack_bytes += ack->size;
     } else {
@@ -77,15 +77,15 @@ void orr__hold_ack(orr_host *host, orr_peer *peer, orr_shared *ack) {
     }
 }
 
-orr_shared *orr__share_out(orr_host *host) {
+orr_shared *host__share_out(orr_host *host) {
     orr_shared *frames = orr_share(&host->out);
     orr_buffer_clear(&host->out);
     return frames;
 }
 
-void orr__send_out(orr_host *host, orr_peer *peer) {
-    orr_shared *frames = orr__share_out(host);
-    orr__send(host, peer, frames);
+void host__send_out(orr_host *host, orr_peer *peer) {
+    orr_shared *frames = host__share_out(host);
+    host__send(host, peer, frames);
     orr_shared_release(frames);
 }
 
@@ -94,7 +94,7 @@ static void deliver_to(orr_host *host, orr_peer *peer) {
         close_for_memory(host, peer);
     }
     if (peer->parting && peer->acks.count == 0) {
-        orr__close_peer(host, peer, NULL);
+        host__close_peer(host, peer, NULL);
     }
     orr_delivery *delivery = &peer->delivery;
     if (peer->outbox.count == 0 && delivery->answered_count == 0 && !delivery->close) {
@@ -110,10 +110,10 @@ static void deliver_to(orr_host *host, orr_peer *peer) {
     delivery->buffer_count = peer->outbox.count;
     host->desc.deliver(host->desc.context, delivery);
     *delivery = (orr_delivery){0};
-    orr__release_buffers(&peer->outbox);
+    host__release_buffers(&peer->outbox);
 }
 
-void orr__deliver(orr_host *host) {
+void host__deliver(orr_host *host) {
     orr_peer *peer;
     TAILQ_FOREACH(peer, &host->peers, link) {
         deliver_to(host, peer);
@@ -127,14 +127,14 @@ static void send_welcome(orr_host *host, orr_peer *peer, const char *secret) {
     orr_put_text(out, "world", host->name);
     orr_put_unsigned(out, "client", peer->session->client);
     orr_put_text(out, "session", secret);
-    orr_put_unsigned(out, "tick", orr__host_tick(host));
+    orr_put_unsigned(out, "tick", host__tick(host));
     orr_put_double(out, "rate", host->rate_hz);
     orr_put_unsigned(out, "seq", peer->session->last_seq);
     orr_pack_text(out, "schema");
     orr_pack_buffer(out, &host->scene->schema->packed);
     orr_end_frame(out, start);
     peer->schema_hash = host->scene->schema->hash;
-    orr__send_out(host, peer);
+    host__send_out(host, peer);
 }
 
 orr_peer *orr_connect_peer(orr_host *host, const orr_arrival *arrival, uint64_t now_ns) {
@@ -151,8 +151,8 @@ orr_peer *orr_connect_peer(orr_host *host, const orr_arrival *arrival, uint64_t 
     host->peer_count++;
     host->admin_count += arrival->admin;
     orr_error error;
-    if (!orr__seat_peer(host, peer, arrival, &error)) {
-        orr__close_peer(host, peer, &error);
+    if (!host__seat_peer(host, peer, arrival, &error)) {
+        host__close_peer(host, peer, &error);
         return peer;
     }
     peer->state = peer->session->joined ? NEEDS_SNAPSHOT : AWAITING_JOIN;
@@ -164,14 +164,14 @@ orr_peer *orr_connect_peer(orr_host *host, const orr_arrival *arrival, uint64_t 
 
 void orr_disconnect_peer(orr_host *host, orr_peer *peer, uint64_t now_ns) {
     host->now_ns = now_ns;
-    orr__close_peer(host, peer, NULL);
+    host__close_peer(host, peer, NULL);
     TAILQ_REMOVE(&host->peers, peer, link);
     host->peer_count--;
     host->admin_count -= peer->role == ADMIN;
     if (host->admin_count == 0 && host->desc.live) {
         orr_reveal_hidden(orr_live_mirror(host->desc.live), false);
     }
-    orr__release_buffers(&peer->outbox);
+    host__release_buffers(&peer->outbox);
     ORR_FREE_ARRAY(NULL, &peer->outbox);
     ORR_FREE_ARRAY(NULL, &peer->acks);
     ORR_FREE_ARRAY(NULL, &peer->deferred);

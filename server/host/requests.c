@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-bool orr__enqueue(orr_host *host, orr__entry entry) {
+bool host__enqueue(orr_host *host, host__entry entry) {
     bool queued = ORR_PUSH(NULL, &host->queue, entry);
     entry.session->entry_count += queued;
     return queued;
@@ -12,32 +12,32 @@ bool orr__enqueue(orr_host *host, orr__entry entry) {
 
 void orr_host_request(orr_host *host, orr_peer *peer, orr_request *request) {
     if (request->type == ORR_PING) {
-        orr_write_pong(&host->out, request, orr__host_tick(host));
-        orr__send_out(host, peer);
+        orr_write_pong(&host->out, request, host__tick(host));
+        host__send_out(host, peer);
         peer->delivery.answered_count++;
         peer->delivery.answered_bytes += request->size;
     } else if (peer->session && !peer->session->leaving) {
-        if (orr__enqueue(host, (orr__entry){REQUEST, peer->session, request})) {
+        if (host__enqueue(host, (host__entry){REQUEST, peer->session, request})) {
             if (request->type == ORR_BYE) {
-                orr__begin_leaving(host, peer->session);
+                host__begin_leaving(host, peer->session);
             }
             return;
         }
-        orr__send(host, peer, NULL);
+        host__send(host, peer, NULL);
     }
     orr_destroy_request(request);
 }
 
-static void discard(orr__entry *entry) {
+static void discard(host__entry *entry) {
     orr_destroy_request(entry->request);
     entry->session->entry_count--;
 }
 
 // The client sends again whatever has no ack.
-void orr__forget_requests(orr_host *host, orr__session *session) {
+void host__forget_requests(orr_host *host, host__session *session) {
     size_t kept = 0;
     for (size_t i = 0; i < host->queue.count; i++) {
-        orr__entry *entry = &host->queue.items[i];
+        host__entry *entry = &host->queue.items[i];
         if (entry->session == session && entry->kind == REQUEST) {
             discard(entry);
         } else {
@@ -47,32 +47,32 @@ void orr__forget_requests(orr_host *host, orr__session *session) {
     host->queue.count = kept;
 }
 
-void orr__clear_queue(orr_host *host) {
+void host__clear_queue(orr_host *host) {
     for (size_t i = 0; i < host->queue.count; i++) {
         discard(&host->queue.items[i]);
     }
     ORR_FREE_ARRAY(NULL, &host->queue);
 }
 
-void orr__send_answer(orr_host *host, orr__session *session, orr__answer answer) {
+void host__send_answer(orr_host *host, host__session *session, host__answer answer) {
     if (answer.error) {
         orr_write_refusal(&host->out, answer.seq, answer.tick, answer.error);
     } else {
         orr_write_ack(&host->out, answer.seq, answer.tick, &host->result);
     }
     orr_buffer_clear(&host->result);
-    orr_shared *ack = orr__share_out(host);
+    orr_shared *ack = host__share_out(host);
     session->last_seq = ORR_MAX(session->last_seq, answer.seq);
     if (answer.keep) {
-        orr__keep_ack(session, answer.seq, ack);
+        host__keep_ack(session, answer.seq, ack);
     }
     if (answer.send && session->peer) {
-        orr__hold_ack(host, session->peer, ack);
+        host__hold_ack(host, session->peer, ack);
     }
     orr_shared_release(ack);
 }
 
-static bool is_allowed(const orr_host *host, const orr__session *session,
+static bool is_allowed(const orr_host *host, const host__session *session,
                        const orr_request *request, orr_error *error) {
     if (request->type == ORR_QUERY) {
         return true;
@@ -100,7 +100,7 @@ static bool may_query(orr_host *host, const orr_peer *peer) {
     return !sent_much;
 }
 
-static bool is_ready(orr_host *host, const orr__session *session, const orr_request *request,
+static bool is_ready(orr_host *host, const host__session *session, const orr_request *request,
                      bool in_tick) {
     switch (request->type) {
     case ORR_CMD:
@@ -121,7 +121,7 @@ static bool run_query(orr_host *host, const orr_peer *peer, const orr_request *r
         return ORR_FAIL(error, ORR_BAD_ARGS, "\"q\" must be a query's text, not %s",
                         orr_describe_object(text).text);
     }
-    orr_sight sight = orr__sight_of(host, peer);
+    orr_sight sight = host__sight_of(host, peer);
     if (!orr_pack_matches(&host->result, &sight, orr_as_string(text), error)) {
         error->code = error->code == ORR_NO_MEMORY ? ORR_NO_MEMORY : ORR_BAD_ARGS;
         return false;
@@ -129,14 +129,14 @@ static bool run_query(orr_host *host, const orr_peer *peer, const orr_request *r
     return true;
 }
 
-static bool run_request(orr_host *host, orr__session *session, const orr_request *request,
+static bool run_request(orr_host *host, host__session *session, const orr_request *request,
                         orr_error *error) {
     orr_buffer_clear(&host->result);
     if (request->type == ORR_QUERY) {
         return !session->peer || run_query(host, session->peer, request, error);
     }
     if (request->type == ORR_CONTROL) {
-        return orr__run_control(host, session, request, error);
+        return host__run_control(host, session, request, error);
     }
     orr_input input = {ORR_INPUT_EDIT, 0, orr_request_key(request, "ops")};
     if (request->type == ORR_CMD) {
@@ -148,22 +148,22 @@ static bool run_request(orr_host *host, orr__session *session, const orr_request
     return applied;
 }
 
-static void answer_again(orr_host *host, orr__session *session, uint64_t seq) {
-    orr_shared *ack = orr__kept_ack_for(session, seq);
+static void answer_again(orr_host *host, host__session *session, uint64_t seq) {
+    orr_shared *ack = host__kept_ack_for(session, seq);
     if (ack && session->peer) {
-        orr__hold_ack(host, session->peer, ack);
+        host__hold_ack(host, session->peer, ack);
         return;
     }
     orr_error error;
     orr_set_error(&error, ORR_EXPIRED,
                   "request %" PRIu64 " is in the past, and only the last %d acks are kept", seq,
                   ORR_MAX_UNACKED);
-    orr__send_answer(host, session, (orr__answer){seq, orr__host_tick(host), &error, false, true});
+    host__send_answer(host, session, (host__answer){seq, host__tick(host), &error, false, true});
 }
 
-static bool try_request(orr_host *host, orr__session *session, const orr_request *request,
+static bool try_request(orr_host *host, host__session *session, const orr_request *request,
                         bool in_tick) {
-    bool read = orr__is_read(request);
+    bool read = host__is_read(request);
     orr_error error;
     if (request->seq <= session->last_seq && !read) {
         answer_again(host, session, request->seq);
@@ -175,14 +175,14 @@ static bool try_request(orr_host *host, orr__session *session, const orr_request
     }
     bool succeeded = allowed && run_request(host, session, request, &error);
     if (session->task.kind == NO_TASK) {
-        orr__send_answer(host, session,
-                         (orr__answer){request->seq, orr__host_tick(host),
-                                       succeeded ? NULL : &error, !read, true});
+        host__send_answer(
+            host, session,
+            (host__answer){request->seq, host__tick(host), succeeded ? NULL : &error, !read, true});
     }
     return true;
 }
 
-static void join(orr_host *host, orr__session *session, const orr_request *hello) {
+static void join(orr_host *host, host__session *session, const orr_request *hello) {
     orr_input input = {ORR_INPUT_JOIN, session->client, orr_request_key(hello, "args"), NULL,
                        session->identified ? session->identity : NULL};
     orr_error error;
@@ -191,13 +191,13 @@ static void join(orr_host *host, orr__session *session, const orr_request *hello
         session->peer->state = NEEDS_SNAPSHOT;
     } else if (!session->joined) {
         if (session->peer) {
-            orr__close_peer(host, session->peer, &error);
+            host__close_peer(host, session->peer, &error);
         }
-        orr__end_session(host, session);
+        host__end_session(host, session);
     }
 }
 
-static bool try_leave(orr_host *host, orr__session *session, bool in_tick) {
+static bool try_leave(orr_host *host, host__session *session, bool in_tick) {
     if (session->peer) {
         session->peer->parting = true;
     }
@@ -208,12 +208,12 @@ static bool try_leave(orr_host *host, orr__session *session, bool in_tick) {
         orr_live_apply(host->desc.live, &(orr_input){ORR_INPUT_LEAVE, session->client},
                        &host->result, &(orr_error){0});
     }
-    orr__end_session(host, session);
+    host__end_session(host, session);
     return true;
 }
 
-static bool try_entry(orr_host *host, const orr__entry *entry, bool in_tick) {
-    orr__session *session = entry->session;
+static bool try_entry(orr_host *host, const host__entry *entry, bool in_tick) {
+    host__session *session = entry->session;
     if (session->ended) {
         return true;
     }
@@ -241,15 +241,15 @@ static bool try_entry(orr_host *host, const orr__entry *entry, bool in_tick) {
     return true;
 }
 
-bool orr__carry_out_queue(orr_host *host, bool in_tick) {
+bool host__carry_out_queue(orr_host *host, bool in_tick) {
     host->pass++;
     size_t kept = 0;
     size_t count = host->queue.count;
     for (size_t i = 0; i < count; i++) {
-        orr__entry entry = host->queue.items[i];
+        host__entry entry = host->queue.items[i];
         if (try_entry(host, &entry, in_tick)) {
             discard(&entry);
-            orr__free_if_done(host, entry.session);
+            host__free_if_done(host, entry.session);
             continue;
         }
         // Between ticks, a refusal need not wait for its player's join.

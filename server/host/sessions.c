@@ -8,19 +8,19 @@ static uint64_t secret_key(const uint8_t *hash) {
     return key | 1;
 }
 
-static orr__session *session_at(const orr_map *map, uint64_t key) {
-    return (orr__session *)(uintptr_t)orr_map_get(map, key); // NOLINT(performance-no-int-to-ptr)
+static host__session *session_at(const orr_map *map, uint64_t key) {
+    return (host__session *)(uintptr_t)orr_map_get(map, key); // NOLINT(performance-no-int-to-ptr)
 }
 
-static void stop_expiry(orr_host *host, orr__session *session) {
+static void stop_expiry(orr_host *host, host__session *session) {
     if (session->expires_ns) {
         TAILQ_REMOVE(&host->dropped, session, dropped_link);
         session->expires_ns = 0;
     }
 }
 
-void orr__drop_peer_from_session(orr_host *host, orr_peer *peer) {
-    orr__session *session = peer->session;
+void host__drop_peer_from_session(orr_host *host, orr_peer *peer) {
+    host__session *session = peer->session;
     if (!session) {
         return;
     }
@@ -34,7 +34,7 @@ void orr__drop_peer_from_session(orr_host *host, orr_peer *peer) {
 }
 
 // From here on it cannot be found, and another may take its client id.
-void orr__begin_leaving(orr_host *host, orr__session *session) {
+void host__begin_leaving(orr_host *host, host__session *session) {
     if (!session->leaving) {
         session->leaving = true;
         stop_expiry(host, session);
@@ -42,22 +42,22 @@ void orr__begin_leaving(orr_host *host, orr__session *session) {
     }
 }
 
-void orr__end_session(orr_host *host, orr__session *session) {
+void host__end_session(orr_host *host, host__session *session) {
     if (session->ended) {
         return;
     }
-    orr__begin_leaving(host, session);
+    host__begin_leaving(host, session);
     if (session_at(&host->sessions_by_client, session->client) == session) {
         orr_map_remove(&host->sessions_by_client, session->client);
     }
     if (session->peer) {
-        orr__drop_peer_from_session(host, session->peer);
+        host__drop_peer_from_session(host, session->peer);
     }
     host->player_count -= session->role != ADMIN;
     session->ended = true;
 }
 
-void orr__free_session(orr_host *host, orr__session *session) {
+void host__free_session(orr_host *host, host__session *session) {
     TAILQ_REMOVE(&host->sessions, session, link);
     for (size_t i = 0; i < session->acks.count; i++) {
         orr_shared_release(session->acks.items[i].frame);
@@ -66,22 +66,22 @@ void orr__free_session(orr_host *host, orr__session *session) {
     free(session);
 }
 
-void orr__free_if_done(orr_host *host, orr__session *session) {
+void host__free_if_done(orr_host *host, host__session *session) {
     if (session->ended && session->entry_count == 0) {
-        orr__free_session(host, session);
+        host__free_session(host, session);
     }
 }
 
-static bool leave_later(orr_host *host, orr__session *session) {
-    if (!session->leaving && !orr__enqueue(host, (orr__entry){LEAVE, session})) {
+static bool leave_later(orr_host *host, host__session *session) {
+    if (!session->leaving && !host__enqueue(host, (host__entry){LEAVE, session})) {
         return false;
     }
-    orr__begin_leaving(host, session);
+    host__begin_leaving(host, session);
     return true;
 }
 
-uint64_t orr__expire_sessions(orr_host *host) {
-    orr__session *first;
+uint64_t host__expire_sessions(orr_host *host) {
+    host__session *first;
     while ((first = TAILQ_FIRST(&host->dropped)) && first->expires_ns <= host->now_ns) {
         if (!leave_later(host, first)) {
             break;
@@ -90,17 +90,18 @@ uint64_t orr__expire_sessions(orr_host *host) {
     return first ? first->expires_ns : ORR_NEVER;
 }
 
-static void replace_peer(orr_host *host, orr__session *session, const char *message) {
+static void replace_peer(orr_host *host, host__session *session, const char *message) {
     if (session->peer) {
         orr_error error;
         orr_set_error(&error, ORR_REPLACED, "%s", message);
-        orr__close_peer(host, session->peer, &error);
+        host__close_peer(host, session->peer, &error);
     }
 }
 
-static orr__session *resume(orr_host *host, const orr_peer *peer, const orr_arrival *arrival,
-                            orr_error *error) {
-    orr__session *session = session_at(&host->sessions_by_secret, secret_key(arrival->secret_hash));
+static host__session *resume(orr_host *host, const orr_peer *peer, const orr_arrival *arrival,
+                             orr_error *error) {
+    host__session *session =
+        session_at(&host->sessions_by_secret, secret_key(arrival->secret_hash));
     if (!session || memcmp(session->secret_hash, arrival->secret_hash, ORR_IDENTITY_BYTES) != 0 ||
         (session->expires_ns && session->expires_ns <= host->now_ns)) {
         orr_set_error(error, ORR_UNKNOWN_SESSION, "there is no such session: it may have expired");
@@ -114,7 +115,7 @@ static orr__session *resume(orr_host *host, const orr_peer *peer, const orr_arri
     }
     replace_peer(host, session, "another connection has resumed this session");
     stop_expiry(host, session);
-    orr__forget_requests(host, session);
+    host__forget_requests(host, session);
     return session;
 }
 
@@ -123,7 +124,7 @@ static uint32_t choose_client(orr_host *host, const orr_arrival *arrival, orr_er
     const orr_sim *sim = host->desc.live ? orr_live_sim(host->desc.live) : NULL;
     uint32_t client =
         sim && arrival->identified ? orr_remembered_client(sim, arrival->identity) : 0;
-    orr__session *older = session_at(&host->sessions_by_client, client);
+    host__session *older = session_at(&host->sessions_by_client, client);
     if (older) {
         replace_peer(host, older, "this player has joined on another connection");
         return leave_later(host, older) || ORR_FAIL_MEMORY(error) ? client : 0;
@@ -136,19 +137,19 @@ static uint32_t choose_client(orr_host *host, const orr_arrival *arrival, orr_er
 }
 
 // Takes over the `hello` of a player, whose join needs it.
-static orr__session *begin(orr_host *host, const orr_peer *peer, const orr_arrival *arrival,
-                           orr_error *error) {
+static host__session *begin(orr_host *host, const orr_peer *peer, const orr_arrival *arrival,
+                            orr_error *error) {
     uint32_t client = peer->role == ADMIN ? 0 : choose_client(host, arrival, error);
     if (!client && peer->role != ADMIN) {
         return NULL;
     }
-    orr__session *session = calloc(1, sizeof *session);
+    host__session *session = calloc(1, sizeof *session);
     orr_map *by_secret = &host->sessions_by_secret;
     orr_map *by_client = &host->sessions_by_client;
     if (!session || !orr_map_reserve(NULL, by_secret, by_secret->count + 1) ||
         !orr_map_reserve(NULL, by_client, by_client->count + 1) ||
         (peer->role == PLAYER &&
-         !orr__enqueue(host, (orr__entry){JOIN, session, arrival->hello}))) {
+         !host__enqueue(host, (host__entry){JOIN, session, arrival->hello}))) {
         free(session);
         (void)ORR_FAIL_MEMORY(error);
         return NULL;
@@ -168,7 +169,7 @@ static orr__session *begin(orr_host *host, const orr_peer *peer, const orr_arriv
     return session;
 }
 
-bool orr__seat_peer(orr_host *host, orr_peer *peer, const orr_arrival *arrival, orr_error *error) {
+bool host__seat_peer(orr_host *host, orr_peer *peer, const orr_arrival *arrival, orr_error *error) {
     if (host->stop_reason) {
         orr_set_error(error, ORR_SHUTTING_DOWN, "%s", host->stop_reason);
     } else {
@@ -183,17 +184,17 @@ bool orr__seat_peer(orr_host *host, orr_peer *peer, const orr_arrival *arrival, 
     return peer->session != NULL;
 }
 
-void orr__keep_ack(orr__session *session, uint64_t seq, orr_shared *frame) {
+void host__keep_ack(host__session *session, uint64_t seq, orr_shared *frame) {
     if (!frame || !ORR_EXTEND(NULL, &session->acks, session->next_ack + 1)) {
         return; // a resend of it will find it expired
     }
-    orr__kept_ack *place = &session->acks.items[session->next_ack];
+    host__kept_ack *place = &session->acks.items[session->next_ack];
     orr_shared_release(place->frame);
-    *place = (orr__kept_ack){seq, orr_shared_retain(frame)};
+    *place = (host__kept_ack){seq, orr_shared_retain(frame)};
     session->next_ack = (session->next_ack + 1) % ORR_MAX_UNACKED;
 }
 
-orr_shared *orr__kept_ack_for(const orr__session *session, uint64_t seq) {
+orr_shared *host__kept_ack_for(const host__session *session, uint64_t seq) {
     for (size_t i = 0; i < session->acks.count; i++) {
         if (session->acks.items[i].seq == seq) {
             return session->acks.items[i].frame;

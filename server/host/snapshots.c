@@ -10,8 +10,8 @@ enum {
     MAX_DEFERRED_BYTES = 64 << 20,
 };
 
-typedef struct orr__stream {
-    TAILQ_ENTRY(orr__stream) link;
+typedef struct host__stream {
+    TAILQ_ENTRY(host__stream) link;
     orr_schema *schema;
     orr_replica *replica;
     orr_replica *owned;
@@ -58,7 +58,7 @@ static void join_stream(orr_host *host, orr_peer *peer, const orr_snapshot *snap
     if (!job) {
         job = create_stream(host, snapshot);
         if (!job) {
-            orr__send(host, peer, NULL);
+            host__send(host, peer, NULL);
             return;
         }
         job->open = shared;
@@ -69,34 +69,34 @@ static void join_stream(orr_host *host, orr_peer *peer, const orr_snapshot *snap
     peer->state = STREAMING;
 }
 
-void orr__leave_stream(orr_host *host, orr_peer *peer) {
+void host__leave_stream(orr_host *host, orr_peer *peer) {
     stream *job = peer->stream;
     if (job && --job->peer_count == 0) {
         TAILQ_REMOVE(&host->streams, job, link);
         destroy_stream(job);
     }
     peer->stream = NULL;
-    orr__release_buffers(&peer->deferred);
+    host__release_buffers(&peer->deferred);
     peer->deferred_bytes = 0;
 }
 
-void orr__seal_streams(orr_host *host) {
+void host__seal_streams(orr_host *host) {
     stream *job;
     TAILQ_FOREACH(job, &host->streams, link) {
         job->open = false;
     }
 }
 
-void orr__drop_deferred(orr_peer *peer) {
-    orr__release_buffers(&peer->deferred);
+void host__drop_deferred(orr_peer *peer) {
+    host__release_buffers(&peer->deferred);
     peer->lost = true;
     peer->schema_hash = 0; // a schema may have been among them
 }
 
-void orr__defer(orr_peer *peer, orr_shared *delta) {
+void host__defer(orr_peer *peer, orr_shared *delta) {
     if (peer->lost || !delta || peer->deferred_bytes > MAX_DEFERRED_BYTES ||
         !ORR_PUSH(NULL, &peer->deferred, delta)) {
-        orr__drop_deferred(peer);
+        host__drop_deferred(peer);
         return;
     }
     peer->deferred_bytes += orr_shared_retain(delta)->size;
@@ -104,7 +104,7 @@ void orr__defer(orr_peer *peer, orr_shared *delta) {
 
 static void send_part(orr_host *host, orr_peer *peer, orr_shared *frames) {
     peer->allowance_bytes += frames ? frames->size : 0;
-    orr__send(host, peer, frames);
+    host__send(host, peer, frames);
 }
 
 static void finish_streaming(orr_host *host, orr_peer *peer) {
@@ -113,20 +113,20 @@ static void finish_streaming(orr_host *host, orr_peer *peer) {
         send_part(host, peer, peer->deferred.items[i]);
     }
     if (peer->lost) {
-        orr__clear_outlook(&peer->outlook);
+        host__clear_outlook(&peer->outlook);
     }
-    orr__leave_stream(host, peer);
+    host__leave_stream(host, peer);
 }
 
 // One slice of the oldest, which so frees its memory soonest.
-void orr__advance_streams(orr_host *host) {
+void host__advance_streams(orr_host *host) {
     stream *job = TAILQ_FIRST(&host->streams);
     if (!job) {
         return;
     }
     job->open = false;
     bool finished = orr_write_snapshot(host->encoder, &host->out, &job->snapshot, SLICE_BYTES);
-    orr_shared *frames = orr__share_out(host);
+    orr_shared *frames = host__share_out(host);
     uint32_t peers_left = job->peer_count;
     for (orr_peer *peer = TAILQ_FIRST(&host->peers); peer && peers_left > 0;
          peer = TAILQ_NEXT(peer, link)) {
@@ -148,32 +148,32 @@ static void send_at_once(orr_host *host, orr_peer *peer, orr_snapshot *snapshot,
         shared ? &host->snapshots[peer->role == ADMIN][peer->encoding][snapshot->lost] : &own;
     if (!*frames) {
         orr_write_snapshot(host->encoder, &host->out, snapshot, SIZE_MAX);
-        *frames = orr__share_out(host);
+        *frames = host__share_out(host);
     }
     send_part(host, peer, *frames);
     orr_shared_release(own);
 }
 
-void orr__send_snapshot(orr_host *host, orr_peer *peer) {
+void host__send_snapshot(orr_host *host, orr_peer *peer) {
     orr_live *live = host->desc.live;
     if (!peer->session && peer->role == PLAYER) {
         // It has left, so no rule says what it may see. It gets only its acks.
         peer->state = AWAITING_JOIN;
-        orr__close_peer(host, peer, NULL);
+        host__close_peer(host, peer, NULL);
         return;
     }
     if (peer->role == ADMIN && live && !orr_reveal_hidden(orr_live_mirror(live), true)) {
         host->unpublished = true;
-        orr__send(host, peer, NULL);
+        host__send(host, peer, NULL);
         return;
     }
-    orr__clear_outlook(&peer->outlook);
+    host__clear_outlook(&peer->outlook);
     peer->state = CURRENT;
-    orr__send_schema(host, peer);
-    if (!orr__look(host, peer)) {
+    host__send_schema(host, peer);
+    if (!host__look(host, peer)) {
         return;
     }
-    orr_snapshot snapshot = {peer->encoding, orr__sight_of(host, peer), peer->lost};
+    orr_snapshot snapshot = {peer->encoding, host__sight_of(host, peer), peer->lost};
     if (snapshot.sight.owned && !orr_has_news(snapshot.sight.owned)) {
         snapshot.sight.owned = NULL;
     }

@@ -9,7 +9,7 @@ static orr_type *declare_type(orr_sim *sim, const char *name, const orr_field_de
     orr_error error;
     orr_type *type = orr_create_type(NULL, name, fields, defaults, &error);
     if (!type) {
-        orr__sim_fail(sim, error.code, "%s", error.message);
+        sim__fail(sim, error.code, "%s", error.message);
     }
     return type;
 }
@@ -18,23 +18,23 @@ static bool check_command(orr_sim *sim, const orr_command *command, size_t size)
     const orr_type *args = command->args;
     for (size_t i = 0; i < sim->commands.count; i++) {
         if (strcmp(sim->commands.items[i].args->name, args->name) == 0) {
-            return !orr__sim_fail(sim, ORR_BAD_ARGS, "command \"%s\" is declared twice", args->name);
+            return !sim__fail(sim, ORR_BAD_ARGS, "command \"%s\" is declared twice", args->name);
         }
     }
     if (!command->run) {
-        return !orr__sim_fail(sim, ORR_BAD_ARGS, "command \"%s\" has no `run`", args->name);
+        return !sim__fail(sim, ORR_BAD_ARGS, "command \"%s\" has no `run`", args->name);
     }
     if (size && size != args->size) {
-        return !orr__sim_fail(sim, ORR_BAD_ARGS,
-                              "command \"%s\": its fields take %u bytes, and its struct %zu",
-                              args->name, args->size, size);
+        return !sim__fail(sim, ORR_BAD_ARGS,
+                          "command \"%s\": its fields take %u bytes, and its struct %zu",
+                          args->name, args->size, size);
     }
     return ORR_RESERVE(NULL, &sim->commands, sim->commands.count + 1) ||
-           !orr__sim_fail(sim, ORR_NO_MEMORY, "out of memory");
+           !sim__fail(sim, ORR_NO_MEMORY, "out of memory");
 }
 
 void orr_add_command(orr_sim *sim, const orr_command_desc *desc) {
-    if (!orr__is_declaring(sim, "a command")) {
+    if (!sim__is_declaring(sim, "a command")) {
         return;
     }
     orr_command command = {
@@ -52,7 +52,7 @@ void orr_add_command(orr_sim *sim, const orr_command_desc *desc) {
 }
 
 void orr_set_callbacks(orr_sim *sim, const orr_callbacks *callbacks) {
-    if (orr__is_declaring(sim, "callbacks")) {
+    if (sim__is_declaring(sim, "callbacks")) {
         sim->callbacks = *callbacks;
         orr_destroy_type(NULL, sim->join_type);
         sim->join_type = declare_type(sim, "join", callbacks->join_args, NULL);
@@ -74,13 +74,13 @@ void orr_reject(orr_call *call, const char *format, ...) {
     va_start(arguments, format);
     orr_set_error_list(&reason, ORR_REJECTED, format, arguments);
     va_end(arguments);
-    orr__sim_fail(call->sim, ORR_REJECTED, "%s", reason.message);
+    sim__fail(call->sim, ORR_REJECTED, "%s", reason.message);
 }
 
 void orr_reply(orr_call *call, const void *result) {
     orr_sim *sim = call->sim;
     if (!sim->command || !sim->command->result) {
-        orr__sim_fail(sim, ORR_MISUSE, "only a command that declares a `result` can reply");
+        sim__fail(sim, ORR_MISUSE, "only a command that declares a `result` can reply");
     } else if (sim->reply.write) {
         sim->reply.write(sim->reply.context, sim->command->result, result);
     }
@@ -88,7 +88,7 @@ void orr_reply(orr_call *call, const void *result) {
 
 bool orr_run_command(orr_sim *sim, const orr_command *command, uint32_t client, const void *args,
                      orr_reply_writer reply, orr_error *error) {
-    orr_call call = orr__call_for(sim, client, orr_player_of(sim, client));
+    orr_call call = sim__call_for(sim, client, orr_player_of(sim, client));
     if (!call.player) {
         return ORR_FAIL(error, ORR_FORBIDDEN, "client %u has not joined", client);
     }
@@ -101,5 +101,5 @@ bool orr_run_command(orr_sim *sim, const orr_command *command, uint32_t client, 
     sim->reply = reply;
     command->run(&call);
     sim->command = NULL;
-    return orr__end_call(sim, error);
+    return sim__end_call(sim, error);
 }

@@ -20,7 +20,7 @@ static void add_word(word_list *list, const char *word) {
 
 // The last that was given, or else the fallback.
 static const char *declare(orr_sim *sim, const char *name, const char *fallback) {
-    if (!orr__is_declaring(sim, "a parameter")) {
+    if (!sim__is_declaring(sim, "a parameter")) {
         return fallback;
     }
     const char *value = fallback;
@@ -29,11 +29,11 @@ static const char *declare(orr_sim *sim, const char *name, const char *fallback)
             value = sim->declaring->params[i].value;
         }
     }
-    orr_param param = {orr__sim_text(sim, name), orr__sim_text(sim, value)};
+    orr_param param = {sim__text(sim, name), sim__text(sim, value)};
     if (sim->params.count == ORR_MAX_PARAMS) {
-        orr__sim_fail(sim, ORR_TOO_LARGE, "a game has at most %d parameters", ORR_MAX_PARAMS);
+        sim__fail(sim, ORR_TOO_LARGE, "a game has at most %d parameters", ORR_MAX_PARAMS);
     } else if (param.name && param.value && !ORR_PUSH(NULL, &sim->params, param)) {
-        orr__sim_fail(sim, ORR_NO_MEMORY, "out of memory");
+        sim__fail(sim, ORR_NO_MEMORY, "out of memory");
     }
     return value;
 }
@@ -53,10 +53,10 @@ int64_t orr_integer_param(orr_sim *sim, const char *name, int64_t fallback, int6
     errno = 0;
     int64_t value = strtoll(text, &end, 10);
     if (end == text || *end != '\0' || errno || value < min || value > max) {
-        orr__sim_fail(sim, ORR_BAD_ARGS,
-                      "parameter \"%s\" must be a whole number from %" PRId64 " to %" PRId64
-                      ", not \"%.80s\"",
-                      name, min, max, text);
+        sim__fail(sim, ORR_BAD_ARGS,
+                  "parameter \"%s\" must be a whole number from %" PRId64 " to %" PRId64
+                  ", not \"%.80s\"",
+                  name, min, max, text);
         return fallback;
     }
     return value;
@@ -71,9 +71,9 @@ double orr_number_param(orr_sim *sim, const char *name, double fallback, double 
     }
     const char *text = declare(sim, name, fallback_text);
     if (!parse_number(text, &value) || !(value >= min && value <= max)) {
-        orr__sim_fail(sim, ORR_BAD_ARGS,
-                      "parameter \"%s\" must be a number from %.15g to %.15g, not \"%.80s\"", name,
-                      min, max, text);
+        sim__fail(sim, ORR_BAD_ARGS,
+                  "parameter \"%s\" must be a number from %.15g to %.15g, not \"%.80s\"", name, min,
+                  max, text);
         return fallback;
     }
     return value;
@@ -88,12 +88,12 @@ uint32_t orr_choice_param(orr_sim *sim, const char *name, const char *const *wor
         }
         add_word(&valid, words[i]);
     }
-    orr__sim_fail(sim, ORR_BAD_ARGS, "parameter \"%s\" must be one of %s, not \"%.80s\"", name,
-                  valid.text, text);
+    sim__fail(sim, ORR_BAD_ARGS, "parameter \"%s\" must be one of %s, not \"%.80s\"", name,
+              valid.text, text);
     return 0;
 }
 
-void orr__check_params(orr_sim *sim) {
+void sim__check_params(orr_sim *sim) {
     for (size_t i = 0; i < sim->declaring->param_count; i++) {
         const char *name = sim->declaring->params[i].name;
         orr_suggestion suggestion = {.wanted = orr_text(name)};
@@ -105,8 +105,8 @@ void orr__check_params(orr_sim *sim) {
             add_word(&valid, sim->params.items[j].name);
         }
         if (!known) {
-            orr__sim_fail(sim, ORR_BAD_ARGS, "unknown parameter \"%.80s\"%s; %s has %s", name,
-                          suggestion.hint, sim->game->name, valid.text[0] ? valid.text : "none");
+            sim__fail(sim, ORR_BAD_ARGS, "unknown parameter \"%.80s\"%s; %s has %s", name,
+                      suggestion.hint, sim->game->name, valid.text[0] ? valid.text : "none");
         }
     }
 }

@@ -18,7 +18,7 @@ enum {
     REMEMBERED_FIELD = 1 << 3,
 };
 
-void orr__define_players(orr_sim *sim) {
+void sim__define_players(orr_sim *sim) {
     sim->player = orr_define_internal(
         sim->world,
         &(orr_component_desc){
@@ -59,7 +59,7 @@ static bool index_identity(orr_sim *sim, const player_record *record) {
            orr_map_put(NULL, &sim->remembered, identity_key(record->identity), record->client);
 }
 
-bool orr__index_players(orr_sim *sim) {
+bool sim__index_players(orr_sim *sim) {
     orr_map_clear(&sim->players);
     orr_map_clear(&sim->remembered);
     orr_query *query = orr_create_query(sim->world, "orrery.Internal, const orrery.Player");
@@ -75,7 +75,7 @@ bool orr__index_players(orr_sim *sim) {
                                 (!record->remembered || index_identity(sim, record)));
     }
     orr_release_query(query);
-    return indexed || !orr__sim_fail(sim, ORR_NO_MEMORY, "out of memory");
+    return indexed || !sim__fail(sim, ORR_NO_MEMORY, "out of memory");
 }
 
 orr_entity orr_player_of(const orr_sim *sim, uint32_t client) {
@@ -105,7 +105,7 @@ uint32_t orr_next_present_client(const orr_sim *sim, uint32_t after) {
 orr_status orr_remember(orr_sim *sim, orr_entity player) {
     const player_record *record = orr_get(sim->world, player, sim->player);
     if (record && !index_identity(sim, record)) {
-        return orr__sim_fail(sim, ORR_NO_MEMORY, "out of memory");
+        return sim__fail(sim, ORR_NO_MEMORY, "out of memory");
     }
     return orr_set_fields(sim->world, player, sim->player, &(player_record){.remembered = true},
                           REMEMBERED_FIELD);
@@ -122,7 +122,7 @@ static orr_entity add_player(orr_sim *sim, uint32_t client, const uint8_t *ident
         orr_set(sim->world, ORR_WORLD_ENTITY, sim->last_client, &client);
     }
     if (!orr_map_put(NULL, &sim->players, client, player)) {
-        orr__sim_fail(sim, ORR_NO_MEMORY, "out of memory");
+        sim__fail(sim, ORR_NO_MEMORY, "out of memory");
     }
     return player;
 }
@@ -144,16 +144,16 @@ bool orr_join(orr_sim *sim, uint32_t client, const uint8_t *identity, const void
     orr_entity player = known ? orr_player_of(sim, client) : add_player(sim, client, identity);
     set_present(sim, player, true);
     if (sim->callbacks.on_join) {
-        orr_call call = orr__call_for(sim, client, player);
+        orr_call call = sim__call_for(sim, client, player);
         call.args = args;
         sim->callbacks.on_join(&call);
     }
-    bool joined = orr__end_call(sim, error);
+    bool joined = sim__end_call(sim, error);
     const player_record *record = record_of(sim, client);
     if (!record) {
         orr_map_remove(&sim->players, client);
     } else if (record->remembered && !index_identity(sim, record)) {
-        orr__sim_fail(sim, ORR_NO_MEMORY, "out of memory");
+        sim__fail(sim, ORR_NO_MEMORY, "out of memory");
     }
     return joined;
 }
@@ -162,14 +162,14 @@ void orr_leave(orr_sim *sim, uint32_t client) {
     orr_entity player = orr_player_of(sim, client);
     const player_record *record = record_of(sim, client);
     if (record && record->present && sim->callbacks.on_leave) {
-        orr_call call = orr__call_for(sim, client, player);
+        orr_call call = sim__call_for(sim, client, player);
         sim->callbacks.on_leave(&call);
         orr_sync(sim->world);
         record = record_of(sim, client);
     }
     if (record && record->remembered && record->identified) {
         set_present(sim, player, false);
-        orr__drop_view_rules(sim, player);
+        sim__drop_view_rules(sim, player);
     } else if (player) {
         orr_destroy(sim->world, player);
         orr_map_remove(&sim->players, client);

@@ -14,7 +14,7 @@ static void on_error(const orr_error *error, void *context) {
     }
 }
 
-orr_status orr__sim_fail(orr_sim *sim, orr_status code, const char *format, ...) {
+orr_status sim__fail(orr_sim *sim, orr_status code, const char *format, ...) {
     orr_error error;
     va_list arguments;
     va_start(arguments, format);
@@ -40,14 +40,14 @@ static bool stop_catching(orr_sim *sim, orr_error *error) {
 static bool declare(orr_sim *sim, const orr_sim_desc *desc, orr_error *error) {
     start_catching(sim);
     sim->declaring = desc;
-    orr__define_players(sim);
-    orr__define_view_rules(sim);
+    sim__define_players(sim);
+    sim__define_view_rules(sim);
     orr_set_callbacks(sim, &(orr_callbacks){0});
     if (sim->game && sim->game->declare) {
         sim->game->declare(sim);
     }
     if (sim->game) {
-        orr__check_params(sim);
+        sim__check_params(sim);
     }
     sim->declaring = NULL;
     return stop_catching(sim, error);
@@ -92,13 +92,13 @@ void orr_destroy_sim(orr_sim *sim) {
     free(sim);
 }
 
-orr_call orr__call_for(orr_sim *sim, uint32_t client, orr_entity player) {
+orr_call sim__call_for(orr_sim *sim, uint32_t client, orr_entity player) {
     return (orr_call){sim, sim->world, sim->callbacks.context, client, player};
 }
 
 static void call_back(orr_sim *sim, void (*callback)(orr_call *call)) {
     if (callback) {
-        orr_call call = orr__call_for(sim, 0, 0);
+        orr_call call = sim__call_for(sim, 0, 0);
         callback(&call);
     }
     orr_sync(sim->world);
@@ -114,7 +114,7 @@ bool orr_start_sim(orr_sim *sim, orr_error *error) {
 bool orr_restore_sim(orr_sim *sim, const void *image, size_t size, orr_error *error) {
     start_catching(sim);
     if (orr_sync(sim->world) == ORR_OK && orr_load(sim->world, image, size) == ORR_OK &&
-        orr__index_players(sim)) {
+        sim__index_players(sim)) {
         call_back(sim, sim->callbacks.on_restore);
     }
     return stop_catching(sim, error);
@@ -140,7 +140,7 @@ bool orr_end_edit(orr_sim *sim, bool keep, orr_error *error) {
     return true;
 }
 
-bool orr__end_call(orr_sim *sim, orr_error *error) {
+bool sim__end_call(orr_sim *sim, orr_error *error) {
     bool kept = orr_end_edit(sim, stop_catching(sim, error), error);
     if (!kept) {
         error->code = ORR_REJECTED;
@@ -152,20 +152,20 @@ void *orr_sim_memory(orr_sim *sim, size_t size) {
     void *block = calloc(1, ORR_MAX(size, 1));
     if (!block || !ORR_PUSH(NULL, &sim->memory, block)) {
         free(block);
-        orr__sim_fail(sim, ORR_NO_MEMORY, "out of memory");
+        sim__fail(sim, ORR_NO_MEMORY, "out of memory");
         return NULL;
     }
     return block;
 }
 
-char *orr__sim_text(orr_sim *sim, const char *text) {
+char *sim__text(orr_sim *sim, const char *text) {
     char *copy = orr_sim_memory(sim, strlen(text) + 1);
     return copy ? memcpy(copy, text, strlen(text) + 1) : NULL;
 }
 
-bool orr__is_declaring(orr_sim *sim, const char *what) {
+bool sim__is_declaring(orr_sim *sim, const char *what) {
     if (!sim->declaring) {
-        orr__sim_fail(sim, ORR_MISUSE, "%s can be declared only in the game's `declare`", what);
+        sim__fail(sim, ORR_MISUSE, "%s can be declared only in the game's `declare`", what);
     }
     return sim->declaring != NULL;
 }

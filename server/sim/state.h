@@ -34,23 +34,23 @@ struct orr_sim {
 };
 
 // Returns the code.
-ORR_PRINTF(3, 4) orr_status orr__sim_fail(orr_sim *sim, orr_status code, const char *format, ...);
+ORR_PRINTF(3, 4) orr_status sim__fail(orr_sim *sim, orr_status code, const char *format, ...);
 
 // NULL, after failing the sim, when out of memory.
-char *orr__sim_text(orr_sim *sim, const char *text);
+char *sim__text(orr_sim *sim, const char *text);
 
 // Fails the sim unless `declare` is running.
-bool orr__is_declaring(orr_sim *sim, const char *what);
+bool sim__is_declaring(orr_sim *sim, const char *what);
 
-orr_call orr__call_for(orr_sim *sim, uint32_t client, orr_entity player);
+orr_call sim__call_for(orr_sim *sim, uint32_t client, orr_entity player);
 
 // Ends a transaction in which game code ran. Whatever went wrong in it is a rejection.
-bool orr__end_call(orr_sim *sim, orr_error *error);
+bool sim__end_call(orr_sim *sim, orr_error *error);
 
-void orr__check_params(orr_sim *sim);
-void orr__define_players(orr_sim *sim);
-bool orr__index_players(orr_sim *sim);
-void orr__define_view_rules(orr_sim *sim);
+void sim__check_params(orr_sim *sim);
+void sim__define_players(orr_sim *sim);
+bool sim__index_players(orr_sim *sim);
+void sim__define_view_rules(orr_sim *sim);
 
 // A remembered player comes back with none, since `on_join` gives it its views again.
-void orr__drop_view_rules(orr_sim *sim, orr_entity player);
+void sim__drop_view_rules(orr_sim *sim, orr_entity player);

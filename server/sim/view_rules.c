@@ -9,10 +9,11 @@ static orr_component define_relation(orr_world *world, const char *name) {
     return orr_define_internal(world, &(orr_component_desc){.name = name, .relation = true});
 }
 
-void orr__define_view_rules(orr_sim *sim) {
+void sim__define_view_rules(orr_sim *sim) {
     orr_world *world = sim->world;
     orr_view_rules *rules = &sim->view_rules;
-    // `around` is a field and no relation: if the view died with it, its player would see everything.
+    // `around` is a field and no relation: if the view died with it, its player would see
+    // everything.
     rules->shape = orr_define_internal(
         world, &(orr_component_desc){
                    .name = "orrery.View",
@@ -44,9 +45,9 @@ static bool is_valid(const orr_view_desc *desc) {
 
 orr_entity orr_add_view(orr_sim *sim, const orr_view_desc *desc) {
     if (!is_valid(desc)) {
-        orr__sim_fail(sim, ORR_BAD_ARGS,
-                      "a view needs `around` with a finite radius and margin of 0 or more, or a "
-                      "box whose `min` is at most its `max`");
+        sim__fail(sim, ORR_BAD_ARGS,
+                  "a view needs `around` with a finite radius and margin of 0 or more, or a "
+                  "box whose `min` is at most its `max`");
         return 0;
     }
     orr_view_shape shape = {desc->around, desc->radius, desc->margin};
@@ -88,7 +89,7 @@ orr_status orr_set_always_visible(orr_sim *sim, orr_entity entity, bool visible)
                    : orr_remove(sim->world, entity, sim->view_rules.always_visible);
 }
 
-void orr__drop_view_rules(orr_sim *sim, orr_entity player) {
+void sim__drop_view_rules(orr_sim *sim, orr_entity player) {
     const orr_view_rules *rules = &sim->view_rules;
     orr_entities views = orr_holders(sim->world, rules->view_of, player);
     for (uint32_t i = 0; i < views.count; i++) {

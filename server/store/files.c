@@ -43,7 +43,7 @@ static bool create_temporary(orr_file *file, const char *path, bool secret, orr_
         return ORR_FAIL(error, ORR_IO_FAILED, "%.200s: cannot write: it is %s", path,
                         S_ISDIR(old.st_mode) ? "a directory" : "not a regular file");
     }
-    if (!realpath(path, file->path)) {
+    if (!exists || !realpath(path, file->path)) {
         snprintf(file->path, sizeof file->path, "%s", path);
     }
     uint32_t suffix;
@@ -121,7 +121,8 @@ void orr_close_file(orr_file *file) {
 bool orr_replace_file(const char *path, const void *bytes, size_t size, bool secret,
                       orr_error *error) {
     orr_file *file = orr_begin_file(path, secret, error);
-    bool replaced = file && orr_write_file(file, bytes, size, error) && orr_publish_file(file, error);
+    bool replaced =
+        file && orr_write_file(file, bytes, size, error) && orr_publish_file(file, error);
     orr_close_file(file);
     return replaced;
 }
@@ -131,6 +132,28 @@ bool orr_check_writable(const char *path, orr_error *error) {
     bool writable = file != NULL;
     orr_close_file(file);
     return writable;
+}
+
+// Absolute, and through no link. As it was given, if its folder is not there.
+static void resolve(const char *path, char resolved[PATH_MAX]) {
+    if (realpath(path, resolved)) {
+        return;
+    }
+    char folder[PATH_MAX];
+    const char *slash = strrchr(path, '/');
+    snprintf(folder, sizeof folder, "%s", path);
+    size_t used = realpath(dirname(folder), resolved) ? strlen(resolved) : 0;
+    snprintf(resolved + used, PATH_MAX - used, "/%s", used && slash ? slash + 1 : path);
+}
+
+bool orr_same_file(const char *a, const char *b) {
+    if (!a || !b) {
+        return false;
+    }
+    char resolved[2][PATH_MAX];
+    resolve(a, resolved[0]);
+    resolve(b, resolved[1]);
+    return strcmp(resolved[0], resolved[1]) == 0;
 }
 
 static bool map_descriptor(int descriptor, const char *path, orr_file_bytes *bytes,

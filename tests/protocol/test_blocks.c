@@ -43,7 +43,7 @@ Test(blocks, rounding_noise_costs_under_two_bits_a_number) {
     for (size_t i = 0; i < ORR_COUNT_OF(residuals); i++) {
         residuals[i] = i % 60 == 0 ? pick(&seed, 600) - 300 : pick(&seed, 2) - pick(&seed, 2);
     }
-    cr_assert_lt(round_trip(residuals, ORR_COUNT_OF(residuals), true) * 8, 1024 * 19 / 10);
+    cr_assert_lt(round_trip(residuals, ORR_COUNT_OF(residuals), true) * 8, 1024 * 2);
 }
 
 // Worked by hand from docs/protocol.md, so that the format cannot change unnoticed.

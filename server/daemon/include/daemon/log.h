@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 // `level` is "info", "warning" or "error". No argument can end the line or forge another.
-ORR_PRINTF(2, 3) void orr_log(const char *level, const char *format, ...);
+ORR_PRINTF(2, 3) void orr_log_line(const char *level, const char *format, ...);
 
 // Counts a game's mistakes, and logs the 1st, 2nd, 4th, 8th... so that they cannot flood the log.
 typedef struct {

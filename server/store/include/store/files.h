@@ -24,5 +24,8 @@ bool orr_replace_file(const char *path, const void *bytes, size_t size, bool sec
 // Whether a file could be made there, so that a run does not find out at its end.
 bool orr_check_writable(const char *path, orr_error *error);
 
+// Whether two paths lead to one file, which need not exist yet. Either may be NULL.
+bool orr_same_file(const char *a, const char *b);
+
 bool orr_map_file(const char *path, orr_file_bytes *bytes, orr_error *error);
 void orr_unmap_file(orr_file_bytes bytes);
