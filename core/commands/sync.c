@@ -22,6 +22,7 @@ bool orr__finish_sync(orr_world *world) {
     orr_entity layer = world->layer;
     world->layer = 0; // a hook belongs to none, whoever's sync calls it
     world->syncing = true;
+    orr__expire_unclaimed(world);
     orr__publish_writes(world);
     for (uint32_t round = 1; synced; round++) {
         orr__apply_round(world);

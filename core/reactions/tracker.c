@@ -59,6 +59,22 @@ bool orr__note_matches(orr__tracker *tracker, orr_query *query) {
     return reserved;
 }
 
+bool orr__suits(const orr__tracker *tracker, const orr_query *query) {
+    for (size_t i = 0; i < tracker->turnover.count; i++) {
+        orr_entity entry = tracker->turnover.items[i];
+        if (orr_is_match(query, entry & ~ORR__LEFT) == ((entry & ORR__LEFT) != 0)) {
+            return false;
+        }
+    }
+    for (uint32_t index = 0; index < tracker->flagged.count * 64; index++) {
+        if (orr__is_flagged(tracker, index) &&
+            !orr_is_match(query, orr__entity_at(&query->world->storage.ids, index))) {
+            return false;
+        }
+    }
+    return true;
+}
+
 bool orr__list_turnover(orr_world *world, const orr__tracker *tracker, orr_entities *added,
                         orr_entities *removed) {
     uint32_t count = (uint32_t)tracker->turnover.count;
@@ -98,5 +114,5 @@ void orr__free_tracker(orr_world *world, orr__tracker *tracker) {
     ORR_FREE_ARRAY(&world->allocator, &tracker->turnover);
     ORR_FREE_ARRAY(&world->allocator, &tracker->flagged);
     orr_map_free(&world->allocator, &tracker->places);
-    tracker->flag_count = 0;
+    *tracker = (orr__tracker){0};
 }

@@ -34,6 +34,9 @@ void orr__turn_over(orr_world *world, orr__tracker *tracker, orr_entity entry);
 // As if all the query's matches had just entered.
 bool orr__note_matches(orr__tracker *tracker, orr_query *query);
 
+// Whether what it holds could have come from following this query.
+bool orr__suits(const orr__tracker *tracker, const orr_query *query);
+
 // Both by id, in scratch memory.
 bool orr__list_turnover(orr_world *world, const orr__tracker *tracker, orr_entities *added,
                         orr_entities *removed);

@@ -45,15 +45,41 @@ bool orr__index_watchers(orr_world *world) {
     return true;
 }
 
+static bool is_watched(const orr_world *world, orr_entity entity) {
+    return orr__table_at(world, orr__record_of(world, entity)->table)->watcher_count > 0;
+}
+
+// At least as many as will enter or leave any one match.
+static size_t count_turnover(const orr_world *world) {
+    size_t count = 0;
+    for (size_t i = 0; i < world->round.steps.count; i++) {
+        const orr__step *step = &world->round.steps.items[i];
+        bool moves = orr__record_of(world, step->index)->table != step->table;
+        bool watched =
+            is_watched(world, step->index) || orr__table_at(world, step->table)->watcher_count;
+        count += watched && (moves || world->queued.has_pairs) ? step->count : 0;
+    }
+    for (size_t i = 0; i < world->queued.destroys.count; i++) {
+        count += is_watched(world, world->queued.destroys.items[i]);
+    }
+    return count;
+}
+
 bool orr__prepare_watchers(orr_world *world) {
-    size_t changing = world->round.entity_count + world->queued.destroys.count;
+    if (!orr__index_watchers(world)) {
+        return false;
+    }
+    size_t turnover = SIZE_MAX; // counted only if it is needed
     for (size_t i = 0; i < world->watchers.all.count; i++) {
         orr__tracker *tracker = world->watchers.all.items[i].tracker;
-        if (tracker && !orr__reserve_tracker(world, tracker, changing)) {
+        if (tracker && tracker->lists && turnover == SIZE_MAX) {
+            turnover = count_turnover(world);
+        }
+        if (tracker && !orr__reserve_tracker(world, tracker, turnover)) {
             return false;
         }
     }
-    return orr__index_watchers(world);
+    return true;
 }
 
 orr_hook orr__add_watcher(orr_world *world, orr_query *query, const orr_hook_desc *calls,

@@ -1,4 +1,5 @@
 // A load builds a second storage in the place of the first, which it keeps until it has succeeded.
+#include "commands/round.h"
 #include "snapshot/image.h"
 #include "snapshot/reader.h"
 
@@ -185,11 +186,15 @@ static bool replace_state(orr__reader *reader) {
     return loaded;
 }
 
+static bool get_ready(orr_world *world) {
+    if (world->schedule.walking) {
+        return ORR_FAIL(&world->error, ORR_MISUSE, "cannot load inside a system");
+    }
+    return orr__check_idle(world, "load") && orr__sync(world) && orr__start_systems(world);
+}
+
 orr_status orr_load(orr_world *world, const void *image, size_t size) {
-    if (!orr__check_synced(world, "load") ||
-        (world->schedule.walking &&
-         !ORR_FAIL(&world->error, ORR_MISUSE, "cannot load inside a system")) ||
-        !orr__start_systems(world)) {
+    if (!get_ready(world)) {
         return orr__report(world);
     }
     const char *bytes = image ? image : "";

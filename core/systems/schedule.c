@@ -96,7 +96,7 @@ bool orr__fit_state(orr_world *world, const orr__system *system, orr__system_sta
     orr__tracker *tracker = &state->tracker;
     bool lists = system->desc.react != NULL;
     bool flags = system->query && system->query->changed;
-    if (tracker->lists == lists && tracker->flags == flags) {
+    if (tracker->lists == lists && tracker->flags == flags && orr__suits(tracker, system->query)) {
         return orr__reserve_tracker(world, tracker, 0);
     }
     orr__free_tracker(world, tracker);
@@ -133,16 +133,21 @@ static bool find_group(orr_world *world, const char *name, orr__system **group) 
                       ORR_FAIL(&world->error, ORR_BAD_ARGS, "\"%s\" is not a group", name));
 }
 
-// What a load left under this name has not followed the world since, so only its switch is kept.
+// Takes what a load left under the system's name.
 static void claim_state(orr_world *world, orr__system *system) {
     orr__system_states *states = &world->schedule.unclaimed;
     for (size_t i = 0; i < states->count; i++) {
         if (strcmp(states->items[i].name, system->state.name) == 0) {
-            system->state.disabled = states->items[i].disabled;
-            orr__free_tracker(world, &states->items[i].tracker);
+            system->state = states->items[i];
             states->items[i] = states->items[--states->count];
             return;
         }
+    }
+}
+
+void orr__expire_unclaimed(orr_world *world) {
+    for (size_t i = 0; i < world->schedule.unclaimed.count; i++) {
+        orr__free_tracker(world, &world->schedule.unclaimed.items[i].tracker);
     }
 }
 
@@ -157,7 +162,11 @@ static bool set_up(orr_world *world, orr__system *system, const orr_system_desc 
         return false;
     }
     system->query = desc->query ? orr__create_query(world, desc->query, true) : NULL;
-    if ((desc->query && !system->query) || !orr__fit_state(world, system, &system->state)) {
+    if (desc->query && !system->query) {
+        return false;
+    }
+    claim_state(world, system);
+    if (!orr__fit_state(world, system, &system->state)) {
         return false;
     }
     orr__tracker *tracker = &system->state.tracker;
@@ -181,7 +190,6 @@ static bool add(orr_world *world, const orr_system_desc *desc, bool is_group) {
         free_system(world, system);
         return false;
     }
-    claim_state(world, system);
     insert(&world->schedule, system);
     return true;
 }

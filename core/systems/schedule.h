@@ -87,6 +87,9 @@ void orr__settle_switches(orr_world *world, bool keep);
 bool orr__fit_state(orr_world *world, const orr__system *system, orr__system_state *state);
 void orr__free_states(orr_world *world, orr__system_states *states);
 
+// When the world changes: the lists of a state without a system do not follow it.
+void orr__expire_unclaimed(orr_world *world);
+
 void orr__free_schedule(orr_world *world);
 
 // A function of the seed, the tick and `stream`.

@@ -295,8 +295,27 @@ Test(systems, what_they_have_yet_to_see_is_saved) {
     OK(orr_load(world, saved.items, saved.count));
     cr_assert_eq(orr_hash(world), hash, "without the systems");
     declare_watchers();
+    cr_assert_eq(orr_hash(world), hash, "with systems added after the load");
     OK(orr_load(world, saved.items, saved.count));
     cr_assert_eq(orr_hash(world), hash);
     AFTER_TICK("+5 -2 5 3");
+    free_image(&saved);
+}
+
+Test(systems, lists_saved_by_one_that_is_gone_or_different_do_no_harm) {
+    declare_watchers();
+    orr_entity entity = orr_spawn_with(world, ORR_VALUES({A}));
+    orr_spawn_with(world, ORR_VALUES({B}));
+    SYNC();
+    image saved = save(world);
+    tear_down();
+    set_up();
+    SYSTEM(.name = "lists", .query = "B", .react = note_turnover);
+    OK(orr_load(world, saved.items, saved.count));
+    free_image(&saved);
+    OK(orr_destroy(world, entity));
+    AFTER_TICK("+3");
+    saved = save(world);
+    OK(orr_load(world, saved.items, saved.count));
     free_image(&saved);
 }
