@@ -89,7 +89,7 @@ bool orr__merge(orr_world *world, const orr__component *component, const void *s
         }
     }
     orr_field_mask carried = earlier_fields & ~orr__fields_of(next);
-    if (carried) {
+    if (earlier && carried) {
         orr__assign_fields(component->info.type, orr__value_of(next), orr__value_of(earlier),
                            carried);
         orr__long(next)->fields |= carried;

@@ -146,6 +146,7 @@ static void adopt(const orr__reader *reader, orr__system_states *states) {
     }
     for (orr__system *system = world->schedule.first; system; system = system->next) {
         orr__system_state *state = find_state(states, system->state.name);
+        ORR_ASSERT(state && states->items);
         orr__free_tracker(world, &system->state.tracker);
         system->state = *state;
         *state = states->items[--states->count];

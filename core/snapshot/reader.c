@@ -145,7 +145,7 @@ static bool load_value(orr__reader *reader, const orr__source *source, void *pla
     if (!value || (!source->transient && !orr__read_value(reader, source->type, saved))) {
         return false;
     }
-    if (type->size == 0) {
+    if (!place) {
         return true;
     }
     bool restores = !source->transient && !component->info.options.transient;

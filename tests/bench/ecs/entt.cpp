@@ -46,6 +46,8 @@ class Jobs {
             return set();
         case SET_HOOKED:
             return set_hooked();
+        case SET_UNLIKE:
+            return set_unlike();
         case GET:
             return get();
         case CASCADE:
@@ -170,6 +172,18 @@ class Jobs {
             stop_timing(run, 1);
             CHECK(sum_positions() == expected_sum(run, pass));
         }
+    }
+
+    void set_unlike() {
+        for (int pass = 0; pass < PASSES; pass++) {
+            start_timing(run);
+            for (uint32_t i = 0; i < count; i += 2) {
+                registry.replace<Position>(ids[i], -1.0F, -1.0F);
+                registry.replace<Velocity>(ids[i + 1], -1.0F, -1.0F);
+            }
+            stop_timing(run, 1);
+        }
+        CHECK(registry.get<Velocity>(ids.back()).x == -1);
     }
 
     void on_set(entt::registry &source, entt::entity entity) {

@@ -33,8 +33,8 @@ static const struct {
 static const struct {
     const char *name;
     const char *title;
-    double at_most;
-    side times; // whose figure `at_most` multiplies
+    double at_most; // 0 for no target
+    side times;     // whose figure `at_most` multiplies
 } rows[] = {
     [ITERATE] = {"iterate", "iterate p += v * dt", 1.15, PLAIN},
     [ITERATE_ARCHETYPES] = {"archetypes", "the same over 256 archetypes", 1.15, PLAIN},
@@ -45,6 +45,7 @@ static const struct {
     [TAG] = {"tag", "add a tag to all, then remove it", 2, ENTT},
     [SET] = {"set", "set", 2, ENTT},
     [SET_HOOKED] = {"hook", "set, with a hook", 2, ENTT},
+    [SET_UNLIKE] = {"unlike", "set, no two neighbours alike", 0, ENTT},
     [GET] = {"get", "get in random order", 1, ENTT},
     [CASCADE] = {"cascade", "destroy the tree's root", 1, ENTT},
     [MEMORY] = {"memory", "resident bytes", 40, NO_SIDE},
@@ -89,9 +90,14 @@ static void print_verdict(job kind, const double *best) {
         return;
     }
     double figure = base == NO_SIDE ? best[ORRERY] : best[ORRERY] / best[base];
-    printf("%8.2f %s %-8s at most %-5g %s\n", figure, base == NO_SIDE ? " " : "x",
-           base == NO_SIDE ? "" : sides[base].name, rows[kind].at_most,
-           figure <= rows[kind].at_most ? "met" : "MISSED");
+    printf("%8.2f %s %-8s", figure, base == NO_SIDE ? " " : "x",
+           base == NO_SIDE ? "" : sides[base].name);
+    if (rows[kind].at_most == 0) {
+        puts(" no target");
+    } else {
+        printf(" at most %-5g %s\n", rows[kind].at_most,
+               figure <= rows[kind].at_most ? "met" : "MISSED");
+    }
 }
 
 // The sides take turns, so that a noisy moment is not all one side's.

@@ -156,6 +156,19 @@ static void set(trial *run) {
     }
 }
 
+static void set_unlike(trial *run) {
+    for (int pass = 0; pass < PASSES; pass++) {
+        start_timing(run);
+        for (uint32_t i = 0; i < run->count; i += 2) {
+            orr_set(world, ids[i], position, &(Position){-1, -1});
+            orr_set(world, ids[i + 1], velocity, &(Velocity){-1, -1});
+        }
+        orr_sync(world);
+        stop_timing(run, 1);
+    }
+    CHECK(((const Velocity *)orr_get(world, ids[run->count - 1], velocity))->x == -1);
+}
+
 static void on_set(const orr_change *change) {
     *(double *)change->context += ((const Position *)change->values[0])->y;
 }
@@ -255,6 +268,7 @@ void run_orrery(job kind, trial *run) {
         [TAG] = tag,
         [SET] = set,
         [SET_HOOKED] = set_hooked,
+        [SET_UNLIKE] = set_unlike,
         [GET] = get,
         [CASCADE] = cascade,
         [MEMORY] = memory,

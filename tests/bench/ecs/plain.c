@@ -166,6 +166,18 @@ static void set_hooked(trial *run) {
     CHECK(hook_sum == (double)run->count * PASSES);
 }
 
+static void set_unlike(trial *run) {
+    for (int pass = 0; pass < PASSES; pass++) {
+        start_timing(run);
+        for (uint32_t i = 0; i < run->count; i += 2) {
+            tables->positions[rows[ids[i]]] = (Position){-1, -1};
+            tables->velocities[rows[ids[i + 1]]] = (Velocity){-1, -1};
+        }
+        stop_timing(run, 1);
+    }
+    CHECK(tables->velocities[run->count - 1].x == -1);
+}
+
 static void get(trial *run) {
     for (int pass = 0; pass < PASSES; pass++) {
         double sum = 0;
@@ -219,6 +231,7 @@ static void copy_columns(trial *run, int passes) {
         stop_timing(run, 1);
     }
     tables->positions = positions;
+    tables->velocities = velocities;
     check_positions(run, 0);
     CHECK(velocities[run->count - 1].x == SPEED);
 }
@@ -234,6 +247,7 @@ void run_plain(job kind, trial *run) {
         [TAG] = tag,
         [SET] = set,
         [SET_HOOKED] = set_hooked,
+        [SET_UNLIKE] = set_unlike,
         [GET] = get,
         [CASCADE] = cascade,
         [MEMORY] = memory,

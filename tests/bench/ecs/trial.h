@@ -76,6 +76,7 @@ typedef enum {
     TAG,
     SET,
     SET_HOOKED,
+    SET_UNLIKE, // Position on even entities and Velocity on odd ones
     GET,
     CASCADE,
     MEMORY,
