@@ -76,9 +76,9 @@ ORR__INLINE void find_buckets_as(orr__grid grid, orr__placed rows, format form,
                                  uint32_t *restrict buckets) {
     for (size_t row = 0; row < rows.count; row++) {
         orr__point point = point_at(&rows, form, row);
-        buckets[row] = orr__bucket_along(&grid, 0, point.at[0]) |
-                       orr__bucket_along(&grid, 1, point.at[1]) |
-                       (form.has_z ? orr__bucket_along(&grid, 2, point.at[2]) : 0);
+        buckets[row] = orr__bucket_along(&grid, 0, point.at[0] - grid.origin[0]) |
+                       orr__bucket_along(&grid, 1, point.at[1] - grid.origin[1]) |
+                       (form.has_z ? orr__bucket_along(&grid, 2, point.at[2] - grid.origin[2]) : 0);
     }
 }
 
@@ -96,13 +96,14 @@ ORR_VECTORIZED static void find_buckets(const orr__grid *grid, const cursor *at,
     }
 }
 
-// `places` can be read past its end, as far as the prefetch looks.
-static void place_points(const cursor *at, const uint32_t *places, orr__point *points) {
+// `buckets` can be read past its end, as far as the prefetch looks.
+static void place_points(const cursor *at, const uint32_t *buckets, uint32_t *next,
+                         orr__point *points) {
     orr__placed rows = at->rows;
     format form = format_of(at);
     for (size_t row = 0; row < rows.count; row++) {
-        __builtin_prefetch(&points[places[row + PREFETCH_DISTANCE]], 1);
-        points[places[row]] = point_at(&rows, form, row);
+        __builtin_prefetch(&points[next[buckets[row + PREFETCH_DISTANCE]]], 1);
+        points[next[buckets[row]]++] = point_at(&rows, form, row);
     }
 }
 
@@ -127,10 +128,10 @@ static void build_points(orr_world *world, orr__sample sample) {
     for (cursor at = {world, true}; advance(&at);) {
         find_buckets(grid, &at, buckets + at.passed);
     }
-    orr__assign_places(grid, buckets);
+    uint32_t *next = orr__count_buckets(grid, buckets);
     memset(buckets + grid->count, 0, PREFETCH_DISTANCE * sizeof *buckets);
     for (cursor at = {world, true}; advance(&at);) {
-        place_points(&at, buckets + at.passed, space->points.items);
+        place_points(&at, buckets + at.passed, next, space->points.items);
     }
 }
 
@@ -179,9 +180,9 @@ static void build_level(orr__space *space, orr__grid *grid, orr__sample sample) 
     for (uint32_t i = 0; i < grid->count; i++) {
         buckets[i] = orr__bucket_of(grid, boxes[i].center);
     }
-    orr__assign_places(grid, buckets);
+    uint32_t *next = orr__count_buckets(grid, buckets);
     for (uint32_t i = 0; i < grid->count; i++) {
-        space->boxes.items[buckets[i]] = boxes[i];
+        space->boxes.items[next[buckets[i]]++] = boxes[i];
     }
 }
 

@@ -83,8 +83,8 @@ void orr__tune_grid(orr__grid *grid, orr__sample sample, uint32_t dimensions, do
     for (int axis = 0; sample.count && axis < 3; axis++) {
         spans[axis] = measure_axis(sample, axis, &middle[axis]);
     }
-    double cell = fmin(fmax(fmax(grid->dense_cell, least_cell), 1e-100), 1e100);
-    grid->cells_per_unit = 1 / cell;
+    double cell = fmin(fmax(fmax(grid->dense_cell, least_cell), 1e-30), 1e30);
+    grid->cells_per_unit = (float)(1 / cell);
 
     // The axes take turns to double, until each covers its span or the buckets run out.
     uint32_t cells[3] = {1, 1, 1};
@@ -96,14 +96,14 @@ void orr__tune_grid(orr__grid *grid, orr__sample sample, uint32_t dimensions, do
         }
     }
     for (uint32_t axis = 0, shift = 0; axis < 3; axis++) {
-        grid->origin[axis] = middle[axis] - cell * cells[axis] / 2;
+        grid->origin[axis] = (float)(middle[axis] - cell * cells[axis] / 2);
         grid->mask[axis] = cells[axis] - 1;
         grid->shift[axis] = shift;
         shift += (uint32_t)__builtin_ctz(cells[axis]);
     }
 }
 
-void orr__assign_places(const orr__grid *grid, uint32_t *buckets) {
+uint32_t *orr__count_buckets(const orr__grid *grid, const uint32_t *buckets) {
     uint32_t *starts = grid->starts;
     uint32_t count = grid->count;
     uint32_t bucket_count = orr__bucket_count(grid);
@@ -116,10 +116,7 @@ void orr__assign_places(const orr__grid *grid, uint32_t *buckets) {
         sum += starts[i];
         starts[i] = sum;
     }
-    // Each start is now one place up, and counts up to the next as its bucket fills.
-    for (uint32_t i = 0; i < count; i++) {
-        buckets[i] = starts[buckets[i] + 1]++;
-    }
+    return starts + 1;
 }
 
 void orr__start_sweep(orr__sweep *sweep, const orr__grid *grid, const orr__bounds *bounds) {
@@ -129,8 +126,8 @@ void orr__start_sweep(orr__sweep *sweep, const orr__grid *grid, const orr__bound
         double reach = grid->reach[axis] * (1 + 1e-9);
         double min = bounds->min[axis] - (reach + fabs(bounds->min[axis]) * 1e-15);
         double max = bounds->max[axis] + (reach + fabs(bounds->max[axis]) * 1e-15);
-        uint32_t low = orr__cell_along(grid, axis, min);
-        uint32_t high = orr__cell_along(grid, axis, max);
+        uint32_t low = orr__cell_at(grid, orr__offset_along(grid, axis, min));
+        uint32_t high = orr__cell_at(grid, orr__offset_along(grid, axis, max));
         bool whole = high - low >= grid->mask[axis];
         sweep->low[axis] = whole ? 0 : low & grid->mask[axis];
         sweep->span[axis] = (whole ? grid->mask[axis] : high - low) + 1;

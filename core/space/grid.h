@@ -18,8 +18,8 @@ typedef struct {
 } orr__bounds;
 
 typedef struct {
-    double origin[3];
-    double cells_per_unit;
+    float origin[3];
+    float cells_per_unit;
     double dense_cell; // the size that density alone asks for
     double reach[3];   // the largest half-size of an item
     uint32_t mask[3];  // 1 less than the cells along an axis, which are a power of two
@@ -56,25 +56,34 @@ static inline uint32_t orr__bucket_count(const orr__grid *grid) {
     return (grid->mask[2] + 1) << grid->shift[2];
 }
 
-// Never decreases as the coordinate grows. NaN counts as very low.
-ORR__INLINE uint32_t orr__cell_along(const orr__grid *grid, int axis, double coordinate) {
-    double cell = (coordinate - grid->origin[axis]) * grid->cells_per_unit + 0x1p30;
-    cell = cell > 0 ? cell : 0;
-    cell = cell < INT32_MAX ? cell : INT32_MAX;
-    return (uint32_t)(int32_t)cell;
+// From an offset from the origin. It never decreases as that grows, and NaN counts as very low.
+ORR__INLINE uint32_t orr__cell_at(const orr__grid *grid, float offset) {
+    float cell = offset * grid->cells_per_unit;
+    cell = cell > -0x1p30F ? cell : -0x1p30F;
+    cell = cell < 0x1p30F ? cell : 0x1p30F;
+    return (uint32_t)(int32_t)cell + (1U << 30);
 }
 
-ORR__INLINE uint32_t orr__bucket_along(const orr__grid *grid, int axis, double coordinate) {
-    return (orr__cell_along(grid, axis, coordinate) & grid->mask[axis]) << grid->shift[axis];
+// For a coordinate that is a float, subtracting in floats gives the very same offset.
+static inline float orr__offset_along(const orr__grid *grid, int axis, double coordinate) {
+    return (float)(coordinate - grid->origin[axis]);
+}
+
+ORR__INLINE uint32_t orr__bucket_along(const orr__grid *grid, int axis, float offset) {
+    return (orr__cell_at(grid, offset) & grid->mask[axis]) << grid->shift[axis];
 }
 
 static inline uint32_t orr__bucket_of(const orr__grid *grid, const double point[3]) {
-    return orr__bucket_along(grid, 0, point[0]) | orr__bucket_along(grid, 1, point[1]) |
-           orr__bucket_along(grid, 2, point[2]);
+    uint32_t bucket = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        bucket |= orr__bucket_along(grid, axis, orr__offset_along(grid, axis, point[axis]));
+    }
+    return bucket;
 }
 
-// A counting sort: turns each item's bucket into its place, and fills in `starts`.
-void orr__assign_places(const orr__grid *grid, uint32_t *buckets);
+// Half of a counting sort, given each item's bucket. Returns the next free place of each bucket:
+// once every item has taken one, `starts` is right.
+uint32_t *orr__count_buckets(const orr__grid *grid, const uint32_t *buckets);
 
 typedef struct {
     uint32_t first;

@@ -5,6 +5,11 @@
 
 #include <math.h>
 
+enum {
+    PREFETCHED_ROWS = 12,
+    PREFETCHED_POINTS = 32, // of each
+};
+
 typedef enum {
     BOX,
     DISC, // a ball in a 2D world, which saves its points an axis
@@ -51,6 +56,7 @@ ORR__INLINE bool test_range(shape_kind kind, shape area, const orr__point *point
     }
     uint32_t *items = found->items;
     size_t count = found->count;
+#pragma GCC unroll 2
     for (size_t i = range.first; i < range.end; i++) {
         items[count] = points ? points[i].index : boxes[i].index;
         count +=
@@ -58,6 +64,17 @@ ORR__INLINE bool test_range(shape_kind kind, shape area, const orr__point *point
     }
     found->count = count;
     return true;
+}
+
+// Each row starts with a miss of the cache, and these can overlap.
+static void prefetch_rows(orr__sweep sweep, const orr__point *points) {
+    orr__range range;
+    for (int i = 0; i < PREFETCHED_ROWS && orr__next_range(&sweep, &range); i++) {
+        for (uint32_t at = range.first; at < ORR_MIN(range.end, range.first + PREFETCHED_POINTS);
+             at += 4) {
+            __builtin_prefetch(&points[at]);
+        }
+    }
 }
 
 ORR__INLINE bool gather(orr_world *world, shape_kind kind, const shape *area,
@@ -74,6 +91,7 @@ ORR__INLINE bool gather(orr_world *world, shape_kind kind, const shape *area,
     orr__sweep sweep;
     orr__range range;
     orr__start_sweep(&sweep, &space->point_grid, bounds);
+    prefetch_rows(sweep, points);
     while (room && orr__next_range(&sweep, &range)) {
         room = test_range(kind, *area, points, NULL, range, allocator, found);
     }
