@@ -169,6 +169,12 @@ orr_status orr_remove(orr_world *world, orr_entity entity, orr_component compone
     return remove_checked(world, entity, component);
 }
 
+orr_status orr_erase(orr_world *world, orr_entity entity, orr_component component) {
+    return orr__outcome(world,
+                        check_command(world, entity, component) &&
+                            orr__push_erase(world, entity, orr__component_at(world, component)));
+}
+
 orr_status orr_disable(orr_world *world, orr_entity entity) {
     return orr_set_fields(world, entity, ORR__DISABLED, NULL, ORR_ALL_FIELDS);
 }

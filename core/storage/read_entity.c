@@ -42,3 +42,15 @@ const void *orr_get(const orr_world *world, orr_entity entity, orr_component com
     const char *values = cells->by_table.items[record->table].values;
     return ORR__LIKELY(values) ? values + record->row * cells->size : NULL;
 }
+
+orr_component orr_next_component(const orr_world *world, orr_entity entity, orr_component after) {
+    const orr__record *record = orr__find_record(&world->storage.ids, entity);
+    const orr__table *table = orr__table_at(world, record ? record->table : ORR__DEAD);
+    for (uint32_t i = 0; i + 1 < table->column_count; i++) {
+        orr_component component = table->components[i];
+        if (component > after && !orr_describe(world, component)->internal) {
+            return component;
+        }
+    }
+    return 0;
+}

@@ -232,3 +232,24 @@ Test(components, a_signal_goes_only_on_internal_entities) {
     OK(orr_set(world, orr_spawn_internal(world), boom, NULL));
     REFUSED("name of a signal", .name = "boom");
 }
+
+Test(components, a_counted_tag_can_be_erased_at_once) {
+    orr_component stun = DEFINE(.name = "Stun", .counted = true);
+    orr_entity entity = orr_spawn_with(world, ORR_VALUES({stun}, {stun}));
+    SYNC();
+    OK(orr_erase(world, entity, stun));
+    SYNC();
+    cr_assert_not(orr_has(world, entity, stun));
+}
+
+Test(components, those_of_an_entity_can_be_listed) {
+    orr_entity entity = orr_spawn_with(world, ORR_VALUES({D}, {A}));
+    relate(entity, K, entity);
+    OK(orr_disable(world, entity));
+    SYNC();
+    for (orr_component at = 0; (at = orr_next_component(world, entity, at)) != 0;) {
+        note("%s", orr_describe(world, at)->type->name);
+    }
+    NOTED("A D K");
+    cr_assert_eq(orr_next_component(world, 99, 0), 0);
+}

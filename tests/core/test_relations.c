@@ -234,3 +234,17 @@ Test(relations, one_holder_takes_and_loses_many_targets_in_a_round) {
     SYNC();
     ARE(orr_select(world, "!Needs"), ORR_WORLD_ENTITY, holder);
 }
+
+Test(relations, descendants_go_breadth_first_and_each_comes_once) {
+    orr_entity ids[5];
+    OK(orr_spawn_many(world, 5, NULL, ids));
+    relate(ids[4], K, ids[0]);
+    relate(ids[3], K, ids[0]);
+    relate(ids[1], K, ids[4]);
+    relate(ids[2], K, ids[4]);
+    relate(ids[2], K, ids[3]);
+    relate(ids[0], K, ids[1]);
+    SYNC();
+    ARE(orr_descendants(world, ids[0], K), ids[3], ids[4], ids[2], ids[1]);
+    cr_assert_eq(orr_descendants(world, ids[2], K).count, 0);
+}

@@ -56,9 +56,16 @@ orr_status orr_ensure(orr_world *world, orr_entity entity, orr_component compone
 // Harmless if absent. On a relation, removes every pair; on a counted tag, one from its count.
 orr_status orr_remove(orr_world *world, orr_entity entity, orr_component component);
 
+// The same, but takes a counted tag away whatever its count.
+orr_status orr_erase(orr_world *world, orr_entity entity, orr_component component);
+
 // NULL if absent, and for a tag or a relation. Valid until the next sync.
 const void *orr_get(const orr_world *world, orr_entity entity, orr_component component);
 bool orr_has(const orr_world *world, orr_entity entity, orr_component component);
+
+// The entity's next component or relation by number, or 0. Start with `after` at 0. The engine's
+// own are left out.
+orr_component orr_next_component(const orr_world *world, orr_entity entity, orr_component after);
 
 // A singleton is a component of the world entity.
 static inline orr_status orr_set_singleton(orr_world *world, orr_component component,

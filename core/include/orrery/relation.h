@@ -38,6 +38,9 @@ orr_entity orr_target(const orr_world *world, orr_entity holder, orr_component r
 // The target, its target and so on, nearest first. A cycle is followed once round.
 orr_entities orr_ancestors(orr_world *world, orr_entity entity, orr_component relation);
 
+// Its holders, their holders and so on, each once: breadth first, and siblings by id.
+orr_entities orr_descendants(orr_world *world, orr_entity entity, orr_component relation);
+
 static inline orr_entity orr_parent(const orr_world *world, orr_entity child) {
     return orr_target(world, child, ORR_CHILD_OF);
 }
