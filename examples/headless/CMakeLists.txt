@@ -1,0 +1,3 @@
+add_executable(wildfire wildfire.c)
+orrery_compile(wildfire)
+target_link_libraries(wildfire PRIVATE orrery::core)

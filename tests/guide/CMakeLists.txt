@@ -1,0 +1,36 @@
+# Builds and runs each block of C in the ECS guide. The first is a whole program, the second holds
+# the declarations, and each later one is compiled after those, with example.c for its main.
+set(page ${PROJECT_SOURCE_DIR}/docs/ecs.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
+file(READ ${page} rest)
+
+function(orrery_guide_test number code)
+    set(source ${CMAKE_CURRENT_BINARY_DIR}/block_${number}.c)
+    file(CONFIGURE OUTPUT ${source} CONTENT "@code@" @ONLY)
+    add_executable(guide_${number} ${source} ${ARGN})
+    orrery_compile(guide_${number})
+    target_compile_options(guide_${number} PRIVATE
+                           -UNDEBUG -Wno-missing-prototypes -Wno-unused-parameter)
+    target_link_libraries(guide_${number} PRIVATE orrery::core)
+    add_test(NAME guide/${number} COMMAND guide_${number})
+endfunction()
+
+set(number 0)
+while(rest MATCHES "\n```c\n([^`]*)```(.*)")
+    set(block "${CMAKE_MATCH_1}")
+    set(rest "${CMAKE_MATCH_2}")
+    math(EXPR number "${number} + 1")
+    if(number EQUAL 1)
+        orrery_guide_test(${number} "${block}")
+    elseif(number EQUAL 2)
+        set(declarations "${block}")
+    else()
+        orrery_guide_test(${number} "${declarations}\n${block}" example.c)
+    endif()
+endwhile()
+if(number LESS 3)
+    message(FATAL_ERROR "${page} has no examples")
+endif()
+
+add_subdirectory(${PROJECT_SOURCE_DIR}/examples/headless headless)
+add_test(NAME examples/wildfire COMMAND wildfire)
