@@ -2,11 +2,14 @@
 // delta from an empty replica, with each predicted lane's last steps added.
 #pragma once
 
-#include "replica/pages.h"
+#include "replica/seating.h"
 
 // Empty when zeroed.
 typedef struct {
-    orr_numbers born;
+    orr_members born;
+    orr_members members;
+    orr_members holders;
+    orr_numbers residuals;
     orr_numbers seats;
     orr_numbers numbers;
 } orr_packed_scratch;
@@ -14,8 +17,8 @@ typedef struct {
 void orr_free_packed_scratch(orr_packed_scratch *scratch);
 
 // Writes nothing for a delta without news.
-void orr_write_packed(orr_packed_scratch *scratch, orr_buffer *out, const orr_replica *replica,
-                      orr_audience audience, bool snapshot);
+void orr_write_packed(orr_packed_scratch *scratch, orr_buffer *out, const orr_sight *sight,
+                      bool snapshot);
 
 // Inside a frame of the replica.
 bool orr_read_packed(orr_packed_scratch *scratch, orr_replica *replica, const orr_buffer *bytes,

@@ -7,8 +7,11 @@
 
 orr_field_mask orr_changed_fields(const orr_track *track, uint32_t seat) {
     const orr_page *page = orr_page_of(track, seat);
-    if (orr_has_bit(&page->added, seat) || track->component->relation) {
+    if (orr_has_bit(&page->added, seat)) {
         return ORR_ALL_FIELDS;
+    }
+    if (track->component->relation) {
+        return orr_has_bit(&page->blobs[0].changed, seat) ? ORR_ALL_FIELDS : 0;
     }
     orr_field_mask fields = 0;
     for (uint32_t i = 0; i < track->component->type->field_count; i++) {
@@ -107,31 +110,29 @@ void orr_pack_component(orr_buffer *out, const orr_track *track, uint32_t seat,
     }
 }
 
-const orr_track *orr_track_in_sight(const orr_sight *sight, size_t track, uint32_t *seat) {
-    const orr_track *found = &sight->replica->tracks.items[track];
-    if (!orr_in_audience(found, sight->audience)) {
-        if (!sight->owned || !orr_in_audience(found, ORR_PRIVATE)) {
-            return NULL;
-        }
-        found = &sight->owned->tracks.items[track];
-        *seat = orr_seat_of(sight->owned, orr_entity_at(sight->replica, *seat));
-    }
-    return orr_page_of(found, *seat) ? found : NULL;
+static bool is_owned(const orr_sight *sight, uint32_t seat) {
+    const orr_page *page = orr_page_of(&sight->replica->tracks.items[ORR_OWNER - 1], seat);
+    return page && page->lanes[0].value[seat % ORR_PAGE_SEATS] == sight->owner;
+}
+
+bool orr_is_in_sight(const orr_sight *sight, const orr_track *track, uint32_t seat) {
+    return orr_page_of(track, seat) &&
+           (orr_in_audience(track, sight->audience) ||
+            (sight->owner && orr_in_audience(track, ORR_PRIVATE) && is_owned(sight, seat)));
 }
 
 void orr_pack_entity(orr_buffer *out, const orr_sight *sight, uint32_t seat) {
+    const orr_track *tracks = sight->replica->tracks.items;
     size_t count = 0;
     for (size_t i = 0; i < sight->replica->tracks.count; i++) {
-        count += orr_track_in_sight(sight, i, &(uint32_t){seat}) != NULL;
+        count += orr_is_in_sight(sight, &tracks[i], seat);
     }
     orr_pack_array(out, 2);
     orr_pack_unsigned(out, orr_entity_at(sight->replica, seat));
     orr_pack_map(out, count);
     for (size_t i = 0; i < sight->replica->tracks.count; i++) {
-        uint32_t found_seat = seat;
-        const orr_track *track = orr_track_in_sight(sight, i, &found_seat);
-        if (track) {
-            orr_pack_component(out, track, found_seat, ORR_ALL_FIELDS);
+        if (orr_is_in_sight(sight, &tracks[i], seat)) {
+            orr_pack_component(out, &tracks[i], seat, ORR_ALL_FIELDS);
         }
     }
 }

@@ -23,6 +23,5 @@ void orr_load_lanes(const orr_schema_component *component, uint32_t field, const
 const msgpack_object *orr_unpack_blob(msgpack_zone *zone, const orr_page *page, uint32_t blob,
                                       uint32_t seat);
 
-// Where a client would find this component of the entity at `*seat`, which is changed to match.
-// NULL if it may not see it, or the entity lacks it.
-const orr_track *orr_track_in_sight(const orr_sight *sight, size_t track, uint32_t *seat);
+// Whether the entity has the component, and the client may see that.
+bool orr_is_in_sight(const orr_sight *sight, const orr_track *track, uint32_t seat);

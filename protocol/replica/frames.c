@@ -20,6 +20,7 @@ static void begin_track(orr_track *track) {
         }
     }
     track->active.count = kept;
+    track->has_news = false;
 }
 
 void orr_begin_frame_of(orr_replica *replica, uint64_t tick) {
@@ -77,18 +78,38 @@ static int compare_numbers(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-// They are nearly always in order already.
-static void sort_by_number(void *items, size_t count, size_t size) {
+void orr_sort_by_number(void *items, size_t count, size_t size) {
+    enum {
+        FEW = 16
+    };
+    uint8_t *bytes = items;
+    uint8_t moved[sizeof(orr_departure)];
+    ORR_ASSERT(size <= sizeof moved);
     for (size_t i = 1; i < count; i++) {
-        if (compare_numbers((char *)items + (i - 1) * size, (char *)items + i * size) > 0) {
-            qsort(items, count, size, compare_numbers);
-            return;
+        for (uint8_t *at = bytes + i * size; at > bytes && compare_numbers(at - size, at) > 0;
+             at -= size) {
+            if (count > FEW) {
+                qsort(items, count, size, compare_numbers);
+                return;
+            }
+            memcpy(moved, at, size);
+            memcpy(at, at - size, size);
+            memcpy(at - size, moved, size);
         }
     }
 }
 
+static bool has_news(const orr_page *page, uint32_t blob_count) {
+    bool news = page->moving || page->surprising || orr_any_bit(&page->added) ||
+                orr_any_bit(&page->removed);
+    for (uint32_t blob = 0; blob < blob_count; blob++) {
+        news |= orr_any_bit(&page->blobs[blob].changed);
+    }
+    return news;
+}
+
 void orr_end_track(const orr_replica *replica, orr_track *track, bool previous_is_set) {
-    sort_by_number(track->active.items, track->active.count, sizeof(uint32_t));
+    orr_sort_by_number(track->active.items, track->active.count, sizeof(uint32_t));
     for (size_t i = 0; i < track->active.count; i++) {
         orr_page *page = track->pages.items[track->active.items[i]];
         uint32_t used = replica->seat_count - track->active.items[i] * ORR_PAGE_SEATS;
@@ -96,6 +117,7 @@ void orr_end_track(const orr_replica *replica, orr_track *track, bool previous_i
             start_at_rest(page, track->component->lane_count);
         }
         advance_page(page, track->component, ORR_MIN((used + 31) & ~31U, ORR_PAGE_SEATS));
+        track->has_news |= has_news(page, track->component->blob_count);
     }
 }
 
@@ -104,25 +126,12 @@ bool orr_end_frame_of(orr_replica *replica, bool previous_is_set) {
         orr_reset_replica(replica);
         return false;
     }
-    sort_by_number(replica->born.items, replica->born.count, sizeof(uint32_t));
-    sort_by_number(replica->gone.items, replica->gone.count, sizeof(orr_departure));
+    orr_sort_by_number(replica->born.items, replica->born.count, sizeof(uint32_t));
+    orr_sort_by_number(replica->gone.items, replica->gone.count, sizeof(orr_departure));
     for (size_t i = 0; i < replica->tracks.count; i++) {
         orr_end_track(replica, &replica->tracks.items[i], previous_is_set);
     }
     return true;
-}
-
-bool orr_track_has_news(const orr_track *track) {
-    bool news = false;
-    for (size_t i = 0; !news && i < track->active.count; i++) {
-        const orr_page *page = track->pages.items[track->active.items[i]];
-        news = page->moving || page->surprising || orr_any_bit(&page->added) ||
-               orr_any_bit(&page->removed);
-        for (uint32_t blob = 0; blob < track->component->blob_count; blob++) {
-            news |= orr_any_bit(&page->blobs[blob].changed);
-        }
-    }
-    return news;
 }
 
 uint64_t orr_frame_number(const orr_replica *replica) {
@@ -131,12 +140,4 @@ uint64_t orr_frame_number(const orr_replica *replica) {
 
 uint64_t orr_reset_number(const orr_replica *replica) {
     return replica->reset_number;
-}
-
-orr_entity orr_next_recently_held(const orr_replica *replica, uint32_t *cursor) {
-    orr_entity entity = orr_replica_next(replica, cursor);
-    if (!entity && *cursor - replica->seat_count < replica->gone.count) {
-        entity = replica->gone.items[(*cursor)++ - replica->seat_count].entity;
-    }
-    return entity;
 }

@@ -1,5 +1,6 @@
 // Clients' queries run on what they were sent, so what they may not see is simply not there.
 #include "replica/components.h"
+#include "replica/seating.h"
 
 #include <orrery/relation.h>
 #include <protocol/pack.h>
@@ -32,8 +33,8 @@ static bool counts_as(const orr_schema_component *component, const orr_schema_co
 static bool resolve_term(const orr_schema *schema, const orr_term *term, orr_numbers *tracks,
                          orr_error *error) {
     const orr_schema_component *named = orr_schema_find(schema, term->name, error);
-    if (!named || (term->pair && !term->target &&
-                   !orr_schema_find(schema, term->target_name, error))) {
+    if (!named ||
+        (term->pair && !term->target && !orr_schema_find(schema, term->target_name, error))) {
         return false;
     }
     if (term->pair && !named->relation) {
@@ -70,11 +71,10 @@ static bool points_at(msgpack_zone *zone, const orr_track *track, uint32_t seat,
 static bool has_term(const search *state, uint32_t index, uint32_t seat) {
     const orr_term *term = &state->terms.items[index];
     for (size_t i = 0; i < state->tracks[index].count; i++) {
-        uint32_t found_seat = seat;
         const orr_track *track =
-            orr_track_in_sight(state->sight, state->tracks[index].items[i], &found_seat);
-        if (track && (!term->pair || term->target == ORR_ANY ||
-                      points_at(state->zone, track, found_seat, term))) {
+            &state->sight->replica->tracks.items[state->tracks[index].items[i]];
+        if (orr_is_in_sight(state->sight, track, seat) &&
+            (!term->pair || term->target == ORR_ANY || points_at(state->zone, track, seat, term))) {
             return true;
         }
     }
@@ -107,10 +107,10 @@ static bool find_matches(search *state, orr_string query, orr_error *error) {
             return false;
         }
     }
-    for (uint32_t seat = 0; seat < replica->seat_count; seat++) {
-        orr_entity entity = orr_entity_at(replica, seat);
-        if (entity && is_match(state, seat) &&
-            !ORR_PUSH(NULL, &state->matches, (match){entity, seat})) {
+    for (size_t place = 0; place < orr_place_count(state->sight); place++) {
+        uint32_t seat = orr_seat_in_sight(state->sight, place);
+        if (seat != ORR_NO_SEAT && is_match(state, seat) &&
+            !ORR_PUSH(NULL, &state->matches, (match){orr_entity_at(replica, seat), seat})) {
             return ORR_FAIL_MEMORY(error);
         }
     }

@@ -24,6 +24,11 @@ void orr_clear_track(orr_track *track) {
     }
     ORR_FREE_ARRAY(NULL, &track->pages);
     ORR_FREE_ARRAY(NULL, &track->active);
+    if (track->digest) {
+        ORR_FREE_ARRAY(NULL, &track->digest->rows);
+        free(track->digest);
+    }
+    *track = (orr_track){track->component};
 }
 
 void orr_reset_replica(orr_replica *replica) {
@@ -35,7 +40,6 @@ void orr_reset_replica(orr_replica *replica) {
     }
     ORR_FREE_ARRAY(NULL, &replica->id_pages);
     ORR_FREE_ARRAY(NULL, &replica->free_seats);
-    ORR_FREE_ARRAY(NULL, &replica->source_seats);
     ORR_FREE_ARRAY(NULL, &replica->born);
     ORR_FREE_ARRAY(NULL, &replica->gone);
     orr_map_free(NULL, &replica->seats);
@@ -121,7 +125,8 @@ void orr_dismiss(orr_replica *replica, uint32_t seat, bool left) {
 
 // Every page has room in the active list, so that activating one cannot fail.
 static orr_page *ensure_page(orr_track *track, uint32_t number) {
-    if (!ORR_RESERVE(NULL, &track->active, (size_t)number + 1) ||
+    track->digest = track->digest ? track->digest : calloc(1, sizeof *track->digest);
+    if (!track->digest || !ORR_RESERVE(NULL, &track->active, (size_t)number + 1) ||
         !ORR_EXTEND(NULL, &track->pages, (size_t)number + 1)) {
         return NULL;
     }
@@ -143,6 +148,15 @@ orr_page *orr_add_component(orr_replica *replica, orr_track *track, uint32_t sea
     return orr_activate(track, seat / ORR_PAGE_SEATS);
 }
 
+static void share_blob(orr_blobs *blobs, uint32_t seat, orr_shared *value) {
+    orr_shared **stored = &blobs->values[seat % ORR_PAGE_SEATS];
+    if (*stored != value) {
+        orr_shared_release(*stored);
+        *stored = value ? orr_shared_retain(value) : NULL;
+        orr_set_bit(&blobs->changed, seat);
+    }
+}
+
 void orr_detach(orr_track *track, uint32_t seat) {
     orr_page *page = orr_page_of(track, seat);
     if (!page) {
@@ -159,17 +173,8 @@ void orr_detach(orr_track *track, uint32_t seat) {
         page->lanes[i].step[slot] = 0;
     }
     for (uint32_t i = 0; i < track->component->blob_count; i++) {
-        orr_share_blob(&page->blobs[i], seat, NULL);
+        share_blob(&page->blobs[i], seat, NULL);
         orr_clear_bit(&page->blobs[i].changed, seat);
-    }
-}
-
-void orr_share_blob(orr_blobs *blobs, uint32_t seat, orr_shared *value) {
-    orr_shared **stored = &blobs->values[seat % ORR_PAGE_SEATS];
-    if (*stored != value) {
-        orr_shared_release(*stored);
-        *stored = value ? orr_shared_retain(value) : NULL;
-        orr_set_bit(&blobs->changed, seat);
     }
 }
 
@@ -182,7 +187,7 @@ void orr_write_blob(orr_replica *replica, orr_blobs *blobs, uint32_t seat,
     }
     orr_shared *fresh = orr_share(packed);
     replica->failed |= !fresh;
-    orr_share_blob(blobs, seat, fresh);
+    share_blob(blobs, seat, fresh);
     orr_shared_release(fresh);
 }
 
@@ -202,7 +207,7 @@ static bool freeze_track(orr_track *copy, const orr_track *track) {
         }
         for (uint32_t i = 0; i < track->component->blob_count; i++) {
             for (uint32_t slot = 0; slot < ORR_PAGE_SEATS; slot++) {
-                orr_share_blob(&frozen->blobs[i], slot, page->blobs[i].values[slot]);
+                share_blob(&frozen->blobs[i], slot, page->blobs[i].values[slot]);
             }
         }
     }
@@ -224,14 +229,9 @@ static bool freeze_ids(orr_replica *copy, const orr_replica *replica) {
     return true;
 }
 
-orr_replica *orr_freeze_replica(const orr_replica *replica, const orr_schema *schema,
-                                bool searchable) {
+orr_replica *orr_freeze_replica(const orr_replica *replica, const orr_schema *schema) {
     orr_replica *copy = orr_create_replica(schema);
     bool copied = copy && freeze_ids(copy, replica);
-    orr_entity entity;
-    for (uint32_t next = 0; copied && searchable && (entity = orr_replica_next(replica, &next));) {
-        copied = orr_map_put(NULL, &copy->seats, entity, next);
-    }
     for (size_t i = 0; copied && i < replica->tracks.count; i++) {
         copied = freeze_track(&copy->tracks.items[i], &replica->tracks.items[i]);
     }

@@ -5,6 +5,7 @@
 #include "replica/seat_bits.h"
 
 #include <protocol/replicas.h>
+#include <support/errors.h>
 #include <support/map.h>
 
 enum {
@@ -37,10 +38,29 @@ typedef struct {
 
 typedef ORR_ARRAY_OF(uint32_t) orr_numbers;
 
+typedef enum {
+    ORR_ABSENT = 0,
+    ORR_KEPT = 1,
+    ORR_ADDED = 2,
+    ORR_REMOVED = 4,
+} orr_seat_state;
+
+// In a digest, a residual that does not fit.
+#define ORR_LARGE INT8_MIN
+
+// By seat: a row of orr_seat_state, then a row of residuals for each lane.
+typedef struct {
+    uint64_t frame_number;
+    size_t row_size;
+    ORR_ARRAY_OF(int8_t) rows;
+} orr_digest;
+
 typedef struct {
     const orr_schema_component *component;
     ORR_ARRAY_OF(orr_page *) pages; // NULL where no seat ever had the component
     orr_numbers active;             // in order, once the frame has ended
+    bool has_news;                  // the last frame changed a value, or a step
+    orr_digest *digest;             // a cache
 } orr_track;
 
 typedef struct {
@@ -56,8 +76,7 @@ struct orr_replica {
     orr_map seats; // an entity's seat, plus 1
     uint32_t seat_count;
     orr_numbers free_seats;
-    bool seated_by_sender;    // a `packed` stream names the seats
-    orr_numbers source_seats; // of a follower: by its own seats
+    bool seated_by_sender; // a `packed` stream names the seats
 
     uint64_t tick;
     uint64_t frame_number;
@@ -91,7 +110,6 @@ void orr_clear_track(orr_track *track);
 // Stores a copy of the buffer, unless the blob is that already.
 void orr_write_blob(orr_replica *replica, orr_blobs *blobs, uint32_t seat,
                     const orr_buffer *packed);
-void orr_share_blob(orr_blobs *blobs, uint32_t seat, orr_shared *value);
 
 static inline orr_entity orr_entity_at(const orr_replica *replica, uint32_t seat) {
     const orr_entity *ids =
@@ -125,8 +143,11 @@ static inline bool orr_in_audience(const orr_track *track, orr_audience audience
     return (unsigned)audience >> track->component->replicate & 1;
 }
 
-// Whether the last frame changed a value, or a step.
-bool orr_track_has_news(const orr_track *track);
+// Of a track that has news. It is made when first asked for in a frame; NULL when out of memory.
+const orr_digest *orr_digest_of(const orr_replica *replica, const orr_track *track);
+
+// For items that begin with a uint32_t, and are nearly always few or in order already.
+void orr_sort_by_number(void *items, size_t count, size_t size);
 
 // NULL for an unknown name. `error` may be NULL.
 orr_track *orr_find_track(const orr_replica *replica, orr_string name, orr_error *error);

@@ -54,7 +54,7 @@ static bool add_addressed(const orr_scene *scene, uint32_t client, bool has_view
     return added;
 }
 
-static bool add_seen(const orr_scene *scene, uint32_t client, const orr_replica *view,
+static bool add_seen(const orr_scene *scene, uint32_t client, const orr_window *view,
                      orr_event_list *list) {
     const orr_chains *chains = &scene->events_by_entity;
     bool added = true;
@@ -64,7 +64,8 @@ static bool add_seen(const orr_scene *scene, uint32_t client, const orr_replica 
     }
     orr_entity entity;
     uint32_t cursor = 0;
-    while (view && chains->links.count > 0 && (entity = orr_next_recently_held(view, &cursor))) {
+    while (view && chains->links.count > 0 &&
+           (entity = orr_next_recently_seen(view, scene->replica, &cursor))) {
         ORR_EACH_LINK(link, chains, entity) {
             const orr_scene_event *event = &scene->events.items[link->value];
             added =
@@ -81,7 +82,7 @@ static int by_place(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-bool orr_list_events(const orr_scene *scene, uint32_t client, const orr_replica *view,
+bool orr_list_events(const orr_scene *scene, uint32_t client, const orr_window *view,
                      orr_event_list *list) {
     list->count = 0;
     bool listed = scene->events.count == 0 ||

@@ -13,16 +13,18 @@ void host__clear_cache(host__cache cache) {
     }
 }
 
-orr_sight host__sight_of(const orr_host *host, const orr_peer *peer) {
-    return (orr_sight){
-        .replica = peer->outlook.view ? peer->outlook.view : host->scene->replica,
-        .audience = peer->role == ADMIN ? ORR_EVERYTHING : ORR_PUBLIC,
-        .owned = peer->outlook.owned,
-    };
-}
-
 static uint32_t client_of(const orr_peer *peer) {
     return peer->session ? peer->session->client : 0;
+}
+
+orr_sight host__sight_of(const orr_host *host, const orr_peer *peer) {
+    const orr_window *owned = peer->outlook.owned;
+    return (orr_sight){
+        .replica = host->scene->replica,
+        .audience = peer->role == ADMIN ? ORR_EVERYTHING : ORR_PUBLIC,
+        .window = peer->outlook.view,
+        .owner = owned && orr_window_seat_count(owned) > 0 ? client_of(peer) : 0,
+    };
 }
 
 bool host__look(orr_host *host, orr_peer *peer) {
@@ -55,7 +57,7 @@ void host__send_schema(orr_host *host, orr_peer *peer) {
     }
 }
 
-static void add_events(orr_host *host, uint32_t client, const orr_replica *view, orr_delta *delta) {
+static void add_events(orr_host *host, uint32_t client, const orr_window *view, orr_delta *delta) {
     host->out.failed |= !orr_list_events(host->scene, client, view, &host->events);
     delta->events = host->events.items;
     delta->event_count = host->events.count;
@@ -73,7 +75,6 @@ static void send_shared(orr_host *host, orr_peer *peer, bool more) {
         // A recorded delta that changed nothing has left the last frame's news in the replica.
         if (host->sent_frame != orr_frame_number(host->scene->replica)) {
             delta.sight = host__sight_of(host, peer);
-            delta.sight.owned = NULL;
         }
         if (!more) {
             add_events(host, 0, NULL, &delta);
@@ -86,8 +87,10 @@ static void send_shared(orr_host *host, orr_peer *peer, bool more) {
 
 static void send_delta(orr_host *host, orr_peer *peer) {
     const host__outlook *outlook = &peer->outlook;
-    const orr_replica *owned =
-        outlook->owned && orr_has_news(outlook->owned) ? outlook->owned : NULL;
+    const orr_window *owned =
+        outlook->owned && orr_has_private_news(host->scene->replica, outlook->owned)
+            ? outlook->owned
+            : NULL;
     bool has_own_part = outlook->view || owned || orr_has_own_events(host->scene, client_of(peer));
     host__send_schema(host, peer);
     if (!outlook->view) {
@@ -95,8 +98,9 @@ static void send_delta(orr_host *host, orr_peer *peer) {
     }
     if (has_own_part && peer->state != CLOSED) {
         orr_delta delta = empty_delta(host, peer);
-        delta.sight = (orr_sight){outlook->view, ORR_PUBLIC, owned};
-        delta.visible = host__sight_of(host, peer).replica;
+        delta.sight = host__sight_of(host, peer);
+        delta.private_only = !outlook->view;
+        delta.owned = owned;
         add_events(host, client_of(peer), outlook->view, &delta);
         orr_write_delta(host->encoder, &host->out, &delta);
         send_state_out(host, peer);

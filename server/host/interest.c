@@ -17,6 +17,7 @@ typedef struct {
 
 void host__free_interest(host__interest *interest) {
     orr_free_selection(&interest->selection);
+    orr_free_selection(&interest->owned_selection);
     ORR_FREE_ARRAY(NULL, &interest->found);
     ORR_FREE_ARRAY(NULL, &interest->everywhere);
     orr_free_chains(&interest->possessions);
@@ -24,8 +25,8 @@ void host__free_interest(host__interest *interest) {
 }
 
 void host__clear_outlook(host__outlook *outlook) {
-    orr_destroy_replica(outlook->view);
-    orr_destroy_replica(outlook->owned);
+    orr_destroy_window(outlook->view);
+    orr_destroy_window(outlook->owned);
     *outlook = (host__outlook){0};
 }
 
@@ -122,7 +123,7 @@ static bool bar_hidden(const viewing *turn) {
         if (orr_seat_flags(turn->selection, seat) & ORR_SEAT_BARRED) {
             continue;
         }
-        orr_flag_seat(turn->selection, seat, ORR_SEAT_BARRED);
+        orr_bar(turn->selection, seat);
         ORR_EACH_LINK(link, &turn->interest->followers, (uint64_t)seat + 1) {
             listed = listed && ORR_PUSH(NULL, waiting, link->value);
         }
@@ -132,12 +133,12 @@ static bool bar_hidden(const viewing *turn) {
 
 static void choose_found(const viewing *turn, bool only_held) {
     orr_indices *found = &turn->interest->found;
-    for (size_t i = 0; i < found->count; i++) {
-        uint32_t seat = turn->seats[found->items[i]];
-        if (!only_held || orr_seat_flags(turn->selection, seat) & ORR_SEAT_HELD) {
-            orr_choose(turn->selection, seat);
-        }
+    size_t count = only_held ? 0 : found->count;
+    for (size_t i = 0; only_held && i < found->count; i++) {
+        found->items[count] = found->items[i];
+        count += orr_seat_flags(turn->selection, turn->seats[found->items[i]]) == ORR_SEAT_HELD;
     }
+    orr_choose_many(turn->selection, turn->seats, found->items, count);
     found->count = 0;
 }
 
@@ -204,14 +205,12 @@ static bool choose_by_rules(const viewing *turn) {
     return chosen;
 }
 
-static bool begin(const viewing *turn, orr_replica **follower) {
-    const orr_schema *schema = orr_live_scene(turn->interest->live)->schema;
-    *follower = *follower ? *follower : orr_create_replica(schema);
-    return *follower && orr_use_schema(*follower, schema) && prepare_owners(turn) &&
-           orr_begin_selection(turn->selection, turn->mirror, *follower);
+static bool begin(const viewing *turn, orr_selection *selection, orr_window **window) {
+    *window = *window ? *window : orr_create_window();
+    return *window && prepare_owners(turn) && orr_begin_selection(selection, turn->mirror, *window);
 }
 
-static bool update_view(const viewing *turn, orr_replica **view) {
+static bool update_view(const viewing *turn, orr_window **view) {
     bool hiding = orr_has(turn->world, turn->player, turn->rules->hides);
     bool narrowed = turn->player
                         ? orr_has(turn->world, turn->player, turn->rules->in_group) ||
@@ -220,26 +219,28 @@ static bool update_view(const viewing *turn, orr_replica **view) {
     if (!hiding && !narrowed && !*view) {
         return true;
     }
-    if (!begin(turn, view) || !prepare_placeless(turn) || (hiding && !bar_hidden(turn))) {
+    if (!begin(turn, turn->selection, view) || !prepare_placeless(turn) ||
+        (hiding && !bar_hidden(turn))) {
         return false;
     }
     if (!narrowed) {
         orr_choose_all(turn->selection);
     }
-    return (!narrowed || choose_by_rules(turn)) && orr_follow(turn->selection, ORR_PUBLIC);
+    return (!narrowed || choose_by_rules(turn)) && orr_follow(turn->selection, NULL);
 }
 
 static bool update_owned(const viewing *turn, host__outlook *outlook) {
-    if (!begin(turn, &outlook->owned)) {
+    orr_selection *selection = &turn->interest->owned_selection;
+    const orr_selection *seen = outlook->view ? turn->selection : NULL;
+    if (!begin(turn, selection, &outlook->owned)) {
         return false;
     }
     ORR_EACH_LINK(link, &turn->interest->possessions, turn->client) {
-        orr_entity entity = orr_seated_entity(turn->mirror, link->value);
-        if (!outlook->view || orr_replica_contains(outlook->view, entity)) {
-            orr_choose(turn->selection, link->value);
+        if (!seen || orr_seat_flags(seen, link->value) & ORR_SEAT_CHOSEN) {
+            orr_choose(selection, link->value);
         }
     }
-    return orr_follow(turn->selection, ORR_PRIVATE);
+    return orr_follow(selection, seen);
 }
 
 bool host__update_outlook(host__interest *interest, uint32_t client, host__outlook *outlook) {

@@ -2,19 +2,20 @@
 #pragma once
 
 #include <history/live.h>
-#include <protocol/selection.h>
+#include <protocol/window.h>
 #include <support/space.h>
 
 // What one player sees. Zeroed, that is everything public.
 typedef struct {
-    orr_replica *view;  // once a rule has narrowed it
-    orr_replica *owned; // once the schema has private components
+    orr_window *view;  // once a rule has narrowed it
+    orr_window *owned; // once the schema has private components
 } host__outlook;
 
 // Indexes of the mirror's last frame, each built when a player first needs it.
 typedef struct {
     orr_live *live;
     orr_selection selection;
+    orr_selection owned_selection;
     orr_indices found;
 
     uint64_t owners_frame;

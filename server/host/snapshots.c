@@ -14,7 +14,7 @@ typedef struct host__stream {
     TAILQ_ENTRY(host__stream) link;
     orr_schema *schema;
     orr_replica *replica;
-    orr_replica *owned;
+    orr_window *window;
     orr_snapshot snapshot;
     uint32_t peer_count;
     bool open; // it shows the current frame to anyone of its audience, and has not begun
@@ -22,7 +22,7 @@ typedef struct host__stream {
 
 static void destroy_stream(stream *job) {
     orr_destroy_replica(job->replica);
-    orr_destroy_replica(job->owned);
+    orr_destroy_window(job->window);
     orr_destroy_schema(job->schema);
     free(job);
 }
@@ -35,15 +35,15 @@ static stream *create_stream(const orr_host *host, const orr_snapshot *snapshot)
     }
     job->schema = orr_unpack_schema(&host->scene->schema->packed, &(orr_error){0});
     if (job->schema) {
-        job->replica = orr_freeze_replica(sight->replica, job->schema, false);
-        job->owned = sight->owned ? orr_freeze_replica(sight->owned, job->schema, true) : NULL;
+        job->replica = orr_freeze_replica(sight->replica, job->schema);
+        job->window = sight->window ? orr_freeze_window(sight->window) : NULL;
     }
-    if (!job->replica || (sight->owned && !job->owned)) {
+    if (!job->replica || (sight->window && !job->window)) {
         destroy_stream(job);
         return NULL;
     }
-    job->snapshot =
-        (orr_snapshot){ORR_PLAIN, {job->replica, sight->audience, job->owned}, snapshot->lost};
+    job->snapshot = (orr_snapshot){
+        ORR_PLAIN, {job->replica, sight->audience, job->window, sight->owner}, snapshot->lost};
     return job;
 }
 
@@ -173,15 +173,15 @@ void host__send_snapshot(orr_host *host, orr_peer *peer) {
     if (!host__look(host, peer)) {
         return;
     }
-    orr_snapshot snapshot = {peer->encoding, host__sight_of(host, peer), peer->lost};
-    if (snapshot.sight.owned && !orr_has_news(snapshot.sight.owned)) {
-        snapshot.sight.owned = NULL;
-    }
-    bool shared = !peer->outlook.view && !snapshot.sight.owned;
+    orr_sight sight = host__sight_of(host, peer);
+    orr_snapshot snapshot = {peer->encoding, sight, peer->lost, peer->outlook.owned};
+    bool shared = !sight.window && !sight.owner;
+    uint32_t seat_count =
+        sight.window ? orr_window_seat_count(sight.window) : orr_seat_count(sight.replica);
     peer->lost = false;
     peer->urgent = false;
     peer->allowance_bytes = 0;
-    if (peer->encoding == ORR_PLAIN && orr_seat_count(snapshot.sight.replica) > MAX_SEATS_AT_ONCE) {
+    if (peer->encoding == ORR_PLAIN && seat_count > MAX_SEATS_AT_ONCE) {
         join_stream(host, peer, &snapshot, shared);
     } else {
         send_at_once(host, peer, &snapshot, shared);

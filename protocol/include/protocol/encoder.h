@@ -17,10 +17,9 @@ typedef struct {
     uint64_t tick;
     orr_encoding encoding;
 
-    // A NULL `sight.replica` leaves the shared state out. Then `sight.owned` can still be sent,
-    // given `visible`, the replica that the client has by now.
-    orr_sight sight;
-    const orr_replica *visible;
+    orr_sight sight;         // without a replica, the delta has no state
+    bool private_only;       // leaves out the state that is not in `owned`
+    const orr_window *owned; // the client's own entities, or NULL
 
     const orr_bytes *events; // each a packed `[name, args]`
     size_t event_count;
@@ -29,14 +28,15 @@ typedef struct {
 
 void orr_write_delta(orr_encoder *encoder, orr_buffer *out, const orr_delta *delta);
 
-// Whether the last frame of `owned` changed anything.
-bool orr_has_news(const orr_replica *owned);
+bool orr_has_private_news(const orr_replica *replica, const orr_window *owned);
 
+// A window is sent whole only after its first frame.
 typedef struct {
     orr_encoding encoding;
     orr_sight sight;
     bool lost;
-    uint32_t next_seat; // where a `plain` one goes on
+    const orr_window *owned; // needed for `packed` if `sight.owner` is set
+    size_t next_place;       // where a `plain` one goes on
 } orr_snapshot;
 
 // Returns true once it has written the last part. A `plain` snapshot stops after `max_bytes`.

@@ -1,6 +1,6 @@
 // Replicas as the server uses them. One structure serves both ends of a connection:
 //
-//     world --mirror--> replica --follow--> a view's replica --encoder--> decoder --> replica
+//     world --mirror--> replica --encoder, whole or through a window--> decoder --> replica
 //
 // A replica changes in frames, and remembers what its last frame changed. Each entity has a seat,
 // a small number that stays its own for as long as it is in that replica.
@@ -23,29 +23,27 @@ orr_replica *orr_create_replica(const orr_schema *schema);
 void orr_destroy_replica(orr_replica *replica);
 
 // A copy of the values, good only for encoding a `plain` snapshot. `schema` is a copy of its
-// schema. Only a `searchable` one knows orr_seat_of, which costs more.
-orr_replica *orr_freeze_replica(const orr_replica *replica, const orr_schema *schema,
-                                bool searchable);
+// schema.
+orr_replica *orr_freeze_replica(const orr_replica *replica, const orr_schema *schema);
 
 // Keeps the contents if the schema extends the old one, and is otherwise emptied.
 bool orr_use_schema(orr_replica *replica, const orr_schema *schema);
 
 uint32_t orr_seat_of(const orr_replica *replica, orr_entity entity);
-orr_entity orr_seated_entity(const orr_replica *replica, uint32_t seat);
 uint32_t orr_seat_count(const orr_replica *replica);
 
 // Counts frames, and the times that the replica was emptied.
 uint64_t orr_frame_number(const orr_replica *replica);
 uint64_t orr_reset_number(const orr_replica *replica);
 
-// Like orr_replica_next, but goes on to those that were there until the last frame.
-orr_entity orr_next_recently_held(const orr_replica *replica, uint32_t *cursor);
+typedef struct orr_window orr_window;
 
 // All that one client sees.
 typedef struct {
     const orr_replica *replica;
     orr_audience audience;
-    const orr_replica *owned; // its entities' private components, or NULL
+    const orr_window *window; // NULL: every entity
+    uint32_t owner;           // if not 0, also the private components of this client's entities
 } orr_sight;
 
 // `[entity...]` by id, for the entities that match.

@@ -1,7 +1,7 @@
 // What there is to show: the world as last published, and the events that came with that.
 #pragma once
 
-#include <protocol/replicas.h>
+#include <protocol/window.h>
 #include <support/chains.h>
 
 typedef struct {
@@ -34,5 +34,5 @@ typedef ORR_ARRAY_OF(orr_bytes) orr_event_list;
 
 // The events for one client, or for a spectator (0), in order. With a `view`, an event about an
 // entity goes only if that has the entity, or had it until now. False when out of memory.
-bool orr_list_events(const orr_scene *scene, uint32_t client, const orr_replica *view,
+bool orr_list_events(const orr_scene *scene, uint32_t client, const orr_window *view,
                      orr_event_list *list);

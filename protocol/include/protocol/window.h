@@ -1,0 +1,55 @@
+// A window is the part of a replica that one client sees. It holds no values, only which entities
+// are in it, at seats of its own; the encoder gathers the rest from the replica.
+//
+// A selection moves it on by a frame. One selection serves any number of windows in turn, each at
+// a cost that follows the number of entities in it and not the size of the replica.
+#pragma once
+
+#include <protocol/replicas.h>
+
+// Empty, and NULL when out of memory. From its first frame on, it must follow every frame.
+orr_window *orr_create_window(void);
+void orr_destroy_window(orr_window *window);
+
+// A copy that is good only for encoding a `plain` snapshot.
+orr_window *orr_freeze_window(const orr_window *window);
+
+// At least as many as it has entities.
+uint32_t orr_window_seat_count(const orr_window *window);
+
+// Its entities, then those that it had until the last frame. Start `cursor` at 0; 0 is the end.
+orr_entity orr_next_recently_seen(const orr_window *window, const orr_replica *replica,
+                                  uint32_t *cursor);
+
+// Empty when zeroed.
+typedef struct {
+    const orr_replica *replica;
+    orr_window *window;
+    ORR_ARRAY_OF(uint32_t) chosen;
+    ORR_ARRAY_OF(uint32_t) newcomers;
+    ORR_ARRAY_OF(uint16_t) marks; // by seat: the turn, with the flags below
+    uint32_t turn;
+} orr_selection;
+
+enum {
+    ORR_SEAT_HELD = 1, // the window has it already
+    ORR_SEAT_CHOSEN = 2,
+    ORR_SEAT_BARRED = 4,
+};
+
+bool orr_begin_selection(orr_selection *selection, const orr_replica *replica, orr_window *window);
+unsigned orr_seat_flags(const orr_selection *selection, uint32_t seat);
+
+// Bar seats first. Choosing one that is barred or chosen does nothing.
+void orr_bar(orr_selection *selection, uint32_t seat);
+void orr_choose(orr_selection *selection, uint32_t seat);
+void orr_choose_all(orr_selection *selection);
+
+// The seats that `seats_by_index` gives for these indices.
+void orr_choose_many(orr_selection *selection, const uint32_t *seats_by_index,
+                     const uint32_t *indices, size_t count);
+
+// Makes the window's frame. With `outer`, an entity that goes counts as only having left if that
+// selection chose it. False when out of memory, after which the window is of no use.
+bool orr_follow(orr_selection *selection, const orr_selection *outer);
+void orr_free_selection(orr_selection *selection);

@@ -1,0 +1,46 @@
+// Inside a window.
+#pragma once
+
+#include "replica/pages.h"
+
+#include <protocol/window.h>
+
+// Set in `source` for an entity that came in one frame ago. Its client was told no step, which
+// would have shown where it was while out of sight, so this frame's residual is the whole step.
+#define ORR_FRESH (1U << 31)
+
+typedef struct {
+    uint32_t seat;   // in the window
+    uint32_t source; // in the replica
+} orr_member;
+
+typedef ORR_ARRAY_OF(orr_member) orr_members;
+
+// Each list is in order of seat.
+struct orr_window {
+    orr_members kept; // those that were there before the last frame too
+    orr_members born;
+    ORR_ARRAY_OF(orr_departure) gone;
+    orr_numbers gone_sources;
+    orr_numbers free_seats;
+    uint32_t seat_count;
+};
+
+static inline uint32_t orr_source_of(orr_member member) {
+    return member.source & ~ORR_FRESH;
+}
+
+// How many places a sight has, and the replica's seat at each: ORR_NO_SEAT where none is taken.
+static inline size_t orr_place_count(const orr_sight *sight) {
+    const orr_window *window = sight->window;
+    return window ? window->kept.count + window->born.count : sight->replica->seat_count;
+}
+
+static inline uint32_t orr_seat_in_sight(const orr_sight *sight, size_t place) {
+    const orr_window *window = sight->window;
+    if (!window) {
+        return orr_entity_at(sight->replica, (uint32_t)place) ? (uint32_t)place : ORR_NO_SEAT;
+    }
+    return place < window->kept.count ? orr_source_of(window->kept.items[place])
+                                      : window->born.items[place - window->kept.count].source;
+}

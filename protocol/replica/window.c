@@ -1,0 +1,213 @@
+#include "replica/seating.h"
+
+#include <stdlib.h>
+
+enum {
+    FLAGS = 7,
+    TURN = FLAGS + 1,
+};
+
+orr_window *orr_create_window(void) {
+    return calloc(1, sizeof(orr_window));
+}
+
+void orr_destroy_window(orr_window *window) {
+    if (window) {
+        ORR_FREE_ARRAY(NULL, &window->kept);
+        ORR_FREE_ARRAY(NULL, &window->born);
+        ORR_FREE_ARRAY(NULL, &window->gone);
+        ORR_FREE_ARRAY(NULL, &window->gone_sources);
+        ORR_FREE_ARRAY(NULL, &window->free_seats);
+        free(window);
+    }
+}
+
+orr_window *orr_freeze_window(const orr_window *window) {
+    const orr_sight sight = {.window = window};
+    orr_window *copy = orr_create_window();
+    if (!copy || !ORR_EXTEND(NULL, &copy->born, orr_place_count(&sight))) {
+        orr_destroy_window(copy);
+        return NULL;
+    }
+    for (size_t i = 0; i < copy->born.count; i++) {
+        copy->born.items[i].source = orr_seat_in_sight(&sight, i);
+    }
+    return copy;
+}
+
+uint32_t orr_window_seat_count(const orr_window *window) {
+    return window->seat_count;
+}
+
+orr_entity orr_next_recently_seen(const orr_window *window, const orr_replica *replica,
+                                  uint32_t *cursor) {
+    const orr_sight sight = {replica, .window = window};
+    size_t place = (*cursor)++;
+    if (place < orr_place_count(&sight)) {
+        return orr_entity_at(replica, orr_seat_in_sight(&sight, place));
+    }
+    place -= orr_place_count(&sight);
+    return place < window->gone.count ? window->gone.items[place].entity : 0;
+}
+
+// Both lists are in order of seat, so they merge from the back.
+static void keep_the_born(orr_window *window) {
+    orr_member *kept = window->kept.items;
+    size_t old_count = window->kept.count;
+    size_t next = window->kept.count += window->born.count;
+    for (size_t i = window->born.count; i > 0; i--) {
+        orr_member born = window->born.items[i - 1];
+        while (old_count > 0 && kept[old_count - 1].seat > born.seat) {
+            kept[--next] = kept[--old_count];
+        }
+        kept[--next] = (orr_member){born.seat, born.source | ORR_FRESH};
+    }
+    window->born.count = 0;
+}
+
+// A replica does not fill a seat in the frame that empties it, so a seat that is held and then
+// chosen still has the same entity.
+bool orr_begin_selection(orr_selection *selection, const orr_replica *replica, orr_window *window) {
+    size_t room = (size_t)replica->seat_count + 1;
+    if (!ORR_EXTEND(NULL, &selection->marks, room) ||
+        !ORR_RESERVE(NULL, &selection->chosen, room) ||
+        !ORR_RESERVE(NULL, &selection->newcomers, room) ||
+        !ORR_RESERVE(NULL, &window->kept, window->kept.count + window->born.count)) {
+        return false;
+    }
+    selection->replica = replica;
+    selection->window = window;
+    selection->chosen.count = 0;
+    selection->newcomers.count = 0;
+    selection->turn += TURN;
+    uint16_t *marks = selection->marks.items;
+    if (selection->turn > UINT16_MAX) {
+        memset(marks, 0, selection->marks.count * sizeof *marks);
+        selection->turn = TURN;
+    }
+    uint16_t held = (uint16_t)(selection->turn | ORR_SEAT_HELD);
+    for (size_t i = 0; i < window->kept.count; i++) {
+        marks[window->kept.items[i].source &= ~ORR_FRESH] = held;
+    }
+    for (size_t i = 0; i < window->born.count; i++) {
+        marks[window->born.items[i].source] = held;
+    }
+    keep_the_born(window);
+    return true;
+}
+
+// A mark of an earlier turn is below this one.
+static inline unsigned flags_of(uint32_t mark, uint32_t turn) {
+    return mark >= turn ? mark & FLAGS : 0;
+}
+
+unsigned orr_seat_flags(const orr_selection *selection, uint32_t seat) {
+    return flags_of(selection->marks.items[seat], selection->turn);
+}
+
+void orr_bar(orr_selection *selection, uint32_t seat) {
+    selection->marks.items[seat] = (uint16_t)(selection->turn | ORR_SEAT_BARRED);
+}
+
+// Every seat is written to both lists, and kept by counting it, so that nothing is mispredicted.
+void orr_choose_many(orr_selection *selection, const uint32_t *seats_by_index,
+                     const uint32_t *indices, size_t count) {
+    uint16_t *marks = selection->marks.items;
+    uint32_t turn = selection->turn;
+    uint32_t *chosen = selection->chosen.items + selection->chosen.count;
+    uint32_t *newcomer = selection->newcomers.items + selection->newcomers.count;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t seat = seats_by_index[indices[i]];
+        unsigned flags = flags_of(marks[seat], turn);
+        bool open = flags <= ORR_SEAT_HELD;
+        marks[seat] = (uint16_t)(turn | flags | (unsigned)open * ORR_SEAT_CHOSEN);
+        *chosen = seat;
+        chosen += open;
+        *newcomer = seat;
+        newcomer += flags == 0;
+    }
+    selection->chosen.count = (size_t)(chosen - selection->chosen.items);
+    selection->newcomers.count = (size_t)(newcomer - selection->newcomers.items);
+}
+
+void orr_choose(orr_selection *selection, uint32_t seat) {
+    orr_choose_many(selection, &seat, &(uint32_t){0}, 1);
+}
+
+void orr_choose_all(orr_selection *selection) {
+    for (uint32_t seat = 0; seat < selection->replica->seat_count; seat++) {
+        if (orr_entity_at(selection->replica, seat)) {
+            orr_choose(selection, seat);
+        }
+    }
+}
+
+static int by_seat(const void *seat, const void *departure) {
+    uint32_t wanted = *(const uint32_t *)seat;
+    uint32_t found = ((const orr_departure *)departure)->seat;
+    return (wanted > found) - (wanted < found);
+}
+
+static bool dismiss(const orr_selection *selection, const orr_selection *outer, orr_member member) {
+    const orr_replica *replica = selection->replica;
+    uint32_t source = orr_source_of(member);
+    orr_departure departure = {member.seat, true, orr_entity_at(replica, source)};
+    if (!departure.entity) {
+        const orr_departure *gone =
+            bsearch(&source, replica->gone.items, replica->gone.count, sizeof *gone, by_seat);
+        ORR_ASSERT(gone);
+        departure = (orr_departure){member.seat, false, gone->entity};
+    }
+    departure.left &= !outer || orr_seat_flags(outer, source) & ORR_SEAT_CHOSEN;
+    return ORR_PUSH(NULL, &selection->window->gone, departure) &&
+           ORR_PUSH(NULL, &selection->window->gone_sources, source) &&
+           ORR_PUSH(NULL, &selection->window->free_seats, member.seat);
+}
+
+static bool dismiss_unchosen(const orr_selection *selection, const orr_selection *outer) {
+    orr_window *window = selection->window;
+    const uint16_t *marks = selection->marks.items;
+    orr_member *members = window->kept.items;
+    size_t count = window->kept.count;
+    size_t kept_count = 0;
+    window->gone.count = 0;
+    window->gone_sources.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (marks[orr_source_of(members[i])] & ORR_SEAT_CHOSEN) {
+            members[kept_count++] = members[i];
+        } else if (!dismiss(selection, outer, members[i])) {
+            return false;
+        }
+    }
+    window->kept.count = kept_count;
+    return true;
+}
+
+// The newcomers take the seats that were freed last, or else new ones.
+static bool admit_newcomers(const orr_selection *selection) {
+    orr_window *window = selection->window;
+    orr_numbers *free_seats = &window->free_seats;
+    size_t count = selection->newcomers.count;
+    if (!ORR_RESERVE(NULL, &window->born, count)) {
+        return false;
+    }
+    orr_member *born = window->born.items;
+    for (size_t i = 0; i < count; i++) {
+        born[i].seat =
+            free_seats->count ? free_seats->items[--free_seats->count] : window->seat_count++;
+        born[i].source = selection->newcomers.items[i];
+    }
+    window->born.count = count;
+    orr_sort_by_number(born, count, sizeof *born);
+    return true;
+}
+
+bool orr_follow(orr_selection *selection, const orr_selection *outer) {
+    return dismiss_unchosen(selection, outer) && admit_newcomers(selection);
+}
+
+void orr_free_selection(orr_selection *selection) {
+    ORR_FREE_ARRAY(NULL, &selection->chosen);
+    ORR_FREE_ARRAY(NULL, &selection->newcomers);
+    ORR_FREE_ARRAY(NULL, &selection->marks);
+}
