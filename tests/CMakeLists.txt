@@ -1,16 +1,18 @@
 pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
 
-# One Criterion program from every source in a folder, if it has any.
+# One Criterion program from every source in a folder, if it has any. The folder may be `.`.
 function(orrery_test folder)
     file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
     if(NOT sources)
         return()
     endif()
+    get_filename_component(folder ${folder} ABSOLUTE)
+    file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR}/tests ${folder})
     string(REPLACE "/" "_" name test_${folder})
     add_executable(${name} ${sources})
     orrery_compile(${name})
     target_compile_options(${name} PRIVATE -Wno-missing-prototypes)
-    target_include_directories(${name} PRIVATE .)
+    target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
     target_link_libraries(${name} PRIVATE PkgConfig::CRITERION ${ARGN})
     add_test(NAME ${folder} COMMAND ${name})
     # Without abort_on_error, Criterion counts a test that leaks as passed.
@@ -33,3 +35,6 @@ orrery_test(net orrery::net)
 add_subdirectory(e2e)
 include(clients/clients.cmake)
 add_subdirectory(guide)
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/lua/CMakeLists.txt)
+    add_subdirectory(lua)
+endif()

@@ -7,34 +7,62 @@
 #include <support/memory.h>
 #include <support/text.h>
 
-static const char *const kind_names[] = {"join", "leave", "cmd", "edit"};
+static const char *const kind_names[] = {"join", "leave", "cmd", "edit", "drop", "return"};
 
 static const orr_command *find_command(const orr_sim *sim, const msgpack_object *name,
                                        orr_error *error) {
-    size_t count;
-    const orr_command *commands = orr_sim_commands(sim, &count);
-    for (size_t i = 0; i < count; i++) {
-        if (orr_is_text(name, commands[i].args->name)) {
-            return &commands[i];
-        }
-    }
-    orr_suggestion suggestion = {.wanted = orr_as_string(name)};
-    for (size_t i = 0; i < count; i++) {
-        orr_consider(&suggestion, commands[i].args->name);
-    }
-    if (suggestion.wanted.text) {
-        orr_set_error(error, ORR_UNKNOWN_COMMAND, "unknown command %s%s",
-                      orr_describe_object(name).text, suggestion.hint);
-    } else {
+    if (!orr_is(name, MSGPACK_OBJECT_STR)) {
         orr_set_error(error, ORR_BAD_ARGS, "\"name\" must be a command's name, not %s",
                       orr_describe_object(name).text);
+        return NULL;
     }
-    return NULL;
+    return orr_find_command(sim, orr_as_string(name), error);
 }
 
 static void write_reply(void *context, const orr_type *type, const void *value) {
     orr_buffer_clear(context);
     orr_pack_fields(context, type, value, 0);
+}
+
+static void pack_datum(orr_buffer *out, const orr_datum *datum) {
+    switch (datum->kind) {
+    case ORR_DATUM_NIL:
+        orr_pack_nil(out);
+        break;
+    case ORR_DATUM_BOOL:
+        orr_pack_bool(out, datum->boolean);
+        break;
+    case ORR_DATUM_INTEGER:
+        orr_pack_signed(out, datum->integer);
+        break;
+    case ORR_DATUM_NUMBER:
+        orr_pack_double(out, datum->number);
+        break;
+    case ORR_DATUM_STRING:
+        orr_pack_string(out, datum->string);
+        break;
+    case ORR_DATUM_BYTES:
+        orr_pack_binary(out, datum->bytes.data, datum->bytes.size);
+        break;
+    case ORR_DATUM_LIST:
+        orr_pack_array(out, datum->list.count);
+        for (uint32_t i = 0; i < datum->list.count; i++) {
+            pack_datum(out, &datum->list.items[i]);
+        }
+        break;
+    case ORR_DATUM_MAP:
+        orr_pack_map(out, datum->map.count);
+        for (uint32_t i = 0; i < datum->map.count; i++) {
+            orr_pack_string(out, datum->map.members[i].key);
+            pack_datum(out, &datum->map.members[i].value);
+        }
+        break;
+    }
+}
+
+static void write_datum(void *context, const orr_datum *value) {
+    orr_buffer_clear(context);
+    pack_datum(context, value);
 }
 
 bool orr_apply_input(orr_sim *sim, const orr_input *input, msgpack_zone *zone, orr_buffer *result,
@@ -47,7 +75,7 @@ bool orr_apply_input(orr_sim *sim, const orr_input *input, msgpack_zone *zone, o
         const void *args =
             command ? orr_read_fields(&reader, command->args, input->args, NULL, error) : NULL;
         return args && orr_run_command(sim, command, input->client, args,
-                                       (orr_reply_writer){write_reply, result}, error);
+                                       (orr_reply_writer){write_reply, result, write_datum}, error);
     }
     if (input->kind == ORR_INPUT_JOIN) {
         // A game that declares no arguments has no use for what a client passes.
@@ -58,6 +86,10 @@ bool orr_apply_input(orr_sim *sim, const orr_input *input, msgpack_zone *zone, o
     }
     if (input->kind == ORR_INPUT_LEAVE) {
         orr_leave(sim, input->client);
+        return true;
+    }
+    if (input->kind == ORR_INPUT_DROP || input->kind == ORR_INPUT_RETURN) {
+        orr_set_connected(sim, input->client, input->kind == ORR_INPUT_RETURN);
         return true;
     }
     return history__apply_edit(sim, input->args, zone, result, error);

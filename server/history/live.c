@@ -131,7 +131,7 @@ bool orr_live_apply(orr_live *live, const orr_input *input, orr_buffer *result, 
 }
 
 void orr_live_begin_tick(orr_live *live) {
-    orr_begin_tick(live->world);
+    orr_begin_sim_tick(live->sim);
     live->in_tick = true;
     uint32_t client = 0;
     while (!live->has_ticked && (client = orr_next_present_client(live->sim, client)) != 0) {
@@ -142,7 +142,7 @@ void orr_live_begin_tick(orr_live *live) {
 }
 
 void orr_live_finish_tick(orr_live *live) {
-    orr_finish_tick(live->world);
+    orr_finish_sim_tick(live->sim);
     live->in_tick = false;
     if (live->recording) {
         history__record_tick(&live->recorder, true);

@@ -55,15 +55,16 @@ static bool run_record(rerun *run, orr_record_key key, const msgpack_object *inp
                        orr_error *error) {
     orr_world *world = orr_sim_world(run->sim);
     if (!run->job->game) {
-        return ORR_FAIL(error, ORR_BAD_ARGS, "tick %" PRIu64 " cannot be reached without the game %s",
-                        key.tick, run->job->archive->game);
+        return ORR_FAIL(error, ORR_BAD_ARGS,
+                        "tick %" PRIu64 " cannot be reached without the game %s", key.tick,
+                        run->job->archive->game);
     }
     if (key.tick != orr_current_tick(world) + (key.ordinal == 0)) {
         return ORR_FAIL(error, ORR_DAMAGED, "tick %" PRIu64 " follows tick %" PRIu64, key.tick,
                         orr_current_tick(world));
     }
     if (key.ordinal == 0) {
-        orr_begin_tick(world);
+        orr_begin_sim_tick(run->sim);
     }
     for (uint32_t i = 0; i < orr_item_count(inputs); i++) {
         orr_input input;
@@ -76,7 +77,7 @@ static bool run_record(rerun *run, orr_record_key key, const msgpack_object *inp
         orr_free_unpacked(&args);
     }
     if (key.ordinal == 0) {
-        orr_finish_tick(world);
+        orr_finish_sim_tick(run->sim);
     }
     return true;
 }
@@ -113,11 +114,11 @@ static bool run_records(rerun *run, size_t offset, orr_error *error) {
         }
         checked |= kind == ORR_RECORD_TICK;
         orr_unpacked payload;
-        bool matched =
-            orr_unpack_record(&record, &payload, error) &&
-            (kind != ORR_RECORD_TICK ||
-             run_record(run, record.key, orr_get_key(&payload.root, "inputs"), error)) &&
-            (!checked || compare_hash(run, record.key.tick, orr_get_key(&payload.root, "hash"), error));
+        bool matched = orr_unpack_record(&record, &payload, error) &&
+                       (kind != ORR_RECORD_TICK ||
+                        run_record(run, record.key, orr_get_key(&payload.root, "inputs"), error)) &&
+                       (!checked || compare_hash(run, record.key.tick,
+                                                 orr_get_key(&payload.root, "hash"), error));
         orr_free_unpacked(&payload);
         if (!matched) {
             return false;

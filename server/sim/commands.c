@@ -1,5 +1,6 @@
 #include "state.h"
 
+#include <support/text.h>
 #include <support/values.h>
 
 #include <string.h>
@@ -44,6 +45,7 @@ void orr_add_command(orr_sim *sim, const orr_command_desc *desc) {
         .context = desc->context,
     };
     if (command.args && check_command(sim, &command, desc->size)) {
+        command.limits = sim__declare_limits(sim, command.args, desc->limits);
         sim->commands.items[sim->commands.count++] = command;
     } else {
         orr_destroy_type(NULL, command.args);
@@ -55,13 +57,31 @@ void orr_set_callbacks(orr_sim *sim, const orr_callbacks *callbacks) {
     if (sim__is_declaring(sim, "callbacks")) {
         sim->callbacks = *callbacks;
         orr_destroy_type(NULL, sim->join_type);
-        sim->join_type = declare_type(sim, "join", callbacks->join_args, NULL);
+        sim->join_type = declare_type(sim, "join", callbacks->join_args, callbacks->join_defaults);
+        sim->callbacks.join_limits =
+            sim->join_type ? sim__declare_limits(sim, sim->join_type, callbacks->join_limits)
+                           : NULL;
     }
 }
 
 const orr_command *orr_sim_commands(const orr_sim *sim, size_t *count) {
     *count = sim->commands.count;
     return sim->commands.items;
+}
+
+const orr_command *orr_find_command(const orr_sim *sim, orr_string name, orr_error *error) {
+    for (size_t i = 0; i < sim->commands.count; i++) {
+        if (orr_string_is(name, sim->commands.items[i].args->name)) {
+            return &sim->commands.items[i];
+        }
+    }
+    orr_suggestion suggestion = {.wanted = name};
+    for (size_t i = 0; i < sim->commands.count; i++) {
+        orr_consider(&suggestion, sim->commands.items[i].args->name);
+    }
+    orr_set_error(error, ORR_UNKNOWN_COMMAND, "unknown command \"%.*s\"%s", ORR_QUOTED(name),
+                  suggestion.hint);
+    return NULL;
 }
 
 const orr_type *orr_join_type(const orr_sim *sim) {
@@ -86,13 +106,30 @@ void orr_reply(orr_call *call, const void *result) {
     }
 }
 
+void orr_reply_value(orr_call *call, const orr_datum *result) {
+    orr_sim *sim = call->sim;
+    orr_error error;
+    if (!sim->command) {
+        sim__fail(sim, ORR_MISUSE, "only a command can reply");
+    } else if (!sim__check_datum(result, &error)) {
+        sim__fail(sim, error.code, "the result of \"%s\": %s", sim->command->args->name,
+                  error.message);
+    } else if (sim->reply.write_datum) {
+        sim->reply.write_datum(sim->reply.context, result);
+    }
+}
+
 bool orr_run_command(orr_sim *sim, const orr_command *command, uint32_t client, const void *args,
                      orr_reply_writer reply, orr_error *error) {
     orr_call call = sim__call_for(sim, client, orr_player_of(sim, client));
-    if (!call.player) {
+    if (!orr_is_present(sim, client)) {
         return ORR_FAIL(error, ORR_FORBIDDEN, "client %u has not joined", client);
     }
-    if (!orr_begin_edit(sim, error)) {
+    if (orr_has(sim->world, call.player, sim->kicked)) {
+        return ORR_FAIL(error, ORR_REJECTED, "this player has been kicked");
+    }
+    if (!sim__check_limits(command->args, command->limits, args, error) ||
+        !orr_begin_edit(sim, error)) {
         return false;
     }
     call.context = command->context;

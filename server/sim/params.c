@@ -35,7 +35,7 @@ static const char *declare(orr_sim *sim, const char *name, const char *fallback)
     } else if (param.name && param.value && !ORR_PUSH(NULL, &sim->params, param)) {
         sim__fail(sim, ORR_NO_MEMORY, "out of memory");
     }
-    return value;
+    return param.value ? param.value : fallback;
 }
 
 static bool parse_number(const char *text, double *number) {
@@ -77,6 +77,41 @@ double orr_number_param(orr_sim *sim, const char *name, double fallback, double 
         return fallback;
     }
     return value;
+}
+
+bool orr_bool_param(orr_sim *sim, const char *name, bool fallback) {
+    static const char *const words[] = {"false", "true", "0", "1", "no", "yes", "off", "on"};
+    const char *text = declare(sim, name, words[fallback]);
+    for (size_t i = 0; i < ORR_COUNT_OF(words); i++) {
+        if (strcasecmp(text, words[i]) == 0) {
+            return i % 2;
+        }
+    }
+    sim__fail(sim, ORR_BAD_ARGS, "parameter \"%s\" must be true or false, not \"%.80s\"", name,
+              text);
+    return fallback;
+}
+
+// A file's header gives back only what is printable, and a restored world must get the same text.
+static bool is_one_line(const char *text) {
+    size_t size = strlen(text);
+    char *shown = strdup(text);
+    if (shown) {
+        orr_make_printable(shown, size);
+    }
+    bool same = shown && strcmp(shown, text) == 0;
+    free(shown);
+    return same;
+}
+
+const char *orr_text_param(orr_sim *sim, const char *name, const char *fallback) {
+    const char *text = declare(sim, name, fallback ? fallback : "");
+    if (!is_one_line(text)) {
+        sim__fail(sim, ORR_BAD_ARGS,
+                  "parameter \"%s\" must be UTF-8 with no control characters, not \"%.80s\"", name,
+                  text);
+    }
+    return text;
 }
 
 uint32_t orr_choice_param(orr_sim *sim, const char *name, const char *const *words) {

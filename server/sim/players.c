@@ -31,6 +31,7 @@ void sim__define_players(orr_sim *sim) {
                                                            .name = "orrery.LastClient",
                                                            .fields = ORR_FIELDS({"client", "u32"}),
                                                        });
+    sim->dropped = orr_define_internal(sim->world, &(orr_component_desc){.name = "orrery.Dropped"});
 }
 
 static uint64_t identity_key(const uint8_t *identity) {
@@ -92,6 +93,11 @@ bool orr_is_present(const orr_sim *sim, uint32_t client) {
     return record && record->present;
 }
 
+uint32_t sim__present_client(const orr_sim *sim, orr_entity player) {
+    const player_record *record = orr_get(sim->world, player, sim->player);
+    return record && record->present ? record->client : 0;
+}
+
 uint32_t orr_next_present_client(const orr_sim *sim, uint32_t after) {
     uint32_t last = sim->players.count ? orr_last_client(sim) : 0;
     for (uint32_t client = after + 1; client > after && client <= last; client++) {
@@ -138,7 +144,8 @@ bool orr_join(orr_sim *sim, uint32_t client, const uint8_t *identity, const void
     if (client == 0 || orr_is_present(sim, client)) {
         return ORR_FAIL(error, ORR_REJECTED, "client %u cannot join twice", client);
     }
-    if (!orr_begin_edit(sim, error)) {
+    if (!sim__check_limits(sim->join_type, sim->callbacks.join_limits, args, error) ||
+        !orr_begin_edit(sim, error)) {
         return false;
     }
     orr_entity player = known ? orr_player_of(sim, client) : add_player(sim, client, identity);
@@ -146,7 +153,9 @@ bool orr_join(orr_sim *sim, uint32_t client, const uint8_t *identity, const void
     if (sim->callbacks.on_join) {
         orr_call call = sim__call_for(sim, client, player);
         call.args = args;
+        sim->joining = player;
         sim->callbacks.on_join(&call);
+        sim->joining = 0;
     }
     bool joined = sim__end_call(sim, error);
     const player_record *record = record_of(sim, client);
@@ -169,10 +178,31 @@ void orr_leave(orr_sim *sim, uint32_t client) {
     }
     if (record && record->remembered && record->identified) {
         set_present(sim, player, false);
+        orr_remove(sim->world, player, sim->dropped);
+        orr_remove(sim->world, player, sim->kicked);
         sim__drop_view_rules(sim, player);
     } else if (player) {
         orr_destroy(sim->world, player);
         orr_map_remove(&sim->players, client);
+    }
+    orr_sync(sim->world);
+}
+
+void orr_set_connected(orr_sim *sim, uint32_t client, bool connected) {
+    const orr_callbacks *callbacks = &sim->callbacks;
+    orr_entity player = orr_player_of(sim, client);
+    if (!orr_is_present(sim, client) || orr_has(sim->world, player, sim->dropped) != connected) {
+        return;
+    }
+    if (connected) {
+        orr_remove(sim->world, player, sim->dropped);
+    } else if (callbacks->on_drop || callbacks->on_return) {
+        orr_set(sim->world, player, sim->dropped, NULL);
+    }
+    void (*callback)(orr_call * call) = connected ? callbacks->on_return : callbacks->on_drop;
+    if (callback) {
+        orr_call call = sim__call_for(sim, client, player);
+        callback(&call);
     }
     orr_sync(sim->world);
 }

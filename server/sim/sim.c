@@ -24,6 +24,15 @@ orr_status sim__fail(orr_sim *sim, orr_status code, const char *format, ...) {
     return code;
 }
 
+void orr_fail(orr_sim *sim, const char *format, ...) {
+    orr_error error;
+    va_list arguments;
+    va_start(arguments, format);
+    orr_set_error_list(&error, ORR_MISUSE, format, arguments);
+    va_end(arguments);
+    on_error(&error, sim);
+}
+
 static void start_catching(orr_sim *sim) {
     sim->catching = true;
     sim->caught.code = ORR_OK;
@@ -42,6 +51,7 @@ static bool declare(orr_sim *sim, const orr_sim_desc *desc, orr_error *error) {
     sim->declaring = desc;
     sim__define_players(sim);
     sim__define_view_rules(sim);
+    sim__define_kicks(sim);
     orr_set_callbacks(sim, &(orr_callbacks){0});
     if (sim->game && sim->game->declare) {
         sim->game->declare(sim);
@@ -76,6 +86,9 @@ void orr_destroy_sim(orr_sim *sim) {
     if (sim->world) {
         orr_destroy_world(sim->world);
     }
+    for (size_t i = sim->finishers.count; i-- > 0;) {
+        sim->finishers.items[i].finish(sim->finishers.items[i].context);
+    }
     for (size_t i = 0; i < sim->commands.count; i++) {
         orr_destroy_type(NULL, sim->commands.items[i].args);
         orr_destroy_type(NULL, sim->commands.items[i].result);
@@ -86,6 +99,8 @@ void orr_destroy_sim(orr_sim *sim) {
     orr_destroy_type(NULL, sim->join_type);
     ORR_FREE_ARRAY(NULL, &sim->commands);
     ORR_FREE_ARRAY(NULL, &sim->memory);
+    ORR_FREE_ARRAY(NULL, &sim->finishers);
+    ORR_FREE_ARRAY(NULL, &sim->kicks);
     ORR_FREE_ARRAY(NULL, &sim->params);
     orr_map_free(NULL, &sim->players);
     orr_map_free(NULL, &sim->remembered);
@@ -120,6 +135,25 @@ bool orr_restore_sim(orr_sim *sim, const void *image, size_t size, orr_error *er
     return stop_catching(sim, error);
 }
 
+void orr_begin_sim_tick(orr_sim *sim) {
+    orr_begin_tick(sim->world);
+}
+
+void orr_finish_sim_tick(orr_sim *sim) {
+    orr_finish_tick(sim->world);
+    sim__carry_out_kicks(sim);
+}
+
+void orr_note_discontinuity(orr_sim *sim) {
+    sim->discontinuous = true;
+}
+
+bool orr_take_discontinuity(orr_sim *sim) {
+    bool noted = sim->discontinuous;
+    sim->discontinuous = false;
+    return noted;
+}
+
 bool orr_begin_edit(orr_sim *sim, orr_error *error) {
     start_catching(sim);
     return orr_begin(sim->world) == ORR_OK || stop_catching(sim, error);
@@ -142,7 +176,11 @@ bool orr_end_edit(orr_sim *sim, bool keep, orr_error *error) {
 
 bool sim__end_call(orr_sim *sim, orr_error *error) {
     bool kept = orr_end_edit(sim, stop_catching(sim, error), error);
-    if (!kept) {
+    if (!kept && error->code != ORR_REJECTED) {
+        // Unlike a rejection, a failure is also the operator's business.
+        if (sim->caught.code != ORR_OK) {
+            on_error(error, sim);
+        }
         error->code = ORR_REJECTED;
     }
     return kept;
@@ -156,6 +194,12 @@ void *orr_sim_memory(orr_sim *sim, size_t size) {
         return NULL;
     }
     return block;
+}
+
+orr_status orr_on_sim_end(orr_sim *sim, void (*finish)(void *context), void *context) {
+    return ORR_PUSH(NULL, &sim->finishers, (sim__finisher){finish, context})
+               ? ORR_OK
+               : sim__fail(sim, ORR_NO_MEMORY, "out of memory");
 }
 
 char *sim__text(orr_sim *sim, const char *text) {

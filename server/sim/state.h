@@ -8,11 +8,18 @@
 
 typedef ORR_ARRAY_OF(orr_param) orr_params;
 
+typedef struct {
+    void (*finish)(void *context);
+    void *context;
+} sim__finisher;
+
 struct orr_sim {
     const orr_game *game;
     orr_world *world;
     orr_world_desc desc; // the caller's, whose `on_error` hears what no one here handles
     ORR_ARRAY_OF(void *) memory;
+    ORR_ARRAY_OF(sim__finisher) finishers;
+    bool discontinuous;
 
     const orr_sim_desc *declaring; // set while `declare` runs
     orr_params params;
@@ -30,6 +37,11 @@ struct orr_sim {
     orr_component last_client;
     orr_map players;    // client -> entity; like the next, it is rebuilt from the world
     orr_map remembered; // the start of an identity -> client
+    orr_entity joining; // the player whose `on_join` is running
+    orr_component dropped;
+    orr_component kicked;
+    orr_query *kicked_players;
+    ORR_ARRAY_OF(orr_kicked) kicks;
     orr_view_rules view_rules;
 };
 
@@ -46,6 +58,26 @@ orr_call sim__call_for(orr_sim *sim, uint32_t client, orr_entity player);
 
 // Ends a transaction in which game code ran. Whatever went wrong in it is a rejection.
 bool sim__end_call(orr_sim *sim, orr_error *error);
+
+// Checks them against the type, and copies them into the sim's memory. NULL if there are none.
+const orr_arg_limit *sim__declare_limits(orr_sim *sim, const orr_type *type,
+                                         const orr_arg_limit *limits);
+bool sim__check_limits(const orr_type *type, const orr_arg_limit *limits, const void *value,
+                       orr_error *error);
+
+// What a server refuses as it reads arguments, for those that come as a struct.
+bool sim__check_args(const orr_type *type, const void *value, orr_error *error);
+
+bool sim__check_datum(const orr_datum *datum, orr_error *error);
+
+// Of one that has been checked, in one block to be freed. NULL when out of memory.
+orr_datum *sim__copy_datum(const orr_datum *datum);
+
+void sim__define_kicks(orr_sim *sim);
+void sim__carry_out_kicks(orr_sim *sim);
+
+// 0 unless the entity is a player who is present.
+uint32_t sim__present_client(const orr_sim *sim, orr_entity player);
 
 void sim__check_params(orr_sim *sim);
 void sim__define_players(orr_sim *sim);

@@ -10,6 +10,8 @@ typedef enum {
     ORR_INPUT_LEAVE,
     ORR_INPUT_COMMAND,
     ORR_INPUT_EDIT,
+    ORR_INPUT_DROP,
+    ORR_INPUT_RETURN,
 } orr_input_kind;
 
 typedef struct {
@@ -27,4 +29,5 @@ bool orr_apply_input(orr_sim *sim, const orr_input *input, msgpack_zone *zone, o
 void orr_pack_input(orr_buffer *out, const orr_input *input);
 
 // After a success, free `args` once the input has been applied.
-bool orr_read_input(const msgpack_object *object, orr_input *input, orr_unpacked *args, orr_error *error);
+bool orr_read_input(const msgpack_object *object, orr_input *input, orr_unpacked *args,
+                    orr_error *error);

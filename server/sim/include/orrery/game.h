@@ -3,6 +3,7 @@
 // Keep all of a game's state in the world. That is what lets it be saved and replayed.
 #pragma once
 
+#include <orrery/datum.h>
 #include <orrery/ecs.h>
 #include <orrery/view.h>
 
@@ -13,21 +14,56 @@ typedef struct {
     // Runs for every world, new or restored. Declare here, and spawn in `on_start`. If any call
     // fails, the world is not made, and that call's error says why.
     void (*declare)(orr_sim *sim);
+    const void *context; // shared by all of the game's worlds, which may run on several threads
 } orr_game;
 
+const orr_game *orr_sim_game(const orr_sim *sim);
 orr_world *orr_sim_world(const orr_sim *sim);
 
 // Zeroed memory that lasts as long as the sim, for what `declare` finds out: parameters and
 // component ids. It is not saved. NULL when out of memory.
 void *orr_sim_memory(orr_sim *sim, size_t size);
 
+// Has `finish` called when the sim ends, after its world is destroyed; the last to be given goes
+// first. If this fails, it will not be.
+orr_status orr_on_sim_end(orr_sim *sim, void (*finish)(void *context), void *context);
+
+// Reports a mistake of the game's. It fails `declare`, a start, a restore or a transaction.
+// Anywhere else it is logged and counted, and the tick goes on.
+__attribute__((format(printf, 2, 3))) void orr_fail(orr_sim *sim, const char *format, ...);
+
+// Says that something has just happened that cannot happen the same way twice, such as a time
+// budget running out. A recording then keeps this tick's outcome instead of relying on its inputs.
+void orr_note_discontinuity(orr_sim *sim);
+
 // Each declares a parameter and returns its value: the operator's `--set`, or else `fallback`.
 int64_t orr_integer_param(orr_sim *sim, const char *name, int64_t fallback, int64_t min,
                           int64_t max);
 double orr_number_param(orr_sim *sim, const char *name, double fallback, double min, double max);
+bool orr_bool_param(orr_sim *sim, const char *name, bool fallback);
+
+// The text is UTF-8, and lasts as long as the sim.
+const char *orr_text_param(orr_sim *sim, const char *name, const char *fallback);
 
 // The index of the word chosen. The list ends with NULL, and its first is the fallback.
 uint32_t orr_choice_param(orr_sim *sim, const char *name, const char *const *words);
+
+// Narrows what a field may hold. Bounds are included. A default that lies outside them makes the
+// field one that must be given.
+typedef struct {
+    const char *name;
+    double min; // of a number, or of each in an array or list; if both are 0, any
+    double max;
+    uint32_t min_length; // a list's items, or else the bytes of a string or `bytes`
+    uint32_t max_length; // 0: any
+} orr_arg_limit;
+
+// `.limits = ORR_LIMITS({"speed", -1, 1}, {"text", .max_length = 200})`
+#define ORR_LIMITS(...) ((const orr_arg_limit[]){__VA_ARGS__, {0}})
+
+// orr_define_signal with limits, which may be NULL. An event that breaks them is a mistake of the
+// game's, and reaches no receiver and no client.
+orr_signal orr_define_event(orr_sim *sim, const orr_signal_desc *desc, const orr_arg_limit *limits);
 
 // What a command's handler or a callback is given.
 typedef struct {
@@ -36,7 +72,7 @@ typedef struct {
     void *context;
     uint32_t client;
     orr_entity player; // hidden from queries and clients: keep this player's data on it
-    const void *args;  // a command's or a join's, checked against their fields
+    const void *args;  // a command's or a join's, checked against their fields and limits
 } orr_call;
 
 // A handler is a transaction: if it rejects, or one of its calls fails, nothing of it remains.
@@ -48,6 +84,7 @@ typedef struct {
     const orr_field_desc *result; // the fields of what it passes to orr_reply
     void (*run)(orr_call *call);
     void *context;
+    const orr_arg_limit *limits;
 } orr_command_desc;
 
 void orr_add_command(orr_sim *sim, const orr_command_desc *desc);
@@ -58,13 +95,20 @@ __attribute__((format(printf, 2, 3))) void orr_reject(orr_call *call, const char
 // Makes `result` the result of the command's ack.
 void orr_reply(orr_call *call, const void *result);
 
+// The same, for a result whose type is not declared. It is copied.
+void orr_reply_value(orr_call *call, const orr_datum *result);
+
 // Any may be NULL.
 typedef struct {
     void (*on_start)(orr_call *call);   // once in a world's life
     void (*on_restore)(orr_call *call); // after a load, to rebuild transient components
     void (*on_join)(orr_call *call);    // a transaction, like a handler
     void (*on_leave)(orr_call *call);
+    void (*on_drop)(orr_call *call);   // its connection is lost, and its seat is kept for now
+    void (*on_return)(orr_call *call); // it has resumed, after a drop
     const orr_field_desc *join_args;
+    const void *join_defaults;
+    const orr_arg_limit *join_limits;
     void *context;
 } orr_callbacks;
 
@@ -76,3 +120,7 @@ orr_entity orr_player_of(const orr_sim *sim, uint32_t client);
 // Keeps the player's entity when it leaves, and gives it the same client id when it returns. Does
 // nothing for a player who gave no identity.
 orr_status orr_remember(orr_sim *sim, orr_entity player);
+
+// The player leaves at the end of this tick, and its client is told the reason. Until then its
+// commands are rejected. Like any change, a kick is undone with a transaction that fails.
+orr_status orr_kick(orr_sim *sim, orr_entity player, const char *reason);

@@ -28,8 +28,6 @@ void orr_destroy_sim(orr_sim *sim);
 bool orr_start_sim(orr_sim *sim, orr_error *error);
 bool orr_restore_sim(orr_sim *sim, const void *image, size_t size, orr_error *error);
 
-const orr_game *orr_sim_game(const orr_sim *sim);
-
 // Every parameter that the game declared, with its value.
 const orr_param *orr_sim_params(const orr_sim *sim, size_t *count);
 
@@ -38,16 +36,36 @@ typedef struct {
     orr_type *result; // NULL if it has none
     void (*run)(orr_call *call);
     void *context;
+    const orr_arg_limit *limits;
 } orr_command;
 
 const orr_command *orr_sim_commands(const orr_sim *sim, size_t *count);
+
+// NULL, with an error that suggests a name, if there is none.
+const orr_command *orr_find_command(const orr_sim *sim, orr_string name, orr_error *error);
 const orr_type *orr_join_type(const orr_sim *sim);
+
+// Inputs go between the two. The second runs the systems, and then sees off who was kicked.
+void orr_begin_sim_tick(orr_sim *sim);
+void orr_finish_sim_tick(orr_sim *sim);
+
+typedef struct {
+    uint32_t client;
+    orr_error reason;
+} orr_kicked;
+
+// Those who left that way in the last tick.
+const orr_kicked *orr_sim_kicks(const orr_sim *sim, size_t *count);
+
+// Whether orr_note_discontinuity was called since this last was.
+bool orr_take_discontinuity(orr_sim *sim);
 
 // The inputs. Each that returns false has left no trace.
 
 typedef struct {
     void (*write)(void *context, const orr_type *type, const void *value);
     void *context;
+    void (*write_datum)(void *context, const orr_datum *value); // it is within its limits
 } orr_reply_writer;
 
 bool orr_run_command(orr_sim *sim, const orr_command *command, uint32_t client, const void *args,
@@ -57,6 +75,9 @@ bool orr_run_command(orr_sim *sim, const orr_command *command, uint32_t client, 
 bool orr_join(orr_sim *sim, uint32_t client, const uint8_t *identity, const void *args,
               orr_error *error);
 void orr_leave(orr_sim *sim, uint32_t client);
+
+// A drop, or a return. It does nothing unless it is news, to a game that listens for it.
+void orr_set_connected(orr_sim *sim, uint32_t client, bool connected);
 
 // A transaction of the caller's own, such as an admin's edit. The world's errors inside it are
 // the caller's to report.

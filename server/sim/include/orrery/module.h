@@ -1,0 +1,18 @@
+// A game as a shared object, for `orrery serve ./game.so`.
+#pragma once
+
+#include <orrery/game.h>
+
+// A module loads only into the very version whose headers it was built with.
+#define ORR_VERSION "0.1.0"
+
+// `version` stays first in every release, so that any server can read it.
+typedef struct {
+    const char *version;
+    const orr_game *game;
+} orr_module;
+
+extern __attribute__((visibility("default"))) const orr_module orrery_module;
+
+// Once in a module, at file scope: `ORR_MODULE(my_game);`
+#define ORR_MODULE(game) const orr_module orrery_module = {ORR_VERSION, &(game)}

@@ -1,0 +1,69 @@
+// Testing a game with no network: script joins, commands and ticks, then look at the world.
+//
+// As in a server, inputs belong to a tick. The first input after a tick begins the next one, each
+// takes effect at once, and orr_rehearse_ticks then runs that tick's systems.
+#pragma once
+
+#include <orrery/game.h>
+
+typedef struct orr_rehearsal orr_rehearsal;
+
+// Zero means the default.
+typedef struct {
+    const orr_game *game;
+    uint64_t seed;             // 1
+    double rate_hz;            // 30
+    const char *const *params; // "KEY=VALUE", as for --set; the list ends with NULL
+
+    // Told of each mistake that a server would log.
+    void (*on_mistake)(const orr_error *error, void *context);
+    void *context;
+} orr_rehearsal_desc;
+
+// Declares and starts the game. NULL on failure.
+orr_rehearsal *orr_create_rehearsal(const orr_rehearsal_desc *desc, orr_error *error);
+void orr_destroy_rehearsal(orr_rehearsal *rehearsal);
+
+orr_sim *orr_rehearsal_sim(const orr_rehearsal *rehearsal);
+orr_world *orr_rehearsal_world(const orr_rehearsal *rehearsal);
+
+// How many the game has made so far.
+uint64_t orr_rehearsal_mistakes(const orr_rehearsal *rehearsal);
+
+// The struct that `args` points to, below. NULL for an unknown command.
+const orr_type *orr_rehearsal_join_args(const orr_rehearsal *rehearsal);
+const orr_type *orr_rehearsal_command_args(const orr_rehearsal *rehearsal, const char *name,
+                                           orr_error *error);
+
+// Returns the new client's id, or 0 if it is refused. `guest` is the identity by which a player
+// can be remembered, of 1 to 32 bytes. It may be NULL, and so may `args`, for the defaults.
+uint32_t orr_rehearse_join(orr_rehearsal *rehearsal, const char *guest, const void *args,
+                           orr_error *error);
+
+// Each is harmless where it makes no sense, such as for a client who has left.
+void orr_rehearse_leave(orr_rehearsal *rehearsal, uint32_t client);
+void orr_rehearse_drop(orr_rehearsal *rehearsal, uint32_t client);
+void orr_rehearse_return(orr_rehearsal *rehearsal, uint32_t client);
+
+// What the client would be told. Valid until the next command.
+typedef struct {
+    orr_error error; // ORR_OK, ORR_UNKNOWN_COMMAND, ORR_BAD_ARGS, ORR_REJECTED or ORR_FORBIDDEN
+    const orr_type *type; // these two after orr_reply, and else NULL
+    const void *result;
+    const orr_datum *value; // after orr_reply_value, and else NULL
+} orr_answer;
+
+const orr_answer *orr_rehearse_command(orr_rehearsal *rehearsal, uint32_t client, const char *name,
+                                       const void *args);
+
+void orr_rehearse_ticks(orr_rehearsal *rehearsal, uint64_t count);
+
+// The events that went out to clients since the last call of this, in order, and never with NULL
+// `args`. Valid until the next call. orr_describe gives a signal's name and fields.
+const orr_event *orr_take_rehearsed_events(orr_rehearsal *rehearsal, size_t *count);
+
+// Whether the client has joined and not left.
+bool orr_rehearsal_has(const orr_rehearsal *rehearsal, uint32_t client);
+
+// Why the client was last kicked; NULL if it never was.
+const char *orr_rehearsal_kick_reason(const orr_rehearsal *rehearsal, uint32_t client);

@@ -1,0 +1,274 @@
+#include "state.h"
+
+#include <orrery/rehearsal.h>
+#include <support/engine.h>
+#include <support/values.h>
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef ORR_ARRAY_OF(orr_event) event_list;
+
+struct orr_rehearsal {
+    orr_rehearsal_desc desc;
+    orr_sim *sim;
+    bool in_tick;
+    uint32_t last_client;
+    uint64_t mistake_count;
+    orr_answer answer;
+    event_list events;
+    event_list taken_events;
+    ORR_ARRAY_OF(orr_kicked) kicks;
+};
+
+static void note_mistake(const orr_error *error, void *context) {
+    orr_rehearsal *rehearsal = context;
+    rehearsal->mistake_count++;
+    if (rehearsal->desc.on_mistake) {
+        rehearsal->desc.on_mistake(error, rehearsal->desc.context);
+    }
+}
+
+static void note_no_memory(orr_rehearsal *rehearsal) {
+    note_mistake(&(orr_error){ORR_NO_MEMORY, "out of memory"}, rehearsal);
+}
+
+static void *copy_value(orr_rehearsal *rehearsal, const orr_type *type, const void *value) {
+    void *copy = calloc(1, type->size + 1U);
+    if (copy && orr_copy_value(NULL, type, copy, value ? value : type->defaults, ORR_ALL_FIELDS)) {
+        return copy;
+    }
+    free(copy);
+    note_no_memory(rehearsal);
+    return NULL;
+}
+
+static void free_value(const orr_type *type, const void *value) {
+    if (value) {
+        orr_free_value(NULL, type, (void *)value, ORR_ALL_FIELDS);
+        free((void *)value);
+    }
+}
+
+static void keep_event(const orr_event *event, void *context) {
+    orr_rehearsal *rehearsal = context;
+    const orr_type *type = orr_describe(rehearsal->sim->world, event->signal)->type;
+    orr_event kept = *event;
+    kept.args = copy_value(rehearsal, type, event->args);
+    if (kept.args && !ORR_PUSH(NULL, &rehearsal->events, kept)) {
+        free_value(type, kept.args);
+        note_no_memory(rehearsal);
+    }
+}
+
+static void free_events(const orr_rehearsal *rehearsal, event_list *events) {
+    for (size_t i = 0; i < events->count; i++) {
+        const orr_event *event = &events->items[i];
+        free_value(orr_describe(rehearsal->sim->world, event->signal)->type, event->args);
+    }
+    ORR_FREE_ARRAY(NULL, events);
+}
+
+static void clear_answer(orr_answer *answer) {
+    free_value(answer->type, answer->result);
+    free((void *)answer->value);
+    *answer = (orr_answer){answer->error};
+}
+
+static bool split_params(const char *const *texts, orr_params *params, orr_error *error) {
+    for (; texts && *texts; texts++) {
+        const char *equals = strchr(*texts, '=');
+        if (!equals) {
+            return ORR_FAIL(error, ORR_BAD_ARGS, "expected KEY=VALUE, got \"%.80s\"", *texts);
+        }
+        char *name = strndup(*texts, (size_t)(equals - *texts));
+        if (!name || !ORR_PUSH(NULL, params, (orr_param){name, equals + 1})) {
+            free(name);
+            return ORR_FAIL_MEMORY(error);
+        }
+    }
+    return true;
+}
+
+static orr_sim *create_sim(orr_rehearsal *rehearsal, orr_error *error) {
+    const orr_rehearsal_desc *desc = &rehearsal->desc;
+    orr_params params = {0};
+    orr_sim *sim = NULL;
+    if (split_params(desc->params, &params, error)) {
+        orr_world_desc world = {.seed = desc->seed ? desc->seed : 1,
+                                .rate_hz = desc->rate_hz,
+                                .on_error = note_mistake,
+                                .context = rehearsal};
+        sim = orr_create_sim(&(orr_sim_desc){desc->game, world, params.items, params.count}, error);
+    }
+    for (size_t i = 0; i < params.count; i++) {
+        free((void *)params.items[i].name);
+    }
+    ORR_FREE_ARRAY(NULL, &params);
+    return sim;
+}
+
+orr_rehearsal *orr_create_rehearsal(const orr_rehearsal_desc *desc, orr_error *error) {
+    orr_rehearsal *rehearsal = calloc(1, sizeof *rehearsal);
+    if (!rehearsal) {
+        (void)ORR_FAIL_MEMORY(error);
+        return NULL;
+    }
+    rehearsal->desc = *desc;
+    rehearsal->sim = create_sim(rehearsal, error);
+    if (rehearsal->sim) {
+        orr_watch_events(rehearsal->sim->world, keep_event, rehearsal);
+    }
+    if (!rehearsal->sim || !orr_start_sim(rehearsal->sim, error)) {
+        orr_destroy_rehearsal(rehearsal);
+        return NULL;
+    }
+    return rehearsal;
+}
+
+void orr_destroy_rehearsal(orr_rehearsal *rehearsal) {
+    if (rehearsal && rehearsal->sim) {
+        orr_watch_events(rehearsal->sim->world, NULL, NULL);
+        clear_answer(&rehearsal->answer);
+        free_events(rehearsal, &rehearsal->events);
+        free_events(rehearsal, &rehearsal->taken_events);
+        ORR_FREE_ARRAY(NULL, &rehearsal->kicks);
+        orr_destroy_sim(rehearsal->sim);
+    }
+    free(rehearsal);
+}
+
+orr_sim *orr_rehearsal_sim(const orr_rehearsal *rehearsal) {
+    return rehearsal->sim;
+}
+
+orr_world *orr_rehearsal_world(const orr_rehearsal *rehearsal) {
+    return rehearsal->sim->world;
+}
+
+uint64_t orr_rehearsal_mistakes(const orr_rehearsal *rehearsal) {
+    return rehearsal->mistake_count;
+}
+
+const orr_type *orr_rehearsal_join_args(const orr_rehearsal *rehearsal) {
+    return orr_join_type(rehearsal->sim);
+}
+
+const orr_type *orr_rehearsal_command_args(const orr_rehearsal *rehearsal, const char *name,
+                                           orr_error *error) {
+    const orr_command *command = orr_find_command(rehearsal->sim, orr_text(name), error);
+    return command ? command->args : NULL;
+}
+
+static orr_sim *in_tick(orr_rehearsal *rehearsal) {
+    if (!rehearsal->in_tick) {
+        rehearsal->in_tick = true;
+        orr_begin_sim_tick(rehearsal->sim);
+    }
+    return rehearsal->sim;
+}
+
+uint32_t orr_rehearse_join(orr_rehearsal *rehearsal, const char *guest, const void *args,
+                           orr_error *error) {
+    orr_sim *sim = in_tick(rehearsal);
+    uint8_t identity[ORR_IDENTITY_BYTES] = {0};
+    if (guest && (!guest[0] || strlen(guest) > sizeof identity)) {
+        orr_set_error(error, ORR_BAD_ARGS, "a guest's name has 1 to %zu bytes", sizeof identity);
+        return 0;
+    }
+    // The sim looks an identity up by its first bytes, as befits a hash, so each takes in the rest.
+    for (size_t i = guest ? strlen(guest) : 0; i-- > 0;) {
+        identity[i] = (uint8_t)(guest[i] + (i + 1 < sizeof identity ? 31 * identity[i + 1] : 0));
+    }
+    uint32_t client = guest ? orr_remembered_client(sim, identity) : 0;
+    args = args ? args : sim->join_type->defaults;
+    if (client) {
+        orr_leave(sim, client); // the newest connection takes the seat
+    } else {
+        client = ++rehearsal->last_client;
+    }
+    bool joined = sim__check_args(sim->join_type, args, error) &&
+                  orr_join(sim, client, guest ? identity : NULL, args, error);
+    return joined ? client : 0;
+}
+
+void orr_rehearse_leave(orr_rehearsal *rehearsal, uint32_t client) {
+    orr_leave(in_tick(rehearsal), client);
+}
+
+void orr_rehearse_drop(orr_rehearsal *rehearsal, uint32_t client) {
+    orr_set_connected(in_tick(rehearsal), client, false);
+}
+
+void orr_rehearse_return(orr_rehearsal *rehearsal, uint32_t client) {
+    orr_set_connected(in_tick(rehearsal), client, true);
+}
+
+static void keep_result(void *context, const orr_type *type, const void *value) {
+    orr_rehearsal *rehearsal = context;
+    clear_answer(&rehearsal->answer);
+    rehearsal->answer.type = type;
+    rehearsal->answer.result = copy_value(rehearsal, type, value);
+}
+
+static void keep_datum(void *context, const orr_datum *value) {
+    orr_rehearsal *rehearsal = context;
+    clear_answer(&rehearsal->answer);
+    rehearsal->answer.value = sim__copy_datum(value);
+    if (!rehearsal->answer.value) {
+        note_no_memory(rehearsal);
+    }
+}
+
+const orr_answer *orr_rehearse_command(orr_rehearsal *rehearsal, uint32_t client, const char *name,
+                                       const void *args) {
+    orr_sim *sim = in_tick(rehearsal);
+    orr_answer last = rehearsal->answer; // `args` may point into it
+    orr_answer *answer = &rehearsal->answer;
+    *answer = (orr_answer){0};
+    const orr_command *command = orr_find_command(sim, orr_text(name), &answer->error);
+    if (command) {
+        orr_reply_writer reply = {keep_result, rehearsal, keep_datum};
+        args = args ? args : command->args->defaults;
+        if (!sim__check_args(command->args, args, &answer->error) ||
+            !orr_run_command(sim, command, client, args, reply, &answer->error)) {
+            clear_answer(answer);
+        }
+    }
+    clear_answer(&last);
+    return answer;
+}
+
+void orr_rehearse_ticks(orr_rehearsal *rehearsal, uint64_t count) {
+    for (uint64_t tick = 0; tick < count; tick++) {
+        orr_sim *sim = in_tick(rehearsal);
+        orr_finish_sim_tick(sim);
+        rehearsal->in_tick = false;
+        for (size_t i = 0; i < sim->kicks.count; i++) {
+            if (!ORR_PUSH(NULL, &rehearsal->kicks, sim->kicks.items[i])) {
+                note_no_memory(rehearsal);
+            }
+        }
+    }
+}
+
+const orr_event *orr_take_rehearsed_events(orr_rehearsal *rehearsal, size_t *count) {
+    free_events(rehearsal, &rehearsal->taken_events);
+    rehearsal->taken_events = rehearsal->events;
+    rehearsal->events = (event_list){0};
+    *count = rehearsal->taken_events.count;
+    return rehearsal->taken_events.items;
+}
+
+bool orr_rehearsal_has(const orr_rehearsal *rehearsal, uint32_t client) {
+    return orr_is_present(rehearsal->sim, client);
+}
+
+const char *orr_rehearsal_kick_reason(const orr_rehearsal *rehearsal, uint32_t client) {
+    for (size_t i = rehearsal->kicks.count; i-- > 0;) {
+        if (rehearsal->kicks.items[i].client == client) {
+            return rehearsal->kicks.items[i].reason.message;
+        }
+    }
+    return NULL;
+}
