@@ -21,6 +21,7 @@ orr_host *orr_create_host(const orr_host_desc *desc) {
     TAILQ_INIT(&host->sessions);
     TAILQ_INIT(&host->dropped);
     TAILQ_INIT(&host->busy);
+    TAILQ_INIT(&host->unsettled);
     TAILQ_INIT(&host->peers);
     TAILQ_INIT(&host->streams);
     if (desc->live) {
@@ -77,11 +78,14 @@ static bool is_send_due(const orr_host *host) {
 static void tick_live(orr_host *host) {
     orr_live_begin_tick(host->desc.live);
     host->unpublished = true;
+    host__tell_presence(host, true);
     host__carry_out_queue(host, true);
+    host__tell_presence(host, false);
     orr_live_finish_tick(host->desc.live);
     if (is_send_due(host)) {
         host__publish(host);
     }
+    host__close_kicked(host);
 }
 
 static void tick_playback(orr_host *host) {
@@ -216,6 +220,7 @@ orr_host_status orr_status_of(const orr_host *host) {
         .player_count = host->player_count,
         .connection_count = host->peer_count,
         .dropped_tick_count = host->pacer.dropped_count,
+        .error_count = sim ? orr_mistake_count(sim) : 0,
     };
     memcpy(status.world, host->name, sizeof status.world);
     strncpy(status.game,
@@ -225,7 +230,7 @@ orr_host_status orr_status_of(const orr_host *host) {
 }
 
 void orr_pack_status(orr_buffer *out, const orr_host_status *status) {
-    orr_pack_map(out, 10);
+    orr_pack_map(out, 11);
     orr_put_text(out, "world", status->world);
     orr_put_text(out, "game", status->game);
     orr_put_unsigned(out, "tick", status->tick);
@@ -236,4 +241,5 @@ void orr_pack_status(orr_buffer *out, const orr_host_status *status) {
     orr_put_unsigned(out, "players", status->player_count);
     orr_put_unsigned(out, "connections", status->connection_count);
     orr_put_unsigned(out, "dropped_ticks", status->dropped_tick_count);
+    orr_put_unsigned(out, "errors", status->error_count);
 }

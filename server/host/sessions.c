@@ -12,6 +12,10 @@ static host__session *session_at(const orr_map *map, uint64_t key) {
     return (host__session *)(uintptr_t)orr_map_get(map, key); // NOLINT(performance-no-int-to-ptr)
 }
 
+host__session *host__session_of(const orr_host *host, uint32_t client) {
+    return session_at(&host->sessions_by_client, client);
+}
+
 static void stop_expiry(orr_host *host, host__session *session) {
     if (session->expires_ns) {
         TAILQ_REMOVE(&host->dropped, session, dropped_link);
@@ -30,6 +34,7 @@ void host__drop_peer_from_session(orr_host *host, orr_peer *peer) {
     if (!session->leaving) {
         session->expires_ns = host->now_ns + (uint64_t)(host->desc.limits.grace_seconds * 1e9) + 1;
         TAILQ_INSERT_TAIL(&host->dropped, session, dropped_link);
+        host__unsettle(host, session);
     }
 }
 
@@ -37,6 +42,7 @@ void host__drop_peer_from_session(orr_host *host, orr_peer *peer) {
 void host__begin_leaving(orr_host *host, host__session *session) {
     if (!session->leaving) {
         session->leaving = true;
+        host__settle(host, session);
         stop_expiry(host, session);
         orr_map_remove(&host->sessions_by_secret, secret_key(session->secret_hash));
     }
@@ -47,7 +53,7 @@ void host__end_session(orr_host *host, host__session *session) {
         return;
     }
     host__begin_leaving(host, session);
-    if (session_at(&host->sessions_by_client, session->client) == session) {
+    if (host__session_of(host, session->client) == session) {
         orr_map_remove(&host->sessions_by_client, session->client);
     }
     if (session->peer) {
@@ -115,6 +121,7 @@ static host__session *resume(orr_host *host, const orr_peer *peer, const orr_arr
     }
     replace_peer(host, session, "another connection has resumed this session");
     stop_expiry(host, session);
+    host__unsettle(host, session);
     host__forget_requests(host, session);
     return session;
 }
@@ -124,7 +131,7 @@ static uint32_t choose_client(orr_host *host, const orr_arrival *arrival, orr_er
     const orr_sim *sim = host->desc.live ? orr_live_sim(host->desc.live) : NULL;
     uint32_t client =
         sim && arrival->identified ? orr_remembered_client(sim, arrival->identity) : 0;
-    host__session *older = session_at(&host->sessions_by_client, client);
+    host__session *older = host__session_of(host, client);
     if (older) {
         replace_peer(host, older, "this player has joined on another connection");
         return leave_later(host, older) || ORR_FAIL_MEMORY(error) ? client : 0;

@@ -3,6 +3,7 @@
 //     host.c       the run: when to tick, and when to publish
 //     sessions.c   seats that outlast a connection, and the acks that they keep
 //     requests.c   the queue of inputs and requests, and what may be carried out when
+//     presence.c   telling the game of drops and returns, and clients of kicks
 //     controls.c   an admin's controls
 //     fanout.c     sending a frame to every peer
 //     snapshots.c  sending a whole state to those who need one
@@ -48,6 +49,7 @@ typedef struct host__session {
     TAILQ_ENTRY(host__session) link;
     TAILQ_ENTRY(host__session) dropped_link;
     TAILQ_ENTRY(host__session) busy_link;
+    TAILQ_ENTRY(host__session) unsettled_link;
     host__role role;
     uint32_t client;
     bool identified;
@@ -57,8 +59,9 @@ typedef struct host__session {
     orr_peer *peer;
     uint64_t expires_ns; // while it is dropped, and else 0
     bool joined;
-    bool leaving; // it cannot be resumed
-    bool ended;   // it is freed once it has no entries
+    bool unsettled; // it has dropped or resumed since the game was last told
+    bool leaving;   // it cannot be resumed
+    bool ended;     // it is freed once it has no entries
 
     uint32_t entry_count;
     uint64_t blocked_pass; // in this pass over the queue, one of its entries had to wait
@@ -139,6 +142,7 @@ struct orr_host {
     TAILQ_HEAD(, host__session) sessions;
     TAILQ_HEAD(, host__session) dropped; // in order of expiry
     TAILQ_HEAD(, host__session) busy;    // with a task
+    TAILQ_HEAD(, host__session) unsettled;
     orr_map sessions_by_secret;
     orr_map sessions_by_client;
     uint32_t player_count; // spectators too
@@ -177,6 +181,7 @@ void host__end_session(orr_host *host, host__session *session);
 void host__free_session(orr_host *host, host__session *session);
 void host__free_if_done(orr_host *host, host__session *session);
 uint64_t host__expire_sessions(orr_host *host); // returns when the next does
+host__session *host__session_of(const orr_host *host, uint32_t client);
 void host__keep_ack(host__session *session, uint64_t seq, orr_shared *frame);
 orr_shared *host__kept_ack_for(const host__session *session, uint64_t seq);
 
@@ -195,6 +200,12 @@ typedef struct {
     bool send;
 } host__answer;
 void host__send_answer(orr_host *host, host__session *session, host__answer answer);
+
+// presence.c
+void host__unsettle(orr_host *host, host__session *session);
+void host__settle(orr_host *host, host__session *session);
+void host__tell_presence(orr_host *host, bool connected); // of the returns, or of the drops
+void host__close_kicked(orr_host *host);
 
 // controls.c
 bool host__is_read(const orr_request *request);

@@ -14,7 +14,6 @@ struct orr_rehearsal {
     orr_sim *sim;
     bool in_tick;
     uint32_t last_client;
-    uint64_t mistake_count;
     orr_answer answer;
     event_list events;
     event_list taken_events;
@@ -23,14 +22,13 @@ struct orr_rehearsal {
 
 static void note_mistake(const orr_error *error, void *context) {
     orr_rehearsal *rehearsal = context;
-    rehearsal->mistake_count++;
     if (rehearsal->desc.on_mistake) {
         rehearsal->desc.on_mistake(error, rehearsal->desc.context);
     }
 }
 
 static void note_no_memory(orr_rehearsal *rehearsal) {
-    note_mistake(&(orr_error){ORR_NO_MEMORY, "out of memory"}, rehearsal);
+    sim__fail(rehearsal->sim, ORR_NO_MEMORY, "out of memory");
 }
 
 static void *copy_value(orr_rehearsal *rehearsal, const orr_type *type, const void *value) {
@@ -119,7 +117,7 @@ orr_rehearsal *orr_create_rehearsal(const orr_rehearsal_desc *desc, orr_error *e
     if (rehearsal->sim) {
         orr_watch_events(rehearsal->sim->world, keep_event, rehearsal);
     }
-    if (!rehearsal->sim || !orr_start_sim(rehearsal->sim, error)) {
+    if (!rehearsal->sim || !(desc->declare_only || orr_start_sim(rehearsal->sim, error))) {
         orr_destroy_rehearsal(rehearsal);
         return NULL;
     }
@@ -147,7 +145,7 @@ orr_world *orr_rehearsal_world(const orr_rehearsal *rehearsal) {
 }
 
 uint64_t orr_rehearsal_mistakes(const orr_rehearsal *rehearsal) {
-    return rehearsal->mistake_count;
+    return orr_mistake_count(rehearsal->sim);
 }
 
 const orr_type *orr_rehearsal_join_args(const orr_rehearsal *rehearsal) {

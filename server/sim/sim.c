@@ -7,11 +7,26 @@
 
 static void on_error(const orr_error *error, void *context) {
     orr_sim *sim = context;
-    if (sim->catching && sim->caught.code == ORR_OK) {
+    if (sim->diverted) {
+        *sim->diverted = *error;
+    } else if (!sim->catching) {
+        sim->mistake_count++;
+        if (sim->desc.on_error) {
+            sim->desc.on_error(error, sim->desc.context);
+        }
+    } else if (sim->caught.code == ORR_OK) {
         sim->caught = *error;
-    } else if (!sim->catching && sim->desc.on_error) {
-        sim->desc.on_error(error, sim->desc.context);
     }
+}
+
+orr_error *orr_divert_errors(orr_sim *sim, orr_error *into) {
+    orr_error *previous = sim->diverted;
+    sim->diverted = into;
+    return previous;
+}
+
+uint64_t orr_mistake_count(const orr_sim *sim) {
+    return sim->mistake_count;
 }
 
 orr_status sim__fail(orr_sim *sim, orr_status code, const char *format, ...) {

@@ -30,6 +30,8 @@ struct orr_sim {
     // While `catching`, the first error is kept, and fails whatever is under way.
     bool catching;
     orr_error caught;
+    orr_error *diverted;
+    uint64_t mistake_count;
     const orr_command *command;
     orr_reply_writer reply;
 

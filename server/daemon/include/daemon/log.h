@@ -8,10 +8,18 @@
 // `level` is "info", "warning" or "error". No argument can end the line or forge another.
 ORR_PRINTF(2, 3) void orr_log_line(const char *level, const char *format, ...);
 
-// Counts a game's mistakes, and logs the 1st, 2nd, 4th, 8th... so that they cannot flood the log.
+enum {
+    ORR_MAX_MISTAKE_PLACES = 64 // those after these are counted with the last
+};
+
+// Counts a game's mistakes by their place, which is a message up to its first ": ". Of each place
+// it logs the 1st, 2nd, 4th, 8th... so that they can neither flood the log nor hide each other.
 typedef struct {
     const char *world;
-    uint64_t count;
+    struct {
+        uint64_t key;
+        uint64_t count;
+    } places[ORR_MAX_MISTAKE_PLACES];
 } orr_mistakes;
 
 // Fits `orr_world_desc.on_error`, with an orr_mistakes as its context.

@@ -106,6 +106,7 @@ typedef struct {
     uint32_t player_count;
     uint32_t connection_count;
     uint64_t dropped_tick_count; // the time that was given up, when too late to catch up
+    uint64_t error_count;        // the game's, since its code was loaded
 } orr_host_status;
 
 orr_host_status orr_status_of(const orr_host *host);

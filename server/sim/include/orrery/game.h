@@ -32,6 +32,11 @@ orr_status orr_on_sim_end(orr_sim *sim, void (*finish)(void *context), void *con
 // Anywhere else it is logged and counted, and the tick goes on.
 __attribute__((format(printf, 2, 3))) void orr_fail(orr_sim *sim, const char *format, ...);
 
+// For a binding that raises errors in its own way. While `into` is not NULL, each failure of a call
+// to the world or the sim is only copied there: it is not logged, and is held against nothing.
+// Returns the previous `into`.
+orr_error *orr_divert_errors(orr_sim *sim, orr_error *into);
+
 // Says that something has just happened that cannot happen the same way twice, such as a time
 // budget running out. A recording then keeps this tick's outcome instead of relying on its inputs.
 void orr_note_discontinuity(orr_sim *sim);
@@ -116,6 +121,12 @@ void orr_set_callbacks(orr_sim *sim, const orr_callbacks *callbacks);
 
 // 0 if there is no such player, present or remembered.
 orr_entity orr_player_of(const orr_sim *sim, uint32_t client);
+
+// Whether the player has joined and not left.
+bool orr_is_present(const orr_sim *sim, uint32_t client);
+
+// The lowest such id above `after`; 0 if there is none.
+uint32_t orr_next_present_client(const orr_sim *sim, uint32_t after);
 
 // Keeps the player's entity when it leaves, and gives it the same client id when it returns. Does
 // nothing for a player who gave no identity.

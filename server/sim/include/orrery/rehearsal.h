@@ -14,6 +14,7 @@ typedef struct {
     uint64_t seed;             // 1
     double rate_hz;            // 30
     const char *const *params; // "KEY=VALUE", as for --set; the list ends with NULL
+    bool declare_only;         // `on_start` is not called
 
     // Told of each mistake that a server would log.
     void (*on_mistake)(const orr_error *error, void *context);

@@ -28,6 +28,9 @@ void orr_destroy_sim(orr_sim *sim);
 bool orr_start_sim(orr_sim *sim, orr_error *error);
 bool orr_restore_sim(orr_sim *sim, const void *image, size_t size, orr_error *error);
 
+// How many its `on_error` was told of.
+uint64_t orr_mistake_count(const orr_sim *sim);
+
 // Every parameter that the game declared, with its value.
 const orr_param *orr_sim_params(const orr_sim *sim, size_t *count);
 
@@ -89,9 +92,3 @@ uint32_t orr_last_client(const orr_sim *sim);
 
 // 0 if no player of this identity is remembered.
 uint32_t orr_remembered_client(const orr_sim *sim, const uint8_t *identity);
-
-// Whether the player has joined and not left.
-bool orr_is_present(const orr_sim *sim, uint32_t client);
-
-// The lowest such id above `after`; 0 if there is none.
-uint32_t orr_next_present_client(const orr_sim *sim, uint32_t after);
