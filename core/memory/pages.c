@@ -7,19 +7,25 @@
 #include <sys/mman.h>
 
 enum {
+    MAPPED_BYTES = 64 << 10, // a multiple of any usual page
     HUGE_PAGE_BYTES = 2 << 20,
-    LARGE_BYTES = 2 * HUGE_PAGE_BYTES, // below this, the unused end of a page would waste too much
+    HUGE_BYTES = 2 * HUGE_PAGE_BYTES, // below this, the unused end of a page would waste too much
 };
 
-static size_t whole_pages(size_t size) {
-    return (size + HUGE_PAGE_BYTES - 1) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
+static size_t mapped_size(size_t size) {
+    size_t unit = size < HUGE_BYTES ? MAPPED_BYTES : HUGE_PAGE_BYTES;
+    return (size + unit - 1) / unit * unit;
+}
+
+static char *map(size_t size) {
+    void *block = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return block == MAP_FAILED ? NULL : block;
 }
 
 // Maps a page more than it needs, and keeps the part that is aligned.
-static void *map_pages(size_t size) {
-    char *mapped = mmap(NULL, size + HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapped == MAP_FAILED) {
+static char *map_huge(size_t size) {
+    char *mapped = map(size + HUGE_PAGE_BYTES);
+    if (!mapped) {
         return NULL;
     }
     size_t skipped = -(uintptr_t)mapped % HUGE_PAGE_BYTES;
@@ -33,11 +39,18 @@ static void *map_pages(size_t size) {
     return mapped + skipped;
 }
 
+static void *take(size_t size) {
+    if (size < MAPPED_BYTES) {
+        return malloc(size);
+    }
+    return size < HUGE_BYTES ? map(mapped_size(size)) : map_huge(mapped_size(size));
+}
+
 static void release(void *block, size_t size) {
-    if (size < LARGE_BYTES) {
+    if (size < MAPPED_BYTES) {
         free(block);
     } else {
-        munmap(block, whole_pages(size));
+        munmap(block, mapped_size(size));
     }
 }
 
@@ -47,10 +60,10 @@ static void *resize(void *context, void *block, size_t old_size, size_t new_size
         release(block, old_size);
         return NULL;
     }
-    if (old_size < LARGE_BYTES && new_size < LARGE_BYTES) {
+    if (old_size < MAPPED_BYTES && new_size < MAPPED_BYTES) {
         return realloc(block, new_size);
     }
-    void *moved = new_size < LARGE_BYTES ? malloc(new_size) : map_pages(whole_pages(new_size));
+    void *moved = take(new_size);
     if (moved && block) {
         memcpy(moved, block, ORR_MIN(old_size, new_size));
         release(block, old_size);

@@ -181,7 +181,7 @@ bool orr_is_instance(orr_world *world, orr_entity entity, const char *name) {
 static bool reserve_buffers(orr_world *world) {
     const orr_allocator *allocator = &world->allocator;
     orr__buffer *other = &world->round.commands;
-    size_t count = world->round.steps.count;
+    size_t count = world->round.entity_count;
     return (ORR_RESERVE(allocator, &other->words, world->queued.words.count) &&
             ORR_RESERVE(allocator, &other->destroys, count) &&
             ORR_RESERVE(allocator, &world->queued.destroys, count) &&

@@ -5,6 +5,11 @@
 #include "queries/walk.h"
 #include "world/world.h"
 
+// In one visit: enough that starting and ending its loops is lost in the rest.
+enum {
+    ORR__SKIMMED_ROWS = 8 * ORR_CHUNK_ROWS
+};
+
 typedef struct {
     orr__cells cells; // a copy
     uint32_t term;
@@ -21,15 +26,29 @@ typedef struct {
 // False if this walk is not the usual kind.
 bool orr__start_skim(orr__skim *skim, const orr_query *query, const orr__walk *walk);
 
+// The processor cannot guess where the next table's arrays start.
+static inline void orr__prefetch_table(const orr__skim *skim, uint32_t number) {
+    for (const orr__skimmed_term *term = skim->terms; term < skim->terms + skim->term_count;
+         term++) {
+        if (number < term->cells.by_table.count) {
+            const orr__location *at = &term->cells.by_table.items[number];
+            __builtin_prefetch(at->marks);
+            for (uintptr_t line = 0; line < 4; line++) {
+                __builtin_prefetch(at->values + 64 * line);
+            }
+        }
+    }
+}
+
 // For a table that has no watchers.
 static inline void orr__skim_table(const orr__skim *skim, uint32_t number) {
     orr_world *world = skim->world;
     const orr__table *table = orr__table_at(world, number);
     orr_chunk *chunk = skim->walk->chunk;
     size_t position = world->scratch.position;
-    for (uint32_t first = 0; first < table->count; first += ORR_CHUNK_ROWS) {
+    for (uint32_t first = 0; first < table->count; first += ORR__SKIMMED_ROWS) {
         chunk->entities = table->entities + first;
-        chunk->count = ORR_MIN(table->count - first, ORR_CHUNK_ROWS);
+        chunk->count = ORR_MIN(table->count - first, ORR__SKIMMED_ROWS);
         for (const orr__skimmed_term *term = skim->terms; term < skim->terms + skim->term_count;
              term++) {
             const orr__location *at = term->cells.by_table.items;
@@ -38,8 +57,8 @@ static inline void orr__skim_table(const orr__skim *skim, uint32_t number) {
                 continue;
             }
             chunk->columns[term->term] = at[number].values + first * term->cells.size;
-            if (term->writes) {
-                at[number].marks[first / ORR_CHUNK_ROWS] = world->mark;
+            for (uint32_t row = 0; term->writes && row < chunk->count; row += ORR_CHUNK_ROWS) {
+                at[number].marks[(first + row) / ORR_CHUNK_ROWS] = world->mark;
             }
         }
         skim->walk->visit(chunk);

@@ -229,6 +229,8 @@ static bool walk_tables(walker *walking) {
             continue;
         }
         if (skims && table->watcher_count == 0) {
+            orr__prefetch_table(&skim,
+                                cache->tables.items[ORR_MIN(i + 1, cache->tables.count - 1)]);
             orr__skim_table(&skim, number);
         } else if (bind_table(walking, number)) {
             visit_rows(walking, 0, table->count);

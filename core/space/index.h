@@ -46,6 +46,10 @@ typedef struct {
     orr__boxes spare_boxes;
 } orr__space;
 
+static inline bool orr__has_z(const orr__space *space) {
+    return space->places.layouts[ORR__POSITION].dimensions == 3;
+}
+
 // False, with the reason noted, unless the world has a spatial component.
 bool orr__check_spatial(orr_world *world);
 

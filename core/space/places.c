@@ -76,6 +76,7 @@ static double read_coordinate(const orr_field *field, const char *value) {
 
 orr__box orr__box_at(const orr_world *world, const orr__placed *rows, uint32_t row) {
     const orr__layout *layouts = world->space.places.layouts;
+    ORR_ASSERT(rows->positions);
     orr__box box = {.index = orr_entity_index(rows->entities[row])};
     for (uint32_t axis = 0; axis < layouts[ORR__POSITION].dimensions; axis++) {
         box.center[axis] = read_coordinate(layouts[ORR__POSITION].fields[axis],
@@ -110,12 +111,16 @@ bool orr_locate(const orr_world *world, orr_entity entity, double point[3]) {
 
 bool orr__prepare_copy(orr_world *world, uint32_t table, const orr__column *column,
                        uint32_t *copy) {
-    bool is_extent = column == orr__placing_column(world, table, ORR__EXTENT);
+    const orr__column *position = orr__placing_column(world, table, ORR__POSITION);
     *copy = 0;
-    if (!is_extent && column != orr__placing_column(world, table, ORR__POSITION)) {
+    if (!position) {
         return true;
     }
-    *copy = 2 * table + (is_extent ? ORR__EXTENT : ORR__POSITION);
+    const orr__column *extent = orr__placing_column(world, table, ORR__EXTENT);
+    if (column != position && !(extent && column == extent)) {
+        return true;
+    }
+    *copy = 2 * table + (column == position ? ORR__POSITION : ORR__EXTENT);
     orr__places *places = &world->space.places;
     size_t rows = orr__table_at(world, table)->capacity;
     if (!ORR_EXTEND(&world->allocator, &places->copies, (size_t)*copy + 1)) {

@@ -121,7 +121,7 @@ static bool search(const cast *ray) {
 }
 
 static bool aim(orr_world *world, const orr_ray *given, cast *ray) {
-    bool has_z = world->space.places.layouts[ORR__POSITION].dimensions == 3;
+    bool has_z = orr__has_z(&world->space);
     *ray = (cast){
         world,
         {given->origin.x, given->origin.y, has_z ? given->origin.z : 0},

@@ -108,26 +108,26 @@ ORR__INLINE bool gather(orr_world *world, shape_kind kind, const shape *area,
 
 static bool gather_near(orr_world *world, const double center[3], double radius,
                         const orr_allocator *allocator, orr_indices *found) {
-    uint32_t dimensions = world->space.places.layouts[ORR__POSITION].dimensions;
+    bool has_z = orr__has_z(&world->space);
     shape ball = {.radius_squared = radius * radius};
     // Wide enough for all that passes the test, where squares round, overflow or vanish.
     double reach = isinf(ball.radius_squared) ? INFINITY : radius * (1 + 1e-9) + 1e-150;
     bool empty = !(radius >= 0);
-    for (uint32_t axis = 0; axis < dimensions; axis++) {
+    for (uint32_t axis = 0; axis < (has_z ? 3 : 2); axis++) {
         ball.center[axis] = center[axis];
         ball.bounds.min[axis] = center[axis] - reach;
         ball.bounds.max[axis] = center[axis] + reach;
         empty |= !isfinite(center[axis]);
     }
-    return empty || (dimensions == 3 ? gather(world, BALL, &ball, allocator, found)
-                                     : gather(world, DISC, &ball, allocator, found));
+    return empty || (has_z ? gather(world, BALL, &ball, allocator, found)
+                           : gather(world, DISC, &ball, allocator, found));
 }
 
 static bool gather_box(orr_world *world, const double min[3], const double max[3],
                        const orr_allocator *allocator, orr_indices *found) {
     shape box = {0};
     bool empty = false;
-    for (uint32_t axis = 0; axis < world->space.places.layouts[ORR__POSITION].dimensions; axis++) {
+    for (uint32_t axis = 0; axis < (orr__has_z(&world->space) ? 3 : 2); axis++) {
         box.bounds.min[axis] = min[axis];
         box.bounds.max[axis] = max[axis];
         empty |= !(min[axis] <= max[axis]);

@@ -137,7 +137,7 @@ void model_copy(model *state, orr_entity from, orr_entity to, kind left_out) {
     thing source = after_orders(state, model_find(state, from));
     for (const fact *known = source.facts; known < source.facts + source.count; known++) {
         if (known->what != left_out) {
-            model_queue(state, (order){SET, to, known->what, known->target, known->value});
+            model_queue(state, (order){SET, known->what, to, known->target, known->value});
         }
     }
 }

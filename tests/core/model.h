@@ -57,8 +57,8 @@ typedef enum {
 
 typedef struct {
     verb does;
-    orr_entity entity;
     kind what;
+    orr_entity entity;
     orr_entity target;
     int32_t value;
 } order;

@@ -79,14 +79,14 @@ static orr_status tell_world(order next) {
 static bool reaction(const hook_call *call, orr_entity aim, orr_entity link, order *next) {
     if (call->hook == 0 && call->values[0] % 4 == 0 &&
         (call->removal || call->values[1] == NO_VALUE)) {
-        *next = (order){SET, call->entity, call->removal ? FOLDED : SPARE, 0, 3};
+        *next = (order){SET, call->removal ? FOLDED : SPARE, call->entity, 0, 3};
         return true;
     }
     if (call->hook == 1 && call->removal && call->values[1] % 2 == 0) {
-        *next = (order){DESTROY, aim};
+        *next = (order){DESTROY, NOTHING, aim};
         return true;
     }
-    *next = (order){SET, call->entity, AIM, link, 5};
+    *next = (order){SET, AIM, call->entity, link, 5};
     return call->hook == 2 && !call->removal && call->values[1] != NO_VALUE;
 }
 
@@ -263,7 +263,7 @@ static orr_entity any_entity(void) {
 }
 
 static void note_spawn(orr_entity id) {
-    model_queue(&reference, (order){SPAWN, id});
+    model_queue(&reference, (order){SPAWN, NOTHING, id});
     recent[roll(16)] = id;
 }
 
@@ -271,7 +271,8 @@ static void give_an_order(void) {
     static const verb verbs[] = {SET, SET, SET, SET, SET, ENSURE, REMOVE, REMOVE, REMOVE};
     static orr_entity last;
     last = roll(2) && model_find(&reference, last) ? last : any_entity();
-    order next = {roll(30) ? verbs[roll(9)] : DESTROY, last, 1 + roll(KIND_COUNT - 1)};
+    order next = {roll(30) ? verbs[roll(9)] : DESTROY, .entity = last};
+    next.what = 1 + roll(KIND_COUNT - 1);
     next.value = next.what == COUNTED ? 1 : (int32_t)roll(8);
     if (next.does != DESTROY && next.what >= LINK) {
         const thing *holder = model_find(&reference, last);
@@ -316,7 +317,7 @@ static void copy_or_move(void) {
     } else if (lives && source != destination && model_find(&reference, destination)) {
         AGREE(orr_move(world, source, destination) == ORR_OK);
         model_copy(&reference, source, destination, DISABLED);
-        model_queue(&reference, (order){DESTROY, source});
+        model_queue(&reference, (order){DESTROY, NOTHING, source});
     }
 }
 
@@ -330,21 +331,42 @@ static void spawn_prefab(void) {
     orr_rollback(world);
     AGREE(orr_spawn_prefab(world, "large", ORR_VALUES({components[FOLDED], &value})) == ids[0]);
     const order orders[] = {
-        {SPAWN, ids[0]},
-        {SPAWN, ids[1]},
-        {SPAWN, ids[2]},
-        {SET, ids[0], FOLDED, 0, value},
-        {SET, ids[0], COUNTED, 0, 2},
-        {SET, ids[0], PLAIN, 0, 1},
-        {SET, ids[1], NAMED, 0, 0},
-        {SET, ids[1], SPARE, 0, 2},
-        {SET, ids[1], TAG},
-        {SET, ids[1], LINK, ids[0], 1},
-        {SET, ids[1], PARENT, ids[0]},
-        {SET, ids[2], PARENT, ids[0]},
+        {SPAWN, NOTHING, ids[0]},
+        {SPAWN, NOTHING, ids[1]},
+        {SPAWN, NOTHING, ids[2]},
+        {SET, FOLDED, ids[0], 0, value},
+        {SET, COUNTED, ids[0], 0, 2},
+        {SET, PLAIN, ids[0], 0, 1},
+        {SET, NAMED, ids[1], 0, 0},
+        {SET, SPARE, ids[1], 0, 2},
+        {SET, TAG, ids[1]},
+        {SET, LINK, ids[1], ids[0], 1},
+        {SET, PARENT, ids[1], ids[0]},
+        {SET, PARENT, ids[2], ids[0]},
     };
     for (size_t i = 0; i < ORR_COUNT_OF(orders); i++) {
         model_queue(&reference, orders[i]);
+    }
+}
+
+// Like commands for many in a row, as a loop over a query gives, take a path of their own.
+static void order_everyone(void) {
+    static const kind plain[] = {PLAIN, SPARE, TAG};
+    order orders[2];
+    uint32_t count = 1 + roll(2);
+    for (uint32_t i = 0; i < count; i++) {
+        orders[i] = (order){roll(3) ? SET : REMOVE};
+        orders[i].what = plain[roll(3)];
+    }
+    orr_entities everyone = orr_select(world, roll(2) ? "" : "Plain");
+    for (uint32_t i = 0; i < everyone.count * count; i++) {
+        order next = orders[i % count];
+        next.entity = everyone.ids[i / count];
+        next.value = (int32_t)roll(8);
+        if (next.entity != ORR_WORLD_ENTITY) {
+            AGREE(tell_world(next) == ORR_OK);
+            model_queue(&reference, next);
+        }
     }
 }
 
@@ -393,6 +415,8 @@ static void take_a_step(uint32_t batch) {
         compare_matches((orr_entities){told, (uint32_t)told_count}, &hooks[3]);
     } else if (choice < 7 && reference.count + 3 <= MODEL_ENTITIES) {
         spawn_prefab();
+    } else if (choice < 10) {
+        order_everyone();
     } else if (roll(batch) == 0) {
         sync_both(orr_sync);
     } else {

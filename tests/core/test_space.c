@@ -226,7 +226,7 @@ static void expect_touching(orr_entities found, const double at[3], double radiu
     for (const body *one = scene.bodies; one < scene.bodies + POPULATION; one++) {
         double squared = 0;
         bool overlaps = true;
-        for (int axis = 0; axis < scene.dimensions; axis++) {
+        for (int axis = 0; axis < 3; axis++) {
             double gap = fabs(one->center[axis] - at[axis]) - one->half[axis];
             squared += gap < 0 ? 0 : gap * gap;
             overlaps &= one->center[axis] + one->half[axis] >= at[axis] - radius &&

@@ -3,6 +3,8 @@
 #include <protocol/frame.h>
 #include <protocol/json.h>
 
+#include <orrery/ecs.h>
+
 #include <inttypes.h>
 
 typedef struct {
@@ -147,5 +149,25 @@ Test(deltas, callbacks_run_after_the_whole_delta_and_ids_are_only_numbers) {
     orr_destroy(game.world, dies);
     send_tick(&cast);
     cr_assert_str_eq(notes.calls, "gone 3;new 5;new 4;Friend 2;gone 3;new 5;new 4;Friend 2;");
+    end_broadcast(&cast);
+}
+
+Test(deltas, carry_instances_but_no_template_timer_or_layer) {
+    plane game = create_plane();
+    orr_signal bell = orr_define_signal(game.world, &(orr_signal_desc){"Bell", .local = true});
+    orr_add_layer(game.world, &(orr_layer_desc){"level"});
+    broadcast cast;
+    diary notes = {&cast};
+    orr_decoder_desc desc = {{NULL, on_gone, on_new, on_change, &notes}};
+    cast = begin_broadcast(game.world, ORR_PUBLIC, &desc);
+    orr_define_prefab(game.world,
+                      &(orr_prefab_desc){"tree", .values = ORR_VALUES({game.position})});
+    orr_open_layer(game.world, "level");
+    orr_start_timer(game.world, &(orr_event){bell}, 100);
+    orr_set_layer(game.world, orr_spawn_prefab(game.world, "tree", NULL), "level");
+    send_tick(&cast);
+    orr_close_layer(game.world, "level");
+    send_tick(&cast);
+    cr_assert_str_eq(notes.calls, "new 6;new 6;gone 6;gone 6;");
     end_broadcast(&cast);
 }
