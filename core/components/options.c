@@ -112,17 +112,33 @@ static bool check_base(const orr_world *world, orr_component number, const orr_t
     return true;
 }
 
-static bool check_only_one(const orr_world *world, const orr_component_desc *desc,
-                           orr_error *error) {
+// The name of another component that has the place which this one wants, or NULL.
+static const char *rival_of(const orr_world *world, const orr_component_desc *desc) {
     for (orr_component number = 1; number <= orr_component_count(world); number++) {
         const orr_component_desc *other = &orr_describe(world, number)->options;
-        if ((desc->spatial ? other->spatial : other->extent) &&
+        if (((desc->spatial && other->spatial) || (desc->extent && other->extent)) &&
             strcmp(other->name, desc->name) != 0) {
-            return ORR_FAIL(error, ORR_BAD_ARGS, "\"%s\" is already the world's %s component",
-                            other->name, desc->spatial ? "spatial" : "extent");
+            return other->name;
         }
     }
-    return true;
+    return NULL;
+}
+
+static bool check_only_one(const orr_world *world, const orr_component_desc *desc,
+                           orr_error *error) {
+    const char *rival = rival_of(world, desc);
+    return !rival || ORR_FAIL(error, ORR_BAD_ARGS, "\"%s\" is already the world's %s component",
+                              rival, desc->spatial ? "spatial" : "extent");
+}
+
+void orr__give_way(const orr_world *world, orr_component_desc *desc, const orr_type *type) {
+    orr_error ignored;
+    if (desc->base && !check_base(world, desc->base, type, &ignored)) {
+        desc->base = 0;
+    }
+    if ((desc->spatial || desc->extent) && rival_of(world, desc)) {
+        desc->spatial = desc->extent = false;
+    }
 }
 
 bool orr__check_options(const orr_world *world, const orr_component_desc *desc,
@@ -130,6 +146,9 @@ bool orr__check_options(const orr_world *world, const orr_component_desc *desc,
     if (desc->size && desc->size != type->size) {
         return ORR_FAIL(error, ORR_BAD_ARGS, "its fields take %u bytes, but its struct takes %zu",
                         type->size, desc->size);
+    }
+    if (desc->was && !orr__check_type_name(desc->was, error)) {
+        return ORR_FAIL_IN(error, "was");
     }
     return check_combination(desc, type, error) &&
            (!desc->base || check_base(world, desc->base, type, error)) &&

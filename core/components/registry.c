@@ -102,9 +102,10 @@ static void describe(orr__component *component, const orr_component_desc *desc,
     };
     for (uint32_t i = 0; i < type->field_count; i++) {
         const orr_field *field = &type->fields[i];
-        component->fields[i] = (orr_field_desc){field->name, field->type, field->merge};
+        component->fields[i] = (orr_field_desc){field->name, field->type, field->merge, field->was};
     }
     info->options.name = type->name;
+    info->options.was = desc->was ? memcpy(component->was, desc->was, strlen(desc->was)) : NULL;
     info->options.fields = type->field_count ? component->fields : NULL;
     info->options.defaults = desc->defaults ? type->defaults : NULL;
 
@@ -142,6 +143,8 @@ static bool add(orr_world *world, const orr_component_desc *desc, const orr_type
     }
     describe(component, desc, type, flags);
     component->number = number;
+    component->declared =
+        !(flags & ORR__DEFINE_INTERNAL) && !world->transaction.open && world->timeline.tick == 0;
     registry->all.items[registry->all.count++] = component;
     orr_map_put(allocator, &registry->by_key, component->key, number);
     orr__note_defined(world, component);
@@ -174,6 +177,11 @@ orr_component orr__define(orr_world *world, const orr_component_desc *desc, unsi
         return ORR_FAIL(&world->error, ORR_BAD_ARGS,
                         "\"%.*s\": names that start with \"orrery.\" are the engine's own",
                         ORR_QUOTED(orr_text(desc->name)));
+    }
+    if (desc->was && !(flags & ORR__DEFINE_INTERNAL) &&
+        (is_internal_name(desc->was) || orr_find_component(world, desc->was) - 1 < ORR_CHILD_OF)) {
+        return ORR_FAIL(&world->error, ORR_BAD_ARGS, "\"%.*s\": was: \"%.*s\" is built in",
+                        ORR_QUOTED(orr_text(desc->name)), ORR_QUOTED(orr_text(desc->was)));
     }
     orr_type *type = create_type(world, desc);
     if (!type) {

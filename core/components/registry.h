@@ -22,10 +22,12 @@ typedef struct {
     bool opaque;
     bool hides;        // its tables match only the queries that name it
     bool has_derived;  // some component has it as its base
+    bool declared;     // by a game as it was set up, which will declare it again before a load
     uint32_t relation; // which of the storage's pair sets is its own
     orr_component number;
     uint64_t key;      // a hash of its name
     orr_entity entity; // holds its own components; 0 until asked for
+    char was[sizeof "orrery." + ORR_MAX_NAME_BYTES];
     orr_component_info info;
     orr_field_desc fields[]; // what `info.options.fields` points at
 } orr__component;

@@ -25,9 +25,11 @@ bool orr__join_current_layer(orr_world *world, orr_entity entity) {
            orr__relate(world, entity, ORR__IN_LAYER, world->layer, NULL, ORR_ALL_FIELDS);
 }
 
-// 0 on failure.
-static orr_component define_tag(orr_world *world, const char *name) {
-    char tag[sizeof "orrery.Layer_" + ORR_MAX_LAYER_NAME_BYTES];
+typedef struct {
+    char text[sizeof ORR__LAYER_PREFIX + ORR_MAX_LAYER_NAME_BYTES];
+} tag_name;
+
+static bool name_tag(orr_world *world, const char *name, tag_name *tag) {
     orr_string text = orr_text(name);
     if (!orr_is_name(text) || text.size > ORR_MAX_LAYER_NAME_BYTES) {
         return ORR_FAIL(
@@ -35,19 +37,29 @@ static orr_component define_tag(orr_world *world, const char *name) {
             "\"%.*s\" cannot name a layer: use 1 to %d letters, digits and _, with no digit first",
             ORR_QUOTED(text), ORR_MAX_LAYER_NAME_BYTES);
     }
-    snprintf(tag, sizeof tag, "orrery.Layer_%s", name);
-    return orr__define(world, &(orr_component_desc){.name = tag}, ORR__DEFINE_INTERNAL);
+    snprintf(tag->text, sizeof tag->text, ORR__LAYER_PREFIX "%s", name);
+    return true;
+}
+
+// 0 on failure.
+static orr_component define_tag(orr_world *world, const orr_layer_desc *desc) {
+    tag_name name;
+    tag_name was;
+    if (!name_tag(world, desc->name, &name) || (desc->was && !name_tag(world, desc->was, &was))) {
+        return 0;
+    }
+    orr_component_desc tag = {.name = name.text, .was = desc->was ? was.text : NULL};
+    return orr__define(world, &tag, ORR__DEFINE_INTERNAL);
 }
 
 orr_status orr_add_layer(orr_world *world, const orr_layer_desc *desc) {
     size_t component_count = world->components.all.count;
-    orr_component tag =
-        orr__check_declaring(world, "add a layer") ? define_tag(world, desc->name) : 0;
+    orr_component tag = orr__check_declaring(world, "add a layer") ? define_tag(world, desc) : 0;
     if (!tag) {
         return orr__report(world);
     }
-    orr_status status =
-        orr_add_group(world, &(orr_group_desc){.name = desc->name, .priority = desc->priority});
+    orr_status status = orr_add_group(
+        world, &(orr_group_desc){.name = desc->name, .priority = desc->priority, .was = desc->was});
     if (status != ORR_OK) {
         orr__undefine_from(world, component_count);
         return status;

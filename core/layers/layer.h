@@ -4,6 +4,8 @@
 
 #include "systems/schedule.h"
 
+#define ORR__LAYER_PREFIX "orrery.Layer_"
+
 // Of a group that is a layer. 0 while it is closed.
 orr_entity orr__open_layer_entity(const orr_world *world, const orr__system *group);
 

@@ -11,6 +11,7 @@ orr_signal orr_define_signal(orr_world *world, const orr_signal_desc *desc) {
         .size = desc->size,
         .defaults = desc->defaults,
         .replicate = desc->local ? ORR_REPLICATE_NONE : ORR_REPLICATE_ALL,
+        .was = desc->was,
     };
     orr_signal signal = orr__define(world, &component, ORR__DEFINE_SIGNAL);
     orr__outcome(world, signal != 0);
@@ -73,10 +74,11 @@ void orr_remove_receiver(orr_world *world, orr_receiver receiver) {
     }
 }
 
-void orr__deliver(orr_world *world, const orr_event *event) {
+static void deliver(orr_world *world, const orr_event *event) {
     orr__signals *signals = &world->signals;
     size_t position = world->scratch.position;
     orr_entity layer = world->layer;
+    orr_step outer = orr__begin_step(world, ORR_STEP_EVENT, orr__name_of(world, event->signal));
     bool goes_on = true;
     world->layer = 0;
     world->iterating++; // a sync would move the arguments, and the lists that the sender holds
@@ -91,10 +93,19 @@ void orr__deliver(orr_world *world, const orr_event *event) {
     signals->depth--;
     world->iterating--;
     world->layer = layer;
+    world->steps.running = outer;
     bool local = orr_describe(world, event->signal)->options.replicate == ORR_REPLICATE_NONE;
     if (goes_on && signals->watch && !local) {
         signals->watch(event, signals->watch_context);
     }
+}
+
+bool orr__deliver_and_sync(orr_world *world, const orr_event *event) {
+    orr_step outer = orr__begin_step(world, ORR_STEP_EVENT, orr__name_of(world, event->signal));
+    deliver(world, event);
+    bool synced = orr__sync(world);
+    orr__end_step(world, outer);
+    return synced;
 }
 
 static void free_arguments(orr_world *world, const orr_event *event) {
@@ -140,7 +151,7 @@ static bool emit(orr_world *world, orr_event event) {
                         "receivers are emitting %d deep: does one of \"%s\" emit it again?",
                         ORR_MAX_EMIT_DEPTH, orr__name_of(world, event.signal));
     }
-    orr__deliver(world, &event);
+    deliver(world, &event);
     return true;
 }
 
@@ -151,8 +162,7 @@ orr_status orr_emit(orr_world *world, const orr_event *event) {
 // The commit has applied, so what the receivers queue can only fail on its own.
 void orr__release_held_events(orr_world *world) {
     for (size_t i = 0; i < world->signals.held.count; i++) {
-        orr__deliver(world, &world->signals.held.items[i]);
-        orr__outcome(world, orr__sync(world));
+        orr__outcome(world, orr__deliver_and_sync(world, &world->signals.held.items[i]));
     }
     orr__drop_held_events(world);
 }

@@ -44,7 +44,7 @@ typedef struct {
 
 // Checks an event, and gives it the default arguments if it has none.
 bool orr__complete_event(orr_world *world, orr_event *event);
-void orr__deliver(orr_world *world, const orr_event *event);
+bool orr__deliver_and_sync(orr_world *world, const orr_event *event);
 
 // After a commit, and on a rollback.
 void orr__release_held_events(orr_world *world);

@@ -99,7 +99,8 @@ bool orr__list_due_timers(orr_world *world) {
     return true;
 }
 
-static void deliver_payload(orr_world *world, orr_entity entity, const orr__timer *timer) {
+// A load may have dropped its signal.
+static bool deliver_payload(orr_world *world, orr_entity entity, const orr__timer *timer) {
     const orr__table *table = orr__table_at(world, orr__record_of(world, entity)->table);
     for (uint32_t i = 1; i < table->column_count; i++) {
         orr_signal signal = table->columns[i].component;
@@ -107,10 +108,11 @@ static void deliver_payload(orr_world *world, orr_entity entity, const orr__time
         if (info->signal) {
             const void *args =
                 info->type->size ? orr_get(world, entity, signal) : info->type->defaults;
-            orr__deliver(world, &(orr_event){signal, args, timer->client, timer->about});
-            return;
+            return orr__deliver_and_sync(world,
+                                         &(orr_event){signal, args, timer->client, timer->about});
         }
     }
+    return orr__sync(world);
 }
 
 bool orr__fire_timer(orr_world *world, orr_entity timer) {
@@ -118,11 +120,7 @@ bool orr__fire_timer(orr_world *world, orr_entity timer) {
     if (!found) {
         return true;
     }
-    bool fired = orr__doom(world, timer);
-    if (fired) {
-        deliver_payload(world, timer, found);
-        fired = orr__sync(world);
-    }
+    bool fired = orr__doom(world, timer) && deliver_payload(world, timer, found);
     // A round that was refused for what the receivers queued must not leave it to fire again.
     if (!fired && !(orr__doom(world, timer) && orr__sync(world))) {
         world->signals.next_due = 0;

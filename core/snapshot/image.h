@@ -25,7 +25,7 @@ enum {
     ORR__IMAGE_VERSION = 1,
 };
 
-// A component's flags: these options in order from bit 0, then ORR__IMAGE_SIGNAL.
+// A component's flags: these options in order from bit 0, then the three below.
 #define ORR__IMAGE_OPTIONS(desc)                                                                   \
     {                                                                                              \
         &(desc)->relation, &(desc)->exclusive, &(desc)->cascade, &(desc)->one_frame,               \
@@ -36,6 +36,7 @@ enum {
 enum {
     ORR__IMAGE_SIGNAL = 1 << 9,
     ORR__IMAGE_HIDING = 1 << 10,
+    ORR__IMAGE_DECLARED = 1 << 11,
 };
 
 // A system's flags.

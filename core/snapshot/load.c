@@ -100,6 +100,15 @@ static bool read_state(orr__reader *reader, orr__system_states *states) {
            read_list(reader, &state->tracker, CHANGED);
 }
 
+static void follow_renames(const orr_world *world, orr__system_states *states) {
+    for (const orr__system *system = world->schedule.first; system; system = system->next) {
+        orr__system_state *state = find_state(states, system->was);
+        if (state && !find_state(states, system->state.name)) {
+            memcpy(state->name, system->state.name, sizeof state->name);
+        }
+    }
+}
+
 // Leaves a state for each of the world's systems, as well as all that the image has.
 static bool read_states(orr__reader *reader, orr__system_states *states) {
     orr_world *world = reader->world;
@@ -112,6 +121,7 @@ static bool read_states(orr__reader *reader, orr__system_states *states) {
             return false;
         }
     }
+    follow_renames(world, states);
     for (const orr__system *system = world->schedule.first; system; system = system->next) {
         orr__system_state *state = find_state(states, system->state.name);
         if (!state && (state = add_state(world, states, system->state.name)) != NULL) {
@@ -142,7 +152,9 @@ static void adopt(const orr__reader *reader, orr__system_states *states) {
     }
     for (size_t i = 0; i < reader->sources.count; i++) {
         const orr__source *source = &reader->sources.items[i];
-        orr__component_at(world, source->component->number)->entity = source->entity;
+        if (source->component) {
+            orr__component_at(world, source->component->number)->entity = source->entity;
+        }
     }
     for (orr__system *system = world->schedule.first; system; system = system->next) {
         orr__system_state *state = find_state(states, system->state.name);
@@ -194,28 +206,48 @@ static bool get_ready(orr_world *world) {
     return orr__check_idle(world, "load") && orr__sync(world) && orr__start_systems(world);
 }
 
-orr_status orr_load(orr_world *world, const void *image, size_t size) {
+static void tell_of_systems(const orr__reader *reader) {
+    const orr__system_states *unclaimed = &reader->world->schedule.unclaimed;
+    for (size_t i = 0; i < unclaimed->count; i++) {
+        const char *name = unclaimed->items[i].name;
+        orr__tell(&reader->options, (orr_difference){name}, "system \"%s\" is not declared", name);
+    }
+}
+
+static bool load(orr__reader *reader) {
+    orr_world *world = reader->world;
+    size_t component_count = world->components.all.count;
+    orr__timeline timeline;
+    if (!read_header(reader, &timeline) || !orr__read_schema(reader) ||
+        !orr__match_schema(reader) || !replace_state(reader)) {
+        orr__undefine_from(world, component_count);
+        return false;
+    }
+    world->timeline = timeline;
+    world->signals.next_due = 0;
+    orr__free_space(world);
+    orr__tell_of_components(reader);
+    tell_of_systems(reader);
+    return true;
+}
+
+orr_status orr_load_with(orr_world *world, const void *image, size_t size,
+                         const orr_load_desc *desc) {
     if (!get_ready(world)) {
         return orr__report(world);
     }
     const char *bytes = image ? image : "";
-    orr__reader reader = {world, bytes, bytes, bytes + size};
+    orr__reader reader = {world, desc ? *desc : (orr_load_desc){0}, bytes, bytes, bytes + size};
     size_t position = world->scratch.position;
-    size_t component_count = world->components.all.count;
-    orr__timeline timeline;
-    bool loaded =
-        read_header(&reader, &timeline) && orr__read_schema(&reader) && replace_state(&reader);
+    bool loaded = load(&reader);
     for (size_t i = 0; i < reader.sources.count; i++) {
         orr_destroy_type(&world->heap, reader.sources.items[i].type);
     }
     ORR_FREE_ARRAY(&world->heap, &reader.sources);
     world->scratch.position = position;
-    if (!loaded) {
-        orr__undefine_from(world, component_count);
-        return orr__report(world);
-    }
-    world->timeline = timeline;
-    world->signals.next_due = 0;
-    orr__free_space(world);
-    return ORR_OK;
+    return orr__outcome(world, loaded);
+}
+
+orr_status orr_load(orr_world *world, const void *image, size_t size) {
+    return orr_load_with(world, image, size, NULL);
 }

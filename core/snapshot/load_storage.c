@@ -3,6 +3,8 @@
 
 #include <support/engine.h>
 
+#include <inttypes.h>
+
 // While loading, an index that the image has not yet accounted for is dead, with this as its row.
 enum {
     UNCLAIMED = 0,
@@ -78,7 +80,7 @@ static bool claim_rows(orr__reader *reader, uint32_t number, uint32_t count) {
     const orr__table *table = orr__table_at(reader->world, number);
     const orr_entity *entities = orr__entities_of(table);
     bool internal = orr__column_of(table, ORR__INTERNAL) != 0;
-    for (uint32_t row = 0; row < count; row++) {
+    for (uint32_t row = table->count; row < table->count + count; row++) {
         orr__record *record = claim(reader, &ids, entities[row]);
         if (!record) {
             return false;
@@ -98,73 +100,98 @@ static bool read_target(orr__reader *reader, orr_entity *target) {
     }
     uint32_t number = (uint32_t)*target;
     if (orr__is_component_target(*target) && number - 1 < reader->sources.count) {
-        *target = orr_component_target(reader->sources.items[number - 1].component->number);
-        return true;
+        const orr__source *source = &reader->sources.items[number - 1];
+        *target = source->component ? orr_component_target(source->component->number) : 0;
+        return *target || ORR_FAIL(&reader->world->error, ORR_BAD_ARGS,
+                                   "\"%s\" cannot be dropped while it is the target of a pair",
+                                   source->desc.name);
     }
     return (*target >> 32 <= ORR__LAST_GENERATION &&
             number < reader->world->storage.ids.records.count) ||
            orr__damaged(reader, "a pair's target is out of range");
 }
 
-static bool load_pairs(orr__reader *reader, const orr__source *source, orr_entity holder) {
+static bool load_pair(orr__reader *reader, orr__source *source, orr_entity holder) {
     orr_world *world = reader->world;
     orr__pairs *pairs = orr__pairs_of(world, source->component->number);
+    orr_entity target = 0;
+    if (!read_target(reader, &target) || !orr__reserve_pair(world, pairs, holder, target)) {
+        return false;
+    }
+    if (orr__find_pair(pairs, holder, target)) {
+        return orr__damaged(reader, "a pair is given twice");
+    }
+    // A load frees no pair, so the next one takes the node after the last.
+    char *value = orr__pair_value(pairs, (uint32_t)pairs->nodes.count);
+    if (!orr__load_values(reader, source, value, (orr_entities){&holder, 1})) {
+        return false;
+    }
+    orr__add_pair(world, pairs, holder, target);
+    return true;
+}
+
+static bool skip_pair(orr__reader *reader, orr__source *source, orr_entity holder) {
+    if (source->component && !reader->options.lossy) {
+        return ORR_FAIL(&reader->world->error, ORR_BAD_ARGS,
+                        "\"%s\" is now exclusive, but entity %" PRIu64 " has several targets",
+                        source->component->info.type->name, holder);
+    }
+    source->lost_pairs++;
+    return orr__take(reader, sizeof(orr_entity)) &&
+           orr__load_values(reader, source, NULL, (orr_entities){&holder, 1});
+}
+
+static bool load_pairs(orr__reader *reader, orr__source *source, orr_entity holder) {
     uint32_t count = 0;
     if (!orr__read_count(reader, &count, sizeof(orr_entity), UINT32_MAX)) {
         return false;
     }
-    if (count > 1 && source->component->info.options.exclusive) {
-        return ORR_FAIL(&world->error, ORR_BAD_ARGS,
-                        "\"%s\" is exclusive, but was saved with several targets",
-                        source->type->name);
-    }
     for (uint32_t i = 0; i < count; i++) {
-        orr_entity target = 0;
-        if (!read_target(reader, &target) || !orr__reserve_pair(world, pairs, holder, target)) {
+        bool kept = source->component && (i == 0 || !source->component->info.options.exclusive);
+        if (!(kept ? load_pair : skip_pair)(reader, source, holder)) {
             return false;
         }
-        if (orr__find_pair(pairs, holder, target)) {
-            return orr__damaged(reader, "a pair is given twice");
-        }
-        // A load frees no pair, so the next one takes the node after the last.
-        if (!orr__load_values(reader, source, orr__pair_value(pairs, (uint32_t)pairs->nodes.count),
-                              1)) {
-            return false;
-        }
-        orr__add_pair(world, pairs, holder, target);
     }
     return count > 0 || orr__damaged(reader, "a holder has no pairs");
 }
 
-static bool load_column(orr__reader *reader, const orr__source *source, const orr__table *table,
-                        uint32_t count) {
-    if (!source->component->info.options.relation) {
-        const orr__column *column =
-            &table->columns[orr__column_of(table, source->component->number)];
-        return orr__load_values(reader, source, column->values, count);
+// Where the values of the rows being loaded go: after the table's last. NULL if nowhere.
+static char *first_new_cell(const orr__table *table, const orr__source *source) {
+    if (!source->component) {
+        return NULL;
     }
-    for (uint32_t row = 0; row < count; row++) {
-        if (!load_pairs(reader, source, orr__entities_of(table)[row])) {
+    const orr__column *column = &table->columns[orr__column_of(table, source->component->number)];
+    return column->values ? orr__cell(column, table->count) : NULL;
+}
+
+static bool load_column(orr__reader *reader, orr__source *source, const orr__table *table,
+                        orr_entities rows) {
+    if (!source->desc.relation) {
+        return orr__load_values(reader, source, first_new_cell(table, source), rows);
+    }
+    for (uint32_t row = 0; row < rows.count; row++) {
+        if (!load_pairs(reader, source, rows.ids[row])) {
             return false;
         }
     }
     return true;
 }
 
-static void drop_column(orr_world *world, const orr__table *table, orr_component component,
+static void drop_column(orr_world *world, const orr__source *source, const orr__table *table,
                         uint32_t count) {
-    const orr__column *column = &table->columns[orr__column_of(table, component)];
-    for (uint32_t row = 0; column->size && row < count; row++) {
-        orr__drop_value(world, orr__component_at(world, component), orr__cell(column, row),
+    char *values = first_new_cell(table, source);
+    for (size_t row = 0; values && row < count; row++) {
+        orr__drop_value(world, source->component, values + row * source->component->size,
                         ORR_ALL_FIELDS);
     }
 }
 
-// A table's components, as the image and as the world number them.
+// A table's components: as the image numbers them, and those that are kept as the world does.
 typedef struct {
     uint32_t count;
+    uint32_t kept_count;
     uint16_t sources[ORR_MAX_COMPONENTS];
-    uint16_t components[ORR_MAX_COMPONENTS];
+    uint16_t kept[ORR_MAX_COMPONENTS];
     size_t least_row_bytes;
 } heading;
 
@@ -172,6 +199,7 @@ static bool read_heading(orr__reader *reader, heading *head) {
     if (!orr__read_count(reader, &head->count, sizeof(uint32_t), ORR_MAX_COMPONENTS)) {
         return false;
     }
+    head->kept_count = 0;
     head->least_row_bytes = sizeof(orr_entity);
     for (uint32_t i = 0, previous = 0, number = 0; i < head->count; i++, previous = number) {
         if (!ORR__READ(reader, &number)) {
@@ -182,41 +210,48 @@ static bool read_heading(orr__reader *reader, heading *head) {
         }
         const orr__source *source = &reader->sources.items[number - 1];
         head->sources[i] = (uint16_t)(number - 1);
-        head->components[i] = (uint16_t)source->component->number;
+        if (source->component) {
+            head->kept[head->kept_count++] = (uint16_t)source->component->number;
+        }
         // A bool before a string takes 24 bytes, and as few as 5 in an image.
-        head->least_row_bytes += source->transient ? 0 : source->type->size / 8;
+        head->least_row_bytes += source->desc.transient ? 0 : source->type->size / 8;
     }
     return true;
 }
 
-static bool load_table(orr__reader *reader) {
+// Tables that differed only by dropped components become one.
+static bool load_table(orr__reader *reader, uint32_t *living) {
     orr_world *world = reader->world;
     heading head;
     uint32_t count = 0;
-    size_t expected = world->storage.tables.count;
     uint32_t number = read_heading(reader, &head)
-                          ? orr__find_table(world, ORR__UNBORN, head.components, head.count)
+                          ? orr__find_table(world, ORR__UNBORN, head.kept, head.kept_count)
                           : 0;
-    if (!number || (number != expected && !orr__damaged(reader, "a table is given twice"))) {
+    if (!number || !orr__read_count(reader, &count, head.least_row_bytes, *living)) {
         return false;
     }
+    if (count == 0) {
+        return true;
+    }
     orr__table *table = orr__table_at(world, number);
-    if (!orr__read_count(reader, &count, head.least_row_bytes, ORR__MAX_INDEXES) ||
-        !orr__reserve_rows(world, table, count) ||
-        !orr__read(reader, orr__entities_of(table), count * sizeof(orr_entity)) ||
+    uint32_t first = table->count;
+    if (!orr__reserve_rows(world, table, (size_t)first + count) ||
+        !orr__read(reader, orr__entities_of(table) + first, count * sizeof(orr_entity)) ||
         !claim_rows(reader, number, count)) {
         return false;
     }
+    orr_entities rows = {orr__entities_of(table) + first, count};
     for (uint32_t i = 0; i < head.count; i++) {
-        if (!load_column(reader, &reader->sources.items[head.sources[i]], table, count)) {
+        if (!load_column(reader, &reader->sources.items[head.sources[i]], table, rows)) {
             while (i-- > 0) {
-                drop_column(world, table, head.components[i], count);
+                drop_column(world, &reader->sources.items[head.sources[i]], table, count);
             }
             return false;
         }
     }
-    table->count = count;
-    orr__mark_rows_from(table, 0, world->mark);
+    table->count += count;
+    *living -= count;
+    orr__mark_rows_from(table, first, world->mark);
     return true;
 }
 
@@ -247,10 +282,9 @@ bool orr__load_storage(orr__reader *reader) {
         return false;
     }
     for (uint32_t i = 0; i < table_count; i++) {
-        if (!load_table(reader)) {
+        if (!load_table(reader, &living)) {
             return false;
         }
-        living -= orr__table_at(world, i + ORR__FIRST_TABLE)->count;
     }
     if (living != 0 || !orr_enabled(world, ORR_WORLD_ENTITY) ||
         orr_is_internal(world, ORR_WORLD_ENTITY)) {

@@ -3,22 +3,42 @@
 
 #include "world/world.h"
 
-// One of the image's components, and the world's that goes by its name.
+#include <orrery/snapshot.h>
+
+// What became of one of the image's fields.
 typedef struct {
-    orr_type *type; // as the image describes it
-    const orr__component *component;
+    const orr_field *heir; // the world's field that takes its values; NULL if they are dropped
+    uint64_t lost;
+} orr__fate;
+
+// One of the image's components, and the world's that takes its values.
+typedef struct {
+    orr_type *type;          // as the image describes it
+    orr_component_desc desc; // the same; its `base` is the image's number
+    uint32_t flags;
     orr_entity entity;
-    bool transient;
+
+    const orr__component *component; // NULL if it is dropped
+    orr__fate *fates;                // by field
+    bool carried;                    // the load defined it
     bool same_layout;
+    bool decodes;   // opaque then and now
+    uint64_t count; // of values read
+    uint64_t lost_pairs;
 } orr__source;
 
 typedef struct {
     orr_world *world;
+    orr_load_desc options;
     const char *start;
     const char *at;
     const char *end;
     ORR_ARRAY_OF(orr__source) sources; // by the image's number, less 1
 } orr__reader;
+
+static inline bool orr__may_drop(const orr__reader *reader) {
+    return reader->options.may_drop || reader->options.lossy;
+}
 
 // Always false.
 bool orr__damaged(orr__reader *reader, const char *what);
@@ -37,11 +57,20 @@ const char *orr__read_name(orr__reader *reader);
 // What the value points at is in the image or in scratch memory.
 bool orr__read_value(orr__reader *reader, const orr_type *type, void *value);
 
-// Reads the components, and defines those that the world lacks.
+// Reads the components, into scratch memory.
 bool orr__read_schema(orr__reader *reader);
 
-// Fills `count` places with values that the world owns. After a failure, none is left to drop.
-bool orr__load_values(orr__reader *reader, const orr__source *source, char *values, size_t count);
+// Finds the world's component for each, and defines those that are carried along.
+bool orr__match_schema(orr__reader *reader);
+
+// Fills a place for each holder with a value that the world owns; `values` is NULL for a tag, and
+// for a component that is dropped. After a failure, no value is left to drop.
+bool orr__load_values(orr__reader *reader, orr__source *source, char *values, orr_entities holders);
 
 // Reads the ids and the tables into a storage that has just been started.
 bool orr__load_storage(orr__reader *reader);
+
+// Tells `on_difference` of one, or of all that concern components.
+ORR_PRINTF(3, 4)
+void orr__tell(const orr_load_desc *options, orr_difference difference, const char *format, ...);
+void orr__tell_of_components(const orr__reader *reader);

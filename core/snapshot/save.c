@@ -4,7 +4,8 @@
 static uint32_t flags_of(const orr__component *component) {
     const bool *options[] = ORR__IMAGE_OPTIONS(&component->info.options);
     uint32_t flags = (component->info.signal ? ORR__IMAGE_SIGNAL : 0) |
-                     (component->hides ? ORR__IMAGE_HIDING : 0);
+                     (component->hides ? ORR__IMAGE_HIDING : 0) |
+                     (component->declared ? ORR__IMAGE_DECLARED : 0);
     for (uint32_t i = 0; i < ORR_COUNT_OF(options); i++) {
         flags |= (uint32_t)*options[i] << i;
     }

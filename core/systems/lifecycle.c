@@ -6,8 +6,14 @@ static bool call(orr_world *world, const orr__system *system, orr_lifecycle_fn f
     if (!function) {
         return true;
     }
+    orr_step outer = orr__begin_step(world, ORR_STEP_LIFECYCLE, system->state.name);
     function(world, system->desc.context);
-    return orr__sync(world) || ORR_FAIL_IN(&world->error, "system \"%s\"", system->state.name);
+    bool synced = orr__sync(world);
+    if (system->stage < ORR__STOPPING) {
+        orr__end_step(world, outer);
+    }
+    world->steps.running = outer;
+    return synced || ORR_FAIL_IN(&world->error, "system \"%s\"", system->state.name);
 }
 
 bool orr__start_systems(orr_world *world) {

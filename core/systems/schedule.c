@@ -108,6 +108,9 @@ static bool check_desc(orr_world *world, const orr_system_desc *desc) {
     if (!orr__check_system_name(orr_text(desc->name), &world->error)) {
         return false;
     }
+    if (desc->was && !orr__check_system_name(orr_text(desc->was), &world->error)) {
+        return ORR_FAIL_IN(&world->error, "was");
+    }
     if (orr__find_system(world, desc->name)) {
         return ORR_FAIL(&world->error, ORR_BAD_ARGS, "a system or group has that name already");
     }
@@ -153,11 +156,14 @@ void orr__expire_unclaimed(orr_world *world) {
 
 static bool set_up(orr_world *world, orr__system *system, const orr_system_desc *desc) {
     system->desc = *desc;
-    system->desc.name = system->desc.query = system->desc.group = NULL;
+    system->desc.name = system->desc.query = system->desc.group = system->desc.was = NULL;
     system->desc.every = ORR_MAX(desc->every, 1);
     system->key = orr__hash_name(desc->name);
     system->starts_disabled = system->state.disabled = desc->disabled;
     memcpy(system->state.name, desc->name, strlen(desc->name) + 1);
+    if (desc->was) {
+        memcpy(system->was, desc->was, strlen(desc->was));
+    }
     if (desc->group && !find_group(world, desc->group, &system->group)) {
         return false;
     }
@@ -206,6 +212,7 @@ orr_status orr_add_group(orr_world *world, const orr_group_desc *desc) {
         .group = desc->group,
         .priority = desc->priority,
         .disabled = desc->disabled,
+        .was = desc->was,
     };
     return orr__outcome(world,
                         add(world, &group, true) || ORR_FAIL_IN(&world->error, "group \"%.*s\"",

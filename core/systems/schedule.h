@@ -29,6 +29,7 @@ typedef struct orr__system {
     struct orr__system *group;
     orr_system_desc desc; // without its strings
     orr__system_state state;
+    char was[ORR_MAX_NAME_BYTES + 1];
     bool is_group;
     bool disabled_at_begin; // what a rollback puts back
     bool starts_disabled;

@@ -88,8 +88,13 @@ static bool call_system(orr_world *world, orr__system *system, const pass *curre
     return orr__walk_query(system->query, &walk);
 }
 
+static orr_step begin_clearing(orr_world *world) {
+    return orr__begin_step(world, ORR_STEP_CLEARING, "one-frame components");
+}
+
 static bool run_system(orr_world *world, orr__system *system, const pass *current) {
     uint64_t start_ns = now_ns(world);
+    orr_step outer = orr__begin_step(world, ORR_STEP_SYSTEM, system->state.name);
     world->layer = orr__layer_around(world, system);
     bool ran = call_system(world, system, current);
     world->layer = 0;
@@ -98,9 +103,12 @@ static bool run_system(orr_world *world, orr__system *system, const pass *curren
         ran = ORR_FAIL(&world->error, ORR_MISUSE, "it left a transaction open");
     }
     ran &= orr__sync(world);
+    orr__end_step(world, outer);
     if (system->desc.clears) {
+        begin_clearing(world);
         ran &= clear_component(world, system->desc.clears);
         ran &= orr__sync(world);
+        orr__end_step(world, outer);
     }
     system->runs++;
     system->last_ns = now_ns(world) - start_ns;
@@ -196,8 +204,10 @@ static void finish_tick(orr_world *world, orr_error *first) {
     run_fixed_steps(world, first);
     run_pass(world, (pass){ORR_UPDATE, world->timeline.tick, seconds}, first);
     run_pass(world, (pass){ORR_LATE, world->timeline.tick, seconds}, first);
+    orr_step outer = begin_clearing(world);
     note(world, clear_one_frame(world), first);
     note(world, orr__sync(world), first);
+    orr__end_step(world, outer);
     fire_timers(world, first);
     orr__release_systems(world);
 }

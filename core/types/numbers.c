@@ -5,7 +5,9 @@
 #include <support/memory.h>
 
 #include <float.h>
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
@@ -15,11 +17,12 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
 typedef __int128 wide;
 
 static bool is_signed(orr_scalar scalar) {
-    return scalar <= ORR_I64;
+    return scalar >= ORR_I8 && scalar <= ORR_I64;
 }
 
 static wide greatest(orr_scalar scalar) {
-    return ((wide)1 << (orr_scalar_size(scalar) * 8 - is_signed(scalar))) - 1;
+    return scalar == ORR_BOOL ? 1
+                              : ((wide)1 << (orr_scalar_size(scalar) * 8 - is_signed(scalar))) - 1;
 }
 
 static wide least(orr_scalar scalar) {
@@ -68,8 +71,11 @@ static bool convert_integer(orr_scalar scalar, void *place, wide value) {
         write_float(scalar, place, (double)value);
         return (wide)read_float(scalar, place) == value;
     }
+    if (value < least(scalar) || value > greatest(scalar)) {
+        return false;
+    }
     memcpy(place, &value, orr_scalar_size(scalar));
-    return value >= least(scalar) && value <= greatest(scalar);
+    return true;
 }
 
 bool orr__convert_number(orr_scalar to_scalar, void *to, orr_scalar from_scalar, const void *from) {
@@ -77,10 +83,24 @@ bool orr__convert_number(orr_scalar to_scalar, void *to, orr_scalar from_scalar,
         return convert_integer(to_scalar, to, read_integer(from_scalar, from));
     }
     double value = read_float(from_scalar, from);
-    if (orr__is_float(to_scalar)) {
-        write_float(to_scalar, to, value);
-        return isnan(value) || read_float(to_scalar, to) == value;
+    if (!orr__is_float(to_scalar)) {
+        return fabs(value) <= 0x1p64 && convert_integer(to_scalar, to, (wide)round(value)) &&
+               value == round(value);
     }
-    return fabs(value) <= 0x1p64 && value == trunc(value) &&
-           convert_integer(to_scalar, to, (wide)value);
+    if (to_scalar == ORR_F32 && isfinite(value) && fabs(value) > FLT_MAX) {
+        return false;
+    }
+    write_float(to_scalar, to, value);
+    return isnan(value) || read_float(to_scalar, to) == value;
+}
+
+void orr__print_number(char *text, size_t size, orr_scalar scalar, const void *number) {
+    if (orr__is_float(scalar)) {
+        snprintf(text, size, "%.*g", scalar == ORR_F32 ? FLT_DIG + 1 : DBL_DIG,
+                 read_float(scalar, number));
+    } else if (is_signed(scalar)) {
+        snprintf(text, size, "%" PRId64, (int64_t)read_integer(scalar, number));
+    } else {
+        snprintf(text, size, "%" PRIu64, (uint64_t)read_integer(scalar, number));
+    }
 }

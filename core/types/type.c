@@ -12,6 +12,7 @@ enum {
 
 typedef struct {
     char name[ORR_MAX_NAME_BYTES + 1];
+    char was[ORR_MAX_NAME_BYTES + 1];
     char spelling[MAX_SPELLING_BYTES];
 } field_text;
 
@@ -66,6 +67,11 @@ static bool check_name(const char *name, size_t skipped, orr_error *error) {
         ORR_QUOTED(orr_text(name)), ORR_MAX_NAME_BYTES);
 }
 
+bool orr__check_type_name(const char *name, orr_error *error) {
+    bool internal = name && strncmp(name, "orrery.", strlen("orrery.")) == 0;
+    return check_name(name, internal ? strlen("orrery.") : 0, error);
+}
+
 static bool parse_scalar(orr_string name, orr_field *field, orr_error *error) {
     orr_suggestion suggestion = {.wanted = name};
     for (size_t i = 0; i < ORR_COUNT_OF(scalars); i++) {
@@ -109,6 +115,9 @@ static bool parse_field(const orr_field_desc *desc, orr_field *field, orr_error 
         !parse_shape(spelling + scalar_size, field, error)) {
         return false;
     }
+    if (desc->was && !check_name(desc->was, 0, error)) {
+        return ORR_FAIL_IN(error, "was");
+    }
     if ((unsigned)desc->merge > ORR_MERGE_MAX) {
         return ORR_FAIL(error, ORR_BAD_ARGS, "unknown merge: use sum, min or max");
     }
@@ -143,6 +152,9 @@ static bool lay_out(type_block *block, const orr_field_desc *descs, orr_error *e
         }
         field->name = memcpy(texts[i].name, descs[i].name, strlen(descs[i].name) + 1);
         field->type = memcpy(texts[i].spelling, descs[i].type, strlen(descs[i].type) + 1);
+        if (descs[i].was) {
+            field->was = memcpy(texts[i].was, descs[i].was, strlen(descs[i].was) + 1);
+        }
 
         uint32_t alignment = field->shape == ORR_LIST ? (uint32_t) _Alignof(orr_list)
                                                       : scalars[field->scalar].alignment;
@@ -179,8 +191,7 @@ static bool set_defaults(const orr_allocator *allocator, orr_type *type, const v
 static orr_type *create(const orr_allocator *allocator, const char *name,
                         const orr_field_desc *fields, uint32_t opaque_size, const void *defaults,
                         orr_error *error) {
-    bool internal = name && strncmp(name, "orrery.", strlen("orrery.")) == 0;
-    if (!check_name(name, internal ? strlen("orrery.") : 0, error)) {
+    if (!orr__check_type_name(name, error)) {
         return NULL;
     }
     uint32_t field_count = 0;

@@ -3,6 +3,8 @@
 
 #include <support/values.h>
 
+bool orr__check_type_name(const char *name, orr_error *error);
+
 // A type of `size` bytes and no fields.
 orr_type *orr__create_opaque_type(const orr_allocator *allocator, const char *name, size_t size,
                                   const void *defaults, orr_error *error);

@@ -14,6 +14,7 @@
 #include "space/index.h"
 #include "storage/storage.h"
 #include "systems/schedule.h"
+#include "systems/steps.h"
 #include "world/transaction.h"
 
 #include <support/errors.h>
@@ -35,6 +36,7 @@ struct orr_world {
     orr__queries queries;
     orr__watchers watchers;
     orr__schedule schedule;
+    orr__steps steps;
     orr__signals signals;
     orr__space space;
     orr__renames renames;

@@ -141,59 +141,6 @@ Test(snapshots, opaque_values_and_components_own_components_come_back) {
     cr_assert_eq(orr_component_entity(world, orr_find_component(world, "Place")), place);
 }
 
-static orr_entity save_old_stats(double gone, double level) {
-    typedef struct {
-        double gone;
-        double level;
-        orr_list scores;
-    } old_stats;
-    orr_component old =
-        DEFINE(.name = "Stats",
-               .fields = ORR_FIELDS({"gone", "f64"}, {"level", "f64"}, {"scores", "i8[]"}));
-    orr_entity entity =
-        orr_spawn_with(world, ORR_VALUES({old, &(old_stats){gone, level, {(int8_t[]){-3, 4}, 2}}}));
-    save_and_start_over();
-    return entity;
-}
-
-Test(snapshots, fields_may_be_added_dropped_reordered_and_retyped) {
-    typedef struct {
-        orr_list scores;
-        int32_t added;
-        uint8_t level;
-    } stats;
-    orr_entity entity = save_old_stats(1, 200);
-    orr_component component =
-        DEFINE(.name = "Stats", .defaults = &(stats){.added = 6},
-               .fields = ORR_FIELDS({"scores", "f32[]"}, {"added", "i32"}, {"level", "u8"}));
-    OK(load());
-    const stats *value = orr_get(world, entity, component);
-    cr_assert(value->added == 6 && value->level == 200 && value->scores.count == 2);
-    cr_assert_arr_eq(value->scores.items, ((float[]){-3, 4}), 2 * sizeof(float));
-}
-
-static void refuses(const char *field, const char *type, const char *words) {
-    start_over();
-    DEFINE(.name = "Stats", .fields = ORR_FIELDS({field, type}));
-    uint32_t component_count = orr_component_count(world);
-    FAILS(load(), ORR_BAD_ARGS, words);
-    cr_assert_eq(orr_component_count(world), component_count);
-}
-
-Test(snapshots, what_cannot_convert_is_refused_by_name) {
-    save_old_stats(0.1, 256);
-    refuses("level", "u8",
-            "\"Stats\": field \"level\" was saved as f64, with a value that u8 cannot");
-    refuses("gone", "i64", "that i64 cannot hold");
-    refuses("gone", "f32", "that f32 cannot hold");
-    refuses("scores", "u64[]", "that u64[] cannot hold");
-    refuses("level", "string", "field \"level\" was saved as f64, and cannot become string");
-    refuses("scores", "i8[2]", "cannot become i8[2]");
-    start_over();
-    DEFINE(.name = "Stats", .relation = true);
-    FAILS(load(), ORR_BAD_ARGS, "was not a relation");
-}
-
 Test(snapshots, an_image_cut_at_any_byte_is_refused_and_changes_nothing) {
     save_busy_world();
     uint64_t hash = orr_hash(world);

@@ -68,6 +68,8 @@ typedef struct {
 
     orr_replicate replicate;
     double step; // clients get its floats rounded to a multiple of this; 1e-30 to 1e30
+
+    const char *was; // its former name, for loading an image that lacks this one
 } orr_component_desc;
 
 typedef struct {

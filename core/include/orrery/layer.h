@@ -17,6 +17,7 @@ typedef struct {
     orr_lifecycle_fn tear_down; // its entities can still be read
     void *context;
     int32_t priority;
+    const char *was; // its former name, for loading an image that lacks this one
 } orr_layer_desc;
 
 // It starts closed.

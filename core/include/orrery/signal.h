@@ -15,7 +15,8 @@ typedef struct {
     const orr_field_desc *fields;
     size_t size;
     const void *defaults;
-    bool local; // never sent to clients; described as ORR_REPLICATE_NONE
+    bool local;      // never sent to clients; described as ORR_REPLICATE_NONE
+    const char *was; // its former name, for loading an image that lacks this one
 } orr_signal_desc;
 
 orr_signal orr_define_signal(orr_world *world, const orr_signal_desc *desc);

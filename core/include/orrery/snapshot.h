@@ -9,9 +9,35 @@ typedef bool (*orr_write_fn)(void *context, const void *bytes, size_t size);
 // Writes an image of all that is state. The command buffer must be empty.
 orr_status orr_save(orr_world *world, orr_write_fn write, void *context);
 
-// Syncs, then replaces the state, with its tick, seed and rate. Components and fields match by
-// name, and those that the world lacks are defined from the image. A bad image leaves the world as
-// it was.
+// One way in which the world's declarations differ from an image's, and what a load did about it.
+typedef struct {
+    const char *name;    // of the component, signal, layer, system or prefab
+    const char *field;   // NULL if it is about the whole
+    uint64_t lost;       // how many saved values went, or are not what they were
+    const char *message; // one line, which says all of that
+} orr_difference;
+
+// Zero means that a load which would lose anything is refused, by name.
+typedef struct {
+    // Other code saved the image, and this world's declarations win: its prefabs replace those of
+    // the same name, and the components and signals that only the old game declared are dropped.
+    // Otherwise they are defined from the image, as those that a transaction (an edit) or a tick
+    // defined always are.
+    bool changed_game;
+
+    bool may_drop; // the values of a field or component that is no longer declared may go
+    bool lossy;    // that, and a value that does not fit is rounded, cut short or else defaulted
+
+    // Told of each difference, once the load has succeeded. It must not change the world.
+    void (*on_difference)(const orr_difference *difference, void *context);
+    void *context;
+} orr_load_desc;
+
+// Syncs, then replaces the state, with its tick, seed and rate. Components, fields and systems
+// match by name, or else by `was`. A new field has its default, and a retyped one converts if each
+// value fits. An image that is bad or refused leaves the world as it was. `desc` may be NULL.
+orr_status orr_load_with(orr_world *world, const void *image, size_t size,
+                         const orr_load_desc *desc);
 orr_status orr_load(orr_world *world, const void *image, size_t size);
 
 // Over logical values: the same for the same state on any machine.

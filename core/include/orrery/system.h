@@ -43,6 +43,8 @@ typedef struct {
     orr_lifecycle_fn init;
     orr_lifecycle_fn destroy;
     orr_lifecycle_fn post_destroy;
+
+    const char *was; // its former name, for loading an image that lacks this one
 } orr_system_desc;
 
 typedef struct {
@@ -50,6 +52,7 @@ typedef struct {
     const char *group; // the one that holds this one
     int32_t priority;
     bool disabled;
+    const char *was;
 } orr_group_desc;
 
 orr_status orr_add_system(orr_world *world, const orr_system_desc *desc);

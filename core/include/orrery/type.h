@@ -78,6 +78,7 @@ typedef struct {
     const char *name;
     const char *type; // "f32", "u8[16]", "string[]"
     orr_merge merge;
+    const char *was; // its former name, for loading an image that lacks this one
 } orr_field_desc;
 
 // `.fields = ORR_FIELDS({"x", "f32"}, {"y", "f32"})`
@@ -92,6 +93,7 @@ typedef struct {
     uint32_t offset;
     uint32_t size;
     orr_merge merge;
+    const char *was; // or NULL
 } orr_field;
 
 typedef struct {

@@ -14,3 +14,25 @@ bool orr_is_internal(const orr_world *world, orr_entity entity);
 // Told of each event that is not local, after its receivers, unless one of them stopped it.
 void orr_watch_events(orr_world *world, void (*watch)(const orr_event *event, void *context),
                       void *context);
+
+typedef enum {
+    ORR_STEP_NONE,
+    ORR_STEP_SYSTEM,    // one run of it; in the fixed phase, one for each step
+    ORR_STEP_LIFECYCLE, // a system's `pre_init`, `init`, `destroy` or `post_destroy`
+    ORR_STEP_EVENT,     // the receivers of a signal
+    ORR_STEP_CLEARING,  // the removal of one-frame components
+} orr_step_kind;
+
+typedef struct {
+    orr_step_kind kind;
+    const char *name; // of the system or signal; for a clearing, "one-frame components"
+} orr_step;
+
+// Told of each step after its sync, and so of all that a tick changes, but not of a system's
+// tear-down. An event that is emitted at once is part of its sender's step. `watch` may read and
+// hash the world; NULL ends the watch.
+void orr_watch_steps(orr_world *world,
+                     void (*watch)(orr_world *world, orr_step step, void *context), void *context);
+
+// The innermost step that is under way, its sync included. Outside any, its name is NULL.
+orr_step orr_running_step(const orr_world *world);
