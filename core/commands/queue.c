@@ -133,8 +133,10 @@ orr_status orr_set(orr_world *world, orr_entity entity, orr_component component,
         uint32_t size = known->size;
         uint32_t words = orr__words_for(ORR__SET, size);
         if (ORR__LIKELY(known->plain && (value || size == 0) && orr__has_room(world, words))) {
-            orr__copy_bytes(orr__append(world, entity, ORR__SET, component, words) + 1, value,
-                            size);
+            orr__command *command = orr__append(world, entity, ORR__SET, component, words);
+            if (value) {
+                orr__copy_bytes(command + 1, value, size);
+            }
             return ORR_OK;
         }
     }

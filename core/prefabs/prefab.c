@@ -5,13 +5,19 @@
 
 #include <orrery/name.h>
 
-// The parent of every template's root. It is dead until a prefab is defined.
-static orr_entity library_of(const orr_world *world) {
+orr_entity orr__prefab_library(const orr_world *world) {
     return orr__component_at(world, ORR__INSTANCE_OF)->entity;
 }
 
+orr_entity orr__open_prefab_library(orr_world *world) {
+    if (!orr_alive(world, orr__prefab_library(world))) {
+        orr__component_at(world, ORR__INSTANCE_OF)->entity = orr__spawn(world, true);
+    }
+    return orr__prefab_library(world);
+}
+
 orr_entity orr_find_prefab(const orr_world *world, const char *name) {
-    return library_of(world) ? orr_find_child(world, library_of(world), name) : 0;
+    return orr__prefab_library(world) ? orr_find_child(world, orr__prefab_library(world), name) : 0;
 }
 
 orr_entity orr__prefab_named(orr_world *world, const char *name) {
@@ -19,7 +25,7 @@ orr_entity orr__prefab_named(orr_world *world, const char *name) {
     if (!prefab) {
         const orr__pairs *pairs = orr__pairs_of(world, ORR_CHILD_OF);
         orr_entities known = {0};
-        orr__list_holders(world, pairs, library_of(world), &known);
+        orr__list_holders(world, pairs, orr__prefab_library(world), &known);
         orr_suggestion suggestion = {.wanted = orr_text(name)};
         for (uint32_t i = 0; i < known.count; i++) {
             const char *candidate = orr_name(world, known.ids[i]);
@@ -93,8 +99,7 @@ static void keep_callback(orr_world *world, const orr_prefab_desc *desc) {
     }
 }
 
-// Its id stays, since its instances point at it.
-static bool empty_template(orr_world *world, orr_entity root) {
+bool orr__empty_template(orr_world *world, orr_entity root) {
     const orr__table *table = orr__table_at(world, orr__record_of(world, root)->table);
     orr_entities children = {0};
     bool emptied = orr__list_holders(world, orr__pairs_of(world, ORR_CHILD_OF), root, &children);
@@ -114,15 +119,12 @@ static bool queue_template(orr_world *world, const orr_prefab_desc *desc) {
     if (root && desc->base && strcmp(desc->base, desc->name) == 0) {
         return ORR_FAIL(&world->error, ORR_BAD_ARGS, "it cannot be its own base");
     }
-    if (!orr_alive(world, library_of(world))) {
-        orr__component_at(world, ORR__INSTANCE_OF)->entity = orr__spawn(world, true);
-    }
-    if (!library_of(world) || (root && !empty_template(world, root))) {
+    if (!orr__open_prefab_library(world) || (root && !orr__empty_template(world, root))) {
         return false;
     }
     root = root ? root : orr__spawn(world, true);
     return root && orr__stamp(world, desc, root) &&
-           orr__relate(world, root, ORR_CHILD_OF, library_of(world), NULL, ORR_ALL_FIELDS);
+           orr__relate(world, root, ORR_CHILD_OF, orr__prefab_library(world), NULL, ORR_ALL_FIELDS);
 }
 
 static bool define(orr_world *world, const orr_prefab_desc *desc) {

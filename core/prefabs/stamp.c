@@ -96,8 +96,7 @@ static bool inherit_value(const stamping *stamp, const node *at, orr_component c
     }
     orr__copy_bytes(value, stored ? stored : type->defaults, type->size);
     for (const orr_field *field = type->fields; field < type->fields + type->field_count; field++) {
-        for (uint32_t i = 0;
-             field->scalar == ORR_ENTITY && field->shape != ORR_LIST && i < field->count; i++) {
+        for (uint32_t i = 0; i < orr__inline_entity_count(field); i++) {
             orr_entity *entity = (orr_entity *)(value + field->offset) + i;
             *entity = remap(stamp, at, *entity);
         }

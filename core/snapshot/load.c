@@ -1,5 +1,6 @@
 // A load builds a second storage in the place of the first, which it keeps until it has succeeded.
 #include "commands/round.h"
+#include "prefabs/revise.h"
 #include "snapshot/image.h"
 #include "snapshot/reader.h"
 
@@ -174,27 +175,26 @@ static void swap_storage(orr_world *world, orr__storage *other) {
     *other = storage;
 }
 
-static bool replace_state(orr__reader *reader) {
+// Leaves in `spare` the storage that the world has no more use for: the old one, or a part of the
+// new.
+static bool replace_state(orr__reader *reader, orr__storage *spare) {
     orr_world *world = reader->world;
     uint64_t epoch = world->epoch++;
-    orr__storage old = {0};
     orr__system_states states = {0};
-    swap_storage(world, &old);
+    swap_storage(world, spare);
     bool loaded = orr__start_storage(world) && orr__load_storage(reader) &&
                   orr__index_names(world) && orr__reserve_caches(world) &&
                   read_states(reader, &states) && check_ending(reader);
     if (loaded) {
         adopt(reader, &states);
-        swap_storage(world, &old);
         world->watchers.indexed_tables = 0;
     } else {
+        swap_storage(world, spare);
         world->epoch = epoch;
         for (size_t i = 0; i < world->queries.caches.count; i++) {
             world->queries.caches.items[i]->epoch = 0;
         }
     }
-    orr__free_storage(world);
-    world->storage = old;
     orr__free_states(world, &states);
     return loaded;
 }
@@ -214,21 +214,43 @@ static void tell_of_systems(const orr__reader *reader) {
     }
 }
 
-static bool load(orr__reader *reader) {
+static bool revise_prefabs(const orr__reader *reader, orr__revision *revision) {
+    if (!orr__revise_templates(reader->world, revision)) {
+        return ORR_FAIL_IN(&reader->world->error, "the image is loaded, but with its own prefabs");
+    }
+    for (size_t i = 0; i < revision->templates.count; i++) {
+        const orr__template *tree = &revision->templates.items[i];
+        if (tree->differs) {
+            orr__tell(&reader->options, (orr_difference){tree->name}, "prefab \"%s\" %s",
+                      tree->name, tree->is_new ? "is new" : "has changed");
+        }
+    }
+    return true;
+}
+
+static bool load(orr__reader *reader, orr__revision *revision) {
     orr_world *world = reader->world;
     size_t component_count = world->components.all.count;
     orr__timeline timeline;
-    if (!read_header(reader, &timeline) || !orr__read_schema(reader) ||
-        !orr__match_schema(reader) || !replace_state(reader)) {
-        orr__undefine_from(world, component_count);
-        return false;
+    orr__storage spare = {0};
+    bool replaced = (!reader->options.changed_game || orr__note_templates(world, revision)) &&
+                    read_header(reader, &timeline) && orr__read_schema(reader) &&
+                    orr__match_schema(reader) && replace_state(reader, &spare);
+    if (replaced) {
+        world->timeline = timeline;
+        world->signals.next_due = 0;
+        orr__free_space(world);
+        orr__tell_of_components(reader);
+        tell_of_systems(reader);
     }
-    world->timeline = timeline;
-    world->signals.next_due = 0;
-    orr__free_space(world);
-    orr__tell_of_components(reader);
-    tell_of_systems(reader);
-    return true;
+    bool loaded = replaced && revise_prefabs(reader, revision);
+    swap_storage(world, &spare);
+    orr__free_storage(world);
+    world->storage = spare;
+    if (!replaced) {
+        orr__undefine_from(world, component_count);
+    }
+    return loaded;
 }
 
 orr_status orr_load_with(orr_world *world, const void *image, size_t size,
@@ -239,7 +261,9 @@ orr_status orr_load_with(orr_world *world, const void *image, size_t size,
     const char *bytes = image ? image : "";
     orr__reader reader = {world, desc ? *desc : (orr_load_desc){0}, bytes, bytes, bytes + size};
     size_t position = world->scratch.position;
-    bool loaded = load(&reader);
+    orr__revision revision = {0};
+    bool loaded = load(&reader, &revision);
+    orr__free_revision(world, &revision);
     for (size_t i = 0; i < reader.sources.count; i++) {
         orr_destroy_type(&world->heap, reader.sources.items[i].type);
     }

@@ -290,3 +290,56 @@ Test(changed_games, systems_and_layers_follow_renames_and_are_named_when_gone) {
     cr_assert(!orr_system_enabled(world, "new") && orr_system_enabled(world, "added"));
     cr_assert_str_eq(orr_layer_of(world, bat), "mine");
 }
+
+// A tank whose turret points back at it, by a pair and by a field.
+static void define_tank(int32_t armour) {
+    orr_component aim = DEFINE("Aim", ORR_FIELDS({"at", "entity"}));
+    OK(orr_define_prefab(world, &(orr_prefab_desc){"tank", .values = ORR_VALUES({A, &armour}),
+                                                   .children = ORR_CHILDREN(&(orr_prefab_desc){
+                                                       "turret", .values = ORR_VALUES({Text})})}));
+    orr_entity root = orr_find_prefab(world, "tank");
+    orr_entity turret = orr_find_child(world, root, "turret");
+    relate(turret, K, root);
+    OK(orr_set(world, root, aim, &turret));
+}
+
+Test(changed_games, the_codes_prefabs_win_and_others_and_instances_stay) {
+    OK(orr_define_prefab(world, &(orr_prefab_desc){"scenery"}));
+    define_tank(1);
+    SYNC();
+    orr_entity veteran = orr_spawn_prefab(world, "tank", NULL);
+    SYNC();
+    uint64_t hash = orr_hash(world);
+    save_and_start_over();
+    define_tank(1);
+    SYNC();
+    OK(LOAD(.changed_game = true));
+    NOTED("");
+    cr_assert_eq(orr_hash(world), hash);
+
+    start_over();
+    define_tank(2);
+    OK(orr_define_prefab(world, &(orr_prefab_desc){"heavy", "tank"}));
+    OK(LOAD(.changed_game = true));
+    NOTED("prefab \"tank\" has changed; prefab \"heavy\" is new;");
+    orr_entity recruit = orr_spawn_prefab(world, "heavy", NULL);
+    SYNC();
+    orr_entity turret = orr_find_child(world, recruit, "turret");
+    cr_assert(get(recruit, A) == 2 && orr_target(world, turret, K) == recruit);
+    cr_assert_eq(*(const orr_entity *)orr_get(world, recruit, orr_find_component(world, "Aim")),
+                 turret);
+    cr_assert(orr_is_instance(world, recruit, "tank") && orr_is_instance(world, veteran, "tank"));
+    cr_assert(get(veteran, A) == 1 && get(orr_find_prefab(world, "tank"), A) == 2);
+    cr_assert(orr_find_prefab(world, "scenery"));
+}
+
+Test(changed_games, the_first_prefab_of_a_game_survives_a_load) {
+    orr_entity old = spawn();
+    save_and_start_over();
+    define_tank(3);
+    SYNC();
+    OK(LOAD(.changed_game = true));
+    orr_entity tank = orr_spawn_prefab(world, "tank", NULL);
+    SYNC();
+    cr_assert(get(tank, A) == 3 && get(old, A) == ABSENT);
+}

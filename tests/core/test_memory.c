@@ -126,6 +126,31 @@ Test(memory, a_load_applies_whole_or_leaves_no_trace) {
     free_image(&busy_image);
 }
 
+// What it says of a failure among the prefabs is all that may differ from the test above.
+Test(memory, any_allocation_may_fail_in_a_load_under_a_changed_game) {
+    orr_world *source = orr_create_world(NULL);
+    cr_assert(live_a_little(source));
+    busy_image = save(source);
+    orr_destroy_world(source);
+    orr_status status = ORR_NO_MEMORY;
+    for (size_t call = 1; status != ORR_OK; call++) {
+        world = create_counted_world();
+        OK(orr_define_prefab(world, &(orr_prefab_desc){"new", .children = ORR_CHILDREN(
+                                                                  &(orr_prefab_desc){"part"})}));
+        uint64_t hash = orr_hash(world);
+        books.failing_call = books.calls + call;
+        status = orr_load_with(world, busy_image.items, busy_image.count,
+                               &(orr_load_desc){.changed_game = true, .lossy = true});
+        books.failing_call = 0;
+        cr_assert(status == ORR_OK ? orr_find_prefab(world, "new") != 0 && call > 10
+                                   : failed_with(ORR_NO_MEMORY, "with its own prefabs") ||
+                                         (status == ORR_NO_MEMORY && orr_hash(world) == hash),
+                  "%s", orr_last_error(world)->message);
+        destroy_counted_world();
+    }
+    free_image(&busy_image);
+}
+
 Test(memory, the_ids_of_a_dropped_round_are_not_handed_out_again) {
     set_up_with(&(orr_world_desc){.allocator = {resize, &books}});
     orr_entity lost = orr_spawn_with(world, ORR_VALUES({A}));

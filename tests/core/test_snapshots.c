@@ -152,11 +152,12 @@ Test(snapshots, an_image_cut_at_any_byte_is_refused_and_changes_nothing) {
     cr_assert_eq(orr_hash(world), hash);
 }
 
-static void load_damaged(bool with_game) {
+static void load_damaged(bool with_game, bool changed_game) {
     start_over();
     cr_assert(!with_game || declare_everything(world));
     uint64_t hash = orr_hash(world);
-    if (load() != ORR_OK) {
+    orr_load_desc desc = {.changed_game = changed_game, .lossy = changed_game};
+    if (orr_load_with(world, saved.items, saved.count, &desc) != ORR_OK) {
         cr_assert_eq(orr_hash(world), hash);
         return;
     }
@@ -174,7 +175,7 @@ Test(snapshots, an_image_damaged_at_any_byte_is_refused_or_gives_a_sound_world) 
         const char damaged[] = {(char)(intact ^ 1), (char)(intact + 2), (char)~intact};
         for (size_t i = 0; i < sizeof damaged; i++) {
             saved.items[at] = damaged[i];
-            load_damaged((at + i) % 2);
+            load_damaged((at + i) % 2, (at + i) / 2 % 2);
         }
         saved.items[at] = intact;
     }

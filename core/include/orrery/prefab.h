@@ -1,7 +1,8 @@
 // Prefabs: named templates of an entity and its descendants.
 //
 // A template is made of internal entities, so it is saved with the world, and no query or client
-// sees it. A load brings the image's prefabs in place of the world's; `on_spawned` goes by name.
+// sees it. A load brings the image's prefabs in place of the world's, unless it is told of a
+// `changed_game`; `on_spawned` goes by name.
 #pragma once
 
 #include <orrery/entity.h>

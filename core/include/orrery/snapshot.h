@@ -22,7 +22,8 @@ typedef struct {
     // Other code saved the image, and this world's declarations win: its prefabs replace those of
     // the same name, and the components and signals that only the old game declared are dropped.
     // Otherwise they are defined from the image, as those that a transaction (an edit) or a tick
-    // defined always are.
+    // defined always are. If memory runs out as the prefabs are replaced, the load fails, and
+    // stands.
     bool changed_game;
 
     bool may_drop; // the values of a field or component that is no longer declared may go
