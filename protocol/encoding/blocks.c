@@ -17,6 +17,8 @@ typedef struct {
     uint32_t numbers[BLOCK + GROUP];
 } block;
 
+typedef uint32_t quad __attribute__((vector_size(4 * sizeof(uint32_t))));
+
 typedef struct {
     uint32_t width;
     uint32_t patch_count;
@@ -27,8 +29,11 @@ HOT size_t padded(const block *source) {
     return (source->count + GROUP - 1) & ~(size_t)(GROUP - 1);
 }
 
+// A memset of this size would become a slow string instruction.
 HOT void pad(block *target) {
-    memset(&target->numbers[target->count], 0, GROUP * sizeof(uint32_t));
+    for (size_t i = 0; i < GROUP; i += 4) {
+        memcpy(&target->numbers[target->count + i], &(quad){0}, sizeof(quad));
+    }
 }
 
 // Sets a bit for each number above `limit`, and returns how many there are.
@@ -46,16 +51,33 @@ HOT uint32_t find_above(const block *source, uint32_t limit, uint32_t masks[BLOC
     return found;
 }
 
+// Moves the numbers whose bits are set to the front.
+HOT quad squeeze(quad numbers, uint32_t mask) {
+    static const quad orders[16] = {
+        {0}, {0},    {1},    {0, 1},    {2},    {0, 2},    {1, 2},    {0, 1, 2},
+        {3}, {0, 3}, {1, 3}, {0, 1, 3}, {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3},
+    };
+    quad order = orders[mask];
+#ifdef __clang__
+    return (quad){numbers[order[0]], numbers[order[1]], numbers[order[2]], numbers[order[3]]};
+#else
+    return __builtin_shuffle(numbers, order);
+#endif
+}
+
 HOT void keep_masked(block *kept, const block *source, const uint32_t *masks, uint32_t less) {
-    uint32_t count = 0;
-    for (size_t group = 0; group < padded(source) / GROUP; group += 2) {
-        const uint32_t *numbers = &source->numbers[group * GROUP];
-        for (uint64_t mask = masks[group] | (uint64_t)masks[group + 1] << GROUP; mask;
-             mask &= mask - 1) {
-            kept->numbers[count++] = numbers[__builtin_ctzll(mask)] - less;
+    uint32_t *next = kept->numbers;
+    for (size_t group = 0, count = padded(source) / GROUP; group < count; group++) {
+        for (size_t i = 0; i < GROUP; i += 4) {
+            uint32_t mask = masks[group] >> i & 15;
+            quad numbers;
+            memcpy(&numbers, &source->numbers[group * GROUP + i], sizeof numbers);
+            numbers = squeeze(numbers, mask) - less;
+            memcpy(next, &numbers, sizeof numbers);
+            next += __builtin_popcount(mask);
         }
     }
-    kept->count = count;
+    kept->count = (uint32_t)(next - kept->numbers);
     pad(kept);
 }
 
@@ -69,13 +91,10 @@ HOT widths choose_widths(const block *sample, uint32_t count) {
     uint32_t index_width = orr_width_of(count - 1);
     widths best = {.width = full};
     uint32_t best_cost = count * full;
-    for (uint32_t width = full; width-- > 0;) {
+    for (uint32_t width = 0; count * width + 8 < best_cost; width++) {
         uint32_t wider = 0;
         for (size_t i = 0; i < padded(sample); i++) {
             wider += sample->numbers[i] >> width != 0;
-        }
-        if (wider * (index_width + full) >= best_cost) {
-            break; // what these patches cost is a floor for every narrower width
         }
         uint32_t cost = count * width + wider * (index_width + full - width) + 8;
         if (cost < best_cost) {
@@ -118,13 +137,14 @@ HOT void put_low_bits(orr_bit_cursor *cursor, const block *source, uint32_t widt
 }
 
 HOT void put_patches(orr_bit_cursor *cursor, const block *source, widths chosen) {
-    uint32_t masks[BLOCK / GROUP];
+    uint32_t masks[BLOCK / GROUP] = {0};
     uint32_t index_width = orr_width_of(source->count - 1);
     find_above(source, (1U << chosen.width) - 1, masks);
     orr_put_bits(cursor, chosen.patch_width - 1, PATCH_WIDTH_BITS);
-    for (uint32_t group = 0; group < padded(source) / GROUP; group++) {
-        for (uint32_t mask = masks[group]; mask; mask &= mask - 1) {
-            uint32_t index = group * GROUP + (uint32_t)__builtin_ctz(mask);
+    for (uint32_t group = 0; group < padded(source) / GROUP; group += 2) {
+        for (uint64_t mask = masks[group] | (uint64_t)masks[group + 1] << GROUP; mask;
+             mask &= mask - 1) {
+            uint32_t index = group * GROUP + (uint32_t)__builtin_ctzll(mask);
             uint64_t patch = source->numbers[index] >> chosen.width;
             orr_put_bits(cursor, index | patch << index_width, index_width + chosen.patch_width);
         }

@@ -44,7 +44,7 @@ static void write_residuals(orr_packer *packer, const orr_track *track) {
     for (size_t i = 0; i < pages->count; i++) {
         const orr_page *page = track->pages.items[pages->items[i].seat];
         orr_seat_bits kept = orr_bits_without(page->present, &page->added);
-        bool full = (kept.words[0] & kept.words[1] & kept.words[2] & kept.words[3]) == UINT64_MAX;
+        bool full = orr_all_bits(&kept);
         for (uint32_t lane = 0; lane < track->component->lane_count; lane++) {
             const uint32_t *residuals = page->lanes[lane].residual;
             uint32_t count = full ? ORR_PAGE_SEATS : keep_seats(numbers, residuals, &kept);

@@ -155,16 +155,17 @@ static void predict(const orr_track *track) {
 
 static void correct_page(unpacker *state, orr_page *page, uint32_t lane_count) {
     uint8_t slots[ORR_PAGE_SEATS];
-    uint32_t count = 0;
     orr_seat_bits kept = orr_bits_without(page->present, &page->added);
-    for (uint32_t slot; orr_take_bit(&kept, &slot);) {
+    bool full = orr_all_bits(&kept);
+    uint32_t count = full ? ORR_PAGE_SEATS : 0;
+    for (uint32_t slot; !full && orr_take_bit(&kept, &slot);) {
         slots[count++] = (uint8_t)slot;
     }
     for (uint32_t lane = 0; lane < lane_count; lane++) {
         uint32_t residuals[ORR_PAGE_SEATS];
         orr_read_signed(&state->bits, residuals, count);
         for (uint32_t i = 0; i < count; i++) {
-            page->lanes[lane].value[slots[i]] += residuals[i];
+            page->lanes[lane].value[full ? i : slots[i]] += residuals[i];
         }
     }
 }
@@ -207,8 +208,8 @@ static void read_track(unpacker *state, orr_track *track) {
 
 bool orr_read_packed(orr_packed_scratch *scratch, orr_replica *replica, const orr_buffer *bytes,
                      bool snapshot, orr_error *error) {
-    unpacker state = {{bytes->data, bytes->size}, replica, snapshot, &scratch->seats,
-                      &scratch->numbers};
+    unpacker state = {
+        {bytes->data, bytes->size}, replica, snapshot, &scratch->seats, &scratch->numbers};
     read_gone(&state);
     read_born(&state);
     for (size_t i = 0; i < replica->tracks.count && is_sound(&state); i++) {

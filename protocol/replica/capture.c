@@ -6,6 +6,10 @@
 #include <protocol/fields.h>
 #include <support/values.h>
 
+enum {
+    LONG_RUN = 64
+};
+
 ORR_VECTORIZED static bool are_consecutive(const uint32_t *seats, uint32_t count) {
     uint32_t differences = 0;
     for (uint32_t i = 0; i < count; i++) {
@@ -28,74 +32,87 @@ void orr_find_runs(orr_chunk_capture *capture, const uint32_t *seats) {
     }
 }
 
-// Inlined with constants, it vectorizes.
-static inline void gather(uint32_t *restrict codes, const char *restrict items, size_t size,
-                          size_t stride, size_t count) {
+// One lane of a column: the first of its items, which lie a whole component apart.
+typedef struct {
+    const char *items;
+    size_t stride;
+    orr_scalar scalar;
+    uint32_t half; // the low or the high 32 bits of a 64-bit scalar
+    double step;
+} lane_source;
+
+typedef enum {
+    WORDS,
+    HALF_WORDS,
+    STEPPED_FLOATS,
+} item_form;
+
+#define HOT static inline __attribute__((always_inline))
+
+// Inlined with a constant form and stride, it vectorizes.
+HOT void gather(uint32_t *restrict codes, const char *restrict items, size_t count, item_form form,
+                size_t stride, double step) {
     for (size_t i = 0; i < count; i++) {
-        uint16_t narrow;
-        if (size == sizeof narrow) {
-            memcpy(&narrow, items + i * stride, sizeof narrow);
-            codes[i] = narrow;
+        uint16_t half_word;
+        uint32_t word;
+        if (form == HALF_WORDS) {
+            memcpy(&half_word, items + i * stride, sizeof half_word);
+            word = half_word;
         } else {
-            memcpy(&codes[i], items + i * stride, sizeof *codes);
+            memcpy(&word, items + i * stride, sizeof word);
+        }
+        codes[i] = form == STEPPED_FLOATS ? orr_quantize_f32(word, step) : word;
+    }
+}
+
+HOT void gather_words(uint32_t *codes, const char *items, size_t count, item_form form,
+                      const lane_source *source) {
+    if (source->stride == 4) {
+        gather(codes, items, count, form, 4, source->step);
+    } else if (source->stride == 8) {
+        gather(codes, items, count, form, 8, source->step);
+    } else if (source->stride == 16) {
+        gather(codes, items, count, form, 16, source->step);
+    } else {
+        gather(codes, items, count, form, source->stride, source->step);
+    }
+}
+
+ORR_VECTORIZED static void make_codes(uint32_t *codes, const lane_source *source, size_t first_row,
+                                      size_t count) {
+    const char *items = source->items + first_row * source->stride;
+    bool stepped = source->step > 0 && (source->scalar == ORR_F32 || source->scalar == ORR_F64);
+    if (stepped && source->scalar == ORR_F32) {
+        gather_words(codes, items, count, STEPPED_FLOATS, source);
+    } else if (!stepped && orr_scalar_size(source->scalar) >= 4) {
+        gather_words(codes, items + source->half * sizeof *codes, count, WORDS, source);
+    } else if (source->scalar == ORR_U16 && source->stride == 2) {
+        gather(codes, items, count, HALF_WORDS, 2, 0);
+    } else if (source->scalar == ORR_U16) {
+        gather(codes, items, count, HALF_WORDS, source->stride, 0);
+    } else {
+        for (size_t i = 0; i < count; i++) {
+            uint64_t code = orr_to_code(source->scalar, items + i * source->stride, source->step);
+            codes[i] = (uint32_t)(code >> 32 * source->half);
         }
     }
 }
 
-ORR_VECTORIZED static void gather_words(uint32_t *codes, const char *items, size_t stride,
-                                        size_t count) {
-    if (stride == 4) {
-        gather(codes, items, 4, 4, count);
-    } else if (stride == 8) {
-        gather(codes, items, 4, 8, count);
-    } else if (stride == 16) {
-        gather(codes, items, 4, 16, count);
-    } else {
-        gather(codes, items, 4, stride, count);
+// Long runs get their codes in place. Short ones would not vectorize, so theirs are copied.
+static void capture_lane(const orr_chunk_capture *capture, orr_track *track, uint32_t lane,
+                         const lane_source *source) {
+    uint32_t codes[ORR_CHUNK_ROWS];
+    bool in_place = capture->run_count * LONG_RUN <= capture->row_count;
+    if (!in_place) {
+        make_codes(codes, source, 0, capture->row_count);
     }
-}
-
-ORR_VECTORIZED static void gather_half_words(uint32_t *codes, const char *items, size_t stride,
-                                             size_t count) {
-    if (stride == 2) {
-        gather(codes, items, 2, 2, count);
-    } else {
-        gather(codes, items, 2, stride, count);
-    }
-}
-
-ORR_VECTORIZED static void quantize(uint32_t *codes, size_t count, double step) {
-    for (size_t i = 0; i < count; i++) {
-        codes[i] = orr_quantize_f32(codes[i], step);
-    }
-}
-
-// One lane's codes. `half` picks the low or the high 32 bits of a 64-bit scalar.
-static void make_codes(uint32_t *codes, const orr_schema_component *component, orr_scalar scalar,
-                       const char *items, uint32_t half, uint32_t count) {
-    size_t stride = component->type->size;
-    if (orr_scalar_size(scalar) >= 4 && !(scalar == ORR_F64 && component->step > 0)) {
-        gather_words(codes, items + half * sizeof *codes, stride, count);
-    } else if (scalar == ORR_U16) {
-        gather_half_words(codes, items, stride, count);
-    } else {
-        for (uint32_t i = 0; i < count; i++) {
-            uint64_t code = orr_to_code(scalar, items + i * stride, component->step);
-            codes[i] = (uint32_t)(code >> 32 * half);
-        }
-    }
-    if (scalar == ORR_F32 && component->step > 0) {
-        quantize(codes, count, component->step);
-    }
-}
-
-static void scatter(const orr_chunk_capture *capture, orr_track *track, uint32_t lane,
-                    const uint32_t *codes) {
     for (uint32_t i = 0; i < capture->run_count; i++) {
         orr_run run = capture->runs[i];
         orr_page *page = orr_activate(track, run.seat / ORR_PAGE_SEATS);
         uint32_t *values = &page->lanes[lane].value[run.seat % ORR_PAGE_SEATS];
-        if (run.count == 1) {
+        if (in_place) {
+            make_codes(values, source, run.row, run.count);
+        } else if (run.count == 1) {
             *values = codes[run.row];
         } else {
             memcpy(values, &codes[run.row], run.count * sizeof *codes);
@@ -108,12 +125,15 @@ static void capture_lanes(const orr_chunk_capture *capture, orr_track *track, ui
     const orr_field *declared = &track->component->type->fields[field];
     orr_field_place place = track->component->places[field];
     uint32_t halves = place.lane_count / declared->count;
-    uint32_t codes[ORR_CHUNK_ROWS];
     for (uint32_t i = 0; i < place.lane_count; i++) {
-        size_t offset = declared->offset + i / halves * orr_scalar_size(declared->scalar);
-        make_codes(codes, track->component, declared->scalar, values + offset, i % halves,
-                   capture->row_count);
-        scatter(capture, track, place.first + i, codes);
+        lane_source source = {
+            .items = values + declared->offset + i / halves * orr_scalar_size(declared->scalar),
+            .stride = track->component->type->size,
+            .scalar = declared->scalar,
+            .half = i % halves,
+            .step = track->component->step,
+        };
+        capture_lane(capture, track, place.first + i, &source);
     }
 }
 

@@ -26,6 +26,10 @@ static inline void orr_clear_bit(orr_seat_bits *bits, uint32_t seat) {
     bits->words[seat % ORR_PAGE_SEATS / 64] &= ~((uint64_t)1 << seat % 64);
 }
 
+static inline bool orr_all_bits(const orr_seat_bits *bits) {
+    return (bits->words[0] & bits->words[1] & bits->words[2] & bits->words[3]) == UINT64_MAX;
+}
+
 static inline bool orr_any_bit(const orr_seat_bits *bits) {
     return (bits->words[0] | bits->words[1] | bits->words[2] | bits->words[3]) != 0;
 }

@@ -37,8 +37,9 @@ enum {
     BATCH = 64 // rows whose dice are rolled together
 };
 
-// Two numbers in [0, 1) give a direction and a speed, with no call to libm: the tangent of a quarter
-// of the angle (by a Padé approximant) gives the sine and cosine of half of it, which are doubled.
+// Two numbers in [0, 1) give a direction and a speed, with no call to libm: the tangent of a
+// quarter of the angle (by a Padé approximant) gives the sine and cosine of half of it, which are
+// doubled.
 static Velocity heading(float turn, float speed) {
     float angle = (turn - 0.5F) * 1.5707964F;
     float square = angle * angle;
@@ -49,14 +50,25 @@ static Velocity heading(float turn, float speed) {
     return (Velocity){(cosine * cosine - sine * sine) * length, 2 * sine * cosine * length};
 }
 
+static inline uint32_t roll_half(uint64_t key, const orr_entity *entities, uint32_t count,
+                                 uint32_t limit) {
+    uint32_t lucky = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        lucky |= (uint32_t)(orr_draw_bits(key, entities[i], 0) < limit) << i;
+    }
+    return lucky;
+}
+
 // A bit for each of the rows from `first` that has its chance come up in this tick.
 ORR_VECTORIZED static uint64_t roll(const orr_chunk *chunk, uint32_t first, float chance) {
     const orr_entity *entities = chunk->entities + first;
-    uint64_t count = chunk->count - first < BATCH ? chunk->count - first : BATCH;
     uint32_t limit = (uint32_t)(chance * 0x1p32F);
     uint64_t lucky = 0;
-    for (uint64_t i = 0; i < count; i++) {
-        lucky |= (uint64_t)(orr_draw_bits(chunk->random_key, entities[i], 0) < limit) << i;
+    for (uint32_t done = 0; done < BATCH && first + done < chunk->count; done += 32) {
+        uint32_t rest = chunk->count - first - done;
+        uint64_t half = rest >= 32 ? roll_half(chunk->random_key, entities + done, 32, limit)
+                                   : roll_half(chunk->random_key, entities + done, rest, limit);
+        lucky |= half << done;
     }
     return lucky;
 }
@@ -112,7 +124,8 @@ static orr_entity spawn(orr_world *world, const swarm *game, bool moving) {
     Position position;
     position.x = (float)orr_random(world) * game->size;
     position.y = (float)orr_random(world) * game->size;
-    orr_entity entity = orr_spawn_with(world, ORR_VALUES({game->position, &position}, {game->health}));
+    orr_entity entity =
+        orr_spawn_with(world, ORR_VALUES({game->position, &position}, {game->health}));
     if (entity && moving) {
         float direction = (float)orr_random(world);
         Velocity velocity = heading(direction, (float)orr_random(world));
@@ -172,16 +185,18 @@ static void steer(orr_call *call) {
 static void define_components(orr_world *world, swarm *game) {
     const orr_field_desc *xy = ORR_FIELDS({"x", "f32"}, {"y", "f32"});
     game->position = orr_define(
-        world, &(orr_component_desc){.name = "Position", .fields = xy, .step = 0.01, .spatial = true});
+        world,
+        &(orr_component_desc){.name = "Position", .fields = xy, .step = 0.01, .spatial = true});
     game->velocity = orr_define(
-        world, &(orr_component_desc){.name = "Velocity", .fields = xy, .replicate = ORR_REPLICATE_NONE});
+        world,
+        &(orr_component_desc){.name = "Velocity", .fields = xy, .replicate = ORR_REPLICATE_NONE});
     game->health = orr_define(world, &(orr_component_desc){
                                          .name = "Health",
                                          .fields = ORR_FIELDS({"hp", "u16"}),
                                          .defaults = &(Health){100},
                                      });
-    game->steered =
-        orr_define(world, &(orr_component_desc){.name = "Steered", .replicate = ORR_REPLICATE_NONE});
+    game->steered = orr_define(
+        world, &(orr_component_desc){.name = "Steered", .replicate = ORR_REPLICATE_NONE});
     game->avatar = orr_define(world, &(orr_component_desc){
                                          .name = "Avatar",
                                          .fields = ORR_FIELDS({"entity", "entity"}),
@@ -225,7 +240,8 @@ static void declare(orr_sim *sim) {
                              .context = game,
                          });
     orr_set_callbacks(
-        sim, &(orr_callbacks){.on_start = start, .on_join = join, .on_leave = leave, .context = game});
+        sim,
+        &(orr_callbacks){.on_start = start, .on_join = join, .on_leave = leave, .context = game});
 }
 
 const orr_game orr_swarm = {.name = "swarm", .version = "1", .declare = declare};

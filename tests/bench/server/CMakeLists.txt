@@ -5,3 +5,7 @@ foreach(program bench_floor bench_reader)
     orrery_compile(${program})
     target_link_libraries(${program} PRIVATE orrery::protocol m)
 endforeach()
+
+add_executable(bench_encode encode.c)
+orrery_compile(bench_encode)
+target_link_libraries(bench_encode PRIVATE orrery::host orrery::games m)

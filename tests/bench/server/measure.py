@@ -35,7 +35,7 @@ class Sample:
     cpu_ms: float  # per tick, all threads
     wire_bytes: float  # per client per tick
     rate_hz: float  # as the slowest client saw it
-    peak_mb: float  # resident
+    peak_mb: float  # resident; 0 if it was not measured
 
 
 @dataclass(frozen=True)
@@ -79,6 +79,15 @@ def output_of(*command: object, given: str = "") -> str:
     if done.returncode != 0:
         raise Failure(f"{' '.join(words)} failed: {done.stderr.strip()} {done.stdout.strip()}")
     return done.stdout
+
+
+def sample_of_encoding(work: Workload, seconds: float, *program: object) -> Sample:
+    """Runs a program that simulates and encodes, with no socket, and times itself."""
+    counts = json.loads(output_of(*program, work.entities, work.motion, seconds))
+    ticks = counts["ticks"]
+    return Sample(
+        counts["cpu_s"] * 1000 / ticks, counts["bytes"] / ticks, ticks / counts["wall_s"], 0
+    )
 
 
 def sample_between(start: Any, end: Any, peak_mb: float) -> Sample:

@@ -46,8 +46,12 @@ def reserve_seat(port: int) -> str:
     return f"/{seat['processId']}/{seat['roomId']}?sessionId={seat['sessionId']}"
 
 
+def script(folder: Path, name: str) -> list[Path]:
+    return [folder / "node/bin/node", folder / name]
+
+
 def sample(rig: Rig, folder: Path, work: Workload) -> Sample:
-    program = folder / "node/bin/node", folder / "server.js"
+    program = script(folder, "server.js")
     with serving(*program, work.entities, work.radius, work.motion, work.clients) as server:
         seats = [reserve_seat(server.port) for _ in range(work.clients)]
         return rig.read(server, seats, dialect="colyseus", warmup_s=WARMUP_S)
