@@ -217,8 +217,18 @@ static bool is_watched(const orr_world *world, const orr__step *step) {
 }
 
 ORR__NOT_INLINED static void apply_watched_run(orr_world *world, const orr__step *run) {
-    for (uint32_t i = 0; i < run->count; i++) {
-        apply_watched_step(world, orr__step_in_run(&world->round.commands, run, i), i > 0);
+    uint32_t from = orr__record_of(world, run->index)->table;
+    apply_watched_step(world, *run, false);
+    if (run->count > 1 && !orr__follows_moves(&world->space) &&
+        orr__repeats_unheard(world, from, run->table)) {
+        orr__step rest = orr__step_in_run(&world->round.commands, run, 1);
+        rest.count = run->count - 1;
+        rest.stride = run->stride;
+        orr__apply_run(world, &rest);
+        return;
+    }
+    for (uint32_t i = 1; i < run->count; i++) {
+        apply_watched_step(world, orr__step_in_run(&world->round.commands, run, i), true);
     }
 }
 

@@ -81,6 +81,13 @@ typedef struct {
     uint32_t end;
 } cursor;
 
+// A quick look at the command that would start the second entity's.
+ORR__INLINE bool may_start_run(const orr__buffer *buffer, const cursor *rest, uint32_t latest) {
+    uint32_t next = latest + orr__command_at(buffer, latest)->words;
+    return next < rest->end &&
+           orr__command_at(buffer, next)->component == orr__command_at(buffer, rest->at)->component;
+}
+
 // With a cursor, which is at the entity's first command, it takes in a whole run and moves to the
 // first command of the run's last entity.
 ORR__INLINE bool plan_entity(orr_world *world, uint32_t index, toggles *toggled, cursor *rest) {
@@ -94,7 +101,7 @@ ORR__INLINE bool plan_entity(orr_world *world, uint32_t index, toggles *toggled,
         if (!fold_step(world, &step, toggled)) {
             return false;
         }
-    } else if (rest) {
+    } else if (rest && may_start_run(&world->queued, rest, step.commands)) {
         orr__extend_run(world, &step, rest->at, step.table, rest->end);
         rest->at += (step.count - 1) * step.stride;
     }

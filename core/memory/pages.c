@@ -46,6 +46,18 @@ static void *take(size_t size) {
     return size < HUGE_BYTES ? map(mapped_size(size)) : map_huge(mapped_size(size));
 }
 
+// An array that more than doubles is about to be filled, and one call is cheaper than many faults.
+static void populate(void *block, size_t old_size, size_t new_size) {
+#ifdef MADV_POPULATE_WRITE
+    if (new_size >= MAPPED_BYTES && new_size < HUGE_BYTES) {
+        madvise(block, new_size > 2 * old_size ? new_size : ORR_MIN(old_size, new_size),
+                MADV_POPULATE_WRITE);
+    }
+#else
+    (void)block, (void)old_size, (void)new_size;
+#endif
+}
+
 static void release(void *block, size_t size) {
     if (size < MAPPED_BYTES) {
         free(block);
@@ -64,6 +76,9 @@ static void *resize(void *context, void *block, size_t old_size, size_t new_size
         return realloc(block, new_size);
     }
     void *moved = take(new_size);
+    if (moved) {
+        populate(moved, old_size, new_size);
+    }
     if (moved && block) {
         memcpy(moved, block, ORR_MIN(old_size, new_size));
         release(block, old_size);

@@ -177,6 +177,20 @@ void orr__announce_setting(orr_world *world, const orr__transition *transition) 
     }
 }
 
+bool orr__repeats_unheard(const orr_world *world, uint32_t from, uint32_t to) {
+    const orr__table *left = orr__table_at(world, from);
+    const orr__table *joined = orr__table_at(world, to);
+    bool heard = false;
+    for (uint32_t i = 0; i < left->watcher_count; i++) {
+        heard |= !orr__table_matches(watcher_of(world, left, i)->query, to);
+    }
+    for (uint32_t i = 0; i < joined->watcher_count; i++) {
+        const orr__watcher *watcher = watcher_of(world, joined, i);
+        heard |= watcher->is_news || watcher->query->row_filters;
+    }
+    return !heard;
+}
+
 static bool tracks(const orr__watcher *watcher, const orr__table *table, orr_component component,
                    orr_entity target) {
     const orr_query *query = watcher->query;

@@ -52,6 +52,9 @@ bool orr__prepare_watchers(orr_world *world);
 void orr__announce_leaving(orr_world *world, const orr__transition *transition);
 void orr__announce_setting(orr_world *world, const orr__transition *transition);
 
+// Just after a transition between these tables: whether no watcher cares for those that repeat it.
+bool orr__repeats_unheard(const orr_world *world, uint32_t from, uint32_t to);
+
 // Writes through a column, which only `changed` terms care for. `target` may be 0 for any.
 bool orr__tracks_writes(const orr_world *world, const orr__table *table, orr_component component);
 void orr__note_write(orr_world *world, orr_entity entity, orr_component component,

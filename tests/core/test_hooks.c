@@ -262,3 +262,26 @@ Test(hooks, what_is_queued_for_the_dying_never_reaches_their_successors) {
     SYNC();
     cr_assert_eq(orr_select(world, "B, !Text, !K").count, 2);
 }
+
+Test(hooks, like_commands_are_heard_by_each_hook_that_they_concern_and_no_other) {
+    orr_entity ids[] = {holder_of_a(1), holder_of_a(2), holder_of_a(3)};
+    relate(ids[1], K, ORR_WORLD_ENTITY);
+    relate(ids[0], K, ids[0]);
+    relate(ids[2], K, ids[0]);
+    SYNC();
+    add_hook((orr_hook_desc){"A, !D", .on_remove = on_remove});
+    const struct {
+        orr_component component;
+        const char *heard;
+    } passes[] = {{B, ""}, {B, ""}, {D, "remove(1) remove(2) remove(3)"}, {B, "set(3)"}};
+    for (int32_t pass = 0; pass < 4; pass++) {
+        if (pass == 3) {
+            hook("B, (K, 1)", NULL);
+        }
+        for (int i = 0; i < 3; i++) {
+            set(ids[i], passes[pass].component, pass);
+        }
+        AFTER_SYNC(passes[pass].heard);
+        cr_assert_eq(get(ids[2], B), pass == 2 ? 1 : pass);
+    }
+}

@@ -189,3 +189,34 @@ Test(queries, a_sync_inside_an_iteration_is_refused_and_loses_nothing) {
     SYNC();
     cr_assert_not(orr_alive(world, entity));
 }
+
+// Draws both ways, writes, and changes the structure of some.
+static void stir(orr_chunk *chunk) {
+    int32_t *values = orr_column(chunk, 0);
+    for (uint32_t i = 0; i < chunk->count; i++) {
+        values[i] = (int32_t)orr_random_int(world, 0, 9);
+        if (values[i] == 0) {
+            orr_destroy(world, chunk->entities[i]);
+        } else if (orr_draw(chunk->random_key, chunk->entities[i], 0) < 0.3F) {
+            orr_set(world, chunk->entities[i], B, &values[i]);
+        }
+    }
+}
+
+static uint64_t hash_after(orr_status (*walk)(orr_query *, void (*)(orr_chunk *), void *)) {
+    tear_down();
+    set_up();
+    OK(orr_spawn_many(world, 20000, ORR_VALUES({A}), NULL));
+    orr_query *query = orr_create_query(world, "A");
+    for (int pass = 0; pass < 3; pass++) {
+        OK(orr_sync(world));
+        OK(walk(query, stir, NULL));
+    }
+    SYNC();
+    cr_assert(orr_count(query) < 20000 && orr_select(world, "B").count > 0);
+    return orr_hash(world);
+}
+
+Test(queries, nothing_depends_on_the_size_of_a_chunk) {
+    cr_assert_eq(hash_after(orr_each_chunk), hash_after(orr_each_entity));
+}

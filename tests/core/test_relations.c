@@ -145,6 +145,16 @@ Test(relations, a_child_given_to_a_doomed_parent_dies_with_it) {
     cr_assert(!orr_alive(world, child) && orr_alive(world, freed));
 }
 
+Test(relations, a_component_as_target_never_cascades) {
+    orr_entity holder = spawn();
+    relate(holder, ORR_CHILD_OF, orr_component_target(A));
+    orr_entity of_component = orr_component_entity(world, A);
+    SYNC();
+    OK(orr_destroy(world, of_component));
+    SYNC();
+    cr_assert_eq(orr_parent(world, holder), orr_component_target(A));
+}
+
 Test(relations, a_cascade_spares_the_world_entity) {
     orr_entity parent = spawn();
     relate(ORR_WORLD_ENTITY, ORR_CHILD_OF, parent);

@@ -71,7 +71,7 @@ bool orr_system_enabled(const orr_world *world, const char *name);
 // start with this, so that a restored world does not get what they spawn twice.
 orr_status orr_start_systems(orr_world *world);
 
-// Steps a second of the fixed phase; 0 for one a tick.
+// Steps a second of the fixed phase; 0 for one a tick. A declaration, so it is not saved.
 orr_status orr_set_fixed_rate(orr_world *world, double rate_hz);
 
 // Services: pointers that systems share by name. orr_service gives NULL for an unknown one.
