@@ -39,7 +39,7 @@ HOT void pad(block *target) {
 // Sets a bit for each number above `limit`, and returns how many there are.
 HOT uint32_t find_above(const block *source, uint32_t limit, uint32_t masks[BLOCK / GROUP]) {
     uint32_t found = 0;
-    for (size_t group = 0; group < padded(source) / GROUP; group++) {
+    for (size_t group = 0, count = padded(source) / GROUP; group < count; group++) {
         const uint32_t *numbers = &source->numbers[group * GROUP];
         uint32_t mask = 0;
         for (uint32_t i = 0; i < GROUP; i++) {
@@ -49,6 +49,21 @@ HOT uint32_t find_above(const block *source, uint32_t limit, uint32_t masks[BLOC
         found += (uint32_t)__builtin_popcount(mask);
     }
     return found;
+}
+
+HOT uint64_t two_masks(const uint32_t *masks, size_t group) {
+    return masks[group] | (uint64_t)masks[group + 1] << GROUP;
+}
+
+HOT void keep_few(block *kept, const block *source, const uint32_t *masks) {
+    uint32_t count = 0;
+    for (size_t group = 0; group < BLOCK / GROUP; group += 2) {
+        for (uint64_t mask = two_masks(masks, group); mask; mask &= mask - 1) {
+            kept->numbers[count++] = source->numbers[group * GROUP + (size_t)__builtin_ctzll(mask)];
+        }
+    }
+    kept->count = count;
+    pad(kept);
 }
 
 // Moves the numbers whose bits are set to the front.
@@ -65,14 +80,15 @@ HOT quad squeeze(quad numbers, uint32_t mask) {
 #endif
 }
 
-HOT void keep_masked(block *kept, const block *source, const uint32_t *masks, uint32_t less) {
+// Each less 1, since none is 0.
+HOT void keep_many(block *kept, const block *source, const uint32_t *masks) {
     uint32_t *next = kept->numbers;
     for (size_t group = 0, count = padded(source) / GROUP; group < count; group++) {
         for (size_t i = 0; i < GROUP; i += 4) {
             uint32_t mask = masks[group] >> i & 15;
             quad numbers;
             memcpy(&numbers, &source->numbers[group * GROUP + i], sizeof numbers);
-            numbers = squeeze(numbers, mask) - less;
+            numbers = squeeze(numbers, mask) - 1;
             memcpy(next, &numbers, sizeof numbers);
             next += __builtin_popcount(mask);
         }
@@ -142,8 +158,7 @@ HOT void put_patches(orr_bit_cursor *cursor, const block *source, widths chosen)
     find_above(source, (1U << chosen.width) - 1, masks);
     orr_put_bits(cursor, chosen.patch_width - 1, PATCH_WIDTH_BITS);
     for (uint32_t group = 0; group < padded(source) / GROUP; group += 2) {
-        for (uint64_t mask = masks[group] | (uint64_t)masks[group + 1] << GROUP; mask;
-             mask &= mask - 1) {
+        for (uint64_t mask = two_masks(masks, group); mask; mask &= mask - 1) {
             uint32_t index = group * GROUP + (uint32_t)__builtin_ctzll(mask);
             uint64_t patch = source->numbers[index] >> chosen.width;
             orr_put_bits(cursor, index | patch << index_width, index_width + chosen.patch_width);
@@ -162,12 +177,12 @@ HOT void put_block(orr_bit_cursor *cursor, const block *all) {
     bool dense = nonzero_count > all->count * 3 / 4;
     bool masked = !dense && nonzero_count > all->count / 8;
     block nonzero;
-    if (!dense) {
-        keep_masked(&nonzero, all, masks, masked);
-    }
     orr_put_bits(cursor, masked, 1);
     if (masked) {
         put_masks(cursor, masks, all->count);
+        keep_many(&nonzero, all, masks);
+    } else if (!dense) {
+        keep_few(&nonzero, all, masks);
     }
     const block *written = masked ? &nonzero : all;
     widths chosen = choose_widths(dense ? all : &nonzero, written->count);
@@ -181,14 +196,22 @@ HOT void put_block(orr_bit_cursor *cursor, const block *all) {
     }
 }
 
+HOT void load(block *target, const uint32_t *numbers, size_t count, bool zigzag) {
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++) {
+        target->numbers[i] = zigzag ? numbers[i] << 1 ^ (0U - (numbers[i] >> 31)) : numbers[i];
+    }
+}
+
 ORR_VECTORIZED static void write_blocks(orr_bit_writer *writer, const uint32_t *numbers,
                                         size_t count, bool zigzag) {
     for (size_t done = 0; done < count; done += BLOCK) {
         block all;
         all.count = (uint32_t)ORR_MIN(count - done, BLOCK);
-        for (size_t i = 0; i < all.count; i++) {
-            uint32_t number = numbers[done + i];
-            all.numbers[i] = zigzag ? number << 1 ^ (0U - (number >> 31)) : number;
+        if (all.count == BLOCK) { // the usual length, for which the loop is unrolled
+            load(&all, numbers + done, BLOCK, zigzag);
+        } else {
+            load(&all, numbers + done, all.count, zigzag);
         }
         pad(&all);
         orr_bit_cursor cursor = orr_open_bits(writer, MOST_BLOCK_BYTES);

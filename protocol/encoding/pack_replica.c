@@ -46,7 +46,7 @@ static void write_residuals(orr_packer *packer, const orr_track *track) {
         orr_seat_bits kept = orr_bits_without(page->present, &page->added);
         bool full = orr_all_bits(&kept);
         for (uint32_t lane = 0; lane < track->component->lane_count; lane++) {
-            const uint32_t *residuals = page->lanes[lane].residual;
+            const uint32_t *residuals = orr_residuals(track, page, lane);
             uint32_t count = full ? ORR_PAGE_SEATS : keep_seats(numbers, residuals, &kept);
             orr_write_signed(&packer->bits, full ? residuals : numbers, count);
         }

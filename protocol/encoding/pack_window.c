@@ -49,9 +49,10 @@ static uint32_t gather_lane(const gathering *job, uint32_t index, uint32_t *resi
     for (size_t i = 0; i < exception_count; i++) {
         orr_member holder = holders[exceptions[i]];
         uint32_t seat = orr_source_of(holder);
-        const orr_lane *lane = &job->track->pages.items[seat / ORR_PAGE_SEATS]->lanes[index];
-        residuals[exceptions[i]] =
-            (holder.source & fresh ? lane->step : lane->residual)[seat % ORR_PAGE_SEATS];
+        const orr_page *page = job->track->pages.items[seat / ORR_PAGE_SEATS];
+        const uint32_t *whole = holder.source & fresh ? page->lanes[index].step
+                                                      : orr_residuals(job->track, page, index);
+        residuals[exceptions[i]] = whole[seat % ORR_PAGE_SEATS];
     }
     uint32_t any = 0;
     for (size_t i = 0; i < count; i++) {

@@ -50,7 +50,7 @@ const orr_digest *orr_digest_of(const orr_replica *replica, const orr_track *tra
             if (page && row == 0) {
                 digest_states(bytes, page);
             } else if (page && page->active && page->surprising) {
-                digest_residuals(bytes, page->lanes[row - 1].residual);
+                digest_residuals(bytes, orr_residuals(track, page, (uint32_t)row - 1));
             } else {
                 memset(bytes, 0, ORR_PAGE_SEATS);
             }

@@ -47,13 +47,15 @@ ORR_VECTORIZED static void advance_page(orr_page *page, const orr_schema_compone
     uint32_t residuals = 0;
     for (uint32_t i = 0; i < component->lane_count; i++) {
         orr_lane *lane = &page->lanes[i];
-        uint32_t predicted = component->predicted_lanes >> i & 1 ? UINT32_MAX : 0;
+        bool predicted = component->predicted_lanes >> i & 1;
         for (size_t slot = 0; slot < (count & ~31U); slot++) {
             uint32_t step = lane->value[slot] - lane->previous[slot];
-            uint32_t residual = step - (lane->step[slot] & predicted);
+            uint32_t residual = predicted ? step - lane->step[slot] : step;
+            if (predicted) {
+                lane->residual[slot] = residual;
+            }
             lane->previous[slot] = lane->value[slot];
             lane->step[slot] = step;
-            lane->residual[slot] = residual;
             steps |= step;
             residuals |= residual;
         }

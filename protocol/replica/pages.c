@@ -1,26 +1,49 @@
 #include "replica/pages.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-static orr_page *create_page(const orr_schema_component *component) {
-    size_t lanes_size = component->lane_count * sizeof(orr_lane);
-    orr_page *page =
-        calloc(1, sizeof *page + lanes_size + component->blob_count * sizeof(orr_blobs));
+static size_t page_size(const orr_schema_component *component) {
+    return sizeof(orr_page) + component->lane_count * sizeof(orr_lane) +
+           component->blob_count * sizeof(orr_blobs);
+}
+
+static orr_page *create_page(orr_replica *replica, const orr_schema_component *component) {
+    orr_page *page = orr_take_from_arena(&replica->arena, page_size(component));
     if (page) {
         page->blobs = (orr_blobs *)&page->lanes[component->lane_count];
     }
     return page;
 }
 
+static void release_blobs(const orr_track *track, const orr_page *page) {
+    for (uint32_t blob = 0; page && blob < track->component->blob_count; blob++) {
+        for (uint32_t slot = 0; slot < ORR_PAGE_SEATS; slot++) {
+            orr_shared_release(page->blobs[blob].values[slot]);
+        }
+    }
+}
+
 void orr_clear_track(orr_track *track) {
     for (size_t number = 0; number < track->pages.count; number++) {
         orr_page *page = track->pages.items[number];
-        for (uint32_t blob = 0; page && blob < track->component->blob_count; blob++) {
-            for (uint32_t slot = 0; slot < ORR_PAGE_SEATS; slot++) {
-                orr_shared_release(page->blobs[blob].values[slot]);
-            }
+        if (page) {
+            orr_blobs *blobs = page->blobs;
+            release_blobs(track, page);
+            memset(page, 0, page_size(track->component));
+            page->blobs = blobs;
         }
-        free(page);
+    }
+    track->active.count = 0;
+    track->has_news = false;
+    if (track->digest) {
+        track->digest->frame_number = 0;
+    }
+}
+
+static void free_track(orr_track *track) {
+    for (size_t number = 0; number < track->pages.count; number++) {
+        release_blobs(track, track->pages.items[number]);
     }
     ORR_FREE_ARRAY(NULL, &track->pages);
     ORR_FREE_ARRAY(NULL, &track->active);
@@ -33,8 +56,9 @@ void orr_clear_track(orr_track *track) {
 
 void orr_reset_replica(orr_replica *replica) {
     for (size_t i = 0; i < replica->tracks.count; i++) {
-        orr_clear_track(&replica->tracks.items[i]);
+        free_track(&replica->tracks.items[i]);
     }
+    orr_free_arena(&replica->arena);
     for (size_t i = 0; i < replica->id_pages.count; i++) {
         free(replica->id_pages.items[i]);
     }
@@ -124,20 +148,20 @@ void orr_dismiss(orr_replica *replica, uint32_t seat, bool left) {
 }
 
 // Every page has room in the active list, so that activating one cannot fail.
-static orr_page *ensure_page(orr_track *track, uint32_t number) {
+static orr_page *ensure_page(orr_replica *replica, orr_track *track, uint32_t number) {
     track->digest = track->digest ? track->digest : calloc(1, sizeof *track->digest);
     if (!track->digest || !ORR_RESERVE(NULL, &track->active, (size_t)number + 1) ||
         !ORR_EXTEND(NULL, &track->pages, (size_t)number + 1)) {
         return NULL;
     }
     if (!track->pages.items[number]) {
-        track->pages.items[number] = create_page(track->component);
+        track->pages.items[number] = create_page(replica, track->component);
     }
     return track->pages.items[number];
 }
 
 orr_page *orr_add_component(orr_replica *replica, orr_track *track, uint32_t seat) {
-    orr_page *page = ensure_page(track, seat / ORR_PAGE_SEATS);
+    orr_page *page = ensure_page(replica, track, seat / ORR_PAGE_SEATS);
     if (!page) {
         replica->failed = true;
         return NULL;
@@ -191,13 +215,13 @@ void orr_write_blob(orr_replica *replica, orr_blobs *blobs, uint32_t seat,
     orr_shared_release(fresh);
 }
 
-static bool freeze_track(orr_track *copy, const orr_track *track) {
+static bool freeze_track(orr_replica *owner, orr_track *copy, const orr_track *track) {
     for (uint32_t number = 0; number < track->pages.count; number++) {
         const orr_page *page = track->pages.items[number];
         if (!page) {
             continue;
         }
-        orr_page *frozen = ensure_page(copy, number);
+        orr_page *frozen = ensure_page(owner, copy, number);
         if (!frozen) {
             return false;
         }
@@ -233,7 +257,7 @@ orr_replica *orr_freeze_replica(const orr_replica *replica, const orr_schema *sc
     orr_replica *copy = orr_create_replica(schema);
     bool copied = copy && freeze_ids(copy, replica);
     for (size_t i = 0; copied && i < replica->tracks.count; i++) {
-        copied = freeze_track(&copy->tracks.items[i], &replica->tracks.items[i]);
+        copied = freeze_track(copy, &copy->tracks.items[i], &replica->tracks.items[i]);
     }
     if (!copied) {
         orr_destroy_replica(copy);

@@ -2,6 +2,7 @@
 // pages are visited in a frame, so seats that nothing writes cost nothing.
 #pragma once
 
+#include "replica/arena.h"
 #include "replica/seat_bits.h"
 
 #include <protocol/replicas.h>
@@ -17,7 +18,7 @@ typedef struct {
     uint32_t value[ORR_PAGE_SEATS]; // the only one that a frame's writer sets
     uint32_t previous[ORR_PAGE_SEATS];
     uint32_t step[ORR_PAGE_SEATS];     // by how much the last frame changed it
-    uint32_t residual[ORR_PAGE_SEATS]; // the step, less the one before if the lane is predicted
+    uint32_t residual[ORR_PAGE_SEATS]; // if the lane is predicted: the step, less the one before
 } orr_lane;
 
 typedef struct {
@@ -33,7 +34,7 @@ typedef struct {
     bool moving;     // some step is not 0, so it stays active for the next frame
     bool surprising; // some residual is not 0
     orr_blobs *blobs;
-    orr_lane lanes[];
+    _Alignas(64) orr_lane lanes[];
 } orr_page;
 
 typedef ORR_ARRAY_OF(uint32_t) orr_numbers;
@@ -72,6 +73,7 @@ typedef struct {
 struct orr_replica {
     const orr_schema *schema;
     ORR_ARRAY_OF(orr_track) tracks;
+    orr_arena arena; // of the tracks' pages
     ORR_ARRAY_OF(orr_entity *) id_pages;
     orr_map seats; // an entity's seat, plus 1
     uint32_t seat_count;
@@ -105,6 +107,8 @@ orr_page *orr_add_component(orr_replica *replica, orr_track *track, uint32_t sea
 // The seat stays empty until the next frame.
 void orr_dismiss(orr_replica *replica, uint32_t seat, bool left);
 void orr_detach(orr_track *track, uint32_t seat);
+
+// Detaches every seat and leaves no news of it.
 void orr_clear_track(orr_track *track);
 
 // Stores a copy of the buffer, unless the blob is that already.
@@ -137,6 +141,13 @@ static inline orr_page *orr_activate(orr_track *track, uint32_t number) {
 static inline orr_page *orr_attach(orr_replica *replica, orr_track *track, uint32_t seat) {
     return orr_page_of(track, seat) ? orr_activate(track, seat / ORR_PAGE_SEATS)
                                     : orr_add_component(replica, track, seat);
+}
+
+// What is sent for a lane that is not predicted is its step.
+static inline const uint32_t *orr_residuals(const orr_track *track, const orr_page *page,
+                                            uint32_t lane) {
+    bool predicted = track->component->predicted_lanes >> lane & 1;
+    return predicted ? page->lanes[lane].residual : page->lanes[lane].step;
 }
 
 static inline bool orr_in_audience(const orr_track *track, orr_audience audience) {

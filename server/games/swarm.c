@@ -1,6 +1,7 @@
 #include <games/games.h>
 
 #include <math.h>
+#include <string.h>
 
 typedef struct {
     float x;
@@ -34,7 +35,7 @@ typedef struct {
 #define MAX_SPEED 100.0F
 
 enum {
-    BATCH = 64 // rows whose dice are rolled together
+    BATCH = 1024 // rows whose dice are rolled together
 };
 
 // Two numbers in [0, 1) give a direction and a speed, with no call to libm: the tangent of a
@@ -50,38 +51,31 @@ static Velocity heading(float turn, float speed) {
     return (Velocity){(cosine * cosine - sine * sine) * length, 2 * sine * cosine * length};
 }
 
-static inline uint32_t roll_half(uint64_t key, const orr_entity *entities, uint32_t count,
-                                 uint32_t limit) {
-    uint32_t lucky = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        lucky |= (uint32_t)(orr_draw_bits(key, entities[i], 0) < limit) << i;
+// Calls `act` for each row that has its chance come up in this tick.
+ORR_VECTORIZED static void roll(orr_chunk *chunk, float chance,
+                                void (*act)(orr_chunk *chunk, size_t row)) {
+    uint32_t limit = (uint32_t)(chance * 0x1p32F);
+    for (size_t first = 0; first < chunk->count; first += BATCH) {
+        const orr_entity *entities = chunk->entities + first;
+        size_t count = chunk->count - first < BATCH ? chunk->count - first : BATCH;
+        bool lucky[BATCH];
+        for (size_t i = 0; i < count; i++) {
+            lucky[i] = orr_draw_bits(chunk->random_key, entities[i], 0) < limit;
+        }
+        for (bool *at = lucky; (at = memchr(at, true, (size_t)(lucky + count - at))); at++) {
+            act(chunk, first + (size_t)(at - lucky));
+        }
     }
-    return lucky;
 }
 
-// A bit for each of the rows from `first` that has its chance come up in this tick.
-ORR_VECTORIZED static uint64_t roll(const orr_chunk *chunk, uint32_t first, float chance) {
-    const orr_entity *entities = chunk->entities + first;
-    uint32_t limit = (uint32_t)(chance * 0x1p32F);
-    uint64_t lucky = 0;
-    for (uint32_t done = 0; done < BATCH && first + done < chunk->count; done += 32) {
-        uint32_t rest = chunk->count - first - done;
-        uint64_t half = rest >= 32 ? roll_half(chunk->random_key, entities + done, 32, limit)
-                                   : roll_half(chunk->random_key, entities + done, rest, limit);
-        lucky |= half << done;
-    }
-    return lucky;
+static void turn_one(orr_chunk *chunk, size_t row) {
+    Velocity *velocity = orr_column(chunk, 0);
+    velocity[row] = heading(orr_draw(chunk->random_key, chunk->entities[row], 1),
+                            orr_draw(chunk->random_key, chunk->entities[row], 2));
 }
 
 static void turn(orr_chunk *chunk) {
-    Velocity *velocity = orr_column(chunk, 0);
-    for (uint32_t first = 0; first < chunk->count; first += BATCH) {
-        for (uint64_t lucky = roll(chunk, first, 1.0F / 60); lucky; lucky &= lucky - 1) {
-            uint32_t i = first + (uint32_t)__builtin_ctzll(lucky);
-            velocity[i] = heading(orr_draw(chunk->random_key, chunk->entities[i], 1),
-                                  orr_draw(chunk->random_key, chunk->entities[i], 2));
-        }
-    }
+    roll(chunk, 1.0F / 60, turn_one);
 }
 
 ORR_VECTORIZED static void drift(orr_chunk *chunk) {
@@ -110,14 +104,13 @@ ORR_VECTORIZED static void move(orr_chunk *chunk) {
     }
 }
 
-static void hurt(orr_chunk *chunk) {
+static void hurt_one(orr_chunk *chunk, size_t row) {
     Health *health = orr_column(chunk, 0);
-    for (uint32_t first = 0; first < chunk->count; first += BATCH) {
-        for (uint64_t lucky = roll(chunk, first, 1.0F / 100); lucky; lucky &= lucky - 1) {
-            uint16_t *hp = &health[first + (uint32_t)__builtin_ctzll(lucky)].hp;
-            *hp = *hp > 1 ? *hp - 1 : 100;
-        }
-    }
+    health[row].hp = health[row].hp > 1 ? health[row].hp - 1 : 100;
+}
+
+static void hurt(orr_chunk *chunk) {
+    roll(chunk, 1.0F / 100, hurt_one);
 }
 
 static orr_entity spawn(orr_world *world, const swarm *game, bool moving) {
