@@ -1,0 +1,202 @@
+// The world's methods for one entity and its components. Those that only ask take nil for an
+// entity.
+#include "api/api.h"
+
+static int command(lua_State *lua, orr_status (*call)(orr_world *world, orr_entity entity)) {
+    orr_world *world = script__world(lua);
+    call(world, script__check_entity(lua, 2));
+    return script__finish(lua);
+}
+
+static int destroy(lua_State *lua) {
+    return command(lua, orr_destroy);
+}
+
+static int disable(lua_State *lua) {
+    return command(lua, orr_disable);
+}
+
+static int enable(lua_State *lua) {
+    return command(lua, orr_enable);
+}
+
+static int ask(lua_State *lua, bool (*call)(const orr_world *world, orr_entity entity)) {
+    const orr_world *world = script__world(lua);
+    return script__finish_with_flag(lua, call(world, script__optional_entity(lua, 2)));
+}
+
+static int alive(lua_State *lua) {
+    return ask(lua, orr_alive);
+}
+
+static int doomed(lua_State *lua) {
+    return ask(lua, orr_doomed);
+}
+
+static int enabled(lua_State *lua) {
+    return ask(lua, orr_enabled);
+}
+
+static int copy(lua_State *lua) {
+    orr_world *world = script__world(lua);
+    return script__finish_with_entity(lua, orr_copy(world, script__check_entity(lua, 2)));
+}
+
+static int move(lua_State *lua) {
+    orr_world *world = script__world(lua);
+    orr_entity source = script__check_entity(lua, 2);
+    orr_move(world, source, script__check_entity(lua, 3));
+    return script__finish(lua);
+}
+
+typedef enum {
+    SET,
+    REPLACE,
+    ENSURE,
+} writing;
+
+static int write_component(lua_State *lua, writing how) {
+    orr_world *world = script__world(lua);
+    orr_entity entity = script__check_entity(lua, 2);
+    const script__shape *shape = script__check_component(lua, 3);
+    lua_settop(lua, 4);
+    script__scratch scratch;
+    script__open_scratch(lua, &scratch);
+    orr_field_mask given;
+    const void *value = script__read_value(&scratch, 4, shape->type, NULL, &given);
+    bool whole = how == REPLACE ||
+                 (uint32_t)__builtin_popcountll(given) == shape->type->field_count ||
+                 orr_describe(world, shape->component)->options.counted;
+    if (how == ENSURE) {
+        orr_ensure(world, entity, shape->component, value);
+    } else if (whole) {
+        orr_set(world, entity, shape->component, value);
+    } else {
+        orr_set_fields(world, entity, shape->component, value, given);
+    }
+    return script__finish(lua);
+}
+
+static int set(lua_State *lua) {
+    return write_component(lua, SET);
+}
+
+static int replace(lua_State *lua) {
+    return write_component(lua, REPLACE);
+}
+
+static int ensure(lua_State *lua) {
+    return write_component(lua, ENSURE);
+}
+
+static int take_away(lua_State *lua, orr_status (*call)(orr_world *, orr_entity, orr_component)) {
+    orr_world *world = script__world(lua);
+    orr_entity entity = script__check_entity(lua, 2);
+    call(world, entity, script__check_component(lua, 3)->component);
+    return script__finish(lua);
+}
+
+static int remove_component(lua_State *lua) {
+    return take_away(lua, orr_remove);
+}
+
+static int erase(lua_State *lua) {
+    return take_away(lua, orr_erase);
+}
+
+// The target of the pair that the call is about; 0 if it is about a plain component.
+static orr_entity pair_target(lua_State *lua, const orr_world *world, const script__shape *shape) {
+    if (orr_describe(world, shape->component)->options.relation) {
+        if (lua_type(lua, 4) == LUA_TNIL) {
+            script__raise(lua, "expected a target or \"*\", got nil");
+        }
+        return script__check_target(lua, 4);
+    }
+    if (!lua_isnone(lua, 4)) {
+        script__raise(lua, "\"%s\" is not a relation, and has no target", shape->type->name);
+    }
+    return 0;
+}
+
+static int look(lua_State *lua, bool for_value) {
+    const orr_world *world = script__world(lua);
+    orr_entity entity = script__optional_entity(lua, 2);
+    const script__shape *shape = script__check_component(lua, 3);
+    orr_entity target = pair_target(lua, world, shape);
+    bool present = target ? orr_has_pair(world, entity, shape->component, target)
+                          : orr_has(world, entity, shape->component);
+    if (!for_value) {
+        lua_pushboolean(lua, present);
+    } else if (present) {
+        script__push_stored(lua, shape, entity, target);
+    } else {
+        lua_pushnil(lua);
+    }
+    script__check(lua);
+    return 1;
+}
+
+static int has(lua_State *lua) {
+    return look(lua, false);
+}
+
+static int get(lua_State *lua) {
+    return look(lua, true);
+}
+
+static void name_world_entity(lua_State *lua) {
+    script__world(lua);
+    lua_pushinteger(lua, ORR_WORLD_ENTITY);
+    lua_insert(lua, 2);
+}
+
+static int singleton(lua_State *lua) {
+    name_world_entity(lua);
+    return get(lua);
+}
+
+static int set_singleton(lua_State *lua) {
+    name_world_entity(lua);
+    return set(lua);
+}
+
+static int components(lua_State *lua) {
+    const orr_world *world = script__world(lua);
+    orr_entity entity = script__optional_entity(lua, 2);
+    lua_newtable(lua);
+    lua_Integer count = 0;
+    for (orr_component next = 0; (next = orr_next_component(world, entity, next));) {
+        script__push_shape(lua, next);
+        lua_rawseti(lua, -2, ++count);
+    }
+    return 1;
+}
+
+static int component_entity(lua_State *lua) {
+    orr_world *world = script__world(lua);
+    orr_component component = script__check_component(lua, 2)->component;
+    return script__finish_with_entity(lua, orr_component_entity(world, component));
+}
+
+const luaL_Reg script__entity_methods[] = {
+    {"destroy", destroy},
+    {"alive", alive},
+    {"doomed", doomed},
+    {"disable", disable},
+    {"enable", enable},
+    {"enabled", enabled},
+    {"copy", copy},
+    {"move", move},
+    {"set", set},
+    {"replace", replace},
+    {"ensure", ensure},
+    {"remove", remove_component},
+    {"erase", erase},
+    {"has", has},
+    {"get", get},
+    {"singleton", singleton},
+    {"set_singleton", set_singleton},
+    {"components", components},
+    {"component_entity", component_entity},
+    {0},
+};

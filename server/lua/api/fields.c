@@ -1,0 +1,181 @@
+// Fields as a script declares them, for components, events, commands and joins:
+//
+//     { x = "f32", hp = { "u16", default = 100 } }      in order of name
+//     { { "y", "f32" }, { "x", "f32" } }                in this order
+#include "api/api.h"
+
+#include <float.h>
+#include <string.h>
+
+static const char *text_at(lua_State *lua, int table, int position) {
+    bool is_text = lua_rawgeti(lua, table, position) == LUA_TSTRING;
+    const char *text = is_text ? lua_tostring(lua, -1) : NULL;
+    lua_pop(lua, 1);
+    return text;
+}
+
+// Pushes the named members of the table at `index`.
+static void push_options(lua_State *lua, int index) {
+    lua_newtable(lua);
+    for (lua_pushnil(lua); lua_istable(lua, index) && lua_next(lua, index); lua_pop(lua, 1)) {
+        if (!lua_isinteger(lua, -2)) {
+            lua_pushvalue(lua, -2);
+            lua_pushvalue(lua, -2);
+            lua_rawset(lua, -5);
+        }
+    }
+    lua_pop(lua, !lua_istable(lua, index));
+}
+
+static void read_limit(lua_State *lua, int options, const char *name, script__fields *fields) {
+    double min = script__number_option(lua, options, "min", -DBL_MAX);
+    double max = script__number_option(lua, options, "max", DBL_MAX);
+    bool has_range = min != -DBL_MAX || max != DBL_MAX;
+    orr_arg_limit limit = {
+        .name = name,
+        .min = has_range ? min : 0,
+        .max = has_range ? max : 0,
+        .min_length =
+            (uint32_t)script__integer_option(lua, options, "min_length", 0, UINT32_MAX, 0),
+        .max_length =
+            (uint32_t)script__integer_option(lua, options, "max_length", 1, UINT32_MAX, 0),
+    };
+    if (has_range && min == 0 && max == 0) {
+        limit.max = DBL_TRUE_MIN; // two zeros would mean any
+    }
+    orr_arg_limit *next = fields->limits;
+    while (next->name) {
+        next++;
+    }
+    if (has_range || limit.min_length || limit.max_length) {
+        *next = limit;
+    }
+}
+
+// The key and the value are on top. Puts the field's default in the table at `defaults`.
+static orr_field_desc read_field(lua_State *lua, int defaults, const char *owner,
+                                 script__fields *fields) {
+    static const char *const merges[] = {"last", "sum", "min", "max", NULL};
+    int value = lua_gettop(lua);
+    bool named = lua_type(lua, value - 1) == LUA_TSTRING;
+    orr_field_desc field = {named ? lua_tostring(lua, value - 1) : NULL};
+    if (lua_istable(lua, value)) {
+        field.name = named ? field.name : text_at(lua, value, 1);
+        field.type = text_at(lua, value, named ? 1 : 2);
+    } else if (lua_type(lua, value) == LUA_TSTRING) {
+        field.type = lua_tostring(lua, value);
+    }
+    if (!field.name || !field.type) {
+        script__raise(lua, "\"%.80s\": field %.80s needs a name and a type, as in x = \"f32\"",
+                      owner, script__describe(lua, value - 1));
+    }
+    push_options(lua, value);
+    script__check_options(lua, -1, "default", "min", "max", "min_length", "max_length", "merge",
+                          "was");
+    field.merge = script__word_option(lua, -1, "merge", merges);
+    field.was = script__text_option(lua, -1, "was");
+    read_limit(lua, -1, field.name, fields);
+    if (script__push_option(lua, -1, "default", LUA_TNONE)) {
+        lua_setfield(lua, defaults, field.name);
+    }
+    lua_pop(lua, 1);
+    return field;
+}
+
+static uint32_t find_place(const script__fields *fields, uint32_t inherited, const char *name) {
+    uint32_t place = 0;
+    while (fields->fields[place].name &&
+           (place >= inherited || strcmp(fields->fields[place].name, name) != 0)) {
+        place++;
+    }
+    return place;
+}
+
+static const char *keep_text(lua_State *lua, const char *text) {
+    return memcpy(script__keep_memory(lua, strlen(text) + 1), text, strlen(text) + 1);
+}
+
+// Defaults have to be given in the layout that a definition will have, so a world of no other use
+// is asked for that first.
+static const orr_type *lay_out(lua_State *lua, const char *name, const orr_field_desc *descs) {
+    uint32_t count = 0;
+    while (descs[count].name) {
+        count++;
+    }
+    orr_type *type = script__keep_memory(lua, sizeof *type + count * sizeof *type->fields);
+    orr_field *fields = (orr_field *)(type + 1);
+    orr_error error = {ORR_NO_MEMORY, "out of memory"};
+    orr_world *draft = orr_create_world(NULL);
+    orr_component drafted = draft ? orr_define(draft, &(orr_component_desc){name, descs}) : 0;
+    if (drafted) {
+        *type = *orr_describe(draft, drafted)->type;
+        for (uint32_t i = 0; i < count; i++) {
+            fields[i] = type->fields[i];
+        }
+    }
+    if (draft) {
+        error = *orr_last_error(draft);
+        orr_destroy_world(draft);
+    }
+    if (!drafted) {
+        script__raise(lua, "%s", error.message);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        fields[i].name = keep_text(lua, descs[i].name);
+        fields[i].type = keep_text(lua, descs[i].type);
+        fields[i].was = NULL;
+    }
+    type->name = keep_text(lua, name);
+    type->fields = fields;
+    type->defaults = script__keep_memory(lua, type->size);
+    return type;
+}
+
+static void read_each(lua_State *lua, int index, const char *name, uint32_t inherited,
+                      script__fields *fields) {
+    int defaults = lua_gettop(lua);
+    if (!lua_istable(lua, index)) {
+        script__raise(lua, "\"%.80s\": expected a table of fields, got %.80s", name,
+                      script__describe(lua, index));
+    }
+    const script__keys *keys = script__push_keys(lua, index);
+    for (size_t i = 0; i < keys->count; i++) {
+        if (fields->fields[ORR_MAX_FIELDS - 1].name) {
+            script__raise(lua, "\"%.80s\": a type has at most %d fields", name, ORR_MAX_FIELDS);
+        }
+        script__push_key(lua, defaults + 1, i);
+        lua_pushvalue(lua, -1);
+        lua_rawget(lua, index);
+        orr_field_desc field = read_field(lua, defaults, name, fields);
+        fields->fields[find_place(fields, inherited, field.name)] = field;
+        lua_pop(lua, 2);
+    }
+    lua_pop(lua, 1);
+}
+
+void script__read_fields(script__scratch *scratch, int index, int options, const char *name,
+                         const orr_type *base, script__fields *fields) {
+    lua_State *lua = scratch->lua;
+    uint32_t inherited = base ? base->field_count : 0;
+    *fields = (script__fields){0};
+    for (uint32_t i = 0; i < inherited; i++) {
+        const orr_field *field = &base->fields[i];
+        fields->fields[i] = (orr_field_desc){field->name, field->type, field->merge};
+    }
+    luaL_checkstack(lua, 16, NULL);
+    if (base) {
+        script__push_value(lua, base, NULL);
+    } else {
+        lua_newtable(lua);
+    }
+    if (!lua_isnoneornil(lua, index)) {
+        read_each(lua, index, name, inherited, fields);
+    }
+    fields->type = lay_out(lua, name, fields->fields);
+    fields->defaults = script__read_value(scratch, -1, fields->type, NULL, NULL);
+    lua_pop(lua, 1);
+    if (script__push_option(lua, options, "defaults", LUA_TTABLE)) {
+        fields->defaults = script__read_value(scratch, -1, fields->type, fields->defaults, NULL);
+        lua_pop(lua, 1);
+    }
+}

@@ -1,0 +1,89 @@
+// game.hook.
+#include "api/api.h"
+
+typedef struct {
+    script__callback on_init;
+    script__callback on_set;
+    script__callback on_remove;
+    script__terms terms;
+} hook;
+
+static void add_names(lua_State *lua, const script__terms *terms, uint32_t bits, const char *key) {
+    lua_newtable(lua);
+    for (uint32_t i = 0; i < terms->column_count; i++) {
+        if (bits >> i & 1) {
+            lua_pushboolean(lua, true);
+            lua_setfield(lua, -2, script__shape_of(lua, terms->components[i])->type->name);
+        }
+    }
+    lua_setfield(lua, -2, key);
+}
+
+static int run_hook(lua_State *lua) {
+    const script__frame *frame = script__of(lua)->frame;
+    const orr_change *change = frame->data;
+    luaL_checkstack(lua, ORR_MAX_TERMS + 8, NULL);
+    script__push_callback(lua);
+    script__push_entity(lua, frame->entity);
+    int count = 2 + script__push_terms(lua, frame);
+    if (frame->callback->parameter_count > count) { // else it is not worth making
+        lua_createtable(lua, 0, 3);
+        lua_pushboolean(lua, change->entered);
+        lua_setfield(lua, -2, "entered");
+        add_names(lua, frame->terms, change->set, "set");
+        add_names(lua, frame->terms, change->lost, "lost");
+        count++;
+    }
+    lua_call(lua, count, 0);
+    return 0;
+}
+
+static void call_hook(const orr_change *change, script__callback *callback) {
+    const hook *hooked = change->context;
+    script__call(&(script__frame){.callback = callback,
+                                  .data = (void *)change,
+                                  .entity = change->entity,
+                                  .terms = &hooked->terms,
+                                  .columns = (void *const *)change->values},
+                 run_hook);
+}
+
+static void on_init(const orr_change *change) {
+    call_hook(change, &((hook *)change->context)->on_init);
+}
+
+static void on_set(const orr_change *change) {
+    call_hook(change, &((hook *)change->context)->on_set);
+}
+
+static void on_remove(const orr_change *change) {
+    call_hook(change, &((hook *)change->context)->on_remove);
+}
+
+static int declare_hook(lua_State *lua) {
+    orr_world *world = script__declaring(lua, "a hook can be added")->world;
+    const char *query = script__check_text(lua, 1);
+    luaL_checktype(lua, 2, LUA_TTABLE);
+    script__check_options(lua, 2, "on_init", "on_set", "on_remove");
+    orr_release_query(orr_create_query(world, query));
+    script__check(lua);
+
+    hook *hooked = script__keep_memory(lua, sizeof *hooked);
+    script__read_terms(lua, query, &hooked->terms);
+    for (uint32_t i = 0; i < hooked->terms.count; i++) {
+        hooked->terms.items[i].writable = false;
+    }
+    const char *owner = lua_pushfstring(lua, "hook \"%s\"", query);
+    orr_hook_desc desc = {query, .context = hooked};
+    desc.on_init = script__bind_option(lua, 2, "on_init", &hooked->on_init, owner) ? on_init : NULL;
+    desc.on_set = script__bind_option(lua, 2, "on_set", &hooked->on_set, owner) ? on_set : NULL;
+    desc.on_remove =
+        script__bind_option(lua, 2, "on_remove", &hooked->on_remove, owner) ? on_remove : NULL;
+    script__check_parameters(lua, &hooked->on_init, &hooked->terms, 3);
+    script__check_parameters(lua, &hooked->on_set, &hooked->terms, 3);
+    script__check_parameters(lua, &hooked->on_remove, &hooked->terms, 3);
+    orr_add_hook(world, &desc);
+    return script__finish(lua);
+}
+
+const luaL_Reg script__hook_declarations[] = {{"hook", declare_hook}, {0}};

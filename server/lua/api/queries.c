@@ -1,0 +1,108 @@
+// Queries that a script asks as it goes. They are cached by their text.
+#include "api/api.h"
+
+enum {
+    MAX_CACHED = 256
+};
+
+typedef struct {
+    orr_query *query;
+    script__terms terms;
+} cached_query;
+
+// One that is being walked lives on: the core holds its query, and the stack its terms.
+static void empty_cache(lua_State *lua) {
+    script__push_slot(lua, SCRIPT__QUERIES);
+    for (lua_pushnil(lua); lua_next(lua, -2);) {
+        orr_release_query(((cached_query *)lua_touserdata(lua, -1))->query);
+        lua_pushvalue(lua, -2);
+        lua_replace(lua, -2);
+        lua_pushnil(lua);
+        lua_rawset(lua, -4);
+    }
+    lua_pop(lua, 1);
+    script__of(lua)->query_count = 0;
+}
+
+// Leaves it on the stack.
+static const cached_query *check_query(lua_State *lua, int index) {
+    orr_world *world = script__world(lua);
+    const char *text = script__check_text(lua, index);
+    script__push_slot(lua, SCRIPT__QUERIES);
+    lua_pushvalue(lua, index);
+    if (lua_rawget(lua, -2) != LUA_TNIL) {
+        return lua_touserdata(lua, -1);
+    }
+    if (script__of(lua)->query_count >= MAX_CACHED) {
+        empty_cache(lua);
+    }
+    cached_query *cached = lua_newuserdatauv(lua, sizeof *cached, 0);
+    cached->query = orr_create_query(world, text);
+    script__check(lua);
+    script__read_terms(lua, text, &cached->terms);
+    lua_pushvalue(lua, index);
+    lua_pushvalue(lua, -2);
+    lua_rawset(lua, -5);
+    script__of(lua)->query_count++;
+    return cached;
+}
+
+static int select_all(lua_State *lua) {
+    return script__push_entities(lua, orr_matches(check_query(lua, 2)->query));
+}
+
+static int count(lua_State *lua) {
+    lua_pushinteger(lua, orr_count(check_query(lua, 2)->query));
+    script__check(lua);
+    return 1;
+}
+
+static int matches(lua_State *lua) {
+    orr_entity entity = script__optional_entity(lua, 2);
+    return script__finish_with_flag(lua, orr_is_match(check_query(lua, 3)->query, entity));
+}
+
+typedef struct {
+    script__frame frame;
+    bool failed;
+} walk;
+
+static void visit(orr_chunk *chunk) {
+    walk *walking = chunk->context;
+    walking->failed = walking->failed || !script__visit_chunk(&walking->frame, chunk);
+}
+
+// The function's error is raised again here, once the core's walk is over.
+static int each(lua_State *lua) {
+    script__state *script = script__of(lua);
+    lua_settop(lua, 3);
+    const cached_query *cached = check_query(lua, 2);
+    script__callback callback;
+    script__bind(lua, 3, &callback, "%s", script->frame->callback->label);
+    walk walking = {{
+        .callback = &callback,
+        .call = script->frame->call,
+        .keeps_error = true,
+        .terms = &cached->terms,
+    }};
+    bool fits = callback.parameter_count <= 1 + (int)cached->terms.count;
+    if (fits) {
+        orr_each_chunk(cached->query, visit, &walking);
+    }
+    luaL_unref(lua, LUA_REGISTRYINDEX, callback.function);
+    script__check_parameters(lua, &callback, &cached->terms, 1);
+    script__check(lua);
+    script__poll_budget(&script->budget);
+    if (walking.frame.rejected) {
+        script->frame->rejected = true;
+        script->frame->error = walking.frame.error;
+    }
+    if (walking.failed) {
+        lua_pushstring(lua, walking.frame.error.message);
+        lua_error(lua);
+    }
+    return 0;
+}
+
+const luaL_Reg script__query_methods[] = {
+    {"select", select_all}, {"count", count}, {"matches", matches}, {"each", each}, {0}};

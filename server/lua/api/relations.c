@@ -1,0 +1,124 @@
+// The world's methods for pairs, and for the names and paths that ChildOf gives.
+#include "api/api.h"
+
+// Where the relation is left out, it is ChildOf.
+static orr_component check_relation(lua_State *lua, int index) {
+    if (lua_isnone(lua, index)) {
+        return ORR_CHILD_OF;
+    }
+    const script__shape *shape = script__check_component(lua, index);
+    if (!orr_describe(script__of(lua)->world, shape->component)->options.relation) {
+        script__raise(lua, "\"%s\" is not a relation", shape->type->name);
+    }
+    return shape->component;
+}
+
+static int relate(lua_State *lua) {
+    orr_world *world = script__world(lua);
+    lua_settop(lua, 5);
+    orr_entity holder = script__check_entity(lua, 2);
+    orr_component relation = check_relation(lua, 3);
+    luaL_argexpected(lua, !lua_isnil(lua, 4), 4, "a target");
+    orr_entity target = script__check_target(lua, 4);
+    script__scratch scratch;
+    script__open_scratch(lua, &scratch);
+    orr_field_mask given;
+    const void *value =
+        script__read_value(&scratch, 5, orr_describe(world, relation)->type, NULL, &given);
+    orr_relate_fields(world, holder, relation, target, value, given);
+    return script__finish(lua);
+}
+
+static int unrelate(lua_State *lua) {
+    orr_world *world = script__world(lua);
+    orr_entity holder = script__check_entity(lua, 2);
+    orr_component relation = check_relation(lua, 3);
+    luaL_argexpected(lua, !lua_isnoneornil(lua, 4), 4, "a target or \"*\"");
+    orr_unrelate(world, holder, relation, script__check_target(lua, 4));
+    return script__finish(lua);
+}
+
+static int target(lua_State *lua) {
+    const orr_world *world = script__world(lua);
+    orr_entity holder = script__optional_entity(lua, 2);
+    return script__finish_with_entity(lua, orr_target(world, holder, check_relation(lua, 3)));
+}
+
+static int follow(lua_State *lua, orr_entities (*call)(orr_world *, orr_entity, orr_component)) {
+    orr_world *world = script__world(lua);
+    orr_entity entity = script__optional_entity(lua, 2);
+    return script__push_entities(lua, call(world, entity, check_relation(lua, 3)));
+}
+
+static int targets(lua_State *lua) {
+    return follow(lua, orr_targets);
+}
+
+static int ancestors(lua_State *lua) {
+    return follow(lua, orr_ancestors);
+}
+
+static int descendants(lua_State *lua) {
+    return follow(lua, orr_descendants);
+}
+
+static int holders(lua_State *lua) {
+    orr_world *world = script__world(lua);
+    orr_component relation = check_relation(lua, 2);
+    orr_entity held = lua_isnoneornil(lua, 3) ? 0 : script__check_target(lua, 3);
+    return script__push_entities(lua, orr_holders(world, relation, held));
+}
+
+static int parent(lua_State *lua) {
+    const orr_world *world = script__world(lua);
+    return script__finish_with_entity(lua, orr_parent(world, script__optional_entity(lua, 2)));
+}
+
+static int children(lua_State *lua) {
+    orr_world *world = script__world(lua);
+    return script__push_entities(lua, orr_children(world, script__optional_entity(lua, 2)));
+}
+
+static int set_name(lua_State *lua) {
+    orr_world *world = script__world(lua);
+    orr_entity entity = script__check_entity(lua, 2);
+    orr_set_name(world, entity, script__check_text(lua, 3));
+    return script__finish(lua);
+}
+
+static int name(lua_State *lua) {
+    const orr_world *world = script__world(lua);
+    const char *text = orr_name(world, script__optional_entity(lua, 2));
+    lua_pushstring(lua, text[0] ? text : NULL);
+    return 1;
+}
+
+static int lookup(lua_State *lua) {
+    const orr_world *world = script__world(lua);
+    orr_entity from = lua_isnone(lua, 3) ? 0 : script__check_entity(lua, 3);
+    return script__finish_with_entity(lua,
+                                      orr_lookup_from(world, from, script__check_text(lua, 2)));
+}
+
+static int child(lua_State *lua) {
+    const orr_world *world = script__world(lua);
+    orr_entity from = script__check_entity(lua, 2);
+    return script__finish_with_entity(lua, orr_find_child(world, from, script__check_text(lua, 3)));
+}
+
+const luaL_Reg script__relation_methods[] = {
+    {"relate", relate},
+    {"unrelate", unrelate},
+    {"target", target},
+    {"targets", targets},
+    {"holders", holders},
+    {"ancestors", ancestors},
+    {"descendants", descendants},
+    {"parent", parent},
+    {"children", children},
+    {"set_name", set_name},
+    {"name", name},
+    {"lookup", lookup},
+    {"child", child},
+    {0},
+};

@@ -1,0 +1,131 @@
+// Groups and layers, and switching them.
+#include "api/api.h"
+
+int32_t script__priority_option(lua_State *lua, int options) {
+    return (int32_t)script__integer_option(lua, options, "priority", INT32_MIN, INT32_MAX, 0);
+}
+
+static int declare_group(lua_State *lua) {
+    orr_world *world = script__declaring(lua, "a group can be added")->world;
+    script__check_options(lua, 2, "group", "priority", "disabled", "was");
+    orr_add_group(world, &(orr_group_desc){
+                             .name = script__check_text(lua, 1),
+                             .group = script__text_option(lua, 2, "group"),
+                             .priority = script__priority_option(lua, 2),
+                             .disabled = script__flag_option(lua, 2, "disabled"),
+                             .was = script__text_option(lua, 2, "was"),
+                         });
+    return script__finish(lua);
+}
+
+typedef struct {
+    script__callback set_up;
+    script__callback tear_down;
+} layer;
+
+static void set_up(orr_world *world, void *context) {
+    (void)world;
+    script__call_plain(&((layer *)context)->set_up);
+}
+
+static void tear_down(orr_world *world, void *context) {
+    (void)world;
+    script__call_plain(&((layer *)context)->tear_down);
+}
+
+static int declare_layer(lua_State *lua) {
+    orr_world *world = script__declaring(lua, "a layer can be added")->world;
+    const char *name = script__check_text(lua, 1);
+    lua_settop(lua, 2);
+    script__check_options(lua, 2, "set_up", "tear_down", "priority", "was");
+    layer *calls = script__keep_memory(lua, sizeof *calls);
+    const char *owner = lua_pushfstring(lua, "layer \"%s\"", name);
+    bool sets_up = script__bind_option(lua, 2, "set_up", &calls->set_up, owner);
+    bool tears_down = script__bind_option(lua, 2, "tear_down", &calls->tear_down, owner);
+    orr_add_layer(world, &(orr_layer_desc){
+                             .name = name,
+                             .set_up = sets_up ? set_up : NULL,
+                             .tear_down = tears_down ? tear_down : NULL,
+                             .context = calls,
+                             .priority = script__priority_option(lua, 2),
+                             .was = script__text_option(lua, 2, "was"),
+                         });
+    return script__finish(lua);
+}
+
+static int set_fixed_rate(lua_State *lua) {
+    script__state *script = script__declaring(lua, "the fixed rate can be set");
+    double rate_hz = luaL_checknumber(lua, 1);
+    if (orr_set_fixed_rate(script->world, rate_hz) == ORR_OK) {
+        script->fixed_rate_hz = rate_hz;
+    }
+    return script__finish(lua);
+}
+
+static int remove_system(lua_State *lua) {
+    orr_world *world = script__declaring(lua, "a system can be removed")->world;
+    orr_remove_system(world, script__check_text(lua, 1));
+    return script__finish(lua);
+}
+
+const luaL_Reg script__schedule_declarations[] = {
+    {"group", declare_group},
+    {"layer", declare_layer},
+    {"fixed_rate", set_fixed_rate},
+    {"remove_system", remove_system},
+    {0},
+};
+
+static int enable_system(lua_State *lua) {
+    orr_world *world = script__world(lua);
+    orr_enable_system(world, script__check_text(lua, 2),
+                      lua_isnone(lua, 3) || lua_toboolean(lua, 3));
+    return script__finish(lua);
+}
+
+static int ask(lua_State *lua, bool (*call)(const orr_world *world, const char *name)) {
+    const orr_world *world = script__world(lua);
+    return script__finish_with_flag(lua, call(world, script__check_text(lua, 2)));
+}
+
+static int system_enabled(lua_State *lua) {
+    return ask(lua, orr_system_enabled);
+}
+
+static int layer_is_open(lua_State *lua) {
+    return ask(lua, orr_layer_is_open);
+}
+
+static int switch_layer(lua_State *lua, orr_status (*call)(orr_world *world, const char *name)) {
+    orr_world *world = script__world(lua);
+    call(world, script__check_text(lua, 2));
+    return script__finish(lua);
+}
+
+static int open_layer(lua_State *lua) {
+    return switch_layer(lua, orr_open_layer);
+}
+
+static int close_layer(lua_State *lua) {
+    return switch_layer(lua, orr_close_layer);
+}
+
+static int set_layer(lua_State *lua) {
+    orr_world *world = script__world(lua);
+    orr_entity entity = script__check_entity(lua, 2);
+    orr_set_layer(world, entity, lua_isnoneornil(lua, 3) ? NULL : script__check_text(lua, 3));
+    return script__finish(lua);
+}
+
+static int layer_of(lua_State *lua) {
+    const orr_world *world = script__world(lua);
+    lua_pushstring(lua, orr_layer_of(world, script__optional_entity(lua, 2)));
+    return 1;
+}
+
+const luaL_Reg script__schedule_methods[] = {
+    {"enable_system", enable_system}, {"system_enabled", system_enabled},
+    {"open_layer", open_layer},       {"close_layer", close_layer},
+    {"layer_is_open", layer_is_open}, {"set_layer", set_layer},
+    {"layer_of", layer_of},           {0},
+};

@@ -1,0 +1,136 @@
+// Events, signals and timers.
+#include "api/api.h"
+
+static int define(lua_State *lua, bool local) {
+    orr_sim *sim = script__declaring(lua, "an event can be declared")->sim;
+    const char *name = script__check_text(lua, 1);
+    lua_settop(lua, 3);
+    script__check_options(lua, 3, "defaults", "was");
+    script__scratch scratch;
+    script__open_scratch(lua, &scratch);
+    script__fields fields;
+    script__read_fields(&scratch, 2, 3, name, NULL, &fields);
+    orr_signal_desc desc = {
+        .name = name,
+        .fields = fields.fields,
+        .defaults = fields.defaults,
+        .local = local,
+        .was = script__text_option(lua, 3, "was"),
+    };
+    orr_signal signal = orr_define_event(sim, &desc, fields.limits[0].name ? fields.limits : NULL);
+    script__check(lua);
+    script__push_shape(lua, signal);
+    return 1;
+}
+
+static int declare_event(lua_State *lua) {
+    return define(lua, false);
+}
+
+static int declare_signal(lua_State *lua) {
+    return define(lua, true);
+}
+
+typedef struct {
+    const orr_event *event;
+    bool goes_on;
+} delivery;
+
+static int run_receiver(lua_State *lua) {
+    const script__state *script = script__of(lua);
+    delivery *delivering = script->frame->data;
+    const orr_event *event = delivering->event;
+    script__push_callback(lua);
+    script__push_arguments(lua, orr_describe(script->world, event->signal)->type, event->args);
+    script__push_entity(lua, event->about);
+    script__push_client(lua, event->client);
+    lua_call(lua, 4, 1);
+    delivering->goes_on = lua_isnil(lua, -1) || lua_toboolean(lua, -1);
+    return 0;
+}
+
+static bool receive(orr_world *world, const orr_event *event, void *callback) {
+    (void)world;
+    delivery delivering = {event, true};
+    script__call(&(script__frame){callback, &delivering, .entity = event->about}, run_receiver);
+    return delivering.goes_on;
+}
+
+static int declare_receiver(lua_State *lua) {
+    orr_world *world = script__declaring(lua, "a receiver can be added")->world;
+    const script__shape *signal = script__check_signal(lua, 1);
+    script__callback *callback = script__keep_memory(lua, sizeof *callback);
+    script__bind(lua, 2, callback, "receiver of \"%s\"", signal->type->name);
+    orr_add_receiver(world, signal->component, receive, callback);
+    return script__finish(lua);
+}
+
+const luaL_Reg script__signal_declarations[] = {
+    {"event", declare_event}, {"signal", declare_signal}, {"on", declare_receiver}, {0}};
+
+// From `index` on: the signal, its arguments, and who is to get it.
+static orr_event check_event(lua_State *lua, int index, script__scratch *scratch) {
+    const script__shape *signal = script__check_signal(lua, index);
+    int audience = index + 2;
+    lua_settop(lua, audience);
+    script__open_scratch(lua, scratch);
+    script__check_options(lua, audience, "about", "to");
+    orr_event event = {signal->component,
+                       script__read_value(scratch, index + 1, signal->type, NULL, NULL)};
+    if (script__push_option(lua, audience, "about", LUA_TNONE)) {
+        event.about = script__check_entity(lua, -1);
+    }
+    if (script__push_option(lua, audience, "to", LUA_TNONE)) {
+        event.client = script__check_client(lua, -1);
+    }
+    return event;
+}
+
+int script__send(lua_State *lua, int index, uint32_t client) {
+    script__scratch scratch;
+    orr_event event = check_event(lua, index, &scratch);
+    event.client = client ? client : event.client;
+    orr_emit(script__of(lua)->world, &event);
+    return script__finish(lua);
+}
+
+static int emit(lua_State *lua) {
+    script__world(lua);
+    return script__send(lua, 2, 0);
+}
+
+static int queue(lua_State *lua) {
+    orr_world *world = script__world(lua);
+    script__scratch scratch;
+    orr_event event = check_event(lua, 2, &scratch);
+    orr_queue_event(world, &event);
+    return script__finish(lua);
+}
+
+static int after(lua_State *lua) {
+    orr_world *world = script__world(lua);
+    uint64_t ticks = (uint64_t)script__check_between(lua, 2, 0, LUA_MAXINTEGER);
+    if (lua_isfunction(lua, 3)) {
+        script__raise(lua, "a timer fires a signal, since a function cannot be saved: see "
+                           "game.signal and game.on");
+    }
+    script__scratch scratch;
+    orr_event event = check_event(lua, 3, &scratch);
+    return script__finish_with_entity(lua, orr_start_timer(world, &event, ticks));
+}
+
+static int cancel(lua_State *lua) {
+    orr_world *world = script__world(lua);
+    orr_cancel_timer(world, script__optional_entity(lua, 2));
+    return script__finish(lua);
+}
+
+static int ticks_left(lua_State *lua) {
+    const orr_world *world = script__world(lua);
+    lua_pushinteger(lua, (lua_Integer)orr_ticks_left(world, script__optional_entity(lua, 2)));
+    return 1;
+}
+
+const luaL_Reg script__signal_methods[] = {
+    {"emit", emit},     {"queue", queue},           {"after", after},
+    {"cancel", cancel}, {"ticks_left", ticks_left}, {0}};

@@ -1,0 +1,67 @@
+// The world's spatial searches. A point is two numbers, or three.
+#include "api/api.h"
+
+static orr_point check_point(lua_State *lua, int first, bool has_z) {
+    orr_point point = {luaL_checknumber(lua, first)};
+    point.y = luaL_checknumber(lua, first + 1);
+    point.z = has_z ? luaL_checknumber(lua, first + 2) : 0;
+    return point;
+}
+
+void script__check_box(lua_State *lua, int first, orr_point *min, orr_point *max) {
+    bool has_z = lua_gettop(lua) > first + 3;
+    *min = check_point(lua, first, has_z);
+    *max = check_point(lua, first + 2 + has_z, has_z);
+}
+
+static int near(lua_State *lua) {
+    orr_world *world = script__world(lua);
+    bool has_z = lua_gettop(lua) > 4;
+    orr_point center = check_point(lua, 2, has_z);
+    return script__push_entities(lua, orr_near(world, center, luaL_checknumber(lua, 4 + has_z)));
+}
+
+static int in_box(lua_State *lua) {
+    orr_world *world = script__world(lua);
+    orr_point min;
+    orr_point max;
+    script__check_box(lua, 2, &min, &max);
+    return script__push_entities(lua, orr_in_box(world, min, max));
+}
+
+static orr_ray check_ray(lua_State *lua) {
+    static const char *const names[] = {"x", "y", "z", "dx", "dy", "dz", "length", "radius", NULL};
+    luaL_checktype(lua, 2, LUA_TTABLE);
+    script__check_option_list(lua, 2, names);
+    if (!script__push_option(lua, 2, "length", LUA_TNUMBER)) {
+        script__raise(lua, "a ray needs a length, which may be math.huge");
+    }
+    double numbers[ORR_COUNT_OF(names) - 1];
+    for (size_t i = 0; i < ORR_COUNT_OF(numbers); i++) {
+        numbers[i] = script__number_option(lua, 2, names[i], 0);
+    }
+    return (orr_ray){{numbers[0], numbers[1], numbers[2]},
+                     {numbers[3], numbers[4], numbers[5]},
+                     numbers[6],
+                     numbers[7]};
+}
+
+static int cast_ray(lua_State *lua) {
+    orr_world *world = script__world(lua);
+    orr_ray ray = check_ray(lua);
+    orr_hits hits = orr_cast_ray(world, &ray);
+    script__check(lua);
+    lua_createtable(lua, (int)hits.count, 0);
+    for (uint32_t i = 0; i < hits.count; i++) {
+        lua_createtable(lua, 0, 2);
+        script__push_entity(lua, hits.items[i].entity);
+        lua_setfield(lua, -2, "entity");
+        lua_pushnumber(lua, hits.items[i].distance);
+        lua_setfield(lua, -2, "distance");
+        lua_rawseti(lua, -2, i + 1);
+    }
+    return 1;
+}
+
+const luaL_Reg script__space_methods[] = {
+    {"near", near}, {"in_box", in_box}, {"cast_ray", cast_ray}, {0}};

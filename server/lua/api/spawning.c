@@ -1,0 +1,142 @@
+// Spawning, from a table of components or from a prefab.
+#include "api/api.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+typedef struct {
+    script__scratch *scratch;
+    orr_entity source;
+    orr_value *values;
+    script__pair *pairs; // NULL where there can be none
+} reading;
+
+static void read_pair(reading *into, orr_component relation) {
+    lua_State *lua = into->scratch->lua;
+    orr_entity target = script__check_target(lua, -1);
+    bool exists = orr_target_component(target) || orr_alive(script__of(lua)->world, target);
+    if (target == ORR_ANY || !exists) {
+        script__raise(lua, "%s: its target, %.80s, is not a living entity",
+                      script__shape_of(lua, relation)->type->name, script__describe(lua, -1));
+    }
+    *into->pairs++ = (script__pair){relation, target};
+}
+
+// The key and the value are on top.
+static void read_component(reading *into) {
+    lua_State *lua = into->scratch->lua;
+    const orr_world *world = script__of(lua)->world;
+    if (lua_type(lua, -2) == LUA_TNUMBER) {
+        script__raise(lua, "components go by name, as in { Position = { x = 1 }, Coin = {} }");
+    }
+    const script__shape *shape = script__check_component(lua, -2);
+    if (!lua_toboolean(lua, -1)) {
+        return;
+    }
+    if (into->pairs && orr_describe(world, shape->component)->options.relation) {
+        read_pair(into, shape->component);
+        return;
+    }
+    const void *start = into->source ? orr_get(world, into->source, shape->component) : NULL;
+    *into->values++ = (orr_value){shape->component,
+                                  script__read_value(into->scratch, -1, shape->type, start, NULL)};
+}
+
+const orr_value *script__read_components(script__scratch *scratch, int index, orr_entity source,
+                                         const script__pair **pairs) {
+    lua_State *lua = scratch->lua;
+    index = lua_absindex(lua, index);
+    if (!lua_istable(lua, index)) {
+        script__raise(lua, "expected a table of components, got %.80s",
+                      script__describe(lua, index));
+    }
+    size_t count = script__push_keys(lua, index)->count;
+    orr_value *values = script__take(scratch, (count + 1) * sizeof *values);
+    reading into = {scratch, source, values};
+    if (pairs) {
+        into.pairs = script__take(scratch, (count + 1) * sizeof *into.pairs);
+        *pairs = into.pairs;
+    }
+    for (size_t i = 0; i < count; i++) {
+        script__push_key(lua, -1, i);
+        lua_pushvalue(lua, -1);
+        lua_rawget(lua, index);
+        read_component(&into);
+        lua_pop(lua, 2);
+    }
+    lua_pop(lua, 1);
+    return values;
+}
+
+static void add_pairs(orr_world *world, orr_entity holder, const script__pair *pairs) {
+    for (const script__pair *pair = pairs; holder && pair && pair->relation; pair++) {
+        orr_relate(world, holder, pair->relation, pair->target, NULL);
+    }
+}
+
+static int spawn(lua_State *lua) {
+    orr_world *world = script__world(lua);
+    const char *prefab = lua_type(lua, 2) == LUA_TSTRING ? lua_tostring(lua, 2) : NULL;
+    int components = prefab ? 3 : 2;
+    lua_settop(lua, components);
+    script__scratch scratch;
+    script__open_scratch(lua, &scratch);
+    const script__pair *pairs = NULL;
+    const orr_value *values = NULL;
+    if (!lua_isnil(lua, components)) {
+        orr_entity source = prefab ? orr_find_prefab(world, prefab) : 0;
+        values = script__read_components(&scratch, components, source, &pairs);
+    }
+    orr_entity entity = prefab   ? orr_spawn_prefab(world, prefab, values)
+                        : values ? orr_spawn_with(world, values)
+                                 : orr_spawn(world);
+    add_pairs(world, entity, pairs);
+    return script__finish_with_entity(lua, entity);
+}
+
+static int spawn_many(lua_State *lua) {
+    orr_world *world = script__world(lua);
+    uint32_t count = (uint32_t)script__check_between(lua, 2, 0, 1 << 28);
+    lua_settop(lua, 3);
+    script__scratch scratch;
+    script__open_scratch(lua, &scratch);
+    const script__pair *pairs;
+    const orr_value *values = script__read_components(&scratch, 3, 0, &pairs);
+    orr_entity *ids = script__take(&scratch, count * sizeof *ids);
+    orr_spawn_many(world, count, values, ids);
+    script__check(lua);
+    for (uint32_t i = 0; i < count; i++) {
+        add_pairs(world, ids[i], pairs);
+    }
+    return script__push_entities(lua, (orr_entities){ids, count});
+}
+
+static int instantiate(lua_State *lua) {
+    orr_world *world = script__world(lua);
+    luaL_checktype(lua, 2, LUA_TTABLE);
+    script__check_options(lua, 2, "base", "name", "components", "children");
+    script__scratch scratch;
+    script__open_scratch(lua, &scratch);
+    orr_prefab_desc desc;
+    script__read_prefab(&scratch, 2, 0, &desc, 0);
+    return script__finish_with_entity(lua, orr_instantiate(world, &desc));
+}
+
+static int find_prefab(lua_State *lua) {
+    const orr_world *world = script__world(lua);
+    return script__finish_with_entity(lua, orr_find_prefab(world, script__check_text(lua, 2)));
+}
+
+static int is_instance(lua_State *lua) {
+    orr_world *world = script__world(lua);
+    orr_entity entity = script__optional_entity(lua, 2);
+    const char *name = script__check_text(lua, 3);
+    if (!orr_find_prefab(world, name)) {
+        script__raise(lua, "unknown prefab \"%.80s\"", name);
+    }
+    return script__finish_with_flag(lua, orr_is_instance(world, entity, name));
+}
+
+const luaL_Reg script__spawn_methods[] = {
+    {"spawn", spawn},        {"spawn_many", spawn_many},   {"instantiate", instantiate},
+    {"prefab", find_prefab}, {"is_instance", is_instance}, {0}};

@@ -1,0 +1,213 @@
+// game.system and game.column_system.
+#include "api/api.h"
+#include "columns/columns.h"
+
+enum {
+    NAME = 1,
+    QUERY,
+    FUNCTION,
+    OPTIONS,
+};
+
+typedef struct {
+    script__callback run;
+    script__callback react;
+    script__callback pre_init;
+    script__callback init;
+    script__callback destroy;
+    script__callback post_destroy;
+    script__terms terms;
+    orr_phase phase;
+    uint32_t every;
+} lua_system;
+
+// The chunk's own is a float, and a script would notice.
+static double exact_dt(const lua_system *system, const script__state *script) {
+    bool has_own_rate = system->phase == ORR_FIXED && script->fixed_rate_hz != 0;
+    return system->every / (has_own_rate ? script->fixed_rate_hz : orr_rate(script->world));
+}
+
+// A system's function gets the world first; that of world:each has it already.
+static int visit_rows(lua_State *lua) {
+    script__state *script = script__of(lua);
+    script__frame *frame = script->frame;
+    luaL_checkstack(lua, ORR_MAX_TERMS + 8, NULL);
+    script__push_callback(lua);
+    int function = lua_gettop(lua) - 1;
+    bool takes_world = !frame->keeps_error;
+    for (const orr_chunk *chunk = frame->chunk; frame->row < chunk->count; frame->row++) {
+        frame->entity = chunk->entities[frame->row];
+        frame->serial = ++script->last_serial;
+        lua_pushvalue(lua, function);
+        if (takes_world) {
+            lua_pushvalue(lua, function + 1);
+        }
+        lua_pushinteger(lua, (lua_Integer)frame->entity);
+        lua_call(lua, takes_world + 1 + script__push_terms(lua, frame), 0);
+    }
+    return 0;
+}
+
+bool script__visit_chunk(script__frame *frame, const orr_chunk *chunk) {
+    frame->chunk = chunk;
+    frame->columns = chunk->columns;
+    for (frame->row = 0; frame->row < chunk->count; frame->row++) {
+        if (!script__call(frame, visit_rows) && (frame->keeps_error || frame->overran)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static script__frame frame_for(lua_system *system, script__callback *callback) {
+    return (script__frame){callback, .dt = exact_dt(system, callback->script),
+                           .terms = &system->terms};
+}
+
+static void run_per_entity(orr_chunk *chunk) {
+    lua_system *system = chunk->context;
+    script__frame frame = frame_for(system, &system->run);
+    script__visit_chunk(&frame, chunk);
+}
+
+static void run_columns(orr_chunk *chunk) {
+    lua_system *system = chunk->context;
+    if (!script__has_program(&system->run, chunk)) {
+        script__frame frame = frame_for(system, &system->run);
+        script__make_program(&frame, chunk);
+    }
+    script__run_program(system->run.script->program, chunk);
+}
+
+static int call_with_world(lua_State *lua) {
+    script__push_callback(lua);
+    lua_call(lua, 1, 0);
+    return 0;
+}
+
+void script__call_plain(script__callback *callback) {
+    script__call(&(script__frame){callback}, call_with_world);
+}
+
+static void run_once(orr_chunk *chunk) {
+    lua_system *system = chunk->context;
+    script__frame frame = frame_for(system, &system->run);
+    script__call(&frame, call_with_world);
+}
+
+static int call_with_turnover(lua_State *lua) {
+    const orr_entities *lists = script__of(lua)->frame->data;
+    script__push_callback(lua);
+    script__push_entities(lua, lists[0]);
+    script__push_entities(lua, lists[1]);
+    lua_call(lua, 3, 0);
+    return 0;
+}
+
+static void react(orr_chunk *chunk, orr_entities added, orr_entities removed) {
+    lua_system *system = chunk->context;
+    script__frame frame = frame_for(system, &system->react);
+    orr_entities lists[] = {added, removed};
+    frame.data = lists;
+    script__call(&frame, call_with_turnover);
+}
+
+#define LIFECYCLE(name)                                                                            \
+    static void name(orr_world *world, void *system) {                                             \
+        (void)world;                                                                               \
+        ((lua_system *)system)->name.patient = true;                                               \
+        script__call_plain(&((lua_system *)system)->name);                                         \
+    }
+
+LIFECYCLE(pre_init)
+LIFECYCLE(init)
+LIFECYCLE(destroy)
+LIFECYCLE(post_destroy)
+
+bool script__bind_option(lua_State *lua, int options, const char *option,
+                         script__callback *callback, const char *owner) {
+    bool present = script__push_option(lua, options, option, LUA_TFUNCTION);
+    if (present) {
+        script__bind(lua, -1, callback, "%s of %s", option, owner);
+        lua_pop(lua, 1);
+    }
+    return present;
+}
+
+// The query may be left out, and so may the function, and the options may come before it.
+static void arrange_arguments(lua_State *lua) {
+    if (!lua_isnoneornil(lua, QUERY) && lua_type(lua, QUERY) != LUA_TSTRING) {
+        lua_pushnil(lua);
+        lua_insert(lua, QUERY);
+    }
+    lua_settop(lua, OPTIONS);
+    if (lua_istable(lua, FUNCTION)) {
+        lua_insert(lua, FUNCTION);
+    }
+}
+
+static orr_system_desc read_options(lua_State *lua, lua_system *system, const char *label) {
+    static const char *const phases[] = {"update", "fixed", "late", NULL};
+    script__check_options(lua, OPTIONS, "phase", "every", "priority", "group", "disabled", "clears",
+                          "react", "pre_init", "init", "destroy", "post_destroy", "was");
+    system->phase = script__word_option(lua, OPTIONS, "phase", phases);
+    system->every = (uint32_t)script__integer_option(lua, OPTIONS, "every", 1, UINT32_MAX, 1);
+    bool clears = script__push_option(lua, OPTIONS, "clears", LUA_TNONE);
+#define BOUND(name) (script__bind_option(lua, OPTIONS, #name, &system->name, label) ? (name) : NULL)
+    return (orr_system_desc){
+        .name = lua_tostring(lua, NAME),
+        .query = lua_isnil(lua, QUERY) ? NULL : script__check_text(lua, QUERY),
+        .context = system,
+        .priority = script__priority_option(lua, OPTIONS),
+        .group = script__text_option(lua, OPTIONS, "group"),
+        .phase = system->phase,
+        .every = system->every,
+        .disabled = script__flag_option(lua, OPTIONS, "disabled"),
+        .clears = clears ? script__check_component(lua, -1)->component : 0,
+        .react = BOUND(react),
+        .pre_init = BOUND(pre_init),
+        .init = BOUND(init),
+        .destroy = BOUND(destroy),
+        .post_destroy = BOUND(post_destroy),
+        .was = script__text_option(lua, OPTIONS, "was"),
+    };
+#undef BOUND
+}
+
+static lua_system *add_system(lua_State *lua, void (*run)(orr_chunk *chunk), int other_parameters) {
+    orr_world *world = script__declaring(lua, "a system can be added")->world;
+    const char *name = script__check_text(lua, NAME);
+    arrange_arguments(lua);
+    const char *label = lua_pushfstring(lua, "system \"%s\"", name);
+    lua_system *system = script__keep_memory(lua, sizeof *system);
+    orr_system_desc desc = read_options(lua, system, label);
+    if (!lua_isnil(lua, FUNCTION) || lua_isnil(lua, OPTIONS)) {
+        script__bind(lua, FUNCTION, &system->run, "%s", label);
+        desc.run = desc.query ? run : run_once;
+    }
+    orr_add_system(world, &desc);
+    script__check(lua);
+    script__read_terms(lua, desc.query ? desc.query : "", &system->terms);
+    script__check_parameters(lua, &system->run, &system->terms, desc.query ? other_parameters : 1);
+    return system;
+}
+
+static int declare_system(lua_State *lua) {
+    add_system(lua, run_per_entity, 2);
+    return 0;
+}
+
+static int declare_column_system(lua_State *lua) {
+    luaL_checktype(lua, QUERY, LUA_TSTRING);
+    script__prepare_columns(lua);
+    const lua_system *system = add_system(lua, run_columns, 1);
+    for (uint32_t i = 0; i < system->terms.count; i++) {
+        if (system->terms.items[i].optional) {
+            script__raise(lua, "%s: a column system has no optional terms", system->run.label);
+        }
+    }
+    return 0;
+}
+
+const luaL_Reg script__system_declarations[] = {
+    {"system", declare_system}, {"column_system", declare_column_system}, {0}};

@@ -1,0 +1,96 @@
+// Who sees what. A viewer is a client, or an entity that clients have joined as a group.
+#include "api/api.h"
+
+// Each has the viewer first.
+
+static int view_around(lua_State *lua) {
+    orr_view_desc desc = {script__check_entity(lua, 1)};
+    desc.around = script__check_entity(lua, 2);
+    desc.radius = luaL_checknumber(lua, 3);
+    desc.margin = luaL_optnumber(lua, 4, 0);
+    return script__finish_with_entity(lua, orr_add_view(script__of(lua)->sim, &desc));
+}
+
+static int view_box(lua_State *lua) {
+    orr_entity viewer = script__check_entity(lua, 1);
+    orr_point min;
+    orr_point max;
+    script__check_box(lua, 2, &min, &max);
+    orr_view_desc desc = {viewer, .min = {min.x, min.y, min.z}, .max = {max.x, max.y, max.z}};
+    return script__finish_with_entity(lua, orr_add_view(script__of(lua)->sim, &desc));
+}
+
+static bool is_on(lua_State *lua, int index) {
+    return lua_isnone(lua, index) || lua_toboolean(lua, index);
+}
+
+static int set_rule(lua_State *lua, orr_status (*call)(orr_sim *, orr_entity, orr_entity, bool)) {
+    orr_entity viewer = script__check_entity(lua, 1);
+    call(script__of(lua)->sim, viewer, script__check_entity(lua, 2), is_on(lua, 3));
+    return script__finish(lua);
+}
+
+static int client_view(lua_State *lua) {
+    script__check_client(lua, 1);
+    return view_around(lua);
+}
+
+static int client_view_box(lua_State *lua) {
+    script__check_client(lua, 1);
+    return view_box(lua);
+}
+
+static int client_show(lua_State *lua) {
+    script__check_client(lua, 1);
+    return set_rule(lua, orr_set_shown);
+}
+
+static int client_hide(lua_State *lua) {
+    script__check_client(lua, 1);
+    return set_rule(lua, orr_set_hidden);
+}
+
+static int client_join_group(lua_State *lua) {
+    script__check_client(lua, 1);
+    return set_rule(lua, orr_set_in_group);
+}
+
+const luaL_Reg script__client_view_methods[] = {
+    {"view", client_view}, {"view_box", client_view_box},     {"show", client_show},
+    {"hide", client_hide}, {"join_group", client_join_group}, {0}};
+
+static void drop_world(lua_State *lua) {
+    script__world(lua);
+    lua_remove(lua, 1);
+}
+
+static int world_view(lua_State *lua) {
+    drop_world(lua);
+    return view_around(lua);
+}
+
+static int world_view_box(lua_State *lua) {
+    drop_world(lua);
+    return view_box(lua);
+}
+
+static int world_show(lua_State *lua) {
+    drop_world(lua);
+    return set_rule(lua, orr_set_shown);
+}
+
+static int remove_view(lua_State *lua) {
+    script__world(lua);
+    orr_remove_view(script__of(lua)->sim, script__check_entity(lua, 2));
+    return script__finish(lua);
+}
+
+static int always_visible(lua_State *lua) {
+    script__world(lua);
+    orr_set_always_visible(script__of(lua)->sim, script__check_entity(lua, 2), is_on(lua, 3));
+    return script__finish(lua);
+}
+
+const luaL_Reg script__view_methods[] = {
+    {"view", world_view},         {"view_box", world_view_box},       {"show", world_show},
+    {"remove_view", remove_view}, {"always_visible", always_visible}, {0}};

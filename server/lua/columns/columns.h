@@ -1,0 +1,63 @@
+// Column systems. The script's function runs once each time that its system does, on stand-ins that
+// note its arithmetic. The notes become a program, which runs over each chunk in vectorized loops.
+#pragma once
+
+#include "runtime/script.h"
+
+typedef enum {
+    SCRIPT__CONSTANT,
+    SCRIPT__LOAD,
+    SCRIPT__DRAW,
+    SCRIPT__NARROW, // to what a field can hold
+
+    SCRIPT__NEGATE,
+    SCRIPT__NOT,
+    SCRIPT__ABS,
+    SCRIPT__SQRT,
+    SCRIPT__FLOOR,
+    SCRIPT__CEIL,
+    SCRIPT__SIN,
+    SCRIPT__COS,
+    SCRIPT__EXP,
+    SCRIPT__LOG,
+
+    SCRIPT__ADD,
+    SCRIPT__SUBTRACT,
+    SCRIPT__MULTIPLY,
+    SCRIPT__DIVIDE,
+    SCRIPT__FLOOR_DIVIDE,
+    SCRIPT__MODULO,
+    SCRIPT__POWER,
+    SCRIPT__MIN,
+    SCRIPT__MAX,
+    SCRIPT__ATAN,
+    SCRIPT__LT,
+    SCRIPT__LE,
+    SCRIPT__GT,
+    SCRIPT__GE,
+    SCRIPT__EQ,
+    SCRIPT__NE,
+    SCRIPT__AND,
+    SCRIPT__OR,
+
+    SCRIPT__MULTIPLY_ADD, // rounded twice, as the two would be
+    SCRIPT__CLAMP,
+    SCRIPT__WHERE,
+} script__operation;
+
+void script__open_columns(lua_State *lua);
+
+// As a column system is declared.
+void script__prepare_columns(lua_State *lua);
+
+// Each pushes a column, and returns 1. The operands are the first `count` on the stack.
+int script__trace(lua_State *lua, script__operation operation, int count);
+int script__trace_draw(lua_State *lua, uint32_t draw);
+int script__where(lua_State *lua);
+
+// Whether the script's program was made for this run of this system.
+bool script__has_program(const script__callback *callback, const orr_chunk *chunk);
+
+// If the function fails, the program does nothing.
+void script__make_program(script__frame *frame, const orr_chunk *chunk);
+void script__run_program(script__program *program, const orr_chunk *chunk);

@@ -1,0 +1,52 @@
+// The files of a game's folder. Each is read once, and what came of that is kept for every world.
+#pragma once
+
+#include <lua/lua_game.h>
+#include <support/memory.h>
+
+#include <pthread.h>
+
+enum {
+    SCRIPT__MAX_FILE_BYTES = 64 << 20,
+    SCRIPT__MAX_FILES = 4096,
+};
+
+typedef struct {
+    char *name; // within the folder
+    char *path;
+    char *bytes; // NULL if it could not be read
+    size_t size;
+    bool missing;
+    orr_error error;
+    const orr_game *module;
+} script__file;
+
+typedef struct {
+    char *folder; // absolute, with no links
+    orr_lua_desc desc;
+    pthread_mutex_t lock;
+    ORR_ARRAY_OF(script__file *) files;
+} script__sources;
+
+struct orr_lua_game {
+    orr_game rules;
+    script__sources *sources;
+    char *main_file;
+    char name[ORR_MAX_NAME_BYTES + 1];
+    char version[17];
+};
+
+script__sources *script__open_sources(const char *folder, const orr_lua_desc *desc,
+                                      orr_error *error);
+void script__close_sources(script__sources *sources);
+
+// NULL for a name that leads out of the folder. A file that cannot be read holds the reason.
+const script__file *script__find_file(script__sources *sources, const char *name, orr_error *error);
+const orr_game *script__find_module(script__sources *sources, const char *name, orr_error *error);
+
+// Among those that could be read; NULL past the last.
+const script__file *script__file_at(script__sources *sources, size_t index);
+uint64_t script__fingerprint(script__sources *sources);
+
+// Fills in what `file->path` holds, or why it cannot. The caller frees `bytes`.
+void script__read_file(script__file *file);

@@ -1,0 +1,129 @@
+// Loading a game, and giving each of its worlds a Lua state.
+#include "api/api.h"
+#include "sandbox/sandbox.h"
+
+#include <orrery/rehearsal.h>
+
+#include <errno.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static int run_main_file(lua_State *lua) {
+    script__state *script = script__of(lua);
+    script__open_sandbox(lua);
+    script__open_values(lua);
+    script__open_api(lua);
+    script__load_file(lua, script__need_file(lua, script->game->main_file));
+    lua_call(lua, 0, 0);
+    script__finish_declaring(lua);
+    return 0;
+}
+
+static void end_script(void *context) {
+    script__state *script = context;
+    if (script->lua) {
+        lua_close(script->lua);
+    }
+    ORR_FREE_ARRAY(NULL, &script->shapes);
+    free(script);
+}
+
+static void declare(orr_sim *sim) {
+    script__state *script = calloc(1, sizeof *script);
+    if (!script || orr_on_sim_end(sim, end_script, script) != ORR_OK) {
+        free(script);
+        orr_fail(sim, "out of memory");
+        return;
+    }
+    script->game = orr_sim_game(sim)->context;
+    script->sim = sim;
+    script->world = orr_sim_world(sim);
+    script->lua = script__create_lua(&script->budget);
+    if (!script->lua) {
+        orr_fail(sim, "out of memory");
+        return;
+    }
+    *(script__state **)lua_getextraspace(script->lua) = script;
+    orr_provide(script->world, SCRIPT__SERVICE, script);
+
+    script__callback loading = {.script = script, .patient = true};
+    snprintf(loading.place, sizeof loading.place, "%s", script->game->main_file);
+    script->declaring = true;
+    script__call(&(script__frame){.callback = &loading}, run_main_file);
+    script->declaring = false;
+}
+
+static bool open_folder(orr_lua_game *game, const orr_lua_desc *desc, orr_error *error) {
+    struct stat status;
+    char *path = realpath(desc->path, NULL);
+    if (!path || stat(path, &status) != 0) {
+        orr_set_error(error, ORR_IO_FAILED, "cannot open %s: %s", desc->path, strerror(errno));
+        free(path);
+        return false;
+    }
+    bool is_folder = S_ISDIR(status.st_mode);
+    game->main_file = strdup(is_folder ? "game.lua" : strrchr(path, '/') + 1);
+    game->sources = script__open_sources(is_folder ? path : dirname(path), desc, error);
+    free(path);
+    return game->sources && (game->main_file || ORR_FAIL_MEMORY(error));
+}
+
+// arena, arena/game.lua and arena.lua are all "arena".
+static void name_game(orr_lua_game *game) {
+    const char *name = game->main_file;
+    const char *extension = strrchr(name, '.');
+    if (strcmp(name, "game.lua") == 0) {
+        name = strrchr(game->sources->folder, '/') + 1;
+        extension = NULL;
+    }
+    size_t size = extension ? (size_t)(extension - name) : strlen(name);
+    size = orr_utf8_prefix(name, ORR_MIN(size, ORR_MAX_NAME_BYTES));
+    memcpy(game->name, name, size);
+    orr_make_printable(game->name, size);
+}
+
+static bool try_out(orr_lua_game *game, orr_error *error) {
+    name_game(game);
+    orr_rehearsal_desc desc = {.game = &game->rules, .declare_only = true};
+    orr_rehearsal *trial = orr_create_rehearsal(&desc, error);
+    bool declared = trial != NULL;
+    orr_destroy_rehearsal(trial);
+    snprintf(game->version, sizeof game->version, "%016" PRIx64,
+             script__fingerprint(game->sources));
+    return declared;
+}
+
+orr_lua_game *orr_load_lua(const orr_lua_desc *desc, orr_error *error) {
+    orr_lua_game *game = calloc(1, sizeof *game);
+    if (!game) {
+        (void)ORR_FAIL_MEMORY(error);
+        return NULL;
+    }
+    game->rules = (orr_game){game->name, game->version, declare, game};
+    if (!open_folder(game, desc, error) || !try_out(game, error)) {
+        orr_unload_lua(game);
+        return NULL;
+    }
+    return game;
+}
+
+void orr_unload_lua(orr_lua_game *game) {
+    if (game) {
+        script__close_sources(game->sources);
+        free(game->main_file);
+    }
+    free(game);
+}
+
+const orr_game *orr_lua_rules(const orr_lua_game *game) {
+    return &game->rules;
+}
+
+const char *orr_lua_file(const orr_lua_game *game, size_t index) {
+    const script__file *file = script__file_at(game->sources, index);
+    return file ? file->path : NULL;
+}

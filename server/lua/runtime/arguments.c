@@ -1,0 +1,201 @@
+#include "runtime/arguments.h"
+
+#include <math.h>
+#include <string.h>
+
+void *script__push_object(lua_State *lua, script__kind kind, size_t size) {
+    script__kind *object = memset(lua_newuserdatauv(lua, size, 0), 0, size);
+    *object = kind;
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, script__of(lua)->metatables[kind]);
+    lua_setmetatable(lua, -2);
+    return object;
+}
+
+void *script__to_object(lua_State *lua, int index, script__kind kind) {
+    script__kind *object =
+        lua_type(lua, index) == LUA_TUSERDATA ? lua_touserdata(lua, index) : NULL;
+    return object && *object == kind ? object : NULL;
+}
+
+void script__push_metatable(lua_State *lua, const char *name, const luaL_Reg *methods) {
+    lua_createtable(lua, 0, 16); // roomy, so that the hot ones are found at the first try
+    luaL_setfuncs(lua, methods, 0);
+    lua_pushstring(lua, name);
+    lua_setfield(lua, -2, "__name");
+    lua_pushboolean(lua, false);
+    lua_setfield(lua, -2, "__metatable");
+}
+
+void script__define_kind(lua_State *lua, script__kind kind, const char *name,
+                         const luaL_Reg *methods) {
+    script__push_metatable(lua, name, methods);
+    script__of(lua)->metatables[kind] = luaL_ref(lua, LUA_REGISTRYINDEX);
+}
+
+const char *script__push_text(lua_State *lua, int index) {
+    int type = lua_type(lua, index);
+    if (type == LUA_TNUMBER && isnan(lua_tonumber(lua, index))) {
+        return lua_pushliteral(lua, "nan");
+    }
+    if (type == LUA_TNIL || type == LUA_TBOOLEAN || type == LUA_TNUMBER || type == LUA_TSTRING) {
+        return luaL_tolstring(lua, index, NULL);
+    }
+    if (luaL_getmetafield(lua, index, "__tostring") != LUA_TNIL) {
+        lua_pop(lua, 1);
+        return luaL_tolstring(lua, index, NULL);
+    }
+    int name_type = luaL_getmetafield(lua, index, "__name");
+    if (name_type == LUA_TSTRING) {
+        return lua_tostring(lua, -1);
+    }
+    lua_pop(lua, name_type != LUA_TNIL);
+    return lua_pushstring(lua, lua_typename(lua, type));
+}
+
+const char *script__describe(lua_State *lua, int index) {
+    switch (lua_type(lua, index)) {
+    case LUA_TNONE:
+        return "nothing";
+    case LUA_TSTRING:
+        return lua_pushfstring(lua, "\"%s\"", lua_tostring(lua, index));
+    case LUA_TTABLE:
+        return "a table";
+    case LUA_TFUNCTION:
+        return "a function";
+    case LUA_TLIGHTUSERDATA:
+        return "a reference";
+    default:
+        return script__push_text(lua, index);
+    }
+}
+
+const char *script__check_text(lua_State *lua, int index) {
+    size_t size;
+    const char *text = luaL_checklstring(lua, index, &size);
+    luaL_argcheck(lua, strlen(text) == size, index, "it holds a NUL");
+    return text;
+}
+
+lua_Integer script__check_between(lua_State *lua, int index, lua_Integer min, lua_Integer max) {
+    lua_Integer value = luaL_checkinteger(lua, index);
+    if (value < min || value > max) {
+        luaL_argerror(lua, index, lua_pushfstring(lua, "%I is not from %I to %I", value, min, max));
+    }
+    return value;
+}
+
+script__state *script__declaring(lua_State *lua, const char *what) {
+    script__state *script = script__of(lua);
+    if (!script->declaring || script->frame->outer) {
+        script__raise(lua, "%s only while the game loads, so that a restored world is the same",
+                      what);
+    }
+    return script;
+}
+
+static bool is_among(lua_State *lua, int index, const char *const *names, uint32_t *position) {
+    for (*position = 0; lua_type(lua, index) == LUA_TSTRING && names[*position]; ++*position) {
+        if (strcmp(names[*position], lua_tostring(lua, index)) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static _Noreturn void refuse_word(lua_State *lua, const char *what, const char *const *names) {
+    orr_suggestion suggestion = script__wanting(lua, -1);
+    const char *got = script__describe(lua, -1);
+    lua_pushstring(lua, names[0]);
+    for (size_t i = 0; names[i]; i++) {
+        orr_consider(&suggestion, names[i]);
+        lua_pushfstring(lua, i == 0 ? "" : names[i + 1] ? ", %s" : " or %s", names[i]);
+        lua_concat(lua, 2);
+    }
+    script__raise(lua, "unknown %s %.80s%s; it can be %s", what, got, suggestion.hint,
+                  lua_tostring(lua, -1));
+}
+
+void script__check_option_list(lua_State *lua, int index, const char *const *names) {
+    if (lua_isnoneornil(lua, index)) {
+        return;
+    }
+    if (!lua_istable(lua, index)) {
+        script__raise(lua, "expected a table of options, got %.80s", script__describe(lua, index));
+    }
+    const script__keys *keys = script__push_keys(lua, index);
+    for (size_t i = 0; i < keys->count; i++) {
+        uint32_t position;
+        script__push_key(lua, -1, i);
+        if (!is_among(lua, -1, names, &position)) {
+            refuse_word(lua, "option", names);
+        }
+        lua_pop(lua, 1);
+    }
+    lua_pop(lua, 1);
+}
+
+bool script__push_option(lua_State *lua, int index, const char *name, int type) {
+    if (!lua_istable(lua, index)) {
+        return false;
+    }
+    index = lua_absindex(lua, index);
+    lua_pushstring(lua, name);
+    int found = lua_rawget(lua, index);
+    if (found == LUA_TNIL) {
+        lua_pop(lua, 1);
+        return false;
+    }
+    if (type != LUA_TNONE && found != type) {
+        script__raise(lua, "option \"%s\": expected a %s, got %.80s", name, lua_typename(lua, type),
+                      script__describe(lua, -1));
+    }
+    return true;
+}
+
+bool script__flag_option(lua_State *lua, int index, const char *name) {
+    bool found = script__push_option(lua, index, name, LUA_TBOOLEAN);
+    bool flag = found && lua_toboolean(lua, -1);
+    lua_pop(lua, found);
+    return flag;
+}
+
+double script__number_option(lua_State *lua, int index, const char *name, double fallback) {
+    bool found = script__push_option(lua, index, name, LUA_TNUMBER);
+    double number = found ? lua_tonumber(lua, -1) : fallback;
+    lua_pop(lua, found);
+    return number;
+}
+
+lua_Integer script__integer_option(lua_State *lua, int index, const char *name, lua_Integer min,
+                                   lua_Integer max, lua_Integer fallback) {
+    if (!script__push_option(lua, index, name, LUA_TNUMBER)) {
+        return fallback;
+    }
+    int whole;
+    lua_Integer value = lua_tointegerx(lua, -1, &whole);
+    if (!whole || value < min || value > max) {
+        script__raise(lua, "option \"%s\": expected a whole number from %lld to %lld, got %s", name,
+                      min, max, script__describe(lua, -1));
+    }
+    lua_pop(lua, 1);
+    return value;
+}
+
+const char *script__text_option(lua_State *lua, int index, const char *name) {
+    bool found = script__push_option(lua, index, name, LUA_TSTRING);
+    const char *text = found ? lua_tostring(lua, -1) : NULL; // the table keeps it alive
+    lua_pop(lua, found);
+    return text;
+}
+
+uint32_t script__word_option(lua_State *lua, int index, const char *name,
+                             const char *const *words) {
+    uint32_t position = 0;
+    if (script__push_option(lua, index, name, LUA_TSTRING)) {
+        if (!is_among(lua, -1, words, &position)) {
+            refuse_word(lua, name, words);
+        }
+        lua_pop(lua, 1);
+    }
+    return position;
+}

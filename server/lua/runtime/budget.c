@@ -1,0 +1,144 @@
+// A hook that counts instructions would slow every script down, so it is set only when a budget
+// needs a look. The watchdog is a timer on each thread's processor clock, so that a stopped process
+// or a busy machine spends no budget. Its signal comes on the script's own thread, which is the
+// only one that may call lua_sethook.
+#include "runtime/budget.h"
+
+#include <lauxlib.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#define DEFAULT_SECONDS 0.5
+
+enum {
+    DEFAULT_BYTES = 256 << 20,
+    PERIODS_A_SECOND = 100,
+    WATCHDOG_SIGNAL = SIGURG, // ignored by default, and debuggers pass it on
+};
+
+// A signal's handler belongs to the process, and a timer to its thread.
+static pthread_once_t handler_once = PTHREAD_ONCE_INIT;
+static pthread_key_t timer_key;
+static _Thread_local struct {
+    script__budget *volatile running;
+    bool has_timer;
+    timer_t timer;
+} watchdog;
+
+static void on_hook(lua_State *lua, lua_Debug *where) {
+    (void)where;
+    void *budget;
+    lua_getallocf(lua, &budget);
+    script__enforce_budget(budget);
+}
+
+static void arm(script__budget *budget) {
+    budget->armed = true;
+    lua_sethook(budget->lua, on_hook, LUA_MASKCOUNT, 1);
+}
+
+static void disarm(script__budget *budget) {
+    budget->armed = false;
+    lua_sethook(budget->lua, NULL, 0, 0);
+}
+
+void script__enforce_budget(script__budget *budget) {
+    if (!budget->overrun && budget->periods_left <= 0) {
+        budget->overrun = SCRIPT__OUT_OF_TIME;
+    }
+    if (!budget->overrun) {
+        lua_gc(budget->lua, LUA_GCCOLLECT);
+        budget->overrun = budget->bytes > budget->max_bytes ? SCRIPT__OUT_OF_MEMORY : 0;
+    }
+    if (budget->overrun) {
+        arm(budget);
+        lua_pushnil(budget->lua);
+        lua_error(budget->lua);
+    }
+    disarm(budget);
+}
+
+// Past the budget the hook takes over, since it can collect garbage first and tell the line. Only
+// what would go far past is refused here.
+static void *resize(void *context, void *block, size_t old_size, size_t new_size) {
+    script__budget *budget = context;
+    old_size = block ? old_size : 0;
+    size_t bytes = budget->bytes - old_size + new_size;
+    if (new_size == 0) {
+        free(block);
+        budget->bytes = bytes;
+        return NULL;
+    }
+    if (new_size > old_size && bytes > budget->max_bytes) {
+        if (bytes / 2 > budget->max_bytes) {
+            return NULL;
+        }
+        arm(budget);
+    }
+    void *moved = realloc(block, new_size);
+    budget->bytes = moved ? bytes : budget->bytes;
+    return moved;
+}
+
+lua_State *script__create_lua(script__budget *budget) {
+    *budget = (script__budget){.seconds = DEFAULT_SECONDS, .max_bytes = DEFAULT_BYTES};
+    budget->lua = lua_newstate(resize, budget);
+    return budget->lua;
+}
+
+static void on_period(int signal) {
+    (void)signal;
+    script__budget *budget = watchdog.running;
+    if (budget && (budget->periods_left <= 0 || --budget->periods_left == 0)) {
+        arm(budget);
+    }
+}
+
+static void delete_timer(void *timer) {
+    timer_delete(*(timer_t *)timer);
+}
+
+static void install_handler(void) {
+    pthread_key_create(&timer_key, delete_timer);
+    sigaction(WATCHDOG_SIGNAL, &(struct sigaction){.sa_handler = on_period, .sa_flags = SA_RESTART},
+              NULL);
+}
+
+static bool start_timer(void) {
+    pthread_once(&handler_once, install_handler);
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = WATCHDOG_SIGNAL};
+    event._sigev_un._tid = gettid();
+    if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &watchdog.timer) != 0) {
+        return false;
+    }
+    pthread_setspecific(timer_key, &watchdog.timer);
+
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, WATCHDOG_SIGNAL);
+    pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
+
+    struct timespec period = {.tv_nsec = 1000000000 / PERIODS_A_SECOND};
+    timer_settime(watchdog.timer, 0, &(struct itimerspec){period, period}, NULL);
+    watchdog.has_timer = true;
+    return true;
+}
+
+bool script__start_budget(script__budget *budget, double seconds) {
+    if (!watchdog.has_timer && !start_timer()) {
+        return false;
+    }
+    budget->periods_left = (int)(seconds * PERIODS_A_SECOND) + 1; // the first is partly over
+    watchdog.running = budget;
+    return true;
+}
+
+void script__stop_budget(script__budget *budget) {
+    watchdog.running = NULL;
+    budget->overrun = SCRIPT__WITHIN_BUDGET;
+    if (budget->armed) {
+        disarm(budget);
+    }
+}

@@ -1,0 +1,152 @@
+#include "runtime/script.h"
+
+#include <stdio.h>
+#include <string.h>
+
+// A callback that ran out of time is likely to again. It sits out the rest of that tick, and for a
+// while gets only a part of its budget, so that the world keeps close to its rate.
+enum {
+    SUSPECT_TICKS = 300,
+    SUSPECT_SHARE = 25,
+};
+
+static double allowance(const script__callback *callback, uint64_t tick) {
+    double seconds = callback->script->budget.seconds;
+    if (callback->patient) {
+        return seconds * SCRIPT__PATIENCE;
+    }
+    return tick < callback->suspected_until ? seconds / SUSPECT_SHARE : seconds;
+}
+
+static void note_overrun(script__callback *callback, uint64_t tick) {
+    orr_note_discontinuity(callback->script->sim);
+    callback->skipped_until = tick + 1;
+    if (tick >= callback->suspected_until) {
+        callback->suspected_until = tick + SUSPECT_TICKS;
+    }
+}
+
+static void report(script__frame *frame) {
+    orr_sim *sim = frame->callback->script->sim;
+    orr_error *diverted = orr_divert_errors(sim, NULL);
+    if (frame->rejected) {
+        orr_reject(frame->call, "%s", frame->error.message);
+    } else {
+        orr_fail(sim, "%s", frame->error.message);
+    }
+    orr_divert_errors(sim, diverted);
+}
+
+static bool run_protected(script__frame *frame, lua_CFunction body) {
+    script__state *script = frame->callback->script;
+    lua_State *lua = script->lua;
+    int top = lua_gettop(lua);
+    int status = LUA_ERRERR;
+    if (lua_checkstack(lua, 2)) {
+        lua_pushcfunction(lua, script__describe_error);
+        lua_pushcfunction(lua, body);
+        status = lua_pcall(lua, 0, 0, top + 1);
+        lua_settop(lua, top);
+    }
+    if (status == LUA_ERRMEM) {
+        script->budget.overrun = SCRIPT__OUT_OF_MEMORY;
+        script__blame_overrun(frame, NULL);
+    } else if (status == LUA_ERRERR) {
+        script__blame(frame, NULL, "stack overflow");
+    }
+    return status == LUA_OK && !frame->rejected;
+}
+
+static bool run_in_frame(script__frame *frame, lua_CFunction body) {
+    script__state *script = frame->callback->script;
+    orr_error *diverted = orr_divert_errors(script->sim, &script->failure);
+    frame->outer = script->frame;
+    frame->serial = ++script->last_serial;
+    script->frame = frame;
+    bool finished = run_protected(frame, body);
+    script->frame = frame->outer;
+    orr_divert_errors(script->sim, diverted);
+    return finished;
+}
+
+static bool run_outermost(script__frame *frame, lua_CFunction body) {
+    script__callback *callback = frame->callback;
+    script__state *script = callback->script;
+    uint64_t tick = orr_current_tick(script->world);
+    if (!script__start_budget(&script->budget, allowance(callback, tick))) {
+        script__blame(frame, NULL, "the system has no timer left for the script's time budget");
+        orr_note_discontinuity(script->sim);
+        return false;
+    }
+    bool finished = run_in_frame(frame, body);
+    frame->overran = script->budget.overrun != SCRIPT__WITHIN_BUDGET;
+    if (frame->overran && finished) { // in a call within this one
+        script__blame_overrun(frame, NULL);
+    }
+    script__stop_budget(&script->budget);
+    if (frame->overran) {
+        note_overrun(callback, tick);
+    }
+    return finished && !frame->overran;
+}
+
+bool script__call(script__frame *frame, lua_CFunction body) {
+    script__state *script = frame->callback->script;
+    bool nested = script->frame != NULL;
+    if (nested && script->budget.overrun) {
+        frame->overran = true;
+        return false;
+    }
+    // One player's input must not cost another theirs.
+    if (!nested && !frame->call &&
+        orr_current_tick(script->world) < frame->callback->skipped_until) {
+        frame->overran = true;
+        return false;
+    }
+    bool finished = nested ? run_in_frame(frame, body) : run_outermost(frame, body);
+    if (!finished && nested && script->budget.overrun) {
+        frame->overran = true;
+        frame->outer->overran = true; // it is about to be stopped too, and tells the story
+        frame->outer->error = frame->error;
+    } else if (!finished && !frame->keeps_error) {
+        report(frame);
+    }
+    return finished;
+}
+
+void script__push_callback(lua_State *lua) {
+    script__state *script = script__of(lua);
+    const script__frame *frame = script->frame;
+    double dt = frame->dt != 0 ? frame->dt : 1 / orr_rate(script->world);
+    if (dt != script->dt && !frame->outer) {
+        script__push_slot(lua, SCRIPT__WORLD_MEMBERS);
+        lua_pushnumber(lua, dt);
+        lua_setfield(lua, -2, "dt");
+        lua_pop(lua, 1);
+        script->dt = dt;
+    }
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, frame->callback->function);
+    script__push_slot(lua, SCRIPT__WORLD);
+}
+
+void script__bind(lua_State *lua, int index, script__callback *callback, const char *label, ...) {
+    luaL_checktype(lua, index, LUA_TFUNCTION);
+    lua_Debug about;
+    lua_pushvalue(lua, index);
+    lua_getinfo(lua, ">Su", &about);
+    lua_pushvalue(lua, index);
+    *callback =
+        (script__callback){script__of(lua), luaL_ref(lua, LUA_REGISTRYINDEX), about.nparams};
+    snprintf(callback->place, sizeof callback->place, "%s:%d", about.short_src, about.linedefined);
+
+    va_list arguments;
+    va_start(arguments, label);
+    vsnprintf(callback->label, sizeof callback->label, label, arguments);
+    va_end(arguments);
+}
+
+void *script__keep_memory(lua_State *lua, size_t size) {
+    void *block = memset(lua_newuserdatauv(lua, size, 0), 0, size);
+    luaL_ref(lua, LUA_REGISTRYINDEX);
+    return block;
+}

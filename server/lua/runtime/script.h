@@ -1,0 +1,156 @@
+// One world's Lua state, and the calls into it.
+//
+// Lua raises an error with longjmp, which must never cross a frame of the core's. So whatever the
+// core calls goes through script__call, and a function that takes a `lua_State *` may raise.
+#pragma once
+
+#include "files/sources.h"
+#include "runtime/budget.h"
+
+#include <support/errors.h>
+#include <support/text.h>
+
+#include <lauxlib.h>
+
+// The world's service that is its script.
+#define SCRIPT__SERVICE "orrery_lua"
+
+typedef struct script__state script__state;
+typedef struct script__shape script__shape;
+typedef struct script__terms script__terms;
+typedef struct script__program script__program;
+typedef struct script__players script__players;
+
+// The first member of each of our userdata.
+typedef enum {
+    SCRIPT__SHAPE,
+    SCRIPT__REFERENCE,
+    SCRIPT__LIST,
+    SCRIPT__CLIENT,
+    SCRIPT__COLUMNS,
+    SCRIPT__COLUMN,
+    SCRIPT__KIND_COUNT,
+} script__kind;
+
+// What a script keeps in Lua's registry, beside its callbacks.
+typedef enum {
+    SCRIPT__GLOBALS,
+    SCRIPT__ENVIRONMENT, // stays empty, so that every write to a global is seen
+    SCRIPT__MODULES,
+    SCRIPT__WORLD,
+    SCRIPT__WORLD_MEMBERS,
+    SCRIPT__CLIENT_METHODS,
+    SCRIPT__CLIENTS,
+    SCRIPT__QUEUED_DATA,
+    SCRIPT__QUERIES,
+    SCRIPT__REGISTERS,
+    SCRIPT__SLOT_COUNT,
+} script__slot;
+
+// A function of the game's that the engine calls.
+typedef struct {
+    script__state *script;
+    int function;                        // in the registry
+    int parameter_count;                 // those that it names
+    char label[ORR_MAX_NAME_BYTES + 32]; // `system "move"`
+    char place[LUA_IDSIZE + 16];         // where it is defined
+    bool patient;                        // it runs once, and may take longer
+    uint64_t skipped_until;              // after it overran: a tick
+    uint64_t suspected_until;            // likewise
+} script__callback;
+
+// A call in progress.
+typedef struct script__frame {
+    script__callback *callback;
+    void *data;     // for the body
+    orr_call *call; // of a command or a join, which can be rejected
+    orr_entity entity;
+    double dt;        // 0: one tick
+    bool worldless;   // the world may not be called
+    bool keeps_error; // it is for the caller to pass on, and is not reported
+
+    const orr_chunk *chunk;
+    bool traces; // it is a column system's
+
+    // What references point at.
+    const script__terms *terms;
+    void *const *columns;
+    uint32_t row;
+
+    struct script__frame *outer;
+    uint64_t serial; // what was made for this call carries it, and is good while it stands
+    bool rejected;
+    bool overran;
+    orr_error error;
+} script__frame;
+
+struct script__state {
+    const orr_lua_game *game;
+    orr_sim *sim;
+    orr_world *world;
+    lua_State *lua;
+    script__budget budget;
+    bool declaring;
+
+    script__frame *frame; // the innermost
+    uint64_t last_serial;
+    orr_error failure; // of the last call to the world
+
+    int slots[SCRIPT__SLOT_COUNT];
+    int metatables[SCRIPT__KIND_COUNT];
+    const void *world_table;
+    ORR_ARRAY_OF(script__shape *) shapes; // by component
+    uint32_t query_count;
+    double dt;
+    double fixed_rate_hz;
+
+    orr_component client_data;
+    const script__frame *test;
+    script__players *players;
+    script__program *program;
+};
+
+static inline script__state *script__of(lua_State *lua) {
+    return *(script__state **)lua_getextraspace(lua);
+}
+
+static inline void script__push_slot(lua_State *lua, script__slot slot) {
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, script__of(lua)->slots[slot]);
+}
+
+// Pops the value.
+static inline void script__fill_slot(lua_State *lua, script__slot slot) {
+    script__of(lua)->slots[slot] = luaL_ref(lua, LUA_REGISTRYINDEX);
+}
+
+// Runs `body` with an empty stack. An error ends it, is reported, and makes this false.
+bool script__call(script__frame *frame, lua_CFunction body);
+
+// In a body: pushes the callback's function, and the world, which is its first argument.
+void script__push_callback(lua_State *lua);
+
+// The budget of a callback that is `patient`, in those of any other.
+enum {
+    SCRIPT__PATIENCE = 20
+};
+
+// Makes the function at `index` the callback's.
+ORR_PRINTF(4, 5)
+void script__bind(lua_State *lua, int index, script__callback *callback, const char *label, ...);
+
+// Zeroed memory that lasts as long as the script.
+void *script__keep_memory(lua_State *lua, size_t size);
+
+// errors.c
+
+ORR_PRINTF(2, 3) _Noreturn void script__raise(lua_State *lua, const char *format, ...);
+
+// After a call to the world: raises its failure, if it had one.
+void script__check(lua_State *lua);
+
+// The message handler of script__call: says in the frame what went wrong, and where.
+int script__describe_error(lua_State *lua);
+
+// The same, with no Lua stack left to look at. `place` may be NULL.
+void script__blame(script__frame *frame, const char *place, const char *message);
+void script__blame_overrun(script__frame *frame, const char *place);

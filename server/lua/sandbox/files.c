@@ -1,0 +1,149 @@
+// What a script can take from its folder: Lua files, data and C modules.
+#include "sandbox/sandbox.h"
+
+#include <string.h>
+
+static const script__file *find_file(lua_State *lua, const char *name) {
+    orr_error error;
+    const script__file *file = script__find_file(script__of(lua)->game->sources, name, &error);
+    if (!file) {
+        script__raise(lua, "%s", error.message);
+    }
+    return file;
+}
+
+const script__file *script__need_file(lua_State *lua, const char *name) {
+    const script__file *file = find_file(lua, name);
+    if (!file->bytes) {
+        script__raise(lua, "%s", file->error.message);
+    }
+    return file;
+}
+
+static bool starts_with(orr_string text, const char *start) {
+    return text.size >= strlen(start) && memcmp(text.text, start, strlen(start)) == 0;
+}
+
+static orr_string after(orr_string text, size_t size) {
+    return (orr_string){text.text + size, text.size - (uint32_t)size};
+}
+
+static orr_string text_of(lua_State *lua, const script__file *file) {
+    orr_string text = {file->bytes, (uint32_t)file->size};
+    if (starts_with(text, "\xff\xfe") || starts_with(text, "\xfe\xff")) {
+        script__raise(lua, "%s is UTF-16: save it as UTF-8", file->name);
+    }
+    return after(text, starts_with(text, "\xef\xbb\xbf") ? 3 : 0);
+}
+
+void script__load_file(lua_State *lua, const script__file *file) {
+    orr_string text = text_of(lua, file);
+    if (starts_with(text, LUA_SIGNATURE)) {
+        script__raise(lua, "%s is compiled Lua: a game is loaded from its source", file->name);
+    }
+    if (starts_with(text, "#!")) {
+        const char *line_end = memchr(text.text, '\n', text.size);
+        text = after(text, line_end ? (size_t)(line_end - text.text) : text.size);
+    }
+    const char *name = lua_pushfstring(lua, "@%s", file->name);
+    if (luaL_loadbufferx(lua, text.text, text.size, name, "t") != LUA_OK) {
+        lua_error(lua);
+    }
+    lua_remove(lua, -2);
+    script__push_slot(lua, SCRIPT__ENVIRONMENT);
+    lua_setupvalue(lua, -2, 1);
+}
+
+static const script__file *find_required(lua_State *lua, const char *name) {
+    if (name[0] == '.' || name[0] == '/' || strstr(name, "..")) {
+        script__raise(lua,
+                      "cannot require \"%.80s\": name a file within the game's folder, as in "
+                      "\"rules.combat\" for rules/combat.lua",
+                      name);
+    }
+    const char *path = luaL_gsub(lua, name, ".", "/");
+    const script__file *file = find_file(lua, lua_pushfstring(lua, "%s.lua", path));
+    if (file->missing) {
+        file = find_file(lua, lua_pushfstring(lua, "%s/init.lua", path));
+    }
+    if (file->missing) {
+        orr_suggestion suggestion = {.wanted = orr_text(name)};
+        script__consider_keys(lua, 2, &suggestion);
+        script__raise(lua, "cannot require \"%.80s\"%s: the game's folder has no %.80s.lua", name,
+                      suggestion.hint, path);
+    }
+    return script__need_file(lua, file->name);
+}
+
+// Its stack is the name and the modules. While a module loads, the table holds itself in its place.
+int script__require(lua_State *lua) {
+    const script__state *script = script__of(lua);
+    const char *name = script__check_text(lua, 1);
+    lua_settop(lua, 1);
+    script__push_slot(lua, SCRIPT__MODULES);
+    if (lua_getfield(lua, 2, name) != LUA_TNIL) {
+        if (lua_rawequal(lua, 2, 3)) {
+            script__raise(lua,
+                          "\"%.80s\" is required while it is still loading: do two files "
+                          "require each other?",
+                          name);
+        }
+        return 1;
+    }
+    if (script->frame != script->test) {
+        script__declaring(lua, "a file can be required for the first time");
+    }
+    script__load_file(lua, find_required(lua, name));
+    lua_pushvalue(lua, 2);
+    lua_setfield(lua, 2, name);
+    lua_pushvalue(lua, 1);
+    lua_call(lua, 1, 1);
+    if (lua_isnil(lua, -1)) {
+        lua_pushboolean(lua, true);
+    }
+    lua_pushvalue(lua, -1);
+    lua_setfield(lua, 2, name);
+    return 1;
+}
+
+static const script__file *check_data_file(lua_State *lua) {
+    script__declaring(lua, "a file can be read");
+    return script__need_file(lua, script__check_text(lua, 1));
+}
+
+static int read_bytes(lua_State *lua) {
+    const script__file *file = check_data_file(lua);
+    lua_pushlstring(lua, file->bytes, file->size);
+    return 1;
+}
+
+static int read_text(lua_State *lua) {
+    orr_string text = text_of(lua, check_data_file(lua));
+    luaL_Buffer lines;
+    luaL_buffinit(lua, &lines);
+    for (uint32_t i = 0; i < text.size; i++) {
+        i += starts_with(after(text, i), "\r\n");
+        luaL_addchar(&lines, text.text[i] == '\r' ? '\n' : text.text[i]);
+    }
+    luaL_pushresult(&lines);
+    return 1;
+}
+
+static int load_module(lua_State *lua) {
+    script__state *script = script__declaring(lua, "a C module can be loaded");
+    orr_error error;
+    const orr_game *module =
+        script__find_module(script->game->sources, script__check_text(lua, 1), &error);
+    if (!module) {
+        script__raise(lua, "%s", error.message);
+    }
+    if (module->declare) {
+        orr_error *diverted = orr_divert_errors(script->sim, NULL); // its first fails the game
+        module->declare(script->sim);
+        orr_divert_errors(script->sim, diverted);
+    }
+    return 0;
+}
+
+const luaL_Reg script__file_functions[] = {
+    {"read", read_text}, {"read_bytes", read_bytes}, {"load_module", load_module}, {0}};

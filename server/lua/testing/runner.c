@@ -1,0 +1,202 @@
+// Finding the tests, and running each in a world of its own.
+#include "testing/testing.h"
+
+#include "sandbox/sandbox.h"
+
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    TESTS = 1, // on the stack: those that the file added
+};
+
+// One world, with the file loaded in it.
+typedef struct {
+    const script__file *file;
+    script__server server;
+    script__state *script;
+    int tests; // in the registry
+
+    lua_Integer count;
+    lua_Integer number; // of the test in hand
+    const char *name;   // it and the parameters live in this world's Lua state
+    orr_rehearsal_desc desc;
+} stage;
+
+static int load_tests(lua_State *lua) {
+    stage *staged = script__of(lua)->frame->data;
+    lua_newtable(lua);
+    script__push_slot(lua, SCRIPT__MODULES);
+    script__push_test_module(lua, TESTS);
+    lua_setfield(lua, -2, "orrery.test");
+    script__load_file(lua, staged->file);
+    lua_call(lua, 0, 0);
+    staged->count = (lua_Integer)lua_rawlen(lua, TESTS);
+    lua_settop(lua, TESTS);
+    staged->tests = luaL_ref(lua, LUA_REGISTRYINDEX);
+    return 0;
+}
+
+// Pushes its name, its options and its function, and returns where the name is.
+static int push_test(lua_State *lua, const stage *staged) {
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, staged->tests);
+    if (lua_rawgeti(lua, -1, staged->number) == LUA_TNIL) {
+        script__raise(lua, "with these parameters the file has fewer tests");
+    }
+    int test = lua_gettop(lua);
+    for (int i = 1; i <= 3; i++) {
+        lua_rawgeti(lua, test, i);
+    }
+    return test + 1;
+}
+
+static const char *const *read_params(lua_State *lua) {
+    int table = lua_gettop(lua);
+    size_t count = script__push_keys(lua, table)->count;
+    const char **params = script__keep_memory(lua, (count + 1) * sizeof *params);
+    for (size_t i = 0; i < count; i++) {
+        script__push_key(lua, table + 1, i);
+        const char *key = script__push_text(lua, -1);
+        lua_pushvalue(lua, -2);
+        lua_rawget(lua, table);
+        params[i] = lua_pushfstring(lua, "%s=%s", key, script__push_text(lua, -1));
+        luaL_ref(lua, LUA_REGISTRYINDEX);
+        lua_settop(lua, table + 1);
+    }
+    return params;
+}
+
+static int describe_test(lua_State *lua) {
+    stage *staged = script__of(lua)->frame->data;
+    int name = push_test(lua, staged);
+    staged->name = lua_tostring(lua, name);
+    staged->desc.seed =
+        (uint64_t)script__integer_option(lua, name + 1, "seed", 1, LUA_MAXINTEGER, 1);
+    staged->desc.rate_hz = script__number_option(lua, name + 1, "rate", 0);
+    staged->desc.params =
+        script__push_option(lua, name + 1, "params", LUA_TTABLE) ? read_params(lua) : NULL;
+    return 0;
+}
+
+static int run_test(lua_State *lua) {
+    stage *staged = script__of(lua)->frame->data;
+    push_test(lua, staged);
+    script__push_slot(lua, SCRIPT__WORLD);
+    script__push_server(lua, &staged->server);
+    lua_call(lua, 2, 0);
+    return 0;
+}
+
+static bool call(stage *staged, lua_CFunction body, orr_error *error) {
+    script__callback callback = {.script = staged->script, .patient = true};
+    snprintf(callback.place, sizeof callback.place, "%s", staged->file->name);
+    script__frame frame = {&callback, staged, .keeps_error = true};
+    staged->script->test = &frame;
+    bool finished = script__call(&frame, body);
+    staged->script->test = NULL;
+    *error = frame.error;
+    return finished;
+}
+
+static void keep_mistake(const orr_error *error, void *context) {
+    script__server *server = context;
+    if (server->mistake_count < SCRIPT__KEPT_MISTAKES) {
+        server->mistakes[server->mistake_count] = *error;
+    }
+    server->mistake_count++;
+}
+
+static bool set_stage(stage *staged, orr_rehearsal_desc desc, orr_error *error) {
+    desc.on_mistake = keep_mistake;
+    desc.context = &staged->server;
+    staged->server.rehearsal = orr_create_rehearsal(&desc, error);
+    if (!staged->server.rehearsal) {
+        return false;
+    }
+    staged->script = orr_service(orr_rehearsal_world(staged->server.rehearsal), SCRIPT__SERVICE);
+    return call(staged, load_tests, error);
+}
+
+// An error of the game's that the test did not ask for fails it, and is the likelier cause.
+static bool passes(const stage *listing, orr_error *failure) {
+    stage staged = {listing->file, .number = listing->number};
+    bool passed = set_stage(&staged, listing->desc, failure) && call(&staged, run_test, failure);
+    if (staged.server.mistake_count > 0) {
+        orr_error own = *failure;
+        passed = ORR_FAIL(failure, ORR_MISUSE, "%s%s%s", staged.server.mistakes[0].message,
+                          passed ? "" : "; then ", passed ? "" : own.message);
+    }
+    orr_destroy_rehearsal(staged.server.rehearsal);
+    return passed;
+}
+
+static bool run_file(const orr_lua_game *game, script__file file, const orr_lua_tests *tests,
+                     size_t *count, orr_error *error) {
+    script__read_file(&file);
+    if (!file.bytes) {
+        *error = file.error;
+        return false;
+    }
+    stage listing = {&file, .desc = {.game = &game->rules}};
+    bool loaded =
+        set_stage(&listing, (orr_rehearsal_desc){&game->rules, .declare_only = true}, error);
+    for (listing.number = 1; loaded && listing.number <= listing.count; listing.number++) {
+        loaded = call(&listing, describe_test, error);
+        if (loaded) {
+            orr_error failure;
+            bool passed = passes(&listing, &failure);
+            tests->report(tests->context, file.name, listing.name, passed ? NULL : &failure);
+            ++*count;
+        }
+    }
+    orr_destroy_rehearsal(listing.server.rehearsal);
+    free(file.bytes);
+    return loaded;
+}
+
+static void find_files(const char *folder, glob_t *found) {
+    static const char *const patterns[] = {"tests/*.lua", "test*.lua", "*_test.lua"};
+    char pattern[2 * PATH_MAX + 16];
+    size_t size = 0;
+    for (const char *next = folder; *next; next++) {
+        size += (size_t)sprintf(pattern + size, *next == '/' ? "%c" : "\\%c", *next);
+    }
+    for (size_t i = 0; i < ORR_COUNT_OF(patterns); i++) {
+        sprintf(pattern + size, "/%s", patterns[i]);
+        glob(pattern, i > 0 ? GLOB_APPEND : 0, NULL, found);
+    }
+}
+
+static bool is_part_of(const orr_lua_game *game, const char *path) {
+    const char *part;
+    for (size_t i = 0; (part = orr_lua_file(game, i)); i++) {
+        if (strcmp(part, path) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool orr_test_lua(const orr_lua_game *game, const orr_lua_tests *tests, orr_error *error) {
+    size_t count = 0;
+    bool loaded = true;
+    for (size_t i = 0; loaded && i < tests->file_count; i++) {
+        char *path = (char *)tests->files[i];
+        loaded = run_file(game, (script__file){path, path}, tests, &count, error);
+    }
+    glob_t found = {0};
+    if (tests->file_count == 0) {
+        find_files(game->sources->folder, &found);
+    }
+    for (size_t i = 0; loaded && i < found.gl_pathc; i++) {
+        char *path = found.gl_pathv[i];
+        script__file file = {path + strlen(game->sources->folder) + 1, path};
+        loaded = is_part_of(game, path) || run_file(game, file, tests, &count, error);
+    }
+    globfree(&found);
+    return loaded && (count > 0 || ORR_FAIL(error, ORR_BAD_ARGS,
+                                            "there are no tests: they go in tests/*.lua, and each "
+                                            "is added with require \"orrery.test\""));
+}

@@ -1,0 +1,212 @@
+// `server`, with which a test gives the inputs that clients would.
+#include "testing/testing.h"
+
+#include "sandbox/sandbox.h"
+
+// What is put aside while the game runs, whose calls are no part of the test's.
+typedef struct {
+    script__frame *frame;
+    orr_error *diverted;
+} suspension;
+
+static script__server *server_of(lua_State *lua) {
+    if (!lua_istable(lua, 1)) {
+        script__raise(lua, "a method of the server is called with a colon, as in server:tick()");
+    }
+    return lua_touserdata(lua, lua_upvalueindex(1));
+}
+
+static suspension suspend(lua_State *lua) {
+    script__state *script = script__of(lua);
+    if (script->frame != script->test) {
+        script__raise(lua, "the server takes no input from inside world:each or a callback");
+    }
+    orr_sync(script->world);
+    script__check(lua);
+    script__poll_budget(&script->budget);
+    script__stop_budget(&script->budget);
+    suspension suspended = {script->frame, orr_divert_errors(script->sim, NULL)};
+    script->frame = NULL;
+    return suspended;
+}
+
+// The test's references are to a world that has moved on.
+static void resume(lua_State *lua, suspension suspended) {
+    script__state *script = script__of(lua);
+    script->frame = suspended.frame;
+    script->frame->serial = ++script->last_serial;
+    orr_divert_errors(script->sim, suspended.diverted);
+    script__start_budget(&script->budget, script->budget.seconds * SCRIPT__PATIENCE);
+}
+
+static int join(lua_State *lua) {
+    orr_rehearsal *rehearsal = server_of(lua)->rehearsal;
+    lua_settop(lua, 3);
+    const char *guest = lua_isnil(lua, 3) ? NULL : script__check_text(lua, 3);
+    script__scratch scratch;
+    script__open_scratch(lua, &scratch);
+    const void *args =
+        script__read_value(&scratch, 2, orr_rehearsal_join_args(rehearsal), NULL, NULL);
+    orr_error error;
+    suspension suspended = suspend(lua);
+    uint32_t client = orr_rehearse_join(rehearsal, guest, args, &error);
+    resume(lua, suspended);
+    if (!client) {
+        script__raise(lua, "%s: %s", orr_status_name(error.code), error.message);
+    }
+    return script__push_client(lua, client);
+}
+
+static void push_datum(lua_State *lua, const orr_datum *datum) {
+    luaL_checkstack(lua, 4, NULL);
+    switch (datum->kind) {
+    case ORR_DATUM_BOOL:
+        lua_pushboolean(lua, datum->boolean);
+        break;
+    case ORR_DATUM_INTEGER:
+        lua_pushinteger(lua, datum->integer);
+        break;
+    case ORR_DATUM_NUMBER:
+        lua_pushnumber(lua, datum->number);
+        break;
+    case ORR_DATUM_STRING:
+        script__push_scalar(lua, ORR_STRING, &datum->string);
+        break;
+    case ORR_DATUM_BYTES:
+        script__push_scalar(lua, ORR_BYTES, &datum->bytes);
+        break;
+    case ORR_DATUM_LIST:
+        lua_newtable(lua);
+        for (uint32_t i = 0; i < datum->list.count; i++) {
+            push_datum(lua, &datum->list.items[i]);
+            lua_rawseti(lua, -2, i + 1);
+        }
+        break;
+    case ORR_DATUM_MAP:
+        lua_newtable(lua);
+        for (uint32_t i = 0; i < datum->map.count; i++) {
+            script__push_scalar(lua, ORR_STRING, &datum->map.members[i].key);
+            push_datum(lua, &datum->map.members[i].value);
+            lua_rawset(lua, -3);
+        }
+        break;
+    default:
+        lua_pushnil(lua);
+    }
+}
+
+static int send(lua_State *lua) {
+    orr_rehearsal *rehearsal = server_of(lua)->rehearsal;
+    uint32_t client = script__check_client(lua, 2);
+    const char *name = script__check_text(lua, 3);
+    orr_error error;
+    const orr_type *type = orr_rehearsal_command_args(rehearsal, name, &error);
+    if (!type) {
+        script__raise(lua, "%s", error.message);
+    }
+    lua_settop(lua, 4);
+    script__scratch scratch;
+    script__open_scratch(lua, &scratch);
+    const void *args = script__read_value(&scratch, 4, type, NULL, NULL);
+    suspension suspended = suspend(lua);
+    const orr_answer *answer = orr_rehearse_command(rehearsal, client, name, args);
+    resume(lua, suspended);
+    if (answer->error.code != ORR_OK) {
+        script__raise(lua, "%s: %s", orr_status_name(answer->error.code), answer->error.message);
+    }
+    if (answer->type) {
+        script__push_value(lua, answer->type, answer->result);
+    } else {
+        push_datum(lua, answer->value ? answer->value : &(orr_datum){ORR_DATUM_NIL});
+    }
+    return 1;
+}
+
+static int tick(lua_State *lua) {
+    orr_rehearsal *rehearsal = server_of(lua)->rehearsal;
+    lua_Integer count = lua_isnone(lua, 2) ? 1 : script__check_between(lua, 2, 0, UINT32_MAX);
+    suspension suspended = suspend(lua);
+    orr_rehearse_ticks(rehearsal, (uint64_t)count);
+    resume(lua, suspended);
+    return 0;
+}
+
+static int change_seat(lua_State *lua, void (*input)(orr_rehearsal *rehearsal, uint32_t client)) {
+    orr_rehearsal *rehearsal = server_of(lua)->rehearsal;
+    uint32_t client = script__check_client(lua, 2);
+    suspension suspended = suspend(lua);
+    input(rehearsal, client);
+    resume(lua, suspended);
+    return 0;
+}
+
+static int leave(lua_State *lua) {
+    return change_seat(lua, orr_rehearse_leave);
+}
+
+static int drop(lua_State *lua) {
+    return change_seat(lua, orr_rehearse_drop);
+}
+
+static int come_back(lua_State *lua) {
+    return change_seat(lua, orr_rehearse_return);
+}
+
+static int kick_reason(lua_State *lua) {
+    const orr_rehearsal *rehearsal = server_of(lua)->rehearsal;
+    lua_pushstring(lua, orr_rehearsal_kick_reason(rehearsal, script__check_client(lua, 2)));
+    return 1;
+}
+
+static int take_events(lua_State *lua) {
+    orr_rehearsal *rehearsal = server_of(lua)->rehearsal;
+    orr_signal wanted = lua_isnone(lua, 2) ? 0 : script__check_signal(lua, 2)->component;
+    size_t count;
+    const orr_event *events = orr_take_rehearsed_events(rehearsal, &count);
+    lua_newtable(lua);
+    for (size_t i = 0; i < count; i++) {
+        if (wanted && events[i].signal != wanted) {
+            continue;
+        }
+        const orr_type *type = script__shape_of(lua, events[i].signal)->type;
+        lua_newtable(lua);
+        lua_pushstring(lua, type->name);
+        lua_setfield(lua, -2, "name");
+        script__push_value(lua, type, events[i].args);
+        lua_setfield(lua, -2, "args");
+        script__push_entity(lua, events[i].about);
+        lua_setfield(lua, -2, "about");
+        script__push_client(lua, events[i].client);
+        lua_setfield(lua, -2, "to");
+        lua_rawseti(lua, -2, (lua_Integer)lua_rawlen(lua, -2) + 1);
+    }
+    return 1;
+}
+
+static int take_errors(lua_State *lua) {
+    script__server *server = server_of(lua);
+    lua_newtable(lua);
+    for (size_t i = 0; i < ORR_MIN(server->mistake_count, SCRIPT__KEPT_MISTAKES); i++) {
+        lua_pushstring(lua, server->mistakes[i].message);
+        lua_rawseti(lua, -2, (lua_Integer)i + 1);
+    }
+    server->mistake_count = 0;
+    return 1;
+}
+
+void script__push_server(lua_State *lua, script__server *server) {
+    static const luaL_Reg methods[] = {{"join", join},
+                                       {"send", send},
+                                       {"tick", tick},
+                                       {"leave", leave},
+                                       {"drop", drop},
+                                       {"resume", come_back},
+                                       {"events", take_events},
+                                       {"errors", take_errors},
+                                       {"kick_reason", kick_reason},
+                                       {0}};
+    lua_newtable(lua);
+    lua_pushlightuserdata(lua, server);
+    luaL_setfuncs(lua, methods, 1);
+    script__guard_library(lua, "server");
+}

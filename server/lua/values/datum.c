@@ -1,0 +1,108 @@
+// A handler's result, as a tree that carries its types.
+#include "values/values.h"
+
+typedef struct {
+    script__scratch *scratch;
+    size_t value_count;
+} reading;
+
+static orr_datum read_top(reading *from, int depth);
+
+static orr_datum read_list(reading *from, uint32_t count, int depth) {
+    orr_datum *items = script__take(from->scratch, count * sizeof *items);
+    for (uint32_t i = 0; i < count; i++) {
+        lua_rawgeti(from->scratch->lua, -2, i + 1);
+        items[i] = read_top(from, depth);
+    }
+    return (orr_datum){ORR_DATUM_LIST, .list = {items, count}};
+}
+
+static orr_string keep_text(reading *from) {
+    lua_State *lua = from->scratch->lua;
+    const char *text = script__push_text(lua, -1);
+    orr_string kept = {text, (uint32_t)ORR_MIN(lua_rawlen(lua, -1), UINT32_MAX)};
+    script__anchor(from->scratch, -1);
+    lua_pop(lua, 1);
+    return kept;
+}
+
+static orr_datum read_map(reading *from, uint32_t count, int depth) {
+    lua_State *lua = from->scratch->lua;
+    orr_member *members = script__take(from->scratch, count * sizeof *members);
+    for (uint32_t i = 0; i < count; i++) {
+        script__push_key(lua, -1, i);
+        members[i].key = keep_text(from);
+        lua_rawget(lua, -3);
+        members[i].value = read_top(from, depth);
+    }
+    return (orr_datum){ORR_DATUM_MAP, .map = {members, count}};
+}
+
+static orr_datum read_table(reading *from, int depth) {
+    lua_State *lua = from->scratch->lua;
+    if (depth > ORR_MAX_DATUM_DEPTH) {
+        script__raise(lua, "a result nests at most %d tables: does one hold itself?",
+                      ORR_MAX_DATUM_DEPTH);
+    }
+    const script__keys *keys = script__push_keys(lua, -1);
+    bool is_list = true;
+    for (size_t i = 0; is_list && i < keys->count; i++) {
+        is_list = keys->items[i].rank == 0 && keys->items[i].number == i + 1;
+    }
+    orr_datum datum = (is_list ? read_list : read_map)(from, (uint32_t)keys->count, depth);
+    lua_pop(lua, 1);
+    return datum;
+}
+
+static orr_datum read_text(reading *from) {
+    orr_string text = keep_text(from);
+    if (orr_utf8_prefix(text.text, text.size) == text.size) {
+        return (orr_datum){ORR_DATUM_STRING, .string = text};
+    }
+    return (orr_datum){ORR_DATUM_BYTES, .bytes = {(const uint8_t *)text.text, text.size}};
+}
+
+static orr_datum read_object(reading *from, int depth) {
+    lua_State *lua = from->scratch->lua;
+    const script__client *client = script__to_object(lua, -1, SCRIPT__CLIENT);
+    if (client) {
+        return (orr_datum){ORR_DATUM_INTEGER, .integer = client->id};
+    }
+    if (script__to_object(lua, -1, SCRIPT__SHAPE)) {
+        return read_text(from);
+    }
+    if (!script__push_copy(lua, -1)) {
+        script__raise(lua, "a result cannot hold %.80s", script__describe(lua, -1));
+    }
+    return read_top(from, depth);
+}
+
+// Pops the value.
+static orr_datum read_top(reading *from, int depth) {
+    lua_State *lua = from->scratch->lua;
+    luaL_checkstack(lua, 8, NULL);
+    if (++from->value_count > ORR_MAX_DATUM_VALUES) {
+        script__raise(lua, "a result holds at most %d values", ORR_MAX_DATUM_VALUES);
+    }
+    orr_datum datum = {ORR_DATUM_NIL};
+    if (lua_isboolean(lua, -1)) {
+        datum = (orr_datum){ORR_DATUM_BOOL, .boolean = lua_toboolean(lua, -1)};
+    } else if (lua_isinteger(lua, -1)) {
+        datum = (orr_datum){ORR_DATUM_INTEGER, .integer = lua_tointeger(lua, -1)};
+    } else if (lua_type(lua, -1) == LUA_TNUMBER) {
+        datum = (orr_datum){ORR_DATUM_NUMBER, .number = lua_tonumber(lua, -1)};
+    } else if (lua_isstring(lua, -1)) {
+        datum = read_text(from);
+    } else if (lua_istable(lua, -1)) {
+        datum = read_table(from, depth + 1);
+    } else if (!lua_isnil(lua, -1)) {
+        datum = read_object(from, depth);
+    }
+    lua_pop(lua, 1);
+    return datum;
+}
+
+orr_datum script__read_datum(script__scratch *scratch, int index) {
+    lua_pushvalue(scratch->lua, index);
+    return read_top(&(reading){scratch}, 0);
+}
