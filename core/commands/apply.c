@@ -227,7 +227,8 @@ ORR__NOT_INLINED static void apply_watched_run(orr_world *world, const orr__step
         orr__apply_run(world, &rest);
         return;
     }
-    for (uint32_t i = 1; i < run->count; i++) {
+    uint32_t done = run->count > 1 && from == run->table ? orr__apply_hooked_sets(world, run) : 1;
+    for (uint32_t i = done; i < run->count; i++) {
         apply_watched_step(world, orr__step_in_run(&world->round.commands, run, i), true);
     }
 }

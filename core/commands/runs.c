@@ -1,6 +1,6 @@
 #include "commands/runs.h"
 
-#include "world/world.h"
+#include "reactions/call.h"
 
 enum {
     BLOCK_ROWS = 256
@@ -169,4 +169,27 @@ void orr__apply_run(orr_world *world, const orr__step *step) {
         part.count = ORR_MIN(step->count - done, BLOCK_ROWS);
         apply_block(world, step, &part, from);
     }
+}
+
+// A hook may remove itself, or start the spatial index following moves.
+uint32_t orr__apply_hooked_sets(orr_world *world, const orr__step *run) {
+    const orr__command *command = orr__command_at(&world->round.commands, run->commands);
+    const orr__table *table = orr__table_at(world, run->table);
+    const orr__column column = table->columns[orr__column_of(table, command->component)];
+    orr__watcher *listener = orr__sole_listener(world, run->table);
+    uint32_t done = 1;
+    if (!listener || command->link || command->kind != ORR__SET) {
+        return done;
+    }
+    for (size_t stride = run->stride, count = run->count;
+         done < count && listener->calls.on_set && !orr__follows_moves(&world->space); done++) {
+        command = (const orr__command *)((const uint64_t *)command + stride);
+        uint32_t row = orr__record_of(world, command->index)->row;
+        if (column.size) {
+            orr__copy_bytes(orr__cell(&column, row), command + 1, column.size);
+            orr__mark(&column, row, world->mark);
+        }
+        orr__call_hook(listener, listener->calls.on_set, orr__entity_of(command), row);
+    }
+    return done;
 }

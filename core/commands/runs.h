@@ -14,6 +14,11 @@ void orr__extend_run(orr_world *world, orr__step *step, uint32_t first, uint32_t
 // Tells no watcher.
 void orr__apply_run(orr_world *world, const orr__step *step);
 
+// For a run that stays in its table, and whose first entity has applied and been announced. If it
+// sets one component, which one hook listens to, goes on for as long as that holds. Returns how
+// many of its entities have then applied.
+uint32_t orr__apply_hooked_sets(orr_world *world, const orr__step *run);
+
 // The step of a run's entity number `nth` alone.
 static inline orr__step orr__step_in_run(const orr__buffer *buffer, const orr__step *run,
                                          uint32_t nth) {

@@ -1,5 +1,5 @@
 // Telling watchers what a round does to an entity.
-#include "queries/columns.h"
+#include "reactions/call.h"
 
 typedef enum {
     BEFORE,
@@ -30,20 +30,7 @@ static void prepare_call(orr__watcher *watcher, uint32_t table_number) {
 
 ORR__INLINE void call(orr__watcher *watcher, void (*hook)(const orr_change *change),
                       orr_entity entity) {
-    orr_change *change = &watcher->change;
-    orr_world *world = change->world;
-    uint32_t row = orr__record_of(world, entity)->row;
-    change->entity = entity;
-    for (uint32_t i = 0, count = watcher->query->term_count; i < count; i++) {
-        change->values[i] = watcher->columns[i] ? orr__cell(watcher->columns[i], row) : NULL;
-    }
-    for (uint32_t rest = watcher->pair_terms; ORR__UNLIKELY(rest); rest &= rest - 1) {
-        int i = __builtin_ctz(rest);
-        change->values[i] = orr__term_pair_value(world, &watcher->query->terms[i], entity);
-    }
-    size_t position = world->scratch.position;
-    hook(change);
-    world->scratch.position = position;
+    orr__call_hook(watcher, hook, entity, orr__record_of(watcher->change.world, entity)->row);
 }
 
 void orr__introduce(orr__watcher *watcher, orr_entity entity) {
@@ -189,6 +176,19 @@ bool orr__repeats_unheard(const orr_world *world, uint32_t from, uint32_t to) {
         heard |= watcher->is_news || watcher->query->row_filters;
     }
     return !heard;
+}
+
+orr__watcher *orr__sole_listener(const orr_world *world, uint32_t table_number) {
+    const orr__table *table = orr__table_at(world, table_number);
+    orr__watcher *listener = NULL;
+    for (uint32_t i = 0; i < table->watcher_count; i++) {
+        orr__watcher *watcher = watcher_of(world, table, i);
+        if (watcher->query->row_filters || (watcher->is_news && (listener || watcher->tracker))) {
+            return NULL;
+        }
+        listener = watcher->is_news ? watcher : listener;
+    }
+    return listener;
 }
 
 static bool tracks(const orr__watcher *watcher, const orr__table *table, orr_component component,

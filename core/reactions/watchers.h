@@ -55,6 +55,10 @@ void orr__announce_setting(orr_world *world, const orr__transition *transition);
 // Just after a transition between these tables: whether no watcher cares for those that repeat it.
 bool orr__repeats_unheard(const orr_world *world, uint32_t from, uint32_t to);
 
+// The same, of one that stayed in its table: the hook that cares, or NULL unless it is the only
+// one.
+orr__watcher *orr__sole_listener(const orr_world *world, uint32_t table);
+
 // Writes through a column, which only `changed` terms care for. `target` may be 0 for any.
 bool orr__tracks_writes(const orr_world *world, const orr__table *table, orr_component component);
 void orr__note_write(orr_world *world, orr_entity entity, orr_component component,

@@ -210,7 +210,8 @@ static void tell_of_systems(const orr__reader *reader) {
     const orr__system_states *unclaimed = &reader->world->schedule.unclaimed;
     for (size_t i = 0; i < unclaimed->count; i++) {
         const char *name = unclaimed->items[i].name;
-        orr__tell(&reader->options, (orr_difference){name}, "system \"%s\" is not declared", name);
+        orr__tell(&reader->options, (orr_difference){name},
+                  "system or group \"%s\" is not declared", name);
     }
 }
 

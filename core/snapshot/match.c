@@ -78,7 +78,11 @@ static bool match(orr__reader *reader, orr__source *source) {
     orr_world *world = reader->world;
     orr_component number = heir_of_component(reader, source->desc.name);
     if (!number && reader->options.changed_game && source->flags & ORR__IMAGE_DECLARED) {
-        return true;
+        source->count = source->entity != 0;
+        return !source->entity || orr__may_drop(reader) ||
+               ORR_FAIL(&world->error, ORR_BAD_ARGS,
+                        "\"%s\" is no longer declared, so its own components would be lost",
+                        source->desc.name);
     }
     number = number ? number : carry(reader, source);
     if (!number) {

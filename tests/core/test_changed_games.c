@@ -206,6 +206,14 @@ Test(changed_games, what_only_the_old_game_declared_goes_if_allowed_and_an_edits
     cr_assert_eq(get(ORR_WORLD_ENTITY, orr_find_component(world, "Edited")), 3);
 }
 
+Test(changed_games, a_components_own_components_are_not_lost_silently) {
+    set(orr_component_entity(world, DEFINE("Old")), A, 1);
+    save_and_start_over();
+    FAILS(LOAD(.changed_game = true), ORR_BAD_ARGS, "its own components would be lost");
+    OK(LOAD(.changed_game = true, .may_drop = true));
+    NOTED("\"Old\" is dropped (1 value lost);");
+}
+
 Test(changed_games, a_component_that_is_a_target_is_not_dropped) {
     relate(spawn(), K, orr_component_target(DEFINE("Old")));
     save_and_start_over();
@@ -278,7 +286,7 @@ Test(changed_games, systems_and_layers_follow_renames_and_are_named_when_gone) {
     save_and_start_over();
     OK(LOAD(.changed_game = true));
     NOTED("layer \"cave\" is not declared, and its entities are kept; "
-          "system \"old\" is not declared; system \"cave\" is not declared;");
+          "system or group \"old\" is not declared; system or group \"cave\" is not declared;");
     cr_assert(orr_alive(world, bat));
 
     start_over();

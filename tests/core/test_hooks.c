@@ -285,3 +285,25 @@ Test(hooks, like_commands_are_heard_by_each_hook_that_they_concern_and_no_other)
         cr_assert_eq(get(ids[2], B), pass == 2 ? 1 : pass);
     }
 }
+
+static orr_entity row_of_four[4];
+
+static void note_all_and_quit_at_the_third(const orr_change *change) {
+    note("%d%d%d%d", get(row_of_four[0], A), get(row_of_four[1], A), get(row_of_four[2], A),
+         get(row_of_four[3], A));
+    if (change->entity == row_of_four[2]) {
+        orr_remove_hook(world, *(orr_hook *)change->context);
+    }
+}
+
+Test(hooks, each_of_many_like_sets_is_heard_before_the_next_applies) {
+    OK(orr_spawn_many(world, 4, ORR_VALUES({A}), row_of_four));
+    SYNC();
+    orr_hook self =
+        add_hook((orr_hook_desc){"A", .on_set = note_all_and_quit_at_the_third, .context = &self});
+    for (int i = 0; i < 4; i++) {
+        set(row_of_four[i], A, i + 1);
+    }
+    AFTER_SYNC("1000 1200 1230");
+    cr_assert_eq(get(row_of_four[3], A), 4);
+}
