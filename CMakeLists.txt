@@ -1,5 +1,9 @@
 cmake_minimum_required(VERSION 3.21)
-project(orrery VERSION 0.1.0 DESCRIPTION "A networked ECS simulation server" LANGUAGES C)
+
+# Modules are checked against the header's version, so that is the one that counts.
+file(STRINGS server/sim/include/orrery/module.h version REGEX "#define ORR_VERSION")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(orrery VERSION ${version} DESCRIPTION "A networked ECS simulation server" LANGUAGES C)
 
 option(ORRERY_TESTS "Build the tests, which need Criterion" OFF)
 option(ORRERY_BENCH "Build the benchmarks" OFF)
@@ -41,12 +45,14 @@ function(orrery_room name)
     add_library(orrery_${name} STATIC ${sources})
     add_library(orrery::${name} ALIAS orrery_${name})
     orrery_compile(orrery_${name})
-    target_include_directories(orrery_${name} PUBLIC include PRIVATE .)
+    target_include_directories(orrery_${name}
+        PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE .)
     target_link_libraries(orrery_${name} PUBLIC ${ARGN})
     if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/include/orrery)
         install(DIRECTORY include/orrery TYPE INCLUDE)
-        install(TARGETS orrery_${name})
     endif()
+    set_target_properties(orrery_${name} PROPERTIES EXPORT_NAME ${name})
+    install(TARGETS orrery_${name} EXPORT orrery INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 endfunction()
 
 # A program made of every source in the current folder.
@@ -63,6 +69,7 @@ add_subdirectory(core)
 add_subdirectory(protocol)
 add_subdirectory(server)
 add_subdirectory(clients)
+include(cmake/package.cmake)
 
 if(ORRERY_TESTS)
     enable_testing()

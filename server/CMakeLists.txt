@@ -12,3 +12,5 @@ add_subdirectory(store)
 add_subdirectory(host)
 add_subdirectory(daemon)
 add_subdirectory(cli)
+
+orrery_program(orrery orrery::server)

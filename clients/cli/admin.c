@@ -5,9 +5,11 @@
 #include "visit.h"
 
 #include <protocol/json.h>
+#include <protocol/unpack.h>
 #include <support/text.h>
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -17,6 +19,15 @@ enum {
 
 static bool begin_admin_visit(const command_line *line, server_visit *visit, orr_error *error) {
     return begin_visit(line, AS_ADMIN, (orr_client_desc){.ignore_state = true}, visit, error);
+}
+
+// A step, a save or a reload takes as long as it is large.
+static bool begin_patient_visit(const command_line *line, server_visit *visit, orr_error *error) {
+    bool begun = begin_admin_visit(line, visit, error);
+    if (begun && !line->flags[FLAG_TIMEOUT].given) {
+        visit->timeout_ms = -1;
+    }
+    return begun;
 }
 
 // Prints the result of a control that only reads.
@@ -41,10 +52,7 @@ static bool act(const command_line *line, const char *action, json_t *options, c
                 orr_error *error) {
     server_visit visit;
     const orr_ack *ack = NULL;
-    if (begin_admin_visit(line, &visit, error)) {
-        if (!line->flags[FLAG_TIMEOUT].given) {
-            visit.timeout_ms = -1; // a step or a save takes as long as it is large
-        }
+    if (begin_patient_visit(line, &visit, error)) {
         ack = ask_control(&visit, action, json_incref(options), error);
     }
     bool as_json = line->flags[FLAG_JSON].given;
@@ -86,6 +94,34 @@ bool run_control(const command_line *line, orr_error *error) {
                        error) &&
            act(line, line->command, json_pack("{sI}", controls[i].key, (json_int_t)number),
                controls[i].done, error);
+}
+
+static void print_reload(const orr_ack *ack) {
+    const msgpack_object *changes = orr_get_key(ack->result, "changes");
+    for (uint32_t i = 0; i < orr_item_count(changes); i++) {
+        orr_string change = orr_as_string(orr_get_item(changes, i));
+        orr_error line; // which keeps a server's text harmless
+        orr_set_error(&line, ORR_OK, "%.*s", (int)change.size, change.text ? change.text : "");
+        puts(line.message);
+    }
+    printf("reloaded at tick %" PRIu64 "\n", ack->tick);
+}
+
+bool run_reload(const command_line *line, orr_error *error) {
+    server_visit visit;
+    const orr_ack *ack = NULL;
+    if (begin_patient_visit(line, &visit, error)) {
+        json_t *options = json_pack("{sb}", "lossy", line->flags[FLAG_LOSSY].given);
+        ack = ask_control(&visit, "reload", options, error);
+    }
+    bool is_fine = ack != NULL;
+    if (ack && line->flags[FLAG_JSON].given) {
+        is_fine = print_ack(ack, "reloaded", true, error);
+    } else if (ack) {
+        print_reload(ack);
+    }
+    orr_disconnect(visit.client);
+    return is_fine;
 }
 
 // Worlds

@@ -45,6 +45,9 @@ static const command_desc commands[] = {
     {"seek", "TICK", "go to a tick of a replay", run_control, 1, 1},
     {"save", "", "write a snapshot, to where the server was told to keep it", run_control},
     {"hash", "", "print the hash of the world's state", run_control},
+    {"reload", "", "load the game's code anew, in every world", run_reload, 0, 0, FLAG(LOSSY),
+     "Clients stay connected. If the code does not load, or a world would lose data, the old code\n"
+     "runs on.\n"},
     {"worlds", "[create|close NAME]", "list the worlds, or create or close one", run_worlds, 0, 2,
      FLAG(SEED) | FLAG(SET), "  orreryctl worlds create arena --seed 7 --set entities=500\n"},
     {"load", "", "play many bots, and measure what they get", run_load, 0, 0,

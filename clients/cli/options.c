@@ -50,6 +50,7 @@ static const flag_desc table[FLAG_COUNT] = {
     [FLAG_ENCODING] = {"encoding", "NAME", "packed or plain", "packed"},
     [FLAG_CHECK] = {"check", "N", "how many bots verify their replica each second", "0", KIND_WHOLE,
                     0, MAX_BOTS},
+    [FLAG_LOSSY] = {"lossy", NULL, "go ahead even if data is lost"},
     [FLAG_URL] = {"url", "URL", "tcp://HOST:PORT or ws://HOST:PORT/ws", ORR_DEFAULT_URL},
     [FLAG_WORLD] = {"world", "NAME", "which of the server's worlds", "main"},
     [FLAG_TOKEN] = {"token", "TOKEN", "the token to give, in place of the one that is found"},

@@ -22,6 +22,7 @@ typedef enum {
     FLAG_WORLDS,
     FLAG_ENCODING,
     FLAG_CHECK,
+    FLAG_LOSSY,
     // Every command takes those from here on.
     FLAG_URL,
     FLAG_WORLD,

@@ -1,1 +1,27 @@
-orrery_program(orrery orrery::daemon)
+orrery_room(server orrery::daemon)
+
+# Modules call into the running program, so it holds and shows all of the games' API.
+set(api "$<TARGET_FILE:orrery::sim>,$<TARGET_FILE:orrery::core>")
+target_link_options(orrery_server INTERFACE "LINKER:--whole-archive,${api},--no-whole-archive"
+                    "LINKER:--export-dynamic-symbol=orr_*")
+
+# The files of `orrery new`, as C strings.
+set(rows "")
+function(orrery_embed lang path file)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+    file(READ ${file} bytes HEX)
+    string(REGEX REPLACE "(..)" "\\\\x\\1" text "${bytes}")
+    set(rows "${rows}    {\"${lang}\", \"${path}\", \"${text}\"},\n" PARENT_SCOPE)
+endfunction()
+
+foreach(lang lua c)
+    set(folder ${PROJECT_SOURCE_DIR}/server/templates/${lang})
+    file(GLOB_RECURSE paths CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*)
+    foreach(path ${paths})
+        orrery_embed(${lang} ${path} ${folder}/${path})
+    endforeach()
+endforeach()
+
+file(CONFIGURE OUTPUT templates.c @ONLY CONTENT
+     "#include \"templates.h\"\n\nconst template_file cli__templates[] = {\n@rows@    {0},\n};\n")
+target_sources(orrery_server PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/templates.c)

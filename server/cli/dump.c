@@ -1,4 +1,4 @@
-// `orrery dump`: a header, then one line for each entity, by id.
+// `orrery dump`: a header, then one line for each entity, by id. And `orrery schema`.
 #include "source.h"
 
 #include <protocol/fields.h>
@@ -65,14 +65,20 @@ static void pack_header(orr_buffer *out, const orr_archive *archive, orr_live *l
     orr_put_unsigned(out, "seed", orr_seed(world));
     orr_put_double(out, "rate", orr_rate(world));
     orr_pack_text(out, "params");
-    orr_pack_object(out, orr_get_key(&archive->header.root, "params"));
+    const orr_era *era =
+        orr_era_of(archive, orr_landmark_before(&archive->snapshots, orr_current_tick(world)));
+    orr_pack_map(out, era->param_count);
+    for (size_t i = 0; i < era->param_count; i++) {
+        orr_put_text(out, era->params[i].name, era->params[i].value);
+    }
     orr_pack_text(out, "schema");
     orr_pack_buffer(out, &orr_live_scene(live)->schema->packed);
     orr_pack_text(out, "spent_ids");
     pack_spent_ids(out, world);
 }
 
-static const orr_component_info *column_info(const orr_world *world, uint32_t table, uint32_t column) {
+static const orr_component_info *column_info(const orr_world *world, uint32_t table,
+                                             uint32_t column) {
     return orr_describe(world, orr_view_column(world, table, column).component);
 }
 
@@ -130,7 +136,8 @@ static bool dump(const orr_archive *archive, orr_live *live, orr_error *error) {
     orr_buffer line = {0};
     listing all = {0};
     pack_header(&line, archive, live);
-    bool printed = (list_entities(world, &all) || ORR_FAIL_MEMORY(error)) && print_line(&line, error);
+    bool printed =
+        (list_entities(world, &all) || ORR_FAIL_MEMORY(error)) && print_line(&line, error);
     for (size_t i = 0; printed && i < all.count && !ferror(stdout); i++) {
         pack_entity(&line, world, all.items[i]);
         printed = print_line(&line, error);
@@ -140,15 +147,37 @@ static bool dump(const orr_archive *archive, orr_live *live, orr_error *error) {
     return printed;
 }
 
-exit_code dump_command(const settings *values, orr_error *error) {
+exit_code cli__dump_command(const settings *values, orr_error *error) {
     saved_file file;
-    if (!open_saved_file(&file, values->operand, error)) {
+    if (!cli__open_saved_file(&file, values->operand, error)) {
         return FAILED;
     }
-    orr_sim *sim = resimulate_file(&file, values->game, &(orr_resimulation){.tick = values->tick}, error);
+    orr_code *code;
+    orr_sim *sim =
+        cli__load_code_for(&file, values->game, values, &code, error)
+            ? cli__resimulate_file(&file, code, &(orr_resimulation){.tick = values->tick}, error)
+            : NULL;
     orr_live *live = sim ? orr_create_live(sim, error) : NULL;
     bool dumped = live && dump(&file.archive, live, error);
     orr_destroy_live(live);
-    close_saved_file(&file);
+    orr_release_code(code);
+    cli__close_saved_file(&file);
     return dumped ? FINE : FAILED;
+}
+
+exit_code cli__schema_command(const settings *values, orr_error *error) {
+    orr_code *code = cli__load_chosen_code(values, error);
+    orr_sim_desc desc = {code ? orr_code_game(code) : NULL, .params = values->params.items,
+                         .param_count = values->params.count};
+    orr_sim *sim = code ? orr_create_sim(&desc, error) : NULL;
+    orr_live *live = sim ? orr_create_live(sim, error) : NULL;
+    orr_buffer line = {0};
+    if (live) {
+        orr_pack_buffer(&line, &orr_live_scene(live)->schema->packed);
+    }
+    bool printed = live && print_line(&line, error);
+    orr_buffer_free(&line);
+    orr_destroy_live(live);
+    orr_release_code(code);
+    return printed ? FINE : exit_code_of(error);
 }

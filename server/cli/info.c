@@ -30,12 +30,13 @@ static json_t *describe(const saved_file *file, orr_world *world) {
         {"bytes", json_integer((json_int_t)file->bytes.size)},
         {"complete", json_boolean(!archive->cut_short)},
         {"game", json_string(archive->game)},
-        {"fingerprint", json_string(archive->fingerprint)},
+        {"fingerprint", json_string(archive->eras.items[0].fingerprint)},
         {"params", orr_to_json(orr_get_key(header, "params"))},
         {"seed", orr_to_json(orr_get_key(header, "seed"))},
         {"rate", json_real(archive->rate_hz)},
         {"first_tick", json_integer((json_int_t)archive->first_tick)},
         {"last_tick", json_integer((json_int_t)archive->last_tick)},
+        {"reloads", json_integer((json_int_t)archive->eras.count - 1)},
         {"snapshots", json_integer((json_int_t)archive->snapshots.count)},
         {archive->recording ? "first_entities" : "entities",
          json_integer(orr_count_world(world).entities)},
@@ -87,9 +88,9 @@ static void print_facts(json_t *facts, bool as_json) {
     }
 }
 
-exit_code info_command(const settings *values, orr_error *error) {
+exit_code cli__info_command(const settings *values, orr_error *error) {
     saved_file file;
-    if (!open_saved_file(&file, values->operand, error)) {
+    if (!cli__open_saved_file(&file, values->operand, error)) {
         return FAILED;
     }
     orr_sim *sim = orr_first_snapshot(&file.archive, error);
@@ -102,6 +103,6 @@ exit_code info_command(const settings *values, orr_error *error) {
         orr_prefix_error(error, "%.200s", file.path);
     }
     orr_destroy_sim(sim);
-    close_saved_file(&file);
+    cli__close_saved_file(&file);
     return code;
 }

@@ -9,6 +9,9 @@ static bool run_ticks(orr_live *live, uint64_t count, orr_file *recording, orr_e
     for (uint64_t i = 0; i < count; i++) {
         orr_live_begin_tick(live);
         orr_live_finish_tick(live);
+        if (orr_take_difference(live, error)) {
+            return false;
+        }
         if (recording && !((orr_live_publish(live) || ORR_FAIL_MEMORY(error)) &&
                            orr_flush_recording(live, recording, error))) {
             return false;
@@ -27,22 +30,22 @@ static bool run_and_record(orr_live *live, const settings *values, orr_error *er
     return !recording || orr_close_recording(live, recording, error);
 }
 
-exit_code run_command(const settings *values, orr_error *error) {
-    if (!was_given(values, "ticks")) {
+exit_code cli__run_command(const settings *values, orr_error *error) {
+    if (!cli__was_given(values, "ticks")) {
         orr_set_error(error, ORR_BAD_ARGS, "run needs --ticks N");
         return WRONG_USAGE;
     }
     live_world world;
-    exit_code code = open_live_world(values, &world, error);
-    if (code != FINE) {
-        return code;
+    exit_code code = cli__open_live_world(values, &world, error);
+    if (code == FINE && values->check_determinism) {
+        orr_check_determinism(world.live, orr_create_fresh_sim);
     }
-    bool ran = run_and_record(world.live, values, error) &&
+    bool ran = code == FINE && run_and_record(world.live, values, error) &&
                (!values->save || orr_save_snapshot(world.live, values->save, error));
     if (ran) {
         orr_world *state = orr_sim_world(orr_live_sim(world.live));
         printf("tick %" PRIu64 " hash %016" PRIx64 "\n", orr_current_tick(state), orr_hash(state));
     }
-    orr_destroy_live(world.live);
-    return ran ? FINE : FAILED;
+    cli__close_live_world(&world);
+    return code == FINE && !ran ? FAILED : code;
 }

@@ -1,7 +1,6 @@
 // `orrery serve` and `orrery replay`.
 #include "source.h"
 
-#include <daemon/daemon.h>
 #include <store/files.h>
 
 #include <ctype.h>
@@ -50,37 +49,40 @@ static exit_code run_daemon(const settings *values, orr_daemon_desc desc, orr_er
     desc.thread_count = (uint32_t)values->threads;
     desc.limits = (orr_host_limits){values->grace_seconds, values->send_rate_hz,
                                     (uint32_t)values->max_players, values->max_backlog_bytes};
-    if (orr_run_daemon(&desc, error)) {
-        return FINE;
-    }
-    return error->code == ORR_BAD_ARGS ? WRONG_USAGE : FAILED;
+    return orr_run_daemon(&desc, error) ? FINE : exit_code_of(error);
 }
 
-exit_code serve_command(const settings *values, orr_error *error) {
-    orr_hold_stop_signals();
+exit_code cli__serve_game(const settings *values, orr_daemon_desc desc, orr_error *error) {
     live_world world;
-    exit_code code = open_live_world(values, &world, error);
+    exit_code code = cli__open_live_world(values, &world, error);
     if (code == FINE) {
-        orr_daemon_desc desc = {
-            .live = world.live,
-            .save_path = values->save,
-            .record_path = values->record,
-            .new_worlds = world.desc,
-            .create_on_join = values->create_on_join,
-        };
+        desc.live = world.live;
+        desc.save_path = values->save;
+        desc.record_path = values->record;
+        desc.code = world.code;
+        desc.new_worlds = world.desc;
+        desc.create_on_join = values->create_on_join;
+        desc.watch = values->watch;
+        desc.lossy = values->lossy;
+        desc.check_determinism = values->check_determinism;
         code = run_daemon(values, desc, error);
     }
-    orr_destroy_live(world.live);
+    cli__close_live_world(&world);
     return code;
 }
 
-exit_code replay_command(const settings *values, orr_error *error) {
-    orr_hold_stop_signals();
+exit_code cli__serve_command(const settings *values, orr_error *error) {
+    orr_hold_signals();
+    return cli__serve_game(values, (orr_daemon_desc){0}, error);
+}
+
+exit_code cli__replay_command(const settings *values, orr_error *error) {
+    orr_hold_signals();
     saved_file file;
-    if (!open_saved_file(&file, values->operand, error)) {
+    if (!cli__open_saved_file(&file, values->operand, error)) {
         return FAILED;
     }
-    uint64_t tick = was_given(values, "tick") ? values->tick : file.archive.first_tick;
+    uint64_t tick = cli__was_given(values, "tick") ? values->tick : file.archive.first_tick;
     orr_playback *playback = orr_create_playback(&file.archive, tick, error);
     exit_code code = FAILED;
     if (playback) {
@@ -90,6 +92,6 @@ exit_code replay_command(const settings *values, orr_error *error) {
         orr_prefix_error(error, "%.200s", file.path);
     }
     orr_destroy_playback(playback);
-    close_saved_file(&file);
+    cli__close_saved_file(&file);
     return code;
 }

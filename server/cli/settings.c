@@ -21,7 +21,7 @@ typedef struct {
     const char *name;
     const char *operand;
     setting_kind kind;
-    size_t offset;
+    unsigned offset;
     unsigned commands;
     const char *fallback;
     double min;
@@ -42,14 +42,20 @@ static const setting table[] = {
     {"send-rate", "HZ", NUMBER, AT(send_rate_hz), SERVE, NULL, 0.01, 10000,
      "deltas a second, if fewer than the ticks"},
     {"seed", "N", WHOLE, AT(seed), SIMS, "1", 0, 0x1p64, "of the world's random numbers"},
-    {"set", "KEY=VALUE", PARAM, AT(params), SIMS, NULL, 0, 0, "a game parameter; may be repeated"},
+    {"set", "KEY=VALUE", PARAM, AT(params), SIMS | SCHEMA, NULL, 0, 0, "a game parameter; may be repeated"},
     {"paused", NULL, SWITCH, AT(paused), SERVERS, NULL, 0, 0, "start paused"},
     {"from", "FILE", TEXT, AT(from), SIMS, NULL, 0, 0, "carry on from a snapshot or recording"},
     {"tick", "N", WHOLE, AT(tick), SIMS | REPLAY | DUMP, NULL, 0, 0x1p62, "which of the file's ticks"},
     {"save", "FILE", TEXT, AT(save), SIMS, NULL, 0, 0, "write a snapshot at exit"},
     {"record", "FILE", TEXT, AT(record), SIMS, NULL, 0, 0, "record every tick"},
     {"game", "GAME", TEXT, AT(game), DUMP | VERIFY, NULL, 0, 0,
-     "the game to re-simulate with, if not the one that the file names"},
+     "the game to re-simulate with, unless it is built in"},
+    {"watch", NULL, SWITCH, AT(watch), SERVE, NULL, 0, 0, "reload the game when its files change"},
+    {"lossy", NULL, SWITCH, AT(lossy), SIMS, NULL, 0, 0,
+     "let a changed game lose data, with --from, --watch or SIGHUP"},
+    {"check-determinism", NULL, SWITCH, AT(check_determinism), SIMS | VERIFY, NULL, 0, 0,
+     "run each tick in a restored copy too, and name the system that differs"},
+    {"lang", "lua|c", TEXT, AT(lang), NEW, "lua", 0, 0, "the game's language"},
     {"speed", "X", NUMBER, AT(speed), REPLAY, "1", 0.001, 10000, "how many times as fast"},
     {"loop", NULL, SWITCH, AT(loop), REPLAY, NULL, 0, 0, "start again after the last tick"},
     {"json", NULL, SWITCH, AT(json), INFO, NULL, 0, 0, "print one JSON object"},
@@ -211,6 +217,9 @@ static bool read_argument(command_bit command, int code, const char *argument, s
         values->help = true;
         return true;
     }
+    if (code == 1 && values->operand && command == TEST) {
+        return ORR_PUSH(NULL, &values->test_files, argument) || ORR_FAIL_MEMORY(error);
+    }
     if (code == 1) {
         bool first = !values->operand;
         values->operand = argument;
@@ -227,8 +236,8 @@ static bool read_argument(command_bit command, int code, const char *argument, s
     return parse(row, optarg, values, error) || ORR_FAIL_IN(error, "--%s", row->name);
 }
 
-bool read_settings(command_bit command, int count, char **arguments, settings *values,
-                   orr_error *error) {
+bool cli__read_settings(command_bit command, int count, char **arguments, settings *values,
+                        orr_error *error) {
     *values = (settings){.tick = ORR_LAST_TICK};
     struct option options[ORR_COUNT_OF(table) + 2] = {{"help", no_argument, NULL, 'h'}};
     for (size_t i = 0; i < ORR_COUNT_OF(table); i++) {
@@ -239,6 +248,8 @@ bool read_settings(command_bit command, int count, char **arguments, settings *v
             return false;
         }
     }
+    optind = 0; // has getopt start afresh, in a program that has used it before
+    getopt_long(1, arguments, "-:h", options, NULL);
     for (int at = 1; at < count; at = optind) {
         int code = getopt_long(count, arguments, "-:h", options, NULL);
         if (code == -1) {
@@ -256,14 +267,15 @@ bool read_settings(command_bit command, int count, char **arguments, settings *v
     return true;
 }
 
-void free_settings(settings *values) {
+void cli__free_settings(settings *values) {
     for (size_t i = 0; i < values->params.count; i++) {
         free((void *)values->params.items[i].name);
     }
     ORR_FREE_ARRAY(NULL, &values->params);
+    ORR_FREE_ARRAY(NULL, &values->test_files);
 }
 
-bool was_given(const settings *values, const char *name) {
+bool cli__was_given(const settings *values, const char *name) {
     for (size_t i = 0; i < ORR_COUNT_OF(table); i++) {
         if (strcmp(table[i].name, name) == 0) {
             return values->given >> i & 1;
@@ -272,7 +284,7 @@ bool was_given(const settings *values, const char *name) {
     return false;
 }
 
-void print_flags(FILE *out, command_bit command) {
+void cli__print_flags(FILE *out, command_bit command) {
     for (const setting *row = table; row < table + ORR_COUNT_OF(table); row++) {
         if (!(row->commands & command)) {
             continue;

@@ -13,12 +13,17 @@ typedef enum {
     DUMP = 8,
     INFO = 16,
     VERIFY = 32,
+    NEW = 64,
+    TEST = 128,
+    SCHEMA = 256,
 } command_bit;
 
 typedef ORR_ARRAY_OF(orr_param) param_list;
 
 typedef struct {
-    const char *operand; // GAME or FILE
+    const orr_game *own_game; // of a program that embeds the server
+    const char *operand;      // GAME, FILE or DIR
+    ORR_ARRAY_OF(const char *) test_files;
     bool help;
     uint64_t given; // a bit for each row of the table that was set
 
@@ -27,32 +32,37 @@ typedef struct {
     double send_rate_hz;
     uint64_t seed;
     param_list params;
-    bool paused;
     uint64_t ticks;
     const char *from;
     uint64_t tick;
     const char *save;
     const char *record;
     const char *game;
+    const char *lang;
     double speed;
-    bool loop;
-    bool json;
     double grace_seconds;
     double stall_timeout_seconds;
     const char *admin_token_file;
-    bool create_on_join;
     uint64_t max_worlds;
     uint64_t max_players;
     uint64_t max_connections;
     uint64_t max_entities;
     uint64_t max_backlog_bytes;
     uint64_t threads;
+
+    bool paused;
+    bool loop;
+    bool json;
+    bool create_on_join;
+    bool watch;
+    bool lossy;
+    bool check_determinism;
 } settings;
 
 // `arguments` start with the command's name.
-bool read_settings(command_bit command, int count, char **arguments, settings *values,
-                   orr_error *error);
-void free_settings(settings *values);
+bool cli__read_settings(command_bit command, int count, char **arguments, settings *values,
+                        orr_error *error);
+void cli__free_settings(settings *values);
 
-bool was_given(const settings *values, const char *name);
-void print_flags(FILE *out, command_bit command);
+bool cli__was_given(const settings *values, const char *name);
+void cli__print_flags(FILE *out, command_bit command);

@@ -1,12 +1,11 @@
 #include "source.h"
 
-#include <loader/loader.h>
 #include <store/files.h>
 
 #include <inttypes.h>
 #include <string.h>
 
-bool open_saved_file(saved_file *file, const char *path, orr_error *error) {
+bool cli__open_saved_file(saved_file *file, const char *path, orr_error *error) {
     file->path = path;
     if (!orr_map_file(path, &file->bytes, error)) {
         return false;
@@ -23,58 +22,107 @@ bool open_saved_file(saved_file *file, const char *path, orr_error *error) {
     return true;
 }
 
-void close_saved_file(saved_file *file) {
+void cli__close_saved_file(saved_file *file) {
     orr_close_archive(&file->archive);
     orr_unmap_file(file->bytes);
 }
 
-orr_sim *resimulate_file(const saved_file *file, const char *name, orr_resimulation *job,
-                         orr_error *error) {
-    const orr_archive *archive = &file->archive;
-    job->archive = archive;
-    job->game = orr_find_game(name ? name : archive->game, error);
-    orr_sim *sim = NULL;
-    if (job->game && strcmp(job->game->name, archive->game) != 0) {
-        orr_set_error(error, ORR_BAD_ARGS, "it holds a world of the game %s, not %s", archive->game,
-                      job->game->name);
-    } else if (job->game || !name) {
-        sim = orr_resimulate(job, error);
+bool cli__load_code_for(const saved_file *file, const char *name, const settings *values,
+                        orr_code **code, orr_error *error) {
+    const char *wanted = file->archive.game;
+    *code = NULL;
+    if (!name && !orr_find_built_in(wanted, values->own_game)) {
+        return true;
     }
+    *code = orr_load_code(name ? name : wanted, values->own_game, error);
+    if (*code && strcmp(orr_code_game(*code)->name, wanted) != 0) {
+        orr_set_error(error, ORR_MISUSE, "%.200s: it holds a world of the game %s, not %s",
+                      file->path, wanted, orr_code_game(*code)->name);
+        orr_release_code(*code);
+        *code = NULL;
+    }
+    return *code != NULL;
+}
+
+orr_sim *cli__resimulate_file(const saved_file *file, const orr_code *code, orr_resimulation *job,
+                              orr_error *error) {
+    job->archive = &file->archive;
+    job->game = code ? orr_code_game(code) : NULL;
+    orr_sim *sim = orr_resimulate(job, error);
     if (!sim) {
         orr_prefix_error(error, "%.200s", file->path);
+    } else if (job->changed_tick_count > 0 && !job->era) {
+        orr_log_line("warning",
+                     "%s was recorded with another version of %s, and this one has run its last "
+                     "%" PRIu64 " ticks again",
+                     file->path, job->game->name, job->changed_tick_count);
     }
     return sim;
 }
 
-static orr_sim *load(const settings *values, orr_sim_desc *desc, orr_error *error) {
-    saved_file file;
-    if (!open_saved_file(&file, values->from, error)) {
-        return NULL;
-    }
-    if (file.archive.recording && (orr_same_file(values->from, values->record) ||
-                                   orr_same_file(values->from, values->save))) {
-        orr_set_error(error, ORR_MISUSE,
+orr_code *cli__load_chosen_code(const settings *values, orr_error *error) {
+    const char *fallback = values->own_game ? values->own_game->name : "swarm";
+    return orr_load_code(values->operand ? values->operand : fallback, values->own_game, error);
+}
+
+static exit_code restore(const settings *values, const saved_file *file, live_world *world,
+                         orr_sim **sim, orr_error *error) {
+    if (file->archive.recording && (orr_same_file(values->from, values->record) ||
+                                    orr_same_file(values->from, values->save))) {
+        orr_set_error(error, ORR_BAD_ARGS,
                       "%.200s: writing over the recording that --from names would lose its ticks; "
                       "choose another name",
                       values->from);
-        close_saved_file(&file);
-        return NULL;
+        return WRONG_USAGE;
     }
-    orr_resimulation job = {.world = desc->world, .tick = values->tick};
-    orr_sim *sim =
-        resimulate_file(&file, values->operand ? values->operand : file.archive.game, &job, error);
-    desc->game = job.game;
-    close_saved_file(&file);
-    if (sim &&
-        (was_given(values, "seed") || was_given(values, "set") || was_given(values, "rate"))) {
+    if (!cli__load_code_for(file, values->operand, values, &world->code, error)) {
+        return exit_code_of(error);
+    }
+    if (!world->code) {
+        orr_set_error(
+            error, ORR_BAD_ARGS,
+            "%.200s holds a world of %s, which is not built in: give that game's path too",
+            values->from, file->archive.game);
+        return WRONG_USAGE;
+    }
+    orr_resimulation job = {
+        .world = world->desc.world, .tick = values->tick, .lossy = values->lossy};
+    *sim = cli__resimulate_file(file, world->code, &job, error);
+    if (*sim && (cli__was_given(values, "seed") || cli__was_given(values, "set") ||
+                 cli__was_given(values, "rate"))) {
         orr_log_line("warning", "the world of %s keeps its own seed, parameters and rate",
                      values->from);
     }
-    return sim;
+    return *sim ? FINE : FAILED;
 }
 
-static exit_code check_usage(const settings *values, orr_sim_desc *desc, orr_error *error) {
-    if (was_given(values, "tick") && !values->from) {
+static exit_code load(const settings *values, live_world *world, orr_sim **sim, orr_error *error) {
+    saved_file file;
+    if (!cli__open_saved_file(&file, values->from, error)) {
+        return FAILED;
+    }
+    exit_code code = restore(values, &file, world, sim, error);
+    cli__close_saved_file(&file);
+    return code;
+}
+
+static exit_code start(const settings *values, live_world *world, orr_sim **sim, orr_error *error) {
+    world->code = cli__load_chosen_code(values, error);
+    world->desc.game = world->code ? orr_code_game(world->code) : NULL;
+    *sim = world->code ? orr_create_sim(&world->desc, error) : NULL;
+    if (!*sim) {
+        return exit_code_of(error);
+    }
+    if (!orr_start_sim(*sim, error)) {
+        orr_prefix_error(error, "%s failed to start", world->desc.game->name);
+        orr_destroy_sim(*sim);
+        return FAILED;
+    }
+    return FINE;
+}
+
+static exit_code check_usage(const settings *values, orr_error *error) {
+    if (cli__was_given(values, "tick") && !values->from) {
         orr_set_error(error, ORR_BAD_ARGS, "--tick goes with --from");
         return WRONG_USAGE;
     }
@@ -82,14 +130,10 @@ static exit_code check_usage(const settings *values, orr_sim_desc *desc, orr_err
         orr_set_error(error, ORR_BAD_ARGS, "--save and --record name the same file");
         return WRONG_USAGE;
     }
-    desc->game = orr_find_game(values->operand ? values->operand : "swarm", error);
-    if (!desc->game) {
-        return WRONG_USAGE;
-    }
     return !values->save || orr_check_writable(values->save, error) ? FINE : FAILED;
 }
 
-exit_code open_live_world(const settings *values, live_world *world, orr_error *error) {
+exit_code cli__open_live_world(const settings *values, live_world *world, orr_error *error) {
     *world = (live_world){.mistakes.world = "main"};
     world->desc = (orr_sim_desc){
         .world = {.seed = values->seed,
@@ -100,20 +144,20 @@ exit_code open_live_world(const settings *values, live_world *world, orr_error *
         .params = values->params.items,
         .param_count = values->params.count,
     };
-    exit_code code = check_usage(values, &world->desc, error);
+    orr_sim *sim = NULL;
+    exit_code code = check_usage(values, error);
+    if (code == FINE) {
+        code = (values->from ? load : start)(values, world, &sim, error);
+    }
     if (code != FINE) {
         return code;
     }
-    orr_sim *sim =
-        values->from ? load(values, &world->desc, error) : orr_create_sim(&world->desc, error);
-    if (!sim) {
-        return error->code == (values->from ? ORR_MISUSE : ORR_BAD_ARGS) ? WRONG_USAGE : FAILED;
-    }
-    if (!values->from && !orr_start_sim(sim, error)) {
-        orr_prefix_error(error, "%s failed to start", world->desc.game->name);
-        orr_destroy_sim(sim);
-        return FAILED;
-    }
+    world->desc.inherited_count = world->desc.param_count; // a reload may leave some behind
     world->live = orr_create_live(sim, error);
     return world->live ? FINE : FAILED;
+}
+
+void cli__close_live_world(live_world *world) {
+    orr_destroy_live(world->live);
+    orr_release_code(world->code);
 }

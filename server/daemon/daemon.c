@@ -8,19 +8,19 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
-static const int stop_signals[] = {SIGTERM, SIGINT};
+static const int handled_signals[] = {SIGTERM, SIGINT, SIGHUP};
 
-static void mask_stop_signals(int how) {
+static void mask_signals(int how) {
     sigset_t signals;
     sigemptyset(&signals);
-    for (size_t i = 0; i < ORR_COUNT_OF(stop_signals); i++) {
-        sigaddset(&signals, stop_signals[i]);
+    for (size_t i = 0; i < ORR_COUNT_OF(handled_signals); i++) {
+        sigaddset(&signals, handled_signals[i]);
     }
     pthread_sigmask(how, &signals, NULL);
 }
 
-void orr_hold_stop_signals(void) {
-    mask_stop_signals(SIG_BLOCK);
+void orr_hold_signals(void) {
+    mask_signals(SIG_BLOCK);
 }
 
 static void begin_stopping(daemon__state *daemon) {
@@ -33,10 +33,26 @@ static void begin_stopping(daemon__state *daemon) {
 
 static void on_signal(uv_signal_t *handle, int number) {
     daemon__state *daemon = handle->data;
-    if (daemon->listener) {
-        orr_log_line("info", "stopping, on %s", number == SIGINT ? "SIGINT" : "SIGTERM");
+    if (!daemon->listener) {
+        return;
     }
-    begin_stopping(daemon);
+    if (number != SIGHUP) {
+        orr_log_line("info", "stopping, on %s", number == SIGINT ? "SIGINT" : "SIGTERM");
+        begin_stopping(daemon);
+    } else if (!daemon->reloader) {
+        orr_log_line("warning", "SIGHUP: a replay runs no code that could be reloaded");
+    } else if (!daemon__ask_for_reload(daemon->reloader, NULL, daemon->desc->lossy)) {
+        orr_log_line("error", "SIGHUP: out of memory");
+    }
+}
+
+static void on_stop_request(uv_async_t *handle) {
+    begin_stopping(handle->data);
+    uv_close((uv_handle_t *)handle, NULL);
+}
+
+void orr_stop_daemon(orr_daemon *daemon) {
+    uv_async_send(&daemon->stop_request);
 }
 
 static void on_accept(void *context, int descriptor) {
@@ -50,21 +66,36 @@ static void *run_loop(void *loop) {
 }
 
 // The signals stay held afterwards, so that a second one cannot cut the last save short.
-static void run_main_loop(daemon__state *daemon) {
-    uv_signal_t handles[ORR_COUNT_OF(stop_signals)];
+static void run_with_signals(daemon__state *daemon) {
+    uv_signal_t handles[ORR_COUNT_OF(handled_signals)];
     for (size_t i = 0; i < ORR_COUNT_OF(handles); i++) {
         uv_signal_init(&daemon->loops[0].uv, &handles[i]);
         handles[i].data = daemon;
-        uv_signal_start(&handles[i], on_signal, stop_signals[i]);
+        uv_signal_start(&handles[i], on_signal, handled_signals[i]);
         uv_unref((uv_handle_t *)&handles[i]);
     }
-    mask_stop_signals(SIG_UNBLOCK);
+    mask_signals(SIG_UNBLOCK);
     run_loop(&daemon->loops[0]);
-    mask_stop_signals(SIG_BLOCK);
+    mask_signals(SIG_BLOCK);
     for (size_t i = 0; i < ORR_COUNT_OF(handles); i++) {
         uv_close((uv_handle_t *)&handles[i], NULL);
     }
     run_loop(&daemon->loops[0]);
+}
+
+static bool announce(daemon__state *daemon, const char *address, orr_error *error) {
+    if (!daemon->desc->on_listening) {
+        printf("listening on %s\n", address);
+        fflush(stdout);
+        return true;
+    }
+    int status = uv_async_init(&daemon->loops[0].uv, &daemon->stop_request, on_stop_request);
+    if (status != 0) {
+        return ORR_FAIL(error, ORR_IO_FAILED, "cannot make a handle: %s", uv_strerror(status));
+    }
+    daemon->stop_request.data = daemon;
+    daemon->desc->on_listening(daemon->desc->context, daemon, address);
+    return true;
 }
 
 static bool open_for_clients(daemon__state *daemon, orr_error *error) {
@@ -78,9 +109,8 @@ static bool open_for_clients(daemon__state *daemon, orr_error *error) {
         !daemon__open_main_world(daemon, error)) {
         return false;
     }
-    printf("listening on %s\n", address);
-    fflush(stdout);
-    return true;
+    daemon->reloader = desc->code ? daemon__start_reloader(daemon, error) : NULL;
+    return (!desc->code || daemon->reloader) && announce(daemon, address, error);
 }
 
 static bool serve(daemon__state *daemon, orr_error *error) {
@@ -97,7 +127,11 @@ static bool serve(daemon__state *daemon, orr_error *error) {
     if (!serving) {
         begin_stopping(daemon);
     }
-    run_main_loop(daemon);
+    if (daemon->desc->on_listening) {
+        run_loop(&daemon->loops[0]);
+    } else {
+        run_with_signals(daemon);
+    }
     for (uint32_t i = 1; i < running_count; i++) {
         pthread_join(daemon->loops[i].thread, NULL);
     }
@@ -139,7 +173,6 @@ static bool finish_files(daemon__state *daemon, bool served, orr_error *error) {
 }
 
 bool orr_run_daemon(const orr_daemon_desc *desc, orr_error *error) {
-    orr_hold_stop_signals();
     signal(SIGPIPE, SIG_IGN);
     struct rlimit descriptors;
     if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
@@ -147,16 +180,22 @@ bool orr_run_daemon(const orr_daemon_desc *desc, orr_error *error) {
         setrlimit(RLIMIT_NOFILE, &descriptors);
     }
     daemon__state daemon = {.desc = desc, .lock = PTHREAD_MUTEX_INITIALIZER};
+    daemon.code = desc->code ? orr_retain_code(desc->code) : NULL;
     TAILQ_INIT(&daemon.worlds);
     bool served = start(&daemon, error) && serve(&daemon, error);
 
     // Workers give the writer its jobs, and its last reports release their worlds.
+    daemon__stop_reloader(daemon.reloader);
     daemon__stop_workers(daemon.pool);
+    daemon__free_reloader(daemon.reloader);
     orr_stop_writer(daemon.writer);
     daemon__destroy_pool(daemon.pool);
     for (uint32_t i = 0; i < daemon.loop_count; i++) {
         daemon__close_loop(&daemon.loops[i]);
     }
     free(daemon.loops);
-    return finish_files(&daemon, served, error);
+    orr_release_code(daemon.code);
+    return finish_files(&daemon, served, error) &&
+           (!daemon.found_difference ||
+            ORR_FAIL(error, ORR_MISUSE, "the game is not deterministic: the log says where"));
 }

@@ -152,7 +152,7 @@ static bool control(daemon__state *daemon, const orr_request *request, orr_buffe
         list(daemon, result);
         return true;
     }
-    if (!daemon->desc->new_worlds.game) {
+    if (!daemon->code) {
         return ORR_FAIL(error, ORR_FORBIDDEN, "a replay has only one world");
     }
     return check_name(name, ORR_BAD_ARGS, error) &&
@@ -198,6 +198,26 @@ void daemon__close_world(daemon__state *daemon, daemon__world *world, const char
     pthread_mutex_lock(&daemon->lock);
     unlist(daemon, world, reason);
     pthread_mutex_unlock(&daemon->lock);
+}
+
+bool daemon__list_worlds(daemon__state *daemon, daemon__world_list *worlds, orr_error *error) {
+    pthread_mutex_lock(&daemon->lock);
+    bool listed = ORR_RESERVE(NULL, worlds, daemon->world_count) || ORR_FAIL_MEMORY(error);
+    for (daemon__world *world = TAILQ_FIRST(&daemon->worlds); listed && world;
+         world = TAILQ_NEXT(world, link)) {
+        daemon__retain_world(world);
+        worlds->items[worlds->count++] = world;
+    }
+    pthread_mutex_unlock(&daemon->lock);
+    return listed;
+}
+
+void daemon__use_code(daemon__state *daemon, orr_code *code) {
+    pthread_mutex_lock(&daemon->lock);
+    orr_code *old = daemon->code;
+    daemon->code = orr_retain_code(code);
+    pthread_mutex_unlock(&daemon->lock);
+    orr_release_code(old);
 }
 
 // The loops go on until every world has told its clients.

@@ -26,6 +26,7 @@ typedef struct daemon__state daemon__state;
 typedef struct daemon__world daemon__world;
 typedef struct daemon__loop daemon__loop;
 typedef struct daemon__client daemon__client;
+typedef struct daemon__reloader daemon__reloader;
 
 typedef struct daemon__letter {
     STAILQ_ENTRY(daemon__letter) link;
@@ -85,6 +86,8 @@ struct daemon__world {
     char name[ORR_MAX_WORLD_NAME_BYTES + 1];
     atomic_uint references; // the registry's, and those of clients, parcels and saves
     daemon__job job;
+    pthread_mutex_t turn; // the job's while it runs, or the reloader's
+    atomic_bool wanted;   // by the reloader, so the job stands back
 
     pthread_mutex_t lock; // over the next three
     daemon__letters inbox;
@@ -95,6 +98,7 @@ struct daemon__world {
     orr_live *own_live; // NULL in the main world
     orr_host *host;
     orr_mistakes mistakes;
+    orr_mistakes differences; // those that --check-determinism has found
     bool started;
     bool stopped;
     uint64_t next_lateness_log_ns;
@@ -128,6 +132,9 @@ struct daemon__state {
     orr_writer *writer;
     orr_file *recording;
     atomic_bool recording_failed;
+    daemon__reloader *reloader; // NULL in a replay
+    atomic_bool found_difference;
+    uv_async_t stop_request;
 
     daemon__loop *loops; // the first runs on the main thread, with the listener and the signals
     uint32_t loop_count;
@@ -135,12 +142,17 @@ struct daemon__state {
     atomic_uint connection_count;
     orr_listener *listener;
 
-    pthread_mutex_t lock; // over the registry of worlds
+    pthread_mutex_t lock; // over the registry of worlds, and their code
+    orr_code *code; // only the reloader changes it
     TAILQ_HEAD(, daemon__world) worlds;
     uint32_t world_count;
     uint32_t running_count; // closed ones too, until they have stopped
     bool stopping;
 };
+
+static inline struct timespec daemon__timespec(uint64_t ns) {
+    return (struct timespec){(time_t)(ns / 1000000000U), (long)(ns % 1000000000U)};
+}
 
 // auth.c
 bool daemon__set_up_auth(daemon__auth *auth, const char *token, const char *address,
@@ -157,6 +169,13 @@ bool daemon__control_worlds(daemon__state *daemon, const orr_request *request, o
                             orr_error *error);
 void daemon__close_world(daemon__state *daemon, daemon__world *world, const char *reason);
 void daemon__stop_worlds(daemon__state *daemon);
+
+// Those that are open, each retained.
+typedef ORR_ARRAY_OF(daemon__world *) daemon__world_list;
+bool daemon__list_worlds(daemon__state *daemon, daemon__world_list *worlds, orr_error *error);
+
+// For the worlds that are made from now on.
+void daemon__use_code(daemon__state *daemon, orr_code *code);
 void daemon__world_has_stopped(daemon__state *daemon);
 
 // world.c. Without `sim_desc`, the world is the main one.
@@ -167,6 +186,22 @@ void daemon__release_world(daemon__world *world);
 void daemon__post(daemon__world *world, daemon__letter *letter, bool wake);
 void daemon__stop_world(daemon__world *world, const char *reason);
 orr_host_status daemon__world_status(daemon__world *world);
+orr_live *daemon__live_of(const daemon__world *world);
+
+// Between the two, the world has started and its job does not run. False if the job has not stopped
+// by the deadline, which is on the monotonic clock.
+bool daemon__hold_world(daemon__world *world, uint64_t deadline_ns);
+void daemon__let_world_go(daemon__world *world);
+
+// reloader.c. `asker` gets the answer through its host, and is NULL for a signal.
+daemon__reloader *daemon__start_reloader(daemon__state *daemon, orr_error *error);
+bool daemon__ask_for_reload(daemon__reloader *reloader, daemon__world *asker, bool lossy);
+void daemon__stop_reloader(daemon__reloader *reloader); // later requests are dropped
+void daemon__free_reloader(daemon__reloader *reloader);
+
+// reload.c. Moves every world to `code`, and packs what an ack says of that.
+bool daemon__reload_worlds(daemon__state *daemon, orr_code *code, bool lossy, orr_buffer *result,
+                           orr_error *error);
 
 // parcels.c
 void daemon__init_parcels(daemon__world *world);

@@ -77,6 +77,11 @@ static bool control(void *context, const orr_request *request, orr_buffer *resul
     return daemon__control_worlds(((daemon__world *)context)->daemon, request, result, error);
 }
 
+static bool reload(void *context, bool lossy) {
+    daemon__world *world = context;
+    return daemon__ask_for_reload(world->daemon->reloader, world, lossy);
+}
+
 static void turn_away(const daemon__client *client, const orr_error *error) {
     orr_buffer message = {0};
     orr_write_error(&message, error);
@@ -88,7 +93,7 @@ static void turn_away(const daemon__client *client, const orr_error *error) {
 }
 
 static void read_letter(daemon__world *world, daemon__letter *letter, uint64_t now_ns) {
-    orr_peer *peer = letter->client ? letter->client->peer : NULL;
+    orr_peer *peer = letter->kind == SAVED ? NULL : letter->client->peer;
     switch (letter->kind) {
     case ARRIVED:
         letter->client->peer = orr_connect_peer(world->host, letter->arrival, now_ns);
@@ -179,8 +184,19 @@ static void start_game(daemon__world *world) {
     }
 }
 
-static uint64_t run(void *context, uint64_t now_ns) {
-    daemon__world *world = context;
+orr_live *daemon__live_of(const daemon__world *world) {
+    return world->own_live ? world->own_live : world->daemon->desc->live;
+}
+
+static void log_difference(daemon__world *world) {
+    orr_error difference;
+    if (orr_take_difference(daemon__live_of(world), &difference)) {
+        world->daemon->found_difference = true;
+        orr_log_mistake(&difference, &world->differences);
+    }
+}
+
+static uint64_t take_turn(daemon__world *world, uint64_t now_ns) {
     daemon__state *daemon = world->daemon;
     if (!daemon__has_free_parcels(world)) {
         return ORR_NEVER; // the loop that frees one wakes it
@@ -199,6 +215,9 @@ static uint64_t run(void *context, uint64_t now_ns) {
         world->stopped = true;
     }
     uint64_t due_ns = orr_run_host(world->host, now_ns);
+    if (daemon->desc->check_determinism) {
+        log_difference(world);
+    }
     publish_status(world, now_ns);
     daemon__send_parcels(world);
     if (is_recorded(world)) {
@@ -209,6 +228,34 @@ static uint64_t run(void *context, uint64_t now_ns) {
         daemon__release_world(world);
     }
     return due_ns;
+}
+
+static uint64_t run(void *context, uint64_t now_ns) {
+    daemon__world *world = context;
+    if (world->wanted || pthread_mutex_trylock(&world->turn) != 0) {
+        return ORR_NEVER; // the reloader wakes it when it is done
+    }
+    uint64_t due_ns = take_turn(world, now_ns);
+    pthread_mutex_unlock(&world->turn);
+    return due_ns;
+}
+
+bool daemon__hold_world(daemon__world *world, uint64_t deadline_ns) {
+    struct timespec deadline = daemon__timespec(deadline_ns);
+    world->wanted = true;
+    bool held = pthread_mutex_clocklock(&world->turn, CLOCK_MONOTONIC, &deadline) == 0;
+    world->wanted = false;
+    if (!held) {
+        daemon__wake_job(world->daemon->pool, &world->job);
+    } else if (!world->started) {
+        start_game(world);
+    }
+    return held;
+}
+
+void daemon__let_world_go(daemon__world *world) {
+    pthread_mutex_unlock(&world->turn);
+    daemon__wake_job(world->daemon->pool, &world->job);
 }
 
 static void destroy(void *context) {
@@ -224,6 +271,7 @@ static bool create_host(daemon__world *world, const orr_sim_desc *sim_desc, orr_
     const orr_daemon_desc *desc = world->daemon->desc;
     if (sim_desc) {
         orr_sim_desc logged = *sim_desc;
+        logged.game = orr_code_game(world->daemon->code);
         logged.world.on_error = orr_log_mistake;
         logged.world.context = &world->mistakes;
         orr_sim *sim = orr_create_sim(&logged, error);
@@ -232,9 +280,12 @@ static bool create_host(daemon__world *world, const orr_sim_desc *sim_desc, orr_
             return false;
         }
     }
+    if (desc->check_determinism) {
+        orr_check_determinism(daemon__live_of(world), orr_create_fresh_sim);
+    }
     world->host = orr_create_host(&(orr_host_desc){
         .name = world->name,
-        .live = sim_desc ? world->own_live : desc->live,
+        .live = daemon__live_of(world),
         .playback = desc->playback,
         .speed = desc->speed,
         .loop = desc->loop,
@@ -243,6 +294,7 @@ static bool create_host(daemon__world *world, const orr_sim_desc *sim_desc, orr_
         .deliver = daemon__pack_delivery,
         .control = control,
         .save = !sim_desc && desc->save_path ? save : NULL,
+        .reload = desc->code ? reload : NULL,
         .context = world,
     });
     return world->host || ORR_FAIL_MEMORY(error);
@@ -258,9 +310,10 @@ daemon__world *daemon__create_world(daemon__state *daemon, const char *name,
     world->daemon = daemon;
     world->references = 1;
     world->job = (daemon__job){run, destroy, world};
-    world->mistakes.world = world->name;
+    world->mistakes.world = world->differences.world = world->name;
     snprintf(world->name, sizeof world->name, "%s", name);
     pthread_mutex_init(&world->lock, NULL);
+    pthread_mutex_init(&world->turn, NULL);
     STAILQ_INIT(&world->inbox);
     daemon__init_parcels(world);
     if (create_host(world, sim_desc, error)) {

@@ -23,50 +23,113 @@ static const char *copy_text(orr_archive *archive, const msgpack_object *object)
     return copy;
 }
 
+static bool fail_header(orr_error *error) {
+    return ORR_FAIL(error, ORR_DAMAGED, "the file's header is not understood");
+}
+
+static bool add_era(orr_archive *archive, const orr_record *record, const msgpack_object *header,
+                    orr_error *error) {
+    const msgpack_object *given = orr_get_key(header, "params");
+    uint32_t count = orr_key_count(given);
+    orr_param *params = count <= ORR_MAX_PARAMS
+                            ? orr_zone_allocate(archive->header.zone, (count + 1) * sizeof *params)
+                            : NULL;
+    orr_era era = {{record->key.tick, record->end},
+                   record->key.tick,
+                   copy_text(archive, orr_get_key(header, "fingerprint")),
+                   params,
+                   count};
+    bool valid = params && era.fingerprint;
+    for (uint32_t i = 0; valid && i < count; i++) {
+        params[i] = (orr_param){copy_text(archive, &given->via.map.ptr[i].key),
+                                copy_text(archive, &given->via.map.ptr[i].val)};
+        valid = params[i].name && params[i].value;
+    }
+    if (!valid) {
+        return fail_header(error);
+    }
+    if (archive->eras.count > 0) {
+        archive->eras.items[archive->eras.count - 1].last_tick = record->key.tick;
+    }
+    return ORR_PUSH(NULL, &archive->eras, era) || ORR_FAIL_MEMORY(error);
+}
+
 static bool read_header(orr_archive *archive, const orr_record *record, orr_error *error) {
     if (!orr_unpack_record(record, &archive->header, error)) {
         return false;
     }
     const msgpack_object *header = &archive->header.root;
-    const msgpack_object *params = orr_get_key(header, "params");
     archive->recording = orr_is_text(orr_get_key(header, "kind"), "recording");
     archive->game = copy_text(archive, orr_get_key(header, "game"));
-    archive->fingerprint = copy_text(archive, orr_get_key(header, "fingerprint"));
-    archive->first_tick = record->key.tick;
-    bool valid = record->key.kind == ORR_RECORD_HEADER && archive->game && archive->fingerprint &&
+    archive->first_tick = archive->last_tick = record->key.tick;
+    bool valid = record->key.kind == ORR_RECORD_HEADER && archive->game &&
                  orr_as_double(orr_get_key(header, "rate"), &archive->rate_hz) &&
-                 archive->rate_hz > 1e-6 && archive->rate_hz < 1e9 &&
-                 orr_key_count(params) <= ORR_MAX_PARAMS;
-    for (uint32_t i = 0; valid && i < orr_key_count(params); i++) {
-        orr_param param = {copy_text(archive, &params->via.map.ptr[i].key),
-                           copy_text(archive, &params->via.map.ptr[i].val)};
-        valid = param.name && param.value && ORR_PUSH(NULL, &archive->params, param);
-    }
-    return valid || ORR_FAIL(error, ORR_DAMAGED, "the file's header is not understood");
+                 archive->rate_hz > 1e-6 && archive->rate_hz < 1e9;
+    return valid ? add_era(archive, record, header, error) : fail_header(error);
 }
 
-// `snapshot_start` is the offset of a snapshot whose last part is still to come, or 0.
-static bool index_record(orr_archive *archive, const orr_record *record, size_t *snapshot_start,
+// What has begun, and counts only once the last part of a snapshot has come. Each is an offset, or 0.
+typedef struct {
+    size_t header;
+    size_t snapshot;
+} unfinished;
+
+static bool index_header(orr_archive *archive, const orr_record *record, unfinished *open,
                          orr_error *error) {
+    orr_unpacked header;
+    open->header = record->offset;
+    bool indexed = orr_unpack_record(record, &header, error) &&
+                   (!orr_is_text(orr_get_key(&header.root, "cause"), "reload") ||
+                    add_era(archive, record, &header.root, error));
+    orr_free_unpacked(&header);
+    return indexed;
+}
+
+static bool index_part(orr_archive *archive, const orr_record *record, unfinished *open,
+                       orr_error *error) {
+    orr_unpacked part;
+    if (!orr_unpack_record(record, &part, error)) {
+        return false;
+    }
+    bool more = orr_is_true(orr_get_key(&part.root, "more"));
+    orr_free_unpacked(&part);
+    open->snapshot = open->snapshot ? open->snapshot : record->offset;
+    if (more) {
+        return true;
+    }
+    orr_landmark landmark = {record->key.tick, open->snapshot};
+    *open = (unfinished){0};
+    return ORR_PUSH(NULL, &archive->snapshots, landmark) || ORR_FAIL_MEMORY(error);
+}
+
+static bool index_record(orr_archive *archive, const orr_record *record, unfinished *open,
+                         orr_error *error) {
+    orr_record_kind kind = record->key.kind;
     if (record->key.tick < archive->last_tick) {
         return ORR_FAIL(error, ORR_DAMAGED, "the record at byte %zu goes back in time",
                         record->offset);
     }
-    orr_landmarks *landmarks = record->key.kind == ORR_RECORD_KEYFRAME ? &archive->keyframes : NULL;
-    orr_landmark landmark = {record->key.tick, record->offset};
-    if (record->key.kind == ORR_RECORD_SNAPSHOT) {
-        orr_unpacked part;
-        if (!orr_unpack_record(record, &part, error)) {
-            return false;
-        }
-        bool more = orr_is_true(orr_get_key(&part.root, "more"));
-        orr_free_unpacked(&part);
-        landmark.offset = *snapshot_start ? *snapshot_start : record->offset;
-        *snapshot_start = more ? landmark.offset : 0;
-        landmarks = more ? NULL : &archive->snapshots;
+    if (kind != ORR_RECORD_SNAPSHOT &&
+        (open->header || open->snapshot || archive->snapshots.count == 0)) {
+        return ORR_FAIL(error, ORR_DAMAGED, "the record at byte %zu should be a part of a snapshot",
+                        record->offset);
     }
-    archive->cut_short = record->key.kind != ORR_RECORD_END;
-    return !landmarks || ORR_PUSH(NULL, landmarks, landmark) || ORR_FAIL_MEMORY(error);
+    archive->cut_short = kind != ORR_RECORD_END;
+    if (kind == ORR_RECORD_HEADER || kind == ORR_RECORD_SNAPSHOT) {
+        return (kind == ORR_RECORD_HEADER ? index_header : index_part)(archive, record, open, error);
+    }
+    return kind != ORR_RECORD_KEYFRAME ||
+           ORR_PUSH(NULL, &archive->keyframes, (orr_landmark){record->key.tick, record->offset}) ||
+           ORR_FAIL_MEMORY(error);
+}
+
+static void drop_unfinished(orr_archive *archive, unfinished open, size_t end) {
+    end = open.snapshot ? open.snapshot : end;
+    archive->file.size = open.header ? open.header : end;
+    if (archive->eras.items[archive->eras.count - 1].start.offset > archive->file.size) {
+        archive->eras.count--;
+    }
+    archive->eras.items[archive->eras.count - 1].last_tick = archive->last_tick;
 }
 
 static bool fail_damaged(const orr_archive *archive, size_t offset, orr_error *error) {
@@ -81,7 +144,7 @@ static bool fail_damaged(const orr_archive *archive, size_t offset, orr_error *e
 
 static bool scan(orr_archive *archive, orr_error *error) {
     size_t offset = ORR_PREAMBLE_BYTES;
-    size_t snapshot_start = 0;
+    unfinished open = {0};
     orr_record record;
     orr_record_state state;
     while ((state = orr_record_at(archive->file, offset, &record)) != ORR_RECORD_CUT) {
@@ -89,10 +152,12 @@ static bool scan(orr_archive *archive, orr_error *error) {
             return fail_damaged(archive, offset, error);
         }
         if (archive->record_count++ == 0 ? !read_header(archive, &record, error)
-                                         : !index_record(archive, &record, &snapshot_start, error)) {
+                                         : !index_record(archive, &record, &open, error)) {
             return false;
         }
-        archive->last_tick = record.key.tick;
+        if (!open.header && !open.snapshot) {
+            archive->last_tick = record.key.tick;
+        }
         offset = record.end;
     }
     if (archive->snapshots.count == 0 || (archive->cut_short && !archive->recording)) {
@@ -104,7 +169,7 @@ static bool scan(orr_archive *archive, orr_error *error) {
         return ORR_FAIL(error, ORR_DAMAGED, "the file is damaged: stray bytes follow its end at byte %zu",
                         offset);
     }
-    archive->file.size = snapshot_start ? snapshot_start : offset;
+    drop_unfinished(archive, open, offset);
     return true;
 }
 
@@ -119,7 +184,7 @@ bool orr_open_archive(orr_archive *archive, orr_file_bytes file, orr_error *erro
 
 void orr_close_archive(orr_archive *archive) {
     orr_free_unpacked(&archive->header);
-    ORR_FREE_ARRAY(NULL, &archive->params);
+    ORR_FREE_ARRAY(NULL, &archive->eras);
     ORR_FREE_ARRAY(NULL, &archive->snapshots);
     ORR_FREE_ARRAY(NULL, &archive->keyframes);
 }
@@ -140,4 +205,12 @@ const orr_landmark *orr_landmark_before(const orr_landmarks *landmarks, uint64_t
         count--;
     }
     return count ? &landmarks->items[count - 1] : NULL;
+}
+
+const orr_era *orr_era_of(const orr_archive *archive, const orr_landmark *snapshot) {
+    const orr_era *era = &archive->eras.items[archive->eras.count - 1];
+    while (era->start.offset > snapshot->offset) {
+        era--;
+    }
+    return era;
 }

@@ -1,17 +1,16 @@
 #include "recorder.h"
+#include "runner.h"
 
 #include <history/live.h>
 #include <protocol/fields.h>
 #include <protocol/pack.h>
-#include <support/engine.h>
 #include <support/errors.h>
 
 #include <stdlib.h>
 
 struct orr_live {
-    orr_sim *sim;
+    history__runner runner;
     orr_world *world;
-    msgpack_zone *zone;
     bool in_tick;
     bool has_ticked;
 
@@ -56,7 +55,7 @@ static bool update_schema(orr_live *live, orr_error *error) {
     if (live->component_count == orr_component_count(live->world)) {
         return true;
     }
-    orr_schema *schema = make_schema(live->sim, error);
+    orr_schema *schema = make_schema(live->runner.sim, error);
     if (!schema) {
         return false;
     }
@@ -81,14 +80,13 @@ orr_live *orr_create_live(orr_sim *sim, orr_error *error) {
         (void)ORR_FAIL_MEMORY(error);
         return NULL;
     }
-    live->sim = sim;
+    live->runner = (history__runner){.on_event = keep_event, .context = live};
+    history__use_sim(&live->runner, sim);
     live->world = orr_sim_world(sim);
-    live->zone = msgpack_zone_new(1024);
-    if (!(live->zone || ORR_FAIL_MEMORY(error)) || !update_schema(live, error)) {
+    if (!update_schema(live, error)) {
         orr_destroy_live(live);
         return NULL;
     }
-    orr_watch_events(live->world, keep_event, live);
     return live;
 }
 
@@ -96,19 +94,17 @@ void orr_destroy_live(orr_live *live) {
     if (!live) {
         return;
     }
-    orr_watch_events(live->world, NULL, NULL);
     history__free_recorder(&live->recorder);
     orr_free_events(&live->scene);
     orr_destroy_mirror(live->mirror);
     orr_destroy_schema(live->schema);
     orr_destroy_schema(live->old_schema);
-    msgpack_zone_free(live->zone);
-    orr_destroy_sim(live->sim);
+    history__free_runner(&live->runner);
     free(live);
 }
 
 orr_sim *orr_live_sim(const orr_live *live) {
-    return live->sim;
+    return live->runner.sim;
 }
 
 orr_mirror *orr_live_mirror(const orr_live *live) {
@@ -119,22 +115,69 @@ orr_scene *orr_live_scene(orr_live *live) {
     return &live->scene;
 }
 
+bool orr_replace_sim(orr_live *live, orr_sim *next, orr_error *error) {
+    orr_schema *schema = make_schema(next, error);
+    orr_mirror *mirror = schema ? orr_create_mirror(orr_sim_world(next), schema) : NULL;
+    if (!mirror) {
+        if (schema) {
+            (void)ORR_FAIL_MEMORY(error);
+        }
+        orr_destroy_schema(schema);
+        return false;
+    }
+    if (live->recording) {
+        history__record_reload(&live->recorder, next, schema);
+    }
+    orr_destroy_mirror(live->mirror);
+    orr_destroy_schema(live->schema);
+    orr_destroy_schema(live->old_schema);
+    history__use_sim(&live->runner, next);
+    live->world = orr_sim_world(next);
+    live->component_count = orr_component_count(live->world);
+    live->mirror = mirror;
+    live->old_schema = NULL;
+    live->scene.schema = live->schema = schema;
+    live->scene.replica = orr_mirror_replica(mirror);
+    return true;
+}
+
+void orr_check_determinism(orr_live *live, orr_twin_maker make_twin) {
+    live->runner.make_twin = make_twin;
+}
+
+bool orr_take_difference(orr_live *live, orr_error *difference) {
+    if (live->runner.difference.code == ORR_OK) {
+        return false;
+    }
+    *difference = live->runner.difference;
+    live->runner.difference.code = ORR_OK;
+    return true;
+}
+
+static void record_inputs(orr_live *live, bool ran, bool repeatable) {
+    if (repeatable) {
+        history__record_tick(&live->recorder, ran);
+    } else {
+        history__record_discontinuity(&live->recorder, live->schema, ran);
+    }
+}
+
 bool orr_live_apply(orr_live *live, const orr_input *input, orr_buffer *result, orr_error *error) {
-    bool applied = orr_apply_input(live->sim, input, live->zone, result, error);
+    bool applied = history__apply(&live->runner, input, result, error);
     if (live->recording) {
         history__record_input(&live->recorder, input);
     }
     if (live->recording && !live->in_tick) {
-        history__record_tick(&live->recorder, false);
+        record_inputs(live, false, !orr_take_discontinuity(live->runner.sim));
     }
     return applied;
 }
 
 void orr_live_begin_tick(orr_live *live) {
-    orr_begin_sim_tick(live->sim);
+    history__begin_tick(&live->runner);
     live->in_tick = true;
     uint32_t client = 0;
-    while (!live->has_ticked && (client = orr_next_present_client(live->sim, client)) != 0) {
+    while (!live->has_ticked && (client = orr_next_present_client(live->runner.sim, client)) != 0) {
         orr_live_apply(live, &(orr_input){ORR_INPUT_LEAVE, client}, &(orr_buffer){0},
                        &(orr_error){0});
     }
@@ -142,10 +185,10 @@ void orr_live_begin_tick(orr_live *live) {
 }
 
 void orr_live_finish_tick(orr_live *live) {
-    orr_finish_sim_tick(live->sim);
+    bool repeatable = history__finish_tick(&live->runner);
     live->in_tick = false;
     if (live->recording) {
-        history__record_tick(&live->recorder, true);
+        record_inputs(live, true, repeatable);
     }
 }
 
@@ -160,11 +203,11 @@ bool orr_live_publish(orr_live *live) {
 }
 
 bool orr_write_snapshot_file(orr_live *live, orr_buffer *out, orr_error *error) {
-    orr_schema *schema = make_schema(live->sim, error);
+    orr_schema *schema = make_schema(live->runner.sim, error);
     if (!schema) {
         return false;
     }
-    history__recorder recorder = {.sim = live->sim, .out = *out};
+    history__recorder recorder = {.sim = live->runner.sim, .out = *out};
     history__record_header(&recorder, schema, false);
     history__record_snapshot(&recorder);
     history__record_end(&recorder);
@@ -176,7 +219,7 @@ bool orr_write_snapshot_file(orr_live *live, orr_buffer *out, orr_error *error) 
 }
 
 bool orr_start_recording(orr_live *live, orr_error *error) {
-    live->recorder = (history__recorder){.sim = live->sim, .encoder = orr_create_encoder()};
+    live->recorder = (history__recorder){.sim = live->runner.sim, .encoder = orr_create_encoder()};
     if (!live->recorder.encoder || !orr_live_publish(live)) {
         return ORR_FAIL_MEMORY(error);
     }

@@ -27,15 +27,16 @@ void history__free_recorder(history__recorder *recorder) {
     *recorder = (history__recorder){0};
 }
 
-void history__record_header(history__recorder *recorder, const orr_schema *schema, bool recording) {
+// Follow it with `more_keys` keys, and end the record.
+static size_t begin_header(history__recorder *recorder, const orr_schema *schema, bool recording,
+                           size_t more_keys) {
     orr_buffer *out = &recorder->out;
     const orr_game *game = orr_sim_game(recorder->sim);
-    orr_write_preamble(out);
     size_t start = orr_begin_record(out);
-    orr_pack_map(out, 7);
+    orr_pack_map(out, 7 + more_keys);
     orr_put_text(out, "kind", recording ? "recording" : "snapshot");
     orr_put_text(out, "game", game->name);
-    orr_put_text(out, "fingerprint", game->version);
+    orr_put_text(out, "fingerprint", game->version ? game->version : "");
     orr_put_unsigned(out, "seed", orr_seed(world_of(recorder)));
     orr_put_double(out, "rate", orr_rate(world_of(recorder)));
     size_t param_count;
@@ -47,7 +48,12 @@ void history__record_header(history__recorder *recorder, const orr_schema *schem
     }
     orr_pack_text(out, "schema");
     orr_pack_buffer(out, &schema->packed);
-    end_record(recorder, start, ORR_RECORD_HEADER);
+    return start;
+}
+
+void history__record_header(history__recorder *recorder, const orr_schema *schema, bool recording) {
+    orr_write_preamble(&recorder->out);
+    end_record(recorder, begin_header(recorder, schema, recording, 0), ORR_RECORD_HEADER);
 }
 
 static void record_part(history__recorder *recorder, bool last) {
@@ -126,21 +132,51 @@ void history__record_input(history__recorder *recorder, const orr_input *input) 
     recorder->input_count++;
 }
 
-void history__record_tick(history__recorder *recorder, bool ran) {
+// Follow it with `more_keys` keys, and end the record.
+static size_t begin_inputs(history__recorder *recorder, size_t more_keys) {
     orr_buffer *out = &recorder->out;
-    bool hashed = ran && orr_current_tick(world_of(recorder)) % HASH_INTERVAL_TICKS == 0;
-    recorder->ordinal = ran ? 0 : recorder->ordinal + 1;
     size_t start = orr_begin_record(out);
-    orr_pack_map(out, 1 + (size_t)hashed);
+    orr_pack_map(out, 1 + more_keys);
     orr_pack_text(out, "inputs");
     orr_pack_array(out, recorder->input_count);
     orr_pack_buffer(out, &recorder->inputs);
-    if (hashed) {
-        orr_put_unsigned(out, "hash", orr_hash(world_of(recorder)));
-    }
-    end_record(recorder, start, ORR_RECORD_TICK);
     orr_buffer_clear(&recorder->inputs);
     recorder->input_count = 0;
+    return start;
+}
+
+void history__record_tick(history__recorder *recorder, bool ran) {
+    bool hashed = ran && orr_current_tick(world_of(recorder)) % HASH_INTERVAL_TICKS == 0;
+    recorder->ordinal = ran ? 0 : recorder->ordinal + 1;
+    size_t start = begin_inputs(recorder, hashed);
+    if (hashed) {
+        orr_put_unsigned(&recorder->out, "hash", orr_hash(world_of(recorder)));
+    }
+    end_record(recorder, start, ORR_RECORD_TICK);
+}
+
+void history__record_discontinuity(history__recorder *recorder, const orr_schema *schema, bool ran) {
+    recorder->ordinal = ran ? 0 : recorder->ordinal + 1;
+    size_t start = begin_header(recorder, schema, true, 1);
+    orr_put_text(&recorder->out, "cause", "discontinuity");
+    end_record(recorder, start, ORR_RECORD_HEADER);
+    history__record_snapshot(recorder);
+
+    start = begin_inputs(recorder, 1);
+    orr_put_bool(&recorder->out, "adopted", true);
+    end_record(recorder, start, ORR_RECORD_TICK);
+}
+
+void history__record_reload(history__recorder *recorder, orr_sim *next, const orr_schema *schema) {
+    uint64_t last_hash = orr_hash(world_of(recorder));
+    recorder->sim = next;
+    recorder->ordinal++;
+    recorder->reset_number = UINT64_MAX; // the next frame is a whole view
+    size_t start = begin_header(recorder, schema, true, 2);
+    orr_put_text(&recorder->out, "cause", "reload");
+    orr_put_unsigned(&recorder->out, "hash", last_hash);
+    end_record(recorder, start, ORR_RECORD_HEADER);
+    history__record_snapshot(recorder);
 }
 
 void history__record_frame(history__recorder *recorder, const orr_scene *scene) {

@@ -1,4 +1,7 @@
-// Writes the records of a snapshot file or a recording; docs/files.md gives their contents.
+// Writes the records of a snapshot file or a recording.
+//
+// A recording is made of segments, each a header, a snapshot and then ticks. A later header has a
+// `cause`: "reload", with the `hash` that the old code ended on, or "discontinuity".
 #pragma once
 
 #include <history/inputs.h>
@@ -37,6 +40,13 @@ void history__record_keyframe(history__recorder *recorder, const orr_scene *scen
 // Inputs wait for the tick record. `ran` tells a tick from an edit between two.
 void history__record_input(history__recorder *recorder, const orr_input *input);
 void history__record_tick(history__recorder *recorder, bool ran);
+
+// In place of history__record_tick: a snapshot of the outcome, and then the inputs, marked as not
+// to be run. In that order, a file that is cut between the two is still whole.
+void history__record_discontinuity(history__recorder *recorder, const orr_schema *schema, bool ran);
+
+// Goes on with `next`, in a new segment.
+void history__record_reload(history__recorder *recorder, orr_sim *next, const orr_schema *schema);
 
 // The scene's last frame, and a keyframe if one is due.
 void history__record_frame(history__recorder *recorder, const orr_scene *scene);

@@ -97,6 +97,23 @@ static bool save(const control *call) {
     return true;
 }
 
+static bool reload(const control *call) {
+    orr_host *host = call->host;
+    const msgpack_object *lossy = orr_request_key(call->request, "lossy");
+    if (!host->desc.reload) {
+        return ORR_FAIL(call->error, ORR_FORBIDDEN, "this world runs no code that could be reloaded");
+    }
+    if (lossy && !orr_is(lossy, MSGPACK_OBJECT_BOOLEAN)) {
+        return ORR_FAIL(call->error, ORR_BAD_ARGS, "\"lossy\" must be true or false, not %s",
+                        orr_describe_object(lossy).text);
+    }
+    if (!host->desc.reload(host->desc.context, orr_is_true(lossy))) {
+        return ORR_FAIL_MEMORY(call->error);
+    }
+    begin_task(call, (host__task){RELOADING, .until = ++host->reloads_begun});
+    return true;
+}
+
 static bool hash(const control *call) {
     if (!needs_live(call)) {
         return false;
@@ -131,6 +148,7 @@ static const struct {
     {"save", save},           {"hash", hash, true},
     {"status", status, true}, {"worlds", pass_on, true},
     {"create", pass_on},      {"close", pass_on},
+{"reload", reload},
 };
 
 bool host__is_read(const orr_request *request) {
@@ -156,12 +174,14 @@ bool host__run_control(orr_host *host, host__session *session, const orr_request
                     orr_describe_object(name).text, suggestion.hint);
 }
 
-static void finish_task(orr_host *host, host__session *session, uint64_t tick,
-                        const orr_error *error) {
+static void finish_task(orr_host *host, host__session *session, uint64_t tick, const orr_buffer *result, const orr_error *error) {
     host__task task = session->task;
     session->task.kind = NO_TASK;
     TAILQ_REMOVE(&host->busy, session, busy_link);
     orr_buffer_clear(&host->result);
+    if (result) {
+        orr_pack_buffer(&host->result, result);
+    }
     host__send_answer(host, session, (host__answer){task.seq, tick, error, true, task.wanted});
 }
 
@@ -171,7 +191,7 @@ void host__finish_steps(orr_host *host) {
         next = TAILQ_NEXT(session, busy_link);
         if (session->task.kind == STEPPING &&
             (host->ticks_run >= session->task.until || host->step_until == 0)) {
-            finish_task(host, session, host__tick(host), NULL);
+            finish_task(host, session, host__tick(host), NULL, NULL);
         }
     }
 }
@@ -181,7 +201,18 @@ void orr_host_saved(orr_host *host, const orr_error *error) {
     host__session *session;
     TAILQ_FOREACH(session, &host->busy, busy_link) {
         if (session->task.kind == SAVING && session->task.until == host->saves_finished) {
-            finish_task(host, session, session->task.tick, error);
+            finish_task(host, session, session->task.tick, NULL, error);
+            return;
+        }
+    }
+}
+
+void orr_host_reloaded(orr_host *host, const orr_buffer *result, const orr_error *error) {
+    host->reloads_finished++;
+    host__session *session;
+    TAILQ_FOREACH(session, &host->busy, busy_link) {
+        if (session->task.kind == RELOADING && session->task.until == host->reloads_finished) {
+            finish_task(host, session, host__tick(host), result, error);
             return;
         }
     }

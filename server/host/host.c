@@ -195,6 +195,25 @@ uint64_t orr_run_host(orr_host *host, uint64_t now_ns) {
     return host->stop_reason ? ORR_NEVER : next_due_ns(host, expiry_ns);
 }
 
+bool orr_replace_hosted_sim(orr_host *host, orr_sim *next, orr_error *error) {
+    if (host->unpublished) {
+        host__publish(host); // the old code's last events go under the old schema
+    }
+    if (!orr_replace_sim(host->desc.live, next, error)) {
+        return false;
+    }
+    orr_peer *peer;
+    TAILQ_FOREACH(peer, &host->peers, link) {
+        host__clear_outlook(&peer->outlook);
+    }
+    host__free_interest(&host->interest);
+    host->interest = (host__interest){.live = host->desc.live};
+    host->sent_reset = UINT64_MAX; // no replica has that, so everyone gets a snapshot
+    host->unpublished = true;
+    host__publish(host);
+    return true;
+}
+
 void orr_stop_host(orr_host *host, const char *reason) {
     if (host->unpublished) {
         host__publish(host);

@@ -33,9 +33,10 @@ typedef struct {
         NO_TASK,
         STEPPING,
         SAVING,
+        RELOADING,
     } kind;
     uint64_t seq;
-    uint64_t until; // a count of the ticks run, or of the saves finished
+    uint64_t until; // a count of the ticks run, or of the saves or reloads finished
     uint64_t tick;  // at which the save was taken
     bool wanted;    // the connection that asked is still the session's
 } host__task;
@@ -138,6 +139,8 @@ struct orr_host {
     uint64_t step_until; // of `ticks_run`
     uint64_t saves_begun;
     uint64_t saves_finished;
+    uint64_t reloads_begun;
+    uint64_t reloads_finished;
 
     TAILQ_HEAD(, host__session) sessions;
     TAILQ_HEAD(, host__session) dropped; // in order of expiry

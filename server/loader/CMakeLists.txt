@@ -1,1 +1,1 @@
-orrery_room(loader orrery::games)
+orrery_room(loader orrery::games orrery::lua PkgConfig::XXHASH Threads::Threads ${CMAKE_DL_LIBS})

@@ -18,6 +18,28 @@ static void add_word(word_list *list, const char *word) {
     snprintf(list->text + used, sizeof list->text - used, "%s%s", used ? ", " : "", word);
 }
 
+ORR_PRINTF(2, 3) static void refuse(orr_sim *sim, const char *format, ...) {
+    orr_error error;
+    va_list arguments;
+    va_start(arguments, format);
+    orr_set_error_list(&error, ORR_BAD_ARGS, format, arguments);
+    va_end(arguments);
+    if (sim->param_error.code == ORR_OK && sim->caught.code == ORR_OK) {
+        sim->param_error = error;
+    }
+    sim__fail(sim, ORR_BAD_ARGS, "%s", error.message);
+}
+
+void sim__keep_given_params(orr_sim *sim) {
+    for (size_t i = 0; i < sim->declaring->param_count; i++) {
+        const orr_param *given = &sim->declaring->params[i];
+        orr_param kept = {sim__text(sim, given->name), sim__text(sim, given->value)};
+        if (kept.name && kept.value && !ORR_PUSH(NULL, &sim->given_params, kept)) {
+            sim__fail(sim, ORR_NO_MEMORY, "out of memory");
+        }
+    }
+}
+
 // The last that was given, or else the fallback.
 static const char *declare(orr_sim *sim, const char *name, const char *fallback) {
     if (!sim__is_declaring(sim, "a parameter")) {
@@ -53,8 +75,7 @@ int64_t orr_integer_param(orr_sim *sim, const char *name, int64_t fallback, int6
     errno = 0;
     int64_t value = strtoll(text, &end, 10);
     if (end == text || *end != '\0' || errno || value < min || value > max) {
-        sim__fail(sim, ORR_BAD_ARGS,
-                  "parameter \"%s\" must be a whole number from %" PRId64 " to %" PRId64
+        refuse(sim, "parameter \"%s\" must be a whole number from %" PRId64 " to %" PRId64
                   ", not \"%.80s\"",
                   name, min, max, text);
         return fallback;
@@ -71,8 +92,7 @@ double orr_number_param(orr_sim *sim, const char *name, double fallback, double 
     }
     const char *text = declare(sim, name, fallback_text);
     if (!parse_number(text, &value) || !(value >= min && value <= max)) {
-        sim__fail(sim, ORR_BAD_ARGS,
-                  "parameter \"%s\" must be a number from %.15g to %.15g, not \"%.80s\"", name, min,
+        refuse(sim, "parameter \"%s\" must be a number from %.15g to %.15g, not \"%.80s\"", name, min,
                   max, text);
         return fallback;
     }
@@ -87,7 +107,7 @@ bool orr_bool_param(orr_sim *sim, const char *name, bool fallback) {
             return i % 2;
         }
     }
-    sim__fail(sim, ORR_BAD_ARGS, "parameter \"%s\" must be true or false, not \"%.80s\"", name,
+    refuse(sim, "parameter \"%s\" must be true or false, not \"%.80s\"", name,
               text);
     return fallback;
 }
@@ -107,8 +127,7 @@ static bool is_one_line(const char *text) {
 const char *orr_text_param(orr_sim *sim, const char *name, const char *fallback) {
     const char *text = declare(sim, name, fallback ? fallback : "");
     if (!is_one_line(text)) {
-        sim__fail(sim, ORR_BAD_ARGS,
-                  "parameter \"%s\" must be UTF-8 with no control characters, not \"%.80s\"", name,
+        refuse(sim, "parameter \"%s\" must be UTF-8 with no control characters, not \"%.80s\"", name,
                   text);
     }
     return text;
@@ -123,13 +142,13 @@ uint32_t orr_choice_param(orr_sim *sim, const char *name, const char *const *wor
         }
         add_word(&valid, words[i]);
     }
-    sim__fail(sim, ORR_BAD_ARGS, "parameter \"%s\" must be one of %s, not \"%.80s\"", name,
+    refuse(sim, "parameter \"%s\" must be one of %s, not \"%.80s\"", name,
               valid.text, text);
     return 0;
 }
 
 void sim__check_params(orr_sim *sim) {
-    for (size_t i = 0; i < sim->declaring->param_count; i++) {
+    for (size_t i = sim->declaring->inherited_count; i < sim->declaring->param_count; i++) {
         const char *name = sim->declaring->params[i].name;
         orr_suggestion suggestion = {.wanted = orr_text(name)};
         word_list valid = {0};
@@ -140,7 +159,7 @@ void sim__check_params(orr_sim *sim) {
             add_word(&valid, sim->params.items[j].name);
         }
         if (!known) {
-            sim__fail(sim, ORR_BAD_ARGS, "unknown parameter \"%.80s\"%s; %s has %s", name,
+            refuse(sim, "unknown parameter \"%.80s\"%s; %s has %s", name,
                       suggestion.hint, sim->game->name, valid.text[0] ? valid.text : "none");
         }
     }

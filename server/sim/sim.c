@@ -64,6 +64,7 @@ static bool stop_catching(orr_sim *sim, orr_error *error) {
 static bool declare(orr_sim *sim, const orr_sim_desc *desc, orr_error *error) {
     start_catching(sim);
     sim->declaring = desc;
+    sim__keep_given_params(sim);
     sim__define_players(sim);
     sim__define_view_rules(sim);
     sim__define_kicks(sim);
@@ -75,6 +76,11 @@ static bool declare(orr_sim *sim, const orr_sim_desc *desc, orr_error *error) {
         sim__check_params(sim);
     }
     sim->declaring = NULL;
+    if (sim->param_error.code != ORR_OK) {
+        sim->caught = sim->param_error;
+    } else if (sim->caught.code == ORR_BAD_ARGS) {
+        sim->caught.code = ORR_MISUSE;
+    }
     return stop_catching(sim, error);
 }
 
@@ -116,6 +122,7 @@ void orr_destroy_sim(orr_sim *sim) {
     ORR_FREE_ARRAY(NULL, &sim->memory);
     ORR_FREE_ARRAY(NULL, &sim->finishers);
     ORR_FREE_ARRAY(NULL, &sim->kicks);
+    ORR_FREE_ARRAY(NULL, &sim->given_params);
     ORR_FREE_ARRAY(NULL, &sim->params);
     orr_map_free(NULL, &sim->players);
     orr_map_free(NULL, &sim->remembered);
@@ -141,13 +148,46 @@ bool orr_start_sim(orr_sim *sim, orr_error *error) {
     return stop_catching(sim, error);
 }
 
-bool orr_restore_sim(orr_sim *sim, const void *image, size_t size, orr_error *error) {
+bool orr_restore_sim(orr_sim *sim, const void *image, size_t size, const orr_load_desc *how,
+                     orr_error *error) {
     start_catching(sim);
-    if (orr_sync(sim->world) == ORR_OK && orr_load(sim->world, image, size) == ORR_OK &&
-        sim__index_players(sim)) {
+    orr_status status = orr_sync(sim->world);
+    status = status == ORR_OK ? orr_load_with(sim->world, image, size, how) : status;
+    if (status == ORR_OK && sim__index_players(sim)) {
         call_back(sim, sim->callbacks.on_restore);
+    } else if (status == ORR_BAD_ARGS && how && how->changed_game && !how->lossy) {
+        orr_error refusal = sim->caught;
+        orr_set_error(&sim->caught, status, "%s; --lossy accepts the loss", refusal.message);
     }
     return stop_catching(sim, error);
+}
+
+typedef ORR_ARRAY_OF(char) image_bytes;
+
+static bool append(void *context, const void *bytes, size_t size) {
+    image_bytes *image = context;
+    if (!ORR_RESERVE(NULL, image, image->count + size + 1)) {
+        return false;
+    }
+    memcpy(image->items + image->count, bytes, size);
+    image->count += size;
+    return true;
+}
+
+bool orr_copy_sim(orr_sim *sim, orr_sim *source, const orr_load_desc *how, orr_error *error) {
+    image_bytes image = {0};
+    bool saved = orr_save(source->world, append, &image) == ORR_OK;
+    if (!saved) {
+        *error = *orr_last_error(source->world);
+    }
+    bool copied = saved && orr_restore_sim(sim, image.items, image.count, how, error);
+    ORR_FREE_ARRAY(NULL, &image);
+    return copied;
+}
+
+orr_sim_desc orr_sim_recipe(const orr_sim *sim) {
+    const orr_params *given = &sim->given_params;
+    return (orr_sim_desc){sim->game, sim->desc, given->items, given->count, given->count};
 }
 
 void orr_begin_sim_tick(orr_sim *sim) {

@@ -22,7 +22,9 @@ struct orr_sim {
     bool discontinuous;
 
     const orr_sim_desc *declaring; // set while `declare` runs
+    orr_params given_params;
     orr_params params;
+    orr_error param_error; // the first; it is the operator's, and no binding may reword it
     ORR_ARRAY_OF(orr_command) commands;
     orr_callbacks callbacks;
     orr_type *join_type;
@@ -81,6 +83,7 @@ void sim__carry_out_kicks(orr_sim *sim);
 // 0 unless the entity is a player who is present.
 uint32_t sim__present_client(const orr_sim *sim, orr_entity player);
 
+void sim__keep_given_params(orr_sim *sim);
 void sim__check_params(orr_sim *sim);
 void sim__define_players(orr_sim *sim);
 bool sim__index_players(orr_sim *sim);

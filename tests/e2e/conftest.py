@@ -2,6 +2,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
+from harness.games import Tally  # noqa: E402
 from harness.programs import Server  # noqa: E402
 
 
@@ -67,3 +68,8 @@ def admin(blank):
 @pytest.fixture(params=["tcp", "ws"])
 def transport(request):
     return request.param
+
+
+@pytest.fixture(params=["so", "lua"])
+def tally(request, own_folder):
+    return Tally(request.param)

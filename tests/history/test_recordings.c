@@ -136,7 +136,7 @@ Test(recordings, a_changed_game_does_not_verify) {
     orr_error error;
     cr_assert(orr_open_archive(&archive, (orr_file_bytes){made.file.data, made.file.size}, &error));
     orr_resimulation job = {&archive, &(orr_game){"swarm", "2", declare_changed},
-                            .tick = ORR_LAST_TICK, .from_the_start = true};
+                            .tick = ORR_LAST_TICK, .era = archive.eras.items};
     cr_assert_null(orr_resimulate(&job, &error));
     cr_assert(strstr(error.message, "tick 60 differs") && strstr(error.message, "at tick 30"), "%s",
               error.message);

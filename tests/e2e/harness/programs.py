@@ -74,12 +74,13 @@ def wait_for(condition):
 
 
 class Server:
-    def __init__(self, *arguments, env=None, under=()):
+    def __init__(self, *arguments, env=None, under=(), program=PROGRAMS / "orrery"):
+        self.exit_code = 0  # that is expected
         self.arguments = [str(argument) for argument in arguments]
         self.log_file = tempfile.NamedTemporaryFile()
         self.links = []
         self.process = subprocess.Popen(
-            [*under, PROGRAMS / "orrery", *self.arguments],
+            [*under, program, *self.arguments],
             stdout=subprocess.PIPE,
             stderr=self.log_file,
             text=True,
@@ -100,7 +101,7 @@ class Server:
     def await_exit(self, within_s=TIMEOUT_S):
         self.process.wait(within_s)
         assert_clean(self.log())
-        assert self.process.returncode == 0, self.log()
+        assert self.process.returncode == self.exit_code, self.log()
 
     def stop(self):
         """Hangs up first, since a server gives its clients a moment to."""

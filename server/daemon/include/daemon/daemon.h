@@ -2,6 +2,9 @@
 #pragma once
 
 #include <host/host.h>
+#include <loader/loader.h>
+
+typedef struct daemon__state orr_daemon;
 
 typedef struct {
     const char *address;
@@ -16,19 +19,32 @@ typedef struct {
     const char *save_path;
     const char *record_path;
 
-    // What other worlds are made from. Its game is NULL if there can be none.
+    // The code that `live` runs, and what else other worlds are made from. NULL in a replay.
+    orr_code *code;
     orr_sim_desc new_worlds;
     bool create_on_join;
     uint32_t max_worlds;
+
+    bool watch; // reload when the game's files change
+    bool lossy; // that and SIGHUP may lose data
+    bool check_determinism;
 
     orr_host_limits limits;
     uint32_t max_connections;
     double stall_timeout_seconds;
     uint32_t thread_count; // of event loops, and of workers; 0: one for each core
+
+    // For a program that embeds the server. With it, the daemon prints no address and leaves the
+    // signals alone.
+    void (*on_listening)(void *context, orr_daemon *daemon, const char *address);
+    void *context;
 } orr_daemon_desc;
 
 // Call this first, so that a signal that comes while a world loads waits for orr_run_daemon.
-void orr_hold_stop_signals(void);
+void orr_hold_signals(void);
 
-// Serves until SIGTERM or SIGINT.
+// Serves until SIGTERM or SIGINT, and reloads on SIGHUP.
 bool orr_run_daemon(const orr_daemon_desc *desc, orr_error *error);
+
+// In place of those signals, for a daemon with `on_listening`: once, from any thread.
+void orr_stop_daemon(orr_daemon *daemon);

@@ -16,13 +16,21 @@ typedef struct {
 
 typedef ORR_ARRAY_OF(orr_landmark) orr_landmarks;
 
+// The part of a file that one load of the game's code made.
+typedef struct {
+    orr_landmark start; // its first snapshot
+    uint64_t last_tick;
+    const char *fingerprint;
+    const orr_param *params;
+    size_t param_count;
+} orr_era;
+
 typedef struct {
     orr_file_bytes file; // borrowed, and shortened to its whole records
     orr_unpacked header;
     const char *game;
-    const char *fingerprint;
     double rate_hz;
-    ORR_ARRAY_OF(orr_param) params;
+    ORR_ARRAY_OF(orr_era) eras; // one, and another for each reload
 
     bool recording;
     bool cut_short; // or still being written
@@ -42,6 +50,8 @@ bool orr_resolve_tick(const orr_archive *archive, uint64_t *tick, orr_error *err
 
 // The last at or before the tick; NULL if there is none.
 const orr_landmark *orr_landmark_before(const orr_landmarks *landmarks, uint64_t tick);
+
+const orr_era *orr_era_of(const orr_archive *archive, const orr_landmark *snapshot);
 
 // False at the end of the file.
 bool orr_archive_record(const orr_archive *archive, size_t offset, orr_record *record);

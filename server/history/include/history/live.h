@@ -3,6 +3,7 @@
 
 #include <history/inputs.h>
 #include <history/scene.h>
+#include <history/twin.h>
 #include <protocol/mirror.h>
 
 typedef struct orr_live orr_live;
@@ -14,6 +15,17 @@ void orr_destroy_live(orr_live *live);
 orr_sim *orr_live_sim(const orr_live *live);
 orr_mirror *orr_live_mirror(const orr_live *live);
 orr_scene *orr_live_scene(orr_live *live);
+
+// Between ticks: goes on with `next`, a copy of the sim under other code, and starts a new segment
+// of the recording. The mirror and the scene's replica are new, and empty until it publishes. Takes
+// over `next`, unless it fails: then nothing has changed.
+bool orr_replace_sim(orr_live *live, orr_sim *next, orr_error *error);
+
+// From the next tick on.
+void orr_check_determinism(orr_live *live, orr_twin_maker make_twin);
+
+// The first difference that the check has found since this was last called, if there is one.
+bool orr_take_difference(orr_live *live, orr_error *difference);
 
 // Players who were present when the world was saved leave as its first tick begins.
 void orr_live_begin_tick(orr_live *live);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <history/archive.h>
+#include <history/twin.h>
 
 typedef struct {
     const orr_archive *archive;
@@ -9,12 +10,23 @@ typedef struct {
     orr_world_desc world; // the file's seed and rate replace these
     uint64_t tick;        // with the edits that were made while paused at it
 
-    bool from_the_start; // not from the nearest snapshot
-    size_t hash_count;   // set to how many recorded hashes were compared
+    // If given, every tick of it is run, instead of only those from the nearest snapshot.
+    const orr_era *era;
+    orr_twin_maker make_twin; // if given, each tick is checked with it
+    bool lossy;               // a game that has changed may lose data
+
+    // Set on the way: how many recorded hashes were compared, and how many outcomes were adopted
+    // because they cannot happen the same way twice.
+    size_t hash_count;
+    size_t adopted_count;
+    uint64_t changed_tick_count; // run with code other than that which recorded them
 } orr_resimulation;
 
 // Fails where the state differs from a recorded hash.
 orr_sim *orr_resimulate(orr_resimulation *job, orr_error *error);
+
+// Whether the game is the very code that made this part of a file.
+bool orr_made_era(const orr_game *game, const orr_era *era);
 
 // The first snapshot, with no game.
 orr_sim *orr_first_snapshot(const orr_archive *archive, orr_error *error);

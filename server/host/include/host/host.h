@@ -55,6 +55,10 @@ typedef struct {
     // Takes over the bytes, and answers later through orr_host_saved; or, out of memory, returns
     // false. May be NULL.
     bool (*save)(void *context, orr_buffer file);
+
+    // Has the game's code loaded anew, and answers later, and in order, through orr_host_reloaded;
+    // or, out of memory, returns false. May be NULL.
+    bool (*reload)(void *context, bool lossy);
     void *context;
 } orr_host_desc;
 
@@ -88,6 +92,12 @@ void orr_host_backlog(orr_peer *peer, size_t backlog_bytes);
 
 // `error` is NULL after a success.
 void orr_host_saved(orr_host *host, const orr_error *error);
+
+// `result` is for the ack, unless there is an `error`.
+void orr_host_reloaded(orr_host *host, const orr_buffer *result, const orr_error *error);
+
+// orr_replace_sim, for a world that has clients: each gets the new schema and a snapshot.
+bool orr_replace_hosted_sim(orr_host *host, orr_sim *next, orr_error *error);
 
 // Does what is due, one tick at most, and returns when it should next be called.
 uint64_t orr_run_host(orr_host *host, uint64_t now_ns);

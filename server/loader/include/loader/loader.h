@@ -1,6 +1,35 @@
-// Finds the game that a name stands for.
+// Loads a game's code: a built-in, a C module, or a Lua script with any modules of its own.
+// Any thread may call these.
 #pragma once
 
-#include <orrery/game.h>
+#include <lua/lua_game.h>
+#include <sim/sim.h>
 
-const orr_game *orr_find_game(const char *name, orr_error *error);
+// One load of a game. It is counted, and each sim of it holds it until that sim ends.
+typedef struct orr_code orr_code;
+
+// NULL if none has that name. `own` is that of a program which embeds the server, or NULL.
+const orr_game *orr_find_built_in(const char *name, const orr_game *own);
+
+// `name` is a built-in's, or else the path of a .so, a .lua file or a folder with game.lua.
+// ORR_BAD_ARGS means that it is none of those.
+orr_code *orr_load_code(const char *name, const orr_game *own, orr_error *error);
+
+// From its files as they are now. `code` is left as it is.
+orr_code *orr_reload_code(orr_code *code, orr_error *error);
+
+orr_code *orr_retain_code(orr_code *code);
+void orr_release_code(orr_code *code); // NULL is fine
+
+// Unless it is built in, its `version` is a fingerprint of its files.
+const orr_game *orr_code_game(const orr_code *code);
+
+// NULL unless it is in Lua.
+const orr_lua_game *orr_code_script(const orr_code *code);
+
+// A number that changes when one of the files that it came from does.
+uint64_t orr_stamp_files(orr_code *code);
+
+// orr_create_sim, for a game from orr_code_game, with a new copy of its modules and so of their
+// statics. A built-in game's cannot be copied.
+orr_sim *orr_create_fresh_sim(const orr_sim_desc *desc, orr_error *error);

@@ -19,14 +19,24 @@ typedef struct {
     orr_world_desc world; // its `on_error` hears of the game's mistakes outside transactions
     const orr_param *params;
     size_t param_count;
+    size_t inherited_count; // the first so many may be ones that the game no longer has
 } orr_sim_desc;
 
-// Declares the game. Follow it with orr_start_sim or orr_restore_sim.
+// Declares the game. Follow it with orr_start_sim or orr_restore_sim. ORR_BAD_ARGS means that a
+// parameter is wrong.
 orr_sim *orr_create_sim(const orr_sim_desc *desc, orr_error *error);
 void orr_destroy_sim(orr_sim *sim);
 
 bool orr_start_sim(orr_sim *sim, orr_error *error);
-bool orr_restore_sim(orr_sim *sim, const void *image, size_t size, orr_error *error);
+bool orr_restore_sim(orr_sim *sim, const void *image, size_t size, const orr_load_desc *how,
+                     orr_error *error);
+
+// Restores `sim` from an image of `source`. In both, `how` may be NULL.
+bool orr_copy_sim(orr_sim *sim, orr_sim *source, const orr_load_desc *how, orr_error *error);
+
+// How to make another like it. The parameters are only those that were given, and last as long as
+// the sim.
+orr_sim_desc orr_sim_recipe(const orr_sim *sim);
 
 // How many its `on_error` was told of.
 uint64_t orr_mistake_count(const orr_sim *sim);

@@ -1,5 +1,8 @@
+// The command line: which command, its help, and the exit code.
 #include "commands.h"
 
+#include <orrery/module.h>
+#include <orrery/server.h>
 #include <support/errors.h>
 #include <support/text.h>
 
@@ -16,12 +19,17 @@ typedef struct {
 } command;
 
 static const command commands[] = {
-    {"serve", "[GAME]", SERVE, serve_command, "tick a world and serve it; GAME is swarm or blank"},
-    {"run", "[GAME] --ticks N", RUN, run_command, "run ticks with no network, and print the hash"},
-    {"replay", "FILE", REPLAY, replay_command, "serve a snapshot or a recording, read-only"},
-    {"dump", "FILE", DUMP, dump_command, "print a file's state as JSON Lines"},
-    {"info", "FILE", INFO, info_command, "describe a file"},
-    {"verify", "FILE", VERIFY, verify_command, "re-simulate a file against its recorded hashes"},
+    {"new", "DIR", NEW, cli__new_command, "start a game of your own"},
+    {"serve", "[GAME]", SERVE, cli__serve_command, "tick a world and serve it"},
+    {"run", "[GAME] --ticks N", RUN, cli__run_command,
+     "run ticks with no network, and print the hash"},
+    {"test", "GAME [FILE...]", TEST, cli__test_command, "run the tests of a Lua game"},
+    {"schema", "[GAME]", SCHEMA, cli__schema_command, "print a game's declarations as JSON"},
+    {"replay", "FILE", REPLAY, cli__replay_command, "serve a snapshot or a recording, read-only"},
+    {"dump", "FILE", DUMP, cli__dump_command, "print a file's state as JSON Lines"},
+    {"info", "FILE", INFO, cli__info_command, "describe a file"},
+    {"verify", "FILE", VERIFY, cli__verify_command,
+     "re-simulate a file against its recorded hashes"},
 };
 
 static void print_usage(FILE *out) {
@@ -29,31 +37,36 @@ static void print_usage(FILE *out) {
     for (size_t i = 0; i < ORR_COUNT_OF(commands); i++) {
         fprintf(out, "  %-6s %-18s %s\n", commands[i].name, commands[i].operand, commands[i].help);
     }
-    fputs("\n`orrery COMMAND --help` lists its flags, and `orrery --version` gives the version.\n", out);
+    fputs("\nGAME is swarm, blank, a .lua file, a folder with game.lua, or a .so.\n", out);
+    fputs("`orrery COMMAND --help` lists its flags, and `orrery --version` gives the version.\n",
+          out);
 }
 
 static void print_help(const command *chosen) {
     printf("usage: orrery %s %s [FLAGS]\n\n%s\n\n", chosen->name, chosen->operand, chosen->help);
-    print_flags(stdout, chosen->bit);
+    cli__print_flags(stdout, chosen->bit);
     if (chosen->bit & (SERVE | REPLAY)) {
         puts("\nEach flag is also a variable, such as ORRERY_LISTEN. The flag wins.");
     }
 }
 
-static exit_code run(const command *chosen, int count, char **arguments, orr_error *error) {
+static exit_code run(const command *chosen, const orr_game *game, int count, char **arguments,
+                     orr_error *error) {
     settings values;
     exit_code code = FINE;
-    if (!read_settings(chosen->bit, count, arguments, &values, error)) {
+    if (!cli__read_settings(chosen->bit, count, arguments, &values, error)) {
         code = WRONG_USAGE;
     } else if (values.help) {
         print_help(chosen);
     } else if (!values.operand && chosen->operand[0] != '[') {
-        orr_set_error(error, ORR_BAD_ARGS, "%s needs a %s", chosen->name, chosen->operand);
+        orr_set_error(error, ORR_BAD_ARGS, "%s needs a %.*s", chosen->name,
+                      (int)strcspn(chosen->operand, " "), chosen->operand);
         code = WRONG_USAGE;
     } else {
+        values.own_game = game;
         code = chosen->run(&values, error);
     }
-    free_settings(&values);
+    cli__free_settings(&values);
     if (code == FINE && chosen->bit & ~(unsigned)(SERVE | REPLAY) &&
         (fflush(stdout) != 0 || ferror(stdout))) {
         orr_set_error(error, ORR_IO_FAILED, "cannot write the output: %s", strerror(errno));
@@ -74,7 +87,7 @@ static const command *find_command(const char *name, orr_error *error) {
     return NULL;
 }
 
-int main(int count, char **arguments) {
+int orr_main(const orr_game *game, int count, char **arguments) {
     signal(SIGXFSZ, SIG_IGN); // a file size limit is then a write's error, like a full disk
     if (count < 2) {
         print_usage(stderr);
@@ -86,12 +99,12 @@ int main(int count, char **arguments) {
         return FINE;
     }
     if (strcmp(name, "--version") == 0) {
-        puts("orrery " ORRERY_VERSION);
+        puts("orrery " ORR_VERSION);
         return FINE;
     }
     orr_error error;
     const command *chosen = find_command(name, &error);
-    exit_code code = chosen ? run(chosen, count - 1, arguments + 1, &error) : WRONG_USAGE;
+    exit_code code = chosen ? run(chosen, game, count - 1, arguments + 1, &error) : WRONG_USAGE;
     if (code != FINE) {
         fprintf(stderr, "orrery: %s\n", error.message);
     }

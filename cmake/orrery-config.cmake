@@ -1,0 +1,23 @@
+# find_package(orrery) gives orrery_add_module, orrery::core (the ECS) and orrery::sim (games and
+# their rehearsals), which need nothing but libc.
+#
+# orrery::client and orrery::server need the development packages that Orrery was built with. Ask
+# for them by name, `find_package(orrery REQUIRED server)`, to be told if one is missing.
+include(${CMAKE_CURRENT_LIST_DIR}/orrery-targets.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/orrery-module.cmake)
+
+set(orrery_urgency QUIET)
+if("client" IN_LIST orrery_FIND_COMPONENTS OR "server" IN_LIST orrery_FIND_COMPONENTS)
+    set(orrery_urgency REQUIRED)
+endif()
+
+find_package(Threads ${orrery_urgency})
+find_package(OpenSSL ${orrery_urgency})
+find_package(wslay CONFIG ${orrery_urgency})
+find_package(PkgConfig ${orrery_urgency})
+if(PKG_CONFIG_FOUND)
+    pkg_search_module(MSGPACK ${orrery_urgency} IMPORTED_TARGET msgpack-c msgpack)
+    pkg_check_modules(XXHASH ${orrery_urgency} IMPORTED_TARGET libxxhash)
+    pkg_check_modules(JANSSON ${orrery_urgency} IMPORTED_TARGET jansson)
+    pkg_check_modules(LIBUV ${orrery_urgency} IMPORTED_TARGET libuv)
+endif()

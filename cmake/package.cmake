@@ -1,0 +1,31 @@
+# What `find_package(orrery)` finds, in an installed Orrery or in its build folder.
+include(CMakePackageConfigHelpers)
+include(${CMAKE_CURRENT_LIST_DIR}/orrery-module.cmake)
+
+# The headers without the libraries, since a module's calls go to the program that loads it.
+add_library(orrery_module INTERFACE)
+add_library(orrery::module ALIAS orrery_module)
+set_target_properties(orrery_module PROPERTIES EXPORT_NAME module)
+target_include_directories(orrery_module INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/core/include>
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/server/sim/include>)
+target_compile_options(orrery_module INTERFACE -ffp-contract=off -fno-fast-math -fno-math-errno)
+target_link_libraries(orrery_module INTERFACE m)
+install(TARGETS orrery_module EXPORT orrery INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+
+if(ORRERY_SANITIZE)
+    target_link_options(orrery_core INTERFACE -fsanitize=${ORRERY_SANITIZE})
+endif()
+
+set(package_files orrery-config.cmake orrery-module.cmake)
+foreach(file ${package_files})
+    configure_file(${CMAKE_CURRENT_LIST_DIR}/${file} ${file} COPYONLY)
+endforeach()
+write_basic_package_version_file(orrery-config-version.cmake COMPATIBILITY SameMinorVersion)
+export(EXPORT orrery NAMESPACE orrery:: FILE orrery-targets.cmake)
+
+set(destination ${CMAKE_INSTALL_LIBDIR}/cmake/orrery)
+list(APPEND package_files orrery-config-version.cmake)
+list(TRANSFORM package_files PREPEND ${PROJECT_BINARY_DIR}/)
+install(FILES ${package_files} DESTINATION ${destination})
+install(EXPORT orrery NAMESPACE orrery:: FILE orrery-targets.cmake DESTINATION ${destination})

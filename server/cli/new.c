@@ -1,0 +1,148 @@
+// `orrery new`: a template, with the game's name in place of "mygame".
+#include "commands.h"
+#include "templates.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define PLACEHOLDER "mygame"
+
+typedef struct {
+    const char *folder;
+    const char *lang;
+    char name[ORR_MAX_NAME_BYTES + 1];
+} project;
+
+typedef struct {
+    char text[PATH_MAX];
+} file_path;
+
+static bool fail_at(const char *path, orr_error *error) {
+    return ORR_FAIL(error, ORR_IO_FAILED, "%.200s: %s", path, strerror(errno));
+}
+
+static bool place(const project *made, const template_file *file, file_path *path,
+                  orr_error *error) {
+    int size = snprintf(path->text, sizeof path->text, "%s/%s", made->folder, file->path);
+    errno = ENAMETOOLONG;
+    return size < (int)sizeof path->text || fail_at(made->folder, error);
+}
+
+// Before anything is written, so that a refusal leaves no half of a game.
+static bool check_free(const project *made, const template_file *file, orr_error *error) {
+    file_path path;
+    if (!place(made, file, &path, error)) {
+        return false;
+    }
+    if (lstat(path.text, &(struct stat){0}) == 0) {
+        return ORR_FAIL(error, ORR_IO_FAILED, "%.200s is there already, so nothing was written",
+                        path.text);
+    }
+    return errno == ENOENT || fail_at(path.text, error);
+}
+
+static bool make_folders(const project *made, const template_file *file, orr_error *error) {
+    file_path path;
+    bool fine = place(made, file, &path, error);
+    for (char *slash = path.text; fine && (slash = strchr(slash + 1, '/')) != NULL;) {
+        *slash = '\0';
+        fine = mkdir(path.text, 0777) == 0 || errno == EEXIST || fail_at(path.text, error);
+        *slash = '/';
+    }
+    return fine;
+}
+
+static bool write_out(const project *made, const template_file *file, orr_error *error) {
+    file_path path;
+    FILE *out = place(made, file, &path, error) ? fopen(path.text, "wxe") : NULL;
+    if (!out) {
+        return fail_at(path.text, error);
+    }
+    const char *rest = file->text;
+    for (const char *found; (found = strstr(rest, PLACEHOLDER)) != NULL;) {
+        fprintf(out, "%.*s%s", (int)(found - rest), rest, made->name);
+        rest = found + strlen(PLACEHOLDER);
+    }
+    fputs(rest, out);
+    bool written = !ferror(out);
+    return (fclose(out) == 0 && written) || fail_at(path.text, error);
+}
+
+typedef bool (*file_step)(const project *made, const template_file *file, orr_error *error);
+
+static bool for_each_file(const project *made, file_step step, orr_error *error) {
+    for (const template_file *file = cli__templates; file->lang; file++) {
+        if (strcmp(file->lang, made->lang) == 0 && !step(made, file, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// The folder's own, as far as it is fit for C, CMake and a file.
+static bool choose_name(project *made, orr_error *error) {
+    char whole[PATH_MAX];
+    if (!realpath(made->folder, whole)) {
+        return fail_at(made->folder, error);
+    }
+    snprintf(made->name, sizeof made->name, "%.*s", ORR_MAX_NAME_BYTES, basename(whole));
+    for (char *at = made->name; *at; at++) {
+        *at = isalnum((unsigned char)*at) || (*at == '-' && at > made->name) ? *at : '_';
+    }
+    return true;
+}
+
+// As a shell needs it.
+static void print_word(const char *word) {
+    bool plain = true;
+    for (const char *at = word; *at; at++) {
+        plain &= isalnum((unsigned char)*at) || strchr("_./-", *at);
+    }
+    fputs(plain ? "" : "'", stdout);
+    for (const char *at = word; *at; at++) {
+        fputs(*at == '\'' ? "'\\''" : (char[]){*at, '\0'}, stdout);
+    }
+    fputs(plain ? "" : "'", stdout);
+}
+
+static void print_next_steps(const project *made) {
+    fputs("Made a game. Next:\n\n    cd ", stdout);
+    print_word(made->folder);
+    if (strcmp(made->lang, "lua") == 0) {
+        puts("\n    orrery test .\n    orrery serve . --watch");
+    } else {
+        char program[PATH_MAX];
+        fputs("\n    cmake -B build", stdout);
+        if (realpath("/proc/self/exe", program)) {
+            fputs(" -DCMAKE_PREFIX_PATH=", stdout);
+            print_word(dirname(dirname(program)));
+        }
+        printf("\n    cmake --build build\n    ctest --test-dir build\n"
+               "    orrery serve build/%s.so --watch\n",
+               made->name);
+    }
+    puts("\nThen, in another terminal:\n\n    orreryctl send steer x=1 y=0\n    orreryctl watch");
+}
+
+exit_code cli__new_command(const settings *values, orr_error *error) {
+    project made = {values->operand, values->lang};
+    if (strcmp(made.lang, "lua") != 0 && strcmp(made.lang, "c") != 0) {
+        orr_set_error(error, ORR_BAD_ARGS, "--lang: expected lua or c, got \"%.80s\"", made.lang);
+        return WRONG_USAGE;
+    }
+    if (!made.folder[0]) {
+        orr_set_error(error, ORR_BAD_ARGS, "new needs a DIR");
+        return WRONG_USAGE;
+    }
+    if (!for_each_file(&made, check_free, error) || !for_each_file(&made, make_folders, error) ||
+        !choose_name(&made, error) || !for_each_file(&made, write_out, error)) {
+        return FAILED;
+    }
+    print_next_steps(&made);
+    return FINE;
+}

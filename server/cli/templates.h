@@ -1,0 +1,11 @@
+// The files of server/templates, which the build turns into C.
+#pragma once
+
+typedef struct {
+    const char *lang;
+    const char *path;
+    const char *text;
+} template_file;
+
+// Ends with one of NULLs.
+extern const template_file cli__templates[];

@@ -1,0 +1,5 @@
+#include <orrery/server.h>
+
+int main(int count, char **arguments) {
+    return orr_main(NULL, count, arguments);
+}

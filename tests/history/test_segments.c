@@ -1,0 +1,105 @@
+// Recordings that go on through a reload, or through a tick that cannot be run again.
+#include "support/compare.h"
+
+#include <history/live.h>
+#include <history/playback.h>
+#include <history/resimulate.h>
+
+enum {
+    ODD_TICK = 2,
+    RELOAD_TICK = 4,
+    LAST_TICK = 6,
+};
+
+// Each test runs in a process of its own.
+static int odd_tick_count;
+static uint64_t hashes[LAST_TICK + 1];
+static orr_buffer file;
+static orr_error error;
+
+static void spawn(orr_chunk *chunk) {
+    orr_sim *sim = chunk->context;
+    orr_owner owner = {(uint32_t)*orr_sim_game(sim)->version};
+    if (orr_current_tick(chunk->world) == ODD_TICK) {
+        owner.client = (uint32_t)++odd_tick_count;
+        orr_note_discontinuity(sim);
+    }
+    orr_spawn_with(chunk->world, ORR_VALUES({ORR_OWNER, &owner}));
+}
+
+static void declare(orr_sim *sim) {
+    orr_add_system(orr_sim_world(sim), &(orr_system_desc){"spawn", .run = spawn, .context = sim});
+}
+
+static const orr_game versions[] = {{"game", "1", declare}, {"game", "2", declare}};
+
+static void record(void) {
+    orr_sim *sim = orr_create_sim(&(orr_sim_desc){&versions[0]}, &error);
+    cr_assert(sim && orr_start_sim(sim, &error));
+    orr_live *live = orr_create_live(sim, &error);
+    cr_assert(live && orr_start_recording(live, &error));
+    hashes[0] = orr_hash(orr_sim_world(sim));
+    for (int tick = 1; tick <= LAST_TICK; tick++) {
+        orr_live_begin_tick(live);
+        orr_live_finish_tick(live);
+        cr_assert(orr_live_publish(live));
+        if (tick == RELOAD_TICK) {
+            orr_sim *next = orr_create_sim(&(orr_sim_desc){&versions[1]}, &error);
+            cr_assert(orr_copy_sim(next, sim, NULL, &error) && orr_replace_sim(live, next, &error));
+            cr_assert(orr_live_publish(live));
+        }
+        hashes[tick] = orr_hash(orr_sim_world(orr_live_sim(live)));
+    }
+    orr_stop_recording(live);
+    file = orr_take_recorded(live);
+    orr_destroy_live(live);
+}
+
+static void tear_down(void) {
+    cr_assert_eq(odd_tick_count, 1, "it was run again");
+    orr_buffer_free(&file);
+}
+
+static orr_resimulation assert_reached(orr_resimulation job) {
+    orr_sim *sim = orr_resimulate(&job, &error);
+    CHECK(sim, "%s", error.message);
+    CHECK(orr_hash(orr_sim_world(sim)) == hashes[job.tick], "tick %d differs", (int)job.tick);
+    orr_destroy_sim(sim);
+    return job;
+}
+
+TestSuite(segments, .init = record, .fini = tear_down);
+
+Test(segments, every_tick_is_found_again_and_shown) {
+    orr_archive archive;
+    cr_assert(orr_open_archive(&archive, (orr_file_bytes){file.data, file.size}, &error));
+    for (uint64_t tick = 0; tick <= LAST_TICK; tick++) {
+        assert_reached((orr_resimulation){&archive, &versions[tick > RELOAD_TICK], .tick = tick});
+        orr_playback *playback = orr_create_playback(&archive, tick, &error);
+        cr_assert_eq(orr_replica_count(orr_playback_scene(playback)->replica), 1 + tick);
+        orr_destroy_playback(playback);
+    }
+    orr_resimulation first = assert_reached(
+        (orr_resimulation){&archive, versions, .tick = RELOAD_TICK, .era = archive.eras.items});
+    cr_assert(first.adopted_count == 1 && first.hash_count == 1);
+    orr_close_archive(&archive);
+}
+
+Test(segments, a_cut_anywhere_leaves_each_era_whole) {
+    uint64_t longest = 0;
+    for (size_t size = 0; size <= file.size; size += size + 16 > file.size ? 1 : 16) {
+        orr_archive archive;
+        if (!orr_open_archive(&archive, (orr_file_bytes){file.data, size}, &error)) {
+            CHECK(longest == 0, "%s", error.message);
+            continue;
+        }
+        for (size_t i = 0; i < archive.eras.count; i++) {
+            const orr_era *era = &archive.eras.items[i];
+            assert_reached(
+                (orr_resimulation){&archive, &versions[i], .tick = era->last_tick, .era = era});
+        }
+        longest = archive.last_tick;
+        orr_close_archive(&archive);
+    }
+    cr_assert_eq(longest, LAST_TICK);
+}
