@@ -256,7 +256,7 @@ static bool freeze_ids(orr_replica *copy, const orr_replica *replica) {
 orr_replica *orr_freeze_replica(const orr_replica *replica, const orr_schema *schema) {
     orr_replica *copy = orr_create_replica(schema);
     bool copied = copy && freeze_ids(copy, replica);
-    for (size_t i = 0; copied && i < replica->tracks.count; i++) {
+    for (size_t i = 0; copied && i < ORR_MIN(copy->tracks.count, replica->tracks.count); i++) {
         copied = freeze_track(copy, &copy->tracks.items[i], &replica->tracks.items[i]);
     }
     if (!copied) {

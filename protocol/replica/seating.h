@@ -30,17 +30,23 @@ static inline uint32_t orr_source_of(orr_member member) {
     return member.source & ~ORR_FRESH;
 }
 
+static inline size_t orr_member_count(const orr_window *window) {
+    return window->kept.count + window->born.count;
+}
+
+static inline uint32_t orr_source_at(const orr_window *window, size_t place) {
+    return place < window->kept.count ? orr_source_of(window->kept.items[place])
+                                      : window->born.items[place - window->kept.count].source;
+}
+
 // How many places a sight has, and the replica's seat at each: ORR_NO_SEAT where none is taken.
 static inline size_t orr_place_count(const orr_sight *sight) {
-    const orr_window *window = sight->window;
-    return window ? window->kept.count + window->born.count : sight->replica->seat_count;
+    return sight->window ? orr_member_count(sight->window) : sight->replica->seat_count;
 }
 
 static inline uint32_t orr_seat_in_sight(const orr_sight *sight, size_t place) {
-    const orr_window *window = sight->window;
-    if (!window) {
-        return orr_entity_at(sight->replica, (uint32_t)place) ? (uint32_t)place : ORR_NO_SEAT;
+    if (sight->window) {
+        return orr_source_at(sight->window, place);
     }
-    return place < window->kept.count ? orr_source_of(window->kept.items[place])
-                                      : window->born.items[place - window->kept.count].source;
+    return orr_entity_at(sight->replica, (uint32_t)place) ? (uint32_t)place : ORR_NO_SEAT;
 }

@@ -23,14 +23,13 @@ void orr_destroy_window(orr_window *window) {
 }
 
 orr_window *orr_freeze_window(const orr_window *window) {
-    const orr_sight sight = {.window = window};
     orr_window *copy = orr_create_window();
-    if (!copy || !ORR_EXTEND(NULL, &copy->born, orr_place_count(&sight))) {
+    if (!copy || !ORR_EXTEND(NULL, &copy->born, orr_member_count(window))) {
         orr_destroy_window(copy);
         return NULL;
     }
     for (size_t i = 0; i < copy->born.count; i++) {
-        copy->born.items[i].source = orr_seat_in_sight(&sight, i);
+        copy->born.items[i].source = orr_source_at(window, i);
     }
     return copy;
 }
@@ -41,12 +40,11 @@ uint32_t orr_window_seat_count(const orr_window *window) {
 
 orr_entity orr_next_recently_seen(const orr_window *window, const orr_replica *replica,
                                   uint32_t *cursor) {
-    const orr_sight sight = {replica, .window = window};
     size_t place = (*cursor)++;
-    if (place < orr_place_count(&sight)) {
-        return orr_entity_at(replica, orr_seat_in_sight(&sight, place));
+    if (place < orr_member_count(window)) {
+        return orr_entity_at(replica, orr_source_at(window, place));
     }
-    place -= orr_place_count(&sight);
+    place -= orr_member_count(window);
     return place < window->gone.count ? window->gone.items[place].entity : 0;
 }
 
