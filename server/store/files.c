@@ -1,3 +1,5 @@
+#include "system.h"
+
 #include <store/files.h>
 #include <support/errors.h>
 
@@ -21,20 +23,6 @@ struct orr_file {
     char temporary[PATH_MAX];
 };
 
-static bool fail(const char *path, const char *action, orr_error *error) {
-    char reason[128];
-    return ORR_FAIL(error, ORR_IO_FAILED, "%.200s: cannot %s: %s", path, action,
-                    strerror_r(errno, reason, sizeof reason));
-}
-
-static void make_folders_for(char *path) {
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(path, S_IRWXU); // a failure shows when the file is made
-        *slash = '/';
-    }
-}
-
 static bool create_temporary(orr_file *file, const char *path, bool secret, orr_error *error) {
     // A rename would replace a device or a symbolic link, and not write to it.
     struct stat old;
@@ -48,18 +36,18 @@ static bool create_temporary(orr_file *file, const char *path, bool secret, orr_
     }
     uint32_t suffix;
     if (getrandom(&suffix, sizeof suffix, 0) != sizeof suffix) {
-        return fail(path, "write", error);
+        return store__fail(path, "write", error);
     }
     if (snprintf(file->temporary, PATH_MAX, "%s.%08x.tmp", file->path, suffix) >= PATH_MAX) {
         errno = ENAMETOOLONG;
-        return fail(path, "write", error);
+        return store__fail(path, "write", error);
     }
     if (secret) {
-        make_folders_for(file->temporary);
+        store__make_parents(file->temporary);
     }
     mode_t mode = secret ? 0600 : exists ? old.st_mode & 0777 : 0666;
     file->descriptor = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    return file->descriptor >= 0 || fail(path, "write", error);
+    return file->descriptor >= 0 || store__fail(path, "write", error);
 }
 
 orr_file *orr_begin_file(const char *path, bool secret, orr_error *error) {
@@ -79,32 +67,22 @@ bool orr_write_file(orr_file *file, const void *bytes, size_t size, orr_error *e
         ssize_t written = write(file->descriptor, (const char *)bytes + done, size - done);
         if (written < 0 && errno != EINTR) {
             file->broken = true;
-            return fail(file->path, "write", error);
+            return store__fail(file->path, "write", error);
         }
         done += written > 0 ? (size_t)written : 0;
     }
     return true;
 }
 
-// A rename lasts through a power cut only once its folder is synced.
-static bool sync_folder(orr_file *file, orr_error *error) {
-    int folder = open(dirname(file->temporary), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    bool synced = (folder >= 0 && fsync(folder) == 0) || fail(file->path, "sync its folder", error);
-    if (folder >= 0) {
-        close(folder);
-    }
-    return synced;
-}
-
 bool orr_publish_file(orr_file *file, orr_error *error) {
     if (fsync(file->descriptor) != 0) {
-        return fail(file->path, "write", error);
+        return store__fail(file->path, "write", error);
     }
     if (file->published) {
         return true;
     }
     file->published = rename(file->temporary, file->path) == 0;
-    return file->published ? sync_folder(file, error) : fail(file->path, "write", error);
+    return file->published ? store__sync_folder(dirname(file->temporary), error) : store__fail(file->path, "write", error);
 }
 
 void orr_close_file(orr_file *file) {
@@ -160,7 +138,7 @@ static bool map_descriptor(int descriptor, const char *path, orr_file_bytes *byt
                            orr_error *error) {
     struct stat status;
     if (fstat(descriptor, &status) != 0) {
-        return fail(path, "read", error);
+        return store__fail(path, "read", error);
     }
     if (!S_ISREG(status.st_mode)) {
         return ORR_FAIL(error, ORR_IO_FAILED, "%.200s: cannot read: it is %s", path,
@@ -169,7 +147,7 @@ static bool map_descriptor(int descriptor, const char *path, orr_file_bytes *byt
     size_t size = (size_t)status.st_size;
     void *data = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0) : NULL;
     if (data == MAP_FAILED) {
-        return fail(path, "read", error);
+        return store__fail(path, "read", error);
     }
     *bytes = (orr_file_bytes){data, size};
     return true;
@@ -178,7 +156,7 @@ static bool map_descriptor(int descriptor, const char *path, orr_file_bytes *byt
 bool orr_map_file(const char *path, orr_file_bytes *bytes, orr_error *error) {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0) {
-        return fail(path, "read", error);
+        return store__fail(path, "read", error);
     }
     bool mapped = map_descriptor(descriptor, path, bytes, error);
     close(descriptor);

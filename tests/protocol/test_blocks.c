@@ -41,7 +41,8 @@ Test(blocks, rounding_noise_costs_under_two_bits_a_number) {
     uint64_t seed = 1;
     uint32_t residuals[1024];
     for (size_t i = 0; i < ORR_COUNT_OF(residuals); i++) {
-        residuals[i] = i % 60 == 0 ? pick(&seed, 600) - 300 : pick(&seed, 4) % 3 - (i & 1);
+        uint32_t rounded_up = pick(&seed, 2);
+        residuals[i] = i % 60 == 0 ? pick(&seed, 600) - 300 : rounded_up - pick(&seed, 2);
     }
     cr_assert_lt(round_trip(residuals, ORR_COUNT_OF(residuals), true) * 8, 1024 * 2);
 }

@@ -1,0 +1,55 @@
+// One entry of the store's queue, and what it does to the disk. It is written, later synced, and
+// then finished. The first two can be done again, as they are after any failure.
+#pragma once
+
+#include <store/journal.h>
+
+#include <sys/queue.h>
+
+typedef struct {
+    uint64_t number;
+    int descriptor; // -1 until its first entry is written
+    uint64_t size;  // of all that has been queued for it
+    uint64_t synced_round;
+} store__segment;
+
+typedef struct store__entry {
+    STAILQ_ENTRY(store__entry) link;
+    orr_journal *journal;
+    uint64_t queued_ns;
+    bool written;
+
+    orr_journal_chunk chunk;
+    store__segment *segment; // NULL in the entry that ends a journal
+    uint64_t offset;
+    store__segment *superseded; // the segment that ends here
+} store__entry;
+
+struct orr_journal {
+    orr_store *store;
+    char *folder;
+    atomic_uint_fast64_t confirmed_position;
+    store__segment *segment; // the one being appended to
+
+    // Under the store's lock.
+    orr_buffer spare;
+    void (*on_confirmed)(void *context);
+    void *context;
+
+    store__entry last_entry; // here, so that closing cannot run out of memory
+    orr_journal_ending ending;
+};
+
+// Nothing after such an entry may be written until it has been synced.
+bool store__is_barrier(const store__entry *entry);
+
+bool store__write_entry(store__entry *entry, orr_error *error);
+
+// Entries that share a segment and a round share one fsync.
+bool store__sync_entry(store__entry *entry, uint64_t round, orr_error *error);
+
+// Prunes, which may fail with no harm.
+void store__finish_entry(const store__entry *entry, uint32_t kept_segment_count);
+
+// With its journal, if it is the last.
+void store__free_entry(store__entry *entry);

@@ -1,0 +1,74 @@
+#include "system.h"
+
+#include <store/folder.h>
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+orr_path orr_make_path(const char *format, ...) {
+    orr_path path;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(path.text, sizeof path.text, format, arguments);
+    va_end(arguments);
+    return path;
+}
+
+bool orr_is_folder(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool store__fail(const char *path, const char *action, orr_error *error) {
+    char reason[128];
+    return ORR_FAIL(error, ORR_IO_FAILED, "%.200s: cannot %s: %s", path, action,
+                    strerror_r(errno, reason, sizeof reason));
+}
+
+bool store__sync_folder(const char *path, orr_error *error) {
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool synced = (folder >= 0 && fsync(folder) == 0) || store__fail(path, "sync", error);
+    if (folder >= 0) {
+        close(folder);
+    }
+    return synced;
+}
+
+bool store__make_folder(const char *path, orr_error *error) {
+    return mkdir(path, S_IRWXU) == 0 || errno == EEXIST ||
+           store__fail(path, "make the folder", error);
+}
+
+void store__make_parents(const char *path) {
+    orr_path parent = orr_make_path("%s", path);
+    for (char *slash = strchr(parent.text + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(parent.text, S_IRWXU);
+        *slash = '/';
+    }
+}
+
+int store__lock_folder(const char *path, orr_error *error) {
+    store__make_parents(path);
+    if (!store__make_folder(path, error)) {
+        return -1;
+    }
+    int lock = open(orr_make_path("%s/.lock", path).text, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) == 0) {
+        return lock;
+    }
+    if (errno == EWOULDBLOCK) {
+        orr_set_error(error, ORR_IO_FAILED, "%.200s: another server is using this folder", path);
+    } else {
+        store__fail(path, "use as a data folder", error);
+    }
+    if (lock >= 0) {
+        close(lock);
+    }
+    return -1;
+}

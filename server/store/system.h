@@ -1,0 +1,21 @@
+// What the store's parts share of the file system.
+#pragma once
+
+#include <orrery/error.h>
+
+#include <stdbool.h>
+
+// Says why by `errno`, and returns false.
+bool store__fail(const char *path, const char *action, orr_error *error);
+
+// A new name lasts through a power cut only once its folder is synced.
+bool store__sync_folder(const char *path, orr_error *error);
+
+// For its owner only. One that is there already is fine.
+bool store__make_folder(const char *path, orr_error *error);
+
+// A failure shows when `path` itself is made.
+void store__make_parents(const char *path);
+
+// Makes the folder if need be. Returns the descriptor that holds the lock, or -1.
+int store__lock_folder(const char *path, orr_error *error);

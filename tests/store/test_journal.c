@@ -1,0 +1,191 @@
+#include "disk.h"
+
+#include <store/files.h>
+#include <store/journal.h>
+
+#include <criterion/criterion.h>
+
+#include <limits.h>
+#include <semaphore.h>
+
+TestSuite(journal, .init = make_disk, .fini = remove_disk, .timeout = 60);
+
+typedef struct {
+    orr_store *store;
+    orr_journal *journal;
+    sem_t news; // of a confirmation or of trouble
+    atomic_int trouble_count;
+    uint64_t position;
+} rig;
+
+static void on_confirmed(void *context) {
+    sem_post(&((rig *)context)->news);
+}
+
+static void on_trouble(void *context, const orr_error *error) {
+    rig *test = context;
+    test->trouble_count += error != NULL;
+    sem_post(&test->news);
+}
+
+static void open_rig(rig *test, bool sync_always, uint32_t kept_segment_count) {
+    orr_error error;
+    *test = (rig){0};
+    sem_init(&test->news, 0, 0);
+    test->store = orr_open_store(
+        &(orr_store_desc){disk.path, sync_always, kept_segment_count, on_trouble, test}, &error);
+    cr_assert(test->store, "%s", error.message);
+    test->journal = orr_open_journal(test->store, "main", on_confirmed, test);
+}
+
+static void close_rig(rig *test) {
+    orr_error error;
+    orr_close_journal(test->journal, ORR_WORLD_STOPPED);
+    cr_assert(orr_close_store(test->store, &error), "%s", error.message);
+}
+
+static void append(rig *test, const char *text, bool begins_segment) {
+    orr_journal_chunk chunk = {{0}, ++test->position, begins_segment, begins_segment};
+    orr_buffer_append(&chunk.bytes, text, strlen(text));
+    cr_assert(orr_append(test->journal, chunk));
+}
+
+static void await_confirmation(rig *test) {
+    while (orr_confirmed_position(test->journal) < test->position) {
+        sem_wait(&test->news);
+    }
+}
+
+static orr_path segment(const char *world, uint64_t number) {
+    return orr_segment_path(orr_make_path("%s/%s", disk.path, world).text, number);
+}
+
+static void assert_durable(orr_path path, const char *text) {
+    orr_file_bytes file;
+    orr_error error;
+    cr_assert(orr_map_file(path.text, &file, &error), "%s", error.message);
+    cr_assert(file.size == strlen(text) && memcmp(file.data, text, file.size) == 0,
+              "%s is \"%.*s\", not \"%s\"", path.text, (int)file.size, file.data, text);
+    cr_assert_eq(durable_size(path.text), file.size);
+    orr_unmap_file(file);
+}
+
+static void live_and_close_a_world(bool sync_always) {
+    rig test;
+    open_rig(&test, sync_always, 8);
+    append(&test, "first ", true);
+    append(&test, "second", false);
+    await_confirmation(&test);
+    if (sync_always) {
+        assert_durable(segment("main", 1), "first second");
+    }
+    append(&test, "third", true);
+    orr_close_journal(test.journal, ORR_WORLD_CLOSED);
+    test.journal = orr_open_journal(test.store, "main", on_confirmed, &test);
+    orr_journal_chunk last = {{0}, ++test.position, true, true, .must_sync = true};
+    orr_buffer_append(&last.bytes, "anew", 4);
+    cr_assert(orr_append(test.journal, last));
+    await_confirmation(&test);
+
+    assert_durable(segment("main.closed-1", 1), "first second");
+    assert_durable(segment("main.closed-1", 2), "third");
+    assert_durable(segment("main", 1), "anew");
+    cr_assert_eq(test.trouble_count > 0, disk.first_failure <= disk.call_count);
+    close_rig(&test);
+}
+
+Test(journal, failing_each_write_fsync_and_rename_in_turn_loses_nothing) {
+    disk.failure_count = 1;
+    for (int sync_always = 0; sync_always < 2; sync_always++) {
+        disk.first_failure = 0;
+        do {
+            remove_disk();
+            make_disk();
+            disk.first_failure++;
+            live_and_close_a_world(sync_always);
+        } while (disk.first_failure <= disk.call_count);
+        cr_assert_gt(disk.first_failure, 10);
+    }
+}
+
+Test(journal, a_failing_disk_confirms_nothing_until_it_is_mended) {
+    rig test;
+    orr_error error;
+    open_rig(&test, false, 8);
+    append(&test, "kept ", true);
+    await_confirmation(&test);
+    cr_assert(orr_check_store(test.store, &error));
+
+    disk.failure_count = INT_MAX;
+    disk.first_failure = 1;
+    append(&test, "late", false);
+    while (test.trouble_count == 0) {
+        sem_wait(&test.news);
+    }
+    cr_assert_eq(orr_confirmed_position(test.journal), 1);
+    cr_assert_not(orr_check_store(test.store, &error));
+    cr_assert(strstr(error.message, "0000000001.journal: cannot "), "%s", error.message);
+
+    disk.first_failure = 0;
+    await_confirmation(&test);
+    close_rig(&test);
+    assert_durable(segment("main", 1), "kept late");
+}
+
+Test(journal, closing_on_a_failing_disk_gives_up_and_says_why) {
+    rig test;
+    orr_error error;
+    open_rig(&test, false, 8);
+    disk.failure_count = INT_MAX;
+    disk.first_failure = 1;
+    append(&test, "never", true);
+    orr_close_journal(test.journal, ORR_WORLD_STOPPED);
+    cr_assert_not(orr_close_store(test.store, &error));
+    cr_assert(strstr(error.message, "No space left on device"), "%s", error.message);
+}
+
+Test(journal, old_segments_are_pruned_and_those_set_aside_are_not) {
+    rig test;
+    orr_error error;
+    orr_path aside;
+    orr_path folder = orr_make_path("%s/main", disk.path);
+    open_rig(&test, true, 2);
+    append(&test, "old", true);
+    await_confirmation(&test);
+    cr_assert(orr_set_segments_aside(folder.text, &aside, &error), "%s", error.message);
+    for (int i = 0; i < 4; i++) {
+        append(&test, "new", true);
+    }
+    close_rig(&test);
+
+    orr_segment_numbers numbers = {0};
+    cr_assert(orr_list_segments(folder.text, &numbers, &error));
+    cr_assert(numbers.count == 2 && numbers.items[0] == 4 && numbers.items[1] == 5);
+    assert_durable(orr_segment_path(aside.text, 1), "old");
+    ORR_FREE_ARRAY(NULL, &numbers);
+}
+
+Test(journal, two_stores_cannot_share_a_folder) {
+    rig test;
+    orr_error error;
+    open_rig(&test, false, 1);
+    cr_assert_null(orr_open_store(&(orr_store_desc){disk.path}, &error));
+    cr_assert(strstr(error.message, "another server is using this folder"), "%s", error.message);
+    close_rig(&test);
+    open_rig(&test, false, 1);
+    close_rig(&test);
+}
+
+Test(journal, a_file_that_cannot_be_replaced_is_left_as_it_was) {
+    orr_path path = orr_make_path("%s/saved", disk.path);
+    orr_error error;
+    cr_assert(orr_replace_file(path.text, "old", 3, false, &error));
+    disk.failure_count = 1;
+    for (int call = 1; call <= 2; call++) { // the fsync, then the rename
+        disk.first_failure = disk.call_count + call;
+        cr_assert_not(orr_replace_file(path.text, "newer", 5, false, &error));
+        orr_file_bytes file;
+        cr_assert(orr_map_file(path.text, &file, &error) && file.size == 3);
+        orr_unmap_file(file);
+    }
+}
