@@ -35,13 +35,19 @@ bool cli__load_code_for(const saved_file *file, const char *name, const settings
         return true;
     }
     *code = orr_load_code(name ? name : wanted, values->own_game, error);
-    if (*code && strcmp(orr_code_game(*code)->name, wanted) != 0) {
-        orr_set_error(error, ORR_MISUSE, "%.200s: it holds a world of the game %s, not %s",
-                      file->path, wanted, orr_code_game(*code)->name);
-        orr_release_code(*code);
-        *code = NULL;
+    if (!*code || strcmp(orr_code_game(*code)->name, wanted) == 0) {
+        return *code != NULL;
     }
-    return *code != NULL;
+    orr_set_error(error, ORR_MISUSE, "%.200s: it holds a world of the game %s, not %s", file->path,
+                  wanted, orr_code_game(*code)->name);
+    // A script is named after its file or folder, so a copy of the same game has another name.
+    if (orr_code_script(*code) && !orr_find_built_in(wanted, values->own_game)) {
+        orr_log_line("warning", "%s; they are taken for the same", error->message);
+        return true;
+    }
+    orr_release_code(*code);
+    *code = NULL;
+    return false;
 }
 
 orr_sim *cli__resimulate_file(const saved_file *file, const orr_code *code, orr_resimulation *job,

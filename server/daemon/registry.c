@@ -123,13 +123,31 @@ static bool read_recipe(const orr_request *request, orr_sim_desc *desc, orr_erro
     return params || ORR_FAIL_MEMORY(error);
 }
 
+// Declares the game once, to refuse wrong parameters here. Meanwhile the lock is let go, since
+// every arriving client needs it.
+static bool try_recipe(daemon__state *daemon, orr_sim_desc desc, orr_error *error) {
+    orr_code *code = orr_retain_code(daemon->code);
+    pthread_mutex_unlock(&daemon->lock);
+    desc.game = orr_code_game(code);
+    desc.world.on_error = NULL;
+    orr_sim *sim = orr_create_sim(&desc, error);
+    bool declared = sim != NULL;
+    orr_destroy_sim(sim);
+    orr_release_code(code);
+    pthread_mutex_lock(&daemon->lock);
+    return declared;
+}
+
 static bool create(daemon__state *daemon, orr_string name, const orr_request *request,
                    orr_error *error) {
     orr_sim_desc desc = daemon->desc->new_worlds;
+    if (!read_recipe(request, &desc, error) || !try_recipe(daemon, desc, error)) {
+        return false;
+    }
     if (find(daemon, name)) {
         return ORR_FAIL(error, ORR_BAD_ARGS, "there is a world \"%.*s\" already", ORR_QUOTED(name));
     }
-    return read_recipe(request, &desc, error) && add(daemon, name, &desc, error);
+    return add(daemon, name, &desc, error) != NULL;
 }
 
 static bool close_named(daemon__state *daemon, orr_string name, orr_error *error) {
@@ -218,6 +236,13 @@ void daemon__use_code(daemon__state *daemon, orr_code *code) {
     daemon->code = orr_retain_code(code);
     pthread_mutex_unlock(&daemon->lock);
     orr_release_code(old);
+}
+
+orr_code *daemon__retain_code(daemon__state *daemon) {
+    pthread_mutex_lock(&daemon->lock);
+    orr_code *code = orr_retain_code(daemon->code);
+    pthread_mutex_unlock(&daemon->lock);
+    return code;
 }
 
 // The loops go on until every world has told its clients.

@@ -6,8 +6,6 @@
 
 #include <protocol/pack.h>
 
-#define HOLD_TIMEOUT_NS 30000000000U
-
 enum {
     MAX_REPORTED_CHANGES = 64
 };
@@ -41,8 +39,8 @@ static bool move_held(reload *job, daemon__world *world, orr_sim *next, bool for
                          .on_difference = for_real ? report_change : NULL,
                          .context = job};
     job->world = world;
-    bool copied = !world->stopped &&
-                  orr_copy_sim(next, orr_live_sim(daemon__live_of(world)), &how, error);
+    bool copied =
+        !world->stopped && orr_copy_sim(next, orr_live_sim(daemon__live_of(world)), &how, error);
     if (copied && for_real && orr_replace_hosted_sim(world->host, next, error)) {
         world->mistakes = world->differences = (orr_mistakes){.world = world->name};
         job->moved_count++;
@@ -52,24 +50,36 @@ static bool move_held(reload *job, daemon__world *world, orr_sim *next, bool for
     return world->stopped || (copied && !for_real);
 }
 
-// The game is declared while the world still ticks. Nothing but this thread replaces its sim.
-static bool move(reload *job, daemon__world *world, bool for_real, orr_error *error) {
+static bool hold(daemon__world *world, orr_error *error) {
+    return daemon__hold_world(world) || ORR_FAIL(error, ORR_REJECTED, "it is stuck in a tick");
+}
+
+// The game is declared while the world ticks on. Once that has started, only this thread replaces
+// its sim, so the recipe stays good.
+static bool declare_and_move(reload *job, daemon__world *world, bool for_real, orr_error *error) {
+    if (!hold(world, error)) {
+        return false;
+    }
     orr_sim_desc recipe = orr_sim_recipe(orr_live_sim(daemon__live_of(world)));
+    daemon__let_world_go(world);
     if (recipe.game == job->game) {
         return true;
     }
     recipe.game = job->game;
     recipe.world.context = &world->mistakes;
     orr_sim *next = orr_create_sim(&recipe, error);
-    if (next && !daemon__hold_world(world, daemon__now_ns() + HOLD_TIMEOUT_NS)) {
+    if (!next || !hold(world, error)) {
         orr_destroy_sim(next);
-        return ORR_FAIL(error, ORR_REJECTED, "world %s is stuck in a tick", world->name);
+        return false;
     }
-    bool moved = next && move_held(job, world, next, for_real, error);
-    if (next) {
-        daemon__let_world_go(world);
-    }
-    return moved || ORR_FAIL_IN(error, "world %s", world->name);
+    bool moved = move_held(job, world, next, for_real, error);
+    daemon__let_world_go(world);
+    return moved;
+}
+
+static bool move(reload *job, daemon__world *world, bool for_real, orr_error *error) {
+    return declare_and_move(job, world, for_real, error) ||
+           ORR_FAIL_IN(error, "world %s", world->name);
 }
 
 static void release_all(daemon__world_list *worlds) {

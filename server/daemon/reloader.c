@@ -1,13 +1,15 @@
 // The thread that loads code, so that no world waits for that: when an admin asks, on SIGHUP, and
 // under --watch.
 //
-// Watching polls, which also works through the mounts of containers and editors that save by rename.
+// Watching polls, which also works through the mounts of containers and editors that save by
+// rename.
 #include "state.h"
 
 #include <stdlib.h>
 
-#define POLL_NS 100000000U
-#define RETRY_NS 1000000000U
+#define NS_PER_SECOND 1000000000U
+#define POLL_NS (NS_PER_SECOND / 10)
+#define RETRY_NS NS_PER_SECOND
 
 // There is at most one for each admin's session, and one for the signal.
 typedef struct request {
@@ -71,7 +73,10 @@ static void serve(daemon__reloader *reloader, const request *asked) {
     orr_buffer result = {0};
     orr_error error;
     bool deployed = deploy(reloader->daemon, load(reloader, &error), asked->lossy, &result, &error);
-    if (asked->asker && daemon__hold_world(asked->asker, ORR_NEVER)) {
+    if (asked->asker) {
+        while (!daemon__hold_world(asked->asker)) {
+            orr_log_line("warning", "world %s is stuck in a tick", asked->asker->name);
+        }
         orr_host_reloaded(asked->asker->host, &result, deployed ? NULL : &error);
         daemon__let_world_go(asked->asker);
     }
@@ -113,10 +118,11 @@ static void free_request(request *asked) {
 
 // Under the lock. NULL when it is time to poll, or to stop.
 static request *await_request(daemon__reloader *reloader) {
-    struct timespec due =
-        daemon__timespec(reloader->daemon->desc->watch ? daemon__now_ns() + POLL_NS : ORR_NEVER);
+    uint64_t due_ns = reloader->daemon->desc->watch ? daemon__now_ns() + POLL_NS : ORR_NEVER;
+    struct timespec due = {(time_t)(due_ns / NS_PER_SECOND), (long)(due_ns % NS_PER_SECOND)};
     while (!reloader->stopping && STAILQ_EMPTY(&reloader->requests) &&
-           pthread_cond_clockwait(&reloader->changed, &reloader->lock, CLOCK_MONOTONIC, &due) == 0) {
+           pthread_cond_clockwait(&reloader->changed, &reloader->lock, CLOCK_MONOTONIC, &due) ==
+               0) {
     }
     request *asked = reloader->stopping ? NULL : STAILQ_FIRST(&reloader->requests);
     if (asked) {

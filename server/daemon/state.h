@@ -96,6 +96,7 @@ struct daemon__world {
 
     bool listed;        // under the daemon's lock
     orr_live *own_live; // NULL in the main world
+    orr_game stand_in;  // what that runs until it starts: nothing, under the game's name
     orr_host *host;
     orr_mistakes mistakes;
     orr_mistakes differences; // those that --check-determinism has found
@@ -143,16 +144,12 @@ struct daemon__state {
     orr_listener *listener;
 
     pthread_mutex_t lock; // over the registry of worlds, and their code
-    orr_code *code; // only the reloader changes it
+    orr_code *code;       // only the reloader changes it
     TAILQ_HEAD(, daemon__world) worlds;
     uint32_t world_count;
     uint32_t running_count; // closed ones too, until they have stopped
     bool stopping;
 };
-
-static inline struct timespec daemon__timespec(uint64_t ns) {
-    return (struct timespec){(time_t)(ns / 1000000000U), (long)(ns % 1000000000U)};
-}
 
 // auth.c
 bool daemon__set_up_auth(daemon__auth *auth, const char *token, const char *address,
@@ -176,6 +173,7 @@ bool daemon__list_worlds(daemon__state *daemon, daemon__world_list *worlds, orr_
 
 // For the worlds that are made from now on.
 void daemon__use_code(daemon__state *daemon, orr_code *code);
+orr_code *daemon__retain_code(daemon__state *daemon);
 void daemon__world_has_stopped(daemon__state *daemon);
 
 // world.c. Without `sim_desc`, the world is the main one.
@@ -189,8 +187,8 @@ orr_host_status daemon__world_status(daemon__world *world);
 orr_live *daemon__live_of(const daemon__world *world);
 
 // Between the two, the world has started and its job does not run. False if the job has not stopped
-// by the deadline, which is on the monotonic clock.
-bool daemon__hold_world(daemon__world *world, uint64_t deadline_ns);
+// within half a minute.
+bool daemon__hold_world(daemon__world *world);
 void daemon__let_world_go(daemon__world *world);
 
 // reloader.c. `asker` gets the answer through its host, and is NULL for a signal.

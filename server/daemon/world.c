@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #define MAX_WRITER_BACKLOG_BYTES ((size_t)256 << 20)
+#define HOLD_TIMEOUT_SECONDS 30
 #define DISK_WAIT_NS 10000000U
 #define LATENESS_LOG_INTERVAL_NS 60000000000U
 
@@ -174,11 +175,25 @@ static void publish_status(daemon__world *world, uint64_t now_ns) {
     }
 }
 
-// Here, and not where the world was made, since a game may take long to start.
+static bool replace_stand_in(daemon__world *world, orr_error *error) {
+    orr_code *code = daemon__retain_code(world->daemon);
+    orr_sim_desc recipe = orr_sim_recipe(orr_live_sim(world->own_live));
+    recipe.game = orr_code_game(code);
+    orr_sim *sim = orr_create_sim(&recipe, error);
+    orr_release_code(code);
+    if (sim && !orr_replace_hosted_sim(world->host, sim, error)) {
+        orr_destroy_sim(sim);
+        return false;
+    }
+    return sim != NULL;
+}
+
+// Here, and not where the world was made, since a game may take long to declare and to start.
 static void start_game(daemon__world *world) {
     orr_error error;
     world->started = true;
-    if (world->own_live && !orr_start_sim(orr_live_sim(world->own_live), &error)) {
+    if (world->own_live && !(replace_stand_in(world, &error) &&
+                             orr_start_sim(orr_live_sim(world->own_live), &error))) {
         orr_log_line("error", "world %s failed to start: %s", world->name, error.message);
         daemon__close_world(world->daemon, world, "the world's game failed to start");
     }
@@ -240,10 +255,10 @@ static uint64_t run(void *context, uint64_t now_ns) {
     return due_ns;
 }
 
-bool daemon__hold_world(daemon__world *world, uint64_t deadline_ns) {
-    struct timespec deadline = daemon__timespec(deadline_ns);
+bool daemon__hold_world(daemon__world *world) {
+    struct timespec deadline = {time(NULL) + HOLD_TIMEOUT_SECONDS};
     world->wanted = true;
-    bool held = pthread_mutex_clocklock(&world->turn, CLOCK_MONOTONIC, &deadline) == 0;
+    bool held = pthread_mutex_timedlock(&world->turn, &deadline) == 0;
     world->wanted = false;
     if (!held) {
         daemon__wake_job(world->daemon->pool, &world->job);
@@ -271,7 +286,9 @@ static bool create_host(daemon__world *world, const orr_sim_desc *sim_desc, orr_
     const orr_daemon_desc *desc = world->daemon->desc;
     if (sim_desc) {
         orr_sim_desc logged = *sim_desc;
-        logged.game = orr_code_game(world->daemon->code);
+        world->stand_in.name = orr_code_game(desc->code)->name;
+        logged.game = &world->stand_in;
+        logged.inherited_count = logged.param_count;
         logged.world.on_error = orr_log_mistake;
         logged.world.context = &world->mistakes;
         orr_sim *sim = orr_create_sim(&logged, error);

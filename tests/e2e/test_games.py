@@ -85,6 +85,26 @@ def test_a_server_logs_the_handler_that_differs_and_goes_on(serve, tally, guilty
     server.exit_code = 1
 
 
+STUMBLING = """
+local game = require "orrery"
+game.budget { seconds = 0.05 }
+local Count = game.component("Count", { n = "u64" })
+game.on_start(function(world) world:spawn { Count = {} } end)
+game.system("noisy", "Count", function() error("again") end)
+game.system("count", "Count", function(world, _, count)
+  repeat count.n = count.n + 1 until world.tick ~= 20
+end)
+"""
+
+
+def test_a_flood_of_errors_hides_no_other_and_an_endless_loop_still_verifies():
+    Path("stumbling.lua").write_text(STUMBLING)
+    log = run("orrery", "run", "stumbling.lua", "--ticks", 63, "--record", "run.orr").stderr
+    assert log.count('"noisy"') == 6 and log.count('"count"') == 1
+    said = orrery("verify", "run.orr", "--game", "stumbling.lua")
+    assert "0 to 63 match" in said and "apart from 1 " in said
+
+
 def alignment(path):
     """The mean cosine between a boid's heading and that of its nearest neighbour."""
     boids = [held for held in dump(path).exact().values() if "Force" in held]

@@ -6,6 +6,8 @@ import signal
 import subprocess
 from pathlib import Path
 
+import pytest
+from harness.games import compile_module, tally_bytes
 from harness.programs import PROGRAMS, complaint, dump, environment, orrery, run, simulate, wait_for
 
 RELOAD_COUNT = int(os.environ.get("ORRERY_RELOADS", 20))
@@ -77,6 +79,80 @@ def test_sighup_and_watch_reload_and_survive_broken_code(serve, tally):
     tally.write(step=4).rename("saved")
     Path("saved").rename(tally.path)
     wait_for(lambda: step_of(player) == 4)
+
+
+def test_watch_follows_a_scripts_module_and_a_file_that_only_broken_code_requires(serve):
+    Path("mixed").mkdir()
+    script, module = Path("mixed/game.lua"), Path("mixed/tally.so")
+    script.write_text('require("orrery").load_module("tally.so")\n')
+    module.write_bytes(tally_bytes("so"))
+    server = serve("mixed", "--watch", "--check-determinism")
+    player = server.join()
+    module.write_bytes(tally_bytes("so", step=2))
+    wait_for(lambda: step_of(player) == 2)
+
+    script.write_text(script.read_text() + 'require "more"\n')
+    wait_for(lambda: "the old code runs on" in server.log())
+    Path("mixed/more.lua").write_text('require("orrery").component("More")')
+    assert "More" in player.next("schema")["schema"]["components"]
+    assert server.log().count("the old code runs on") == 1
+
+    module.write_bytes(tally_bytes("so", guilty=1))
+    wait_for(lambda: 'system "count" is not deterministic' in server.log())
+    server.exit_code = 1
+
+
+SLOW_TO_DECLARE = """
+#include <orrery/module.h>
+#include <stdio.h>
+#include <unistd.h>
+static void declare(orr_sim *sim) {
+    if (access("slow", F_OK) == 0) {
+        rename("slow", "declaring");
+    }
+    while (access("declaring", F_OK) == 0) {
+        usleep(1000);
+    }
+}
+static const orr_game game = {"slow", "1", declare};
+ORR_MODULE(game);
+"""
+
+
+@pytest.mark.parametrize("cause", ["reload", "create", "join"])
+def test_worlds_tick_and_admit_players_while_a_game_is_slow_to_declare(serve, cause):
+    Path("slow.c").write_text(SLOW_TO_DECLARE)
+    Path("slow.so").write_bytes(compile_module("slow.c"))
+    server = serve("slow.so", "--threads", 1, "--create-on-join")
+    server.join(world="other")
+    admin = server.admin(world="other")
+    Path("slow").touch()
+    if cause == "join":
+        server.connect().send({"t": "hello", "v": 1, "world": "new"})
+    else:
+        admin.post("control", do=cause, world="new")
+    try:
+        wait_for(Path("declaring").exists)
+        player = server.join()
+        player.await_tick(player.tick + 3)
+    finally:
+        Path("declaring").unlink()
+    assert admin.control("status")["game"] == "slow"
+
+
+def test_a_new_fallback_applies_unless_the_parameter_was_set(serve):
+    def write(*lines):
+        Path("dial.lua").write_text("\n".join(['local game = require "orrery"', *lines]))
+
+    tell = 'game.command("step", {}, function() return { a, b } end)'
+    write('local a, b = game.param("a", 1), game.param("b", 1)', 'game.param("c", 1)', tell)
+    server = serve("dial.lua", "--set", "a=5", "--set", "c=5")
+    write('local a, b = game.param("a", 2), game.param("b", 2)', tell)
+    admin = server.admin()
+    admin.control("reload")
+    admin.control("create", world="new")
+    assert step_of(server.join()) == step_of(server.join(world="new")) == [5, 2]
+    assert admin.refusal("control", '"c"', do="create", world="x", params={"c": 1}) == "bad_args"
 
 
 def test_only_an_admin_of_a_live_world_reloads(serve, replay, tally):
