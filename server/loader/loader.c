@@ -8,12 +8,14 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 struct orr_code {
@@ -166,11 +168,25 @@ static orr_code *load(const orr_game *rules, const char *path, orr_code *origina
     return code;
 }
 
+static bool check_has_script(const char *folder, orr_error *error) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/game.lua", folder);
+    return access(path, F_OK) == 0 || errno != ENOENT ||
+           ORR_FAIL(
+               error, ORR_IO_FAILED,
+               "%.200s has no game.lua; for a game in C, build it and give the path of its .so",
+               folder);
+}
+
 static bool check_is_game(const char *name, orr_error *error) {
     struct stat facts;
     bool has_ending = ends_with(name, ".so") || ends_with(name, ".lua");
-    if (stat(name, &facts) == 0) {
-        return has_ending || S_ISDIR(facts.st_mode) ||
+    bool exists = stat(name, &facts) == 0;
+    if (exists && S_ISDIR(facts.st_mode)) {
+        return check_has_script(name, error);
+    }
+    if (exists) {
+        return has_ending ||
                ORR_FAIL(error, ORR_BAD_ARGS,
                         "%.200s: a game is a .lua file, a folder with game.lua, or a .so", name);
     }

@@ -137,6 +137,5 @@ bool orr_run_command(orr_sim *sim, const orr_command *command, uint32_t client, 
     sim->command = command;
     sim->reply = reply;
     command->run(&call);
-    sim->command = NULL;
     return sim__end_call(sim, error);
 }

@@ -1,19 +1,36 @@
 #include "state.h"
 
+#include <support/engine.h>
 #include <support/values.h>
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+// With the system or command that made it, unless it names that already.
+static void report_mistake(orr_sim *sim, orr_error mistake) {
+    orr_step step = sim->world ? orr_running_step(sim->world) : (orr_step){0};
+    char place[ORR_MAX_NAME_BYTES + 16] = "";
+    if (sim->command) {
+        snprintf(place, sizeof place, "command \"%s\"", sim->command->args->name);
+    } else if (step.kind == ORR_STEP_SYSTEM || step.kind == ORR_STEP_LIFECYCLE) {
+        snprintf(place, sizeof place, "system \"%s\"", step.name);
+    }
+    if (!strstr(mistake.message, place)) {
+        orr_prefix_error(&mistake, "%s", place);
+    }
+    sim->mistake_count++;
+    if (sim->desc.on_error) {
+        sim->desc.on_error(&mistake, sim->desc.context);
+    }
+}
 
 static void on_error(const orr_error *error, void *context) {
     orr_sim *sim = context;
     if (sim->diverted) {
         *sim->diverted = *error;
     } else if (!sim->catching) {
-        sim->mistake_count++;
-        if (sim->desc.on_error) {
-            sim->desc.on_error(error, sim->desc.context);
-        }
+        report_mistake(sim, *error);
     } else if (sim->caught.code == ORR_OK) {
         sim->caught = *error;
     }
@@ -106,6 +123,7 @@ void orr_destroy_sim(orr_sim *sim) {
     }
     if (sim->world) {
         orr_destroy_world(sim->world);
+        sim->world = NULL;
     }
     for (size_t i = sim->finishers.count; i-- > 0;) {
         sim->finishers.items[i].finish(sim->finishers.items[i].context);
@@ -230,12 +248,13 @@ bool orr_end_edit(orr_sim *sim, bool keep, orr_error *error) {
 }
 
 bool sim__end_call(orr_sim *sim, orr_error *error) {
-    bool kept = orr_end_edit(sim, stop_catching(sim, error), error);
-    if (!kept && error->code != ORR_REJECTED) {
-        // Unlike a rejection, a failure is also the operator's business.
-        if (sim->caught.code != ORR_OK) {
-            on_error(error, sim);
-        }
+    bool succeeded = stop_catching(sim, error);
+    if (!succeeded && error->code != ORR_REJECTED) {
+        report_mistake(sim, *error); // unlike a rejection, it is the operator's business too
+    }
+    sim->command = NULL;
+    bool kept = orr_end_edit(sim, succeeded, error);
+    if (!kept) {
         error->code = ORR_REJECTED;
     }
     return kept;

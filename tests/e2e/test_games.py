@@ -21,6 +21,13 @@ def test_a_game_runs_saves_and_carries_on(tally):
     assert "entities" in complaint(2, "run", tally.path, "--ticks", 1, "--set", "entities=few")
 
 
+def test_a_copy_of_a_script_verifies_under_another_name():
+    script = Tally("lua").path
+    simulate(script, "--ticks", 5, "--record", "run.orr")
+    assert "match" in orrery("verify", "run.orr", "--game", script.rename("old.lua"))
+    assert "not blank" in complaint(1, "verify", "run.orr", "--game", "blank")
+
+
 def test_a_file_never_leads_to_code(tally):
     simulate(tally.path, "--ticks", 5, "--record", "run.orr", "--save", "end.orr")
     Path("tally").mkdir()
@@ -66,6 +73,8 @@ def test_a_module_that_cannot_be_used_is_refused_with_the_cause():
         assert cause in refusal(module.path)
     assert "No such file" in refusal("gone.so")
     assert ".lua" in refusal("other.c", 2)
+    Path("unbuilt").mkdir()
+    assert ".so" in refusal("unbuilt")
 
 
 def test_the_check_names_the_system_that_keeps_state_outside_the_world(tally):

@@ -190,11 +190,24 @@ Test(game_api, a_failure_undoes_its_command_and_is_counted_but_a_rejection_is_no
     const orr_answer *answer = orr_rehearse_command(play, 1, "stumble", NULL);
     cr_assert(answer->error.code == ORR_REJECTED && orr_rehearsal_mistakes(play) == 1);
     cr_assert_str_eq(answer->error.message, "here: 7");
+    cr_assert_str_eq(last_mistake.message, "command \"stumble\": here: 7");
     cr_assert_eq(orr_hash(orr_rehearsal_world(play)), hash);
 
     orr_divert_errors(orr_rehearsal_sim(play), &error);
     orr_set(orr_rehearsal_world(play), 999, ORR_OWNER, NULL);
     cr_assert(error.code == ORR_NO_ENTITY && orr_rehearsal_mistakes(play) == 1);
+}
+
+static void touch_nothing(orr_chunk *chunk) {
+    orr_set(chunk->world, 999, ORR_OWNER, NULL);
+}
+
+Test(game_api, a_mistake_in_a_system_names_it_and_the_ticks_go_on) {
+    orr_rehearse_ticks(play, 1);
+    orr_add_system(orr_rehearsal_world(play), &(orr_system_desc){"clumsy", .run = touch_nothing});
+    orr_rehearse_ticks(play, 3);
+    cr_assert_eq(orr_rehearsal_mistakes(play), 3);
+    cr_assert(strstr(last_mistake.message, "system \"clumsy\": "), "%s", last_mistake.message);
 }
 
 Test(game_api, a_reply_is_copied_whole_and_has_limits) {
