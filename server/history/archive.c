@@ -68,7 +68,8 @@ static bool read_header(orr_archive *archive, const orr_record *record, orr_erro
     return valid ? add_era(archive, record, header, error) : fail_header(error);
 }
 
-// What has begun, and counts only once the last part of a snapshot has come. Each is an offset, or 0.
+// What has begun, and counts only once the last part of a snapshot has come. Each is an offset, or
+// 0.
 typedef struct {
     size_t header;
     size_t snapshot;
@@ -116,7 +117,8 @@ static bool index_record(orr_archive *archive, const orr_record *record, unfinis
     }
     archive->cut_short = kind != ORR_RECORD_END;
     if (kind == ORR_RECORD_HEADER || kind == ORR_RECORD_SNAPSHOT) {
-        return (kind == ORR_RECORD_HEADER ? index_header : index_part)(archive, record, open, error);
+        return (kind == ORR_RECORD_HEADER ? index_header : index_part)(archive, record, open,
+                                                                       error);
     }
     return kind != ORR_RECORD_KEYFRAME ||
            ORR_PUSH(NULL, &archive->keyframes, (orr_landmark){record->key.tick, record->offset}) ||
@@ -133,7 +135,8 @@ static void drop_unfinished(orr_archive *archive, unfinished open, size_t end) {
 }
 
 static bool fail_damaged(const orr_archive *archive, size_t offset, orr_error *error) {
-    orr_set_error(error, ORR_DAMAGED, "the file is damaged: record %zu at byte %zu fails its checksum",
+    orr_set_error(error, ORR_DAMAGED,
+                  "the file is damaged: record %zu at byte %zu fails its checksum",
                   archive->record_count + 1, offset);
     if (archive->recording && archive->snapshots.count > 0) {
         orr_set_error(error, ORR_DAMAGED, "%s; ticks %" PRIu64 " to %" PRIu64 " are intact",
@@ -163,11 +166,12 @@ static bool scan(orr_archive *archive, orr_error *error) {
     if (archive->snapshots.count == 0 || (archive->cut_short && !archive->recording)) {
         return ORR_FAIL(error, ORR_DAMAGED, "the file is cut short: it ends at byte %zu, %s",
                         archive->file.size,
-                        archive->snapshots.count ? "before its last record" : "before a whole snapshot");
+                        archive->snapshots.count ? "before its last record"
+                                                 : "before a whole snapshot");
     }
     if (!archive->cut_short && offset < archive->file.size) {
-        return ORR_FAIL(error, ORR_DAMAGED, "the file is damaged: stray bytes follow its end at byte %zu",
-                        offset);
+        return ORR_FAIL(error, ORR_DAMAGED,
+                        "the file is damaged: stray bytes follow its end at byte %zu", offset);
     }
     drop_unfinished(archive, open, offset);
     return true;
@@ -195,8 +199,8 @@ bool orr_resolve_tick(const orr_archive *archive, uint64_t *tick, orr_error *err
     }
     return (*tick >= archive->snapshots.items[0].tick && *tick <= archive->last_tick) ||
            ORR_FAIL(error, ORR_BAD_ARGS,
-                    "there is no tick %" PRIu64 "; the file has ticks %" PRIu64 " to %" PRIu64, *tick,
-                    archive->first_tick, archive->last_tick);
+                    "there is no tick %" PRIu64 "; the file has ticks %" PRIu64 " to %" PRIu64,
+                    *tick, archive->first_tick, archive->last_tick);
 }
 
 const orr_landmark *orr_landmark_before(const orr_landmarks *landmarks, uint64_t tick) {

@@ -155,7 +155,8 @@ void history__record_tick(history__recorder *recorder, bool ran) {
     end_record(recorder, start, ORR_RECORD_TICK);
 }
 
-void history__record_discontinuity(history__recorder *recorder, const orr_schema *schema, bool ran) {
+void history__record_discontinuity(history__recorder *recorder, const orr_schema *schema,
+                                   bool ran) {
     recorder->ordinal = ran ? 0 : recorder->ordinal + 1;
     size_t start = begin_header(recorder, schema, true, 1);
     orr_put_text(&recorder->out, "cause", "discontinuity");

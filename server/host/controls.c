@@ -101,7 +101,8 @@ static bool reload(const control *call) {
     orr_host *host = call->host;
     const msgpack_object *lossy = orr_request_key(call->request, "lossy");
     if (!host->desc.reload) {
-        return ORR_FAIL(call->error, ORR_FORBIDDEN, "this world runs no code that could be reloaded");
+        return ORR_FAIL(call->error, ORR_FORBIDDEN,
+                        "this world runs no code that could be reloaded");
     }
     if (lossy && !orr_is(lossy, MSGPACK_OBJECT_BOOLEAN)) {
         return ORR_FAIL(call->error, ORR_BAD_ARGS, "\"lossy\" must be true or false, not %s",
@@ -148,7 +149,7 @@ static const struct {
     {"save", save},           {"hash", hash, true},
     {"status", status, true}, {"worlds", pass_on, true},
     {"create", pass_on},      {"close", pass_on},
-{"reload", reload},
+    {"reload", reload},
 };
 
 bool host__is_read(const orr_request *request) {
@@ -174,7 +175,8 @@ bool host__run_control(orr_host *host, host__session *session, const orr_request
                     orr_describe_object(name).text, suggestion.hint);
 }
 
-static void finish_task(orr_host *host, host__session *session, uint64_t tick, const orr_buffer *result, const orr_error *error) {
+static void finish_task(orr_host *host, host__session *session, uint64_t tick,
+                        const orr_buffer *result, const orr_error *error) {
     host__task task = session->task;
     session->task.kind = NO_TASK;
     TAILQ_REMOVE(&host->busy, session, busy_link);

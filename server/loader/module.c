@@ -133,7 +133,8 @@ static bool link_copy(loader__module *module, orr_error *error) {
     const char *reason = dlerror();
     size_t length = strlen(path.text);
     orr_set_error(error, ORR_MISUSE, "%s",
-                  strncmp(reason, path.text, length) == 0 ? reason + length + strlen(": ") : reason);
+                  strncmp(reason, path.text, length) == 0 ? reason + length + strlen(": ")
+                                                          : reason);
 
     // The likeliest cause is another version, which is the better thing to name.
     orr_error cause;

@@ -75,9 +75,10 @@ int64_t orr_integer_param(orr_sim *sim, const char *name, int64_t fallback, int6
     errno = 0;
     int64_t value = strtoll(text, &end, 10);
     if (end == text || *end != '\0' || errno || value < min || value > max) {
-        refuse(sim, "parameter \"%s\" must be a whole number from %" PRId64 " to %" PRId64
-                  ", not \"%.80s\"",
-                  name, min, max, text);
+        refuse(sim,
+               "parameter \"%s\" must be a whole number from %" PRId64 " to %" PRId64
+               ", not \"%.80s\"",
+               name, min, max, text);
         return fallback;
     }
     return value;
@@ -92,8 +93,8 @@ double orr_number_param(orr_sim *sim, const char *name, double fallback, double 
     }
     const char *text = declare(sim, name, fallback_text);
     if (!parse_number(text, &value) || !(value >= min && value <= max)) {
-        refuse(sim, "parameter \"%s\" must be a number from %.15g to %.15g, not \"%.80s\"", name, min,
-                  max, text);
+        refuse(sim, "parameter \"%s\" must be a number from %.15g to %.15g, not \"%.80s\"", name,
+               min, max, text);
         return fallback;
     }
     return value;
@@ -107,8 +108,7 @@ bool orr_bool_param(orr_sim *sim, const char *name, bool fallback) {
             return i % 2;
         }
     }
-    refuse(sim, "parameter \"%s\" must be true or false, not \"%.80s\"", name,
-              text);
+    refuse(sim, "parameter \"%s\" must be true or false, not \"%.80s\"", name, text);
     return fallback;
 }
 
@@ -127,8 +127,8 @@ static bool is_one_line(const char *text) {
 const char *orr_text_param(orr_sim *sim, const char *name, const char *fallback) {
     const char *text = declare(sim, name, fallback ? fallback : "");
     if (!is_one_line(text)) {
-        refuse(sim, "parameter \"%s\" must be UTF-8 with no control characters, not \"%.80s\"", name,
-                  text);
+        refuse(sim, "parameter \"%s\" must be UTF-8 with no control characters, not \"%.80s\"",
+               name, text);
     }
     return text;
 }
@@ -142,8 +142,7 @@ uint32_t orr_choice_param(orr_sim *sim, const char *name, const char *const *wor
         }
         add_word(&valid, words[i]);
     }
-    refuse(sim, "parameter \"%s\" must be one of %s, not \"%.80s\"", name,
-              valid.text, text);
+    refuse(sim, "parameter \"%s\" must be one of %s, not \"%.80s\"", name, valid.text, text);
     return 0;
 }
 
@@ -159,8 +158,8 @@ void sim__check_params(orr_sim *sim) {
             add_word(&valid, sim->params.items[j].name);
         }
         if (!known) {
-            refuse(sim, "unknown parameter \"%.80s\"%s; %s has %s", name,
-                      suggestion.hint, sim->game->name, valid.text[0] ? valid.text : "none");
+            refuse(sim, "unknown parameter \"%.80s\"%s; %s has %s", name, suggestion.hint,
+                   sim->game->name, valid.text[0] ? valid.text : "none");
         }
     }
 }
