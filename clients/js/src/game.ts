@@ -1,0 +1,29 @@
+/** What a game declares, as `orrery schema` prints it. */
+export interface Game {
+  components: object;
+  commands: object;
+  events: object;
+  input?: object;
+}
+
+/* eslint-disable @typescript-eslint/no-explicit-any -- without a game's types, anything goes */
+export interface AnyGame {
+  components: Record<string, any>;
+  commands: Record<string, any>;
+  events: Record<string, any>;
+  input: Record<string, any>;
+}
+/* eslint-enable @typescript-eslint/no-explicit-any */
+
+export type ComponentName<G extends Game> = keyof G["components"] & string;
+export type CommandName<G extends Game> = keyof G["commands"] & string;
+export type EventName<G extends Game> = keyof G["events"] & string;
+export type Input<G extends Game> = NonNullable<G["input"]>;
+
+/** An `i64` or `u64` is a bigint, and an `entity` a number. */
+export type Value = boolean | number | bigint | string | Uint8Array | readonly Value[];
+export type Fields = Readonly<Record<string, Value>>;
+
+/** The target is an entity's id, or a component's name. */
+export type Pair = readonly [target: number | string, fields: Fields];
+export type Component = Fields | readonly Pair[];

@@ -1,0 +1,97 @@
+// One's own state, ahead of the server: its last word, with the inputs that it has yet to apply.
+// Whatever would make the shown value jump goes into an offset instead, which then fades.
+import type { Message } from "../wire.js";
+import { combine, distance, mix } from "./blend.js";
+import type { Clock } from "./clock.js";
+import type { InputStream } from "./inputs.js";
+
+export interface PredictionOptions {
+  /** The time in which a correction fades to about a third: 100 unless given. */
+  smoothingMs?: number;
+  /** A correction larger than this is shown at once. */
+  jump?: number;
+}
+
+export interface Prediction<State> {
+  /** What to draw now. Undefined while the server has no such state. */
+  get(): State | undefined;
+  stop(): void;
+}
+
+/** What one tick of the server does with an input. It returns a new state. */
+export type Step<State, Input> = (state: State, input: Input, dt: number) => State;
+
+export interface PredictionSource<State> {
+  readonly inputs: InputStream;
+  readonly clock: Clock;
+  read(): State | undefined;
+  onState(listener: () => void): () => void;
+}
+
+export class Predictor<State> implements Prediction<State> {
+  readonly #stops: (() => void)[];
+  #state: State | undefined;
+  #offset: State | undefined;
+  #offsetMs = 0;
+
+  constructor(
+    private readonly source: PredictionSource<State>,
+    private readonly step: Step<State, Message>,
+    private readonly options: PredictionOptions,
+  ) {
+    let shown: State | undefined;
+    let changeMs = 0;
+    this.#stops = [
+      source.inputs.on("changing", () => (shown = this.#shown((changeMs = performance.now())))),
+      source.inputs.on("changed", () => this.#continueFrom(shown, changeMs)),
+      source.inputs.on("sent", (input) => (this.#state = this.#after(this.#state, input))),
+      source.onState(() => this.#reconcile()),
+    ];
+    this.#reconcile();
+  }
+
+  get(): State | undefined {
+    const nowMs = performance.now();
+    this.source.inputs.sendDue(nowMs);
+    return this.#shown(nowMs);
+  }
+
+  stop(): void {
+    this.#stops.forEach((stop) => stop());
+  }
+
+  #after(state: State | undefined, input: Message): State | undefined {
+    return state === undefined ? undefined : this.step(state, input, 1 / this.source.clock.rate);
+  }
+
+  /** Part of the way through the tick whose input has not gone yet. */
+  #ahead(atMs: number): State | undefined {
+    const { inputs } = this.source;
+    const next = inputs.held && this.#after(this.#state, inputs.held);
+    return mix(this.#state, next, inputs.share(atMs));
+  }
+
+  #shown(atMs: number): State | undefined {
+    const { smoothingMs = 100 } = this.options;
+    const share = smoothingMs > 0 ? Math.exp((this.#offsetMs - atMs) / smoothingMs) : 0;
+    return combine(this.#ahead(atMs), this.#offset, (value, offset) => value + offset * share);
+  }
+
+  #continueFrom(shown: State | undefined, atMs: number): void {
+    const ahead = this.#ahead(atMs);
+    const isSmooth = distance(shown, ahead) <= (this.options.jump ?? Number.MAX_VALUE);
+    this.#offset =
+      isSmooth && ahead !== undefined ? combine(shown, ahead, (a, b) => a - b) : undefined;
+    this.#offsetMs = atMs;
+  }
+
+  #reconcile(): void {
+    const nowMs = performance.now();
+    const shown = this.#shown(nowMs);
+    this.#state = this.source.inputs.unapplied.reduce(
+      (state, { input }) => this.#after(state, input),
+      this.source.read(),
+    );
+    this.#continueFrom(shown, nowMs);
+  }
+}

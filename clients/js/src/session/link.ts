@@ -1,0 +1,123 @@
+// One WebSocket, which is given up once the server has been silent for too long.
+import { openSocket } from "#socket";
+
+import { malformed, OrreryError } from "../errors.js";
+import { asMap, type Message, pack, unpack } from "../wire.js";
+
+const PING_INTERVAL_MS = 1000;
+const CLOSE_TIMEOUT_MS = 2000;
+const MAX_UNSENT_BYTES = 64 << 10; // past it, whatever need not arrive is dropped
+
+export interface LinkOptions {
+  readonly url: URL;
+  readonly hello: Uint8Array;
+  readonly maxBytes: number;
+  readonly silenceTimeoutMs: number;
+  /** What this throws ends the link. */
+  onMessage(message: Message, size: number): void;
+  onRoundTrip(ms: number): void;
+  /** Called once at most, and not after `close`. */
+  onEnd(error: OrreryError): void;
+}
+
+export class Link {
+  readonly #options: LinkOptions;
+  readonly #socket: WebSocket;
+  readonly #timer: ReturnType<typeof setInterval>;
+  #heardMs = performance.now();
+  #ping: { id: number; sentMs: number } | undefined;
+  #pingCount = 0;
+
+  constructor(options: LinkOptions) {
+    this.#options = options;
+    const socket = (this.#socket = openSocket(options.url, options.maxBytes));
+    socket.binaryType = "arraybuffer";
+    socket.onopen = () => {
+      socket.send(options.hello);
+      this.#sendPing();
+    };
+    socket.onmessage = (event) => this.#receive(event.data);
+    socket.onerror = (event) => this.#break((event as Partial<ErrorEvent>).message ?? "it failed");
+    socket.onclose = () => this.#break("it closed");
+    const intervalMs = Math.min(PING_INTERVAL_MS, options.silenceTimeoutMs / 4);
+    this.#timer = setInterval(() => this.#check(), intervalMs);
+  }
+
+  get congested(): boolean {
+    return this.#socket.bufferedAmount > MAX_UNSENT_BYTES;
+  }
+
+  send(bytes: Uint8Array): void {
+    if (this.#socket.readyState === this.#socket.OPEN) {
+      this.#socket.send(bytes);
+    }
+  }
+
+  close(): void {
+    const socket: WebSocket & { terminate?: () => void } = this.#socket;
+    clearInterval(this.#timer);
+    socket.onopen = socket.onmessage = null;
+    socket.onerror = () => undefined;
+    // Node would wait half a minute for a dead server to agree.
+    const deadline = setTimeout(() => socket.terminate?.(), CLOSE_TIMEOUT_MS);
+    socket.onclose = () => clearTimeout(deadline);
+    if (socket.readyState === socket.CLOSED) {
+      clearTimeout(deadline);
+    }
+    socket.close();
+  }
+
+  #end(error: OrreryError): void {
+    this.close();
+    this.#options.onEnd(error);
+  }
+
+  #break(reason: string): void {
+    const { host, pathname } = this.#options.url;
+    this.#end(new OrreryError("unreachable", `no connection to ${host}${pathname}: ${reason}`));
+  }
+
+  #sendPing(): void {
+    if (!this.#ping && this.#socket.readyState === this.#socket.OPEN) {
+      this.#ping = { id: ++this.#pingCount, sentMs: performance.now() };
+      this.send(pack({ t: "ping", id: this.#ping.id }));
+    }
+  }
+
+  #check(): void {
+    const { silenceTimeoutMs } = this.#options;
+    const nowMs = performance.now();
+    // A ping must have had its chance, since it may be this program that was asleep.
+    const unansweredMs = nowMs - (this.#ping?.sentMs ?? (this.#pingCount > 0 ? nowMs : 0));
+    if (nowMs - this.#heardMs > silenceTimeoutMs && unansweredMs > silenceTimeoutMs / 2) {
+      this.#break(`nothing came for ${silenceTimeoutMs} ms`);
+    } else {
+      this.#sendPing();
+    }
+  }
+
+  #receive(data: unknown): void {
+    this.#heardMs = performance.now();
+    try {
+      if (!(data instanceof ArrayBuffer)) {
+        throw malformed("text, so it is no Orrery server");
+      }
+      if (data.byteLength > this.#options.maxBytes) {
+        throw new OrreryError(
+          "too_large",
+          `a message of ${data.byteLength} bytes is past maxBytes`,
+        );
+      }
+      const message = asMap(unpack(new Uint8Array(data)), "a message");
+      if (message.t === "pong" && this.#ping && message.id === this.#ping.id) {
+        this.#options.onRoundTrip(this.#heardMs - this.#ping.sentMs);
+        this.#ping = undefined;
+      }
+      this.#options.onMessage(message, data.byteLength);
+    } catch (error) {
+      this.#end(
+        error instanceof OrreryError ? error : malformed(`a message that led to ${String(error)}`),
+      );
+    }
+  }
+}

@@ -1,0 +1,22 @@
+export interface Options {
+  /** In a page, the server that served it. In Node, ws://127.0.0.1:7777/ws. */
+  url?: string;
+  /** "main" unless given. */
+  world?: string;
+  /** In place of `world`: join an open world with these game parameters, or have one made. */
+  match?: Readonly<Record<string, string | number | boolean>>;
+  /** A player's token, or the admin token. */
+  token?: string;
+  /** A secret that you make up and keep, to be the same player whenever you return. */
+  guest?: string;
+  /** For the game's join callback. */
+  args?: Readonly<Record<string, unknown>>;
+  /** Whether to begin a new session when the server no longer has this one. True unless given. */
+  rejoin?: boolean;
+  /** How long to go on trying after a break: 30,000 unless given. 0 never tries. */
+  reconnectTimeoutMs?: number;
+  /** The silence that counts as a break: 15,000 unless given. */
+  silenceTimeoutMs?: number;
+  /** Bounds a message, and roughly the replica's memory: 256 MiB unless given. */
+  maxBytes?: number;
+}

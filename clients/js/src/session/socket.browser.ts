@@ -1,0 +1,3 @@
+export function openSocket(url: URL, _maxMessageBytes: number): WebSocket {
+  return new WebSocket(url);
+}

@@ -1,0 +1,34 @@
+import { OrreryError } from "../errors.js";
+
+const LOCAL_SERVER = "ws://127.0.0.1:7777/ws";
+const SCHEMES = new Map([
+  ["ws", "ws"],
+  ["http", "ws"],
+  ["tcp", "ws"], // one port serves both
+  ["wss", "wss"],
+  ["https", "wss"],
+  ["tls", "wss"],
+]);
+
+/** The server that served this page, at `/` or under `/play/`, behind any prefix. */
+function defaultUrl(): string {
+  if (typeof location === "undefined" || !location.protocol.startsWith("http")) {
+    return LOCAL_SERVER;
+  }
+  const play = location.pathname.lastIndexOf("/play/");
+  const folderEnd = play >= 0 ? play : location.pathname.lastIndexOf("/");
+  return `${location.origin}${location.pathname.slice(0, folderEnd)}/ws`;
+}
+
+/** A URL that names no file gets `ws`, and one with no scheme is taken for HOST:PORT. */
+export function socketUrl(text = defaultUrl()): URL {
+  const [, scheme = "ws", rest] = /^(?:(\w+):\/\/)?(.*)$/s.exec(text.trim()) ?? [];
+  const socketScheme = SCHEMES.get(scheme.toLowerCase());
+  if (!socketScheme || rest.startsWith("/") || !URL.canParse(`${socketScheme}://${rest}`)) {
+    throw new OrreryError("bad_args", `"${text}" is not a URL such as ${LOCAL_SERVER}`);
+  }
+  const url = new URL(`${socketScheme}://${rest}`);
+  url.hash = "";
+  url.pathname += url.pathname.endsWith("/") ? "ws" : "";
+  return url;
+}

@@ -1,0 +1,159 @@
+// The primitives of `packed`, as docs/protocol.md names them.
+import { malformed, type OrreryError } from "../errors.js";
+
+export const BLOCK_NUMBERS = 256;
+
+const MAX_QUICK_BITS = 25; // what one 32-bit load holds, wherever in its first byte they start
+const MAX_MEMBER = 2 ** 28 - 1;
+
+export class BitReader {
+  readonly #bytes: Uint8Array;
+  readonly #view: DataView;
+  readonly #end: number;
+  readonly #marked = new Uint8Array(BLOCK_NUMBERS);
+  readonly #values = new Int32Array(BLOCK_NUMBERS);
+  #at = 0;
+
+  /** The pieces come to less than 256 MiB. */
+  constructor(pieces: readonly Uint8Array[]) {
+    const size = pieces.reduce((sum, piece) => sum + piece.length, 0);
+    this.#bytes = new Uint8Array(size + 4); // so that no load reaches past the end
+    this.#view = new DataView(this.#bytes.buffer);
+    this.#end = size * 8;
+    let offset = 0;
+    for (const piece of pieces) {
+      this.#bytes.set(piece, offset);
+      offset += piece.length;
+    }
+  }
+
+  get bitsLeft(): number {
+    return this.#end - this.#at;
+  }
+
+  fault(what: string): OrreryError {
+    return malformed(`packed state with ${what}, at or before bit ${this.#at} of ${this.#end}`);
+  }
+
+  /** Returns where they start. */
+  #take(count: number): number {
+    if (count > this.bitsLeft) {
+      throw this.fault("too few bits");
+    }
+    this.#at += count;
+    return this.#at - count;
+  }
+
+  /** At most 32. */
+  #bits(count: number): number {
+    if (count > MAX_QUICK_BITS) {
+      return this.#bits(16) + this.#bits(count - 16) * 0x10000;
+    }
+    const at = this.#take(count);
+    return (this.#view.getInt32(at >>> 3, true) >>> (at & 7)) & ((1 << count) - 1);
+  }
+
+  flag(): boolean {
+    return this.#bits(1) === 1;
+  }
+
+  count(most: number): number {
+    let zeros = 0;
+    while (zeros < 32 && !this.flag()) {
+      zeros++;
+    }
+    const count = 2 ** zeros + this.#bits(zeros) - 1;
+    if (count > most) {
+      throw this.fault(`a count of ${count} where ${most} is the most`);
+    }
+    return count;
+  }
+
+  /** Lists in `#marked` the numbers that are not 0, and returns how many they are. */
+  #mask(count: number): number {
+    let marked = 0;
+    for (let first = 0; first < count; first += 24) {
+      for (let bits = this.#bits(Math.min(24, count - first)); bits !== 0; bits &= bits - 1) {
+        this.#marked[marked++] = first + 31 - Math.clz32(bits & -bits);
+      }
+    }
+    return marked;
+  }
+
+  #patched(into: Int32Array, count: number): void {
+    const width = this.count(32);
+    if (width > MAX_QUICK_BITS) {
+      for (let i = 0; i < count; i++) {
+        into[i] = this.#bits(width);
+      }
+    } else {
+      const view = this.#view;
+      const mask = (1 << width) - 1;
+      for (let i = 0, at = this.#take(count * width); i < count; i++, at += width) {
+        into[i] = (view.getInt32(at >>> 3, true) >>> (at & 7)) & mask;
+      }
+    }
+    const patchCount = this.count(count);
+    const highBits = patchCount > 0 ? this.#bits(5) + 1 : 0;
+    for (let i = 0; i < patchCount; i++) {
+      const index = this.#bits(32 - Math.clz32(count - 1));
+      if (index >= count) {
+        throw this.fault("a patch out of range");
+      }
+      into[index] |= this.#bits(highBits) * 2 ** width;
+    }
+  }
+
+  /** One block. If its numbers are all 0, this leaves `into` as it is and returns false. */
+  block(into: Int32Array, count: number): boolean {
+    if (count === 0 || !this.flag()) {
+      return false;
+    }
+    if (!this.flag()) {
+      this.#patched(into, count);
+      return true;
+    }
+    const markedCount = this.#mask(count);
+    this.#patched(this.#values, markedCount);
+    into.fill(0, 0, count);
+    for (let i = 0; i < markedCount; i++) {
+      into[this.#marked[i]] = this.#values[i] + 1;
+    }
+    return true;
+  }
+
+  numbers(count: number): Int32Array {
+    const numbers = new Int32Array(count);
+    for (let first = 0; first < count; first += BLOCK_NUMBERS) {
+      this.block(numbers.subarray(first), Math.min(BLOCK_NUMBERS, count - first));
+    }
+    return numbers;
+  }
+
+  signed(count: number): Int32Array {
+    return this.numbers(count).map(toSigned);
+  }
+
+  set(most: number): Int32Array {
+    const members = this.numbers(this.count(most));
+    for (let i = 0, next = 0; i < members.length; i++, next++) {
+      next += members[i] >>> 0;
+      if (next > MAX_MEMBER) {
+        throw this.fault("a seat of 2^28 or more");
+      }
+      members[i] = next;
+    }
+    return members;
+  }
+
+  blob(): Uint8Array {
+    const size = this.count(this.bitsLeft >>> 3);
+    this.#take(-this.#at & 7);
+    const start = this.#take(size * 8) >>> 3;
+    return this.#bytes.subarray(start, start + size);
+  }
+}
+
+export function toSigned(number: number): number {
+  return (number >>> 1) ^ -(number & 1);
+}

@@ -1,0 +1,126 @@
+// The entities and components of one snapshot, and of the deltas after it.
+import { OrreryError } from "../errors.js";
+import type { Component } from "../game.js";
+import type { Entity } from "./entity.js";
+import { type Schema, unknownName } from "./schema.js";
+import { Track } from "./track.js";
+
+export const NO_SEAT = -1;
+export const ENTITY_BYTES = 128;
+
+export class Resident implements Entity {
+  present = true;
+  /** Its values once a delta has removed it. */
+  remains: Record<string, Component> | undefined = undefined;
+
+  constructor(
+    readonly id: number,
+    public store: Store,
+    public seat: number,
+  ) {}
+
+  has(component: string): boolean {
+    if (this.remains) {
+      return Object.hasOwn(this.remains, component);
+    }
+    return this.store.tracks.get(component)?.has(this) ?? false;
+  }
+
+  get(component: string): Component | undefined {
+    if (this.remains) {
+      return this.has(component) ? this.remains[component] : undefined;
+    }
+    return this.store.tracks.get(component)?.get(this);
+  }
+
+  components(): Record<string, Component> {
+    const components = { ...this.remains };
+    for (const [name, track] of this.remains ? [] : this.store.tracks) {
+      const value = track.get(this);
+      if (value) {
+        components[name] = value;
+      }
+    }
+    return components;
+  }
+}
+
+export interface Departure {
+  readonly entity: Resident;
+  /** It is only out of view. */
+  readonly left: boolean;
+}
+
+export class Store {
+  readonly tracks = new Map<string, Track>();
+  readonly entities = new Map<number, Resident>();
+  readonly seats = new Map<number, Resident>();
+  born = new Set<Resident>();
+  gone: Departure[] = [];
+  /** While a snapshot is read: the entities of the one before, whose objects are used again. */
+  earlier: ReadonlyMap<number, Resident> | undefined;
+  #spentBytes = 0;
+
+  constructor(
+    readonly packed: boolean,
+    readonly maxBytes: number,
+  ) {}
+
+  /** Adds the components that it does not have yet. */
+  declare(schema: Schema): void {
+    for (const [name, type] of schema.components) {
+      if (!this.tracks.has(name)) {
+        this.tracks.set(name, new Track(this, type));
+      }
+    }
+  }
+
+  track(name: string): Track {
+    const track = this.tracks.get(name);
+    if (!track) {
+      throw unknownName("component", name, this.tracks.keys());
+    }
+    return track;
+  }
+
+  /** A few bits can ask for a whole page, so memory is counted before it is taken. */
+  spend(bytes: number): void {
+    this.#spentBytes += bytes;
+    if (this.#spentBytes > this.maxBytes) {
+      throw new OrreryError("too_large", `the replica is past maxBytes, which is ${this.maxBytes}`);
+    }
+  }
+
+  beginFrame(): void {
+    this.born = new Set();
+    this.gone = [];
+    this.tracks.forEach((track) => track.forgetChanges());
+  }
+
+  admit(id: number, seat: number): Resident {
+    this.spend(ENTITY_BYTES);
+    let entity = this.earlier?.get(id);
+    if (entity) {
+      entity.store = this;
+      entity.seat = seat;
+    } else {
+      entity = new Resident(id, this, seat);
+      this.born.add(entity);
+    }
+    this.entities.set(id, entity);
+    if (seat !== NO_SEAT) {
+      this.seats.set(seat, entity);
+    }
+    return entity;
+  }
+
+  dismiss(entity: Resident, left: boolean): void {
+    entity.remains = entity.components();
+    entity.present = false;
+    Object.keys(entity.remains).forEach((name) => this.track(name).detach(entity));
+    this.entities.delete(entity.id);
+    this.seats.delete(entity.seat);
+    this.gone.push({ entity, left });
+    this.spend(-ENTITY_BYTES);
+  }
+}

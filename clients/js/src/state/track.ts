@@ -1,0 +1,223 @@
+// One component's values for all entities: in pages if they came packed, and else as objects.
+import type { Component, Fields, Value } from "../game.js";
+import { type CodeReader, codeReader, PAGE_SEATS } from "./codes.js";
+import { type ComponentType, type Layout, layOut } from "./schema.js";
+import type { Resident, Store } from "./store.js";
+
+/** What the last frame did to an entity's component. */
+export const GAINED = 1;
+export const CHANGED = 2;
+export const LOST = 3;
+export type Change = typeof GAINED | typeof CHANGED | typeof LOST;
+
+const PLAIN_VALUE_BYTES = 96;
+
+/** A seat that lacks the component has steps of 0, so that a whole lane can be moved at once. */
+export class Page {
+  readonly holders = new Array<Resident | undefined>(PAGE_SEATS);
+  readonly changes = new Uint8Array(PAGE_SEATS);
+  readonly codes: Int32Array;
+  readonly steps: Int32Array;
+  readonly blobs: (Value | Component | undefined)[];
+  count = 0;
+  gainedCount = 0;
+  /** Some step may not be 0. */
+  moving = false;
+  touched = false;
+
+  constructor({ predicted, blobs }: Layout) {
+    this.codes = new Int32Array(predicted.length * PAGE_SEATS);
+    this.steps = new Int32Array(predicted.length * PAGE_SEATS);
+    this.blobs = new Array<undefined>(blobs.length * PAGE_SEATS);
+  }
+}
+
+export class Track {
+  readonly layout: Layout;
+  readonly pages = new Map<number, Page>();
+  readonly #store: Store;
+  readonly #readers: readonly CodeReader[];
+  readonly #pageBytes: number;
+  readonly #plain = new Map<Resident, Component>();
+  readonly #plainChanges = new Map<Resident, Change>();
+  #touched: Page[] = [];
+  #lost: Resident[] = [];
+  #holders: Resident[] | undefined;
+
+  constructor(
+    store: Store,
+    readonly type: ComponentType,
+  ) {
+    this.#store = store;
+    this.layout = layOut(type);
+    this.#readers = type.fields.map((field) => codeReader(field, type.step));
+    this.#pageBytes =
+      (this.layout.predicted.length + this.layout.blobs.length + 2) * 8 * PAGE_SEATS;
+  }
+
+  // Reading
+
+  /** Undefined unless that seat has the component, packed. */
+  pageOf(seat: number): Page | undefined {
+    const page = this.pages.get(seat >> 8);
+    return page?.holders[seat & 255] && page;
+  }
+
+  has(entity: Resident): boolean {
+    return this.pageOf(entity.seat) !== undefined || this.#plain.has(entity);
+  }
+
+  get(entity: Resident): Component | undefined {
+    const page = this.pageOf(entity.seat);
+    return page ? this.#valueAt(page, entity.seat & 255) : this.#plain.get(entity);
+  }
+
+  #valueAt(page: Page, slot: number): Component {
+    if (this.type.relation) {
+      return page.blobs[slot] as Component;
+    }
+    const { fields } = this.type;
+    const value: Record<string, Value> = {};
+    for (let i = 0; i < fields.length; i++) {
+      const place = this.layout.places[i];
+      value[fields[i].name] =
+        place < 0
+          ? (page.blobs[(-1 - place) * PAGE_SEATS + slot] as Value)
+          : this.#readers[i](page.codes, place * PAGE_SEATS + slot);
+    }
+    return value;
+  }
+
+  /** The same array until an entity gains or loses the component. */
+  holders(): readonly Resident[] {
+    if (!this.#holders) {
+      const holders: Resident[] = [];
+      this.pages.forEach((page) =>
+        page.holders.forEach((holder) => holder && holders.push(holder)),
+      );
+      this.#holders = holders.concat([...this.#plain.keys()]);
+    }
+    return this.#holders;
+  }
+
+  /** Does not go by the entities' seats, so it still works once they are in another store. */
+  values(): Map<Resident, Component> {
+    const values = new Map(this.#plain);
+    for (const page of this.pages.values()) {
+      page.holders.forEach(
+        (holder, slot) => holder && values.set(holder, this.#valueAt(page, slot)),
+      );
+    }
+    return values;
+  }
+
+  /** A field that is one number, in the order of `holders`. */
+  column(field: number, into: Float64Array): void {
+    const read = this.#readers[field];
+    const place = this.layout.places[field];
+    let count = 0;
+    for (const { holders, codes, blobs } of this.pages.values()) {
+      for (let slot = 0; slot < PAGE_SEATS; slot++) {
+        if (holders[slot] !== undefined) {
+          const at = (place < 0 ? -1 - place : place) * PAGE_SEATS + slot;
+          into[count++] = Number(place < 0 ? blobs[at] : read(codes, at));
+        }
+      }
+    }
+    for (const value of this.#plain.values()) {
+      into[count++] = Number((value as Fields)[this.type.fields[field].name]);
+    }
+  }
+
+  // Writing
+
+  touch(page: Page): void {
+    if (!page.touched) {
+      page.touched = true;
+      this.#touched.push(page);
+    }
+  }
+
+  attach(entity: Resident): Page {
+    let page = this.pages.get(entity.seat >> 8);
+    if (!page) {
+      this.#store.spend(this.#pageBytes);
+      page = new Page(this.layout);
+      this.pages.set(entity.seat >> 8, page);
+    }
+    page.holders[entity.seat & 255] = entity;
+    page.changes[entity.seat & 255] = GAINED;
+    page.count++;
+    page.gainedCount++;
+    this.touch(page);
+    this.#holders = undefined;
+    return page;
+  }
+
+  setPlain(entity: Resident, value: Component): void {
+    if (!this.#plain.has(entity)) {
+      this.#store.spend(PLAIN_VALUE_BYTES);
+      this.#plainChanges.set(entity, GAINED);
+      this.#holders = undefined;
+    } else if (!this.#plainChanges.has(entity)) {
+      this.#plainChanges.set(entity, CHANGED);
+    }
+    this.#plain.set(entity, value);
+  }
+
+  /** The entity has the component, and stays. */
+  lose(entity: Resident): void {
+    this.detach(entity);
+    this.#lost.push(entity);
+  }
+
+  detach(entity: Resident): void {
+    this.#holders = undefined;
+    const page = this.pageOf(entity.seat);
+    if (!page) {
+      this.#plain.delete(entity);
+      this.#store.spend(-PLAIN_VALUE_BYTES);
+      return;
+    }
+    const slot = entity.seat & 255;
+    page.holders[slot] = undefined;
+    for (let at = slot; at < page.steps.length; at += PAGE_SEATS) {
+      page.steps[at] = 0;
+    }
+    for (let at = slot; at < page.blobs.length; at += PAGE_SEATS) {
+      page.blobs[at] = undefined;
+    }
+    if (--page.count === 0) {
+      this.pages.delete(entity.seat >> 8);
+      this.#store.spend(-this.#pageBytes);
+    }
+  }
+
+  // The last frame's changes
+
+  forgetChanges(): void {
+    for (const page of this.#touched) {
+      page.changes.fill(0);
+      page.gainedCount = 0;
+      page.touched = false;
+    }
+    this.#touched = [];
+    this.#lost = [];
+    this.#plainChanges.clear();
+  }
+
+  eachChange(visit: (entity: Resident, change: Change) => void): void {
+    this.#lost.forEach((entity) => visit(entity, LOST));
+    for (const { changes, holders } of this.#touched) {
+      for (let slot = 0; slot < PAGE_SEATS; slot++) {
+        const holder = changes[slot] === 0 ? undefined : holders[slot];
+        if (holder) {
+          visit(holder, changes[slot] as Change);
+        }
+      }
+    }
+    this.#plainChanges.forEach(
+      (change, entity) => this.#plain.has(entity) && visit(entity, change),
+    );
+  }
+}

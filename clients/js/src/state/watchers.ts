@@ -1,0 +1,48 @@
+import { guarded } from "../errors.js";
+import type { AnyGame, ComponentName, Game } from "../game.js";
+import type { Entity } from "./entity.js";
+import type { News } from "./news.js";
+import { CHANGED, GAINED } from "./track.js";
+
+/** Called once a whole snapshot or delta has been applied. */
+export interface Watcher<G extends Game = AnyGame> {
+  add?(entity: Entity<G>): void;
+  change?(entity: Entity<G>, component: ComponentName<G>): void;
+  /** `left` says that it is only out of view. */
+  remove?(entity: Entity<G>, left: boolean): void;
+}
+
+function tellOfEntities(watcher: Watcher, news: News): void {
+  for (const { entity, left } of watcher.remove ? news.gone : []) {
+    guarded(() => watcher.remove?.(entity, left));
+  }
+  for (const entity of watcher.add ? news.born : []) {
+    guarded(() => watcher.add?.(entity));
+  }
+  for (const component of watcher.change ? news.components : []) {
+    const change = (entity: Entity): void => watcher.change?.(entity, component);
+    news.eachChange(component, (entity) => news.born.has(entity) || guarded(change, entity));
+  }
+}
+
+function tellOfComponent(watcher: Watcher, news: News, component: string): void {
+  const add = (entity: Entity): void => watcher.add?.(entity);
+  const change = (entity: Entity): void => watcher.change?.(entity, component);
+  const remove = (entity: Entity, left = false): void => watcher.remove?.(entity, left);
+  for (const { entity, left } of news.gone) {
+    if (entity.has(component)) {
+      guarded(remove, entity, left);
+    }
+  }
+  news.eachChange(component, (entity, kind) =>
+    guarded(kind === CHANGED ? change : kind === GAINED ? add : remove, entity),
+  );
+}
+
+export function tell(watcher: Watcher, news: News, component: string | undefined): void {
+  if (component === undefined) {
+    tellOfEntities(watcher, news);
+  } else {
+    tellOfComponent(watcher, news, component);
+  }
+}
