@@ -6,3 +6,23 @@
 Test(games, coins) {
     assert_tests_pass(GAMES "coins");
 }
+
+Test(games, ecs) {
+    assert_tests_pass(GAMES "ecs");
+}
+
+Test(games, players) {
+    assert_tests_pass(GAMES "players");
+}
+
+Test(games, columns) {
+    assert_tests_pass(GAMES "columns");
+}
+
+Test(games, library) {
+    assert_tests_pass(GAMES "library");
+}
+
+Test(games, arena) {
+    assert_tests_pass(SOURCE_FOLDER "/examples/arena");
+}

@@ -51,6 +51,7 @@ static int run_handler(lua_State *lua) {
 
 // Those with arguments are the transactions.
 static void handle(handler *handling, orr_call *call) {
+    handling->callback.per_player = true;
     script__call(&(script__frame){&handling->callback, &(handled_call){handling, call},
                                   .call = handling->args ? call : NULL},
                  run_handler);

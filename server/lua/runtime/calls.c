@@ -97,8 +97,7 @@ bool script__call(script__frame *frame, lua_CFunction body) {
         frame->overran = true;
         return false;
     }
-    // One player's input must not cost another theirs.
-    if (!nested && !frame->call &&
+    if (!nested && !frame->callback->per_player &&
         orr_current_tick(script->world) < frame->callback->skipped_until) {
         frame->overran = true;
         return false;

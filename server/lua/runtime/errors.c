@@ -68,7 +68,7 @@ static void find_place(lua_State *lua, char *place, size_t capacity) {
     }
 }
 
-// Lua says "attempt to call a nil value (method 'onw')".
+// Lua says "attempt to call a nil value (method 'kik')".
 static bool find_culprit(const char *message, const char *opening, orr_suggestion *suggestion) {
     const char *found = strstr(message, opening);
     if (found) {

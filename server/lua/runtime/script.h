@@ -55,6 +55,7 @@ typedef struct {
     char label[ORR_MAX_NAME_BYTES + 32]; // `system "move"`
     char place[LUA_IDSIZE + 16];         // where it is defined
     bool patient;                        // it runs once, and may take longer
+    bool per_player;                     // one player's overrun must not cost another their call
     uint64_t skipped_until;              // after it overran: a tick
     uint64_t suspected_until;            // likewise
 } script__callback;

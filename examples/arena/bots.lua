@@ -1,0 +1,61 @@
+-- A bot chases the nearest fighter or pickup, and shoots at fighters that no wall covers.
+local game = require "orrery"
+local fighters = require "fighters"
+local parts = require "parts"
+local settings = require "settings"
+
+local SIGHT = 200
+
+local bots = {}
+
+function bots.enlist(world)
+  for number = 1, settings.bots do
+    fighters.spawn(world, "bot", "bot " .. number)
+  end
+end
+
+local function nearest_prey(world, bot, position)
+  local best, best_distance
+  for other in world:near(position.x, position.y, SIGHT) do
+    if other ~= bot and (world:has(other, parts.Health) or world:has(other, parts.Pickup)) then
+      local there = world:get(other, parts.Position)
+      local distance = (there.x - position.x) ^ 2 + (there.y - position.y) ^ 2
+      if not best or distance < best_distance then best, best_distance = other, distance end
+    end
+  end
+  return best
+end
+
+local function can_hit(world, position, dx, dy, prey)
+  if dx == 0 and dy == 0 then return false end
+  for _, hit in ipairs(world:cast_ray { x = position.x, y = position.y, dx = dx, dy = dy, length = SIGHT }) do
+    if hit.entity == prey then return true end
+    if world:has(hit.entity, parts.Wall) then return false end
+  end
+end
+
+game.group("bots")
+
+game.system("choose", "Bot, const Position", function(world, bot, position)
+  local prey = nearest_prey(world, bot, position)
+  if prey then
+    world:relate(bot, parts.Chases, prey)
+  else
+    world:unrelate(bot, parts.Chases, "*")
+    fighters.steer(world, bot, world:random_between(-1, 1), world:random_between(-1, 1))
+  end
+end, { group = "bots", every = 15 })
+
+game.system("chase", "(Chases, *), const Position", function(world, bot, position)
+  local prey = world:target(bot, parts.Chases)
+  local there = world:get(prey, parts.Position)
+  local dx, dy = there.x - position.x, there.y - position.y
+  -- The wobble gets it round walls, and spoils its aim.
+  local wobble = world:random_normal() * 0.5
+  fighters.steer(world, bot, dx - dy * wobble, dy + dx * wobble)
+  if world:has(prey, parts.Health) and can_hit(world, position, dx, dy, prey) then
+    fighters.fire(world, bot, dx - dy * wobble / 2, dy + dx * wobble / 2)
+  end
+end, { group = "bots", every = 5 })
+
+return bots

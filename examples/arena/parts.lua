@@ -1,0 +1,40 @@
+-- The components, relations and events. Clients get this as their schema.
+local game = require "orrery"
+local settings = require "settings"
+
+local xy = { x = "f32", y = "f32" }
+local unsent = { replicate = "none" }
+
+return {
+  Position = game.component("Position", xy, { step = 0.1, spatial = true }),
+  Size = game.component("Size", xy, { extent = true }),
+  Velocity = game.component("Velocity", xy, unsent),
+  Thrust = game.component("Thrust", xy, unsent),
+
+  Wall = game.component("Wall"),
+  Coin = game.component("Coin"),
+  Medkit = game.component("Medkit"),
+  Pickup = game.component("Pickup", nil, unsent),
+  Bot = game.component("Bot"),
+
+  Health = game.component("Health", { points = { "i16", default = settings.full_health } }),
+  Gun = game.component("Gun", { ready_at = "u32" }, { replicate = "owner" }),
+  Shot = game.component("Shot", { ends_at = "u32" }),
+
+  -- All the hits of one tick add up. The last to land gets the credit.
+  Damage = game.component("Damage", { points = { "i16", merge = "sum" }, by = "entity" },
+                          { one_frame = true, replicate = "none" }),
+
+  -- A score has no position, so everyone sees the whole board, however far apart they are.
+  Score = game.component("Score", { name = "string", points = "u32", deaths = "u32", wins = "u32" }),
+  Round = game.component("Round", { number = { "u32", default = 1 } }),
+
+  ScoreOf = game.relation("ScoreOf", nil, { exclusive = true, cascade = true }),
+  FiredBy = game.relation("FiredBy", nil, { exclusive = true, cascade = true }),
+  Chases = game.relation("Chases", nil, { exclusive = true, replicate = "none" }),
+
+  Hit = game.event("Hit", { damage = "i16" }),
+  Killed = game.event("Killed", { victim = "string", killer = "string" }),
+  Won = game.event("Won", { name = "string", round = "u32" }),
+  Said = game.event("Said", { name = "string", text = "string" }),
+}

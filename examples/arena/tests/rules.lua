@@ -1,0 +1,106 @@
+local test = require "orrery.test"
+local fighters = require "fighters"
+local parts = require "parts"
+
+local no_bots = { params = { bots = 0 } }
+
+local function join_at(world, server, name, x, y)
+  local client = server:join { name = name }
+  world:set(client.avatar, parts.Position, { x = x, y = y })
+  return client, client.avatar
+end
+
+local function score_of(world, fighter)
+  return world:get(fighters.scorecard(world, fighter), parts.Score)
+end
+
+test("drag stops a fighter that lets go", no_bots, function(world, server)
+  local client, avatar = join_at(world, server, "ann", 100, 100)
+  server:send(client, "steer", { x = 1 })
+  server:tick(10)
+  assert(world:get(avatar, parts.Velocity).x > 100)
+  server:drop(client)
+  server:tick(150)
+  test.near(world:get(avatar, parts.Velocity).x, 0)
+end)
+
+test("the edge and the walls hold", no_bots, function(world, server)
+  local ann, at_edge = join_at(world, server, "ann", 100, 100)
+  local bob, at_wall = join_at(world, server, "bob", 90, 180)
+  server:send(ann, "steer", { y = -1 })
+  server:send(bob, "steer", { x = 1 })
+  server:tick(60)
+  test.equal(world:get(at_edge, parts.Position), { x = 100, y = 10 })
+  test.near(world:get(at_wall, parts.Position).x, 110)
+end)
+
+test("four hits kill, and the dead come back", no_bots, function(world, server)
+  local ann = join_at(world, server, "ann", 100, 100)
+  local bob, victim = join_at(world, server, "bob", 200, 100)
+  for _ = 1, 4 do
+    server:send(ann, "fire", { x = 1 })
+    server:tick(10)
+  end
+  test.equal(server:events(parts.Killed), { { name = "Killed", args = { victim = "bob", killer = "ann" } } })
+  test.equal(score_of(world, ann.avatar).points, 5)
+  test.equal(score_of(world, victim).deaths, 1)
+  test.fails("you are dead", function() server:send(bob, "fire", { x = 1 }) end)
+
+  server:tick(60)
+  assert(world:enabled(victim))
+  test.equal(world:get(victim, parts.Health).points, 100)
+end)
+
+test("a wall stops a shot", no_bots, function(world, server)
+  local ann = join_at(world, server, "ann", 90, 180)
+  local _, covered = join_at(world, server, "bob", 200, 180)
+  local shot = server:send(ann, "fire", { x = 1 })
+  server:tick(10)
+  assert(not world:alive(shot))
+  test.equal(world:get(covered, parts.Health).points, 100)
+end)
+
+test("a gun has to reload", no_bots, function(_, server)
+  local ann = server:join()
+  server:send(ann, "fire", { x = 1 })
+  test.fails("still reloading", function() server:send(ann, "fire", { x = 1 }) end)
+  test.fails("bad_args", function() server:send(ann, "fire", { x = 2 }) end)
+end)
+
+test("a coin counts once, until it is back", no_bots, function(world, server)
+  local _, avatar = join_at(world, server, "ann", 220, 60)
+  server:tick(100)
+  test.equal(score_of(world, avatar).points, 1)
+  server:tick(100)
+  test.equal(score_of(world, avatar).points, 2)
+end)
+
+test("a medkit waits for the wounded", no_bots, function(world, server)
+  local _, avatar = join_at(world, server, "ann", 380, 140)
+  server:tick()
+  test.equal(world:count("Medkit"), 4)
+  world:set(avatar, parts.Health, { points = 10 })
+  server:tick()
+  test.equal(world:count("Medkit"), 3)
+  test.equal(world:get(avatar, parts.Health).points, 60)
+end)
+
+test("who leaves takes their shots and score, and keeps their name", no_bots, function(world, server)
+  local ann = server:join({ name = "ann" }, "ann's secret")
+  server:send(ann, "fire", { x = 1 })
+  server:leave(ann)
+  test.equal(world:count("Shot") + world:count("Score"), 0)
+  test.equal(server:join(nil, "ann's secret").name, "ann")
+end)
+
+test("the arena fills up", { params = { seats = 1 } }, function(_, server)
+  server:join()
+  test.fails("the arena is full", function() server:join() end)
+end)
+
+test("bots play a round to its end", { params = { bots = 6, winning_score = 10 } }, function(world, server)
+  server:tick(600)
+  local wins = server:events(parts.Won)
+  assert(#wins > 0)
+  test.equal(world:singleton(parts.Round).number, #wins + 1)
+end)

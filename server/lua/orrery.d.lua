@@ -1,0 +1,733 @@
+---@meta orrery
+-- Annotations for the Lua language server. This file is never run.
+
+---@alias orrery.Entity integer
+---@alias orrery.Holder orrery.Entity|orrery.Client A client stands for its player's entity.
+---@alias orrery.ComponentLike orrery.Component|string
+---@alias orrery.EventLike orrery.Event|string
+---@alias orrery.Target orrery.Holder|orrery.ComponentLike|"*"
+---@alias orrery.Value table<string, any> Fields by name: a table, or a reference into the world.
+---@alias orrery.Components table<orrery.ComponentLike, orrery.Value|orrery.Entity|boolean>
+---@alias orrery.Fields table<string, string|orrery.Field>|orrery.Field[]
+---@alias orrery.Merge "last"|"sum"|"min"|"max"
+---@alias orrery.Step fun(world: orrery.World)
+---@alias orrery.ClientCallback fun(world: orrery.World, client: orrery.Client)
+---@alias orrery.Handler fun(world: orrery.World, client: orrery.Client, args: orrery.Value): any
+---@alias orrery.EntityCallback fun(world: orrery.World, entity: orrery.Entity, ...: any)
+---@alias orrery.Numbers orrery.Column|number
+
+---@class orrery.Component
+---@class orrery.Event
+
+---Loop over it as it is: `for entity in list do`.
+---@class orrery.Entities
+---@field [integer] orrery.Entity
+---@operator len: integer
+---@overload fun(): orrery.Entity?
+
+---`{ "f32", min = 0 }`, or in a list of fields `{ "x", "f32", min = 0 }`.
+---@class orrery.Field
+---@field [integer] string
+---@field default? any
+---@field min? number
+---@field max? number
+---@field min_length? integer
+---@field max_length? integer
+---@field merge? orrery.Merge
+---@field was? string Its former name.
+
+---@class orrery.ComponentOptions
+---@field defaults? orrery.Value
+---@field replicate? "all"|"owner"|"none"
+---@field step? number Clients get its floats rounded to a multiple of this.
+---@field spatial? boolean Its x, y and perhaps z place the entity.
+---@field extent? boolean Its x, y and perhaps z are half the sides of the entity's box.
+---@field relation? boolean
+---@field exclusive? boolean At most one target.
+---@field cascade? boolean Holders die with their target.
+---@field one_frame? boolean
+---@field counted? boolean
+---@field transient? boolean Never saved.
+---@field base? orrery.ComponentLike
+---@field merge? orrery.Merge|table<string, orrery.Merge>|fun(folded: orrery.Value, next: orrery.Value)
+---@field merge_stored? boolean
+---@field was? string
+
+---@class orrery.SystemOptions
+---@field phase? "update"|"fixed"|"late"
+---@field every? integer
+---@field priority? integer Higher runs first.
+---@field group? string A group or a layer.
+---@field disabled? boolean
+---@field clears? orrery.ComponentLike
+---@field react? fun(world: orrery.World, added: orrery.Entities, removed: orrery.Entities)
+---@field pre_init? orrery.Step
+---@field init? orrery.Step
+---@field destroy? orrery.Step
+---@field post_destroy? orrery.Step
+---@field was? string
+
+---@class orrery.Part
+---@field name? string
+---@field base? string
+---@field components? orrery.Components
+---@field children? orrery.Part[]
+
+---@class orrery.Prefab
+---@field base? string
+---@field components? orrery.Components
+---@field children? orrery.Part[]
+---@field on_spawned? fun(world: orrery.World, instance: orrery.Entity)
+---@field pool? integer
+
+---@class orrery.Audience
+---@field about? orrery.Holder Only those who see this entity.
+---@field to? orrery.Client Only this client.
+
+---@class orrery.Ray
+---@field x? number
+---@field y? number
+---@field z? number
+---@field dx? number
+---@field dy? number
+---@field dz? number
+---@field length number
+---@field radius? number
+
+---@class orrery.Game
+---@field Owner orrery.Component
+---@field Name orrery.Component
+---@field ChildOf orrery.Component
+---@field WORLD orrery.Entity The entity that holds the singletons.
+local game = {}
+
+---Without fields it is a tag.
+---@param name string
+---@param fields? orrery.Fields
+---@param options? orrery.ComponentOptions
+---@return orrery.Component
+function game.component(name, fields, options) end
+
+---@param name string
+---@param fields? orrery.Fields
+---@param options? orrery.ComponentOptions
+---@return orrery.Component
+function game.relation(name, fields, options) end
+
+---A component that is declared already, perhaps by a C module.
+---@param name string
+---@return orrery.Component
+function game.find(name) end
+
+---What `--set name=…` gives, or the default, whose type it has.
+---@generic T: number|string|boolean
+---@param name string
+---@param default T
+---@param options? { min?: number, max?: number, choices?: string[] }
+---@return T
+function game.param(name, default, options) end
+
+---Calls `run` for each match, or with no query once.
+---@param name string
+---@param query string
+---@param run? orrery.EntityCallback
+---@param options? orrery.SystemOptions
+---@overload fun(name: string, run: orrery.Step, options?: orrery.SystemOptions)
+function game.system(name, query, run, options) end
+
+---Calls `run` once, with a column for each field.
+---@param name string
+---@param query string
+---@param run fun(world: orrery.World, ...: table<string, orrery.Numbers>)
+---@param options? orrery.SystemOptions
+function game.column_system(name, query, run, options) end
+
+---@param condition orrery.Column|boolean
+---@param if_so orrery.Numbers
+---@param if_not orrery.Numbers
+---@return orrery.Numbers
+function game.where(condition, if_so, if_not) end
+
+---@param name string
+---@param options? { group?: string, priority?: integer, disabled?: boolean, was?: string }
+function game.group(name, options) end
+
+---A group that runs while it is open, and owns what it spawns.
+---@param name string
+---@param options? { set_up?: orrery.Step, tear_down?: orrery.Step, priority?: integer, was?: string }
+function game.layer(name, options) end
+
+---@param steps_a_second number
+function game.fixed_rate(steps_a_second) end
+
+---@param name string
+function game.remove_system(name) end
+
+---@param query string
+---@param calls table<"on_init"|"on_set"|"on_remove", orrery.EntityCallback>
+function game.hook(query, calls) end
+
+---It reaches receivers, and then clients.
+---@param name string
+---@param fields? orrery.Fields
+---@param options? { defaults?: orrery.Value, was?: string }
+---@return orrery.Event
+function game.event(name, fields, options) end
+
+---An event that clients never get.
+---@param name string
+---@param fields? orrery.Fields
+---@param options? { defaults?: orrery.Value, was?: string }
+---@return orrery.Event
+function game.signal(name, fields, options) end
+
+---A receiver that returns false stops the event.
+---@param event orrery.EventLike
+---@param receive fun(world: orrery.World, args: orrery.Value, about?: orrery.Entity, to?: orrery.Client): boolean?
+function game.on(event, receive) end
+
+---@param name string
+---@param prefab orrery.Prefab
+function game.prefab(name, prefab) end
+
+---A handler is a transaction. What it returns is the result of the ack.
+---@param name string
+---@param fields orrery.Fields
+---@param run orrery.Handler
+---@param options? { defaults?: orrery.Value }
+---@overload fun(name: string, run: orrery.Handler)
+function game.command(name, fields, run, options) end
+
+---Ends a command or a join, and undoes it.
+---@param reason? string
+function game.reject(reason) end
+
+---Once in a world's life.
+---@param run orrery.Step
+function game.on_start(run) end
+
+---After a load or a reload.
+---@param run orrery.Step
+function game.on_restore(run) end
+
+---@param fields orrery.Fields
+---@param run orrery.Handler
+---@param options? { defaults?: orrery.Value }
+---@overload fun(run: orrery.ClientCallback)
+function game.on_join(fields, run, options) end
+
+---@param run orrery.ClientCallback
+function game.on_leave(run) end
+
+---The connection is lost, and the seat is kept for now.
+---@param run orrery.ClientCallback
+function game.on_drop(run) end
+
+---It has resumed, after a drop.
+---@param run orrery.ClientCallback
+function game.on_return(run) end
+
+---A text file of the game's folder, with no BOM and with \n for each line end.
+---@param path string
+---@return string
+function game.read(path) end
+
+---@param path string
+---@return string
+function game.read_bytes(path) end
+
+---Declares a C module of the game's folder.
+---@param path string
+function game.load_module(path) end
+
+---@param budget { seconds?: number, megabytes?: integer }
+function game.budget(budget) end
+
+---A plain table with what a reference or a list holds.
+---@param value orrery.Value|orrery.Entities|nil
+---@return table
+function game.copy(value) end
+
+---@class orrery.World
+---@field dt number Seconds since the system last ran; elsewhere, those of a tick.
+---@field tick integer
+---@field time number
+---@field rate number
+---@field seed integer
+local world = {}
+
+---The entity is empty until the sync.
+---@param components? orrery.Components
+---@overload fun(self: orrery.World, prefab: string, overrides?: orrery.Components): orrery.Entity
+---@return orrery.Entity
+function world:spawn(components) end
+
+---@param count integer
+---@param components orrery.Components
+---@return orrery.Entities
+function world:spawn_many(count, components) end
+
+---@param part orrery.Part
+---@return orrery.Entity
+function world:instantiate(part) end
+
+---The root of a prefab's template.
+---@param name string
+---@return orrery.Entity?
+function world:prefab(name) end
+
+---@param entity orrery.Entity?
+---@param prefab string
+---@return boolean
+function world:is_instance(entity, prefab) end
+
+---@param entity orrery.Entity
+function world:destroy(entity) end
+
+---@param entity orrery.Entity?
+---@return boolean
+function world:alive(entity) end
+
+---Whether it will die at the sync.
+---@param entity orrery.Entity?
+---@return boolean
+function world:doomed(entity) end
+
+---@param entity orrery.Entity
+function world:disable(entity) end
+
+---@param entity orrery.Entity
+function world:enable(entity) end
+
+---@param entity orrery.Entity?
+---@return boolean
+function world:enabled(entity) end
+
+---@param entity orrery.Entity
+---@return orrery.Entity
+function world:copy(entity) end
+
+---@param source orrery.Entity
+---@param destination orrery.Entity
+function world:move(source, destination) end
+
+---Changes the fields that it names, at the sync.
+---@param entity orrery.Holder
+---@param component orrery.ComponentLike
+---@param fields? orrery.Value
+function world:set(entity, component, fields) end
+
+---The fields that it does not name go back to their defaults.
+---@param entity orrery.Holder
+---@param component orrery.ComponentLike
+---@param fields? orrery.Value
+function world:replace(entity, component, fields) end
+
+---Sets it only if it is absent.
+---@param entity orrery.Holder
+---@param component orrery.ComponentLike
+---@param fields? orrery.Value
+function world:ensure(entity, component, fields) end
+
+---@param entity orrery.Holder
+---@param component orrery.ComponentLike
+function world:remove(entity, component) end
+
+---Removes a counted tag whatever its count.
+---@param entity orrery.Holder
+---@param component orrery.ComponentLike
+function world:erase(entity, component) end
+
+---@param entity orrery.Holder?
+---@param component orrery.ComponentLike
+---@param target? orrery.Target
+---@return boolean
+function world:has(entity, component, target) end
+
+---A read-only reference, good until this call of the game's is over.
+---@param entity orrery.Holder?
+---@param component orrery.ComponentLike
+---@param target? orrery.Target
+---@return orrery.Value?
+function world:get(entity, component, target) end
+
+---@param component orrery.ComponentLike
+---@return orrery.Value?
+function world:singleton(component) end
+
+---@param component orrery.ComponentLike
+---@param fields? orrery.Value
+function world:set_singleton(component, fields) end
+
+---@param entity orrery.Holder?
+---@return orrery.Component[]
+function world:components(entity) end
+
+---@param component orrery.ComponentLike
+---@return orrery.Entity
+function world:component_entity(component) end
+
+---@param holder orrery.Holder
+---@param relation orrery.ComponentLike
+---@param target orrery.Target
+---@param fields? orrery.Value
+function world:relate(holder, relation, target, fields) end
+
+---@param holder orrery.Holder
+---@param relation orrery.ComponentLike
+---@param target orrery.Target
+function world:unrelate(holder, relation, target) end
+
+---@param holder orrery.Holder?
+---@param relation orrery.ComponentLike
+---@return orrery.Entity?
+function world:target(holder, relation) end
+
+---@param holder orrery.Holder?
+---@param relation orrery.ComponentLike
+---@return orrery.Entities
+function world:targets(holder, relation) end
+
+---@param relation orrery.ComponentLike
+---@param target orrery.Target?
+---@return orrery.Entities
+function world:holders(relation, target) end
+
+---@param entity orrery.Entity?
+---@param relation? orrery.ComponentLike
+---@return orrery.Entities
+function world:ancestors(entity, relation) end
+
+---@param entity orrery.Entity?
+---@param relation? orrery.ComponentLike
+---@return orrery.Entities
+function world:descendants(entity, relation) end
+
+---@param entity orrery.Entity?
+---@return orrery.Entity?
+function world:parent(entity) end
+
+---@param entity orrery.Entity?
+---@return orrery.Entities
+function world:children(entity) end
+
+---@param entity orrery.Entity
+---@param name string
+function world:set_name(entity, name) end
+
+---@param entity orrery.Entity?
+---@return string?
+function world:name(entity) end
+
+---@param path string
+---@param from? orrery.Entity
+---@return orrery.Entity?
+function world:lookup(path, from) end
+
+---@param parent orrery.Entity
+---@param name string
+---@return orrery.Entity?
+function world:child(parent, name) end
+
+---@param query string
+---@return orrery.Entities
+function world:select(query) end
+
+---@param query string
+---@return integer
+function world:count(query) end
+
+---@param entity orrery.Entity?
+---@param query string
+---@return boolean
+function world:matches(entity, query) end
+
+---@param query string
+---@param run fun(entity: orrery.Entity, ...: any)
+function world:each(query, run) end
+
+---@param x number
+---@param y number
+---@param radius number
+---@overload fun(self: orrery.World, x: number, y: number, z: number, radius: number): orrery.Entities
+---@return orrery.Entities
+function world:near(x, y, radius) end
+
+---The lowest corner and then the highest, of two or three numbers each.
+---@param ... number
+---@return orrery.Entities
+function world:in_box(...) end
+
+---@param ray orrery.Ray
+---@return { entity: orrery.Entity, distance: number }[]
+function world:cast_ray(ray) end
+
+---@param event orrery.EventLike
+---@param args? orrery.Value
+---@param audience? orrery.Audience
+function world:emit(event, args, audience) end
+
+---@param event orrery.EventLike
+---@param args? orrery.Value
+---@param audience? orrery.Audience
+function world:queue(event, args, audience) end
+
+---@param ticks integer
+---@param event orrery.EventLike
+---@param args? orrery.Value
+---@param audience? orrery.Audience
+---@return orrery.Entity timer
+function world:after(ticks, event, args, audience) end
+
+---@param timer orrery.Entity?
+function world:cancel(timer) end
+
+---@param timer orrery.Entity?
+---@return integer
+function world:ticks_left(timer) end
+
+---@param name string
+---@param enabled? boolean
+function world:enable_system(name, enabled) end
+
+---@param name string
+---@return boolean
+function world:system_enabled(name) end
+
+---@param name string
+function world:open_layer(name) end
+
+---@param name string
+function world:close_layer(name) end
+
+---@param name string
+---@return boolean
+function world:layer_is_open(name) end
+
+---@param entity orrery.Entity
+---@param name string?
+function world:set_layer(entity, name) end
+
+---@param entity orrery.Entity?
+---@return string?
+function world:layer_of(entity) end
+
+---@param id integer
+---@return orrery.Client?
+function world:client(id) end
+
+---Those who are present, by id.
+---@return orrery.Client[]
+function world:clients() end
+
+---@param entity orrery.Entity?
+---@return orrery.Client?
+function world:owner(entity) end
+
+---@param viewer orrery.Holder
+---@param around orrery.Entity
+---@param radius number
+---@param margin? number
+---@return orrery.Entity view
+function world:view(viewer, around, radius, margin) end
+
+---@param viewer orrery.Holder
+---@param ... number
+---@return orrery.Entity view
+function world:view_box(viewer, ...) end
+
+---@param view orrery.Entity
+function world:remove_view(view) end
+
+---@param viewer orrery.Holder
+---@param entity orrery.Entity
+---@param shown? boolean
+function world:show(viewer, entity, shown) end
+
+---@param entity orrery.Entity
+---@param visible? boolean
+function world:always_visible(entity, visible) end
+
+---As math.random.
+---@param low? integer
+---@param high? integer
+---@return number
+function world:random(low, high) end
+
+---@param low number
+---@param high number
+---@return number
+function world:random_between(low, high) end
+
+---@return number
+function world:random_normal() end
+
+---In [0, 1), from the seed, the tick, the system, the entity and the number alone.
+---@param number? integer
+---@return orrery.Numbers
+function world:draw(number) end
+
+function world:sync() end
+
+function world:clear() end
+
+---@return string
+function world:hash() end
+
+---Like pcall, and an error undoes what the function did.
+---@param run fun(): ...
+---@return boolean
+---@return any ...
+function world:transaction(run) end
+
+---Any other field is the game's own, and is kept in the world: a number, a string or a boolean.
+---@class orrery.Client
+---@field id integer
+---@field entity orrery.Entity
+---@field present boolean
+---@field [string] any
+local client = {}
+
+---@param entity orrery.Entity
+function client:own(entity) end
+
+---@param around orrery.Entity
+---@param radius number
+---@param margin? number
+---@return orrery.Entity view
+function client:view(around, radius, margin) end
+
+---@param ... number
+---@return orrery.Entity view
+function client:view_box(...) end
+
+---@param entity orrery.Entity
+---@param shown? boolean
+function client:show(entity, shown) end
+
+---@param entity orrery.Entity
+---@param hidden? boolean
+function client:hide(entity, hidden) end
+
+---@param group orrery.Entity
+---@param member? boolean
+function client:join_group(group, member) end
+
+---@param event orrery.EventLike
+---@param args? orrery.Value
+function client:send(event, args) end
+
+---@param reason? string
+function client:kick(reason) end
+
+---Keeps its id and data for when it joins again.
+function client:remember() end
+
+---One number for each entity.
+---@class orrery.Column
+---@operator add(orrery.Numbers): orrery.Column
+---@operator sub(orrery.Numbers): orrery.Column
+---@operator mul(orrery.Numbers): orrery.Column
+---@operator div(orrery.Numbers): orrery.Column
+---@operator idiv(orrery.Numbers): orrery.Column
+---@operator mod(orrery.Numbers): orrery.Column
+---@operator pow(orrery.Numbers): orrery.Column
+---@operator band(orrery.Numbers): orrery.Column
+---@operator bor(orrery.Numbers): orrery.Column
+---@operator unm: orrery.Column
+---@operator bnot: orrery.Column
+local column = {}
+
+---@param other orrery.Numbers
+---@return orrery.Column
+function column:lt(other) end
+
+---@param other orrery.Numbers
+---@return orrery.Column
+function column:le(other) end
+
+---@param other orrery.Numbers
+---@return orrery.Column
+function column:gt(other) end
+
+---@param other orrery.Numbers
+---@return orrery.Column
+function column:ge(other) end
+
+---@param other orrery.Numbers
+---@return orrery.Column
+function column:eq(other) end
+
+---@param other orrery.Numbers
+---@return orrery.Column
+function column:ne(other) end
+
+---@generic T: orrery.Numbers
+---@param number T
+---@param low orrery.Numbers
+---@param high orrery.Numbers
+---@return T
+function math.clamp(number, low, high) end
+
+---@alias orrery.TestBody fun(world: orrery.World, server: orrery.Server)
+
+---`local test = require "orrery.test" --[[@as orrery.Test]]`
+---@class orrery.Test
+---@overload fun(name: string, run: orrery.TestBody)
+---@overload fun(name: string, options: { params?: table, seed?: integer, rate?: number }, run: orrery.TestBody)
+local test = {}
+
+---@param actual any
+---@param expected any
+function test.equal(actual, expected) end
+
+---@param actual number
+---@param expected number
+---@param tolerance? number
+function test.near(actual, expected, tolerance) end
+
+---@param part_of_the_message string
+---@param run function
+---@param ... any
+function test.fails(part_of_the_message, run, ...) end
+
+---@class orrery.Server
+local server = {}
+
+---@param args? orrery.Value
+---@param guest? string
+---@return orrery.Client
+function server:join(args, guest) end
+
+---@param client orrery.Client
+---@param command string
+---@param args? orrery.Value
+---@return any result
+function server:send(client, command, args) end
+
+---@param count? integer
+function server:tick(count) end
+
+---@param client orrery.Client
+function server:leave(client) end
+
+---@param client orrery.Client
+function server:drop(client) end
+
+---@param client orrery.Client
+function server:resume(client) end
+
+---Those sent since the last call.
+---@param only? orrery.EventLike
+---@return { name: string, args: orrery.Value, about?: orrery.Entity, to?: orrery.Client }[]
+function server:events(only) end
+
+---The game's, since the last call. One that is not taken fails the test.
+---@return string[]
+function server:errors() end
+
+---@param client orrery.Client
+---@return string?
+function server:kick_reason(client) end
+
+return game

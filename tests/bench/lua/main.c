@@ -1,0 +1,168 @@
+// What a Lua system costs, beside the same system in C and a bare Lua loop. Each figure is the best
+// of several rounds, in which the forms take turns; each is checked by how far the entities went.
+#include "bare.h"
+
+#include <lua/lua_game.h>
+#include <orrery/rehearsal.h>
+#include <orrery/vectorize.h>
+#include <support/memory.h>
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#define RATE_HZ 32.0
+#define X_SPEED 3.0F
+#define Y_SPEED (-4.0F)
+#define CRUISE_SPEED 4.0F
+
+enum {
+    ROUNDS = 9
+};
+
+typedef struct {
+    float x;
+    float y;
+} vector;
+
+ORR_VECTORIZED static void move(orr_chunk *chunk) {
+    vector *restrict position = orr_column(chunk, 0);
+    const vector *restrict velocity = orr_column(chunk, 1);
+    for (uint32_t i = 0; i < chunk->count; i++) {
+        position[i].x += velocity[i].x * chunk->dt;
+        position[i].y += velocity[i].y * chunk->dt;
+    }
+}
+
+ORR_VECTORIZED static void cruise(orr_chunk *chunk) {
+    vector *restrict position = orr_column(chunk, 0);
+    const vector *restrict velocity = orr_column(chunk, 1);
+    for (uint32_t i = 0; i < chunk->count; i++) {
+        float share =
+            CRUISE_SPEED / sqrtf(velocity[i].x * velocity[i].x + velocity[i].y * velocity[i].y);
+        float step = chunk->dt * (share < 1 ? share : 1);
+        position[i].x += velocity[i].x * step;
+        position[i].y += velocity[i].y * step;
+    }
+}
+
+typedef struct {
+    const char *title;
+    const char *system; // NULL: the bare loop
+    uint32_t visits;    // of an entity, in a round
+    int peer;           // the row that it is compared with, counted back from it
+    double target;
+    double speed; // as a share of the velocity
+} form;
+
+static const form forms[] = {
+    {"move, bare Lua loop", NULL, 500000, .speed = 1},
+    {"move, Lua per entity", "move_entities", 500000, 1, 1.5, 1},
+    {"move, C", "move_c", 50000000, .speed = 1},
+    {"move, Lua columns", "move_columns", 50000000, 1, 3, 1},
+    {"cruise, C", "cruise_c", 20000000, .speed = 0.8},
+    {"cruise, Lua columns", "cruise_columns", 20000000, 1, .speed = 0.8},
+};
+
+static _Noreturn void fail(const char *what, const char *why) {
+    fprintf(stderr, "%s: %s\n", what, why);
+    exit(EXIT_FAILURE);
+}
+
+static double cpu_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+// Adds the positions up, and sends them back to the origin.
+static void collect(orr_chunk *chunk) {
+    vector *position = orr_column(chunk, 0);
+    for (uint32_t i = 0; i < chunk->count; i++) {
+        *(double *)chunk->context += position[i].x + position[i].y;
+        position[i] = (vector){0};
+    }
+}
+
+static double time_form(const form *timed, orr_rehearsal *rehearsal, uint32_t count) {
+    orr_world *world = orr_rehearsal_world(rehearsal);
+    uint32_t ticks = ORR_MAX(timed->visits / count, 1);
+    double sum = 0;
+    double elapsed_ns;
+    if (timed->system) {
+        orr_enable_system(world, timed->system, true);
+        double start_ns = cpu_ns();
+        orr_rehearse_ticks(rehearsal, ticks);
+        elapsed_ns = cpu_ns() - start_ns;
+        orr_enable_system(world, timed->system, false);
+        orr_visit(world, "Position", collect, &sum);
+    } else {
+        lua_State *lua = open_bare(count, X_SPEED, Y_SPEED);
+        double start_ns = cpu_ns();
+        for (uint32_t i = 0; i < ticks; i++) {
+            step_bare(lua, 1 / RATE_HZ);
+        }
+        elapsed_ns = cpu_ns() - start_ns;
+        sum = sum_bare(lua);
+        lua_close(lua);
+    }
+    double expected = (X_SPEED + Y_SPEED) * timed->speed / RATE_HZ * ticks * count;
+    if (fabs(sum / expected - 1) > 1e-3) {
+        fail(timed->title, "the entities are not where they should be");
+    }
+    return elapsed_ns / ticks / count;
+}
+
+static void time_all(const orr_lua_game *game, uint32_t count) {
+    orr_error error;
+    orr_rehearsal *rehearsal = orr_create_rehearsal(
+        &(orr_rehearsal_desc){orr_lua_rules(game), .rate_hz = RATE_HZ}, &error);
+    if (!rehearsal) {
+        fail("game.lua", error.message);
+    }
+    orr_world *world = orr_rehearsal_world(rehearsal);
+    const char *query = "Position, const Velocity";
+    orr_add_system(world, &(orr_system_desc){"move_c", query, move, .disabled = true});
+    orr_add_system(world, &(orr_system_desc){"cruise_c", query, cruise, .disabled = true});
+    orr_spawn_many(world, count,
+                   ORR_VALUES({orr_find_component(world, "Position")},
+                              {orr_find_component(world, "Velocity"), &(vector){X_SPEED, Y_SPEED}}),
+                   NULL);
+    orr_sync(world);
+
+    double best[ORR_COUNT_OF(forms)];
+    for (int round = 0; round < ROUNDS; round++) {
+        for (size_t i = 0; i < ORR_COUNT_OF(forms); i++) {
+            double each_ns = time_form(&forms[i], rehearsal, count);
+            best[i] = round == 0 ? each_ns : fmin(best[i], each_ns);
+        }
+    }
+    printf("%u entities, in ns for each\n", count);
+    for (size_t i = 0; i < ORR_COUNT_OF(forms); i++) {
+        printf("  %-22s %8.2f", forms[i].title, best[i]);
+        double ratio = best[i] / best[i - (size_t)forms[i].peer];
+        if (forms[i].peer) {
+            printf("  %5.2fx the row above", ratio);
+        }
+        if (forms[i].target != 0) {
+            printf(" (at most %gx: %s)", forms[i].target,
+                   ratio <= forms[i].target ? "met" : "MISSED");
+        }
+        printf("\n");
+    }
+    orr_destroy_rehearsal(rehearsal);
+}
+
+int main(void) {
+    orr_error error;
+    orr_lua_game *game = orr_load_lua(&(orr_lua_desc){BENCH_FOLDER}, &error);
+    if (!game) {
+        fail("game.lua", error.message);
+    }
+    for (uint32_t count = 10000; count <= 1000000; count *= 10) {
+        time_all(game, count);
+    }
+    orr_unload_lua(game);
+    return 0;
+}

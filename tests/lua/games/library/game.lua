@@ -1,0 +1,1 @@
+-- Nothing but the standard library is tested here.

@@ -1,0 +1,100 @@
+#include "fixture.h"
+
+#include <sim/sim.h>
+
+#include <pthread.h>
+
+TestSuite(budgets, .init = enter_folder, .fini = leave_folder, .timeout = 120);
+
+Test(budgets, nothing_escapes_the_time_budget) {
+    const char *message = "game.lua:3: system \"s\", entity 2: it ran out of time";
+    assert_system_fails(
+        "game.budget { seconds = 0.03 } local function spin() while true do end end",
+        MISTAKES({"while true do end", message},
+                 {"while true do pcall(function() while true do end end) end", message},
+                 {"xpcall(function() while true do end end, spin)", message},
+                 {"xpcall(error, function() while true do end end)", message},
+                 {"local _ <close> = setmetatable({}, { __close = spin }) spin()", "out of time"},
+                 {"error(setmetatable({}, { __tostring = spin }))", "out of time"},
+                 {"('a'):rep(40):find(('a*'):rep(40) .. 'b')", message},
+                 {"('('):rep(1e6):gsub('%b()', '')", message},
+                 {"world:each('Speed', function() while true do end end)", message},
+                 {"table.move({}, 1, 1 << 50, 2)", "too many items"},
+                 {"table.insert(setmetatable({}, { __len = function() return 1 << 50 end }), 1, 1)",
+                  "too many items"}));
+    assert_refused(MISTAKES(
+        {"game.budget { seconds = 0.01 }\nrepeat until false", "game.lua:2: it ran out of time"}));
+}
+
+Test(budgets, nothing_escapes_the_memory_budget) {
+    const char *message =
+        "game.lua:3: system \"s\", entity 2: it ran out of memory: a script has 2";
+    assert_system_fails(
+        "game.budget { megabytes = 2, seconds = 60 }",
+        MISTAKES({"local t = {} while true do t = { t } end", message},
+                 {"local t = {} while true do pcall(function() t = { t } end) end", message},
+                 {"local s = 'x' while true do s = s .. s end", "out of memory"},
+                 {"pcall(string.rep, 'x', 1 << 30) error('caught')", "out of memory"},
+                 {"world:spawn_many(1 << 27, {})", "out of memory"}));
+}
+
+Test(budgets, garbage_does_not_count) {
+    play played;
+    start_play(
+        &played,
+        "game.budget { megabytes = 2, seconds = 60 } local kept = ('x'):rep(1400000)\n"
+        "game.system('s', function() for i = 1, 200 do local _ = kept:sub(-99999 - i) end end)");
+    orr_rehearse_ticks(played.rehearsal, 2);
+    cr_assert_eq(played.mistake_count, 0, "%s", played.first_mistake.message);
+    end_play(&played);
+}
+
+static void *tick_once(void *rehearsal) {
+    orr_rehearse_ticks(rehearsal, 1);
+    return NULL;
+}
+
+Test(budgets, an_overrun_ends_its_system_for_the_tick_on_any_thread) {
+    play played;
+    start_play(&played,
+               "game.budget { seconds = 0.2 } game.component('A')\n"
+               "game.on_start(function(world) world:spawn_many(5000, { A = {} }) end)\n"
+               "game.system('stuck', 'A', function(world) while world.tick < 3 do end end)\n"
+               "game.system('next', function(world) print(world.tick) end)");
+    for (uint64_t tick = 1; tick <= 2; tick++) {
+        pthread_t thread;
+        cr_assert(pthread_create(&thread, NULL, tick_once, played.rehearsal) == 0);
+        pthread_join(thread, NULL);
+        cr_assert(orr_take_discontinuity(orr_rehearsal_sim(played.rehearsal)));
+        cr_assert_eq(played.mistake_count, tick);
+    }
+    cr_assert_str_eq(played.printed, "1\n2\n");
+    end_play(&played);
+}
+
+Test(budgets, an_overrun_within_a_call_is_told_once_and_ends_both) {
+    play played;
+    start_play(&played,
+               "game.budget { seconds = 0.03 }\n"
+               "game.on(game.signal('Ping'), function() while true do end end)\n"
+               "game.system('s', function(world) world:emit('Ping') print('went on') end)");
+    orr_rehearse_ticks(played.rehearsal, 1);
+    cr_assert_eq(played.mistake_count, 1);
+    assert_holds(played.first_mistake.message,
+                 "game.lua:2: receiver of \"Ping\": it ran out of time");
+    cr_assert_str_empty(played.printed);
+    end_play(&played);
+}
+
+Test(budgets, a_command_that_overruns_is_rejected_and_the_next_runs) {
+    play played;
+    start_play(
+        &played,
+        "game.budget { seconds = 0.03 }\n"
+        "game.command('c', { stuck = 'bool' }, function(_, _, args) while args.stuck do end end)");
+    uint32_t client = orr_rehearse_join(played.rehearsal, NULL, NULL, &(orr_error){0});
+    const orr_answer *answer = orr_rehearse_command(played.rehearsal, client, "c", &(bool){true});
+    assert_holds(answer->error.message, "out of time");
+    cr_assert_eq(orr_rehearse_command(played.rehearsal, client, "c", NULL)->error.code, ORR_OK);
+    end_play(&played);
+}

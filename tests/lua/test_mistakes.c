@@ -1,0 +1,179 @@
+// What a script is told when it goes wrong.
+#include "fixture.h"
+
+TestSuite(mistakes, .init = enter_folder, .fini = leave_folder);
+
+Test(mistakes, in_declarations) {
+    assert_refused(MISTAKES(
+        {"\nx = = 1", "game.lua:2: unexpected symbol"},
+        {"game.componnet('A')",
+         "game.lua:1: game has no \"componnet\" (did you mean \"component\"?)"},
+        {"local Speed = {} return Sped.x", "(global 'Sped') (did you mean \"Speed\"?)"},
+        {"game.component('Velocity')\ngame.system('move', 'Velocty', print)",
+         "game.lua:2: system \"move\": unknown component \"Velocty\" (did you mean \"Velocity\"?)"},
+        {"game.component('A', { x = 'float' })", "float"},
+        {"game.component('A', { 'x' })", "needs a name and a type"},
+        {"game.component('A', nil, { spacial = true })", "(did you mean \"spatial\"?)"},
+        {"game.component('A', nil, { replicate = 'own' })", "it can be all, owner or none"},
+        {"game.component('A', { x = 'u8' }, { defaults = { x = 256 } })",
+         "expected 0 to 255, got 256"},
+        {"game.component('A', { x = 'u8' }, { merge = { y = 'sum' } })", "A has no field \"y\""},
+        {"game.component('A', { x = { 'u8', max = 1 } })", "are for commands, joins and events"},
+        {"local f = {} for i = 1, 65 do f['f' .. i] = 'u8' end game.component('A', f)",
+         "at most 64"},
+        {"game.component('Tag') game.system('s', 'Tag', function(w, e, tag) end)",
+         "a tag or a `!`"},
+        {"game.system('s', 'Name')", "function expected"},
+        {"game.column_system('s', '?Name', print)", "no optional terms"},
+        {"game.on_start(print) game.on_start(print)", "a game has one on_start"},
+        {"game.on(game.Name, print)", "is a component, not an event"},
+        {"local p = {} p.children = { p } game.prefab('p', p)", "does one hold itself?"},
+        {"game.param('p', {})", "a default number, flag or string"},
+        {"math.random()", "do this in game.on_start"},
+        {"game.reject('no')", "only a command or a join"}, {"error({})", "game.lua:1: table"},
+        {"error(setmetatable({}, { __tostring = error }))", "game.lua"}));
+}
+
+Test(mistakes, in_systems) {
+    assert_system_fails(
+        "",
+        MISTAKES(
+            {"error('oh')", "game.lua:3: system \"s\", entity 2: oh"},
+            {"error('oh', 0)", "game.lua:3: system \"s\", entity 2: oh"},
+            {"position.z = 1", "Position has no field \"z\""},
+            {"return speed.valeu", "(did you mean \"value\"?)"},
+            {"return positon.x", "unknown variable \"positon\" (did you mean \"position\"?)"},
+            {"world:get(entity, Positon)", "(did you mean \"Position\"?)"},
+            {"world:spwan()", "world has no \"spwan\" (did you mean \"spawn\"?)"},
+            {"return math.flor(1)", "(did you mean \"floor\"?)"},
+            {"world.spawn {}", "with a colon"},
+            {"world:spawn { Positon = {} }", "(did you mean \"Position\"?)"},
+            {"world:spawn { Position }", "components go by name"},
+            {"world:spawn { Position = { x = 1, zz = 1, z = 1 } }", "has no field \"z\""},
+            {"world:spawn { ChildOf = 999 }", "is not a living entity"},
+            {"world:spawn('nothing')", "nothing"},
+            {"position.x = '1'", "Position.x (f32): expected a number, got \"1\""},
+            {"world:set(entity, Speed, { value = 1.5 })", "expected a whole number, got 1.5"},
+            {"world:set(entity, Speed, 1)", "expected a table of its fields"},
+            {"world:set(nil, Speed)", "expected an entity, got nil"},
+            {"world:set(999, Speed)", "game.lua:3: system \"s\", entity 2: "},
+            {"world:set_name(entity, '\\255')", "UTF-8"},
+            {"speed.value = 1", "cannot write Speed.value: it is read-only here"},
+            {"world:get(entity, Position).x = 1", "use world:set(entity, Position, { x = ... })"},
+            {"return Position.x", "is the component itself"}, {"world:sync()", "cannot sync"},
+            {"world:after(1, print)", "a timer fires a signal"},
+            {"world:each('Speed', function()\nerror('inner') end)",
+             "game.lua:4: system \"s\", entity 2: inner"},
+            {"game.component('Late')", "only while the game loads"},
+            {"require 'late'", "only while the game loads"},
+            {"local function f() return 1 + f() end f()", "stack overflow"},
+            {"local function f() world:each('Speed', f) end f()", "stack overflow"}));
+}
+
+Test(mistakes, state_outside_the_world) {
+    assert_system_fails("count = 0",
+                        MISTAKES({"count = count + 1", "cannot set the global count after the game "
+                                                       "has loaded: state belongs in the world"},
+                                 {"fresh = 1", "the global fresh"}, {"_G.fresh = 1", "the global"},
+                                 {"rawset(_G, 'fresh', 1)", "the global"},
+                                 {"world.fresh = 1", "cannot set world.fresh"},
+                                 {"game.fresh = 1", "cannot set game.fresh"},
+                                 {"setmetatable(_G, nil)", "protected metatable"}));
+}
+
+Test(mistakes, the_machine_is_out_of_reach) {
+    assert_refused(MISTAKES(
+        {"os.time()", "a game has no \"os\": take the time from world.tick"},
+        {"io.write('')", "no \"io\""}, {"load('')", "no \"load\""},
+        {"dofile('x')", "no \"dofile\""}, {"collectgarbage()", "no \"collectgarbage\""},
+        {"coroutine.wrap(print)", "cannot be saved"}, {"debug.sethook()", "no \"debug\""},
+        {"require 'os'", "cannot require"}, {"return ('').dump(print)", "string has no \"dump\""},
+        {"math.randomseed(1)", "--seed"}, {"math.sinh(1)", "math has no"},
+        {"setmetatable({}, { __gc = print })", "no __gc"},
+        {"setmetatable({}, { __mode = 'k' })", "__mode"}));
+}
+
+Test(mistakes, references_kept_past_their_call) {
+    const char *kept = "kept past its call";
+    assert_system_fails(
+        "local kept",
+        MISTAKES(
+            {"if kept then return kept.x end kept = position", kept},
+            {"if kept then kept.x = 1 end kept = position", kept},
+            {"if kept then return kept.x end kept = world:get(entity, Position)", kept},
+            {"if kept then world:spawn { Position = kept } end kept = position", kept},
+            {"world:each('Speed', function(_, inner) kept = inner end) return kept.value", kept}));
+}
+
+Test(mistakes, a_reference_does_not_slide_to_the_next_entity) {
+    play played;
+    start_play(&played, "game.component('A', { x = 'f32' }) local last\n"
+                        "game.on_start(function(world) world:spawn_many(2, { A = {} }) end)\n"
+                        "game.system('s', 'A', function(_, _, a) last = last or a last.x = 1 end)");
+    orr_rehearse_ticks(played.rehearsal, 1);
+    assert_holds(played.first_mistake.message, "entity 3: this reference");
+    end_play(&played);
+}
+
+Test(mistakes, in_columns) {
+    assert_system_fails(
+        "game.component('Big', { id = 'u64' }) local kept, body\n"
+        "game.column_system('c', 'Position, const Speed', function(...) if body then body(...) end "
+        "end)",
+        MISTAKES(
+            {"body = function(_, p) if p.x < 1 then end end", "game.where(a:lt(b)"},
+            {"body = function(_, p) return p.x == p.y end", "game.where(a:lt(b)"},
+            {"body = function(_, p, s) s.value = 1 end", "read-only"},
+            {"body = function(_, p) p.x = p.x + nil end", "expected a number or a column"},
+            {"body = function(_, p) p.z = 1 end", "system \"c\": Position has no field"},
+            {"body = function(_, p) for _ = 1, 2000 do p.x = -p.x end end", "at most 1024"},
+            {"body = function(_, p) kept = p.x end return kept and -kept", "kept past its call"},
+            {"return math.sqrt(Position)", "expected a number"}));
+}
+
+Test(mistakes, cost_one_entity_its_turn_and_are_each_counted) {
+    play played;
+    start_play(&played, "game.component('A', { turns = 'u32' })\n"
+                        "game.on_start(function(world) world:spawn_many(10, { A = {} }) end)\n"
+                        "game.system('s', 'A', function(_, entity, a)\n"
+                        "  assert(entity % 2 == 1) a.turns = a.turns + 1 end)");
+    orr_rehearse_ticks(played.rehearsal, 3);
+    cr_assert_eq(played.mistake_count, 15);
+    orr_component a = orr_find_component(played.world, "A");
+    for (orr_entity entity = 2; entity < 12; entity++) {
+        cr_assert_eq(*(const uint32_t *)orr_get(played.world, entity, a), entity % 2 ? 3 : 0);
+    }
+    end_play(&played);
+}
+
+Test(mistakes, in_callbacks_leave_the_core_whole) {
+    assert_system_fails(
+        "game.hook('Name', { on_set = function() error('h') end })"
+        "game.on(game.signal('Ping'), function(_, args) return args.x end)"
+        "game.prefab('p', { on_spawned = function() error('p') end })"
+        "game.layer('l', { set_up = function() error('l') end })"
+        "game.component('M', { n = 'u8' }, { merge = function() math.random() end })",
+        MISTAKES({"world:set_name(entity, 'a')", "on_set of hook \"Name\", entity 2: h"},
+                 {"world:emit('Ping')", "receiver of \"Ping\": Ping has no field \"x\""},
+                 {"world:spawn('p')", "on_spawned of prefab \"p\", entity"},
+                 {"world:open_layer('l')", "set_up of layer \"l\": l"},
+                 {"world:set(entity, 'M') world:replace(entity, 'M') world:replace(entity, 'M')",
+                  "merge of \"M\": a merge cannot use the world"}));
+}
+
+Test(mistakes, in_a_command_undo_it) {
+    play played;
+    start_play(&played,
+               "game.command('typo', function(world, client) world:spawn() client:kik() end)\n"
+               "game.command('loop', function() local t = {} t[1] = t return t end)");
+    uint32_t client = orr_rehearse_join(played.rehearsal, NULL, NULL, &(orr_error){0});
+    uint64_t before = orr_hash(played.world);
+    const orr_answer *answer = orr_rehearse_command(played.rehearsal, client, "typo", NULL);
+    cr_assert_eq(answer->error.code, ORR_REJECTED);
+    assert_holds(answer->error.message, "game.lua:1: command \"typo\": ");
+    assert_holds(answer->error.message, "(did you mean \"kick\"?)");
+    answer = orr_rehearse_command(played.rehearsal, client, "loop", NULL);
+    assert_holds(answer->error.message, "does one hold itself?");
+    cr_assert_eq(orr_hash(played.world), before);
+    end_play(&played);
+}
