@@ -1,5 +1,3 @@
 add_subdirectory(ecs)
 add_subdirectory(server)
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/lua/CMakeLists.txt)
-    add_subdirectory(lua)
-endif()
+add_subdirectory(lua)

@@ -153,7 +153,7 @@ Test(mistakes, in_callbacks_leave_the_core_whole) {
         "game.prefab('p', { on_spawned = function() error('p') end })"
         "game.layer('l', { set_up = function() error('l') end })"
         "game.component('M', { n = 'u8' }, { merge = function() math.random() end })",
-        MISTAKES({"world:set_name(entity, 'a')", "on_set of hook \"Name\", entity 2: h"},
+        MISTAKES({"world:set_name(entity, 'a')", "on_set of hook \"Name\", entity 4: h"},
                  {"world:emit('Ping')", "receiver of \"Ping\": Ping has no field \"x\""},
                  {"world:spawn('p')", "on_spawned of prefab \"p\", entity"},
                  {"world:open_layer('l')", "set_up of layer \"l\": l"},

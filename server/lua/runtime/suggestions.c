@@ -31,6 +31,10 @@ void script__consider_components(const orr_world *world, orr_suggestion *suggest
 void script__consider_variables(lua_State *lua, orr_suggestion *suggestion) {
     lua_Debug caller;
     const char *name;
+    // Suggestions ignore case, and the first of two equals wins.
+    if (suggestion->wanted.text[0] >= 'A' && suggestion->wanted.text[0] <= 'Z') {
+        script__consider_components(script__of(lua)->world, suggestion);
+    }
     if (lua_getstack(lua, 1, &caller)) {
         for (int i = 1; (name = lua_getlocal(lua, &caller, i)); i++) {
             orr_consider(suggestion, name);
@@ -43,7 +47,6 @@ void script__consider_variables(lua_State *lua, orr_suggestion *suggestion) {
         }
         lua_pop(lua, 1);
     }
-    script__consider_components(script__of(lua)->world, suggestion);
     script__push_slot(lua, SCRIPT__GLOBALS);
     script__consider_keys(lua, -1, suggestion);
     lua_pop(lua, 1);

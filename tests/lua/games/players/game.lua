@@ -38,7 +38,9 @@ game.command("describe", function(world, client)
   return { client = client, [1] = { true, 0.5, "\255", {} }, what = Position, all = world:select("Name") }
 end)
 
-game.command("whisper", { to = "u32" }, function(world, _, args) world:client(args.to):send(Whisper, { text = "hi" }) end)
+game.command("whisper", { to = "u32" }, function(world, _, args)
+  world:client(args.to):send(Whisper, { text = "hi" })
+end)
 game.command("quit", function(_, client) client:kick("as you wish") end)
 
 -- Two hooks of one round write to the same client, and neither write may be lost.

@@ -1,0 +1,114 @@
+"""Lua games on the real server."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from harness.programs import complaint, orrery, run, simulate
+
+ROOT = Path(__file__).resolve().parents[2]
+ARENA = ROOT / "examples/arena"
+CHECK = "--check-determinism"
+
+
+def play_a_match(serve, game):
+    server = serve(game, "--record", "match.orr")
+    url = f"tcp://127.0.0.1:{server.port}"
+    for command in "steer", "fire":
+        bots = "--clients", 20, "--commands", 10, "--seconds", 0.5, "--command", command
+        run("orreryctl", "--url", url, "load", *bots)
+    server.stop()
+    assert "error" not in server.log()
+
+
+def test_an_arena_match_verifies_in_a_new_process(serve):
+    play_a_match(serve, ARENA)
+    assert "match every recorded hash" in orrery("verify", "match.orr", "--game", ARENA, CHECK)
+
+
+def test_the_check_names_the_arena_system_with_a_planted_upvalue(serve):
+    combat = Path(shutil.copytree(ARENA, "arena"), "combat.lua")
+    honest = "  position.x = position.x + velocity.x * world.dt\n"
+    assert honest in combat.read_text()
+    guilty = "  wind = wind + 0.01\n  position.x = position.x + velocity.x * world.dt + wind\n"
+    combat.write_text("local wind = 0\n" + combat.read_text().replace(honest, guilty))
+    play_a_match(serve, "arena")
+    said = complaint(1, "verify", "match.orr", "--game", "arena", CHECK)
+    assert 'system "fly" is not deterministic' in said
+
+
+def test_arena_carries_on_from_a_save_as_if_it_had_not_stopped():
+    whole = simulate(ARENA, "--ticks", 300)
+    simulate(ARENA, "--ticks", 130, "--save", "half.orr")
+    assert simulate(ARENA, "--from", "half.orr", "--ticks", 170) == whole
+
+
+def test_a_client_plays_the_coin_game(serve):
+    server = serve(ROOT / "tests/lua/games/coins/game.lua", "--set", "coins=2000")
+    player = server.join()
+    assert player.refusal("cmd", "too fast", name="steer", args={"x": 1, "y": 1}) == "rejected"
+    player.result("cmd", name="steer", args={"x": 1, "y": 0})
+    player.until(lambda: player.entities[player.avatar]["Wallet"]["coins"] > 11)
+    assert "Velocity" not in player.entities[player.avatar]
+    assert 100 < len(player.entities) < 400
+
+
+VIEWS = """
+local game = require "orrery"
+game.component("Position", { x = "f32", y = "f32" }, { spatial = true })
+game.on_start(function(world)
+  for x = 0, 90, 10 do world:spawn { Position = { x = x }, Name = { name = tostring(x) } } end
+end)
+game.on_join(function(world, client)
+  local function at(x) return world:lookup(tostring(x)) end
+  client.view_id = client:view(at(0), 10)
+  client:view_box(25, -1, 35, 1)
+  client:show(at(40))
+  client:hide(at(10))
+  client.team = world:spawn()
+  client:join_group(client.team)
+  world:view(client.team, at(50), 1)
+  world:view_box(client.team, 55, -1, 65, 1)
+  world:show(client.team, at(70))
+  world:always_visible(at(80))
+end)
+game.command("undo", function(world, client)
+  world:remove_view(client.view_id)
+  client:show(world:lookup("40"), false)
+  client:join_group(client.team, false)
+  world:always_visible(world:lookup("80"), false)
+  return { done = true, list = { 1, 2.5, "three" } }
+end)
+"""
+
+
+def test_every_view_rule(serve):
+    Path("views.lua").write_text(VIEWS)
+    player = serve("views.lua").join()
+
+    def seen():
+        return sorted(h["Position"]["x"] for h in player.entities.values() if "Position" in h)
+
+    assert seen() == [0, 30, 40, 50, 60, 70, 80]
+    assert player.result("cmd", name="undo", args={}) == {"done": True, "list": [1, 2.5, "three"]}
+    assert seen() == [30]
+
+
+@pytest.mark.parametrize("runaway", ["", "hoard = { hoard }"])
+def test_the_server_outlives_a_runaway_system(serve, runaway):
+    Path("stuck.lua").write_text(f"""
+        local game = require "orrery"
+        game.budget {{ seconds = 0.2, megabytes = 2 }}
+        game.system("stuck", function() local hoard while true do {runaway} end end)
+    """)
+    server = serve("stuck.lua")
+    server.join().await_tick(10)
+    assert 'stuck.lua:4: system "stuck": it ran out of' in server.log()
+
+
+def test_parameters_are_typed():
+    players = ROOT / "tests/lua/games/players"
+    assert "add" in json.loads(orrery("schema", players))["commands"]
+    for setting, hint in ("count=1.5", "whole"), ("mode=x", "duel, teams"), ("sped=1", '"speed"'):
+        assert hint in complaint(2, "run", players, "--ticks", 1, "--set", setting)
