@@ -21,6 +21,7 @@ foreach(lang lua c)
         orrery_embed(${lang} ${path} ${folder}/${path})
     endforeach()
 endforeach()
+orrery_embed(lua orrery.d.lua ${PROJECT_SOURCE_DIR}/server/lua/orrery.d.lua)
 
 file(CONFIGURE OUTPUT templates.c @ONLY CONTENT
      "#include \"templates.h\"\n\nconst template_file cli__templates[] = {\n@rows@    {0},\n};\n")
