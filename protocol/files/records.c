@@ -92,3 +92,13 @@ bool orr_payload_is_intact(const orr_record *record) {
     return XXH3_64bits_withSeed(record->payload, record->payload_size, record->offset) ==
            record->checksum;
 }
+
+bool orr_find_intact_record(orr_file_bytes file, size_t offset, orr_record *record) {
+    for (; offset < file.size; offset++) {
+        if (orr_record_at(file, offset, record) == ORR_RECORD_WHOLE &&
+            orr_payload_is_intact(record)) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -166,6 +166,15 @@ const orr_field *orr_field_named(const orr_type *type, const msgpack_object *nam
     return NULL;
 }
 
+static const orr_field *heir_of(const orr_type *type, const msgpack_object *name) {
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        if (type->fields[i].was && orr_is_text(name, type->fields[i].was)) {
+            return &type->fields[i];
+        }
+    }
+    return NULL;
+}
+
 static bool read_named_fields(const orr_value_reader *reader, const orr_type *type,
                               const msgpack_object *map, void *value, orr_field_mask *given,
                               orr_error *error) {
@@ -175,6 +184,10 @@ static bool read_named_fields(const orr_value_reader *reader, const orr_type *ty
     }
     for (uint32_t i = 0; map && i < orr_key_count(map); i++) {
         const orr_field *field = orr_field_named(type, &map->via.map.ptr[i].key, error);
+        field = field || !reader->outdated ? field : heir_of(type, &map->via.map.ptr[i].key);
+        if (!field && reader->outdated) {
+            continue;
+        }
         if (!field) {
             return false;
         }

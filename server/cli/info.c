@@ -25,7 +25,9 @@ static json_t *describe(const saved_file *file, orr_world *world) {
         const char *name;
         json_t *value;
     } rows[] = {
-        {"kind", json_string(archive->recording ? "recording" : "snapshot")},
+        {"kind", json_string(archive->journal     ? "journal"
+                             : archive->recording ? "recording"
+                                                  : "snapshot")},
         {"format", json_integer(ORR_FORMAT_VERSION)},
         {"bytes", json_integer((json_int_t)file->bytes.size)},
         {"complete", json_boolean(!archive->cut_short)},

@@ -46,6 +46,6 @@ exit_code cli__run_command(const settings *values, orr_error *error) {
         orr_world *state = orr_sim_world(orr_live_sim(world.live));
         printf("tick %" PRIu64 " hash %016" PRIx64 "\n", orr_current_tick(state), orr_hash(state));
     }
-    cli__close_live_world(&world);
+    code = cli__close_live_world(&world, code, error);
     return code == FINE && !ran ? FAILED : code;
 }

@@ -59,6 +59,8 @@ exit_code cli__serve_game(const settings *values, orr_daemon_desc desc, orr_erro
         desc.live = world.live;
         desc.save_path = values->save;
         desc.record_path = values->record;
+        desc.data = world.data;
+        desc.recovery = &world.recovery;
         desc.code = world.code;
         desc.new_worlds = world.desc;
         desc.create_on_join = values->create_on_join;
@@ -67,8 +69,7 @@ exit_code cli__serve_game(const settings *values, orr_daemon_desc desc, orr_erro
         desc.check_determinism = values->check_determinism;
         code = run_daemon(values, desc, error);
     }
-    cli__close_live_world(&world);
-    return code;
+    return cli__close_live_world(&world, code, error);
 }
 
 exit_code cli__serve_command(const settings *values, orr_error *error) {

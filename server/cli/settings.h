@@ -37,6 +37,12 @@ typedef struct {
     uint64_t tick;
     const char *save;
     const char *record;
+    const char *data;
+    const char *sync;
+    double snapshot_seconds;
+    uint64_t kept_segments;
+    double unload_seconds;
+    uint64_t max_stored_worlds;
     const char *game;
     const char *lang;
     double speed;
@@ -56,6 +62,7 @@ typedef struct {
     bool create_on_join;
     bool watch;
     bool lossy;
+    bool accept_changes;
     bool check_determinism;
 } settings;
 

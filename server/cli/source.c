@@ -1,4 +1,5 @@
 #include "source.h"
+#include "data.h"
 
 #include <store/files.h>
 
@@ -92,7 +93,7 @@ static exit_code restore(const settings *values, const saved_file *file, live_wo
         return WRONG_USAGE;
     }
     orr_resimulation job = {
-        .world = world->desc.world, .tick = values->tick, .lossy = values->lossy};
+        .world = world->desc.world, .tick = values->tick, .load.lossy = values->lossy};
     *sim = cli__resimulate_file(file, world->code, &job, error);
     if (*sim && (cli__was_given(values, "seed") || cli__was_given(values, "set") ||
                  cli__was_given(values, "rate"))) {
@@ -127,6 +128,31 @@ static exit_code start(const settings *values, live_world *world, orr_sim **sim,
     return FINE;
 }
 
+// Leaves `sim` NULL if the data folder has no main world.
+static exit_code recover(const settings *values, live_world *world, orr_sim **sim,
+                         orr_error *error) {
+    if (!orr_is_folder(orr_make_path("%s/main", values->data).text)) {
+        return FINE;
+    }
+    world->code = cli__load_chosen_code(values, error);
+    if (!world->code) {
+        return exit_code_of(error);
+    }
+    world->desc.game = orr_code_game(world->code);
+    if (!orr_recover_world(&world->data, "main", &world->desc, &world->recovery, error)) {
+        return FAILED;
+    }
+    *sim = world->recovery.sim;
+    world->recovery.sim = NULL;
+    if (!*sim) {
+        orr_release_code(world->code);
+        world->code = NULL;
+    } else if (values->from) {
+        orr_log_line("warning", "--from is not used, since %s has the world already", values->data);
+    }
+    return FINE;
+}
+
 static exit_code check_usage(const settings *values, orr_error *error) {
     if (cli__was_given(values, "tick") && !values->from) {
         orr_set_error(error, ORR_BAD_ARGS, "--tick goes with --from");
@@ -152,7 +178,13 @@ exit_code cli__open_live_world(const settings *values, live_world *world, orr_er
     };
     orr_sim *sim = NULL;
     exit_code code = check_usage(values, error);
-    if (code == FINE) {
+    if (code == FINE && !cli__open_data(values, &world->data, error)) {
+        code = exit_code_of(error);
+    }
+    if (code == FINE && values->data) {
+        code = recover(values, world, &sim, error);
+    }
+    if (code == FINE && !sim) {
         code = (values->from ? load : start)(values, world, &sim, error);
     }
     if (code != FINE) {
@@ -163,7 +195,15 @@ exit_code cli__open_live_world(const settings *values, live_world *world, orr_er
     return world->live ? FINE : FAILED;
 }
 
-void cli__close_live_world(live_world *world) {
+exit_code cli__close_live_world(live_world *world, exit_code code, orr_error *error) {
+    orr_error problem;
+    bool stored = cli__close_data(&world->data, &problem);
+    orr_close_recovery(&world->recovery);
     orr_destroy_live(world->live);
     orr_release_code(world->code);
+    if (code == FINE && !stored) {
+        *error = problem;
+        return FAILED;
+    }
+    return code;
 }

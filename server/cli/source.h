@@ -4,6 +4,7 @@
 #include "commands.h"
 
 #include <daemon/log.h>
+#include <daemon/recovery.h>
 #include <history/live.h>
 #include <history/resimulate.h>
 
@@ -34,9 +35,13 @@ typedef struct {
     orr_live *live;
     orr_sim_desc desc; // from the flags
     orr_mistakes mistakes;
+    orr_data data;
+    orr_recovery recovery;
 } live_world;
 
-// As `serve` and `run` are told: new, or `--from` a file. Checks that `--save` can be written.
-// Close it whatever this returns.
+// As `serve` and `run` are told: from `--data`, or else `--from` a file, or else new. Checks that
+// `--save` can be written. Close it whatever this returns.
 exit_code cli__open_live_world(const settings *values, live_world *world, orr_error *error);
-void cli__close_live_world(live_world *world);
+
+// Returns `code`, unless the data folder could not be brought up to date.
+exit_code cli__close_live_world(live_world *world, exit_code code, orr_error *error);

@@ -101,6 +101,9 @@ static bool announce(daemon__state *daemon, const char *address, orr_error *erro
 static bool open_for_clients(daemon__state *daemon, orr_error *error) {
     const orr_daemon_desc *desc = daemon->desc;
     const char *address = orr_listener_address(daemon->listener);
+    if (!daemon__open_stored_worlds(daemon, error)) {
+        return false;
+    }
     if (desc->record_path) {
         daemon->recording = orr_open_recording(desc->live, desc->record_path, error);
     }
@@ -124,6 +127,7 @@ static bool serve(daemon__state *daemon, orr_error *error) {
         (running_count == daemon->loop_count ||
          ORR_FAIL(error, ORR_NO_MEMORY, "cannot start %u threads", daemon->loop_count)) &&
         open_for_clients(daemon, error);
+    daemon__let_worlds_run(daemon, serving);
     if (!serving) {
         begin_stopping(daemon);
     }
@@ -174,12 +178,15 @@ static bool finish_files(daemon__state *daemon, bool served, orr_error *error) {
 
 bool orr_run_daemon(const orr_daemon_desc *desc, orr_error *error) {
     signal(SIGPIPE, SIG_IGN);
+    if (desc->data.store && !desc->on_listening) {
+        daemon__catch_crashes();
+    }
     struct rlimit descriptors;
     if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
         descriptors.rlim_cur = descriptors.rlim_max;
         setrlimit(RLIMIT_NOFILE, &descriptors);
     }
-    daemon__state daemon = {.desc = desc, .lock = PTHREAD_MUTEX_INITIALIZER};
+    daemon__state daemon = {.desc = desc, .starting = true, .lock = PTHREAD_MUTEX_INITIALIZER};
     daemon.code = desc->code ? orr_retain_code(desc->code) : NULL;
     TAILQ_INIT(&daemon.worlds);
     bool served = start(&daemon, error) && serve(&daemon, error);
@@ -194,6 +201,7 @@ bool orr_run_daemon(const orr_daemon_desc *desc, orr_error *error) {
         daemon__close_loop(&daemon.loops[i]);
     }
     free(daemon.loops);
+    daemon__free_names(&daemon.stored);
     orr_release_code(daemon.code);
     return finish_files(&daemon, served, error) &&
            (!daemon.found_difference ||

@@ -6,10 +6,12 @@
 #include <support/memory.h>
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <time.h>
 
 #define NS_PER_SECOND 1000000000U
+#define SIGNAL_STACK_BYTES (64 << 10)
 
 struct daemon__pool {
     pthread_mutex_t lock;
@@ -97,6 +99,9 @@ static void keep_time(daemon__pool *pool, uint64_t due_ns) {
 
 static void *work(void *context) {
     daemon__pool *pool = context;
+    char signal_stack[SIGNAL_STACK_BYTES]; // so that a job's stack overflow can be handled
+    stack_t old_stack;
+    sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, &old_stack);
     pthread_mutex_lock(&pool->lock);
     while (!pool->stopping) {
         uint64_t due_ns = pool->heap.count ? pool->heap.items[0]->due_ns : UINT64_MAX;
@@ -110,6 +115,7 @@ static void *work(void *context) {
         }
     }
     pthread_mutex_unlock(&pool->lock);
+    sigaltstack(&old_stack, NULL);
     return NULL;
 }
 

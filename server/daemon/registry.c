@@ -21,7 +21,21 @@ static bool check_name(orr_string name, orr_status code, orr_error *error) {
                              ORR_QUOTED(name), ORR_MAX_WORLD_NAME_BYTES);
 }
 
+typedef struct {
+    char text[ORR_MAX_WORLD_NAME_BYTES + 1];
+} world_name;
+
+static world_name name_of(orr_string checked) {
+    world_name name;
+    snprintf(name.text, sizeof name.text, "%.*s", ORR_QUOTED(checked));
+    return name;
+}
+
 // The functions down to daemon__open_main_world are called under the daemon's lock.
+
+static bool is_stored(const daemon__state *daemon, orr_string name) {
+    return daemon__has_name(&daemon->stored, name_of(name).text);
+}
 
 static daemon__world *find(const daemon__state *daemon, orr_string name) {
     daemon__world *world;
@@ -33,24 +47,43 @@ static daemon__world *find(const daemon__state *daemon, orr_string name) {
     return world;
 }
 
+static bool has_room(const daemon__state *daemon, orr_string name, orr_error *error) {
+    const orr_daemon_desc *desc = daemon->desc;
+    if (daemon->stopping) {
+        return ORR_FAIL(error, ORR_SHUTTING_DOWN, "the server is stopping");
+    }
+    if (daemon->starting) {
+        return true; // the limits may have been lowered, but nothing is left behind for that
+    }
+    if (daemon->world_count >= desc->max_worlds) {
+        return ORR_FAIL(error, ORR_FULL, "the server has its limit of %u worlds (--max-worlds)",
+                        daemon->world_count);
+    }
+    return !desc->data.store || is_stored(daemon, name) ||
+           daemon->stored.count < desc->data.max_stored_worlds ||
+           ORR_FAIL(error, ORR_FULL,
+                    "the data folder has its limit of %u worlds (--max-stored-worlds)",
+                    daemon->stored.count);
+}
+
 static daemon__world *add(daemon__state *daemon, orr_string name, const orr_sim_desc *sim_desc,
                           orr_error *error) {
-    char text[ORR_MAX_WORLD_NAME_BYTES + 1];
-    snprintf(text, sizeof text, "%.*s", ORR_QUOTED(name));
-    daemon__world *world = NULL;
-    if (daemon->stopping) {
-        orr_set_error(error, ORR_SHUTTING_DOWN, "the server is stopping");
-    } else if (daemon->world_count >= daemon->desc->max_worlds) {
-        orr_set_error(error, ORR_FULL, "the server has its limit of %u worlds (--max-worlds)",
-                      daemon->world_count);
-    } else {
-        world = daemon__create_world(daemon, text, sim_desc, error);
+    daemon__world *world = has_room(daemon, name, error)
+                               ? daemon__create_world(daemon, name_of(name).text, sim_desc, error)
+                               : NULL;
+    if (!world) {
+        return NULL;
     }
-    if (world) {
+    if (sim_desc) {
         TAILQ_INSERT_TAIL(&daemon->worlds, world, link);
-        world->listed = true;
-        daemon->world_count++;
-        daemon->running_count++;
+    } else {
+        TAILQ_INSERT_HEAD(&daemon->worlds, world, link);
+    }
+    world->listed = true;
+    daemon->world_count++;
+    daemon->running_count++;
+    if (daemon->desc->data.store) {
+        daemon__add_name(&daemon->stored, world->name); // if that fails, it is never unloaded
     }
     return world;
 }
@@ -62,6 +95,31 @@ static void unlist(daemon__state *daemon, daemon__world *world, const char *reas
         daemon->world_count--;
         daemon__stop_world(world, reason);
     }
+}
+
+static void close_for_good(daemon__state *daemon, daemon__world *world, const char *reason) {
+    if (world->listed) {
+        daemon__close_journal(world, ORR_WORLD_CLOSED);
+        daemon__remove_name(&daemon->stored, world->name);
+        unlist(daemon, world, reason);
+    }
+}
+
+static void shelve(daemon__state *daemon, daemon__world *world, const char *reason) {
+    if (world->listed) {
+        daemon__close_journal(world, ORR_WORLD_UNLOADED);
+        unlist(daemon, world, reason);
+    }
+}
+
+static bool close_unloaded(daemon__state *daemon, const char *name, orr_error *error) {
+    orr_journal *journal = orr_open_journal(daemon->desc->data.store, name, NULL, NULL);
+    if (!journal) {
+        return ORR_FAIL_MEMORY(error);
+    }
+    orr_close_journal(journal, ORR_WORLD_CLOSED);
+    daemon__remove_name(&daemon->stored, name);
+    return true;
 }
 
 static bool fail_unknown(const daemon__state *daemon, orr_string name, orr_error *error) {
@@ -144,7 +202,7 @@ static bool create(daemon__state *daemon, orr_string name, const orr_request *re
     if (!read_recipe(request, &desc, error) || !try_recipe(daemon, desc, error)) {
         return false;
     }
-    if (find(daemon, name)) {
+    if (find(daemon, name) || is_stored(daemon, name)) {
         return ORR_FAIL(error, ORR_BAD_ARGS, "there is a world \"%.*s\" already", ORR_QUOTED(name));
     }
     return add(daemon, name, &desc, error) != NULL;
@@ -153,12 +211,14 @@ static bool create(daemon__state *daemon, orr_string name, const orr_request *re
 static bool close_named(daemon__state *daemon, orr_string name, orr_error *error) {
     daemon__world *world = find(daemon, name);
     if (!world) {
-        return fail_unknown(daemon, name, error);
+        return is_stored(daemon, name) && !daemon->stopping
+                   ? close_unloaded(daemon, name_of(name).text, error)
+                   : fail_unknown(daemon, name, error);
     }
     if (!world->own_live) {
         return ORR_FAIL(error, ORR_FORBIDDEN, "the world \"main\" lasts as long as the server");
     }
-    unlist(daemon, world, "an admin has closed this world");
+    close_for_good(daemon, world, "an admin has closed this world");
     return true;
 }
 
@@ -180,9 +240,43 @@ static bool control(daemon__state *daemon, const orr_request *request, orr_buffe
 
 bool daemon__open_main_world(daemon__state *daemon, orr_error *error) {
     pthread_mutex_lock(&daemon->lock);
-    bool opened = add(daemon, orr_text("main"), NULL, error) != NULL;
+    daemon__world *world = add(daemon, orr_text("main"), NULL, error);
     pthread_mutex_unlock(&daemon->lock);
-    return opened;
+    return world && daemon__start_world(world, error);
+}
+
+static bool open_stored(void *context, orr_stored_world stored, orr_error *error) {
+    daemon__state *daemon = context;
+    orr_string name = orr_text(stored.name);
+    if (!check_name(name, ORR_BAD_ARGS, error) || orr_string_is(name, "main")) {
+        return true;
+    }
+    pthread_mutex_lock(&daemon->lock);
+    bool opened = daemon__add_name(&daemon->stored, stored.name) || ORR_FAIL_MEMORY(error);
+    daemon__world *world =
+        opened && !stored.unloaded ? add(daemon, name, &daemon->desc->new_worlds, error) : NULL;
+    pthread_mutex_unlock(&daemon->lock);
+    return opened && (stored.unloaded || (world && daemon__start_world(world, error)));
+}
+
+bool daemon__open_stored_worlds(daemon__state *daemon, orr_error *error) {
+    const orr_data *data = &daemon->desc->data;
+    return !data->store || orr_each_stored_world(data->path, open_stored, daemon, error);
+}
+
+void daemon__let_worlds_run(daemon__state *daemon, bool journaled) {
+    pthread_mutex_lock(&daemon->lock);
+    daemon__world *world;
+    TAILQ_FOREACH(world, &daemon->worlds, link) {
+        if (!journaled) {
+            daemon__close_journal(world, ORR_WORLD_STOPPED);
+        }
+    }
+    daemon->starting = false;
+    TAILQ_FOREACH(world, &daemon->worlds, link) {
+        daemon__wake_job(daemon->pool, &world->job);
+    }
+    pthread_mutex_unlock(&daemon->lock);
 }
 
 daemon__world *daemon__find_world(daemon__state *daemon, orr_string name, bool may_create,
@@ -192,7 +286,7 @@ daemon__world *daemon__find_world(daemon__state *daemon, orr_string name, bool m
     }
     pthread_mutex_lock(&daemon->lock);
     daemon__world *world = find(daemon, name);
-    if (!world && may_create && daemon->desc->create_on_join) {
+    if (!world && (is_stored(daemon, name) || (may_create && daemon->desc->create_on_join))) {
         world = add(daemon, name, &daemon->desc->new_worlds, error);
     } else if (!world) {
         fail_unknown(daemon, name, error);
@@ -214,7 +308,22 @@ bool daemon__control_worlds(daemon__state *daemon, const orr_request *request, o
 
 void daemon__close_world(daemon__state *daemon, daemon__world *world, const char *reason) {
     pthread_mutex_lock(&daemon->lock);
-    unlist(daemon, world, reason);
+    close_for_good(daemon, world, reason);
+    pthread_mutex_unlock(&daemon->lock);
+}
+
+void daemon__shelve_world(daemon__state *daemon, daemon__world *world, const char *reason) {
+    pthread_mutex_lock(&daemon->lock);
+    shelve(daemon, world, reason);
+    pthread_mutex_unlock(&daemon->lock);
+}
+
+void daemon__unload_world(daemon__state *daemon, daemon__world *world) {
+    pthread_mutex_lock(&daemon->lock);
+    if (world->listed && world->references == 1 && daemon__has_name(&daemon->stored, world->name)) {
+        shelve(daemon, world, "the world has been unloaded");
+        orr_log_line("info", "world %s: unloaded until its next join", world->name);
+    }
     pthread_mutex_unlock(&daemon->lock);
 }
 

@@ -40,14 +40,14 @@ static bool move_held(reload *job, daemon__world *world, orr_sim *next, bool for
                          .context = job};
     job->world = world;
     bool copied =
-        !world->stopped && orr_copy_sim(next, orr_live_sim(daemon__live_of(world)), &how, error);
+        !world->stopping && orr_copy_sim(next, orr_live_sim(daemon__live_of(world)), &how, error);
     if (copied && for_real && orr_replace_hosted_sim(world->host, next, error)) {
         world->mistakes = world->differences = (orr_mistakes){.world = world->name};
         job->moved_count++;
         return true;
     }
     orr_destroy_sim(next);
-    return world->stopped || (copied && !for_real);
+    return world->stopping || (copied && !for_real);
 }
 
 static bool hold(daemon__world *world, orr_error *error) {

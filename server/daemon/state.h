@@ -6,10 +6,12 @@
 // Letters are bounded by each client's unanswered requests, and parcels by their number.
 #pragma once
 
+#include "names.h"
 #include "pool.h"
 
 #include <daemon/daemon.h>
 #include <daemon/log.h>
+#include <host/journal.h>
 #include <net/listener.h>
 #include <net/sockets.h>
 #include <store/writer.h>
@@ -89,7 +91,8 @@ struct daemon__world {
     pthread_mutex_t turn; // the job's while it runs, or the reloader's
     atomic_bool wanted;   // by the reloader, so the job stands back
 
-    pthread_mutex_t lock; // over the next three
+    pthread_mutex_t lock; // over the next four
+    orr_journal *journal; // NULL with no data folder, and once it has been closed
     daemon__letters inbox;
     const char *stop_reason;
     orr_host_status status;
@@ -100,8 +103,13 @@ struct daemon__world {
     orr_host *host;
     orr_mistakes mistakes;
     orr_mistakes differences; // those that --check-determinism has found
+    bool stored;              // it starts from the data folder
     bool started;
+    bool stopping; // its host has stopped, and it may still wait for its journal
     bool stopped;
+    char *crashes_path;
+    uint64_t unload_ns;
+    uint64_t last_confirmation_ns; // how long it waits for that
     uint64_t next_lateness_log_ns;
     daemon__route routes[]; // by loop
 };
@@ -135,6 +143,7 @@ struct daemon__state {
     atomic_bool recording_failed;
     daemon__reloader *reloader; // NULL in a replay
     atomic_bool found_difference;
+    atomic_bool starting; // no world runs until all have been recovered
     uv_async_t stop_request;
 
     daemon__loop *loops; // the first runs on the main thread, with the listener and the signals
@@ -147,6 +156,7 @@ struct daemon__state {
     orr_code *code;       // only the reloader changes it
     TAILQ_HEAD(, daemon__world) worlds;
     uint32_t world_count;
+    daemon__names stored;   // all that the data folder has, loaded or not
     uint32_t running_count; // closed ones too, until they have stopped
     bool stopping;
 };
@@ -160,12 +170,18 @@ bool daemon__authenticate(const daemon__auth *auth, const orr_hello *hello, orr_
 
 // registry.c. A world that is found has been retained for the caller.
 bool daemon__open_main_world(daemon__state *daemon, orr_error *error);
+bool daemon__open_stored_worlds(daemon__state *daemon, orr_error *error);
+void daemon__let_worlds_run(daemon__state *daemon, bool journaled);
 daemon__world *daemon__find_world(daemon__state *daemon, orr_string name, bool may_create,
                                   orr_error *error);
 bool daemon__control_worlds(daemon__state *daemon, const orr_request *request, orr_buffer *result,
                             orr_error *error);
 void daemon__close_world(daemon__state *daemon, daemon__world *world, const char *reason);
 void daemon__stop_worlds(daemon__state *daemon);
+
+// Each leaves the world in the data folder. The second does nothing if anyone else holds it.
+void daemon__shelve_world(daemon__state *daemon, daemon__world *world, const char *reason);
+void daemon__unload_world(daemon__state *daemon, daemon__world *world);
 
 // Those that are open, each retained.
 typedef ORR_ARRAY_OF(daemon__world *) daemon__world_list;
@@ -190,6 +206,23 @@ orr_live *daemon__live_of(const daemon__world *world);
 // within half a minute.
 bool daemon__hold_world(daemon__world *world);
 void daemon__let_world_go(daemon__world *world);
+
+// start.c
+bool daemon__start_world(daemon__world *world, orr_error *error);
+void daemon__start_or_close(daemon__world *world);
+
+// storage.c. With no data folder, these do nothing. A time is when the job should next run.
+bool daemon__open_journal(daemon__world *world, orr_error *error);
+bool daemon__start_journal(daemon__world *world, const orr_recovery *recovery, orr_error *error);
+void daemon__close_journal(daemon__world *world, orr_journal_ending ending);
+bool daemon__read_confirmations(daemon__world *world, uint64_t now_ns); // whether it is open
+uint64_t daemon__finish_journal(daemon__world *world, uint64_t now_ns); // 0 once it has
+uint64_t daemon__unload_time(daemon__world *world, uint64_t now_ns);
+uint64_t daemon__try_unloading(daemon__world *world, uint64_t now_ns);
+
+// crashes.c. `world` is the one that this thread runs from now on, or NULL.
+void daemon__catch_crashes(void);
+void daemon__blame(const daemon__world *world);
 
 // reloader.c. `asker` gets the answer through its host, and is NULL for a signal.
 daemon__reloader *daemon__start_reloader(daemon__state *daemon, orr_error *error);

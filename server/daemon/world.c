@@ -128,7 +128,7 @@ static void read_letter(daemon__world *world, daemon__letter *letter, uint64_t n
     free(letter);
 }
 
-// Returns the reason to stop, if there is one.
+// Returns the reason to stop, if there is one. Any letter shows that the world is not empty.
 static const char *read_inbox(daemon__world *world, uint64_t now_ns) {
     daemon__letters letters = STAILQ_HEAD_INITIALIZER(letters);
     pthread_mutex_lock(&world->lock);
@@ -138,6 +138,7 @@ static const char *read_inbox(daemon__world *world, uint64_t now_ns) {
     for (daemon__letter *letter; (letter = STAILQ_FIRST(&letters)) != NULL;) {
         STAILQ_REMOVE_HEAD(&letters, link);
         read_letter(world, letter, now_ns);
+        world->unload_ns = ORR_NEVER;
     }
     return stop_reason;
 }
@@ -175,30 +176,6 @@ static void publish_status(daemon__world *world, uint64_t now_ns) {
     }
 }
 
-static bool replace_stand_in(daemon__world *world, orr_error *error) {
-    orr_code *code = daemon__retain_code(world->daemon);
-    orr_sim_desc recipe = orr_sim_recipe(orr_live_sim(world->own_live));
-    recipe.game = orr_code_game(code);
-    orr_sim *sim = orr_create_sim(&recipe, error);
-    orr_release_code(code);
-    if (sim && !orr_replace_hosted_sim(world->host, sim, error)) {
-        orr_destroy_sim(sim);
-        return false;
-    }
-    return sim != NULL;
-}
-
-// Here, and not where the world was made, since a game may take long to declare and to start.
-static void start_game(daemon__world *world) {
-    orr_error error;
-    world->started = true;
-    if (world->own_live && !(replace_stand_in(world, &error) &&
-                             orr_start_sim(orr_live_sim(world->own_live), &error))) {
-        orr_log_line("error", "world %s failed to start: %s", world->name, error.message);
-        daemon__close_world(world->daemon, world, "the world's game failed to start");
-    }
-}
-
 orr_live *daemon__live_of(const daemon__world *world) {
     return world->own_live ? world->own_live : world->daemon->desc->live;
 }
@@ -211,44 +188,63 @@ static void log_difference(daemon__world *world) {
     }
 }
 
-static uint64_t take_turn(daemon__world *world, uint64_t now_ns) {
-    daemon__state *daemon = world->daemon;
-    if (!daemon__has_free_parcels(world)) {
-        return ORR_NEVER; // the loop that frees one wakes it
-    }
-    if (is_recorded(world) && orr_writer_backlog(daemon->writer) > MAX_WRITER_BACKLOG_BYTES) {
-        return now_ns + DISK_WAIT_NS; // rather than lose a part of the recording
-    }
-    if (!world->started) {
-        start_game(world);
-        now_ns = daemon__now_ns();
-    }
-    const char *stop_reason = read_inbox(world, now_ns);
-    bool stopping = stop_reason && !world->stopped;
-    if (stopping) {
-        orr_stop_host(world->host, stop_reason);
-        world->stopped = true;
-    }
+static uint64_t run_host(daemon__world *world, uint64_t now_ns) {
+    daemon__read_confirmations(world, now_ns);
+    daemon__blame(world->crashes_path ? world : NULL);
     uint64_t due_ns = orr_run_host(world->host, now_ns);
-    if (daemon->desc->check_determinism) {
+    daemon__blame(NULL);
+    if (world->daemon->desc->check_determinism) {
         log_difference(world);
     }
     publish_status(world, now_ns);
     daemon__send_parcels(world);
     if (is_recorded(world)) {
-        write_recorded(daemon);
+        write_recorded(world->daemon);
     }
-    if (stopping) {
-        daemon__world_has_stopped(daemon);
-        daemon__release_world(world);
+    return ORR_MIN(due_ns, daemon__unload_time(world, now_ns));
+}
+
+// Its clients' last acks wait for the journal, like any others.
+static uint64_t stop(daemon__world *world, const char *reason, uint64_t now_ns) {
+    if (!world->stopping) {
+        orr_stop_host(world->host, reason);
+        world->stopping = true;
     }
-    return due_ns;
+    uint64_t due_ns = daemon__finish_journal(world, now_ns);
+    run_host(world, now_ns);
+    if (due_ns) {
+        return due_ns;
+    }
+    world->stopped = true;
+    daemon__world_has_stopped(world->daemon);
+    daemon__release_world(world);
+    return ORR_NEVER;
+}
+
+static uint64_t take_turn(daemon__world *world, uint64_t now_ns) {
+    if (!daemon__has_free_parcels(world)) {
+        return ORR_NEVER; // the loop that frees one wakes it
+    }
+    if (is_recorded(world) &&
+        orr_writer_backlog(world->daemon->writer) > MAX_WRITER_BACKLOG_BYTES) {
+        return now_ns + DISK_WAIT_NS; // rather than lose a part of the recording
+    }
+    if (!world->started) {
+        daemon__start_or_close(world);
+        now_ns = daemon__now_ns();
+    }
+    const char *stop_reason = read_inbox(world, now_ns);
+    if (stop_reason && !world->stopped) {
+        return stop(world, stop_reason, now_ns);
+    }
+    return now_ns >= world->unload_ns ? daemon__try_unloading(world, now_ns)
+                                      : run_host(world, now_ns);
 }
 
 static uint64_t run(void *context, uint64_t now_ns) {
     daemon__world *world = context;
-    if (world->wanted || pthread_mutex_trylock(&world->turn) != 0) {
-        return ORR_NEVER; // the reloader wakes it when it is done
+    if (world->daemon->starting || world->wanted || pthread_mutex_trylock(&world->turn) != 0) {
+        return ORR_NEVER; // whoever is in its way wakes it
     }
     uint64_t due_ns = take_turn(world, now_ns);
     pthread_mutex_unlock(&world->turn);
@@ -263,7 +259,7 @@ bool daemon__hold_world(daemon__world *world) {
     if (!held) {
         daemon__wake_job(world->daemon->pool, &world->job);
     } else if (!world->started) {
-        start_game(world);
+        daemon__start_or_close(world);
     }
     return held;
 }
@@ -279,6 +275,7 @@ static void destroy(void *context) {
     orr_destroy_host(world->host);
     orr_destroy_live(world->own_live);
     daemon__free_parcels(world);
+    free(world->crashes_path);
     free(world);
 }
 
@@ -326,6 +323,8 @@ daemon__world *daemon__create_world(daemon__state *daemon, const char *name,
     }
     world->daemon = daemon;
     world->references = 1;
+    world->stored = daemon__has_name(&daemon->stored, name);
+    world->unload_ns = ORR_NEVER;
     world->job = (daemon__job){run, destroy, world};
     world->mistakes.world = world->differences.world = world->name;
     snprintf(world->name, sizeof world->name, "%s", name);
@@ -333,12 +332,13 @@ daemon__world *daemon__create_world(daemon__state *daemon, const char *name,
     pthread_mutex_init(&world->turn, NULL);
     STAILQ_INIT(&world->inbox);
     daemon__init_parcels(world);
-    if (create_host(world, sim_desc, error)) {
+    if (create_host(world, sim_desc, error) && daemon__open_journal(world, error)) {
         world->status = orr_status_of(world->host);
         if (daemon__add_job(daemon->pool, &world->job) || ORR_FAIL_MEMORY(error)) {
             return world;
         }
     }
+    daemon__close_journal(world, ORR_WORLD_UNLOADED);
     destroy(world);
     return NULL;
 }

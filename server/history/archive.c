@@ -34,11 +34,9 @@ static bool add_era(orr_archive *archive, const orr_record *record, const msgpac
     orr_param *params = count <= ORR_MAX_PARAMS
                             ? orr_zone_allocate(archive->header.zone, (count + 1) * sizeof *params)
                             : NULL;
-    orr_era era = {{record->key.tick, record->end},
-                   record->key.tick,
-                   copy_text(archive, orr_get_key(header, "fingerprint")),
-                   params,
-                   count};
+    orr_era era = {record->offset,   {record->key.tick, record->end},
+                   record->key.tick, copy_text(archive, orr_get_key(header, "fingerprint")),
+                   params,           count};
     bool valid = params && era.fingerprint;
     for (uint32_t i = 0; valid && i < count; i++) {
         params[i] = (orr_param){copy_text(archive, &given->via.map.ptr[i].key),
@@ -59,7 +57,8 @@ static bool read_header(orr_archive *archive, const orr_record *record, orr_erro
         return false;
     }
     const msgpack_object *header = &archive->header.root;
-    archive->recording = orr_is_text(orr_get_key(header, "kind"), "recording");
+    archive->journal = orr_is_text(orr_get_key(header, "kind"), "journal");
+    archive->recording = archive->journal || orr_is_text(orr_get_key(header, "kind"), "recording");
     archive->game = copy_text(archive, orr_get_key(header, "game"));
     archive->first_tick = archive->last_tick = record->key.tick;
     bool valid = record->key.kind == ORR_RECORD_HEADER && archive->game &&
@@ -145,6 +144,39 @@ static bool fail_damaged(const orr_archive *archive, size_t offset, orr_error *e
     return false;
 }
 
+bool orr_find_last_commit(orr_file_bytes file, size_t *end, orr_error *error) {
+    orr_record record;
+    orr_record_state state = ORR_RECORD_DAMAGED;
+    size_t offset = 0;
+    *end = 0;
+    if (orr_check_preamble(file, error)) {
+        offset = ORR_PREAMBLE_BYTES;
+        while ((state = orr_record_at(file, offset, &record)) == ORR_RECORD_WHOLE &&
+               orr_payload_is_intact(&record)) {
+            offset = record.end;
+            *end = record.key.kind == ORR_RECORD_COMMIT ? offset : *end;
+        }
+    } else if (error->code == ORR_BAD_VERSION && file.data[ORR_PREAMBLE_BYTES - 4] != 0) {
+        return false;
+    }
+    return state == ORR_RECORD_CUT || !orr_find_intact_record(file, offset + 1, &record) ||
+           ORR_FAIL(
+               error, ORR_DAMAGED,
+               "the file is damaged at byte %zu, and goes on at byte %zu (see `orrery repair`)",
+               offset, record.offset);
+}
+
+static bool drop_uncommitted(orr_archive *archive, orr_error *error) {
+    size_t end;
+    if (!orr_find_last_commit(archive->file, &end, error)) {
+        return false;
+    }
+    archive->file.size = end ? end : archive->file.size;
+    return end || ORR_FAIL(error, ORR_DAMAGED,
+                           "the file is cut short: it ends at byte %zu, before a whole snapshot",
+                           archive->file.size);
+}
+
 static bool scan(orr_archive *archive, orr_error *error) {
     size_t offset = ORR_PREAMBLE_BYTES;
     unfinished open = {0};
@@ -156,6 +188,9 @@ static bool scan(orr_archive *archive, orr_error *error) {
         }
         if (archive->record_count++ == 0 ? !read_header(archive, &record, error)
                                          : !index_record(archive, &record, &open, error)) {
+            return false;
+        }
+        if (archive->record_count == 1 && archive->journal && !drop_uncommitted(archive, error)) {
             return false;
         }
         if (!open.header && !open.snapshot) {
@@ -180,6 +215,21 @@ static bool scan(orr_archive *archive, orr_error *error) {
 bool orr_open_archive(orr_archive *archive, orr_file_bytes file, orr_error *error) {
     *archive = (orr_archive){.file = file};
     if (orr_check_preamble(file, error) && scan(archive, error)) {
+        archive->cut_short = archive->journal ? archive->file.size < file.size : archive->cut_short;
+        return true;
+    }
+    orr_close_archive(archive);
+    return false;
+}
+
+bool orr_open_header(orr_archive *archive, orr_file_bytes file, orr_error *error) {
+    *archive = (orr_archive){.file = file};
+    orr_record record;
+    if (orr_check_preamble(file, error) &&
+        ((orr_archive_record(archive, ORR_PREAMBLE_BYTES, &record) &&
+          orr_payload_is_intact(&record)) ||
+         fail_header(error)) &&
+        read_header(archive, &record, error)) {
         return true;
     }
     orr_close_archive(archive);

@@ -77,8 +77,13 @@ static orr_component read_component(const edit *batch, const msgpack_object *obj
     }
     orr_suggestion suggestion = {.wanted = text};
     for (orr_component other = 1; other <= orr_component_count(batch->world); other++) {
-        if (is_editable(orr_describe(batch->world, other))) {
-            orr_consider(&suggestion, orr_describe(batch->world, other)->type->name);
+        const orr_component_info *info = orr_describe(batch->world, other);
+        if (is_editable(info) && batch->reader.outdated && info->options.was &&
+            orr_is_text(object, info->options.was)) {
+            return other;
+        }
+        if (is_editable(info)) {
+            orr_consider(&suggestion, info->type->name);
         }
     }
     orr_set_error(batch->error, ORR_BAD_ARGS, "unknown component %s%s",
@@ -272,7 +277,7 @@ static bool apply_operation(edit *batch, uint32_t index) {
         orr_describe_object(name ? name : batch->operation).text, suggestion.hint);
 }
 
-bool history__apply_edit(orr_sim *sim, const msgpack_object *operations, msgpack_zone *zone,
+bool history__apply_edit(orr_sim *sim, const msgpack_object *operations, orr_value_reader reader,
                          orr_buffer *result, orr_error *error) {
     if (!orr_is(operations, MSGPACK_OBJECT_ARRAY)) {
         return ORR_FAIL(error, ORR_BAD_ARGS, "\"ops\" must be a list of operations, not %s",
@@ -281,8 +286,9 @@ bool history__apply_edit(orr_sim *sim, const msgpack_object *operations, msgpack
     if (!orr_begin_edit(sim, error)) {
         return false;
     }
-    edit batch = {.world = orr_sim_world(sim), .error = error};
-    batch.reader = (orr_value_reader){.zone = zone, .resolve = resolve, .context = &batch};
+    edit batch = {.world = orr_sim_world(sim), .reader = reader, .error = error};
+    batch.reader.resolve = resolve;
+    batch.reader.context = &batch;
     bool valid = true;
     for (uint32_t i = 0; valid && i < orr_item_count(operations); i++) {
         batch.operation = orr_get_item(operations, i);

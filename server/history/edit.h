@@ -2,8 +2,9 @@
 #pragma once
 
 #include <protocol/buffer.h>
+#include <protocol/fields.h>
 #include <protocol/unpack.h>
 #include <sim/sim.h>
 
-bool history__apply_edit(orr_sim *sim, const msgpack_object *operations, msgpack_zone *zone,
+bool history__apply_edit(orr_sim *sim, const msgpack_object *operations, orr_value_reader reader,
                          orr_buffer *result, orr_error *error);

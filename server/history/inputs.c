@@ -67,7 +67,7 @@ static void write_datum(void *context, const orr_datum *value) {
 
 bool orr_apply_input(orr_sim *sim, const orr_input *input, msgpack_zone *zone, orr_buffer *result,
                      orr_error *error) {
-    orr_value_reader reader = {.zone = zone};
+    orr_value_reader reader = {.zone = zone, .outdated = input->outdated};
     msgpack_zone_clear(zone);
     orr_buffer_clear(result);
     if (input->kind == ORR_INPUT_COMMAND) {
@@ -92,7 +92,7 @@ bool orr_apply_input(orr_sim *sim, const orr_input *input, msgpack_zone *zone, o
         orr_set_connected(sim, input->client, input->kind == ORR_INPUT_RETURN);
         return true;
     }
-    return history__apply_edit(sim, input->args, zone, result, error);
+    return history__apply_edit(sim, input->args, reader, result, error);
 }
 
 void orr_pack_input(orr_buffer *out, const orr_input *input) {

@@ -1,28 +1,10 @@
-#include "recorder.h"
-#include "runner.h"
+#include "live_state.h"
 
-#include <history/live.h>
 #include <protocol/fields.h>
 #include <protocol/pack.h>
 #include <support/errors.h>
 
 #include <stdlib.h>
-
-struct orr_live {
-    history__runner runner;
-    orr_world *world;
-    bool in_tick;
-    bool has_ticked;
-
-    orr_scene scene;
-    orr_mirror *mirror;
-    orr_schema *schema;
-    orr_schema *old_schema; // followers of the mirror still use it, until they have caught up
-    uint32_t component_count;
-
-    bool recording;
-    history__recorder recorder;
-};
 
 static void keep_event(const orr_event *event, void *context) {
     orr_live *live = context;
@@ -36,7 +18,7 @@ static void keep_event(const orr_event *event, void *context) {
 }
 
 // By way of msgpack, so that the server's schema is the very one that its clients read.
-static orr_schema *make_schema(const orr_sim *sim, orr_error *error) {
+orr_schema *history__make_schema(const orr_sim *sim, orr_error *error) {
     size_t command_count;
     const orr_command *commands = orr_sim_commands(sim, &command_count);
     orr_types types = {0};
@@ -55,7 +37,7 @@ static bool update_schema(orr_live *live, orr_error *error) {
     if (live->component_count == orr_component_count(live->world)) {
         return true;
     }
-    orr_schema *schema = make_schema(live->runner.sim, error);
+    orr_schema *schema = history__make_schema(live->runner.sim, error);
     if (!schema) {
         return false;
     }
@@ -95,6 +77,8 @@ void orr_destroy_live(orr_live *live) {
         return;
     }
     history__free_recorder(&live->recorder);
+    history__free_recorder(&live->journal);
+    orr_map_free(NULL, &live->seated);
     orr_free_events(&live->scene);
     orr_destroy_mirror(live->mirror);
     orr_destroy_schema(live->schema);
@@ -116,7 +100,7 @@ orr_scene *orr_live_scene(orr_live *live) {
 }
 
 bool orr_replace_sim(orr_live *live, orr_sim *next, orr_error *error) {
-    orr_schema *schema = make_schema(next, error);
+    orr_schema *schema = history__make_schema(next, error);
     orr_mirror *mirror = schema ? orr_create_mirror(orr_sim_world(next), schema) : NULL;
     if (!mirror) {
         if (schema) {
@@ -128,6 +112,7 @@ bool orr_replace_sim(orr_live *live, orr_sim *next, orr_error *error) {
     if (live->recording) {
         history__record_reload(&live->recorder, next, schema);
     }
+    live->journaling = false;
     orr_destroy_mirror(live->mirror);
     orr_destroy_schema(live->schema);
     orr_destroy_schema(live->old_schema);
@@ -155,22 +140,33 @@ bool orr_take_difference(orr_live *live, orr_error *difference) {
 }
 
 static void record_inputs(orr_live *live, bool ran, bool repeatable) {
-    if (repeatable) {
+    if (live->recording && repeatable) {
         history__record_tick(&live->recorder, ran);
-    } else {
+    } else if (live->recording) {
         history__record_discontinuity(&live->recorder, live->schema, ran);
+    }
+    live->journaling &= repeatable;
+    if (live->journaling) {
+        history__record_tick(&live->journal, ran);
     }
 }
 
 bool orr_live_apply(orr_live *live, const orr_input *input, orr_buffer *result, orr_error *error) {
     bool applied = history__apply(&live->runner, input, result, error);
     if (live->recording) {
-        history__record_input(&live->recorder, input);
+        history__record_input(&live->recorder, input, applied);
     }
-    if (live->recording && !live->in_tick) {
+    if (live->journaling) {
+        history__record_input(&live->journal, input, applied);
+    }
+    if (!live->in_tick) {
         record_inputs(live, false, !orr_take_discontinuity(live->runner.sim));
     }
     return applied;
+}
+
+bool orr_keep_seated(orr_live *live, uint32_t client) {
+    return orr_map_put(NULL, &live->seated, client, true);
 }
 
 void orr_live_begin_tick(orr_live *live) {
@@ -178,8 +174,10 @@ void orr_live_begin_tick(orr_live *live) {
     live->in_tick = true;
     uint32_t client = 0;
     while (!live->has_ticked && (client = orr_next_present_client(live->runner.sim, client)) != 0) {
-        orr_live_apply(live, &(orr_input){ORR_INPUT_LEAVE, client}, &(orr_buffer){0},
-                       &(orr_error){0});
+        if (!orr_map_get(&live->seated, client)) {
+            orr_live_apply(live, &(orr_input){ORR_INPUT_LEAVE, client}, &(orr_buffer){0},
+                           &(orr_error){0});
+        }
     }
     live->has_ticked = true;
 }
@@ -187,9 +185,7 @@ void orr_live_begin_tick(orr_live *live) {
 void orr_live_finish_tick(orr_live *live) {
     bool repeatable = history__finish_tick(&live->runner);
     live->in_tick = false;
-    if (live->recording) {
-        record_inputs(live, true, repeatable);
-    }
+    record_inputs(live, true, repeatable);
 }
 
 bool orr_live_publish(orr_live *live) {
@@ -203,12 +199,12 @@ bool orr_live_publish(orr_live *live) {
 }
 
 bool orr_write_snapshot_file(orr_live *live, orr_buffer *out, orr_error *error) {
-    orr_schema *schema = make_schema(live->runner.sim, error);
+    orr_schema *schema = history__make_schema(live->runner.sim, error);
     if (!schema) {
         return false;
     }
     history__recorder recorder = {.sim = live->runner.sim, .out = *out};
-    history__record_header(&recorder, schema, false);
+    history__record_header(&recorder, schema, "snapshot");
     history__record_snapshot(&recorder);
     history__record_end(&recorder);
     *out = recorder.out;
@@ -223,7 +219,7 @@ bool orr_start_recording(orr_live *live, orr_error *error) {
     if (!live->recorder.encoder || !orr_live_publish(live)) {
         return ORR_FAIL_MEMORY(error);
     }
-    history__record_header(&live->recorder, live->schema, true);
+    history__record_header(&live->recorder, live->schema, "recording");
     history__record_keyframe(&live->recorder, &live->scene);
     live->recording = !live->recorder.out.failed;
     return live->recording || ORR_FAIL_MEMORY(error);
@@ -241,9 +237,7 @@ void orr_stop_recording(orr_live *live) {
 }
 
 orr_buffer orr_take_recorded(orr_live *live) {
-    orr_buffer taken = live->recorder.out;
-    live->recorder.out = (orr_buffer){0};
-    live->recorder.out_offset += taken.size;
+    orr_buffer taken = history__take_records(&live->recorder);
     live->recording &= !taken.failed;
     return taken;
 }

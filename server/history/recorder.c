@@ -4,7 +4,8 @@
 
 enum {
     SNAPSHOT_PART_BYTES = 512 << 10,
-    HASH_INTERVAL_TICKS = 30,
+    HASHED_ENTITIES_PER_TICK = 16384, // on average, so a small world is hashed at every tick
+    MAX_HASH_INTERVAL_TICKS = 30,
     KEYFRAME_INTERVAL_TICKS = 300, // at least; and they take at most a fifth of the file
     KEYFRAME_SPACING = 5,
 };
@@ -21,26 +22,39 @@ static void end_record(history__recorder *recorder, size_t start, orr_record_kin
 void history__free_recorder(history__recorder *recorder) {
     orr_buffer_free(&recorder->out);
     orr_buffer_free(&recorder->inputs);
+    orr_buffer_free(&recorder->refusals);
     orr_buffer_free(&recorder->scratch);
     orr_destroy_encoder(recorder->encoder);
     ORR_FREE_ARRAY(NULL, &recorder->events);
     *recorder = (history__recorder){0};
 }
 
+orr_buffer history__take_records(history__recorder *recorder) {
+    orr_buffer taken = recorder->out;
+    recorder->out = (orr_buffer){0};
+    recorder->out_offset += taken.size;
+    return taken;
+}
+
 // Follow it with `more_keys` keys, and end the record.
-static size_t begin_header(history__recorder *recorder, const orr_schema *schema, bool recording,
+static size_t begin_header(history__recorder *recorder, const orr_schema *schema, const char *kind,
                            size_t more_keys) {
     orr_buffer *out = &recorder->out;
     const orr_game *game = orr_sim_game(recorder->sim);
     size_t start = orr_begin_record(out);
     orr_pack_map(out, 7 + more_keys);
-    orr_put_text(out, "kind", recording ? "recording" : "snapshot");
+    orr_put_text(out, "kind", kind);
     orr_put_text(out, "game", game->name);
     orr_put_text(out, "fingerprint", game->version ? game->version : "");
     orr_put_unsigned(out, "seed", orr_seed(world_of(recorder)));
     orr_put_double(out, "rate", orr_rate(world_of(recorder)));
     size_t param_count;
     const orr_param *params = orr_sim_params(recorder->sim, &param_count);
+    if (!game->declare) { // a stand-in has only what it was given
+        orr_sim_desc recipe = orr_sim_recipe(recorder->sim);
+        params = recipe.params;
+        param_count = recipe.param_count;
+    }
     orr_pack_text(out, "params");
     orr_pack_map(out, param_count);
     for (size_t i = 0; i < param_count; i++) {
@@ -51,9 +65,10 @@ static size_t begin_header(history__recorder *recorder, const orr_schema *schema
     return start;
 }
 
-void history__record_header(history__recorder *recorder, const orr_schema *schema, bool recording) {
+void history__record_header(history__recorder *recorder, const orr_schema *schema,
+                            const char *kind) {
     orr_write_preamble(&recorder->out);
-    end_record(recorder, begin_header(recorder, schema, recording, 0), ORR_RECORD_HEADER);
+    end_record(recorder, begin_header(recorder, schema, kind, 0), ORR_RECORD_HEADER);
 }
 
 static void record_part(history__recorder *recorder, bool last) {
@@ -127,8 +142,12 @@ void history__record_keyframe(history__recorder *recorder, const orr_scene *scen
         recorder->out_offset + start + KEYFRAME_SPACING * (recorder->out.size - start);
 }
 
-void history__record_input(history__recorder *recorder, const orr_input *input) {
+void history__record_input(history__recorder *recorder, const orr_input *input, bool applied) {
     orr_pack_input(&recorder->inputs, input);
+    if (!applied) {
+        orr_pack_unsigned(&recorder->refusals, recorder->input_count);
+        recorder->refusal_count++;
+    }
     recorder->input_count++;
 }
 
@@ -136,17 +155,39 @@ void history__record_input(history__recorder *recorder, const orr_input *input) 
 static size_t begin_inputs(history__recorder *recorder, size_t more_keys) {
     orr_buffer *out = &recorder->out;
     size_t start = orr_begin_record(out);
-    orr_pack_map(out, 1 + more_keys);
+    orr_pack_map(out, 2U + (recorder->refusal_count > 0) + more_keys);
     orr_pack_text(out, "inputs");
     orr_pack_array(out, recorder->input_count);
     orr_pack_buffer(out, &recorder->inputs);
+    if (recorder->refusal_count > 0) {
+        orr_pack_text(out, "refused");
+        orr_pack_array(out, recorder->refusal_count);
+        orr_pack_buffer(out, &recorder->refusals);
+    }
+    orr_put_unsigned(out, "entities", orr_count_world(world_of(recorder)).entities);
     orr_buffer_clear(&recorder->inputs);
+    orr_buffer_clear(&recorder->refusals);
     recorder->input_count = 0;
+    recorder->refusal_count = 0;
     return start;
 }
 
+static bool is_hash_due(history__recorder *recorder) {
+    uint32_t interval = orr_count_world(world_of(recorder)).entities / HASHED_ENTITIES_PER_TICK + 1;
+    bool due = ++recorder->unhashed_count >= ORR_MIN(interval, MAX_HASH_INTERVAL_TICKS);
+    recorder->unhashed_count = due ? 0 : recorder->unhashed_count;
+    return due;
+}
+
+void history__record_commit(history__recorder *recorder, const orr_buffer *notes, size_t count) {
+    size_t start = orr_begin_record(&recorder->out);
+    orr_pack_array(&recorder->out, count);
+    orr_pack_buffer(&recorder->out, notes);
+    end_record(recorder, start, ORR_RECORD_COMMIT);
+}
+
 void history__record_tick(history__recorder *recorder, bool ran) {
-    bool hashed = ran && orr_current_tick(world_of(recorder)) % HASH_INTERVAL_TICKS == 0;
+    bool hashed = is_hash_due(recorder);
     recorder->ordinal = ran ? 0 : recorder->ordinal + 1;
     size_t start = begin_inputs(recorder, hashed);
     if (hashed) {
@@ -158,7 +199,7 @@ void history__record_tick(history__recorder *recorder, bool ran) {
 void history__record_discontinuity(history__recorder *recorder, const orr_schema *schema,
                                    bool ran) {
     recorder->ordinal = ran ? 0 : recorder->ordinal + 1;
-    size_t start = begin_header(recorder, schema, true, 1);
+    size_t start = begin_header(recorder, schema, "recording", 1);
     orr_put_text(&recorder->out, "cause", "discontinuity");
     end_record(recorder, start, ORR_RECORD_HEADER);
     history__record_snapshot(recorder);
@@ -173,7 +214,7 @@ void history__record_reload(history__recorder *recorder, orr_sim *next, const or
     recorder->sim = next;
     recorder->ordinal++;
     recorder->reset_number = UINT64_MAX; // the next frame is a whole view
-    size_t start = begin_header(recorder, schema, true, 2);
+    size_t start = begin_header(recorder, schema, "recording", 2);
     orr_put_text(&recorder->out, "cause", "reload");
     orr_put_unsigned(&recorder->out, "hash", last_hash);
     end_record(recorder, start, ORR_RECORD_HEADER);

@@ -1,4 +1,4 @@
-// Writes the records of a snapshot file or a recording.
+// Writes the records of a snapshot file, a recording or a journal; docs/files.md has the format.
 //
 // A recording is made of segments, each a header, a snapshot and then ticks. A later header has a
 // `cause`: "reload", with the `hash` that the old code ended on, or "discontinuity".
@@ -18,6 +18,9 @@ typedef struct {
 
     orr_buffer inputs; // since the last tick record
     uint32_t input_count;
+    orr_buffer refusals; // the indices of those that were refused
+    uint32_t refusal_count;
+    uint32_t unhashed_count; // of tick records
 
     orr_encoder *encoder;
     orr_buffer scratch;
@@ -30,7 +33,11 @@ typedef struct {
 
 void history__free_recorder(history__recorder *recorder);
 
-void history__record_header(history__recorder *recorder, const orr_schema *schema, bool recording);
+// What has been written since the last time. The caller frees it.
+orr_buffer history__take_records(history__recorder *recorder);
+
+void history__record_header(history__recorder *recorder, const orr_schema *schema,
+                            const char *kind);
 void history__record_snapshot(history__recorder *recorder);
 void history__record_end(history__recorder *recorder);
 
@@ -38,8 +45,11 @@ void history__record_end(history__recorder *recorder);
 void history__record_keyframe(history__recorder *recorder, const orr_scene *scene);
 
 // Inputs wait for the tick record. `ran` tells a tick from an edit between two.
-void history__record_input(history__recorder *recorder, const orr_input *input);
+void history__record_input(history__recorder *recorder, const orr_input *input, bool applied);
 void history__record_tick(history__recorder *recorder, bool ran);
+
+// `notes` holds `count` msgpack values.
+void history__record_commit(history__recorder *recorder, const orr_buffer *notes, size_t count);
 
 // In place of history__record_tick: a snapshot of the outcome, and then the inputs, marked as not
 // to be run. In that order, a file that is cut between the two is still whole.

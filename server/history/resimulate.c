@@ -2,8 +2,10 @@
 
 #include <history/resimulate.h>
 #include <support/errors.h>
+#include <support/text.h>
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 typedef struct {
@@ -43,8 +45,8 @@ bool orr_made_era(const orr_game *game, const orr_era *era) {
 static orr_sim *restore(const orr_resimulation *job, const orr_era *era, size_t *offset,
                         orr_error *error) {
     orr_sim_desc desc = {job->game, job->world, era->params, era->param_count, era->param_count};
-    orr_load_desc how = {.changed_game = job->game && !orr_made_era(job->game, era),
-                         .lossy = job->lossy};
+    orr_load_desc how = job->load;
+    how.changed_game = job->game && !orr_made_era(job->game, era);
     orr_sim *sim = orr_create_sim(&desc, error);
     orr_buffer image = {0};
     if (sim && !(read_image(job->archive, offset, &image, error) &&
@@ -61,10 +63,66 @@ orr_sim *orr_first_snapshot(const orr_archive *archive, orr_error *error) {
     return restore(&(orr_resimulation){archive}, archive->eras.items, &offset, error);
 }
 
+static bool has_fields(const orr_world *world, const msgpack_object_kv *component) {
+    char name[ORR_MAX_NAME_BYTES + 1];
+    orr_string text = orr_as_string(&component->key);
+    snprintf(name, sizeof name, "%.*s", ORR_QUOTED(text));
+    const orr_component_info *info = orr_describe(world, orr_find_component(world, name));
+    const msgpack_object *fields = orr_get_key(&component->val, "fields");
+    bool same = info && info->type->field_count == orr_item_count(fields);
+    for (uint32_t i = 0; same && i < info->type->field_count; i++) {
+        const msgpack_object *field = orr_get_item(fields, i);
+        same = orr_is_text(orr_get_item(field, 0), info->type->fields[i].name) &&
+               orr_is_text(orr_get_item(field, 1), info->type->fields[i].type);
+    }
+    return same;
+}
+
+// Whether a component of the era's schema is gone, or has other fields.
+static bool is_reshaped(const rerun *run) {
+    orr_record record;
+    orr_unpacked header;
+    if (!orr_archive_record(run->job->archive, run->era->header_offset, &record) ||
+        !orr_unpack_record(&record, &header, &(orr_error){0})) {
+        return false;
+    }
+    const msgpack_object *components =
+        orr_get_key(orr_get_key(&header.root, "schema"), "components");
+    bool same = true;
+    for (uint32_t i = 0; same && i < orr_key_count(components); i++) {
+        same = has_fields(orr_sim_world(run->runner.sim), &components->via.map.ptr[i]);
+    }
+    orr_free_unpacked(&header);
+    return !same;
+}
+
+// Returns whether to go on.
+ORR_PRINTF(4, 5)
+static bool differ(const rerun *run, uint64_t tick, orr_error *error, const char *format, ...) {
+    orr_resimulation *job = run->job;
+    if (job->difference.code == ORR_OK) {
+        orr_error how;
+        va_list arguments;
+        va_start(arguments, format);
+        orr_set_error_list(&how, ORR_DAMAGED, format, arguments);
+        va_end(arguments);
+        orr_set_error(&job->difference, ORR_DAMAGED,
+                      "tick %" PRIu64
+                      " differs from the recording (%s), which it matched at tick %" PRIu64 ": %s",
+                      tick, how.message, run->matched_tick,
+                      job->game && !orr_made_era(job->game, run->era)
+                          ? "the game has changed since"
+                          : "the game is not deterministic (try --check-determinism)");
+    }
+    *error = job->difference;
+    return job->accepts_differences;
+}
+
 static bool adopt_snapshot(rerun *run, uint64_t tick, orr_error *error) {
     history__use_sim(&run->runner, NULL);
     history__use_sim(&run->runner, restore(run->job, run->era, &run->offset, error));
     run->matched_tick = tick;
+    run->job->reshaped = run->runner.sim && !run->job->era && is_reshaped(run);
     return run->runner.sim != NULL;
 }
 
@@ -80,27 +138,46 @@ static bool check_can_run(const rerun *run, orr_record_key key, orr_error *error
            ORR_FAIL(error, ORR_DAMAGED, "tick %" PRIu64 " follows tick %" PRIu64, key.tick, tick);
 }
 
-static bool run_inputs(rerun *run, orr_record_key key, const msgpack_object *inputs,
+static bool run_input(rerun *run, uint64_t tick, const msgpack_object *recorded, bool was_refused,
+                      orr_error *error) {
+    orr_input input;
+    orr_unpacked args;
+    if (!orr_read_input(recorded, &input, &args, error)) {
+        return ORR_FAIL_IN(error, "tick %" PRIu64, tick);
+    }
+    input.outdated = run->job->reshaped;
+    orr_error refusal;
+    // What was refused for its fields might pass, now that those are forgiven.
+    bool applied = !(was_refused && input.outdated) &&
+                   history__apply(&run->runner, &input, &run->result, &refusal);
+    orr_free_unpacked(&args);
+    if (applied != was_refused) {
+        return true;
+    }
+    return applied ? differ(run, tick, error, "an input that was refused now applies")
+                   : differ(run, tick, error, "an input is now refused: %.120s", refusal.message);
+}
+
+static bool run_inputs(rerun *run, orr_record_key key, const msgpack_object *payload,
                        orr_error *error) {
+    const msgpack_object *inputs = orr_get_key(payload, "inputs");
+    const msgpack_object *refused = orr_get_key(payload, "refused");
     if (key.ordinal == 0) {
         run->job->changed_tick_count += !orr_made_era(run->job->game, run->era);
         history__begin_tick(&run->runner);
     }
-    for (uint32_t i = 0; i < orr_item_count(inputs); i++) {
-        orr_input input;
-        orr_unpacked args;
-        if (!orr_read_input(orr_get_item(inputs, i), &input, &args, error)) {
-            return ORR_FAIL_IN(error, "tick %" PRIu64, key.tick);
+    for (uint32_t i = 0, refusal_count = 0; i < orr_item_count(inputs); i++) {
+        uint64_t index;
+        bool was_refused =
+            orr_as_unsigned(orr_get_item(refused, refusal_count), &index) && index == i;
+        refusal_count += was_refused;
+        if (!run_input(run, key.tick, orr_get_item(inputs, i), was_refused, error)) {
+            return false;
         }
-        // An input that was refused then is refused again.
-        history__apply(&run->runner, &input, &run->result, &(orr_error){0});
-        orr_free_unpacked(&args);
     }
-    if (key.ordinal == 0 && !history__finish_tick(&run->runner)) {
-        return ORR_FAIL(error, ORR_MISUSE,
-                        "tick %" PRIu64
-                        " ran out of a budget here, and did not when it was recorded",
-                        key.tick);
+    if (key.ordinal == 0 && !history__finish_tick(&run->runner) &&
+        !differ(run, key.tick, error, "it ran out of a budget here")) {
+        return false;
     }
     if (run->runner.difference.code != ORR_OK) {
         *error = run->runner.difference;
@@ -109,24 +186,23 @@ static bool run_inputs(rerun *run, orr_record_key key, const msgpack_object *inp
     return true;
 }
 
-static bool compare_hash(rerun *run, uint64_t tick, const msgpack_object *hash, orr_error *error) {
+static bool compare_state(rerun *run, uint64_t tick, const msgpack_object *payload,
+                          orr_error *error) {
+    orr_world *world = orr_sim_world(run->runner.sim);
     uint64_t recorded;
-    if (!run->compares || !orr_as_unsigned(hash, &recorded)) {
-        return true;
+    if (run->compares && !run->job->reshaped &&
+        orr_as_unsigned(orr_get_key(payload, "hash"), &recorded)) {
+        uint64_t actual = orr_hash(world);
+        if (actual != recorded) {
+            return differ(run, tick, error, "hash %016" PRIx64 ", recorded %016" PRIx64, actual,
+                          recorded);
+        }
+        run->matched_tick = tick;
+        run->job->hash_count++;
     }
-    uint64_t actual = orr_hash(orr_sim_world(run->runner.sim));
-    if (actual != recorded) {
-        bool changed = run->job->game && !orr_made_era(run->job->game, run->era);
-        return ORR_FAIL(error, ORR_DAMAGED,
-                        "tick %" PRIu64 " differs from the recording (hash %016" PRIx64
-                        ", recorded %016" PRIx64 "), which it matched at tick %" PRIu64 ": %s",
-                        tick, actual, recorded, run->matched_tick,
-                        changed ? "the game has changed since"
-                                : "the game is not deterministic (try --check-determinism)");
-    }
-    run->matched_tick = tick;
-    run->job->hash_count++;
-    return true;
+    uint32_t count = orr_count_world(world).entities;
+    return !orr_as_unsigned(orr_get_key(payload, "entities"), &recorded) || count == recorded ||
+           differ(run, tick, error, "%u entities, recorded %" PRIu64, count, recorded);
 }
 
 // A reload ends the era, and so the run.
@@ -139,12 +215,11 @@ static bool follow_record(rerun *run, orr_record_key key, const msgpack_object *
         return adopt_snapshot(run, key.tick, error);
     } else if (key.kind == ORR_RECORD_TICK && !orr_is_true(orr_get_key(payload, "adopted"))) {
         run->compares = true;
-        if (!check_can_run(run, key, error) ||
-            !run_inputs(run, key, orr_get_key(payload, "inputs"), error)) {
+        if (!check_can_run(run, key, error) || !run_inputs(run, key, payload, error)) {
             return false;
         }
     }
-    return compare_hash(run, key.tick, orr_get_key(payload, "hash"), error);
+    return compare_state(run, key.tick, payload, error);
 }
 
 static bool follow_records(rerun *run, orr_error *error) {
@@ -153,7 +228,8 @@ static bool follow_records(rerun *run, orr_error *error) {
     while (matched && orr_archive_record(run->job->archive, run->offset, &record) &&
            record.key.tick <= run->job->tick) {
         run->offset = record.end;
-        if (record.key.kind != ORR_RECORD_DELTA && record.key.kind != ORR_RECORD_KEYFRAME) {
+        if (record.key.kind != ORR_RECORD_DELTA && record.key.kind != ORR_RECORD_KEYFRAME &&
+            record.key.kind != ORR_RECORD_COMMIT) {
             orr_unpacked payload;
             matched = orr_unpack_record(&record, &payload, error) &&
                       follow_record(run, record.key, &payload.root, error);

@@ -83,9 +83,11 @@ static bool save(const control *call) {
     if (!needs_live(call)) {
         return false;
     }
+    host->journal.save_wanted = host->journal.desc.append != NULL; // the gate holds the ack
     if (!host->desc.save) {
-        return ORR_FAIL(call->error, ORR_BAD_ARGS,
-                        "this world has nowhere to be saved: start the server with --save FILE");
+        return host->journal.save_wanted || ORR_FAIL(call->error, ORR_BAD_ARGS,
+                                                     "this world has nowhere to be saved: start "
+                                                     "the server with --save FILE or --data DIR");
     }
     orr_buffer file = {0};
     if (!orr_write_snapshot_file(host->desc.live, &file, call->error) ||

@@ -9,6 +9,22 @@
 #define HEARTBEAT_NS 2000000000U
 #define THROTTLE_NS 10000000U
 
+enum {
+    MAX_HURRIED_CHUNKS = 32 // unconfirmed by the journal
+};
+
+static void set_rate(orr_host *host, double rate_hz) {
+    host->rate_hz = rate_hz;
+    host->pacer.interval_ns = 1e9 / (rate_hz * (host->desc.speed > 0 ? host->desc.speed : 1));
+}
+
+static void adopt_sim(orr_host *host) {
+    const orr_sim *sim = orr_live_sim(host->desc.live);
+    set_rate(host, orr_rate(orr_sim_world(sim)));
+    host->last_client = ORR_MAX(host->last_client, orr_last_client(sim));
+    host->interest = (host__interest){.live = host->desc.live};
+}
+
 orr_host *orr_create_host(const orr_host_desc *desc) {
     orr_host *host = calloc(1, sizeof *host);
     orr_encoder *encoder = host ? orr_create_encoder() : NULL;
@@ -26,17 +42,14 @@ orr_host *orr_create_host(const orr_host_desc *desc) {
     TAILQ_INIT(&host->streams);
     if (desc->live) {
         host->scene = orr_live_scene(desc->live);
-        host->rate_hz = orr_rate(orr_sim_world(orr_live_sim(desc->live)));
-        host->last_client = orr_last_client(orr_live_sim(desc->live));
-        host->interest.live = desc->live;
+        adopt_sim(host);
         host->unpublished = !orr_is_recording(desc->live);
     } else {
         host->scene = orr_playback_scene(desc->playback);
-        host->rate_hz = orr_playback_archive(desc->playback)->rate_hz;
+        set_rate(host, orr_playback_archive(desc->playback)->rate_hz);
     }
     host->sent_frame = orr_frame_number(host->scene->replica);
     host->sent_reset = orr_reset_number(host->scene->replica);
-    host->pacer.interval_ns = 1e9 / (host->rate_hz * (desc->speed > 0 ? desc->speed : 1));
     return host;
 }
 
@@ -55,6 +68,7 @@ void orr_destroy_host(orr_host *host) {
     host__clear_cache(host->snapshots);
     orr_map_free(NULL, &host->sessions_by_secret);
     orr_map_free(NULL, &host->sessions_by_client);
+    host__free_journal(&host->journal);
     host__free_interest(&host->interest);
     orr_destroy_encoder(host->encoder);
     ORR_FREE_ARRAY(NULL, &host->events);
@@ -119,7 +133,7 @@ static bool may_hurry(const orr_host *host) {
             return false;
         }
     }
-    return true;
+    return host->journal.position - host->journal.confirmed < MAX_HURRIED_CHUNKS;
 }
 
 static bool is_stepping(const orr_host *host) {
@@ -178,6 +192,10 @@ static uint64_t next_due_ns(const orr_host *host, uint64_t expiry_ns) {
 uint64_t orr_run_host(orr_host *host, uint64_t now_ns) {
     host->now_ns = now_ns;
     host->throttled = false;
+    if (host__is_stalled(host)) {
+        host__deliver(host);
+        return host->journal.broken ? now_ns + THROTTLE_NS : ORR_NEVER;
+    }
     uint64_t expiry_ns = ORR_NEVER;
     if (!host->stop_reason) {
         expiry_ns = host__expire_sessions(host);
@@ -191,6 +209,7 @@ uint64_t orr_run_host(orr_host *host, uint64_t now_ns) {
         host__advance_streams(host);
         host__clear_cache(host->snapshots);
     }
+    host->journal.suspects.count = 0;
     host__deliver(host);
     return host->stop_reason ? ORR_NEVER : next_due_ns(host, expiry_ns);
 }
@@ -207,7 +226,7 @@ bool orr_replace_hosted_sim(orr_host *host, orr_sim *next, orr_error *error) {
         host__clear_outlook(&peer->outlook);
     }
     host__free_interest(&host->interest);
-    host->interest = (host__interest){.live = host->desc.live};
+    adopt_sim(host);
     host->sent_reset = UINT64_MAX; // no replica has that, so everyone gets a snapshot
     host->unpublished = true;
     host__publish(host);

@@ -38,18 +38,22 @@ static bool release_acks(const orr_host *host, orr_peer *peer) {
     return released;
 }
 
+void host__send_error(orr_peer *peer, const orr_error *error) {
+    orr_buffer message = {0};
+    orr_write_error(&message, error);
+    orr_shared *frame = orr_share(&message);
+    keep(&peer->outbox, frame);
+    orr_shared_release(frame);
+    orr_buffer_free(&message);
+}
+
 void host__close_peer(orr_host *host, orr_peer *peer, const orr_error *error) {
     if (peer->state == CLOSED) {
         return;
     }
     release_acks(host, peer);
     if (error) {
-        orr_buffer message = {0};
-        orr_write_error(&message, error);
-        orr_shared *frame = orr_share(&message);
-        keep(&peer->outbox, frame);
-        orr_shared_release(frame);
-        orr_buffer_free(&message);
+        host__send_error(peer, error);
     }
     host__leave_stream(host, peer);
     host__drop_peer_from_session(host, peer);
@@ -89,34 +93,17 @@ void host__send_out(orr_host *host, orr_peer *peer) {
     orr_shared_release(frames);
 }
 
-static void deliver_to(orr_host *host, orr_peer *peer) {
-    if (!release_acks(host, peer)) {
-        close_for_memory(host, peer);
-    }
-    if (peer->parting && peer->acks.count == 0) {
-        host__close_peer(host, peer, NULL);
-    }
-    orr_delivery *delivery = &peer->delivery;
-    if (peer->outbox.count == 0 && delivery->answered_count == 0 && !delivery->close) {
-        return;
-    }
-    size_t size = 0;
-    for (size_t i = 0; i < peer->outbox.count; i++) {
-        size += peer->outbox.items[i]->size;
-    }
-    peer->allowance_bytes = ORR_MAX(peer->allowance_bytes, size);
-    delivery->owner = peer->owner;
-    delivery->buffers = peer->outbox.items;
-    delivery->buffer_count = peer->outbox.count;
-    host->desc.deliver(host->desc.context, delivery);
-    *delivery = (orr_delivery){0};
-    host__release_buffers(&peer->outbox);
-}
-
 void host__deliver(orr_host *host) {
+    host__commit(host);
     orr_peer *peer;
     TAILQ_FOREACH(peer, &host->peers, link) {
-        deliver_to(host, peer);
+        if (!release_acks(host, peer)) {
+            close_for_memory(host, peer);
+        }
+        if (peer->parting && peer->acks.count == 0) {
+            host__close_peer(host, peer, NULL);
+        }
+        host__pass_gate(host, peer);
     }
 }
 
@@ -173,6 +160,7 @@ void orr_disconnect_peer(orr_host *host, orr_peer *peer, uint64_t now_ns) {
     }
     host__release_buffers(&peer->outbox);
     ORR_FREE_ARRAY(NULL, &peer->outbox);
+    ORR_FREE_ARRAY(NULL, &peer->held);
     ORR_FREE_ARRAY(NULL, &peer->acks);
     ORR_FREE_ARRAY(NULL, &peer->deferred);
     free(peer);

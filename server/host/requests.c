@@ -66,6 +66,7 @@ void host__send_answer(orr_host *host, host__session *session, host__answer answ
     if (answer.keep) {
         host__keep_ack(session, answer.seq, ack);
     }
+    host__note_ack(host, session, (host__kept_ack){answer.seq, answer.keep ? ack : NULL});
     if (answer.send && session->peer) {
         host__hold_ack(host, session->peer, ack);
     }
@@ -129,6 +130,19 @@ static bool run_query(orr_host *host, const orr_peer *peer, const orr_request *r
     return true;
 }
 
+// A `seq` of 0 is the session's join.
+static bool apply(orr_host *host, const host__session *session, uint64_t seq,
+                  const orr_input *input, orr_error *error) {
+    if (!host__is_innocent(host, session, seq, error)) {
+        return false;
+    }
+    host__suspect(host, session, seq);
+    bool applied = orr_live_apply(host->desc.live, input, &host->result, error);
+    host->journal.in_request = false;
+    host->unpublished |= applied;
+    return applied;
+}
+
 static bool run_request(orr_host *host, host__session *session, const orr_request *request,
                         orr_error *error) {
     orr_buffer_clear(&host->result);
@@ -143,9 +157,7 @@ static bool run_request(orr_host *host, host__session *session, const orr_reques
         input = (orr_input){ORR_INPUT_COMMAND, session->client, orr_request_key(request, "args"),
                             orr_request_key(request, "name")};
     }
-    bool applied = orr_live_apply(host->desc.live, &input, &host->result, error);
-    host->unpublished |= applied;
-    return applied;
+    return apply(host, session, request->seq, &input, error);
 }
 
 static void answer_again(orr_host *host, host__session *session, uint64_t seq) {
@@ -186,7 +198,10 @@ static void join(orr_host *host, host__session *session, const orr_request *hell
     orr_input input = {ORR_INPUT_JOIN, session->client, orr_request_key(hello, "args"), NULL,
                        session->identified ? session->identity : NULL};
     orr_error error;
-    session->joined = orr_live_apply(host->desc.live, &input, &host->result, &error);
+    session->joined = apply(host, session, 0, &input, &error);
+    if (session->joined) {
+        host__note_joined(host, session);
+    }
     if (session->joined && session->peer) {
         session->peer->state = NEEDS_SNAPSHOT;
     } else if (!session->joined) {

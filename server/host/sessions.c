@@ -16,6 +16,22 @@ host__session *host__session_of(const orr_host *host, uint32_t client) {
     return session_at(&host->sessions_by_client, client);
 }
 
+host__session *host__session_with(const orr_host *host, const uint8_t *secret_hash) {
+    host__session *session = session_at(&host->sessions_by_secret, secret_key(secret_hash));
+    return session && memcmp(session->secret_hash, secret_hash, ORR_IDENTITY_BYTES) == 0 ? session
+                                                                                         : NULL;
+}
+
+static uint64_t end_of_grace(const orr_host *host) {
+    return host->now_ns + (uint64_t)(host->desc.limits.grace_seconds * 1e9) + 1;
+}
+
+void host__start_grace(orr_host *host, host__session *session) {
+    session->expires_ns = end_of_grace(host);
+    TAILQ_INSERT_TAIL(&host->dropped, session, dropped_link);
+    host__unsettle(host, session);
+}
+
 static void stop_expiry(orr_host *host, host__session *session) {
     if (session->expires_ns) {
         TAILQ_REMOVE(&host->dropped, session, dropped_link);
@@ -32,15 +48,14 @@ void host__drop_peer_from_session(orr_host *host, orr_peer *peer) {
     session->peer = NULL;
     session->task.wanted = false;
     if (!session->leaving) {
-        session->expires_ns = host->now_ns + (uint64_t)(host->desc.limits.grace_seconds * 1e9) + 1;
-        TAILQ_INSERT_TAIL(&host->dropped, session, dropped_link);
-        host__unsettle(host, session);
+        host__start_grace(host, session);
     }
 }
 
 // From here on it cannot be found, and another may take its client id.
 void host__begin_leaving(orr_host *host, host__session *session) {
     if (!session->leaving) {
+        host__note_end(host, session);
         session->leaving = true;
         host__settle(host, session);
         stop_expiry(host, session);
@@ -63,13 +78,20 @@ void host__end_session(orr_host *host, host__session *session) {
     session->ended = true;
 }
 
-void host__free_session(orr_host *host, host__session *session) {
-    TAILQ_REMOVE(&host->sessions, session, link);
+void host__destroy_session(host__session *session) {
+    if (!session) {
+        return;
+    }
     for (size_t i = 0; i < session->acks.count; i++) {
         orr_shared_release(session->acks.items[i].frame);
     }
     ORR_FREE_ARRAY(NULL, &session->acks);
     free(session);
+}
+
+void host__free_session(orr_host *host, host__session *session) {
+    TAILQ_REMOVE(&host->sessions, session, link);
+    host__destroy_session(session);
 }
 
 void host__free_if_done(orr_host *host, host__session *session) {
@@ -87,6 +109,11 @@ static bool leave_later(orr_host *host, host__session *session) {
 }
 
 uint64_t host__expire_sessions(orr_host *host) {
+    for (host__session *recovered = TAILQ_FIRST(&host->dropped);
+         recovered && recovered->expires_ns == ORR_NEVER;
+         recovered = TAILQ_NEXT(recovered, dropped_link)) {
+        recovered->expires_ns = end_of_grace(host);
+    }
     host__session *first;
     while ((first = TAILQ_FIRST(&host->dropped)) && first->expires_ns <= host->now_ns) {
         if (!leave_later(host, first)) {
@@ -106,10 +133,8 @@ static void replace_peer(orr_host *host, host__session *session, const char *mes
 
 static host__session *resume(orr_host *host, const orr_peer *peer, const orr_arrival *arrival,
                              orr_error *error) {
-    host__session *session =
-        session_at(&host->sessions_by_secret, secret_key(arrival->secret_hash));
-    if (!session || memcmp(session->secret_hash, arrival->secret_hash, ORR_IDENTITY_BYTES) != 0 ||
-        (session->expires_ns && session->expires_ns <= host->now_ns)) {
+    host__session *session = host__session_with(host, arrival->secret_hash);
+    if (!session || (session->expires_ns && session->expires_ns <= host->now_ns)) {
         orr_set_error(error, ORR_UNKNOWN_SESSION, "there is no such session: it may have expired");
         return NULL;
     }
@@ -143,6 +168,26 @@ static uint32_t choose_client(orr_host *host, const orr_arrival *arrival, orr_er
     return client ? client : ++host->last_client;
 }
 
+bool host__add_session(orr_host *host, host__session *session, orr_request *hello) {
+    orr_map *by_secret = &host->sessions_by_secret;
+    orr_map *by_client = &host->sessions_by_client;
+    if (!orr_map_reserve(NULL, by_secret, by_secret->count + 1) ||
+        !orr_map_reserve(NULL, by_client, by_client->count + 1) ||
+        (hello && !host__enqueue(host, (host__entry){JOIN, session, hello}))) {
+        return false;
+    }
+    session->number = ++host->last_session;
+    session->joined = !hello;
+    orr_map_put(NULL, by_secret, secret_key(session->secret_hash), (uintptr_t)session);
+    if (session->role == PLAYER) {
+        orr_map_put(NULL, by_client, session->client, (uintptr_t)session);
+    }
+    host->player_count += session->role != ADMIN;
+    TAILQ_INSERT_TAIL(&host->sessions, session, link);
+    host__note_begin(host, session, hello);
+    return true;
+}
+
 // Takes over the `hello` of a player, whose join needs it.
 static host__session *begin(orr_host *host, const orr_peer *peer, const orr_arrival *arrival,
                             orr_error *error) {
@@ -151,28 +196,18 @@ static host__session *begin(orr_host *host, const orr_peer *peer, const orr_arri
         return NULL;
     }
     host__session *session = calloc(1, sizeof *session);
-    orr_map *by_secret = &host->sessions_by_secret;
-    orr_map *by_client = &host->sessions_by_client;
-    if (!session || !orr_map_reserve(NULL, by_secret, by_secret->count + 1) ||
-        !orr_map_reserve(NULL, by_client, by_client->count + 1) ||
-        (peer->role == PLAYER &&
-         !host__enqueue(host, (host__entry){JOIN, session, arrival->hello}))) {
+    if (session) {
+        session->role = peer->role;
+        session->client = peer->role == PLAYER ? client : 0;
+        session->identified = arrival->identified;
+        memcpy(session->identity, arrival->identity, ORR_IDENTITY_BYTES);
+        memcpy(session->secret_hash, arrival->secret_hash, ORR_IDENTITY_BYTES);
+    }
+    if (!session || !host__add_session(host, session, session->client ? arrival->hello : NULL)) {
         free(session);
         (void)ORR_FAIL_MEMORY(error);
         return NULL;
     }
-    session->role = peer->role;
-    session->joined = peer->role != PLAYER;
-    session->identified = arrival->identified;
-    memcpy(session->identity, arrival->identity, ORR_IDENTITY_BYTES);
-    memcpy(session->secret_hash, arrival->secret_hash, ORR_IDENTITY_BYTES);
-    orr_map_put(NULL, by_secret, secret_key(session->secret_hash), (uintptr_t)session);
-    if (peer->role == PLAYER) {
-        session->client = client;
-        orr_map_put(NULL, by_client, client, (uintptr_t)session);
-    }
-    host->player_count += peer->role != ADMIN;
-    TAILQ_INSERT_TAIL(&host->sessions, session, link);
     return session;
 }
 

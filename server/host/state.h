@@ -8,12 +8,17 @@
 //     fanout.c     sending a frame to every peer
 //     snapshots.c  sending a whole state to those who need one
 //     peers.c      what waits to be delivered to each connection
+//     gate.c       holding that back until the journal has confirmed it
+//     journal.c    commits and snapshots, and stalling for them
+//     notes.c      sessions, as the journal has them; recovery.c reads those back
+//     suspects.c   the requests to blame for a crash
 #pragma once
 
 #include "interest.h"
 #include "pacer.h"
 
-#include <host/host.h>
+#include <history/journal.h>
+#include <host/journal.h>
 #include <protocol/encoder.h>
 #include <support/errors.h>
 
@@ -51,6 +56,7 @@ typedef struct host__session {
     TAILQ_ENTRY(host__session) dropped_link;
     TAILQ_ENTRY(host__session) busy_link;
     TAILQ_ENTRY(host__session) unsettled_link;
+    uint64_t number; // in the journal
     host__role role;
     uint32_t client;
     bool identified;
@@ -81,6 +87,11 @@ typedef enum {
     CLOSED,
 } host__peer_state;
 
+typedef struct {
+    uint64_t position; // of the journal
+    orr_delivery delivery;
+} host__held;
+
 struct orr_peer {
     TAILQ_ENTRY(orr_peer) link;
     void *owner;
@@ -108,7 +119,9 @@ struct orr_peer {
     size_t ack_bytes;   // of the acks
 
     host__buffers outbox;
-    orr_delivery delivery; // the rest of what goes with it
+    orr_delivery delivery;         // the rest of what goes with it
+    ORR_ARRAY_OF(host__held) held; // the first buffers of the outbox are theirs
+    size_t held_buffer_count;
 };
 
 typedef struct {
@@ -123,6 +136,25 @@ typedef struct {
 
 // Shared messages, by whether they are for admins, by encoding, and by `more` or `lost`.
 typedef orr_shared *host__cache[2][2][2];
+
+// Zeroed, there is none. A position is a count of chunks.
+typedef struct {
+    orr_host_journal desc;
+    orr_notes notes; // for the next commit
+    bool broken;     // a chunk was lost, for want of memory
+    bool save_wanted;
+    uint64_t segment_tick;
+    uint64_t first_bytes; // of the segment, up to its first commit
+
+    uint64_t position;
+    uint64_t awaited; // by the output of this run
+    uint64_t confirmed;
+    uint64_t progress_ns;
+
+    ORR_ARRAY_OF(orr_suspect) suspects; // the requests of this run
+    bool in_request;                    // the last of them
+    ORR_ARRAY_OF(orr_suspect) culprits;
+} host__journal;
 
 struct orr_host {
     orr_host_desc desc;
@@ -150,6 +182,8 @@ struct orr_host {
     orr_map sessions_by_client;
     uint32_t player_count; // spectators too
     uint32_t last_client;
+    uint64_t last_session;
+    host__journal journal;
 
     ORR_ARRAY_OF(host__entry) queue;
     uint64_t pass;
@@ -178,13 +212,18 @@ uint64_t host__tick(const orr_host *host);
 
 // sessions.c
 bool host__seat_peer(orr_host *host, orr_peer *peer, const orr_arrival *arrival, orr_error *error);
+// Takes over both, unless it is out of memory. `hello` is that of a player who has yet to join.
+bool host__add_session(orr_host *host, host__session *session, orr_request *hello);
+void host__start_grace(orr_host *host, host__session *session);
 void host__drop_peer_from_session(orr_host *host, orr_peer *peer);
 void host__begin_leaving(orr_host *host, host__session *session);
 void host__end_session(orr_host *host, host__session *session);
 void host__free_session(orr_host *host, host__session *session);
+void host__destroy_session(host__session *session); // one that was never added; NULL is fine
 void host__free_if_done(orr_host *host, host__session *session);
 uint64_t host__expire_sessions(orr_host *host); // returns when the next does
 host__session *host__session_of(const orr_host *host, uint32_t client);
+host__session *host__session_with(const orr_host *host, const uint8_t *secret_hash);
 void host__keep_ack(host__session *session, uint64_t seq, orr_shared *frame);
 orr_shared *host__kept_ack_for(const host__session *session, uint64_t seq);
 
@@ -238,5 +277,27 @@ void host__send_out(orr_host *host, orr_peer *peer); // from `host->out`, which 
 orr_shared *host__share_out(orr_host *host);
 void host__hold_ack(orr_host *host, orr_peer *peer, orr_shared *ack);
 void host__close_peer(orr_host *host, orr_peer *peer, const orr_error *error);
+void host__send_error(orr_peer *peer, const orr_error *error);
 void host__release_buffers(host__buffers *buffers);
 void host__deliver(orr_host *host);
+
+// gate.c
+void host__pass_gate(orr_host *host, orr_peer *peer);
+
+// journal.c
+bool host__is_stalled(const orr_host *host);
+void host__commit(orr_host *host);
+void host__free_journal(host__journal *journal);
+
+// notes.c. An ack with no frame only raises the session's `seq`.
+void host__note_begin(orr_host *host, const host__session *session, const orr_request *hello);
+void host__note_joined(orr_host *host, const host__session *session);
+void host__note_ack(orr_host *host, const host__session *session, host__kept_ack ack);
+void host__note_end(orr_host *host, const host__session *session);
+void host__note_all_sessions(const orr_host *host, orr_notes *notes);
+
+// suspects.c. A `seq` of 0 is the session's join.
+void host__suspect(orr_host *host, const host__session *session, uint64_t seq);
+bool host__keep_culprits(orr_host *host, orr_list culprits);
+bool host__is_innocent(const orr_host *host, const host__session *session, uint64_t seq,
+                       orr_error *error);

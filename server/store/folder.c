@@ -19,6 +19,10 @@ orr_path orr_segment_path(const char *world_folder, uint64_t number) {
     return orr_make_path("%s/%0*" PRIu64 SEGMENT_SUFFIX, world_folder, SEGMENT_DIGITS, number);
 }
 
+orr_path orr_crashes_path(const char *world_folder) {
+    return orr_make_path("%s/crashes", world_folder);
+}
+
 static int is_segment(const struct dirent *entry) {
     return strspn(entry->d_name, "0123456789") == SEGMENT_DIGITS &&
            strcmp(entry->d_name + SEGMENT_DIGITS, SEGMENT_SUFFIX) == 0;

@@ -41,3 +41,6 @@ set(template ${PROJECT_SOURCE_DIR}/server/templates/c)
 add_library(games_linted OBJECT tally.c ${template}/game.c ${template}/test_game.c)
 orrery_compile(games_linted)
 target_link_libraries(games_linted PRIVATE orrery::module)
+
+orrery_add_module(ledger ledger.c)
+orrery_compile(ledger)

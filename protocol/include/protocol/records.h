@@ -1,4 +1,5 @@
-// The container of snapshot files and recordings: a magic number and a version, then records.
+// The container of snapshot files, recordings and journals: a magic number and a version, then
+// records.
 //
 //     u32  size of the payload        u64  tick
 //     u32  kind                       u32  ordinal, among the changes of that tick
@@ -24,6 +25,7 @@ typedef enum {
     ORR_RECORD_TICK,       // inputs, and at intervals the hash after them
     ORR_RECORD_DELTA,      // what a spectator was sent
     ORR_RECORD_END,        // the file was closed in good order
+    ORR_RECORD_COMMIT,     // in a journal: news of the sessions; all before it now counts
 } orr_record_kind;
 
 typedef struct {
@@ -63,3 +65,15 @@ bool orr_check_preamble(orr_file_bytes file, orr_error *error);
 // Checks the record's header, but not yet its payload.
 orr_record_state orr_record_at(orr_file_bytes file, size_t offset, orr_record *record);
 bool orr_payload_is_intact(const orr_record *record);
+
+// The first whole and intact record that starts at or after this offset. False if there is none.
+bool orr_find_intact_record(orr_file_bytes file, size_t offset, orr_record *record);
+
+// Records on their way to a journal.
+typedef struct {
+    orr_buffer bytes;
+    uint64_t position; // the sender's own count, which rises
+    bool begins_segment;
+    bool has_snapshot; // once it is synced, the oldest segments may go
+    bool must_sync;    // before it is confirmed
+} orr_journal_chunk;

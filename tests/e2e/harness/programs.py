@@ -3,6 +3,7 @@
 import os
 import re
 import select
+import signal
 import subprocess
 import tempfile
 import time
@@ -108,6 +109,14 @@ class Server:
         for link in self.links:
             link.close()
         self.process.terminate()
+        self.await_exit()
+
+    def kill(self):
+        self.process.kill()
+        self.await_death(signal.SIGKILL)
+
+    def await_death(self, number):
+        self.exit_code = -number
         self.await_exit()
 
     def get(self, path):

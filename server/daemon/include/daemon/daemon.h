@@ -1,6 +1,7 @@
 // The server as a process: its threads, its worlds and its port.
 #pragma once
 
+#include <daemon/recovery.h>
 #include <host/host.h>
 #include <loader/loader.h>
 
@@ -18,6 +19,9 @@ typedef struct {
     bool paused;
     const char *save_path;
     const char *record_path;
+    const orr_recovery *recovery; // of its sessions, with a data folder
+
+    orr_data data;
 
     // The code that `live` runs, and what else other worlds are made from. NULL in a replay.
     orr_code *code;

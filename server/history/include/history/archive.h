@@ -1,4 +1,4 @@
-// A snapshot file or a recording, checked and indexed.
+// A snapshot file, a recording or a journal's segment, checked and indexed.
 #pragma once
 
 #include <protocol/records.h>
@@ -18,6 +18,7 @@ typedef ORR_ARRAY_OF(orr_landmark) orr_landmarks;
 
 // The part of a file that one load of the game's code made.
 typedef struct {
+    size_t header_offset;
     orr_landmark start; // its first snapshot
     uint64_t last_tick;
     const char *fingerprint;
@@ -32,7 +33,8 @@ typedef struct {
     double rate_hz;
     ORR_ARRAY_OF(orr_era) eras; // one, and another for each reload
 
-    bool recording;
+    bool recording; // it may have ticks: a journal counts as one, but has no deltas
+    bool journal;
     bool cut_short; // or still being written
     uint64_t first_tick;
     uint64_t last_tick;
@@ -41,9 +43,17 @@ typedef struct {
     orr_landmarks keyframes;
 } orr_archive;
 
-// Refuses any damage. A recording that is cut short opens, if it has a whole snapshot.
+// Refuses any damage. A recording that is cut short opens, if it has a whole snapshot. A journal
+// ends with its last commit.
 bool orr_open_archive(orr_archive *archive, orr_file_bytes file, orr_error *error);
 void orr_close_archive(orr_archive *archive);
+
+// Only the first record: the game, the rate and the first era. Close it as any other.
+bool orr_open_header(orr_archive *archive, orr_file_bytes file, orr_error *error);
+
+// Where a journal's last commit ends, or 0. A crash may have torn what follows it. Damage that has
+// an intact record after it is no such tear, and is refused.
+bool orr_find_last_commit(orr_file_bytes file, size_t *end, orr_error *error);
 
 // Turns ORR_LAST_TICK into that tick, and refuses one that the file does not have.
 bool orr_resolve_tick(const orr_archive *archive, uint64_t *tick, orr_error *error);

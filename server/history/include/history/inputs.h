@@ -20,6 +20,7 @@ typedef struct {
     const msgpack_object *args; // of a join or a command; an edit's operations
     const msgpack_object *name; // of a command
     const uint8_t *identity;    // of a join, or NULL
+    bool outdated;              // recorded before the game's fields changed
 } orr_input;
 
 // `zone` is scratch memory. What the ack should carry is packed into `result`.

@@ -27,7 +27,10 @@ void orr_check_determinism(orr_live *live, orr_twin_maker make_twin);
 // The first difference that the check has found since this was last called, if there is one.
 bool orr_take_difference(orr_live *live, orr_error *difference);
 
-// Players who were present when the world was saved leave as its first tick begins.
+// Players who were present when the world was saved leave as its first tick begins, but for those
+// who are kept. False when out of memory.
+bool orr_keep_seated(orr_live *live, uint32_t client);
+
 void orr_live_begin_tick(orr_live *live);
 void orr_live_finish_tick(orr_live *live);
 

@@ -13,16 +13,20 @@ typedef struct {
     // If given, every tick of it is run, instead of only those from the nearest snapshot.
     const orr_era *era;
     orr_twin_maker make_twin; // if given, each tick is checked with it
-    bool lossy;               // a game that has changed may lose data
+    orr_load_desc load;       // what a game that has changed may lose; it sets `changed_game`
+    bool accepts_differences; // they do not stop it
 
     // Set on the way: how many recorded hashes were compared, and how many outcomes were adopted
     // because they cannot happen the same way twice.
     size_t hash_count;
     size_t adopted_count;
     uint64_t changed_tick_count; // run with code other than that which recorded them
+    bool reshaped;               // the game's fields have changed, so no hash can be compared
+    orr_error difference;        // the first that was found; its code is ORR_OK if there was none
 } orr_resimulation;
 
-// Fails where the state differs from a recorded hash.
+// Fails where the state differs from a recorded hash, or an input or the number of entities has
+// another outcome.
 orr_sim *orr_resimulate(orr_resimulation *job, orr_error *error);
 
 // Whether the game is the very code that made this part of a file.

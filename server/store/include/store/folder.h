@@ -27,6 +27,7 @@ typedef ORR_ARRAY_OF(uint64_t) orr_segment_numbers;
 // In rising order. A folder that is not there has none.
 bool orr_list_segments(const char *world_folder, orr_segment_numbers *numbers, orr_error *error);
 orr_path orr_segment_path(const char *world_folder, uint64_t number);
+orr_path orr_crashes_path(const char *world_folder);
 
 // Gives each segment a second name, in a folder that pruning leaves alone.
 bool orr_set_segments_aside(const char *world_folder, orr_path *aside, orr_error *error);

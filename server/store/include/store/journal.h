@@ -4,7 +4,7 @@
 // again until it works, and nothing after it is confirmed until then.
 #pragma once
 
-#include <protocol/buffer.h>
+#include <protocol/records.h>
 #include <store/folder.h>
 
 typedef struct orr_store orr_store;
@@ -12,7 +12,8 @@ typedef struct orr_journal orr_journal;
 
 typedef struct {
     const char *path;
-    bool sync_always; // confirm only what is synced; otherwise what is written, and sync each second
+    bool
+        sync_always; // confirm only what is synced; otherwise what is written, and sync each second
     uint32_t kept_segment_count; // of each world
 
     // On a thread of the store, when trouble begins, and with NULL when it ends.
@@ -33,14 +34,6 @@ bool orr_check_store(orr_store *store, orr_error *error);
 // memory.
 orr_journal *orr_open_journal(orr_store *store, const char *world,
                               void (*on_confirmed)(void *context), void *context);
-
-typedef struct {
-    orr_buffer bytes;
-    uint64_t position; // the caller's own count, which rises
-    bool begins_segment;
-    bool has_snapshot; // once it is synced, the oldest segments may go
-    bool must_sync;    // before it is confirmed
-} orr_journal_chunk;
 
 // Takes over the bytes, unless it is out of memory and returns false.
 bool orr_append(orr_journal *journal, orr_journal_chunk chunk);

@@ -1,0 +1,34 @@
+// When game code crashes the process, the requests that were running are noted in their world's
+// folder. Recovery rejects them, or their clients would send them again for ever.
+#include "state.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
+// A signal handler has no argument through which to find its world.
+static _Thread_local const daemon__world *running;
+
+static void note_suspects(int number) {
+    orr_list suspects = running ? orr_host_suspects(running->host) : (orr_list){0};
+    int note = suspects.count > 0
+                   ? open(running->crashes_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600)
+                   : -1;
+    if (note >= 0 && write(note, suspects.items, suspects.count * sizeof(orr_suspect)) > 0) {
+        fsync(note);
+    }
+    raise(number); // the handler has been reset
+}
+
+void daemon__catch_crashes(void) {
+    static const int signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP};
+    struct sigaction action = {.sa_handler = note_suspects,
+                               .sa_flags = (int)(SA_RESETHAND | SA_ONSTACK)};
+    for (size_t i = 0; i < ORR_COUNT_OF(signals); i++) {
+        sigaction(signals[i], &action, NULL);
+    }
+}
+
+void daemon__blame(const daemon__world *world) {
+    running = world;
+}

@@ -1,0 +1,157 @@
+#include <daemon/log.h>
+#include <daemon/recovery.h>
+#include <history/resimulate.h>
+#include <store/files.h>
+
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct {
+    const orr_data *data;
+    const char *name;
+    const orr_sim_desc *recipe;
+    orr_path folder;
+    orr_path path; // of the segment
+    orr_recovery *found;
+} search;
+
+static bool check_game(const search *job, const orr_archive *archive, orr_error *error) {
+    return strcmp(archive->game, job->recipe->game->name) == 0 ||
+           ORR_FAIL(error, ORR_MISUSE, "it holds a world of the game %s, not %s", archive->game,
+                    job->recipe->game->name);
+}
+
+static void log_change(const orr_difference *difference, void *context) {
+    const search *job = context;
+    orr_log_line(difference->lost ? "warning" : "info", "world %s: %s", job->name,
+                 difference->message);
+}
+
+// The new code could not run the old segments again, but the old code still can.
+static bool keep_old_files(const search *job, const orr_resimulation *run, orr_error *error) {
+    orr_path aside;
+    if (!orr_set_segments_aside(job->folder.text, &aside, error)) {
+        return false;
+    }
+    orr_log_line("warning", "world %s: %s; its old files are kept in %s", job->name,
+                 run->difference.code ? run->difference.message : "the game's fields have changed",
+                 aside.text);
+    return true;
+}
+
+// The cause is logged by itself, since a message with both might be cut before the flag.
+static bool fail_with_way_out(const search *job, const orr_resimulation *run, orr_error *error) {
+    bool unfit = !job->data->lossy && error->code == ORR_BAD_ARGS;
+    if (run->difference.code == ORR_OK && !unfit) {
+        return false;
+    }
+    orr_log_line("error", "world %s: %s", job->name, error->message);
+    return ORR_FAIL(error, ORR_DAMAGED, "%s",
+                    unfit ? "its data does not fit this game; --lossy gives up what does not, and "
+                            "keeps the old files aside"
+                          : "its ticks come out differently now; --accept-changes goes on from the "
+                            "new outcome, and keeps the old files aside");
+}
+
+static bool run_segment(search *job, orr_error *error) {
+    orr_recovery *found = job->found;
+    if (!orr_open_archive(&found->segment, found->file, error)) {
+        found->segment = (orr_archive){0};
+        return false;
+    }
+    orr_resimulation run = {
+        .archive = &found->segment,
+        .game = job->recipe->game,
+        .world = job->recipe->world,
+        .tick = ORR_LAST_TICK,
+        .load = {.may_drop = true,
+                 .lossy = job->data->lossy,
+                 .on_difference = log_change,
+                 .context = job},
+        .accepts_differences = job->data->accept_changes,
+    };
+    if (!check_game(job, &found->segment, error)) {
+        return false;
+    }
+    found->sim = orr_resimulate(&run, error);
+    if (!found->sim) {
+        return fail_with_way_out(job, &run, error);
+    }
+    orr_log_line("info", "world %s: recovered at tick %" PRIu64, job->name, run.tick);
+    return !(run.reshaped || run.difference.code) || keep_old_files(job, &run, error);
+}
+
+// It was made, and the server stopped before its first snapshot was stored.
+static bool start_again(const search *job, orr_error *error) {
+    orr_archive header;
+    if (!orr_open_header(&header, job->found->file, &(orr_error){0})) {
+        return true;
+    }
+    orr_sim_desc recipe = *job->recipe;
+    orr_as_unsigned(orr_get_key(&header.header.root, "seed"), &recipe.world.seed);
+    recipe.world.rate_hz = header.rate_hz;
+    recipe.params = header.eras.items[0].params;
+    recipe.inherited_count = recipe.param_count = header.eras.items[0].param_count;
+    job->found->sim = check_game(job, &header, error) ? orr_create_sim(&recipe, error) : NULL;
+    orr_close_archive(&header);
+    return job->found->sim && orr_start_sim(job->found->sim, error);
+}
+
+static bool try_segment(search *job, bool oldest, orr_error *error) {
+    orr_recovery *found = job->found;
+    size_t end;
+    if (!orr_find_last_commit(found->file, &end, error)) {
+        return false;
+    }
+    if (end < found->file.size && (end > 0 || !oldest)) {
+        orr_log_line("warning",
+                     "%s has a torn tail: its last %zu bytes were never confirmed, and are dropped",
+                     job->path.text, found->file.size - end);
+    }
+    if (end > 0) {
+        return run_segment(job, error);
+    }
+    return !oldest || start_again(job, error);
+}
+
+static bool try_segments(search *job, const orr_segment_numbers *numbers, orr_error *error) {
+    orr_recovery *found = job->found;
+    for (size_t i = numbers->count; i > 0 && !found->sim; i--) {
+        orr_unmap_file(found->file);
+        found->file = (orr_file_bytes){0};
+        job->path = orr_segment_path(job->folder.text, numbers->items[i - 1]);
+        if (!orr_map_file(job->path.text, &found->file, error)) {
+            return false;
+        }
+        // Only a world's very first segment can lack a snapshot with none before it.
+        if (!try_segment(job, numbers->items[i - 1] == 1, error)) {
+            return ORR_FAIL_IN(error, "%.200s", job->path.text);
+        }
+    }
+    return found->sim || numbers->count == 0 || numbers->items[0] == 1 ||
+           ORR_FAIL(error, ORR_DAMAGED, "%.200s: none of its segments has a whole snapshot",
+                    job->folder.text);
+}
+
+bool orr_recover_world(const orr_data *data, const char *name, const orr_sim_desc *recipe,
+                       orr_recovery *recovery, orr_error *error) {
+    *recovery = (orr_recovery){0};
+    search job = {data, name, recipe, orr_make_path("%s/%s", data->path, name), .found = recovery};
+    orr_path crashes = orr_crashes_path(job.folder.text);
+    orr_segment_numbers numbers = {0};
+    bool recovered =
+        orr_list_segments(job.folder.text, &numbers, error) &&
+        try_segments(&job, &numbers, error) &&
+        (access(crashes.text, F_OK) != 0 || orr_map_file(crashes.text, &recovery->crashes, error));
+    ORR_FREE_ARRAY(NULL, &numbers);
+    return recovered;
+}
+
+void orr_close_recovery(orr_recovery *recovery) {
+    orr_destroy_sim(recovery->sim);
+    orr_close_archive(&recovery->segment);
+    orr_unmap_file(recovery->file);
+    orr_unmap_file(recovery->crashes);
+    *recovery = (orr_recovery){0};
+}

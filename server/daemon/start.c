@@ -1,0 +1,53 @@
+// A world's first act: declaring its game, and starting it or bringing it back from the data
+// folder. Either may take long, so a world is made with a stand-in, and does this in its own job.
+#include "state.h"
+
+// Takes over the sim.
+static bool replace_stand_in(daemon__world *world, orr_sim *sim, orr_error *error) {
+    bool replaced = orr_replace_hosted_sim(world->host, sim, error);
+    if (!replaced) {
+        orr_destroy_sim(sim);
+    }
+    return replaced;
+}
+
+static bool find_sim(daemon__world *world, orr_recovery *recovery, orr_error *error) {
+    orr_code *code = daemon__retain_code(world->daemon);
+    orr_sim_desc recipe = orr_sim_recipe(orr_live_sim(world->own_live));
+    recipe.game = orr_code_game(code);
+    bool found = !world->stored || orr_recover_world(&world->daemon->desc->data, world->name,
+                                                     &recipe, recovery, error);
+    orr_sim *sim = found ? recovery->sim : NULL;
+    bool is_new = found && !sim;
+    recovery->sim = found ? NULL : recovery->sim;
+    sim = is_new ? orr_create_sim(&recipe, error) : sim;
+    orr_release_code(code);
+    return sim && replace_stand_in(world, sim, error) && (!is_new || orr_start_sim(sim, error));
+}
+
+bool daemon__start_world(daemon__world *world, orr_error *error) {
+    world->started = true;
+    if (!world->own_live) {
+        return daemon__start_journal(world, world->daemon->desc->recovery, error);
+    }
+    orr_recovery recovery = {0};
+    bool started =
+        find_sim(world, &recovery, error) && daemon__start_journal(world, &recovery, error);
+    orr_close_recovery(&recovery);
+    return started;
+}
+
+// The files of one that cannot come back stay as they are, for a later try.
+void daemon__start_or_close(daemon__world *world) {
+    orr_error error;
+    if (daemon__start_world(world, &error)) {
+        return;
+    }
+    orr_log_line("error", "world %s failed to start: %s", world->name, error.message);
+    if (world->stored) {
+        daemon__shelve_world(world->daemon, world,
+                             "the world cannot be loaded: the server's log says why");
+    } else {
+        daemon__close_world(world->daemon, world, "the world's game failed to start");
+    }
+}

@@ -1,0 +1,125 @@
+// A world's side of the data folder: its journal, coming back, and leaving when it has been empty.
+#include "state.h"
+
+#include <history/journal.h>
+
+#include <stdlib.h>
+#include <string.h>
+
+#define UNLOAD_RETRY_NS 100000000U
+#define LAST_CONFIRMATION_NS 2000000000U
+
+static void on_confirmed(void *context) {
+    daemon__world *world = context;
+    daemon__wake_job(world->daemon->pool, &world->job);
+}
+
+// An admin's `close` ends the journal from another world's thread.
+static bool append(void *context, orr_journal_chunk chunk) {
+    daemon__world *world = context;
+    pthread_mutex_lock(&world->lock);
+    bool appended = world->journal && orr_append(world->journal, chunk);
+    pthread_mutex_unlock(&world->lock);
+    return appended;
+}
+
+static orr_buffer take_spare(void *context) {
+    daemon__world *world = context;
+    pthread_mutex_lock(&world->lock);
+    orr_buffer spare = world->journal ? orr_take_spare_buffer(world->journal) : (orr_buffer){0};
+    pthread_mutex_unlock(&world->lock);
+    return spare;
+}
+
+bool daemon__open_journal(daemon__world *world, orr_error *error) {
+    const orr_data *data = &world->daemon->desc->data;
+    if (!data->store) {
+        return true;
+    }
+    orr_path folder = orr_make_path("%s/%s", data->path, world->name);
+    world->crashes_path = strdup(orr_crashes_path(folder.text).text);
+    world->journal = orr_open_journal(data->store, world->name, on_confirmed, world);
+    // Ahead of the ack of its `create`, which the store keeps in order behind it.
+    bool is_new = world->own_live && !world->stored;
+    orr_journal_chunk recipe = {.begins_segment = true};
+    recipe.bytes = is_new ? orr_write_recipe(world->own_live) : recipe.bytes;
+    if (world->crashes_path && world->journal &&
+        (!is_new || (!recipe.bytes.failed && append(world, recipe)))) {
+        return true;
+    }
+    orr_buffer_free(&recipe.bytes);
+    return ORR_FAIL_MEMORY(error);
+}
+
+void daemon__close_journal(daemon__world *world, orr_journal_ending ending) {
+    pthread_mutex_lock(&world->lock);
+    if (world->journal) {
+        orr_close_journal(world->journal, ending);
+        world->journal = NULL;
+    }
+    pthread_mutex_unlock(&world->lock);
+}
+
+bool daemon__start_journal(daemon__world *world, const orr_recovery *recovery, orr_error *error) {
+    const orr_data *data = &world->daemon->desc->data;
+    if (!data->store) {
+        return true;
+    }
+    orr_list culprits = {recovery->crashes.data,
+                         (uint32_t)(recovery->crashes.size / sizeof(orr_suspect))};
+    if (recovery->segment.journal &&
+        !orr_recover_sessions(world->host, &recovery->segment, culprits, error)) {
+        return false;
+    }
+    orr_start_journal(world->host,
+                      &(orr_host_journal){append, take_spare, world, data->snapshot_seconds});
+    return true;
+}
+
+bool daemon__read_confirmations(daemon__world *world, uint64_t now_ns) {
+    pthread_mutex_lock(&world->lock);
+    bool open = world->journal != NULL;
+    uint64_t position = open ? orr_confirmed_position(world->journal) : 0;
+    pthread_mutex_unlock(&world->lock);
+    orr_host_confirm(world->host, position, now_ns);
+    return open;
+}
+
+uint64_t daemon__finish_journal(daemon__world *world, uint64_t now_ns) {
+    if (!world->last_confirmation_ns) {
+        world->last_confirmation_ns = now_ns + LAST_CONFIRMATION_NS;
+        orr_take_last_snapshot(world->host);
+    }
+    if (daemon__read_confirmations(world, now_ns) && !orr_is_all_confirmed(world->host) &&
+        now_ns < world->last_confirmation_ns) {
+        return world->last_confirmation_ns;
+    }
+    daemon__close_journal(world, ORR_WORLD_STOPPED);
+    orr_abandon_journal(world->host);
+    return 0;
+}
+
+// One that an admin has paused stays, since it would come back running.
+uint64_t daemon__unload_time(daemon__world *world, uint64_t now_ns) {
+    const orr_daemon_desc *desc = world->daemon->desc;
+    orr_host_status status = world->status;
+    bool empty = desc->data.store && world->own_live && !world->stopping &&
+                 status.connection_count + status.player_count == 0 &&
+                 (desc->paused || !status.paused);
+    if (!empty) {
+        world->unload_ns = ORR_NEVER;
+    } else if (world->unload_ns == ORR_NEVER) {
+        world->unload_ns = now_ns + (uint64_t)(desc->data.unload_seconds * 1e9);
+    }
+    return world->unload_ns;
+}
+
+// The next load reads the files, so all must be in them before the name is free.
+uint64_t daemon__try_unloading(daemon__world *world, uint64_t now_ns) {
+    orr_take_last_snapshot(world->host);
+    daemon__read_confirmations(world, now_ns);
+    if (orr_is_all_confirmed(world->host)) {
+        daemon__unload_world(world->daemon, world);
+    }
+    return now_ns + UNLOAD_RETRY_NS;
+}

@@ -1,0 +1,30 @@
+// The inside of a running sim, shared by live.c and journal.c.
+#pragma once
+
+#include "recorder.h"
+#include "runner.h"
+
+#include <history/live.h>
+#include <support/map.h>
+
+struct orr_live {
+    history__runner runner;
+    orr_world *world;
+    bool in_tick;
+    bool has_ticked;
+    orr_map seated; // the clients that stay at the first tick
+
+    orr_scene scene;
+    orr_mirror *mirror;
+    orr_schema *schema;
+    orr_schema *old_schema; // followers of the mirror still use it, until they have caught up
+    uint32_t component_count;
+
+    bool recording;
+    history__recorder recorder;
+
+    bool journaling; // a segment is open, and its inputs still lead to the world as it is
+    history__recorder journal;
+};
+
+orr_schema *history__make_schema(const orr_sim *sim, orr_error *error);
