@@ -138,7 +138,7 @@ Test(recordings, a_changed_game_does_not_verify) {
     orr_resimulation job = {&archive, &(orr_game){"swarm", "2", declare_changed},
                             .tick = ORR_LAST_TICK, .era = archive.eras.items};
     cr_assert_null(orr_resimulate(&job, &error));
-    cr_assert(strstr(error.message, "tick 60 differs") && strstr(error.message, "at tick 30"), "%s",
+    cr_assert(strstr(error.message, "tick 40 differs") && strstr(error.message, "at tick 39"), "%s",
               error.message);
     orr_close_archive(&archive);
     orr_buffer_free(&made.file);

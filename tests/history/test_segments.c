@@ -81,7 +81,7 @@ Test(segments, every_tick_is_found_again_and_shown) {
     }
     orr_resimulation first = assert_reached(
         (orr_resimulation){&archive, versions, .tick = RELOAD_TICK, .era = archive.eras.items});
-    cr_assert(first.adopted_count == 1 && first.hash_count == 1);
+    cr_assert(first.adopted_count == 1 && first.hash_count == RELOAD_TICK);
     orr_close_archive(&archive);
 }
 
