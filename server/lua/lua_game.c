@@ -29,6 +29,7 @@ static void end_script(void *context) {
         lua_close(script->lua);
     }
     ORR_FREE_ARRAY(NULL, &script->shapes);
+    ORR_FREE_ARRAY(NULL, &script->spawned);
     free(script);
 }
 

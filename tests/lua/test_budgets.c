@@ -98,3 +98,17 @@ Test(budgets, a_command_that_overruns_is_rejected_and_the_next_runs) {
     cr_assert_eq(orr_rehearse_command(played.rehearsal, client, "c", NULL)->error.code, ORR_OK);
     end_play(&played);
 }
+
+Test(budgets, an_endless_loop_does_not_fill_the_world) {
+    play played;
+    start_play(
+        &played,
+        "game.budget { seconds = 0.03 } game.component('A') game.signal('Ping')\n"
+        "game.on_start(function(world) world:spawn_many(2, { A = {} }) end)\n"
+        "game.system('s', 'A', function(world, entity) repeat\n"
+        "  world:spawn() world:spawn_many(2, {}) world:after(9, 'Ping') until entity == 2 end)");
+    orr_rehearse_ticks(played.rehearsal, 1);
+    cr_assert_eq(played.mistake_count, 1);
+    cr_assert_eq(orr_count_world(played.world).entities, 2 + 3);
+    end_play(&played);
+}

@@ -61,6 +61,7 @@ Test(mistakes, in_systems) {
             {"speed.value = 1", "cannot write Speed.value: it is read-only here"},
             {"world:get(entity, Position).x = 1", "use world:set(entity, Position, { x = ... })"},
             {"return Position.x", "is the component itself"}, {"world:sync()", "cannot sync"},
+            {"world:count('orrery.Player')", "the engine's own"},
             {"world:after(1, print)", "a timer fires a signal"},
             {"world:each('Speed', function()\nerror('inner') end)",
              "game.lua:4: system \"s\", entity 2: inner"},
@@ -87,7 +88,7 @@ Test(mistakes, the_machine_is_out_of_reach) {
         {"io.write('')", "no \"io\""}, {"load('')", "no \"load\""},
         {"dofile('x')", "no \"dofile\""}, {"collectgarbage()", "no \"collectgarbage\""},
         {"coroutine.wrap(print)", "cannot be saved"}, {"debug.sethook()", "no \"debug\""},
-        {"require 'os'", "cannot require"}, {"return ('').dump(print)", "string has no \"dump\""},
+        {"require 'os'", "cannot require"}, {"return ('').dump(print)", "nil value (field 'dump')"},
         {"math.randomseed(1)", "--seed"}, {"math.sinh(1)", "math has no"},
         {"setmetatable({}, { __gc = print })", "no __gc"},
         {"setmetatable({}, { __mode = 'k' })", "__mode"}));
@@ -143,6 +144,16 @@ Test(mistakes, cost_one_entity_its_turn_and_are_each_counted) {
     for (orr_entity entity = 2; entity < 12; entity++) {
         cr_assert_eq(*(const uint32_t *)orr_get(played.world, entity, a), entity % 2 ? 3 : 0);
     }
+    end_play(&played);
+}
+
+Test(mistakes, end_a_run_after_a_thousand) {
+    play played;
+    start_play(&played, "game.component('A')\n"
+                        "game.on_start(function(world) world:spawn_many(3000, { A = {} }) end)\n"
+                        "game.system('s', 'A', error)");
+    orr_rehearse_ticks(played.rehearsal, 2);
+    cr_assert_eq(played.mistake_count, 2000);
     end_play(&played);
 }
 

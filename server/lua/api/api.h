@@ -42,6 +42,7 @@ orr_world *script__world(lua_State *lua);
 int script__finish(lua_State *lua);
 int script__finish_with_flag(lua_State *lua, bool flag);
 int script__finish_with_entity(lua_State *lua, orr_entity entity);
+int script__finish_with_spawn(lua_State *lua, orr_entity entity);
 
 // fields.c
 
@@ -75,11 +76,13 @@ const orr_value *script__read_components(script__scratch *scratch, int index, or
 void script__read_prefab(script__scratch *scratch, int index, orr_entity inherited,
                          orr_prefab_desc *desc, int depth);
 
-// systems.c
+// visit.c
 
-// Calls the callback for each entity of the chunk. An error costs one entity its turn, unless the
-// frame keeps it: then it ends the chunk, and this is false.
-bool script__visit_chunk(script__frame *frame, const orr_chunk *chunk);
+// Calls the callback for each entity of the chunk, while errors are left. Each costs one entity its
+// turn.
+void script__visit_chunk(script__frame *frame, const orr_chunk *chunk, uint32_t *errors_left);
+
+// systems.c
 
 // Calls `callback(world)`.
 void script__call_plain(script__callback *callback);

@@ -39,7 +39,7 @@ static int enabled(lua_State *lua) {
 
 static int copy(lua_State *lua) {
     orr_world *world = script__world(lua);
-    return script__finish_with_entity(lua, orr_copy(world, script__check_entity(lua, 2)));
+    return script__finish_with_spawn(lua, orr_copy(world, script__check_entity(lua, 2)));
 }
 
 static int move(lua_State *lua) {

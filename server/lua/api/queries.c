@@ -64,12 +64,12 @@ static int matches(lua_State *lua) {
 
 typedef struct {
     script__frame frame;
-    bool failed;
+    uint32_t errors_left;
 } walk;
 
 static void visit(orr_chunk *chunk) {
     walk *walking = chunk->context;
-    walking->failed = walking->failed || !script__visit_chunk(&walking->frame, chunk);
+    script__visit_chunk(&walking->frame, chunk, &walking->errors_left);
 }
 
 // The function's error is raised again here, once the core's walk is over.
@@ -85,6 +85,7 @@ static int each(lua_State *lua) {
         .keeps_error = true,
         .terms = &cached->terms,
     }};
+    walking.errors_left = 1;
     bool fits = callback.parameter_count <= 1 + (int)cached->terms.count;
     if (fits) {
         orr_each_chunk(cached->query, visit, &walking);
@@ -97,7 +98,7 @@ static int each(lua_State *lua) {
         script->frame->rejected = true;
         script->frame->error = walking.frame.error;
     }
-    if (walking.failed) {
+    if (walking.errors_left == 0) {
         lua_pushstring(lua, walking.frame.error.message);
         lua_error(lua);
     }

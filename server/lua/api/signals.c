@@ -116,7 +116,7 @@ static int after(lua_State *lua) {
     }
     script__scratch scratch;
     orr_event event = check_event(lua, 3, &scratch);
-    return script__finish_with_entity(lua, orr_start_timer(world, &event, ticks));
+    return script__finish_with_spawn(lua, orr_start_timer(world, &event, ticks));
 }
 
 static int cancel(lua_State *lua) {

@@ -91,7 +91,7 @@ static int spawn(lua_State *lua) {
                         : values ? orr_spawn_with(world, values)
                                  : orr_spawn(world);
     add_pairs(world, entity, pairs);
-    return script__finish_with_entity(lua, entity);
+    return script__finish_with_spawn(lua, entity);
 }
 
 static int spawn_many(lua_State *lua) {
@@ -107,6 +107,7 @@ static int spawn_many(lua_State *lua) {
     script__check(lua);
     for (uint32_t i = 0; i < count; i++) {
         add_pairs(world, ids[i], pairs);
+        script__note_spawn(lua, ids[i]);
     }
     return script__push_entities(lua, (orr_entities){ids, count});
 }
@@ -119,7 +120,7 @@ static int instantiate(lua_State *lua) {
     script__open_scratch(lua, &scratch);
     orr_prefab_desc desc;
     script__read_prefab(&scratch, 2, 0, &desc, 0);
-    return script__finish_with_entity(lua, orr_instantiate(world, &desc));
+    return script__finish_with_spawn(lua, orr_instantiate(world, &desc));
 }
 
 static int find_prefab(lua_State *lua) {

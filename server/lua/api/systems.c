@@ -9,6 +9,11 @@ enum {
     OPTIONS,
 };
 
+// An error takes a hundred times as long as a call that goes well.
+enum {
+    MAX_ERRORS_A_RUN = 1000
+};
+
 typedef struct {
     script__callback run;
     script__callback react;
@@ -19,44 +24,14 @@ typedef struct {
     script__terms terms;
     orr_phase phase;
     uint32_t every;
+    uint64_t random_key; // tells one run from the next
+    uint32_t errors_left;
 } lua_system;
 
 // The chunk's own is a float, and a script would notice.
 static double exact_dt(const lua_system *system, const script__state *script) {
     bool has_own_rate = system->phase == ORR_FIXED && script->fixed_rate_hz != 0;
     return system->every / (has_own_rate ? script->fixed_rate_hz : orr_rate(script->world));
-}
-
-// A system's function gets the world first; that of world:each has it already.
-static int visit_rows(lua_State *lua) {
-    script__state *script = script__of(lua);
-    script__frame *frame = script->frame;
-    luaL_checkstack(lua, ORR_MAX_TERMS + 8, NULL);
-    script__push_callback(lua);
-    int function = lua_gettop(lua) - 1;
-    bool takes_world = !frame->keeps_error;
-    for (const orr_chunk *chunk = frame->chunk; frame->row < chunk->count; frame->row++) {
-        frame->entity = chunk->entities[frame->row];
-        frame->serial = ++script->last_serial;
-        lua_pushvalue(lua, function);
-        if (takes_world) {
-            lua_pushvalue(lua, function + 1);
-        }
-        lua_pushinteger(lua, (lua_Integer)frame->entity);
-        lua_call(lua, takes_world + 1 + script__push_terms(lua, frame), 0);
-    }
-    return 0;
-}
-
-bool script__visit_chunk(script__frame *frame, const orr_chunk *chunk) {
-    frame->chunk = chunk;
-    frame->columns = chunk->columns;
-    for (frame->row = 0; frame->row < chunk->count; frame->row++) {
-        if (!script__call(frame, visit_rows) && (frame->keeps_error || frame->overran)) {
-            return false;
-        }
-    }
-    return true;
 }
 
 static script__frame frame_for(lua_system *system, script__callback *callback) {
@@ -67,7 +42,11 @@ static script__frame frame_for(lua_system *system, script__callback *callback) {
 static void run_per_entity(orr_chunk *chunk) {
     lua_system *system = chunk->context;
     script__frame frame = frame_for(system, &system->run);
-    script__visit_chunk(&frame, chunk);
+    if (system->random_key != chunk->random_key) {
+        system->random_key = chunk->random_key;
+        system->errors_left = MAX_ERRORS_A_RUN;
+    }
+    script__visit_chunk(&frame, chunk, &system->errors_left);
 }
 
 static void run_columns(orr_chunk *chunk) {

@@ -8,7 +8,7 @@ static int view_around(lua_State *lua) {
     desc.around = script__check_entity(lua, 2);
     desc.radius = luaL_checknumber(lua, 3);
     desc.margin = luaL_optnumber(lua, 4, 0);
-    return script__finish_with_entity(lua, orr_add_view(script__of(lua)->sim, &desc));
+    return script__finish_with_spawn(lua, orr_add_view(script__of(lua)->sim, &desc));
 }
 
 static int view_box(lua_State *lua) {
@@ -17,7 +17,7 @@ static int view_box(lua_State *lua) {
     orr_point max;
     script__check_box(lua, 2, &min, &max);
     orr_view_desc desc = {viewer, .min = {min.x, min.y, min.z}, .max = {max.x, max.y, max.z}};
-    return script__finish_with_entity(lua, orr_add_view(script__of(lua)->sim, &desc));
+    return script__finish_with_spawn(lua, orr_add_view(script__of(lua)->sim, &desc));
 }
 
 static bool is_on(lua_State *lua, int index) {

@@ -43,6 +43,11 @@ int script__finish_with_entity(lua_State *lua, orr_entity entity) {
     return script__push_entity(lua, entity);
 }
 
+int script__finish_with_spawn(lua_State *lua, orr_entity entity) {
+    script__note_spawn(lua, entity);
+    return script__finish_with_entity(lua, entity);
+}
+
 static int sync_now(lua_State *lua) {
     orr_sync(script__world(lua));
     return script__finish(lua);

@@ -25,9 +25,9 @@ static bool needs_doubles(const script__program *program) {
 }
 
 // Whether its component is nothing but `width` of the numbers that the program computes in.
-static bool is_run(const script__program *program, const script__cell *cell) {
+static bool is_run(const script__program *program, const script__cell *cell, uint32_t width) {
     const orr_type *type = cell->term->shape->type;
-    bool uniform = type->field_count == program->width;
+    bool uniform = type->field_count == width;
     for (uint32_t i = 0; uniform && i < type->field_count; i++) {
         uniform = type->fields[i].shape == ORR_SINGLE &&
                   type->fields[i].scalar == (program->wide ? ORR_F64 : ORR_F32);
@@ -50,7 +50,7 @@ static bool mirrors(const script__program *program, int first, int other, uint32
     }
     if (a->operation == SCRIPT__LOAD) {
         return a->cell->term == b->cell->term && lane_of(a->cell) == 0 &&
-               lane_of(b->cell) == lane && is_run(program, a->cell);
+               lane_of(b->cell) == lane && is_run(program, a->cell, program->width);
     }
     bool same = a->operation == SCRIPT__CONSTANT
                     ? first == other
@@ -81,7 +81,7 @@ static bool can_run_flat(const script__program *program) {
             const script__cell *first = stored_in_lane(program, cell, 0);
             const script__cell *other = stored_in_lane(program, cell, lane);
             if (is_stored(cell) &&
-                !(first && other && is_run(program, cell) &&
+                !(first && other && is_run(program, cell, program->width) &&
                   mirrors(program, first->assigned, other->assigned, lane, twins))) {
                 return false;
             }
@@ -117,6 +117,18 @@ static void find_uses(script__program *program) {
         for (int j = 0; node->last_use && j < node->operand_count; j++) {
             script__node *operand = &program->nodes[node->operands[j]];
             operand->last_use = ORR_MAX(operand->last_use, i);
+        }
+    }
+}
+
+// Storing x and then y would take a number at a time; together they fill whole vectors.
+static void store_in_pairs(script__program *program) {
+    program->store_count = 0;
+    for (script__cell *cell = program->cells; cell < program->cells + program->cell_count; cell++) {
+        const script__cell *other = stored_in_lane(program, cell, !lane_of(cell));
+        cell->second = is_run(program, cell, 2) ? other : NULL;
+        if (is_stored(cell) && (!cell->second || lane_of(cell) == 0)) {
+            program->stores[program->store_count++] = cell;
         }
     }
 }
@@ -189,6 +201,8 @@ void script__compile(lua_State *lua, script__program *program) {
     find_uses(program);
     if (program->flat) {
         store_in_place(program);
+    } else {
+        store_in_pairs(program);
     }
     int places[SCRIPT__MAX_NODES];
     size_t count = (size_t)assign_registers(program, places);

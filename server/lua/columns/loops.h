@@ -107,25 +107,34 @@ INLINED void TYPED(narrow)(orr_scalar scalar, REAL *out, const REAL *a, size_t c
 #undef NARROW
 }
 
-// Pairs and triples of REAL get loops of their own, which the compiler can do with shuffles.
+// Runs, pairs and triples get loops of their own, which the compiler can do with shuffles.
+INLINED void TYPED(gather_alike)(REAL *out, const REAL *from, size_t step, size_t count) {
+    switch (step) {
+    case 1:
+        EACH(out[i] = from[i]);
+    case 2:
+        EACH(out[i] = from[2 * i]);
+    case 3:
+        EACH(out[i] = from[3 * i]);
+    default:
+        EACH(out[i] = from[step * i]);
+    }
+}
+
 INLINED void TYPED(gather)(orr_scalar scalar, REAL *out, const char *from, size_t stride,
                            size_t count) {
 #define GATHER(name, type, ...)                                                                    \
     case name:                                                                                     \
         EACH(out[i] = (REAL)(*(const type *)(from + i * stride)));
-    switch (scalar == REAL_SCALAR && stride <= 3 * sizeof(REAL) ? -(int)(stride / sizeof(REAL))
-                                                                : (int)scalar) {
-    case -2:
-        EACH(out[i] = ((const REAL *)from)[2 * i]);
-    case -3:
-        EACH(out[i] = ((const REAL *)from)[3 * i]);
-    case -1:
-        EACH(out[i] = ((const REAL *)from)[i]);
+    if (scalar == REAL_SCALAR) {
+        TYPED(gather_alike)(out, (const REAL *)from, stride / sizeof(REAL), count);
+        return;
+    }
+    switch (scalar) {
         EACH_INTEGER(GATHER)
         GATHER(ORR_BOOL, bool, 0)
-        GATHER(ORR_F32, float, 0)
     default:
-        EACH(out[i] = (REAL)(*(const double *)(from + i * stride)));
+        EACH(out[i] = *(const float *)(from + i * stride));
     }
 #undef GATHER
 }
@@ -145,6 +154,13 @@ INLINED void TYPED(scatter)(orr_scalar scalar, char *to, size_t stride, const RE
         EACH(*(double *)(to + i * stride) = a[i]);
     }
 #undef SCATTER
+}
+
+INLINED void TYPED(interleave)(REAL *restrict to, const REAL *a, const REAL *b, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        to[2 * i] = a[i];
+        to[2 * i + 1] = b[i];
+    }
 }
 
 INLINED size_t TYPED(stride_of)(const script__program *program, const script__cell *cell) {
@@ -196,6 +212,9 @@ ORR_VECTORIZED static void TYPED(run)(script__program *program, const orr_chunk 
             const REAL *numbers = program->nodes[cell->assigned].numbers;
             if (program->flat) {
                 memcpy(column, numbers, count * sizeof(REAL));
+            } else if (cell->second) {
+                TYPED(interleave)
+                ((REAL *)column, numbers, program->nodes[cell->second->assigned].numbers, count);
             } else {
                 TYPED(scatter)
                 (cell->field->scalar, column, TYPED(stride_of)(program, cell), numbers, count);

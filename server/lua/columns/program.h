@@ -11,12 +11,13 @@ enum {
 };
 
 // One field of one term.
-typedef struct {
+typedef struct script__cell {
     const script__term *term;
     const orr_field *field;
-    int load;     // the node that reads it
-    int assigned; // the node that it was last given
-    int current;  // the node that reading it gives now
+    int load;                          // the node that reads it
+    int assigned;                      // the node that it was last given
+    int current;                       // the node that reading it gives now
+    const struct script__cell *second; // of a pair of fields that is stored together
 } script__cell;
 
 // Its operands come before it.

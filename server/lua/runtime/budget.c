@@ -44,6 +44,11 @@ static void disarm(script__budget *budget) {
     lua_sethook(budget->lua, NULL, 0, 0);
 }
 
+void script__note_no_memory(script__budget *budget) {
+    budget->overrun = SCRIPT__OUT_OF_MEMORY;
+    arm(budget);
+}
+
 void script__enforce_budget(script__budget *budget) {
     if (!budget->overrun && budget->periods_left <= 0) {
         budget->overrun = SCRIPT__OUT_OF_TIME;

@@ -29,6 +29,9 @@ lua_State *script__create_lua(script__budget *budget);
 bool script__start_budget(script__budget *budget, double seconds);
 void script__stop_budget(script__budget *budget);
 
+// After Lua was refused memory.
+void script__note_no_memory(script__budget *budget);
+
 // Raises the error of a budget that is spent. For C loops, which the hook cannot reach.
 void script__enforce_budget(script__budget *budget);
 

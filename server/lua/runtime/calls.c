@@ -18,8 +18,13 @@ static double allowance(const script__callback *callback, uint64_t tick) {
     return tick < callback->suspected_until ? seconds / SUSPECT_SHARE : seconds;
 }
 
+// What it spawned goes, or an endless loop could fill the world a budget at a time.
 static void note_overrun(script__callback *callback, uint64_t tick) {
-    orr_note_discontinuity(callback->script->sim);
+    const script__state *script = callback->script;
+    orr_note_discontinuity(script->sim);
+    for (size_t i = 0; i < script->spawned.count; i++) {
+        orr_destroy(script->world, script->spawned.items[i]);
+    }
     callback->skipped_until = tick + 1;
     if (tick >= callback->suspected_until) {
         callback->suspected_until = tick + SUSPECT_TICKS;
@@ -49,7 +54,7 @@ static bool run_protected(script__frame *frame, lua_CFunction body) {
         lua_settop(lua, top);
     }
     if (status == LUA_ERRMEM) {
-        script->budget.overrun = SCRIPT__OUT_OF_MEMORY;
+        script__note_no_memory(&script->budget);
         script__blame_overrun(frame, NULL);
     } else if (status == LUA_ERRERR) {
         script__blame(frame, NULL, "stack overflow");
@@ -78,6 +83,7 @@ static bool run_outermost(script__frame *frame, lua_CFunction body) {
         orr_note_discontinuity(script->sim);
         return false;
     }
+    script->spawned.count = 0;
     bool finished = run_in_frame(frame, body);
     frame->overran = script->budget.overrun != SCRIPT__WITHIN_BUDGET;
     if (frame->overran && finished) { // in a call within this one
@@ -113,7 +119,14 @@ bool script__call(script__frame *frame, lua_CFunction body) {
     return finished;
 }
 
-void script__push_callback(lua_State *lua) {
+void script__note_spawn(lua_State *lua, orr_entity entity) {
+    script__state *script = script__of(lua);
+    if (entity && !script->frame->callback->patient && !ORR_PUSH(NULL, &script->spawned, entity)) {
+        script__raise(lua, "out of memory");
+    }
+}
+
+void script__update_dt(lua_State *lua) {
     script__state *script = script__of(lua);
     const script__frame *frame = script->frame;
     double dt = frame->dt != 0 ? frame->dt : 1 / orr_rate(script->world);
@@ -124,7 +137,11 @@ void script__push_callback(lua_State *lua) {
         lua_pop(lua, 1);
         script->dt = dt;
     }
-    lua_rawgeti(lua, LUA_REGISTRYINDEX, frame->callback->function);
+}
+
+void script__push_callback(lua_State *lua) {
+    script__update_dt(lua);
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, script__of(lua)->frame->callback->function);
     script__push_slot(lua, SCRIPT__WORLD);
 }
 

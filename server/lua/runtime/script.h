@@ -101,6 +101,7 @@ struct script__state {
     int metatables[SCRIPT__KIND_COUNT];
     const void *world_table;
     ORR_ARRAY_OF(script__shape *) shapes; // by component
+    ORR_ARRAY_OF(orr_entity) spawned;     // by the outermost call
     uint32_t query_count;
     double dt;
     double fixed_rate_hz;
@@ -129,6 +130,10 @@ bool script__call(script__frame *frame, lua_CFunction body);
 
 // In a body: pushes the callback's function, and the world, which is its first argument.
 void script__push_callback(lua_State *lua);
+void script__update_dt(lua_State *lua);
+
+// So that it can be destroyed if the call runs out of a budget.
+void script__note_spawn(lua_State *lua, orr_entity entity);
 
 // The budget of a callback that is `patient`, in those of any other.
 enum {

@@ -134,11 +134,9 @@ static int raw_set(lua_State *lua) {
 int script__finish_protected(lua_State *lua, int status, int flag) {
     script__budget *budget = &script__of(lua)->budget;
     if (status == LUA_ERRMEM) {
-        budget->overrun = SCRIPT__OUT_OF_MEMORY;
+        script__note_no_memory(budget);
     }
-    if (budget->overrun) {
-        script__enforce_budget(budget);
-    }
+    script__poll_budget(budget);
     lua_pushboolean(lua, status == LUA_OK);
     lua_replace(lua, flag);
     return lua_gettop(lua) - flag + 1;
@@ -183,6 +181,15 @@ static void add_library(lua_State *lua, const char *name, lua_CFunction open,
     lua_pop(lua, 1);
 }
 
+// Every string is indexed through its library, and `item.name or item` must still work on one.
+static void spare_strings(lua_State *lua) {
+    lua_getglobal(lua, LUA_STRLIBNAME);
+    lua_getmetatable(lua, -1);
+    lua_pushnil(lua);
+    lua_setfield(lua, -2, "__index");
+    lua_pop(lua, 2);
+}
+
 static void add_environment(lua_State *lua) {
     lua_newtable(lua);
     script__push_metatable(lua, "_G", (const luaL_Reg[]){{"__newindex", write_global}, {0}});
@@ -218,6 +225,7 @@ void script__open_sandbox(lua_State *lua) {
     add_library(lua, LUA_STRLIBNAME, luaopen_string, script__mend_string);
     add_library(lua, LUA_TABLIBNAME, luaopen_table, script__mend_table);
     add_library(lua, LUA_UTF8LIBNAME, luaopen_utf8, NULL);
+    spare_strings(lua);
     add_environment(lua);
     script__push_metatable(lua, "_G", (const luaL_Reg[]){{"__index", read_unknown_global}, {0}});
     lua_setmetatable(lua, -2);

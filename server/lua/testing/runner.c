@@ -83,6 +83,7 @@ static int describe_test(lua_State *lua) {
 static int run_test(lua_State *lua) {
     stage *staged = script__of(lua)->frame->data;
     push_test(lua, staged);
+    script__update_dt(lua);
     script__push_slot(lua, SCRIPT__WORLD);
     script__push_server(lua, &staged->server);
     lua_call(lua, 2, 0);

@@ -35,6 +35,7 @@ static void resume(lua_State *lua, suspension suspended) {
     script__state *script = script__of(lua);
     script->frame = suspended.frame;
     script->frame->serial = ++script->last_serial;
+    script__update_dt(lua);
     orr_divert_errors(script->sim, suspended.diverted);
     script__start_budget(&script->budget, script->budget.seconds * SCRIPT__PATIENCE);
 }

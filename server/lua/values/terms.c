@@ -14,6 +14,9 @@ typedef struct {
 static orr_component find_named(lua_State *lua, orr_string name) {
     lua_pushlstring(lua, name.text, name.size);
     orr_component component = orr_find_component(script__of(lua)->world, lua_tostring(lua, -1));
+    if (component && orr_describe(script__of(lua)->world, component)->internal) {
+        script__raise(lua, "\"%s\" is the engine's own", lua_tostring(lua, -1));
+    }
     lua_pop(lua, 1);
     return component;
 }

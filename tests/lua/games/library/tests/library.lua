@@ -61,6 +61,10 @@ test("no text holds an address", function(world)
   test.fails("%p", string.format, "%-8p", {})
 end)
 
+test("a string has no fields, as in Lua", function()
+  test.equal(("text").name, nil)
+end)
+
 test("maths", function()
   test.equal({ math.log(8, 2), math.log(1000, 10), 2 ^ 10, math.floor(2.5), math.max(1, 2.5), math.atan(0) },
              { 3, 3, 1024, 2, 2.5, 0 })
