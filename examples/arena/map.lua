@@ -8,7 +8,7 @@ local PREFABS = { ["#"] = "wall", o = "coin", ["+"] = "medkit" }
 local map = { width = 0, height = 0 }
 local things, starts = {}, {}
 
-for line in game.read("maps/arena.txt"):gmatch("[^\n]+") do
+for line in game.read("maps/arena.txt"):gmatch("%S+") do
   for column, symbol in line:gmatch("()([^.])") do
     local place = { x = (column - 0.5) * TILE, y = map.height + TILE / 2 }
     if symbol == "S" then
@@ -21,6 +21,7 @@ for line in game.read("maps/arena.txt"):gmatch("[^\n]+") do
   map.width = math.max(map.width, #line * TILE)
   map.height = map.height + TILE
 end
+assert(#starts > 0, "the map has no S to start from")
 
 game.prefab("wall", {
   components = { Wall = {}, Position = {}, Size = { x = TILE / 2, y = TILE / 2 } },

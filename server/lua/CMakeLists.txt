@@ -15,4 +15,5 @@ add_custom_command(
 orrery_room(lua orrery::sim PkgConfig::XXHASH Threads::Threads)
 target_sources(orrery_lua PRIVATE ${interpreter})
 target_include_directories(orrery_lua SYSTEM PUBLIC ${LUA_INCLUDE_DIRS})
-target_compile_options(orrery_lua PRIVATE -fopenmp-simd)
+target_compile_options(orrery_lua PRIVATE -fopenmp-simd
+                       $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>) # not every loop can be vectorized

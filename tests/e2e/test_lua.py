@@ -107,6 +107,21 @@ def test_the_server_outlives_a_runaway_system(serve, runaway):
     assert 'stuck.lua:4: system "stuck": it ran out of' in server.log()
 
 
+def test_a_script_reloads_with_its_prefabs_and_its_clients_data(serve):
+    game = shutil.copytree(ARENA, "arena")
+    server = serve(game, "--set", "bots=0")
+    admin = server.admin()
+    player = server.join(args={"name": "ann"})
+    fighters = Path(game, "fighters.lua")
+    fighters.write_text(fighters.read_text().replace("Health = {}", "Health = { points = 7 }"))
+    admin.control("reload")
+    newcomer = server.join()
+    assert newcomer.entities[newcomer.avatar]["Health"] == {"points": 7}
+    player.result("cmd", name="say", args={"text": "hi"})
+    assert player.all_of("delta")[-1]["events"] == [["Said", {"name": "ann", "text": "hi"}]]
+    assert player.entities[player.avatar]["Health"] == {"points": 100}
+
+
 def test_parameters_are_typed():
     players = ROOT / "tests/lua/games/players"
     assert "add" in json.loads(orrery("schema", players))["commands"]

@@ -134,3 +134,26 @@ def test_the_annotations_list_the_real_options(name, code):
     Path("game.lua").write_text('local game = require "orrery" ' + code)
     said = run("orrery", "run", ".", "--ticks", 0, exits=(1, 2)).stderr
     assert set(re.split(", | or ", re.search("it can be (.*)", said)[1])) == fields_of(name)
+
+
+MISUSE = """
+require "orrery.test"("misuse", { params = { seed = %d } }, function(world, server)
+  for _ = 1, 30 do
+    pcall(function() server:send(world:clients()[1] or server:join(), "play") end)
+    pcall(server.tick, server)
+  end
+  server:errors()
+  assert(world.tick > 20)
+end)
+"""
+
+
+@pytest.mark.parametrize("seed", range(1, 4))
+def test_no_misuse_of_the_api_crashes_it(seed):
+    owners = "game", "world", "client"
+    names = {f"{owner}.{name}" for owner in owners for name in annotated(owner)}
+    cut_it_short = {"game.reject", "game.remove_system", "game.param", "world.clear", "client.kick"}
+    Path("api.txt").write_text(" ".join(sorted(names - cut_it_short)))
+    Path("game.lua").write_text((ROOT / "tests/lua/misuse.lua").read_text())
+    Path("test.lua").write_text(MISUSE % seed)
+    assert "1 passed" in orrery("test", ".")

@@ -56,16 +56,21 @@ Test(files, that_cannot_be_had) {
     assert_holds(error.message, "cannot open absent.lua");
 }
 
+static void ignore_line(void *context, const char *line) {
+    (void)context;
+    (void)line;
+}
+
 Test(files, are_read_once_and_make_the_version) {
-    const char *source = "print(game.read('data'), (pcall(require, 'later')))";
     write_file("data", "old");
     play played;
-    start_play(&played, source);
+    start_play(&played, "print(game.read('data'), (pcall(require, 'later')))");
     orr_error error;
-    orr_lua_game *same = try_game(source, &error);
+    orr_lua_desc again = {".", .print = ignore_line};
+    orr_lua_game *same = orr_load_lua(&again, &error);
     write_file("data", "new");
     write_file("later.lua", "");
-    orr_lua_game *changed = try_game(source, &error);
+    orr_lua_game *changed = orr_load_lua(&again, &error);
 
     const orr_game *rules = orr_lua_rules(played.game);
     orr_destroy_rehearsal(orr_create_rehearsal(&(orr_rehearsal_desc){rules}, &error));

@@ -5,7 +5,7 @@ TestSuite(mistakes, .init = enter_folder, .fini = leave_folder);
 
 Test(mistakes, in_declarations) {
     assert_refused(MISTAKES(
-        {"\nx = = 1", "game.lua:2: unexpected symbol"},
+        {"\nx = = 1", "game.lua:2: unexpected symbol"}, {"local\xc2\xa0x", "non-breaking space"},
         {"game.componnet('A')",
          "game.lua:1: game has no \"componnet\" (did you mean \"component\"?)"},
         {"local Speed = {} return Sped.x", "(global 'Sped') (did you mean \"Speed\"?)"},
@@ -91,7 +91,8 @@ Test(mistakes, the_machine_is_out_of_reach) {
         {"require 'os'", "cannot require"}, {"return ('').dump(print)", "nil value (field 'dump')"},
         {"math.randomseed(1)", "--seed"}, {"math.sinh(1)", "math has no"},
         {"setmetatable({}, { __gc = print })", "no __gc"},
-        {"setmetatable({}, { __mode = 'k' })", "__mode"}));
+        {"local t = {} setmetatable(t, t) local function later() t.__mode = 'k' end",
+         "no weak tables"}));
 }
 
 Test(mistakes, references_kept_past_their_call) {

@@ -1,5 +1,7 @@
 // The loops of run.c, which includes this once for each REAL.
 
+// NOLINTBEGIN(bugprone-branch-clone): it takes all `omp simd` loops for the same one
+
 #define INLINED static inline __attribute__((always_inline))
 
 INLINED void TYPED(compute_one)(script__operation operation, REAL *out, const REAL *a,
@@ -64,9 +66,9 @@ INLINED void TYPED(compute_two)(script__operation operation, REAL *out, const RE
     case SCRIPT__NE:
         EACH(out[i] = a[i] != b[i] ? (REAL)1 : 0);
     case SCRIPT__AND:
-        EACH(out[i] = (a[i] != 0) & (b[i] != 0) ? (REAL)1 : 0);
+        EACH(out[i] = ((a[i] != 0) & (b[i] != 0)) ? (REAL)1 : 0);
     default:
-        EACH(out[i] = (a[i] != 0) | (b[i] != 0) ? (REAL)1 : 0);
+        EACH(out[i] = ((a[i] != 0) | (b[i] != 0)) ? (REAL)1 : 0);
     }
 }
 
@@ -155,6 +157,8 @@ INLINED void TYPED(scatter)(orr_scalar scalar, char *to, size_t stride, const RE
     }
 #undef SCATTER
 }
+
+// NOLINTEND(bugprone-branch-clone)
 
 INLINED void TYPED(interleave)(REAL *restrict to, const REAL *a, const REAL *b, size_t count) {
     for (size_t i = 0; i < count; i++) {

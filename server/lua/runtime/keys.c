@@ -47,7 +47,7 @@ int script__compare_keys(const void *a, const void *b) {
     if (left->rank != right->rank) {
         return left->rank - right->rank;
     }
-    if (!left->text) {
+    if (!left->text || !right->text) {
         return (left->number > right->number) - (left->number < right->number);
     }
     int order = memcmp(left->text, right->text, ORR_MIN(left->size, right->size));

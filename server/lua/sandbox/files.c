@@ -36,6 +36,13 @@ static orr_string text_of(lua_State *lua, const script__file *file) {
     return after(text, starts_with(text, "\xef\xbb\xbf") ? 3 : 0);
 }
 
+// A dump gives each of a chunk's constants in a piece of its own.
+static int spot_weakness(lua_State *lua, const void *piece, size_t size, void *context) {
+    (void)lua;
+    (void)context;
+    return size == strlen("__mode") && memcmp(piece, "__mode", size) == 0;
+}
+
 void script__load_file(lua_State *lua, const script__file *file) {
     orr_string text = text_of(lua, file);
     if (starts_with(text, LUA_SIGNATURE)) {
@@ -47,7 +54,19 @@ void script__load_file(lua_State *lua, const script__file *file) {
     }
     const char *name = lua_pushfstring(lua, "@%s", file->name);
     if (luaL_loadbufferx(lua, text.text, text.size, name, "t") != LUA_OK) {
+        if (strstr(lua_tostring(lua, -1), "near '<\\")) { // Lua gives only the byte's number
+            lua_pushliteral(lua, ": outside strings and comments Lua is plain ASCII, with no "
+                                 "accent, curly quote or non-breaking space");
+            lua_concat(lua, 2);
+        }
         lua_error(lua);
+    }
+    // The collector heeds one that is added to a metatable later, which setmetatable cannot see.
+    if (lua_dump(lua, spot_weakness, NULL, true) != 0) {
+        script__raise(lua,
+                      "%s uses __mode: a game has no weak tables, since when memory is "
+                      "collected differs from run to run",
+                      file->name);
     }
     lua_remove(lua, -2);
     script__push_slot(lua, SCRIPT__ENVIRONMENT);

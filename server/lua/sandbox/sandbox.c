@@ -111,10 +111,8 @@ static int to_string(lua_State *lua) {
 }
 
 static int set_metatable(lua_State *lua) {
-    if (script__push_option(lua, 2, "__gc", LUA_TNONE) ||
-        script__push_option(lua, 2, "__mode", LUA_TNONE)) {
-        script__raise(lua, "a game has no __gc or __mode: when memory is collected differs from "
-                           "run to run");
+    if (script__push_option(lua, 2, "__gc", LUA_TNONE)) {
+        script__raise(lua, "a game has no __gc: when memory is collected differs from run to run");
     }
     return script__call_original(lua);
 }
