@@ -1,4 +1,4 @@
-// `orrery dump`: a header, then one line for each entity, by id. And `orrery schema`.
+// `orrery dump`: a header, then one line for each entity, by id.
 #include "source.h"
 
 #include <protocol/fields.h>
@@ -163,21 +163,4 @@ exit_code cli__dump_command(const settings *values, orr_error *error) {
     orr_release_code(code);
     cli__close_saved_file(&file);
     return dumped ? FINE : FAILED;
-}
-
-exit_code cli__schema_command(const settings *values, orr_error *error) {
-    orr_code *code = cli__load_chosen_code(values, error);
-    orr_sim_desc desc = {code ? orr_code_game(code) : NULL, .params = values->params.items,
-                         .param_count = values->params.count};
-    orr_sim *sim = code ? orr_create_sim(&desc, error) : NULL;
-    orr_live *live = sim ? orr_create_live(sim, error) : NULL;
-    orr_buffer line = {0};
-    if (live) {
-        orr_pack_buffer(&line, &orr_live_scene(live)->schema->packed);
-    }
-    bool printed = live && print_line(&line, error);
-    orr_buffer_free(&line);
-    orr_destroy_live(live);
-    orr_release_code(code);
-    return printed ? FINE : exit_code_of(error);
 }
