@@ -18,9 +18,16 @@ exit_code cli__run_command(const settings *values, orr_error *error);
 exit_code cli__dump_command(const settings *values, orr_error *error);
 exit_code cli__info_command(const settings *values, orr_error *error);
 exit_code cli__verify_command(const settings *values, orr_error *error);
+exit_code cli__diff_command(const settings *values, orr_error *error);
+exit_code cli__why_command(const settings *values, orr_error *error);
+exit_code cli__import_command(const settings *values, orr_error *error);
+exit_code cli__repair_command(const settings *values, orr_error *error);
 exit_code cli__new_command(const settings *values, orr_error *error);
 exit_code cli__test_command(const settings *values, orr_error *error);
 exit_code cli__schema_command(const settings *values, orr_error *error);
+
+// Adds the settings that `serve` and `replay` share to `desc`, and runs it.
+exit_code cli__run_daemon(const settings *values, orr_daemon_desc desc, orr_error *error);
 
 // `serve`, starting from what `desc` holds already.
 exit_code cli__serve_game(const settings *values, orr_daemon_desc desc, orr_error *error);

@@ -25,11 +25,16 @@ static const command commands[] = {
      "run ticks with no network, and print the hash"},
     {"test", "GAME [FILE...]", TEST, cli__test_command, "run the tests of a Lua game"},
     {"schema", "[GAME]", SCHEMA, cli__schema_command, "print a game's declarations as JSON"},
-    {"replay", "FILE", REPLAY, cli__replay_command, "serve a snapshot or a recording, read-only"},
+    {"replay", "FILE", REPLAY, cli__replay_command, "play a file to ordinary clients, read-only"},
     {"dump", "FILE", DUMP, cli__dump_command, "print a file's state as JSON Lines"},
     {"info", "FILE", INFO, cli__info_command, "describe a file"},
     {"verify", "FILE", VERIFY, cli__verify_command,
      "re-simulate a file against its recorded hashes"},
+    {"diff", "FILE [FILE]", DIFF, cli__diff_command, "compare two files, or two ticks of one"},
+    {"why", "FILE", WHY, cli__why_command, "list what changed an --entity's --component"},
+    {"import", "FILE --save FILE", IMPORT, cli__import_command,
+     "make a snapshot from a dump, or a scene in JSON"},
+    {"repair", "PATH", REPAIR, cli__repair_command, "salvage what is damaged into a new copy"},
 };
 
 static void print_usage(FILE *out) {
@@ -38,6 +43,7 @@ static void print_usage(FILE *out) {
         fprintf(out, "  %-6s %-18s %s\n", commands[i].name, commands[i].operand, commands[i].help);
     }
     fputs("\nGAME is swarm, blank, a .lua file, a folder with game.lua, or a .so.\n", out);
+    fputs("A FILE to read is a snapshot, a recording or a data folder.\n", out);
     fputs("`orrery COMMAND --help` lists its flags, and `orrery --version` gives the version.\n",
           out);
 }

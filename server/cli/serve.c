@@ -1,4 +1,4 @@
-// `orrery serve` and `orrery replay`.
+// `orrery serve`.
 #include "source.h"
 
 #include <store/files.h>
@@ -34,7 +34,7 @@ static bool read_token(const char *path, char token[MAX_TOKEN_BYTES + 1], orr_er
                              path, MAX_TOKEN_BYTES);
 }
 
-static exit_code run_daemon(const settings *values, orr_daemon_desc desc, orr_error *error) {
+exit_code cli__run_daemon(const settings *values, orr_daemon_desc desc, orr_error *error) {
     char token[MAX_TOKEN_BYTES + 1];
     const char *variable = getenv("ORRERY_ADMIN_TOKEN");
     if (values->admin_token_file && !read_token(values->admin_token_file, token, error)) {
@@ -67,7 +67,7 @@ exit_code cli__serve_game(const settings *values, orr_daemon_desc desc, orr_erro
         desc.watch = values->watch;
         desc.lossy = values->lossy;
         desc.check_determinism = values->check_determinism;
-        code = run_daemon(values, desc, error);
+        code = cli__run_daemon(values, desc, error);
     }
     return cli__close_live_world(&world, code, error);
 }
@@ -75,24 +75,4 @@ exit_code cli__serve_game(const settings *values, orr_daemon_desc desc, orr_erro
 exit_code cli__serve_command(const settings *values, orr_error *error) {
     orr_hold_signals();
     return cli__serve_game(values, (orr_daemon_desc){0}, error);
-}
-
-exit_code cli__replay_command(const settings *values, orr_error *error) {
-    orr_hold_signals();
-    saved_file file;
-    if (!cli__open_saved_file(&file, values->operand, error)) {
-        return FAILED;
-    }
-    uint64_t tick = cli__was_given(values, "tick") ? values->tick : file.archive.first_tick;
-    orr_playback *playback = orr_create_playback(&file.archive, tick, error);
-    exit_code code = FAILED;
-    if (playback) {
-        orr_daemon_desc desc = {.playback = playback, .speed = values->speed, .loop = values->loop};
-        code = run_daemon(values, desc, error);
-    } else {
-        orr_prefix_error(error, "%.200s", file.path);
-    }
-    orr_destroy_playback(playback);
-    cli__close_saved_file(&file);
-    return code;
 }

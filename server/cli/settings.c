@@ -32,21 +32,37 @@ typedef struct {
 #define AT(member) offsetof(settings, member)
 #define SERVERS (SERVE | REPLAY)
 #define SIMS (SERVE | RUN)
+#define READERS (REPLAY | DUMP | VERIFY | DIFF | WHY)
 
 // clang-format off
 static const setting table[] = {
     {"listen", "HOST:PORT", TEXT, AT(listen), SERVERS, "127.0.0.1:7777", 0, 0,
      "where to accept clients; port 0 picks one"},
     {"ticks", "N", WHOLE, AT(ticks), RUN, NULL, 0, 0x1p62, "how many more ticks to run"},
-    {"rate", "HZ", NUMBER, AT(rate_hz), SIMS, "30", 0.01, 10000, "ticks a second"},
+    {"rate", "HZ", NUMBER, AT(rate_hz), SIMS | IMPORT, "30", 0.01, 10000, "ticks a second"},
     {"send-rate", "HZ", NUMBER, AT(send_rate_hz), SERVE, NULL, 0.01, 10000,
      "deltas a second, if fewer than the ticks"},
-    {"seed", "N", WHOLE, AT(seed), SIMS, "1", 0, 0x1p64, "of the world's random numbers"},
-    {"set", "KEY=VALUE", PARAM, AT(params), SIMS | SCHEMA, NULL, 0, 0, "a game parameter; may be repeated"},
+    {"seed", "N", WHOLE, AT(seed), SIMS | IMPORT, "1", 0, 0x1p64, "of the world's random numbers"},
+    {"set", "KEY=VALUE", PARAM, AT(params), SIMS | SCHEMA | IMPORT, NULL, 0, 0,
+     "a game parameter; may be repeated"},
     {"paused", NULL, SWITCH, AT(paused), SERVERS, NULL, 0, 0, "start paused"},
-    {"from", "FILE", TEXT, AT(from), SIMS, NULL, 0, 0, "carry on from a snapshot or recording"},
-    {"tick", "N", WHOLE, AT(tick), SIMS | REPLAY | DUMP, NULL, 0, 0x1p62, "which of the file's ticks"},
-    {"save", "FILE", TEXT, AT(save), SIMS, NULL, 0, 0, "write a snapshot at exit"},
+    {"from", "FILE", TEXT, AT(from), SIMS, NULL, 0, 0,
+     "carry on from a snapshot, a recording or a data folder"},
+    {"tick", "N", WHOLE, AT(tick), SIMS | REPLAY | DUMP | DIFF | WHY, NULL, 0, 0x1p62,
+     "which of the file's ticks"},
+    {"tick-b", "N", WHOLE, AT(second_tick), DIFF, NULL, 0, 0x1p62, "B's tick, if it is not A's"},
+    {"world", "NAME", TEXT, AT(world), SIMS | READERS | INFO, NULL, 0, 0,
+     "which of a data folder's worlds to read (default: main)"},
+    {"entity", "ID|NAME", TEXT, AT(entity), WHY | DIFF, NULL, 0, 0,
+     "which entity: an id, or a path of names such as tank/turret"},
+    {"component", "NAME", TEXT, AT(component), WHY | DIFF, NULL, 0, 0, "which component"},
+    {"field", "NAME", TEXT, AT(field), WHY, NULL, 0, 0, "only the changes to this field"},
+    {"limit", "N", WHOLE, AT(limit), WHY | DIFF, NULL, 1, 1e9,
+     "print at most this many: the last changes, or the first differences"},
+    {"spectator", NULL, SWITCH, AT(spectator), DUMP | DIFF, NULL, 0, 0,
+     "what a spectator saw, even where the exact state is at hand"},
+    {"save", "FILE", TEXT, AT(save), SIMS | IMPORT | REPAIR, NULL, 0, 0,
+     "where to write the result; of a running world, a snapshot at exit"},
     {"record", "FILE", TEXT, AT(record), SIMS, NULL, 0, 0, "record every tick"},
     {"data", "DIR", TEXT, AT(data), SERVE, NULL, 0, 0,
      "journal every world in this folder, and recover them from it"},
@@ -60,8 +76,8 @@ static const setting table[] = {
      "how long a world other than main stays loaded while empty"},
     {"accept-changes", NULL, SWITCH, AT(accept_changes), SERVE, NULL, 0, 0,
      "recover even if the journal's ticks now come out differently"},
-    {"game", "GAME", TEXT, AT(game), DUMP | VERIFY, NULL, 0, 0,
-     "the game to re-simulate with, unless it is built in"},
+    {"game", "GAME", TEXT, AT(game), READERS | IMPORT, NULL, 0, 0,
+     "the file's game, unless it is built in"},
     {"watch", NULL, SWITCH, AT(watch), SERVE, NULL, 0, 0, "reload the game when its files change"},
     {"lossy", NULL, SWITCH, AT(lossy), SIMS, NULL, 0, 0,
      "let a changed game lose data, with --from, --data, --watch or SIGHUP"},
@@ -70,7 +86,7 @@ static const setting table[] = {
     {"lang", "lua|c", TEXT, AT(lang), NEW, "lua", 0, 0, "the game's language"},
     {"speed", "X", NUMBER, AT(speed), REPLAY, "1", 0.001, 10000, "how many times as fast"},
     {"loop", NULL, SWITCH, AT(loop), REPLAY, NULL, 0, 0, "start again after the last tick"},
-    {"json", NULL, SWITCH, AT(json), INFO, NULL, 0, 0, "print one JSON object"},
+    {"json", NULL, SWITCH, AT(json), INFO | DIFF | WHY, NULL, 0, 0, "print JSON, an object a line"},
     {"grace", "SECONDS", NUMBER, AT(grace_seconds), SERVERS, "10", 0, 1e6,
      "how long a dropped client keeps its seat"},
     {"stall-timeout", "SECONDS", NUMBER, AT(stall_timeout_seconds), SERVERS, "30", 0.1, 1e6,
@@ -233,6 +249,10 @@ static bool read_argument(command_bit command, int code, const char *argument, s
     }
     if (code == 1 && values->operand && command == TEST) {
         return ORR_PUSH(NULL, &values->test_files, argument) || ORR_FAIL_MEMORY(error);
+    }
+    if (code == 1 && values->operand && command == DIFF && !values->second_operand) {
+        values->second_operand = argument;
+        return true;
     }
     if (code == 1) {
         bool first = !values->operand;

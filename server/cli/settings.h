@@ -16,6 +16,10 @@ typedef enum {
     NEW = 64,
     TEST = 128,
     SCHEMA = 256,
+    DIFF = 512,
+    WHY = 1024,
+    IMPORT = 2048,
+    REPAIR = 4096,
 } command_bit;
 
 typedef ORR_ARRAY_OF(orr_param) param_list;
@@ -23,6 +27,7 @@ typedef ORR_ARRAY_OF(orr_param) param_list;
 typedef struct {
     const orr_game *own_game; // of a program that embeds the server
     const char *operand;      // GAME, FILE or DIR
+    const char *second_operand;
     ORR_ARRAY_OF(const char *) test_files;
     bool help;
     uint64_t given; // a bit for each row of the table that was set
@@ -35,6 +40,12 @@ typedef struct {
     uint64_t ticks;
     const char *from;
     uint64_t tick;
+    uint64_t second_tick;
+    const char *world;
+    const char *entity;
+    const char *component;
+    const char *field;
+    uint64_t limit;
     const char *save;
     const char *record;
     const char *data;
@@ -59,6 +70,7 @@ typedef struct {
     bool paused;
     bool loop;
     bool json;
+    bool spectator;
     bool create_on_join;
     bool watch;
     bool lossy;
