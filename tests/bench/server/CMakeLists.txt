@@ -9,3 +9,7 @@ endforeach()
 add_executable(bench_encode encode.c)
 orrery_compile(bench_encode)
 target_link_libraries(bench_encode PRIVATE orrery::host orrery::games m)
+
+add_executable(bench_snapshot snapshot.c)
+orrery_compile(bench_snapshot)
+target_link_libraries(bench_snapshot PRIVATE orrery::host orrery::games orrery::store)

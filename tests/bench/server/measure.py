@@ -28,6 +28,7 @@ class Workload:
     worlds: int = 1
     commands_per_second: int = 0  # from each client
     game: str = "swarm"
+    data: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -141,6 +142,8 @@ class Rig:
         if work.game == "swarm":
             for name in "entities", "radius", "motion":
                 command += ["--set", f"{name}={getattr(work, name)}"]
+        if work.data:
+            command += ["--data", work.data]
         if work.worlds > 1:
             command += ["--create-on-join", "--max-worlds", work.worlds + 1]
         return command
