@@ -67,6 +67,12 @@
 ---@field post_destroy? orrery.Step
 ---@field was? string
 
+---@class orrery.Hook
+---@field on_init? orrery.EntityCallback
+---@field on_set? orrery.EntityCallback
+---@field on_remove? orrery.EntityCallback
+---@field group? string It is called only while this group or layer is on.
+
 ---@class orrery.Part
 ---@field name? string
 ---@field base? string
@@ -164,7 +170,7 @@ function game.fixed_rate(steps_a_second) end
 function game.remove_system(name) end
 
 ---@param query string
----@param calls table<"on_init"|"on_set"|"on_remove", orrery.EntityCallback>
+---@param calls orrery.Hook
 function game.hook(query, calls) end
 
 ---It reaches receivers, and then clients.
@@ -184,7 +190,8 @@ function game.signal(name, fields, options) end
 ---A receiver that returns false stops the event.
 ---@param event orrery.EventLike
 ---@param receive fun(world: orrery.World, args: orrery.Value, about?: orrery.Entity, to?: orrery.Client): boolean?
-function game.on(event, receive) end
+---@param options? { group?: string }
+function game.on(event, receive, options) end
 
 ---@param name string
 ---@param prefab orrery.Prefab

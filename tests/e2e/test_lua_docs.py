@@ -75,7 +75,7 @@ def test_the_tutorial(serve):
         if language == "lua":
             reader.write(code)
         else:
-            for line in code.splitlines():
+            for line in code.replace(" && ", "\n").splitlines():
                 reader.type(line)
     assert "Coin" in reader.said["query"] and "2 passed" in reader.said["test"]
     assert "match" in reader.said["verify"]
@@ -124,6 +124,7 @@ def test_the_annotations_name_all_of_the_api_and_no_more():
         ("Field", "game.component('A', { x = { 'u8', what = 1 } })"),
         ("ComponentOptions", "game.component('A', nil, { what = 1 })"),
         ("SystemOptions", "game.system('s', print, { what = 1 })"),
+        ("Hook", "game.hook('Name', { what = 1 })"),
         ("Prefab", "game.prefab('p', { what = 1 })"),
         ("Part", "game.prefab('p', { children = { { what = 1 } } })"),
         ("Ray", "game.on_start(function(world) world:cast_ray { what = 1 } end)"),

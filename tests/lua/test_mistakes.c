@@ -6,6 +6,7 @@ TestSuite(mistakes, .init = enter_folder, .fini = leave_folder);
 Test(mistakes, in_declarations) {
     assert_refused(MISTAKES(
         {"\nx = = 1", "game.lua:2: unexpected symbol"}, {"local\xc2\xa0x", "non-breaking space"},
+        {"game.group('night') game.hook('Name', { group = 'nigt' })", "(did you mean \"night\"?)"},
         {"game.componnet('A')",
          "game.lua:1: game has no \"componnet\" (did you mean \"component\"?)"},
         {"local Speed = {} return Sped.x", "(global 'Sped') (did you mean \"Speed\"?)"},

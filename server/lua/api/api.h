@@ -95,6 +95,14 @@ bool script__bind_option(lua_State *lua, int options, const char *option,
 
 int32_t script__priority_option(lua_State *lua, int options);
 
+// A hook or a receiver cannot be removed, since a restored world would have it again. It may join a
+// group or a layer instead, whose switch is saved. NULL: it is always on.
+const char *script__group_option(lua_State *lua, int options);
+
+static inline bool script__is_on(const orr_world *world, const char *group) {
+    return !group || orr_system_enabled(world, group);
+}
+
 // space.c
 
 // Two corners of 2 or 3 numbers each, from `first` to the top of the stack.

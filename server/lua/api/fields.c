@@ -91,10 +91,6 @@ static uint32_t find_place(const script__fields *fields, uint32_t inherited, con
     return place;
 }
 
-static const char *keep_text(lua_State *lua, const char *text) {
-    return memcpy(script__keep_memory(lua, strlen(text) + 1), text, strlen(text) + 1);
-}
-
 // Defaults have to be given in the layout that a definition will have, so a world of no other use
 // is asked for that first.
 static const orr_type *lay_out(lua_State *lua, const char *name, const orr_field_desc *descs) {
@@ -121,11 +117,11 @@ static const orr_type *lay_out(lua_State *lua, const char *name, const orr_field
         script__raise(lua, "%s", error.message);
     }
     for (uint32_t i = 0; i < count; i++) {
-        fields[i].name = keep_text(lua, descs[i].name);
-        fields[i].type = keep_text(lua, descs[i].type);
+        fields[i].name = script__keep_text(lua, descs[i].name);
+        fields[i].type = script__keep_text(lua, descs[i].type);
         fields[i].was = NULL;
     }
-    type->name = keep_text(lua, name);
+    type->name = script__keep_text(lua, name);
     type->fields = fields;
     type->defaults = script__keep_memory(lua, type->size);
     return type;

@@ -6,6 +6,7 @@ typedef struct {
     script__callback on_set;
     script__callback on_remove;
     script__terms terms;
+    const char *group;
 } hook;
 
 static void add_names(lua_State *lua, const script__terms *terms, uint32_t bits, const char *key) {
@@ -40,6 +41,9 @@ static int run_hook(lua_State *lua) {
 
 static void call_hook(const orr_change *change, script__callback *callback) {
     const hook *hooked = change->context;
+    if (!script__is_on(change->world, hooked->group)) {
+        return;
+    }
     script__call(&(script__frame){.callback = callback,
                                   .data = (void *)change,
                                   .entity = change->entity,
@@ -64,11 +68,12 @@ static int declare_hook(lua_State *lua) {
     orr_world *world = script__declaring(lua, "a hook can be added")->world;
     const char *query = script__check_text(lua, 1);
     luaL_checktype(lua, 2, LUA_TTABLE);
-    script__check_options(lua, 2, "on_init", "on_set", "on_remove");
+    script__check_options(lua, 2, "on_init", "on_set", "on_remove", "group");
     orr_release_query(orr_create_query(world, query));
     script__check(lua);
 
     hook *hooked = script__keep_memory(lua, sizeof *hooked);
+    hooked->group = script__group_option(lua, 2);
     script__read_terms(lua, query, &hooked->terms);
     for (uint32_t i = 0; i < hooked->terms.count; i++) {
         hooked->terms.items[i].writable = false;

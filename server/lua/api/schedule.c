@@ -1,8 +1,29 @@
 // Groups and layers, and switching them.
 #include "api/api.h"
 
+#include <string.h>
+
 int32_t script__priority_option(lua_State *lua, int options) {
     return (int32_t)script__integer_option(lua, options, "priority", INT32_MIN, INT32_MAX, 0);
+}
+
+const char *script__group_option(lua_State *lua, int options) {
+    const orr_world *world = script__of(lua)->world;
+    const char *name = script__text_option(lua, options, "group");
+    if (!name) {
+        return NULL;
+    }
+    orr_suggestion suggestion = {.wanted = orr_text(name)};
+    for (uint32_t i = 0; i < orr_system_count(world); i++) {
+        orr_system_info group = orr_describe_system(world, i);
+        if (group.is_group && strcmp(group.name, name) == 0) {
+            return script__keep_text(lua, name);
+        }
+        if (group.is_group) {
+            orr_consider(&suggestion, group.name);
+        }
+    }
+    script__raise(lua, "unknown group \"%.80s\"%s", name, suggestion.hint);
 }
 
 static int declare_group(lua_State *lua) {

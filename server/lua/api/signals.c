@@ -32,6 +32,11 @@ static int declare_signal(lua_State *lua) {
 }
 
 typedef struct {
+    script__callback callback;
+    const char *group;
+} receiver;
+
+typedef struct {
     const orr_event *event;
     bool goes_on;
 } delivery;
@@ -49,19 +54,24 @@ static int run_receiver(lua_State *lua) {
     return 0;
 }
 
-static bool receive(orr_world *world, const orr_event *event, void *callback) {
-    (void)world;
+static bool receive(orr_world *world, const orr_event *event, void *context) {
+    receiver *receiving = context;
     delivery delivering = {event, true};
-    script__call(&(script__frame){callback, &delivering, .entity = event->about}, run_receiver);
+    if (script__is_on(world, receiving->group)) {
+        script__call(&(script__frame){&receiving->callback, &delivering, .entity = event->about},
+                     run_receiver);
+    }
     return delivering.goes_on;
 }
 
 static int declare_receiver(lua_State *lua) {
     orr_world *world = script__declaring(lua, "a receiver can be added")->world;
     const script__shape *signal = script__check_signal(lua, 1);
-    script__callback *callback = script__keep_memory(lua, sizeof *callback);
-    script__bind(lua, 2, callback, "receiver of \"%s\"", signal->type->name);
-    orr_add_receiver(world, signal->component, receive, callback);
+    script__check_options(lua, 3, "group");
+    receiver *receiving = script__keep_memory(lua, sizeof *receiving);
+    receiving->group = script__group_option(lua, 3);
+    script__bind(lua, 2, &receiving->callback, "receiver of \"%s\"", signal->type->name);
+    orr_add_receiver(world, signal->component, receive, receiving);
     return script__finish(lua);
 }
 

@@ -105,6 +105,7 @@ bool script__call(script__frame *frame, lua_CFunction body) {
     }
     if (!nested && !frame->callback->per_player &&
         orr_current_tick(script->world) < frame->callback->skipped_until) {
+        orr_note_discontinuity(script->sim); // for an edit while paused, after the tick's own
         frame->overran = true;
         return false;
     }
@@ -165,4 +166,8 @@ void *script__keep_memory(lua_State *lua, size_t size) {
     void *block = memset(lua_newuserdatauv(lua, size, 0), 0, size);
     luaL_ref(lua, LUA_REGISTRYINDEX);
     return block;
+}
+
+const char *script__keep_text(lua_State *lua, const char *text) {
+    return memcpy(script__keep_memory(lua, strlen(text) + 1), text, strlen(text) + 1);
 }

@@ -146,6 +146,7 @@ void script__bind(lua_State *lua, int index, script__callback *callback, const c
 
 // Zeroed memory that lasts as long as the script.
 void *script__keep_memory(lua_State *lua, size_t size);
+const char *script__keep_text(lua_State *lua, const char *text);
 
 // errors.c
 

@@ -75,3 +75,7 @@ game.layer("dungeon", {
   set_up = function(world) world:spawn_many(3, { Enemy = {} }) end,
   tear_down = function(world) note(world, "closing on", world:count("Enemy")) end,
 })
+
+game.group("listening")
+game.hook("Size", { group = "listening", on_set = noting "sized" })
+game.on(game.signal("Knock"), noting "knock", { group = "dungeon" })

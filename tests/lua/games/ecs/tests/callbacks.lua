@@ -76,3 +76,17 @@ test("a layer takes what it holds", function(world, server)
   test.equal(notes(server), { "closing on 3" })
   assert(world:count("Enemy") == 0 and world:alive(hero) and not world:alive(pet))
 end)
+
+test("a hook or a receiver is switched with its group", function(world, server)
+  local function prod()
+    world:spawn { Size = {} }
+    world:emit("Knock")
+    world:sync()
+    return notes(server)
+  end
+  test.equal(prod(), { "sized" })
+  world:enable_system("listening", false)
+  world:open_layer("dungeon")
+  world:sync()
+  test.equal(prod(), { "knock" })
+end)
