@@ -5,10 +5,10 @@ find_library(LUA_ARCHIVE liblua5.4.a HINTS ${LUA_LIBRARY_DIRS} REQUIRED)
 # machine. So the room takes the parts of Lua that it uses, with those two calls led elsewhere.
 set(interpreter ${CMAKE_CURRENT_BINARY_DIR}/interpreter.o)
 set(parts luaopen_base luaopen_math luaopen_string luaopen_table luaopen_utf8)
-list(TRANSFORM parts PREPEND --undefined=)
+list(TRANSFORM parts PREPEND -Wl,--undefined=)
 add_custom_command(
     OUTPUT ${interpreter} DEPENDS ${LUA_ARCHIVE}
-    COMMAND ${CMAKE_LINKER} -r ${parts} ${LUA_ARCHIVE} -o ${interpreter}
+    COMMAND ${CMAKE_C_COMPILER} -r -nostdlib ${parts} ${LUA_ARCHIVE} -o ${interpreter}
     COMMAND ${CMAKE_OBJCOPY} --redefine-sym pow=orr_pow --redefine-sym strcoll=strcmp
             ${interpreter})
 

@@ -139,12 +139,14 @@ function game.param(name, default, options) end
 ---@param run? orrery.EntityCallback
 ---@param options? orrery.SystemOptions
 ---@overload fun(name: string, run: orrery.Step, options?: orrery.SystemOptions)
+---@overload fun(name: string, options: orrery.SystemOptions, run?: orrery.Step)
+---@overload fun(name: string, query: string, options: orrery.SystemOptions, run?: orrery.EntityCallback)
 function game.system(name, query, run, options) end
 
 ---Calls `run` once, with a column for each field.
 ---@param name string
 ---@param query string
----@param run fun(world: orrery.World, ...: table<string, orrery.Numbers>)
+---@param run fun(world: orrery.World, ...: orrery.Value)
 ---@param options? orrery.SystemOptions
 function game.column_system(name, query, run, options) end
 
@@ -355,11 +357,11 @@ function world:has(entity, component, target) end
 ---@param entity orrery.Holder?
 ---@param component orrery.ComponentLike
 ---@param target? orrery.Target
----@return orrery.Value?
+---@return orrery.Value # Or nil, if it is absent.
 function world:get(entity, component, target) end
 
 ---@param component orrery.ComponentLike
----@return orrery.Value?
+---@return orrery.Value # Or nil, if it is absent.
 function world:singleton(component) end
 
 ---@param component orrery.ComponentLike
