@@ -134,6 +134,11 @@ static bool status(const control *call) {
     return true;
 }
 
+static bool stats(const control *call) {
+    host__pack_stats(&call->host->result, call->host);
+    return true;
+}
+
 static bool pass_on(const control *call) {
     const orr_host_desc *desc = &call->host->desc;
     return desc->control
@@ -150,8 +155,8 @@ static const struct {
     {"step", step},           {"seek", seek},
     {"save", save},           {"hash", hash, true},
     {"status", status, true}, {"worlds", pass_on, true},
-    {"create", pass_on},      {"close", pass_on},
-    {"reload", reload},
+    {"stats", stats, true},   {"create", pass_on},
+    {"close", pass_on},       {"reload", reload},
 };
 
 bool host__is_read(const orr_request *request) {

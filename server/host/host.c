@@ -71,6 +71,7 @@ void orr_destroy_host(orr_host *host) {
     host__free_journal(&host->journal);
     host__free_interest(&host->interest);
     orr_destroy_encoder(host->encoder);
+    ORR_FREE_ARRAY(NULL, &host->stats.steps);
     ORR_FREE_ARRAY(NULL, &host->events);
     orr_buffer_free(&host->out);
     orr_buffer_free(&host->result);
@@ -90,15 +91,19 @@ static bool is_send_due(const orr_host *host) {
 }
 
 static void tick_live(orr_host *host) {
+    host__begin_timing(host);
     orr_live_begin_tick(host->desc.live);
     host->unpublished = true;
     host__tell_presence(host, true);
     host__carry_out_queue(host, true);
     host__tell_presence(host, false);
+    host__time_step(&host->stats, "(inputs)");
     orr_live_finish_tick(host->desc.live);
+    host__time_step(&host->stats, "(the rest of the tick)");
     if (is_send_due(host)) {
         host__publish(host);
     }
+    host__end_timing(host);
     host__close_kicked(host);
 }
 

@@ -70,6 +70,9 @@ static void close_for_memory(orr_host *host, orr_peer *peer) {
 void host__send(orr_host *host, orr_peer *peer, orr_shared *frames) {
     if (peer->state != CLOSED && !keep(&peer->outbox, frames)) {
         close_for_memory(host, peer);
+    } else if (peer->state != CLOSED) {
+        peer->sent_bytes += frames->size;
+        host->stats.sent_bytes += frames->size;
     }
 }
 

@@ -16,6 +16,7 @@
 
 #include "interest.h"
 #include "pacer.h"
+#include "stats.h"
 
 #include <history/journal.h>
 #include <host/journal.h>
@@ -107,6 +108,7 @@ struct orr_peer {
     host__outlook outlook;
 
     size_t backlog_bytes;
+    uint64_t sent_bytes;
     size_t allowance_bytes; // its snapshot, or its largest delivery since
 
     struct host__stream *stream;
@@ -202,6 +204,7 @@ struct orr_host {
     host__cache snapshots;
     TAILQ_HEAD(, host__stream) streams;
 
+    host__stats stats;
     orr_encoder *encoder;
     orr_event_list events;
     orr_buffer out;
