@@ -175,6 +175,8 @@ static const char *reason_phrase(int status) {
         const char *phrase;
     } phrases[] = {
         {200, "OK"},
+        {302, "Found"},
+        {304, "Not Modified"},
         {400, "Bad Request"},
         {403, "Forbidden"},
         {404, "Not Found"},

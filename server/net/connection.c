@@ -19,8 +19,8 @@ static bool wants_to_read(const orr_connection *connection) {
 }
 
 void orr_update_polling(orr_connection *connection) {
-    int events = (wants_to_read(connection) ? UV_READABLE : 0) |
-                 (connection->outbox.queued_bytes ? UV_WRITABLE : 0);
+    bool has_more = connection->outbox.queued_bytes || connection->state == ORR_SOCKET_REPLYING;
+    int events = (wants_to_read(connection) ? UV_READABLE : 0) | (has_more ? UV_WRITABLE : 0);
     if (connection->state != ORR_SOCKET_CLOSED && events != connection->polled_events) {
         connection->polled_events = events;
         uv_poll_start(&connection->poll, events, connection->sockets->on_ready);

@@ -12,12 +12,13 @@
 
 // In the order that a socket goes through them, skipping some.
 typedef enum {
-    ORR_SOCKET_NEW,     // its first byte will tell what it speaks
-    ORR_SOCKET_OPENING, // reading an HTTP request, or being refused
-    ORR_SOCKET_OPEN,    // carrying messages
-    ORR_SOCKET_FAULTED, // its owner is to send an error and close it
-    ORR_SOCKET_CLOSING, // writing what is queued, then waiting for the peer to close
-    ORR_SOCKET_CLOSED,  // libuv is about to let go of it
+    ORR_SOCKET_NEW,      // its first byte will tell what it speaks
+    ORR_SOCKET_OPENING,  // reading an HTTP request, or being refused
+    ORR_SOCKET_REPLYING, // sending the page that it asked for
+    ORR_SOCKET_OPEN,     // carrying messages
+    ORR_SOCKET_FAULTED,  // its owner is to send an error and close it
+    ORR_SOCKET_CLOSING,  // writing what is queued, then waiting for the peer to close
+    ORR_SOCKET_CLOSED,   // libuv is about to let go of it
 } orr_socket_state;
 
 struct orr_connection {
@@ -36,6 +37,8 @@ struct orr_connection {
     uint16_t close_code;
 
     orr_http_head *request;
+    FILE *file; // of a reply
+    size_t unread_bytes;
     orr_deframer deframer;
     orr_buffer held; // read, but not delivered because of a pause
     bool is_paused;

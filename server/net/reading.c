@@ -1,4 +1,5 @@
 #include "reading.h"
+#include "replying.h"
 
 #include <protocol/handshake.h>
 
@@ -35,22 +36,6 @@ static void upgrade(orr_connection *connection) {
     }
 }
 
-static void write_page(const orr_sockets_desc *desc, const char *path, bool with_body,
-                       orr_buffer *output) {
-    orr_http_reply page = {.status = 404, .content_type = "text/plain; charset=utf-8"};
-    desc->on_http(desc->context, path, &page);
-    if (page.status == 404 && page.body.size == 0) {
-        orr_write_strings(&page.body, "not found\n", NULL);
-    }
-    if (page.body.failed) {
-        orr_write_http_refusal(output, 500, "", "out of memory");
-    } else {
-        orr_write_http_head(output, page.status, page.content_type, page.body.size, "");
-        orr_buffer_append(output, page.body.data, with_body ? page.body.size : 0);
-    }
-    orr_buffer_free(&page.body);
-}
-
 static void answer_request(orr_connection *connection) {
     const orr_http_head *request = connection->request;
     const char *path = orr_http_path(request);
@@ -64,7 +49,8 @@ static void answer_request(orr_connection *connection) {
         upgrade(connection);
         return;
     } else {
-        write_page(&connection->sockets->desc, path, is_get, &reply);
+        orr_begin_reply(connection, is_get);
+        return;
     }
     reply_and_close(connection, &reply);
 }

@@ -1,4 +1,5 @@
 #include "reading.h"
+#include "replying.h"
 
 #include <support/errors.h>
 
@@ -26,6 +27,7 @@ static bool is_being_read(const orr_connection *connection) {
 static void serve(orr_connection *connection, int events) {
     if (events & UV_WRITABLE) {
         orr_flush_connection(connection);
+        orr_continue_reply(connection);
     }
     if ((events & UV_READABLE) && is_being_read(connection)) {
         orr_read_socket(connection);
@@ -145,6 +147,7 @@ static void on_closed(uv_handle_t *poll) {
     stop_resuming(connection);
     LIST_REMOVE(connection, in_all);
     orr_outbox_clear(&connection->outbox);
+    orr_drop_reply(connection);
     orr_destroy_http_head(connection->request);
     orr_reset_deframer(&connection->deframer);
     orr_buffer_free(&connection->held);

@@ -7,6 +7,7 @@
 #include <orrery/error.h>
 #include <protocol/buffer.h>
 
+#include <stdio.h>
 #include <uv.h>
 
 typedef struct orr_sockets orr_sockets;
@@ -15,7 +16,9 @@ typedef struct orr_connection orr_connection;
 typedef struct {
     int status;
     const char *content_type;
+    orr_buffer headers; // more of them, as whole lines
     orr_buffer body;
+    FILE *file; // in place of `body`: a regular file, which is sent a piece at a time and closed
 } orr_http_reply;
 
 typedef struct {
