@@ -85,6 +85,7 @@ static void run_with_signals(daemon__state *daemon) {
 
 static bool announce(daemon__state *daemon, const char *address, orr_error *error) {
     if (!daemon->desc->on_listening) {
+        daemon__log_pages(daemon->desc, address);
         printf("listening on %s\n", address);
         fflush(stdout);
         return true;

@@ -1,3 +1,4 @@
+#include "http_pages.h"
 #include "state.h"
 
 static void answer_text(orr_http_reply *reply, const char *text) {
@@ -15,13 +16,31 @@ static void answer_readiness(const daemon__loop *loop, orr_http_reply *reply) {
     reply->status = ready ? 200 : 503;
 }
 
+static const char *game_path(const orr_daemon_desc *desc) {
+    return desc->code ? orr_code_path(desc->code) : NULL;
+}
+
+void daemon__log_pages(const orr_daemon_desc *desc, const char *address) {
+    if (daemon__assets[0].name) {
+        orr_log_line("info", "the inspector is at http://%s/", address);
+    }
+    if (daemon__has_public(game_path(desc))) {
+        orr_log_line("info", "the game's page is at http://%s/play/", address);
+    }
+}
+
 void daemon__answer_http(void *loop, const char *path, orr_http_reply *reply) {
+    const orr_daemon_desc *desc = ((daemon__loop *)loop)->daemon->desc;
     // The port opens once the world is loaded, and closes as the server begins to stop.
     if (strcmp(path, "/healthz") == 0) {
         answer_text(reply, "ok\n");
     } else if (strcmp(path, "/readyz") == 0) {
         answer_readiness(loop, reply);
-    } else if (strcmp(path, "/") == 0) {
-        answer_text(reply, "This is an Orrery server. Connect to /ws, or run `orreryctl watch`.\n");
+    } else if (strcmp(path, "/play/orrery.js") == 0) {
+        daemon__serve_client_library(reply);
+    } else if (strcmp(path, "/play") == 0 || strncmp(path, "/play/", strlen("/play/")) == 0) {
+        daemon__serve_public(game_path(desc), path + strlen("/play"), reply);
+    } else if (path[0] == '/') {
+        daemon__serve_inspector(path + 1, reply);
     }
 }

@@ -258,4 +258,5 @@ void daemon__refuse(daemon__client *client, const orr_error *error);
 void daemon__free_client(daemon__client *client);
 
 // http.c
+void daemon__log_pages(const orr_daemon_desc *desc, const char *address);
 void daemon__answer_http(void *loop, const char *path, orr_http_reply *reply);

@@ -70,6 +70,10 @@ const orr_game *orr_code_game(const orr_code *code) {
     return &code->game;
 }
 
+const char *orr_code_path(const orr_code *code) {
+    return code->path;
+}
+
 const orr_lua_game *orr_code_script(const orr_code *code) {
     return code->script;
 }

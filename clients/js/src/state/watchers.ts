@@ -34,9 +34,13 @@ function tellOfComponent(watcher: Watcher, news: News, component: string): void 
       guarded(remove, entity, left);
     }
   }
-  news.eachChange(component, (entity, kind) =>
-    guarded(kind === CHANGED ? change : kind === GAINED ? add : remove, entity),
-  );
+  news.eachChange(component, (entity, kind) => {
+    if (kind !== CHANGED) {
+      guarded(kind === GAINED ? add : remove, entity);
+    } else if (watcher.change) {
+      guarded(change, entity);
+    }
+  });
 }
 
 export function tell(watcher: Watcher, news: News, component: string | undefined): void {

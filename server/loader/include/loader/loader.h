@@ -24,6 +24,9 @@ void orr_release_code(orr_code *code); // NULL is fine
 // Unless it is built in, its `version` is a fingerprint of its files.
 const orr_game *orr_code_game(const orr_code *code);
 
+// What it was loaded from; NULL for a built-in.
+const char *orr_code_path(const orr_code *code);
+
 // NULL unless it is in Lua.
 const orr_lua_game *orr_code_script(const orr_code *code);
 

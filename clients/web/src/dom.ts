@@ -1,0 +1,87 @@
+// Elements are made here, and a string only ever becomes a text node.
+
+type Child = Node | string | false | undefined;
+
+export function make<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  properties: Partial<HTMLElementTagNameMap[Tag]> = {},
+  ...children: Child[]
+): HTMLElementTagNameMap[Tag] {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children.filter((child) => child !== false && child !== undefined));
+  return element;
+}
+
+export function find<T extends HTMLElement = HTMLElement>(selector: string): T {
+  const element = document.querySelector<T>(selector);
+  if (!element) {
+    throw new Error(`the page has no ${selector}`);
+  }
+  return element;
+}
+
+/** Leaves the text alone if it is the same, so that it can be selected. */
+export function setText(element: HTMLElement, text: string): void {
+  if (element.textContent !== text) {
+    element.textContent = text;
+  }
+}
+
+export function dim(text: string): HTMLElement {
+  return make("span", { className: "dim" }, text);
+}
+
+export function link(text: string, onclick: () => void): HTMLButtonElement {
+  return make("button", { className: "bare link", type: "button", onclick }, text);
+}
+
+export function swatch(color: string): HTMLElement {
+  const element = make("span", { className: "swatch" });
+  element.style.background = color;
+  return element;
+}
+
+/**
+ * Gives `parent` the children of `fresh`, but keeps each old one that looks the same. An element
+ * that is replaced between a press and a release would lose the click.
+ */
+export function patch(parent: Element, fresh: readonly Node[]): void {
+  fresh.forEach((node, i) => {
+    const old = parent.childNodes.item(i) as ChildNode | null;
+    if (!old) {
+      parent.append(node);
+    } else if (old instanceof HTMLElement && node instanceof HTMLElement && isAlike(old, node)) {
+      old.onclick = node.onclick;
+      patch(old, [...node.childNodes]);
+    } else if (!old.isEqualNode(node)) {
+      old.replaceWith(node);
+    }
+  });
+  while (parent.childNodes.length > fresh.length) {
+    parent.lastChild?.remove();
+  }
+}
+
+function isAlike(a: HTMLElement, b: HTMLElement): boolean {
+  return a.cloneNode().isEqualNode(b.cloneNode());
+}
+
+export function table(heads: readonly string[], rows: readonly Child[][]): HTMLElement {
+  const head = make("tr", {}, ...heads.map((text) => make("th", {}, text)));
+  const body = rows.map((row) => make("tr", {}, ...row.map((cell) => make("td", {}, cell))));
+  return make("table", {}, head, ...body);
+}
+
+/** Sizes a canvas to its box, clears it, and lets it be drawn on in CSS pixels. */
+export function prepare(canvas: HTMLCanvasElement): CanvasRenderingContext2D {
+  const width = Math.round(canvas.clientWidth * devicePixelRatio);
+  const height = Math.round(canvas.clientHeight * devicePixelRatio);
+  if (canvas.width !== width || canvas.height !== height) {
+    Object.assign(canvas, { width, height });
+  }
+  const context = canvas.getContext("2d") as CanvasRenderingContext2D;
+  context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  context.clearRect(0, 0, width, height);
+  context.font = "11px system-ui, sans-serif";
+  return context;
+}

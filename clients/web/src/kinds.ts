@@ -1,0 +1,67 @@
+// What an entity is called and how it is coloured: after the component that says most about it.
+import type { ComponentType, Entity, Schema } from "@orrery/client";
+
+import { COLORS, PLAIN } from "./palette.js";
+import { nameOf } from "./query.js";
+
+const MAX_LABEL_LENGTH = 40;
+
+function hasPlace({ fields, relation }: ComponentType): boolean {
+  const numbers = fields.filter(({ shape, scalar }) => shape === "single" && /\d/.test(scalar));
+  return !relation && ["x", "y"].every((axis) => numbers.some(({ name }) => name === axis));
+}
+
+export class Kinds {
+  readonly position: string | undefined;
+  readonly extent: string | undefined;
+  /** The most telling first. */
+  readonly names: readonly string[];
+  /** By kind; the last is for an entity of none. */
+  readonly colors: readonly string[];
+
+  constructor(readonly schema: Schema) {
+    const types = [...schema.components.values()];
+    const places = types.filter(hasPlace);
+    this.position = (places.find((type) => type.options.spatial) ?? places.at(0))?.name;
+    this.extent = places.find((type) => type.options.extent)?.name;
+    const rank = ({ name, fields }: ComponentType): number =>
+      name === "Owner" ? 0 : fields.length === 0 ? 1 : 2;
+    const common = [this.position, this.extent, "Name"];
+    this.names = types
+      .filter(
+        ({ name, relation, options }) => !relation && !options.replicate && !common.includes(name),
+      )
+      .sort((a, b) => rank(a) - rank(b))
+      .slice(0, COLORS.length)
+      .map(({ name }) => name);
+    // Owner comes first, but most worlds are mostly something else, and that gets the first colour.
+    this.colors = [...this.names.map((_, kind) => COLORS[kind < 2 ? 1 - kind : kind]), PLAIN];
+  }
+
+  of(entity: Entity): number {
+    let kind = 0;
+    while (kind < this.names.length && !entity.has(this.names[kind])) {
+      kind++;
+    }
+    return kind;
+  }
+
+  colorOf(component: string): string {
+    return this.colors[this.names.indexOf(component)] ?? "transparent";
+  }
+
+  /** Its name, its player or its tag; or else "". */
+  titleOf(entity: Entity): string {
+    const owner = entity.get("Owner") as { client: number } | undefined;
+    const kind = this.schema.components.get(this.names[this.of(entity)]);
+    const tag = kind?.fields.length === 0 ? kind.name : "";
+    const fallback = entity.id === 1 ? "world" : owner ? `player ${owner.client}` : tag;
+    return (nameOf(entity) || fallback).slice(0, MAX_LABEL_LENGTH);
+  }
+
+  labelOf(entity: Entity): string {
+    const held = (): string[] =>
+      [...this.schema.components.keys()].filter((name) => entity.has(name));
+    return this.titleOf(entity) || held().join(", ") || "empty";
+  }
+}

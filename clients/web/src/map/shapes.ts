@@ -1,0 +1,143 @@
+// What is drawn with paths: the grid, entities when they are few, labels and the selection.
+import type { Entity, Pair } from "@orrery/client";
+
+import type { Context } from "../context.js";
+import { BRIGHT, GRID, PLAIN } from "../palette.js";
+import { holdersOf } from "../query.js";
+import type { Camera } from "./camera.js";
+import type { Scene } from "./scene.js";
+
+const GRID_PIXELS = 80;
+const MAX_GRID_LINES = 100;
+const MAX_LABELS = 200;
+const MAX_LINES = 200;
+
+type Point = readonly [x: number, y: number];
+
+export function placeOf({ kinds }: Context, entity: Entity | undefined): Point | undefined {
+  const place =
+    kinds.position && (entity?.get(kinds.position) as { x: number; y: number } | undefined);
+  return place ? [Number(place.x), Number(place.y)] : undefined;
+}
+
+export class Shapes {
+  constructor(
+    private readonly pen: CanvasRenderingContext2D,
+    private readonly context: Context,
+    private readonly camera: Camera,
+  ) {}
+
+  drawGrid(): void {
+    const { pen, camera } = this;
+    const least = GRID_PIXELS / camera.scale;
+    const power = 10 ** Math.floor(Math.log10(least));
+    const step = power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
+    const lines = (from: number, to: number): number[] =>
+      Array.from({ length: Math.min(MAX_GRID_LINES, (to - from) / step + 1) }, (_, i) =>
+        Number(((Math.ceil(from / step) + i) * step).toPrecision(12)),
+      );
+    const xs = lines(camera.worldX(0), camera.worldX(camera.width));
+    const ys = lines(camera.worldY(30), camera.worldY(camera.height));
+    pen.fillStyle = GRID;
+    xs.forEach((x) => pen.fillRect(Math.round(camera.screenX(x)), 0, 1, camera.height));
+    ys.forEach((y) => pen.fillRect(0, Math.round(camera.screenY(y)), camera.width, 1));
+    pen.fillStyle = PLAIN;
+    xs.forEach((x) => pen.fillText(String(x), camera.screenX(x) + 5, 14));
+    ys.forEach((y) => pen.fillText(String(y), 5, camera.screenY(y) - 5));
+  }
+
+  drawEntities(scene: Scene, indices: readonly number[]): void {
+    const { pen, camera } = this;
+    const radius = indices.length > 600 ? 2 : 3.5;
+    for (const i of [...indices].sort((a, b) => scene.styles[a] - scene.styles[b])) {
+      const [x, y] = [camera.screenX(scene.xs[i]), camera.screenY(scene.ys[i])];
+      const half = scene.extentOf(scene.entities[i]);
+      const color = scene.colors[scene.styles[i]];
+      if (half) {
+        const [width, height] = [2 * half.x * camera.scale, 2 * half.y * camera.scale];
+        pen.fillStyle = `${color}40`;
+        pen.strokeStyle = color;
+        pen.fillRect(x - width / 2, y - height / 2, width, height);
+        pen.strokeRect(x - width / 2, y - height / 2, width, height);
+      } else {
+        pen.fillStyle = color;
+        pen.beginPath();
+        pen.arc(x, y, radius, 0, 2 * Math.PI);
+        pen.fill();
+      }
+    }
+  }
+
+  /** Players and named entities, while they are few. */
+  drawLabels(): void {
+    const { client, filter, kinds, selectedEntity } = this.context;
+    const groups = ["Owner", "Name"].map((component) => holdersOf(client.replica, component));
+    for (const entity of new Set(groups.filter(({ length }) => length <= MAX_LABELS).flat())) {
+      const point = this.#pointOf(entity);
+      if (point && entity !== selectedEntity && filter?.(entity) !== false) {
+        const color = kinds.colors[kinds.of(entity)];
+        this.#ring(point, 3.5, color, true);
+        this.#label(point, entity, color);
+      }
+    }
+  }
+
+  /** With a line to each target of its relations. */
+  drawSelection(): void {
+    const { client, selectedEntity: entity } = this.context;
+    const point = this.#pointOf(entity);
+    if (!entity || !point) {
+      return;
+    }
+    const relations = [...client.replica.schema.components.values()].filter(
+      (type) => type.relation,
+    );
+    const pairs = relations.flatMap(({ name }) => (entity.get(name) ?? []) as readonly Pair[]);
+    this.pen.strokeStyle = `${BRIGHT}80`;
+    this.pen.setLineDash([4, 4]);
+    this.pen.beginPath();
+    for (const [target] of pairs.slice(0, MAX_LINES)) {
+      const end =
+        typeof target === "number" ? this.#pointOf(client.replica.get(target)) : undefined;
+      this.pen.moveTo(...point);
+      this.pen.lineTo(...(end ?? point));
+    }
+    this.pen.stroke();
+    this.pen.setLineDash([]);
+    this.#ring(point, this.#reachOf(entity) + 4, BRIGHT, false);
+    this.#label(point, entity, BRIGHT);
+  }
+
+  #reachOf(entity: Entity): number {
+    const { extent } = this.context.kinds;
+    const half = extent && (entity.get(extent) as { x: number; y: number } | undefined);
+    return Math.max(
+      5,
+      half ? Math.hypot(Number(half.x), Number(half.y)) * this.camera.scale || 0 : 0,
+    );
+  }
+
+  #pointOf(entity: Entity | undefined): Point | undefined {
+    const place = placeOf(this.context, entity);
+    return place && [this.camera.screenX(place[0]), this.camera.screenY(place[1])];
+  }
+
+  #ring([x, y]: Point, radius: number, color: string, filled: boolean): void {
+    const { pen } = this;
+    pen.fillStyle = pen.strokeStyle = color;
+    pen.beginPath();
+    pen.arc(x, y, radius, 0, 2 * Math.PI);
+    pen[filled ? "fill" : "stroke"]();
+  }
+
+  #label([x, y]: Point, entity: Entity, color: string): void {
+    const { pen } = this;
+    const text = this.context.kinds.titleOf(entity) || `#${entity.id}`;
+    const width = pen.measureText(text).width;
+    const top = y - this.#reachOf(entity) - 22;
+    pen.fillStyle = "#0d1017d0";
+    pen.fillRect(x - width / 2 - 4, top, width + 8, 16);
+    pen.fillStyle = color;
+    pen.fillText(text, x - width / 2, top + 12);
+  }
+}

@@ -1,0 +1,123 @@
+// The map. It is drawn at most once a frame, and only after something has changed.
+import type { Context } from "../context.js";
+import { find, prepare, setText } from "../dom.js";
+import { Camera } from "./camera.js";
+import { Dots } from "./dots.js";
+import { listenForGestures } from "./gestures.js";
+import { Scene } from "./scene.js";
+import { placeOf, Shapes } from "./shapes.js";
+
+const MAX_SHAPES = 1500;
+
+class MapView {
+  readonly #canvas = find<HTMLCanvasElement>("#shapes");
+  readonly #dots = new Dots(find("#dots"));
+  readonly #camera = new Camera();
+  readonly #scene: Scene;
+  #isStale = true;
+  #isDue = false;
+  #wantsFit = true;
+  #isUntouched = true;
+  #follows = false;
+
+  constructor(private readonly context: Context) {
+    this.#scene = new Scene(context);
+  }
+
+  start(): void {
+    const { context } = this;
+    listenForGestures(this.#canvas, this.#camera, {
+      onClick: (x, y) => context.select(this.#scene.pick(this.#camera, x, y)?.id),
+      onHover: (x, y) => this.#showPointer(x, y),
+      onMove: (panned) => {
+        this.#isUntouched = false;
+        this.#follow(this.#follows && !panned);
+      },
+    });
+    find("#follow").onclick = () => this.#follow(!this.#follows);
+    find("#fit").onclick = () => {
+      this.#wantsFit = true;
+      this.#follow(false);
+    };
+    new ResizeObserver(() => {
+      this.#wantsFit ||= this.#isUntouched;
+      this.#redraw();
+    }).observe(this.#canvas);
+    context.client.on("state", () => this.#redraw(true));
+    let [filter, selected] = [context.filter, context.selected];
+    context.onRefresh(() => {
+      if (filter !== context.filter || selected !== context.selected) {
+        [filter, selected] = [context.filter, context.selected];
+        this.#redraw(true);
+      }
+    });
+  }
+
+  #follow(follows: boolean): void {
+    this.#follows = follows;
+    find("#follow").ariaPressed = String(follows);
+    this.#redraw();
+  }
+
+  #showPointer(x: number, y: number): void {
+    const camera = this.#camera;
+    const digits = Math.max(0, Math.ceil(Math.log10(camera.scale)));
+    setText(
+      find("#pointer"),
+      `${camera.worldX(x).toFixed(digits)}, ${camera.worldY(y).toFixed(digits)}`,
+    );
+  }
+
+  #redraw(isStale = false): void {
+    this.#isStale ||= isStale;
+    if (!this.#isDue) {
+      this.#isDue = true;
+      requestAnimationFrame(() => {
+        this.#isDue = false;
+        this.#aim();
+        this.#draw();
+      });
+    }
+  }
+
+  #aim(): void {
+    const [scene, camera] = [this.#scene, this.#camera];
+    if (this.#isStale) {
+      this.#isStale = false;
+      scene.update();
+    }
+    camera.width = Math.max(1, this.#canvas.clientWidth);
+    camera.height = Math.max(1, this.#canvas.clientHeight);
+    if (this.#wantsFit) {
+      this.#wantsFit = !camera.fit(scene.xs, scene.ys);
+    }
+    const followed = this.#follows && placeOf(this.context, this.context.selectedEntity);
+    if (followed && followed.every(Number.isFinite)) {
+      [camera.x, camera.y] = followed;
+    }
+  }
+
+  #draw(): void {
+    const { context } = this;
+    const shapes = new Shapes(prepare(this.#canvas), context, this.#camera);
+    const few = this.#scene.inView(this.#camera, MAX_SHAPES);
+    shapes.drawGrid();
+    find("#dots").hidden = few !== undefined;
+    if (few) {
+      shapes.drawEntities(this.#scene, few);
+    } else {
+      this.#dots.draw(this.#scene, this.#camera);
+    }
+    shapes.drawLabels();
+    shapes.drawSelection();
+    const hasNoPlaces = context.client.status === "open" && !context.kinds.position;
+    setText(
+      find("#map-note"),
+      hasNoPlaces ? "No component has the fields x and y, so there is nothing to map." : "",
+    );
+  }
+}
+
+export function showMap(context: Context): void {
+  new MapView(context).start();
+}

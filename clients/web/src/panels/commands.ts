@@ -1,0 +1,93 @@
+// A form for each of the game's commands. An admin is no player, so it joins as one to send them.
+import { Client, type Field, type Schema, type Value } from "@orrery/client";
+
+import type { Context } from "../context.js";
+import { dim, find, link, make, patch } from "../dom.js";
+import { messageOf, showLoose } from "../format.js";
+import type { Monitor } from "../monitor.js";
+import { FieldRow } from "./fields.js";
+
+type Send = (name: string, args: Record<string, Value | undefined>) => Promise<unknown>;
+
+/** Undefined if a field is wrong, which then says so. */
+function readArgs(rows: readonly FieldRow[]): Record<string, Value | undefined> | undefined {
+  const args: Record<string, Value | undefined> = {};
+  let isSound = true;
+  for (const row of rows) {
+    try {
+      args[row.field.name] = row.read();
+      row.settle();
+    } catch (error) {
+      row.settle(error);
+      isSound = false;
+    }
+  }
+  return isSound ? args : undefined;
+}
+
+function commandForm(name: string, fields: readonly Field[], send: Send): HTMLElement {
+  const output = make("output");
+  const say = (className: string, textContent: string): unknown =>
+    Object.assign(output, { className, textContent });
+  const rows = fields.map((field) => new FieldRow(field, name, () => form.requestSubmit()));
+  const button = make("button", { ariaLabel: `Send ${name}` }, "Send");
+  const form = make(
+    "form",
+    {},
+    ...rows.map((row) => row.element),
+    make("div", { className: "row" }, button, output),
+  );
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    const args = readArgs(rows);
+    say("dim", args ? "waiting for a tick…" : "");
+    if (args) {
+      send(name, args).then(
+        (result) => say("dim", result === undefined ? "done" : `done: ${showLoose(result)}`),
+        (error) => say("error", messageOf(error)),
+      );
+    }
+  };
+  return form;
+}
+
+export function showCommands(context: Context, monitor: Monitor, url: string): void {
+  const { client } = context;
+  const panel = find("#commands");
+  const sender = make("span");
+  let player: Client | undefined;
+  let schema: Schema | undefined;
+
+  const send: Send = (name, args) => {
+    if (client.id === 0 && (!player || player.status === "closed")) {
+      player = new Client({ url, world: client.world });
+    }
+    return (player ?? client).send(name, args);
+  };
+
+  function describeSender(): Node[] {
+    if (player?.status === "open") {
+      return [dim(`as player ${player.id} · `), link("leave", () => void player?.close())];
+    }
+    return [dim(client.id ? `as player ${client.id}` : "as a new player")];
+  }
+
+  addEventListener("pagehide", () => void player?.close());
+  context.onRefresh(() => {
+    if (schema !== client.replica.schema) {
+      schema = client.replica.schema;
+      const forms = [...schema.commands].map(([name, fields], i) =>
+        make(
+          "details",
+          { open: i === 0 },
+          make("summary", {}, name),
+          commandForm(name, fields, send),
+        ),
+      );
+      panel.replaceChildren(make("h2", {}, "Commands", sender), ...forms);
+    }
+    panel.hidden =
+      schema.commands.size === 0 || (client.id === 0 && monitor.status?.replay !== false);
+    patch(sender, describeSender());
+  });
+}
