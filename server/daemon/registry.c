@@ -2,24 +2,11 @@
 #include "state.h"
 
 #include <protocol/pack.h>
+#include <sim/matches.h>
 #include <support/text.h>
 
 #include <inttypes.h>
 #include <stdio.h>
-
-// It must be safe as a file name.
-static bool check_name(orr_string name, orr_status code, orr_error *error) {
-    bool valid = name.size > 0 && name.size <= ORR_MAX_WORLD_NAME_BYTES && name.text[0] != '-';
-    for (uint32_t i = 0; valid && i < name.size; i++) {
-        valid = name.text[i] && strchr("-_0123456789abcdefghijklmnopqrstuvwxyz"
-                                       "ABCDEFGHIJKLMNOPQRSTUVWXYZ",
-                                       name.text[i]);
-    }
-    return valid || ORR_FAIL(error, code,
-                             "\"%.*s\" is not a world's name: that has 1 to %d letters, digits, "
-                             "'_' or '-', and does not start with '-'",
-                             ORR_QUOTED(name), ORR_MAX_WORLD_NAME_BYTES);
-}
 
 typedef struct {
     char text[ORR_MAX_WORLD_NAME_BYTES + 1];
@@ -233,7 +220,7 @@ static bool control(daemon__state *daemon, const orr_request *request, orr_buffe
     if (!daemon->code) {
         return ORR_FAIL(error, ORR_FORBIDDEN, "a replay has only one world");
     }
-    return check_name(name, ORR_BAD_ARGS, error) &&
+    return orr_check_world_name(name, ORR_BAD_ARGS, error) &&
            (orr_is_text(action, "create") ? create(daemon, name, request, error)
                                           : close_named(daemon, name, error));
 }
@@ -248,7 +235,7 @@ bool daemon__open_main_world(daemon__state *daemon, orr_error *error) {
 static bool open_stored(void *context, orr_stored_world stored, orr_error *error) {
     daemon__state *daemon = context;
     orr_string name = orr_text(stored.name);
-    if (!check_name(name, ORR_BAD_ARGS, error) || orr_string_is(name, "main")) {
+    if (!orr_check_world_name(name, ORR_BAD_ARGS, error) || orr_string_is(name, "main")) {
         return true;
     }
     pthread_mutex_lock(&daemon->lock);
@@ -281,7 +268,7 @@ void daemon__let_worlds_run(daemon__state *daemon, bool journaled) {
 
 daemon__world *daemon__find_world(daemon__state *daemon, orr_string name, bool may_create,
                                   orr_error *error) {
-    if (!check_name(name, ORR_UNKNOWN_WORLD, error)) {
+    if (!orr_check_world_name(name, ORR_UNKNOWN_WORLD, error)) {
         return NULL;
     }
     pthread_mutex_lock(&daemon->lock);

@@ -126,7 +126,7 @@ bool orr_run_command(orr_sim *sim, const orr_command *command, uint32_t client, 
         return ORR_FAIL(error, ORR_FORBIDDEN, "client %u has not joined", client);
     }
     if (orr_has(sim->world, call.player, sim->kicked)) {
-        return ORR_FAIL(error, ORR_REJECTED, "this player has been kicked");
+        return ORR_FAIL(error, ORR_REJECTED, "this player has been kicked or redirected");
     }
     if (!sim__check_limits(command->args, command->limits, args, error) ||
         !orr_begin_edit(sim, error)) {

@@ -41,7 +41,8 @@ void sim__keep_given_params(orr_sim *sim) {
 }
 
 // The last that was given, or else the fallback.
-static const char *declare(orr_sim *sim, const char *name, const char *fallback) {
+static const char *declare(orr_sim *sim, const char *name, orr_datum_kind kind,
+                           const char *fallback) {
     if (!sim__is_declaring(sim, "a parameter")) {
         return fallback;
     }
@@ -54,7 +55,8 @@ static const char *declare(orr_sim *sim, const char *name, const char *fallback)
     orr_param param = {sim__text(sim, name), sim__text(sim, value)};
     if (sim->params.count == ORR_MAX_PARAMS) {
         sim__fail(sim, ORR_TOO_LARGE, "a game has at most %d parameters", ORR_MAX_PARAMS);
-    } else if (param.name && param.value && !ORR_PUSH(NULL, &sim->params, param)) {
+    } else if (param.name && param.value &&
+               !(ORR_PUSH(NULL, &sim->param_kinds, kind) && ORR_PUSH(NULL, &sim->params, param))) {
         sim__fail(sim, ORR_NO_MEMORY, "out of memory");
     }
     return param.value ? param.value : fallback;
@@ -66,15 +68,39 @@ static bool parse_number(const char *text, double *number) {
     return end != text && *end == '\0';
 }
 
+static bool parse_integer(const char *text, int64_t *integer) {
+    char *end;
+    errno = 0;
+    *integer = strtoll(text, &end, 10);
+    return end != text && *end == '\0' && !errno;
+}
+
+static bool parse_bool(const char *text, bool *flag) {
+    static const char *const words[] = {"false", "true", "0", "1", "no", "yes", "off", "on"};
+    for (size_t i = 0; i < ORR_COUNT_OF(words); i++) {
+        if (strcasecmp(text, words[i]) == 0) {
+            *flag = i % 2;
+            return true;
+        }
+    }
+    return false;
+}
+
+orr_datum orr_parse_param(orr_datum_kind kind, const char *text) {
+    orr_datum value = {kind};
+    bool parsed = (kind == ORR_DATUM_INTEGER && parse_integer(text, &value.integer)) ||
+                  (kind == ORR_DATUM_NUMBER && parse_number(text, &value.number)) ||
+                  (kind == ORR_DATUM_BOOL && parse_bool(text, &value.boolean));
+    return parsed ? value : (orr_datum){ORR_DATUM_STRING, .string = orr_text(text)};
+}
+
 int64_t orr_integer_param(orr_sim *sim, const char *name, int64_t fallback, int64_t min,
                           int64_t max) {
     char fallback_text[32];
     snprintf(fallback_text, sizeof fallback_text, "%" PRId64, fallback);
-    const char *text = declare(sim, name, fallback_text);
-    char *end;
-    errno = 0;
-    int64_t value = strtoll(text, &end, 10);
-    if (end == text || *end != '\0' || errno || value < min || value > max) {
+    const char *text = declare(sim, name, ORR_DATUM_INTEGER, fallback_text);
+    int64_t value;
+    if (!parse_integer(text, &value) || value < min || value > max) {
         refuse(sim,
                "parameter \"%s\" must be a whole number from %" PRId64 " to %" PRId64
                ", not \"%.80s\"",
@@ -91,7 +117,7 @@ double orr_number_param(orr_sim *sim, const char *name, double fallback, double 
     if (parse_number(fallback_text, &value) && value != fallback) {
         snprintf(fallback_text, sizeof fallback_text, "%.17g", fallback);
     }
-    const char *text = declare(sim, name, fallback_text);
+    const char *text = declare(sim, name, ORR_DATUM_NUMBER, fallback_text);
     if (!parse_number(text, &value) || !(value >= min && value <= max)) {
         refuse(sim, "parameter \"%s\" must be a number from %.15g to %.15g, not \"%.80s\"", name,
                min, max, text);
@@ -101,15 +127,12 @@ double orr_number_param(orr_sim *sim, const char *name, double fallback, double 
 }
 
 bool orr_bool_param(orr_sim *sim, const char *name, bool fallback) {
-    static const char *const words[] = {"false", "true", "0", "1", "no", "yes", "off", "on"};
-    const char *text = declare(sim, name, words[fallback]);
-    for (size_t i = 0; i < ORR_COUNT_OF(words); i++) {
-        if (strcasecmp(text, words[i]) == 0) {
-            return i % 2;
-        }
+    const char *text = declare(sim, name, ORR_DATUM_BOOL, fallback ? "true" : "false");
+    bool value = fallback;
+    if (!parse_bool(text, &value)) {
+        refuse(sim, "parameter \"%s\" must be true or false, not \"%.80s\"", name, text);
     }
-    refuse(sim, "parameter \"%s\" must be true or false, not \"%.80s\"", name, text);
-    return fallback;
+    return value;
 }
 
 // A file's header gives back only what is printable, and a restored world must get the same text.
@@ -125,7 +148,7 @@ static bool is_one_line(const char *text) {
 }
 
 const char *orr_text_param(orr_sim *sim, const char *name, const char *fallback) {
-    const char *text = declare(sim, name, fallback ? fallback : "");
+    const char *text = declare(sim, name, ORR_DATUM_STRING, fallback ? fallback : "");
     if (!is_one_line(text)) {
         refuse(sim, "parameter \"%s\" must be UTF-8 with no control characters, not \"%.80s\"",
                name, text);
@@ -134,7 +157,7 @@ const char *orr_text_param(orr_sim *sim, const char *name, const char *fallback)
 }
 
 uint32_t orr_choice_param(orr_sim *sim, const char *name, const char *const *words) {
-    const char *text = declare(sim, name, words[0]);
+    const char *text = declare(sim, name, ORR_DATUM_STRING, words[0]);
     word_list valid = {0};
     for (uint32_t i = 0; words[i]; i++) {
         if (strcmp(words[i], text) == 0) {
@@ -167,4 +190,37 @@ void sim__check_params(orr_sim *sim) {
 const orr_param *orr_sim_params(const orr_sim *sim, size_t *count) {
     *count = sim->params.count;
     return sim->params.items;
+}
+
+static void offer(orr_sim *sim, const char *name) {
+    orr_suggestion suggestion = {.wanted = orr_text(name)};
+    for (size_t i = 0; i < sim->params.count; i++) {
+        const orr_param *param = &sim->params.items[i];
+        if (strcmp(param->name, name) == 0) {
+            orr_datum value = orr_parse_param(sim->param_kinds.items[i], param->value);
+            if (!ORR_PUSH(NULL, &sim->offer, (orr_member){orr_text(param->name), value})) {
+                sim__fail(sim, ORR_NO_MEMORY, "out of memory");
+            }
+            return;
+        }
+        orr_consider(&suggestion, param->name);
+    }
+    sim__fail(sim, ORR_MISUSE,
+              "matches cannot offer \"%.80s\": no such parameter is declared yet%s", name,
+              suggestion.hint);
+}
+
+void orr_offer_matches(orr_sim *sim, const char *const *params) {
+    if (sim__is_declaring(sim, "matches")) {
+        sim->offers_matches = true;
+        sim->offer.count = 0;
+        for (; params && *params; params++) {
+            offer(sim, *params);
+        }
+    }
+}
+
+orr_datum *orr_copy_offer(const orr_sim *sim) {
+    orr_datum map = {ORR_DATUM_MAP, .map = {sim->offer.items, (uint32_t)sim->offer.count}};
+    return orr_copy_datum(sim->offers_matches ? &map : &(orr_datum){ORR_DATUM_NIL});
 }

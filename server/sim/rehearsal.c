@@ -18,6 +18,8 @@ struct orr_rehearsal {
     event_list events;
     event_list taken_events;
     ORR_ARRAY_OF(orr_kicked) kicks;
+    orr_datum *result;
+    orr_datum *meta;
 };
 
 static void note_mistake(const orr_error *error, void *context) {
@@ -131,6 +133,8 @@ void orr_destroy_rehearsal(orr_rehearsal *rehearsal) {
         free_events(rehearsal, &rehearsal->events);
         free_events(rehearsal, &rehearsal->taken_events);
         ORR_FREE_ARRAY(NULL, &rehearsal->kicks);
+        free(rehearsal->result);
+        free(rehearsal->meta);
         orr_destroy_sim(rehearsal->sim);
     }
     free(rehearsal);
@@ -212,7 +216,7 @@ static void keep_result(void *context, const orr_type *type, const void *value) 
 static void keep_datum(void *context, const orr_datum *value) {
     orr_rehearsal *rehearsal = context;
     clear_answer(&rehearsal->answer);
-    rehearsal->answer.value = sim__copy_datum(value);
+    rehearsal->answer.value = orr_copy_datum(value);
     if (!rehearsal->answer.value) {
         note_no_memory(rehearsal);
     }
@@ -238,7 +242,8 @@ const orr_answer *orr_rehearse_command(orr_rehearsal *rehearsal, uint32_t client
 }
 
 void orr_rehearse_ticks(orr_rehearsal *rehearsal, uint64_t count) {
-    for (uint64_t tick = 0; tick < count; tick++) {
+    for (uint64_t tick = 0;
+         tick < count && (rehearsal->in_tick || !orr_is_finished(rehearsal->sim)); tick++) {
         orr_sim *sim = in_tick(rehearsal);
         orr_finish_sim_tick(sim);
         rehearsal->in_tick = false;
@@ -262,11 +267,38 @@ bool orr_rehearsal_has(const orr_rehearsal *rehearsal, uint32_t client) {
     return orr_is_present(rehearsal->sim, client);
 }
 
-const char *orr_rehearsal_kick_reason(const orr_rehearsal *rehearsal, uint32_t client) {
+static const orr_kicked *last_kick(const orr_rehearsal *rehearsal, uint32_t client) {
     for (size_t i = rehearsal->kicks.count; i-- > 0;) {
         if (rehearsal->kicks.items[i].client == client) {
-            return rehearsal->kicks.items[i].reason.message;
+            return &rehearsal->kicks.items[i];
         }
     }
     return NULL;
+}
+
+const char *orr_rehearsal_kick_reason(const orr_rehearsal *rehearsal, uint32_t client) {
+    const orr_kicked *kick = last_kick(rehearsal, client);
+    return kick && !kick->world[0] ? kick->reason.message : NULL;
+}
+
+orr_destination orr_rehearsal_destination(const orr_rehearsal *rehearsal, uint32_t client) {
+    const orr_kicked *kick = last_kick(rehearsal, client);
+    return kick && kick->world[0] ? (orr_destination){kick->url[0] ? kick->url : NULL, kick->world}
+                                  : (orr_destination){0};
+}
+
+orr_listing orr_rehearsal_listing(orr_rehearsal *rehearsal) {
+    orr_listing listing;
+    free(rehearsal->meta);
+    rehearsal->meta =
+        orr_read_listing(rehearsal->sim, &listing) ? orr_copy_meta(rehearsal->sim) : NULL;
+    listing.meta = rehearsal->meta;
+    return listing;
+}
+
+const orr_datum *orr_rehearsal_result(orr_rehearsal *rehearsal) {
+    if (!rehearsal->result && orr_is_finished(rehearsal->sim)) {
+        rehearsal->result = orr_copy_result(rehearsal->sim);
+    }
+    return rehearsal->result;
 }

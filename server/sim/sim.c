@@ -85,6 +85,7 @@ static bool declare(orr_sim *sim, const orr_sim_desc *desc, orr_error *error) {
     sim__define_players(sim);
     sim__define_view_rules(sim);
     sim__define_kicks(sim);
+    sim__define_matches(sim);
     orr_set_callbacks(sim, &(orr_callbacks){0});
     if (sim->game && sim->game->declare) {
         sim->game->declare(sim);
@@ -142,6 +143,8 @@ void orr_destroy_sim(orr_sim *sim) {
     ORR_FREE_ARRAY(NULL, &sim->kicks);
     ORR_FREE_ARRAY(NULL, &sim->given_params);
     ORR_FREE_ARRAY(NULL, &sim->params);
+    ORR_FREE_ARRAY(NULL, &sim->param_kinds);
+    ORR_FREE_ARRAY(NULL, &sim->offer);
     orr_map_free(NULL, &sim->players);
     orr_map_free(NULL, &sim->remembered);
     free(sim);
@@ -180,21 +183,21 @@ bool orr_restore_sim(orr_sim *sim, const void *image, size_t size, const orr_loa
     return stop_catching(sim, error);
 }
 
-typedef ORR_ARRAY_OF(char) image_bytes;
-
-static bool append(void *context, const void *bytes, size_t size) {
-    image_bytes *image = context;
-    if (!ORR_RESERVE(NULL, image, image->count + size + 1)) {
+bool sim__append(void *out, const void *bytes, size_t size) {
+    sim__bytes *array = out;
+    if (!ORR_RESERVE(NULL, array, array->count + size)) {
         return false;
     }
-    memcpy(image->items + image->count, bytes, size);
-    image->count += size;
+    if (size > 0) {
+        memcpy(array->items + array->count, bytes, size);
+    }
+    array->count += size;
     return true;
 }
 
 bool orr_copy_sim(orr_sim *sim, orr_sim *source, const orr_load_desc *how, orr_error *error) {
-    image_bytes image = {0};
-    bool saved = orr_save(source->world, append, &image) == ORR_OK;
+    sim__bytes image = {0};
+    bool saved = orr_save(source->world, sim__append, &image) == ORR_OK;
     if (!saved) {
         *error = *orr_last_error(source->world);
     }

@@ -1,12 +1,15 @@
 // The inside of a sim.
 #pragma once
 
+#include <sim/matches.h>
 #include <sim/sim.h>
 #include <sim/view_rules.h>
 #include <support/errors.h>
 #include <support/map.h>
 
 typedef ORR_ARRAY_OF(orr_param) orr_params;
+typedef ORR_ARRAY_OF(uint8_t) sim__bytes;
+typedef ORR_ARRAY_OF(orr_member) sim__members;
 
 typedef struct {
     void (*finish)(void *context);
@@ -24,6 +27,7 @@ struct orr_sim {
     const orr_sim_desc *declaring; // set while `declare` runs
     orr_params given_params;
     orr_params params;
+    ORR_ARRAY_OF(orr_datum_kind) param_kinds;
     orr_error param_error; // the first; it is the operator's, and no binding may reword it
     ORR_ARRAY_OF(orr_command) commands;
     orr_callbacks callbacks;
@@ -47,6 +51,12 @@ struct orr_sim {
     orr_query *kicked_players;
     ORR_ARRAY_OF(orr_kicked) kicks;
     orr_view_rules view_rules;
+
+    bool offers_matches;
+    sim__members offer;
+    orr_component listing;
+    uint64_t listing_number;
+    orr_component result;
 };
 
 // Returns the code.
@@ -74,9 +84,20 @@ bool sim__check_args(const orr_type *type, const void *value, orr_error *error);
 
 bool sim__check_datum(const orr_datum *datum, orr_error *error);
 
-// Of one that has been checked, in one block to be freed. NULL when out of memory.
-orr_datum *sim__copy_datum(const orr_datum *datum);
+// Of one that has been checked. False when out of memory.
+bool sim__flatten(sim__bytes *out, const orr_datum *datum);
 
+// One block, for `free`: nil if the bytes are no datum, and NULL when out of memory.
+orr_datum *sim__inflate(orr_bytes flat);
+
+// Fits orr_write_fn, with a sim__bytes as its context.
+bool sim__append(void *out, const void *bytes, size_t size);
+
+static inline orr_bytes sim__as_bytes(const sim__bytes *bytes) {
+    return (orr_bytes){bytes->items, (uint32_t)bytes->count};
+}
+
+void sim__define_matches(orr_sim *sim);
 void sim__define_kicks(orr_sim *sim);
 void sim__carry_out_kicks(orr_sim *sim);
 

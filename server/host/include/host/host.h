@@ -9,8 +9,7 @@
 #include <protocol/request.h>
 
 enum {
-    ORR_SECRET_BYTES = 32,
-    ORR_MAX_WORLD_NAME_BYTES = 64,
+    ORR_SECRET_BYTES = 32
 };
 
 #define ORR_NEVER UINT64_MAX

@@ -5,6 +5,7 @@
 
 #include <orrery/datum.h>
 #include <orrery/ecs.h>
+#include <orrery/match.h>
 #include <orrery/view.h>
 
 typedef struct {

@@ -57,6 +57,7 @@ typedef struct {
 const orr_answer *orr_rehearse_command(orr_rehearsal *rehearsal, uint32_t client, const char *name,
                                        const void *args);
 
+// It stops early if the world finishes.
 void orr_rehearse_ticks(orr_rehearsal *rehearsal, uint64_t count);
 
 // The events that went out to clients since the last call of this, in order, and never with NULL
@@ -68,3 +69,12 @@ bool orr_rehearsal_has(const orr_rehearsal *rehearsal, uint32_t client);
 
 // Why the client was last kicked; NULL if it never was.
 const char *orr_rehearsal_kick_reason(const orr_rehearsal *rehearsal, uint32_t client);
+
+// Where the client was last redirected; `world` is NULL if it never was.
+orr_destination orr_rehearsal_destination(const orr_rehearsal *rehearsal, uint32_t client);
+
+// All zero if the world has not listed itself. `meta` is valid until the next call.
+orr_listing orr_rehearsal_listing(orr_rehearsal *rehearsal);
+
+// NULL until the world has finished.
+const orr_datum *orr_rehearsal_result(orr_rehearsal *rehearsal);

@@ -58,13 +58,16 @@ const orr_command *orr_sim_commands(const orr_sim *sim, size_t *count);
 const orr_command *orr_find_command(const orr_sim *sim, orr_string name, orr_error *error);
 const orr_type *orr_join_type(const orr_sim *sim);
 
-// Inputs go between the two. The second runs the systems, and then sees off who was kicked.
+// Inputs go between the two. The second runs the systems, and then sees off who was kicked or
+// redirected.
 void orr_begin_sim_tick(orr_sim *sim);
 void orr_finish_sim_tick(orr_sim *sim);
 
 typedef struct {
     uint32_t client;
     orr_error reason;
+    char world[ORR_MAX_WORLD_NAME_BYTES + 1]; // empty unless it was redirected
+    char url[ORR_MAX_URL_BYTES + 1];
 } orr_kicked;
 
 // Those who left that way in the last tick.
