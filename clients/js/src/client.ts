@@ -42,7 +42,7 @@ export interface ClientEvents {
   state: [frame: Frame];
   event: [name: string, args: Fields];
   finished: [result: unknown];
-  /** For good. There is no error if `close` was called. */
+  /** For good. There is no error after `close`, or once the world has finished. */
   close: [error: OrreryError | undefined];
 }
 
@@ -80,7 +80,7 @@ export class Client<G extends Game = AnyGame> extends Emitter<ClientEvents> {
   constructor(options: Options = {}) {
     super();
     this.#decoder = new Decoder(options.maxBytes);
-    this.#inputs = new InputStream(this.#clock, (message) => this.#post(message));
+    this.#inputs = new InputStream(this.#clock, (message) => this.#postInput(message));
     this.#session = new Session(options, {
       onWelcome: (welcome, resumed) => this.#welcome(welcome, resumed),
       onMessage: (message, size) => this.#receive(message, size),
@@ -176,7 +176,7 @@ export class Client<G extends Game = AnyGame> extends Emitter<ClientEvents> {
 
   /** In lockstep: this player has seen the replica's tick, and has sent all that it had to. */
   ready(): void {
-    this.#post({ t: "ready", tick: this.replica.tick });
+    this.#session.ready(this.replica.tick);
   }
 
   /** Keeps a little of a component's past, to draw entities between two states. */
@@ -232,8 +232,8 @@ export class Client<G extends Game = AnyGame> extends Emitter<ClientEvents> {
     return structuredClone(input) as Message;
   }
 
-  #post(message: Message): boolean {
-    const hasNoUse = message.t === "input" && !this.#decoder.replica.schema.input;
+  #postInput(message: Message): boolean {
+    const hasNoUse = !this.#decoder.replica.schema.input;
     return this.#status === "open" && !hasNoUse && this.#session.post(message);
   }
 

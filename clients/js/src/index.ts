@@ -16,5 +16,5 @@ export { listWorlds, type WorldListing } from "./session/worlds.js";
 export { Decoder, type Frame } from "./state/decoder.js";
 export type { Entity } from "./state/entity.js";
 export type { Replica } from "./state/replica.js";
-export type { ComponentType, Field, Scalar, Schema } from "./state/schema.js";
+export type { ComponentType, Field, Limits, Scalar, Schema } from "./state/schema.js";
 export type { Watcher } from "./state/watchers.js";

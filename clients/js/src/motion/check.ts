@@ -38,6 +38,12 @@ function fits({ scalar, shape, count }: Field, value: unknown): boolean {
   return hasLength && value.every((item) => fitsScalar(scalar, item));
 }
 
+function isOutside({ scalar }: Field, value: unknown, min: number, max: number): boolean {
+  const round = scalar === "f32" ? Math.fround : Number;
+  const isNumber = typeof value === "number" || typeof value === "bigint";
+  return isNumber && (round(Number(value)) < round(min) || round(Number(value)) > round(max));
+}
+
 export function checkInput(fields: readonly Field[], input: object): void {
   for (const [name, value] of Object.entries(input)) {
     const field = fields.find((declared) => declared.name === name);
@@ -50,6 +56,14 @@ export function checkInput(fields: readonly Field[], input: object): void {
     }
     if (value !== undefined && !fits(field, value)) {
       throw new OrreryError("bad_args", `input "${name}": ${String(value)} is no ${field.type}`);
+    }
+    const { min = -Infinity, max = Infinity } = field.limits ?? {};
+    const stray = [value].flat().find((item) => isOutside(field, item, min, max)) as unknown;
+    if (stray !== undefined) {
+      throw new OrreryError(
+        "bad_args",
+        `input "${name}": ${Number(stray)} is not from ${min} to ${max}`,
+      );
     }
   }
 }

@@ -11,6 +11,8 @@ export interface Options {
   guest?: string;
   /** For the game's join callback. */
   args?: Readonly<Record<string, unknown>>;
+  /** The world ticks when its players are ready, so say so on arrival: a join takes a tick. */
+  lockstep?: boolean;
   /** Whether to begin a new session when the server no longer has this one. True unless given. */
   rejoin?: boolean;
   /** How long to go on trying after a break: 30,000 unless given. 0 never tries. */

@@ -1,7 +1,7 @@
 // A seat on a server that outlasts connections: resuming, joining anew, and following redirects.
 import { malformed, OrreryError } from "../errors.js";
 import { DEFAULT_MAX_BYTES } from "../state/decoder.js";
-import { asText, type Message, pack } from "../wire.js";
+import { asCount, asText, type Message, pack } from "../wire.js";
 import { Link } from "./link.js";
 import type { Options } from "./options.js";
 import { readError, Requests } from "./requests.js";
@@ -39,6 +39,8 @@ export class Session {
   #welcomed = false;
   #everWelcomed = false;
   #leaving = false;
+  #finished = false;
+  #readyTick: number | undefined;
   #ending: OrreryError | undefined;
   #timer: ReturnType<typeof setTimeout> | undefined;
   #brokenSinceMs: number | undefined;
@@ -68,6 +70,14 @@ export class Session {
     }
     this.#link.send(bytes);
     return true;
+  }
+
+  /** It is said again after a resume. */
+  ready(tick: number): void {
+    this.#readyTick = tick;
+    if (this.#welcomed && !this.#leaving) {
+      this.#link?.send(pack({ t: "ready", tick }));
+    }
   }
 
   /** A connection counts as sound once it has brought state, so that a flapping one backs off. */
@@ -134,6 +144,8 @@ export class Session {
       this.#requests.acknowledge(message);
     } else if (message.t === "welcome") {
       this.#welcome(message);
+    } else if (message.t === "finished" || message.t === "snapshot") {
+      this.#finished = message.t === "finished"; // a snapshot after it is of a world that was reset
     }
     this.#listener.onMessage(message, size);
   }
@@ -149,6 +161,12 @@ export class Session {
     this.#welcomed = this.#everWelcomed = true;
     this.#listener.onWelcome(welcome, resumed);
     this.#requests.useConnection((bytes) => link.send(bytes));
+    if (!resumed) {
+      this.#readyTick = this.#options.lockstep ? asCount(welcome.tick, "a tick") : undefined;
+    }
+    if (this.#readyTick !== undefined) {
+      this.ready(this.#readyTick);
+    }
   }
 
   #redirect({ url, world }: Message): void {
@@ -184,7 +202,7 @@ export class Session {
     const { rejoin = true, reconnectTimeoutMs = 30_000 } = this.#options;
     this.#link = undefined;
     this.#brokenSinceMs ??= performance.now();
-    if (this.#leaving) {
+    if (this.#leaving || this.#finished) {
       this.#end(undefined);
     } else if (!this.#everWelcomed || reconnectTimeoutMs === 0) {
       this.#end(error);

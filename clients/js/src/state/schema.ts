@@ -21,7 +21,11 @@ export interface Field {
   readonly shape: "single" | "array" | "list";
   /** An array's length, and otherwise 1. */
   readonly count: number;
+  /** What the game allows, in a command or an input. */
+  readonly limits?: Limits;
 }
+
+export type Limits = Partial<Record<"min" | "max" | "min_length" | "max_length", number>>;
 
 export interface ComponentType {
   readonly name: string;
@@ -75,6 +79,13 @@ function readFieldList(value: unknown): Field[] {
   return items.map(readField);
 }
 
+function readSignature(fields: unknown, allLimits: unknown): Field[] {
+  const limits = new Map(Object.entries(asMap(loosen(allLimits ?? {}), "limits")));
+  return readFieldList(fields).map((field) =>
+    limits.has(field.name) ? { ...field, limits: asMap(limits.get(field.name), "limits") } : field,
+  );
+}
+
 function readComponentType(declaration: Message, name: string): ComponentType {
   const options = asMap(loosen(declaration.options ?? {}), "a component's options");
   const step = options.step ?? 0;
@@ -92,13 +103,17 @@ function readEach<T>(value: unknown, read: (item: Message, name: string) => T): 
   );
 }
 
+function readInput({ fields, limits }: Message): Field[] {
+  return readSignature(fields, limits);
+}
+
 export function readSchema(value: unknown): Schema {
   const { components, commands = {}, events = {}, input } = asMap(value, "a schema");
   const schema = {
     components: readEach(components, readComponentType),
-    commands: readEach(commands, (command) => readFieldList(command.args)),
+    commands: readEach(commands, (command) => readSignature(command.args, command.limits)),
     events: readEach(events, (event) => readFieldList(event.args)),
-    input: input === undefined ? undefined : readFieldList(asMap(input, "an input").fields),
+    input: input === undefined ? undefined : readInput(asMap(input, "an input")),
   };
   if (schema.components.size > MAX_COMPONENTS) {
     throw malformed(`a schema of more than ${MAX_COMPONENTS} components`);

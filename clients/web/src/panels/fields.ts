@@ -6,6 +6,10 @@ import { messageOf, parseValue, showValue } from "../format.js";
 
 const MAX_SHOWN_LENGTH = 4096; // of a string, bytes or list; a longer one cannot be edited here
 
+function hint({ type, limits: { min, max } = {} }: Field): string {
+  return min === undefined && max === undefined ? type : `${min ?? ""} … ${max ?? ""}`;
+}
+
 export class FieldRow {
   readonly element: HTMLElement;
   readonly #input: HTMLInputElement | HTMLTextAreaElement;
@@ -25,7 +29,7 @@ export class FieldRow {
     input.ariaLabel = `${owner}.${field.name}`;
     input.oninput = () => (this.#isEdited = true);
     input.onkeydown = (event) => this.#press(event);
-    input.placeholder = onEnter ? field.type : "";
+    input.placeholder = onEnter ? hint(field) : "";
     const name = make(
       "span",
       { className: "dim", title: `${field.name}: ${field.type}` },
