@@ -1,15 +1,15 @@
 #include "acks.h"
 
+#include <protocol/pack.h>
 #include <support/errors.h>
 
 #include <stdlib.h>
-#include <string.h>
 
 struct orr_kept_ack {
     orr_ack ack;
-    orr_unpacked message;
+    orr_buffer packed_result;
+    orr_unpacked result;
     TAILQ_ENTRY(orr_kept_ack) in_order;
-    uint8_t bytes[];
 };
 
 void orr_read_error(const msgpack_object *map, orr_error *error) {
@@ -32,7 +32,8 @@ void orr_read_ack(const msgpack_object *message, orr_ack *ack) {
 
 static void destroy_ack(orr_kept_ack *kept) {
     if (kept) {
-        orr_free_unpacked(&kept->message);
+        orr_free_unpacked(&kept->result);
+        orr_buffer_free(&kept->packed_result);
         free(kept);
     }
 }
@@ -60,19 +61,23 @@ void orr_free_acks(orr_acks *acks) {
     orr_init_acks(acks);
 }
 
-bool orr_keep_ack(orr_acks *acks, const uint8_t *bytes, size_t size, orr_error *error) {
-    orr_kept_ack *kept = malloc(sizeof *kept + size);
+static bool copy_result(orr_kept_ack *kept, orr_error *error) {
+    orr_buffer *packed = &kept->packed_result;
+    orr_pack_object(packed, kept->ack.result);
+    kept->ack.result = &kept->result.root;
+    return (!packed->failed || ORR_FAIL_MEMORY(error)) &&
+           orr_unpack(packed->data, packed->size, SIZE_MAX, &kept->result, error);
+}
+
+bool orr_keep_ack(orr_acks *acks, const orr_ack *ack, orr_error *error) {
+    orr_kept_ack *kept = calloc(1, sizeof *kept);
     if (!kept) {
         return ORR_FAIL_MEMORY(error);
     }
-    memcpy(kept->bytes, bytes, size);
-    if (!orr_unpack(kept->bytes, size, SIZE_MAX, &kept->message, error)) {
-        free(kept);
+    kept->ack = *ack;
+    if (ack->result && !copy_result(kept, error)) {
+        destroy_ack(kept);
         return false;
-    }
-    orr_read_ack(&kept->message.root, &kept->ack);
-    if (!kept->ack.result) {
-        orr_free_unpacked(&kept->message); // kilobytes, which most acks have no use for
     }
     TAILQ_INSERT_TAIL(&acks->kept, kept, in_order);
     if (++acks->count > ORR_MAX_KEPT_ACKS) {

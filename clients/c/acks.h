@@ -23,8 +23,8 @@ void orr_read_ack(const msgpack_object *message, orr_ack *ack);
 void orr_init_acks(orr_acks *acks);
 void orr_free_acks(orr_acks *acks);
 
-// Keeps a copy of an `ack` message.
-bool orr_keep_ack(orr_acks *acks, const uint8_t *bytes, size_t size, orr_error *error);
+// Keeps a copy, with its result.
+bool orr_keep_ack(orr_acks *acks, const orr_ack *ack, orr_error *error);
 
 // The ack of `seq`, or the oldest for 0. NULL if there is none.
 const orr_ack *orr_take_ack(orr_acks *acks, uint64_t seq);

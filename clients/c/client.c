@@ -16,15 +16,16 @@ enum {
     DEFAULT_RECONNECT_TIMEOUT_MS = 30000,
     FIRST_BACKOFF_MS = 50,
     LONGEST_BACKOFF_MS = 2000,
+    PING_PERIOD_MS = 2000,
 };
 
-// A message that is nothing but its type, or has an `id` too.
-static void send_short(orr_client *client, const char *type, bool with_id) {
+// A message that is nothing but its type, and an `id` unless that is 0.
+static void send_short(orr_client *client, const char *type, uint64_t id) {
     orr_buffer message = {0};
-    orr_pack_map(&message, with_id ? 2 : 1);
+    orr_pack_map(&message, id ? 2 : 1);
     orr_put_text(&message, "t", type);
-    if (with_id) {
-        orr_put_unsigned(&message, "id", 0);
+    if (id) {
+        orr_put_unsigned(&message, "id", id);
     }
     orr_link_send(&client->link, &message);
     orr_flush_link(&client->link);
@@ -45,7 +46,6 @@ static bool prepare_hello(orr_client *client, const orr_client_desc *desc, orr_e
     orr_put_unsigned(&client->hello_keys, "v", ORR_PROTOCOL_VERSION);
     client->hello_key_count++;
     add_hello_text(client, "encoding", desc->plain ? "plain" : "packed");
-    add_hello_text(client, "world", desc->world);
     add_hello_text(client, "token", desc->token);
     add_hello_text(client, "guest", desc->guest);
     if (!orr_has_payload(desc->args)) {
@@ -57,12 +57,15 @@ static bool prepare_hello(orr_client *client, const orr_client_desc *desc, orr_e
 }
 
 static bool dial(orr_client *client, orr_error *error) {
-    if (!orr_open_link(&client->link, client->places, error)) {
+    const orr_destination *destination = &client->destination;
+    client->link.url = destination->url;
+    if (!orr_open_link(&client->link, destination->places, error)) {
         return false;
     }
     bool resumes = client->status.phase == ORR_CLIENT_RESUMING;
     orr_buffer hello = {0};
-    orr_pack_map(&hello, client->hello_key_count + resumes);
+    orr_pack_map(&hello, client->hello_key_count + (destination->wish.size > 0) + resumes);
+    orr_pack_buffer(&hello, &destination->wish);
     orr_pack_buffer(&hello, &client->hello_keys);
     if (resumes) {
         orr_pack_text(&hello, "resume");
@@ -87,14 +90,41 @@ static uint32_t next_delay_ms(orr_client *client) {
     return half_ms + (uint32_t)(orr_clock_us() % (half_ms + 1));
 }
 
+static void end(orr_client *client, const orr_error *cause) {
+    client->failure = *cause;
+    client->status.phase = ORR_CLIENT_ENDED;
+}
+
+// Requests that no session was ever offered go to the new one.
+static void follow_redirect(orr_client *client) {
+    bool had_session = client->status.phase != ORR_CLIENT_CONNECTING;
+    client->is_redirected = false;
+    client->retry_at_ms = 0;
+    client->status.phase = ORR_CLIENT_CONNECTING;
+    client->status.has_state = false;
+    client->status.redirect_count++;
+    orr_buffer_clear(&client->session);
+    orr_error error;
+    if (had_session && !orr_abandon_requests(client, &error)) {
+        end(client, &error);
+    }
+}
+
 static void handle_break(orr_client *client, const orr_error *cause) {
     orr_client_status *status = &client->status;
     uint64_t now_ms = orr_clock_ms();
     orr_close_link(&client->link);
     orr_rewind_pending(&client->pending);
+    if (client->is_redirected) {
+        follow_redirect(client);
+        return;
+    }
+    if (status->has_finished && client->session.size > 0 && may_pass(cause->code)) {
+        end(client, &(orr_error){ORR_SHUTTING_DOWN, "the world has finished"});
+        return;
+    }
     if (!may_pass(cause->code) || client->session.size == 0) {
-        client->failure = *cause;
-        status->phase = ORR_CLIENT_ENDED;
+        end(client, cause);
         return;
     }
     if (status->phase == ORR_CLIENT_CONNECTED) {
@@ -119,17 +149,23 @@ static uint64_t silent_at_ms(const orr_client *client) {
     return client->link.heard_at_ms + client->desc.silence_timeout_ms;
 }
 
-// Halfway to the timeout we ask for a pong: a player who joins a paused world is sent nothing.
+// Halfway to the timeout we ask for a pong, since a player who joins a paused world is sent little.
+// Those who draw ask more often, to time the round trip.
 static uint64_t ping_at_ms(const orr_client *client) {
-    bool may_ping = client->status.phase == ORR_CLIENT_CONNECTED &&
-                    client->pinged_at_ms <= client->link.heard_at_ms;
-    return may_ping ? client->link.heard_at_ms + client->desc.silence_timeout_ms / 2 : UINT64_MAX;
+    if (client->status.phase != ORR_CLIENT_CONNECTED) {
+        return UINT64_MAX;
+    }
+    uint64_t pinged_at_ms = client->pinged_at_us / 1000;
+    uint64_t quiet_at_ms =
+        ORR_MAX(client->link.heard_at_ms, pinged_at_ms) + client->desc.silence_timeout_ms / 2 + 1;
+    return client->desc.ignore_state ? quiet_at_ms
+                                     : ORR_MIN(quiet_at_ms, pinged_at_ms + PING_PERIOD_MS);
 }
 
 static bool check_silence(orr_client *client, uint64_t now_ms, orr_error *error) {
     if (now_ms >= ping_at_ms(client)) {
-        client->pinged_at_ms = now_ms;
-        send_short(client, "ping", true);
+        client->pinged_at_us = orr_clock_us();
+        send_short(client, "ping", client->pinged_at_us);
     }
     return now_ms < silent_at_ms(client) ||
            ORR_FAIL(error, ORR_IO_FAILED, "%s was silent for %u ms", client->link.url.authority,
@@ -155,6 +191,8 @@ bool orr_client_poll(orr_client *client, orr_error *error) {
     if (status->phase == ORR_CLIENT_RESUMING && orr_clock_ms() >= client->give_up_at_ms) {
         give_up(client);
     }
+    orr_advance_motion(client);
+    orr_send_due_inputs(client);
     if (status->phase == ORR_CLIENT_ENDED) {
         *error = client->failure;
     }
@@ -173,6 +211,7 @@ orr_client_interest orr_client_wants(const orr_client *client) {
         interest.descriptor = link->descriptor;
         interest.wants_write = orr_link_wants_write(link);
         due_ms = ORR_MIN(silent_at_ms(client), ping_at_ms(client));
+        due_ms = ORR_MIN(due_ms, orr_input_due_ms(client));
     }
     if (client->status.phase == ORR_CLIENT_RESUMING) {
         due_ms = ORR_MIN(due_ms, client->give_up_at_ms);
@@ -184,21 +223,11 @@ orr_client_interest orr_client_wants(const orr_client *client) {
 
 // Starting and ending
 
-static bool find_server(orr_client *client, const char *url, orr_error *error) {
-    if (!orr_parse_url(url, &client->link.url, error)) {
-        return false;
-    }
-    const orr_address *address = &client->link.url.address;
-    struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
-    int result = getaddrinfo(address->host, address->port, &hints, &client->places);
-    return result == 0 || ORR_FAIL(error, ORR_IO_FAILED, "cannot find the host \"%s\": %s",
-                                   address->host, gai_strerror(result));
-}
-
 static orr_client_desc settings_of(const orr_client_desc *desc) {
     orr_client_desc settings = *desc;
     settings.url = settings.world = settings.token = settings.guest = NULL;
-    settings.args = ORR_NO_PAYLOAD;
+    settings.args = settings.match = ORR_NO_PAYLOAD;
+    settings.interpolate = NULL;
     if (settings.silence_timeout_ms == 0) {
         settings.silence_timeout_ms = DEFAULT_SILENCE_TIMEOUT_MS;
     }
@@ -206,6 +235,15 @@ static orr_client_desc settings_of(const orr_client_desc *desc) {
         settings.reconnect_timeout_ms = DEFAULT_RECONNECT_TIMEOUT_MS;
     }
     return settings;
+}
+
+static bool prepare(orr_client *client, const orr_client_desc *desc, orr_error *error) {
+    if (!orr_init_motion(&client->motion, desc->interpolate, error)) {
+        return false;
+    }
+    client->decoder = orr_create_client_decoder(client);
+    return (client->decoder || ORR_FAIL_MEMORY(error)) && prepare_hello(client, desc, error) &&
+           orr_init_destination(&client->destination, desc, error);
 }
 
 orr_client *orr_connect(const orr_client_desc *desc, orr_error *error) {
@@ -219,9 +257,7 @@ orr_client *orr_connect(const orr_client_desc *desc, orr_error *error) {
     client->link.context = client;
     orr_init_pending(&client->pending);
     orr_init_acks(&client->acks);
-    client->decoder = orr_create_client_decoder(client);
-    if ((client->decoder || ORR_FAIL_MEMORY(error)) && prepare_hello(client, desc, error) &&
-        find_server(client, desc->url ? desc->url : ORR_DEFAULT_URL, error)) {
+    if (prepare(client, desc, error)) {
         return client; // the first poll dials
     }
     orr_disconnect(client);
@@ -233,14 +269,15 @@ void orr_disconnect(orr_client *client) {
         return;
     }
     if (client->link.state == ORR_LINK_OPEN) {
-        send_short(client, "bye", false);
+        send_short(client, "bye", 0);
     }
     orr_close_link(&client->link);
-    if (client->places) {
-        freeaddrinfo(client->places);
-    }
+    orr_free_destination(&client->destination);
+    orr_free_inputs(&client->inputs);
+    orr_free_motion(&client->motion);
     orr_buffer_free(&client->hello_keys);
     orr_buffer_free(&client->session);
+    orr_free_unpacked(&client->declarations);
     orr_destroy_decoder(client->decoder);
     orr_free_pending(&client->pending);
     orr_free_acks(&client->acks);
@@ -259,6 +296,10 @@ orr_replica *orr_client_replica(const orr_client *client) {
 
 const orr_schema *orr_client_schema(const orr_client *client) {
     return orr_decoded_schema(client->decoder);
+}
+
+const msgpack_object *orr_client_declarations(const orr_client *client) {
+    return client->declarations.zone ? &client->declarations.root : NULL;
 }
 
 const orr_type *orr_client_command(const orr_client *client, size_t index) {

@@ -1,14 +1,33 @@
 #include "messages.h"
 
+#include <client/clock.h>
 #include <protocol/pack.h>
 #include <support/errors.h>
 
 #include <stdio.h>
 #include <string.h>
 
+enum {
+    MAX_HOPS = 8,
+    MAX_URL_BYTES = 2048,
+};
+
 static void report_state(orr_client *client, uint64_t tick) {
+    bool is_first = !client->status.has_state;
+    if (tick < client->status.tick) { // the world was reset
+        client->status.has_finished = false;
+        client->inputs.is_ready = false;
+    }
     client->status.has_state = true;
     client->status.tick = tick;
+    client->hop_count = 0;
+    orr_note_tick(&client->motion.clock, tick, orr_clock_s());
+    if (is_first) {
+        orr_advance_motion(client);
+    }
+    if (is_first && client->desc.on_join) {
+        client->desc.on_join(client->desc.context);
+    }
     if (client->desc.on_state) {
         client->desc.on_state(client->desc.context);
     }
@@ -28,22 +47,57 @@ static void on_event(void *context, orr_string name, const msgpack_object *args)
 
 orr_decoder *orr_create_client_decoder(orr_client *client) {
     return orr_create_decoder(&(orr_decoder_desc){
-        .replica = client->desc.observer,
+        .replica = orr_motion_observer(client),
         .on_event = client->desc.on_event ? on_event : NULL,
         .on_state = on_state,
         .context = client,
     });
 }
 
+static uint64_t count_at(const msgpack_object *message, const char *key) {
+    uint64_t count = 0;
+    orr_as_unsigned(orr_get_key(message, key), &count);
+    return count;
+}
+
+static bool handle_schema(orr_client *client, const msgpack_object *message, orr_error *error) {
+    const orr_buffer *packed = &orr_decoded_schema(client->decoder)->packed;
+    orr_restart_motion(client);
+    orr_free_unpacked(&client->declarations);
+    return orr_unpack(packed->data, packed->size, SIZE_MAX, &client->declarations, error) &&
+           orr_declare_input(&client->inputs, orr_get_key(message, "schema"), error);
+}
+
+static void begin_session(orr_client *client, const msgpack_object *welcome) {
+    orr_client_status *status = &client->status;
+    orr_string world = orr_as_string(orr_get_key(welcome, "world"));
+    snprintf(status->world, sizeof status->world, "%.*s", (int)world.size,
+             world.text ? world.text : "");
+    orr_aim_at_world(&client->destination, orr_get_key(welcome, "world"));
+    status->tick = count_at(welcome, "tick");
+    status->has_finished = false;
+    status->sent_input = status->applied_input = 0;
+    client->inputs.is_ready = false;
+}
+
 static bool handle_welcome(orr_client *client, const msgpack_object *message, orr_error *error) {
     orr_client_status *status = &client->status;
+    if (!handle_schema(client, message, error)) {
+        return false;
+    }
     if (status->phase == ORR_CLIENT_CONNECTED) {
         return ORR_FAIL(error, ORR_BAD_MESSAGE, "the server sent a second welcome");
     }
-    uint64_t id = 0;
-    orr_as_unsigned(orr_get_key(message, "client"), &id);
-    status->id = (uint32_t)id;
-    orr_as_double(orr_get_key(message, "rate"), &status->rate_hz);
+    if (!orr_as_double(orr_get_key(message, "rate"), &status->rate_hz) ||
+        !(status->rate_hz >= 1e-6 && status->rate_hz <= 1e6)) {
+        return ORR_FAIL(error, ORR_BAD_MESSAGE, "the server's welcome has no usable rate");
+    }
+    if (status->phase == ORR_CLIENT_CONNECTING) {
+        begin_session(client, message);
+    }
+    status->id = (uint32_t)count_at(message, "client");
+    status->sent_input = ORR_MAX(status->sent_input, count_at(message, "input"));
+    orr_restart_clock(&client->motion.clock, status->rate_hz, status->tick);
     orr_buffer_clear(&client->session);
     const msgpack_object *session = orr_get_key(message, "session");
     if (session) {
@@ -52,46 +106,121 @@ static bool handle_welcome(orr_client *client, const msgpack_object *message, or
     status->resume_count += status->phase == ORR_CLIENT_RESUMING;
     status->phase = ORR_CLIENT_CONNECTED;
     orr_send_pending(&client->pending, &client->link);
+    orr_repeat_ready(client, count_at(message, "tick"));
     return !client->session.failed || ORR_FAIL_MEMORY(error);
 }
 
-static bool handle_ack(orr_client *client, const uint8_t *bytes, size_t size,
-                       const msgpack_object *message, orr_error *error) {
+static bool report_ack(orr_client *client, const orr_ack *ack, orr_error *error) {
+    client->status.pending_count = client->pending.count;
+    if (client->desc.on_ack) {
+        client->desc.on_ack(client->desc.context, ack);
+    }
+    bool is_wanted = !client->desc.on_ack || ack->seq == client->awaited_seq;
+    return !is_wanted || orr_keep_ack(&client->acks, ack, error);
+}
+
+static bool handle_ack(orr_client *client, const msgpack_object *message, orr_error *error) {
     orr_ack ack;
     orr_read_ack(message, &ack);
+    ack.seq += client->pending.seq_base;
     if (!orr_settle_pending(&client->pending, ack.seq)) {
         return true;
     }
-    client->status.pending_count = client->pending.count;
     orr_send_pending(&client->pending, &client->link);
-    if (client->desc.on_ack) {
-        client->desc.on_ack(client->desc.context, &ack);
+    return report_ack(client, &ack, error);
+}
+
+bool orr_abandon_requests(orr_client *client, orr_error *error) {
+    orr_ack ack = {.tick = client->status.tick};
+    orr_set_error(&ack.error, ORR_EXPIRED, "the client was redirected before the ack came");
+    client->pending.seq_base = client->pending.last_seq;
+    while ((ack.seq = orr_abandon_pending(&client->pending))) {
+        if (!report_ack(client, &ack, error)) {
+            return false;
+        }
     }
-    bool is_wanted = !client->desc.on_ack || ack.seq == client->awaited_seq;
-    return !is_wanted || orr_keep_ack(&client->acks, bytes, size, error);
+    return true;
+}
+
+// It always fails, since nothing more is to be read from this connection.
+static bool handle_redirect(orr_client *client, const msgpack_object *message, orr_error *error) {
+    if (++client->hop_count > MAX_HOPS) {
+        return ORR_FAIL(error, ORR_BAD_MESSAGE, "more than %d redirects in a row", MAX_HOPS);
+    }
+    // One who is turned away at the door still wants what it asked for.
+    const msgpack_object *world = orr_get_key(message, "world");
+    if (world || client->status.phase == ORR_CLIENT_CONNECTED) {
+        orr_aim_at_world(&client->destination, world);
+    }
+    orr_string url = orr_as_string(orr_get_key(message, "url"));
+    char text[MAX_URL_BYTES];
+    snprintf(text, sizeof text, "%.*s", (int)url.size, url.text ? url.text : "");
+    if (url.text && !orr_aim_at_server(&client->destination, text, error)) {
+        error->code = ORR_BAD_MESSAGE;
+        return ORR_FAIL_IN(error, "a redirect");
+    }
+    client->is_redirected = true;
+    return ORR_FAIL(error, ORR_IO_FAILED, "the client was redirected");
+}
+
+static bool handle_error(orr_client *client, const msgpack_object *message, orr_error *error) {
+    (void)client;
+    orr_read_error(message, error);
+    return false;
+}
+
+static bool handle_pong(orr_client *client, const msgpack_object *message, orr_error *error) {
+    (void)error;
+    if (count_at(message, "id") == client->pinged_at_us) {
+        orr_note_round_trip(&client->motion.clock,
+                            (double)(orr_clock_us() - client->pinged_at_us) / 1e6);
+    }
+    return true;
+}
+
+static bool handle_finished(orr_client *client, const msgpack_object *message, orr_error *error) {
+    (void)error;
+    bool is_news = !client->status.has_finished;
+    client->status.has_finished = true;
+    if (is_news && client->desc.on_finished) {
+        client->desc.on_finished(client->desc.context, orr_get_key(message, "result"));
+    }
+    return true;
+}
+
+static bool handle_state(orr_client *client, const uint8_t *bytes, size_t size,
+                         const msgpack_object *message, orr_error *error) {
+    orr_as_unsigned(orr_get_key(message, "input"), &client->status.applied_input);
+    if (!client->desc.ignore_state) {
+        return orr_decode(client->decoder, bytes, size, message, error);
+    }
+    if (!orr_is_true(orr_get_key(message, "more"))) {
+        report_state(client, count_at(message, "tick"));
+    }
+    return true;
 }
 
 static bool dispatch(orr_client *client, const uint8_t *bytes, size_t size,
                      const msgpack_object *message, orr_error *error) {
+    static const struct {
+        const char *type;
+        bool (*handle)(orr_client *client, const msgpack_object *message, orr_error *error);
+    } handlers[] = {
+        {"ack", handle_ack},       {"pong", handle_pong},         {"welcome", handle_welcome},
+        {"schema", handle_schema}, {"redirect", handle_redirect}, {"finished", handle_finished},
+        {"error", handle_error},
+    };
     const msgpack_object *type = orr_get_key(message, "t");
-    if (orr_is_text(type, "ack")) {
-        return handle_ack(client, bytes, size, message, error);
+    if (orr_is_text(type, "delta") || orr_is_text(type, "snapshot")) {
+        return handle_state(client, bytes, size, message, error);
     }
-    if (orr_is_text(type, "error")) {
-        orr_read_error(message, error);
-        return false;
-    }
-    if (client->desc.ignore_state &&
-        (orr_is_text(type, "snapshot") || orr_is_text(type, "delta"))) {
-        uint64_t tick;
-        if (!orr_is_true(orr_get_key(message, "more")) &&
-            orr_as_unsigned(orr_get_key(message, "tick"), &tick)) {
-            report_state(client, tick);
+    for (size_t i = 0; i < ORR_COUNT_OF(handlers); i++) {
+        if (orr_is_text(type, handlers[i].type)) {
+            return orr_decode(client->decoder, bytes, size, message, error) &&
+                   handlers[i].handle(client, message, error);
         }
-        return true;
     }
-    return orr_decode(client->decoder, bytes, size, message, error) &&
-           (!orr_is_text(type, "welcome") || handle_welcome(client, message, error));
+    return true;
 }
 
 // Reads no more than the tick of a delta whose keys come in the order that our server writes them.
@@ -118,7 +247,9 @@ bool orr_handle_message(void *context, const uint8_t *bytes, size_t size, size_t
     orr_client *client = context;
     client->status.received_bytes += wire_size;
     uint64_t tick;
-    if (client->desc.ignore_state && !client->desc.on_message && skim_delta(bytes, size, &tick)) {
+    bool needs_only_tick =
+        client->desc.ignore_state && !client->desc.on_message && client->status.sent_input == 0;
+    if (needs_only_tick && skim_delta(bytes, size, &tick)) {
         if (tick != client->status.tick) {
             report_state(client, tick);
         }
@@ -133,5 +264,5 @@ bool orr_handle_message(void *context, const uint8_t *bytes, size_t size, size_t
     }
     bool handled = dispatch(client, bytes, size, &message.root, error);
     orr_free_unpacked(&message);
-    return handled;
+    return handled && (!client->motion.lacks_memory || ORR_FAIL_MEMORY(error));
 }

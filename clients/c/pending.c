@@ -78,18 +78,34 @@ void orr_rewind_pending(orr_pending *pending) {
     pending->sent_count = 0;
 }
 
+static void drop_oldest(orr_pending *pending) {
+    orr_pending_request *request = STAILQ_FIRST(&pending->requests);
+    STAILQ_REMOVE_HEAD(&pending->requests, in_order);
+    pending->count--;
+    pending->size_bytes -= request->message.size;
+    destroy_request(request);
+}
+
 // Acks come in order, but after a resume the server may send one that it had held, unasked.
 bool orr_settle_pending(orr_pending *pending, uint64_t seq) {
-    orr_pending_request *request = STAILQ_FIRST(&pending->requests);
+    const orr_pending_request *request = STAILQ_FIRST(&pending->requests);
     if (!request || request->seq != seq || pending->sent_count == 0) {
         return false;
     }
-    STAILQ_REMOVE_HEAD(&pending->requests, in_order);
-    pending->count--;
+    drop_oldest(pending);
     pending->sent_count--;
-    pending->size_bytes -= request->message.size;
-    destroy_request(request);
     return true;
+}
+
+uint64_t orr_abandon_pending(orr_pending *pending) {
+    const orr_pending_request *request = STAILQ_FIRST(&pending->requests);
+    if (!request || request->seq > pending->seq_base) {
+        return 0;
+    }
+    uint64_t seq = request->seq;
+    drop_oldest(pending);
+    orr_rewind_pending(pending);
+    return seq;
 }
 
 bool orr_is_pending(const orr_pending *pending, uint64_t seq) {

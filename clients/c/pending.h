@@ -18,6 +18,7 @@ typedef struct {
     uint32_t sent_count;
     size_t size_bytes;
     uint64_t last_seq;
+    uint64_t seq_base; // the user's numbers run on, but each session's start at 1 on the wire
 } orr_pending;
 
 void orr_init_pending(orr_pending *pending);
@@ -34,5 +35,8 @@ void orr_rewind_pending(orr_pending *pending);
 
 // Forgets the request. False if it is not waiting for an ack.
 bool orr_settle_pending(orr_pending *pending, uint64_t seq);
+
+// Forgets the oldest request of an earlier session, and gives its `seq`, or 0.
+uint64_t orr_abandon_pending(orr_pending *pending);
 
 bool orr_is_pending(const orr_pending *pending, uint64_t seq);

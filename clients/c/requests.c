@@ -8,7 +8,7 @@ static orr_buffer begin_request(const orr_client *client, const char *type, size
     orr_buffer message = {0};
     orr_pack_map(&message, key_count + 2);
     orr_put_text(&message, "t", type);
-    orr_put_unsigned(&message, "seq", client->pending.last_seq + 1);
+    orr_put_unsigned(&message, "seq", client->pending.last_seq + 1 - client->pending.seq_base);
     return message;
 }
 
@@ -42,7 +42,10 @@ static uint64_t submit_with(orr_client *client, orr_buffer *message, const char 
 
 uint64_t orr_client_send(orr_client *client, const char *command, orr_payload args,
                          orr_error *error) {
-    orr_buffer message = begin_request(client, "cmd", 2);
+    orr_buffer message = begin_request(client, "cmd", 2 + (size_t)client->status.has_state);
+    if (client->status.has_state) {
+        orr_put_double(&message, "seen", orr_seen_tick(client));
+    }
     orr_put_text(&message, "name", command);
     return submit_with(client, &message, "args", args, error);
 }

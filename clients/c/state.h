@@ -1,33 +1,48 @@
 // What a client is made of. client.c keeps it connected, messages.c reads what the server says,
-// requests.c writes what the user asks, acks.c keeps the answers, and waiting.c blocks.
+// requests.c and inputs.c write what the user asks, acks.c keeps the answers, motion.c keeps the
+// time, and waiting.c blocks.
 #pragma once
 
 #include "acks.h"
+#include "destination.h"
+#include "inputs.h"
 #include "link.h"
+#include "motion.h"
 #include "pending.h"
 
 #include <orrery/client.h>
 #include <protocol/decoder.h>
 
 struct orr_client {
-    orr_client_desc desc; // without its strings and payload, which are in `hello_keys`
+    orr_client_desc desc; // without what it points to
     orr_client_status status;
     orr_error failure; // why it ended, or why it is resuming
 
-    struct addrinfo *places;
+    orr_destination destination;
     orr_link link;
-    uint64_t pinged_at_ms;
+    uint64_t pinged_at_us;
 
-    orr_buffer hello_keys; // all but `resume`
+    orr_buffer hello_keys; // all but `resume` and the destination's
     size_t hello_key_count;
     orr_buffer session; // the secret of the last welcome, as msgpack
+    bool is_redirected; // the link is to be closed, and the destination dialled
+    uint32_t hop_count; // redirects with no state between them
 
     uint64_t retry_at_ms;
     uint64_t give_up_at_ms;
     uint32_t backoff_ms;
 
     orr_decoder *decoder;
+    orr_unpacked declarations; // of the decoder's schema, into which it points
     orr_pending pending;
     orr_acks acks;
     uint64_t awaited_seq; // its ack is kept even if there is a callback
+    orr_inputs inputs;
+    orr_motion motion;
 };
+
+// The tick at which the user is drawing others.
+static inline double orr_seen_tick(const orr_client *client) {
+    return client->motion.components.count ? client->status.drawn_tick
+                                           : (double)client->status.tick;
+}

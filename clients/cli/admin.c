@@ -10,7 +10,9 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -96,6 +98,16 @@ bool run_control(const command_line *line, orr_error *error) {
                controls[i].done, error);
 }
 
+bool run_speed(const command_line *line, orr_error *error) {
+    const char *text = line->words.items[0];
+    char *end;
+    double speed = strtod(text, &end);
+    if (*end || !isfinite(speed) || speed <= 0) {
+        return FAIL_USAGE(error, "a speed is a number above 0, not \"%.40s\"", text);
+    }
+    return act(line, "speed", json_pack("{sf}", "speed", speed), "speed set", error);
+}
+
 static void print_reload(const orr_ack *ack) {
     const msgpack_object *changes = orr_get_key(ack->result, "changes");
     for (uint32_t i = 0; i < orr_item_count(changes); i++) {
@@ -126,20 +138,24 @@ bool run_reload(const command_line *line, orr_error *error) {
 
 // Worlds
 
-static json_t *creation_options(const command_line *line, const char *name, orr_error *error) {
+// Without a name, they are for the world that is visited.
+static json_t *world_options(const command_line *line, const char *name, orr_error *error) {
     const flag_value *seed = &line->flags[FLAG_SEED];
     json_t *params = parse_assignments(line->settings.items, line->settings.count, NULL, error);
     if (!params) {
         return NULL;
     }
-    json_t *options = json_pack("{ssso}", "world", name, "params", params);
-    if (!options || (seed->given &&
-                     json_object_set_new(options, "seed", json_integer((json_int_t)seed->whole)))) {
-        json_decref(options);
+    json_t *options = json_pack("{ss* so so*}", "world", name, "params", params, "seed",
+                                seed->given ? json_integer((json_int_t)seed->whole) : NULL);
+    if (!options) {
         (void)ORR_FAIL_MEMORY(error);
-        return NULL;
     }
     return options;
+}
+
+bool run_reset(const command_line *line, orr_error *error) {
+    json_t *options = world_options(line, NULL, error);
+    return options && act(line, "reset", options, "reset", error);
 }
 
 bool run_worlds(const command_line *line, orr_error *error) {
@@ -161,7 +177,7 @@ bool run_worlds(const command_line *line, orr_error *error) {
     if (!creates) {
         return act(line, action, json_pack("{ss}", "world", name), "closed", error);
     }
-    json_t *options = creation_options(line, name, error);
+    json_t *options = world_options(line, name, error);
     return options && act(line, action, options, "created", error);
 }
 

@@ -6,6 +6,7 @@
 #include "visit.h"
 
 #include <client/clock.h>
+#include <client/schema.h>
 
 #include <errno.h>
 #include <inttypes.h>
@@ -19,6 +20,8 @@ enum {
     SPARE_DESCRIPTORS = 32,
     SWEEP_PERIOD_MS = 100, // for the bots' own timeouts
     EVENTS_PER_WAIT = 256,
+    TICKS_PER_WHIM = 16, // how long a bot keeps to one input
+    MAX_INPUTS_AT_ONCE = 8,
 };
 
 static bool allow_descriptors(uint32_t bot_count, orr_error *error) {
@@ -36,26 +39,44 @@ bot_fleet *create_fleet(uint32_t capacity, orr_error *error) {
     }
     bot_fleet *fleet = calloc(1, sizeof *fleet);
     load_bot *bots = calloc(capacity, sizeof *bots);
-    int epoll = fleet && bots ? epoll_create1(EPOLL_CLOEXEC) : -1;
+    json_t *worlds = json_object();
+    int epoll = fleet && bots && worlds ? epoll_create1(EPOLL_CLOEXEC) : -1;
     if (epoll < 0) {
         orr_set_error(error, ORR_IO_FAILED, "cannot make the bots: %s", strerror(errno));
+        json_decref(worlds);
         free(bots);
         free(fleet);
         return NULL;
     }
     fleet->epoll = epoll;
     fleet->bots = bots;
+    fleet->worlds = worlds;
     fleet->capacity = capacity;
     return fleet;
+}
+
+static void dismiss(load_bot *bot) {
+    bot->fleet->resumes += bot->status->resume_count;
+    bot->fleet->redirects += bot->status->redirect_count;
+    orr_disconnect(bot->client);
+    bot->client = NULL;
+    bot->status = NULL;
+}
+
+void dismiss_bots(bot_fleet *fleet) {
+    for (uint32_t i = 0; i < fleet->count; i++) {
+        if (fleet->bots[i].client) {
+            dismiss(&fleet->bots[i]);
+        }
+    }
 }
 
 void destroy_fleet(bot_fleet *fleet) {
     if (!fleet) {
         return;
     }
-    for (uint32_t i = 0; i < fleet->count; i++) {
-        orr_disconnect(fleet->bots[i].client);
-    }
+    dismiss_bots(fleet);
+    json_decref(fleet->worlds);
     close(fleet->epoll);
     orr_buffer_free(&fleet->args);
     free(fleet->bots);
@@ -73,9 +94,8 @@ static void keep_first(orr_error *first, const orr_error *error) {
 static void lose(load_bot *bot, const orr_error *cause) {
     keep_first(&bot->fleet->first_failure, cause);
     bot->fleet->lost++;
-    orr_disconnect(bot->client);
-    bot->client = NULL;
-    bot->status = NULL;
+    bot->is_lost = true;
+    dismiss(bot);
 }
 
 // A socket that was closed has left epoll by itself.
@@ -97,7 +117,10 @@ static void update_epoll(load_bot *bot) {
 
 static void serve(load_bot *bot) {
     orr_error cause;
-    if (orr_client_poll(bot->client, &cause)) {
+    bool is_alive = orr_client_poll(bot->client, &cause);
+    if (bot->done_at_us && (!is_alive || bot->status->pending_count == 0)) {
+        dismiss(bot);
+    } else if (is_alive) {
         update_epoll(bot);
     } else {
         lose(bot, &cause);
@@ -130,23 +153,69 @@ static void count_bytes(load_bot *bot, bool is_measured) {
     bot->counted_bytes = bot->status->received_bytes;
 }
 
+static void note_world(load_bot *bot, bool has_finished) {
+    json_t *worlds = bot->fleet->worlds;
+    if (has_finished || !json_object_get(worlds, bot->status->world)) {
+        json_object_set_new(worlds, bot->status->world, json_boolean(has_finished));
+    }
+}
+
+static void on_join(void *context) {
+    load_bot *bot = context;
+    note_world(bot, false);
+    bot->tick = bot->status->tick;
+    bot->fleet->joined += !bot->has_joined;
+    bot->has_joined = true;
+}
+
+static void on_finished(void *context, const msgpack_object *result) {
+    (void)result;
+    load_bot *bot = context;
+    note_world(bot, true);
+    bot->fleet->joined += !bot->has_joined;
+    bot->has_joined = true;
+    bot->fleet->done += !bot->done_at_us;
+    bot->done_at_us = orr_clock_us();
+}
+
+// One for each tick that has passed, so the bots keep the server's pace with no timers.
+static void send_inputs(load_bot *bot, uint64_t count) {
+    bot_fleet *fleet = bot->fleet;
+    const orr_type *type = orr_client_input_type(bot->client);
+    const msgpack_object *declaration = orr_get_key(orr_client_declarations(bot->client), "input");
+    for (uint64_t i = 0; type && i < ORR_MIN(count, MAX_INPUTS_AT_ONCE); i++) {
+        if (bot->status->sent_input % TICKS_PER_WHIM == 0) {
+            bot->seed = (unsigned)rand_r(&fleet->seed);
+        }
+        orr_buffer_clear(&fleet->args);
+        pack_random_args(&fleet->args, type, declaration, &(unsigned){bot->seed});
+        orr_error error;
+        if (orr_client_send_input(bot->client, payload_of(&fleet->args), &error)) {
+            fleet->inputs++;
+        } else if (error.code != ORR_FULL) {
+            orr_prefix_error(&error, "a bot's input");
+            keep_first(&fleet->first_failure, &error);
+        }
+    }
+}
+
 static void on_state(void *context) {
     load_bot *bot = context;
     bot_fleet *fleet = bot->fleet;
+    uint64_t passed = bot->status->tick > bot->tick ? bot->status->tick - bot->tick : 0;
     count_bytes(bot, fleet->is_measuring);
-    if (fleet->is_measuring && bot->status->tick > bot->tick) {
-        bot->ticks += bot->status->tick - bot->tick;
-    }
+    bot->ticks += fleet->is_measuring ? passed : 0;
     bot->tick = bot->status->tick;
-    fleet->joined += !bot->has_joined;
-    bot->has_joined = true;
+    if (bot->status->id != 0) {
+        send_inputs(bot, passed);
+    }
 }
 
 static void finish_check(load_bot *bot, const orr_ack *ack) {
     bot_fleet *fleet = bot->fleet;
     orr_error difference = ack->error;
     bot->check_seq = 0;
-    if (difference.code == ORR_OK && ack->tick != bot->status->tick) {
+    if (!bot->status->has_state || (difference.code == ORR_OK && ack->tick != bot->status->tick)) {
         fleet->checks_skipped++;
     } else if (difference.code == ORR_OK && check_replica(bot->client, ack->result, &difference)) {
         fleet->checks_matched++;
@@ -166,6 +235,9 @@ static void on_ack(void *context, const orr_ack *ack) {
         finish_check(bot, ack);
         return;
     }
+    if (!bot->status->has_state) {
+        return; // a redirect left it unanswered
+    }
     uint32_t waited_us = (uint32_t)orr_clock_us() - bot->sent_at_us[ack->seq % BOT_MAX_PENDING];
     record_latency(&fleet->latency, waited_us);
     if (ack->error.code != ORR_OK) {
@@ -179,6 +251,8 @@ static void on_ack(void *context, const orr_ack *ack) {
 bool add_bot(bot_fleet *fleet, orr_client_desc desc, orr_error *error) {
     ORR_ASSERT(fleet->count < fleet->capacity);
     load_bot *bot = &fleet->bots[fleet->count];
+    desc.on_join = on_join;
+    desc.on_finished = on_finished;
     desc.on_state = on_state;
     desc.on_ack = on_ack;
     desc.context = bot;
@@ -193,9 +267,13 @@ bool add_bot(bot_fleet *fleet, orr_client_desc desc, orr_error *error) {
     return true;
 }
 
+static bool is_playing(const load_bot *bot) {
+    return bot->client && bot->status->has_state && !bot->done_at_us;
+}
+
 void send_random_command(load_bot *bot, const char *name) {
     bot_fleet *fleet = bot->fleet;
-    if (!bot->client) {
+    if (!is_playing(bot)) {
         return;
     }
     if (bot->status->pending_count >= BOT_MAX_PENDING) {
@@ -208,7 +286,9 @@ void send_random_command(load_bot *bot, const char *name) {
     uint64_t seq = 0;
     if (command) {
         orr_buffer_clear(&fleet->args);
-        pack_random_args(&fleet->args, command, &fleet->seed);
+        const msgpack_object *commands =
+            orr_get_key(orr_client_declarations(bot->client), "commands");
+        pack_random_args(&fleet->args, command, orr_get_key(commands, name), &fleet->seed);
         seq = orr_client_send(bot->client, name, payload_of(&fleet->args), &error);
     }
     if (seq == 0) {
@@ -221,7 +301,7 @@ void send_random_command(load_bot *bot, const char *name) {
 }
 
 void start_check(load_bot *bot) {
-    if (!bot->client || bot->check_seq != 0) {
+    if (!is_playing(bot) || bot->check_seq != 0) {
         return;
     }
     orr_error error;

@@ -2,6 +2,7 @@
 #include "commands.h"
 #include "interrupt.h"
 #include "load_report.h"
+#include "values.h"
 #include "visit.h"
 
 #include <client/clock.h>
@@ -25,7 +26,8 @@ typedef struct {
     uint32_t checker_count; // the first bots
     uint32_t world_count;
     uint32_t created_count;
-    double seconds;
+    double seconds; // infinite if only the worlds' end is waited for
+    orr_buffer match;
     char command[ORR_MAX_NAME_BYTES + 1]; // empty for none
 
     bot_fleet *fleet;
@@ -35,13 +37,13 @@ typedef struct {
 } load_run;
 
 // Shows a line of progress and looks for Ctrl-C, ten times a second. False once interrupted.
-static bool carry_on(load_run *run, const char *activity, double done, double total) {
+static bool carry_on(load_run *run, const char *activity, double share) {
     if (orr_clock_ms() >= run->next_progress_ms) {
         run->next_progress_ms = orr_clock_ms() + PROGRESS_PERIOD_MS;
         run->is_interrupted |= was_interrupted();
         if (run->shows_progress) {
             fprintf(stderr, "\r%s %3.0f%%: %u bots, %ju commands acked\033[K", activity,
-                    100 * done / total, run->fleet->joined - run->fleet->lost,
+                    100 * share, run->fleet->joined - run->fleet->lost,
                     (uintmax_t)run->fleet->latency.count);
         }
     }
@@ -120,7 +122,7 @@ static bool join(load_run *run, orr_error *error) {
             *error = fleet->first_failure;
             return ORR_FAIL_IN(error, "after %u bots had joined", fleet->joined);
         }
-        if (!carry_on(run, "joining", fleet->joined, run->bot_count) ||
+        if (!carry_on(run, "joining", (double)fleet->joined / run->bot_count) ||
             (timeout_s > 0 && orr_clock_ms() > deadline_ms)) {
             return ORR_FAIL(error, ORR_EXPIRED, "only %u of %u bots had joined%s", fleet->joined,
                             run->bot_count, fleet->joined ? "" : "; is the world paused?");
@@ -129,9 +131,22 @@ static bool join(load_run *run, orr_error *error) {
     return true;
 }
 
+// NULL if every world has finished already.
+static const orr_client *any_client(const bot_fleet *fleet) {
+    for (uint32_t i = 0; i < fleet->count; i++) {
+        if (fleet->bots[i].client) {
+            return fleet->bots[i].client;
+        }
+    }
+    return NULL;
+}
+
 static bool choose_command(load_run *run, orr_error *error) {
     const flag_value *flags = run->line->flags;
-    const orr_client *client = run->fleet->bots[0].client;
+    const orr_client *client = any_client(run->fleet);
+    if (!client) {
+        return true;
+    }
     const char *name = flags[FLAG_COMMAND].text;
     const orr_type *command =
         name ? find_game_command(client, name, error) : orr_client_command(client, 0);
@@ -162,11 +177,12 @@ static double measure(load_run *run) {
     double commands_per_bot = run->command[0] ? run->line->flags[FLAG_COMMANDS].real : 0;
     schedule commands = {.per_second = commands_per_bot * run->bot_count};
     schedule checks = {.per_second = run->checker_count};
-    uint64_t start_us = orr_clock_us();
+    fleet->measured_from_us = orr_clock_us();
     double now_s = 0;
     fleet->is_measuring = true;
-    while (now_s < run->seconds && fleet->lost < fleet->count &&
-           carry_on(run, "measuring", now_s, run->seconds)) {
+    while (now_s < run->seconds && fleet->lost + fleet->done < fleet->count &&
+           carry_on(run, "measuring",
+                    fmax(now_s / run->seconds, (double)fleet->done / fleet->count))) {
         // No more than a round at a time: if we cannot keep up, we must still read and end.
         for (uint32_t i = 0; i < run->bot_count && next_due_s(&commands) <= now_s; i++) {
             send_random_command(&fleet->bots[commands.done++ % run->bot_count], run->command);
@@ -174,9 +190,10 @@ static double measure(load_run *run) {
         for (uint32_t i = 0; i < run->checker_count && next_due_s(&checks) <= now_s; i++) {
             start_check(&fleet->bots[checks.done++ % run->checker_count]);
         }
-        double due_s = fmin(run->seconds, fmin(next_due_s(&commands), next_due_s(&checks)));
+        double due_s =
+            fmin(fmin(run->seconds, now_s + 1), fmin(next_due_s(&commands), next_due_s(&checks)));
         serve_bots(fleet, (int)ceil(fmax(due_s - now_s, 0) * 1000));
-        now_s = (double)(orr_clock_us() - start_us) / 1e6;
+        now_s = (double)(orr_clock_us() - fleet->measured_from_us) / 1e6;
     }
     fleet->is_measuring = false;
     return now_s;
@@ -199,6 +216,10 @@ static bool judge(const load_run *run, orr_error *error) {
         *error = fleet->first_failure;
         return fleet->lost > 0 && ORR_FAIL_IN(error, "%u bots were lost", fleet->lost);
     }
+    if (run->line->flags[FLAG_UNTIL_FINISHED].given && fleet->done < fleet->count) {
+        return ORR_FAIL(error, ORR_EXPIRED, "%u of %u bots were in a world that had not finished",
+                        fleet->count - fleet->done, fleet->count);
+    }
     return run->checker_count == 0 || fleet->checks_matched > 0 ||
            ORR_FAIL(error, ORR_EXPIRED, "no replica could be checked");
 }
@@ -208,6 +229,7 @@ static bool play(load_run *run, orr_error *error) {
     bool has_started = join(run, error) && choose_command(run, error);
     double seconds = has_started ? measure(run) : 0;
     collect_last_acks(run);
+    dismiss_bots(run->fleet);
     release_interrupts();
     if (run->shows_progress) {
         fputs("\r\033[K", stderr);
@@ -217,12 +239,28 @@ static bool play(load_run *run, orr_error *error) {
            judge(run, error);
 }
 
+static bool plan_match(load_run *run, orr_error *error) {
+    const command_line *line = run->line;
+    if (line->flags[FLAG_WORLD].given || line->flags[FLAG_WORLDS].given) {
+        return FAIL_USAGE(error, "with --match the server picks the worlds: leave out --world(s)");
+    }
+    json_t *params = parse_assignments(line->settings.items, line->settings.count, NULL, error);
+    if (!params) {
+        return false;
+    }
+    run->match = pack_and_release(params);
+    run->desc.world = NULL;
+    run->desc.match = payload_of(&run->match);
+    return !run->match.failed || ORR_FAIL_MEMORY(error);
+}
+
 static bool plan(load_run *run, orr_error *error) {
     const flag_value *flags = run->line->flags;
     run->bot_count = (uint32_t)flags[FLAG_CLIENTS].whole;
     run->checker_count = (uint32_t)ORR_MIN(flags[FLAG_CHECK].whole, run->bot_count);
     run->world_count = (uint32_t)flags[FLAG_WORLDS].whole;
-    run->seconds = flags[FLAG_SECONDS].given ? flags[FLAG_SECONDS].real : DEFAULT_SECONDS;
+    double usual_seconds = flags[FLAG_UNTIL_FINISHED].given ? INFINITY : (double)DEFAULT_SECONDS;
+    run->seconds = flags[FLAG_SECONDS].given ? flags[FLAG_SECONDS].real : usual_seconds;
     run->shows_progress = isatty(STDERR_FILENO);
     run->desc.plain = strcmp(flags[FLAG_ENCODING].text, "plain") == 0;
     if (!run->desc.plain && strcmp(flags[FLAG_ENCODING].text, "packed") != 0) {
@@ -239,7 +277,7 @@ static bool plan(load_run *run, orr_error *error) {
         return false;
     }
     run->desc.token = NULL; // --token is the admin's, who makes the worlds
-    return true;
+    return !flags[FLAG_MATCH].given || plan_match(run, error);
 }
 
 bool run_load(const command_line *line, orr_error *error) {
@@ -247,6 +285,7 @@ bool run_load(const command_line *line, orr_error *error) {
     bool is_fine = plan(&run, error) && (run.fleet = create_fleet(run.bot_count, error)) &&
                    create_worlds(&run, error) && play(&run, error);
     destroy_fleet(run.fleet);
+    orr_buffer_free(&run.match);
     close_worlds(&run);
     return is_fine;
 }

@@ -3,33 +3,54 @@
 #include "show.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 typedef struct {
     double seconds;
     double rate_hz; // the mean of the bots that were not lost
     double slowest_hz;
     double bytes_per_tick;
-    uint64_t resumes;
+    size_t finished; // worlds
     uint64_t unanswered;
 } load_summary;
 
+static size_t count_finished(json_t *worlds) {
+    size_t count = 0;
+    for (void *at = json_object_iter(worlds); at; at = json_object_iter_next(worlds, at)) {
+        count += json_is_true(json_object_iter_value(at));
+    }
+    return count;
+}
+
+// A bot is measured until its world finishes.
+static double seconds_of(const load_bot *bot, double seconds) {
+    double played_us = (double)bot->done_at_us - (double)bot->fleet->measured_from_us;
+    return bot->done_at_us ? fmin(played_us / 1e6, seconds) : seconds;
+}
+
 static load_summary summarize(const bot_fleet *fleet, double seconds) {
-    load_summary summary = {.seconds = seconds, .unanswered = fleet->sent - fleet->latency.count};
+    load_summary summary = {
+        .seconds = seconds,
+        .finished = count_finished(fleet->worlds),
+        .unanswered = fleet->sent - fleet->latency.count,
+    };
+    double bot_seconds = 0;
+    double slowest_hz = INFINITY;
     uint64_t ticks = 0;
-    uint64_t fewest_ticks = UINT64_MAX;
     uint64_t bytes = 0;
     for (uint32_t i = 0; i < fleet->count; i++) {
         const load_bot *bot = &fleet->bots[i];
-        if (bot->client) {
+        double own_seconds = seconds_of(bot, seconds);
+        if (!bot->is_lost && own_seconds > 0) {
+            bot_seconds += own_seconds;
+            slowest_hz = fmin(slowest_hz, (double)bot->ticks / own_seconds);
             ticks += bot->ticks;
-            fewest_ticks = bot->ticks < fewest_ticks ? bot->ticks : fewest_ticks;
             bytes += bot->bytes;
-            summary.resumes += bot->status->resume_count;
         }
     }
     if (ticks > 0) {
-        summary.rate_hz = (double)ticks / (fleet->count - fleet->lost) / seconds;
-        summary.slowest_hz = (double)fewest_ticks / seconds;
+        summary.rate_hz = (double)ticks / bot_seconds;
+        summary.slowest_hz = slowest_hz;
         summary.bytes_per_tick = (double)bytes / (double)ticks;
     }
     return summary;
@@ -47,10 +68,14 @@ static json_t *latency_json(const latency_histogram *latency) {
 
 static json_t *report_json(const bot_fleet *fleet, const load_summary *summary) {
     // clang-format off
-    return json_pack("{sI sI sI sf sf sf sf s{sI sI sI sI sI} so s{sI sI sI}}",
+    return json_pack("{sI sI sI sI sI sI sI sf sf sf sf s{sI sI sI sI sI} so s{sI sI sI}}",
         "clients", (json_int_t)fleet->count,
         "lost", (json_int_t)fleet->lost,
-        "resumes", (json_int_t)summary->resumes,
+        "resumes", (json_int_t)fleet->resumes,
+        "redirects", (json_int_t)fleet->redirects,
+        "worlds", (json_int_t)json_object_size(fleet->worlds),
+        "finished", (json_int_t)summary->finished,
+        "inputs", (json_int_t)fleet->inputs,
         "seconds", summary->seconds,
         "tick_rate", summary->rate_hz,
         "slowest_tick_rate", summary->slowest_hz,
@@ -90,10 +115,15 @@ bool print_load_report(const bot_fleet *fleet, double seconds, bool as_json, orr
         return print_json(report_json(fleet, &summary), error);
     }
     printf("clients         %u for %.1f s, %u lost, %" PRIu64 " resumes\n", fleet->count, seconds,
-           fleet->lost, summary.resumes);
+           fleet->lost, fleet->resumes);
+    printf("worlds          %zu, %zu finished, %" PRIu64 " redirects\n",
+           json_object_size(fleet->worlds), summary.finished, fleet->redirects);
     printf("tick rate       %.1f Hz (slowest client: %.1f Hz)\n", summary.rate_hz,
            summary.slowest_hz);
     printf("received        %.1f B per client per tick\n", summary.bytes_per_tick);
+    if (fleet->inputs > 0) {
+        printf("inputs          %" PRIu64 " sent\n", fleet->inputs);
+    }
     if (fleet->sent > 0) {
         print_commands(fleet, &summary);
     }

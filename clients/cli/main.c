@@ -43,6 +43,9 @@ static const command_desc commands[] = {
     {"resume", "", "tick again", run_control},
     {"step", "[N]", "run one tick, or N, and pause", run_control, 0, 1},
     {"seek", "TICK", "go to a tick of a replay", run_control, 1, 1},
+    {"speed", "X", "play a replay this many times as fast", run_speed, 1, 1},
+    {"reset", "", "start the world again from tick 0", run_reset, 0, 0, FLAG(SEED) | FLAG(SET),
+     "  orreryctl reset --seed 7 --set entities=500\n"},
     {"save", "", "write a snapshot, to where the server was told to keep it", run_control},
     {"hash", "", "print the hash of the world's state", run_control},
     {"reload", "", "load the game's code anew, in every world", run_reload, 0, 0, FLAG(LOSSY),
@@ -52,10 +55,12 @@ static const command_desc commands[] = {
      FLAG(SEED) | FLAG(SET), "  orreryctl worlds create arena --seed 7 --set entities=500\n"},
     {"load", "", "play many bots, and measure what they get", run_load, 0, 0,
      FLAG(ARGS) | FLAG(CLIENTS) | FLAG(SECONDS) | FLAG(COMMANDS) | FLAG(COMMAND) | FLAG(WORLDS) |
-         FLAG(ENCODING) | FLAG(CHECK),
+         FLAG(MATCH) | FLAG(UNTIL_FINISHED) | FLAG(ENCODING) | FLAG(CHECK),
      "Measures for 10 seconds, or --seconds, once all bots have joined. Fails if a bot is lost or\n"
      "a checked replica is wrong. Several worlds are created for the run and closed after it;\n"
-     "without the admin token, that needs a server started with --create-on-join.\n"},
+     "without the admin token, that needs a server started with --create-on-join.\n"
+     "If the game has an input stream, each bot sends an input a tick.\n\n"
+     "  orreryctl load --clients 200 --match size=8 --until-finished\n"},
 };
 
 static void print_help(void) {

@@ -39,14 +39,17 @@ static const flag_desc table[FLAG_COUNT] = {
     [FLAG_ARGS] = {"args", "JSON", "join as a player, with these arguments"},
     [FLAG_LIMIT] = {"limit", "N", "show at most this many", NULL, KIND_WHOLE, 0, UINT32_MAX},
     [FLAG_TICKS] = {"ticks", "N", "stop after this many ticks", NULL, KIND_WHOLE, 0, UINT32_MAX},
-    [FLAG_SEED] = {"seed", "N", "the new world's seed", NULL, KIND_WHOLE, 0, INT64_MAX},
-    [FLAG_SET] = {"set", "KEY=VALUE", "a parameter of the new world; repeatable"},
+    [FLAG_SEED] = {"seed", "N", "the world's seed", NULL, KIND_WHOLE, 0, INT64_MAX},
+    [FLAG_SET] = {"set", "KEY=VALUE", "a parameter of the world; repeatable"},
     [FLAG_CLIENTS] = {"clients", "N", "how many bots", "100", KIND_WHOLE, 1, MAX_BOTS},
     [FLAG_SECONDS] = {"seconds", "S", "stop after this long", NULL, KIND_REAL, 0, MAX_SECONDS},
     [FLAG_COMMANDS] = {"commands", "PER_SECOND", "sent by each bot", "1", KIND_REAL, 0, 10000},
     [FLAG_COMMAND] = {"command", "NAME", "which command to send (default: the game's first)"},
     [FLAG_WORLDS] = {"worlds", "N", "spread the bots over this many worlds", "1", KIND_WHOLE, 1,
                      MAX_BOTS},
+    [FLAG_MATCH] = {"match", "KEY=VALUE",
+                    "ask for a match with this parameter, or '' for any; repeatable"},
+    [FLAG_UNTIL_FINISHED] = {"until-finished", NULL, "play until each bot's world has finished"},
     [FLAG_ENCODING] = {"encoding", "NAME", "packed or plain", "packed"},
     [FLAG_CHECK] = {"check", "N", "how many bots verify their replica each second", "0", KIND_WHOLE,
                     0, MAX_BOTS},
@@ -117,7 +120,8 @@ static bool add_word(command_line *line, const char *word, orr_error *error) {
 
 static bool add_flag(command_line *line, int flag, const char *text, orr_error *error) {
     line->flags[flag] = (flag_value){.given = true, .text = text};
-    return flag != FLAG_SET || ORR_PUSH(NULL, &line->settings, text) || ORR_FAIL_MEMORY(error);
+    bool is_listed = flag == FLAG_SET || (flag == FLAG_MATCH && text[0]);
+    return !is_listed || ORR_PUSH(NULL, &line->settings, text) || ORR_FAIL_MEMORY(error);
 }
 
 bool parse_command_line(int count, char **arguments, command_line *line, orr_error *error) {

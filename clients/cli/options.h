@@ -20,6 +20,8 @@ typedef enum {
     FLAG_COMMANDS,
     FLAG_COMMAND,
     FLAG_WORLDS,
+    FLAG_MATCH,
+    FLAG_UNTIL_FINISHED,
     FLAG_ENCODING,
     FLAG_CHECK,
     FLAG_LOSSY,
@@ -51,7 +53,7 @@ typedef struct {
     flag_value flags[FLAG_COUNT];
     const char *command;
     word_list words;    // after the command
-    word_list settings; // each --set
+    word_list settings; // each --set or --match
 } command_line;
 
 bool parse_command_line(int count, char **arguments, command_line *line, orr_error *error);

@@ -14,3 +14,7 @@ static inline uint64_t orr_clock_us(void) {
 static inline uint64_t orr_clock_ms(void) {
     return orr_clock_us() / 1000;
 }
+
+static inline double orr_clock_s(void) {
+    return (double)orr_clock_us() / 1e6;
+}

@@ -6,3 +6,6 @@
 
 // NULL until connected. Valid until the next poll.
 const orr_schema *orr_client_schema(const orr_client *client);
+
+// The same, as the server sent it.
+const msgpack_object *orr_client_declarations(const orr_client *client);

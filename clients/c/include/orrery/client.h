@@ -1,9 +1,9 @@
 // A client of an Orrery server, for a program with a loop of its own.
 //
-// It has no threads, and only orr_connect (to look up a host name), orr_client_wait and
-// orr_client_await can block. Call orr_client_poll every frame: it moves bytes, keeps the replica
-// up to date and makes the callbacks. If the connection breaks, the client resumes its session by
-// itself, and each request is still carried out exactly once.
+// It has no threads, and blocks only in orr_client_wait, in orr_client_await and to look up a host
+// name. Call orr_client_poll every frame: it moves bytes, keeps the replica up to date and makes
+// the callbacks. If the connection breaks, the client resumes its session by itself, and each
+// request is still carried out exactly once. It follows redirects.
 #pragma once
 
 #include <orrery/component.h>
@@ -39,16 +39,28 @@ typedef struct {
     const msgpack_object *result; // NULL if there is none
 } orr_ack;
 
+// A component whose floats orr_client_get_drawn gives between those of two states.
+typedef struct {
+    const char *component;
+    double jump;       // a larger change from one state to the next is shown as a jump; 0: none is
+    const char *angle; // a field in radians, which turns the shorter way
+} orr_interpolation_desc;
+
+// `.interpolate = ORR_INTERPOLATE({"Position", .jump = 50}, {"Aim", .angle = "heading"})`
+#define ORR_INTERPOLATE(...) ((const orr_interpolation_desc[]){__VA_ARGS__, {0}})
+
 // Zero means the default. Nothing in it needs to outlive orr_connect.
 typedef struct {
     const char *url;   // tcp://HOST[:PORT] or ws://HOST[:PORT][/PATH]; tcp://127.0.0.1:7777
     const char *world; // "main"
+    orr_payload match; // in place of `world`: an open one with these game parameters, or a new one
     const char *token;
     const char *guest; // a secret of your own, by which a game can remember this player
     orr_payload args;  // for the game's join callback
 
     bool plain;        // ask for the `plain` encoding, not `packed`
     bool ignore_state; // keep no replica and report no events, which makes a bot cheap
+    const orr_interpolation_desc *interpolate;
 
     uint32_t silence_timeout_ms;   // a connection that gives nothing this long is broken; 15000
     uint32_t reconnect_timeout_ms; // how long to try to resume after a break; 30000
@@ -56,9 +68,11 @@ typedef struct {
     // Made only from orr_client_poll and the two calls that wait. A callback may send requests and
     // read the replica, but not poll, wait or disconnect. What it is given lasts until it returns.
     orr_replica_observer observer;
+    void (*on_join)(void *context);  // with a new session's first state, as after a redirect
     void (*on_state)(void *context); // after each whole snapshot or delta
     void (*on_event)(void *context, const char *name, const msgpack_object *args);
     void (*on_ack)(void *context, const orr_ack *ack);
+    void (*on_finished)(void *context, const msgpack_object *result); // NULL if there is none
     void (*on_message)(void *context, const msgpack_object *message); // each, before the others
     void *context;
 } orr_client_desc;
@@ -87,7 +101,8 @@ typedef struct {
 orr_client_interest orr_client_wants(const orr_client *client);
 
 // Requests. Each returns its `seq`, or 0 on failure. They can be made while connecting or
-// resuming, and are carried out and acked in order.
+// resuming, and are carried out and acked in order. A redirect answers those that are still waiting
+// with ORR_EXPIRED.
 uint64_t orr_client_send(orr_client *client, const char *command, orr_payload args,
                          orr_error *error);
 uint64_t orr_client_query(orr_client *client, const char *query, orr_error *error);
@@ -106,8 +121,21 @@ const orr_ack *orr_client_next_ack(orr_client *client);
 // `error` alone, so the call that makes the request can be the argument.
 const orr_ack *orr_client_await(orr_client *client, uint64_t seq, int timeout_ms, orr_error *error);
 
+// The input stream. From now on, polling sends this input once a tick. ORR_NO_PAYLOAD stops that,
+// and the server then repeats the last. One that is set before the game is known, and that does not
+// fit its fields, is never sent.
+bool orr_client_set_input(orr_client *client, orr_payload input, orr_error *error);
+
+// For a program that keeps its own pace, as one that predicts does. Returns the input's number, or
+// 0 if it was not sent: ORR_IO_FAILED between two connections. An input is never sent again.
+uint64_t orr_client_send_input(orr_client *client, orr_payload input, orr_error *error);
+
+// In lockstep: this player has seen the status's tick, and has sent all that it has for the next.
+// It must have been connected.
+bool orr_client_ready(orr_client *client, orr_error *error);
+
 typedef enum {
-    ORR_CLIENT_CONNECTING,
+    ORR_CLIENT_CONNECTING, // at first, and after a redirect
     ORR_CLIENT_CONNECTED,
     ORR_CLIENT_RESUMING,
     ORR_CLIENT_ENDED,
@@ -115,12 +143,23 @@ typedef enum {
 
 typedef struct {
     orr_client_phase phase;
-    bool has_state;          // the first snapshot has come
-    uint32_t id;             // what `Owner.client` holds on this client's entities
-    uint64_t tick;           // of the latest state
-    double rate_hz;          // ticks a second
-    uint32_t pending_count;  // requests without an ack
-    uint32_t resume_count;   // breaks that were mended
+    bool has_state;    // the session's first snapshot has come
+    bool has_finished; // the world has
+    char world[ORR_MAX_NAME_BYTES + 1];
+    uint32_t id; // what `Owner.client` holds on this client's entities
+
+    uint64_t tick;        // of the latest state
+    double rate_hz;       // ticks a second
+    double server_tick;   // an estimate of where the server was at the last poll
+    double drawn_tick;    // what orr_client_get_drawn shows; commands and inputs tell the server
+    double round_trip_ms; // 0 until measured, and with `ignore_state`
+
+    uint64_t sent_input;    // the number of the last
+    uint64_t applied_input; // the number of the last that the latest state shows
+
+    uint32_t pending_count; // requests without an ack
+    uint32_t resume_count;  // breaks that were mended
+    uint32_t redirect_count;
     uint64_t received_bytes; // of whole messages, with their framing
 } orr_client_status;
 
@@ -128,9 +167,17 @@ typedef struct {
 const orr_client_status *orr_client_get_status(const orr_client *client);
 orr_replica *orr_client_replica(const orr_client *client);
 
+// Like orr_replica_get, but the floats of an interpolated component are those of `drawn_tick`,
+// which is just so far back that the next state has nearly always come. It moves only in a poll.
+bool orr_client_get_drawn(const orr_client *client, orr_entity entity, const char *component,
+                          void *value, size_t size);
+
 // The game's commands with their arguments: NULL past the last, and until connected. Valid until
 // the next poll.
 const orr_type *orr_client_command(const orr_client *client, size_t index);
+
+// The fields of the game's input, or NULL. Valid until the next poll.
+const orr_type *orr_client_input_type(const orr_client *client);
 
 // A result or an event's arguments as one line of JSON, for the caller to free(). NULL on failure.
 char *orr_json_text(const msgpack_object *value);

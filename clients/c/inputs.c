@@ -1,0 +1,169 @@
+#include "payload.h"
+#include "state.h"
+
+#include <client/clock.h>
+#include <client/limits.h>
+#include <client/schema.h>
+#include <protocol/definition.h>
+#include <protocol/pack.h>
+#include <support/errors.h>
+#include <support/values.h>
+
+enum {
+    MAX_INPUT_BYTES = 64 << 10,
+    MAX_UNWRITTEN_BYTES = 256 << 10, // behind so much, an input would be stale when it came
+    MAX_CATCH_UP = 3,                // ticks; for any more, the server has repeated the last input
+};
+
+bool orr_declare_input(orr_inputs *inputs, const msgpack_object *schema, orr_error *error) {
+    orr_destroy_type(NULL, inputs->type);
+    inputs->type = NULL;
+    const msgpack_object *fields = orr_get_key(orr_get_key(schema, "input"), "fields");
+    if (!fields) {
+        return true;
+    }
+    msgpack_object name = {MSGPACK_OBJECT_STR, .via.str = {5, "input"}};
+    msgpack_zone *zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
+    orr_definition definition;
+    if ((zone || ORR_FAIL_MEMORY(error)) &&
+        orr_read_definition(zone, &name, fields, NULL, false, &definition, error)) {
+        inputs->type = orr_create_type(NULL, "input", definition.desc.fields, NULL, error);
+    }
+    msgpack_zone_free(zone);
+    return inputs->type != NULL;
+}
+
+void orr_free_inputs(orr_inputs *inputs) {
+    orr_destroy_type(NULL, inputs->type);
+    orr_buffer_free(&inputs->held);
+}
+
+const orr_type *orr_client_input_type(const orr_client *client) {
+    return client->inputs.type;
+}
+
+// The server would close the connection over a bad one.
+static bool check_input(const orr_client *client, const orr_buffer *args, orr_error *error) {
+    const orr_type *type = orr_client_input_type(client);
+    if (!type) {
+        return ORR_FAIL(error, ORR_BAD_ARGS, "this game declares no input");
+    }
+    if (args->size > MAX_INPUT_BYTES) {
+        return ORR_FAIL(error, ORR_TOO_LARGE, "an input has at most %d bytes", MAX_INPUT_BYTES);
+    }
+    return orr_check_arguments(orr_get_key(orr_client_declarations(client), "input"), type, args,
+                               error);
+}
+
+static bool check_connected(const orr_client *client, orr_error *error) {
+    if (client->status.phase == ORR_CLIENT_ENDED) {
+        *error = client->failure;
+        return false;
+    }
+    return client->status.phase == ORR_CLIENT_CONNECTED ||
+           ORR_FAIL(error, ORR_IO_FAILED, "the client is not connected");
+}
+
+static void post(orr_client *client, orr_buffer *message) {
+    orr_link_send(&client->link, message);
+    orr_flush_link(&client->link);
+    orr_buffer_free(message);
+}
+
+static uint64_t post_input(orr_client *client, const orr_buffer *args, orr_error *error) {
+    if (!check_connected(client, error) || !check_input(client, args, error)) {
+        return 0;
+    }
+    if (client->link.output.size - client->link.written_bytes > MAX_UNWRITTEN_BYTES) {
+        orr_set_error(error, ORR_FULL, "the connection is backed up");
+        return 0;
+    }
+    orr_buffer message = {0};
+    orr_pack_map(&message, 4);
+    orr_put_text(&message, "t", "input");
+    orr_put_unsigned(&message, "n", ++client->status.sent_input);
+    orr_put_double(&message, "seen", orr_seen_tick(client));
+    orr_pack_text(&message, "args");
+    orr_pack_buffer(&message, args);
+    post(client, &message);
+    return client->status.sent_input;
+}
+
+uint64_t orr_client_send_input(orr_client *client, orr_payload input, orr_error *error) {
+    orr_buffer args = {0};
+    uint64_t number = orr_pack_payload(&args, input, error) ? post_input(client, &args, error) : 0;
+    orr_buffer_free(&args);
+    return number;
+}
+
+// The held input
+
+bool orr_client_set_input(orr_client *client, orr_payload input, orr_error *error) {
+    orr_inputs *inputs = &client->inputs;
+    orr_buffer args = {0};
+    bool is_known = client->status.phase != ORR_CLIENT_CONNECTING;
+    if (orr_has_payload(input) && (!orr_pack_payload(&args, input, error) ||
+                                   (is_known && !check_input(client, &args, error)))) {
+        orr_buffer_free(&args);
+        return false;
+    }
+    if (inputs->held.size == 0) {
+        inputs->due_us = ORR_MAX(inputs->due_us, orr_clock_us());
+    }
+    orr_buffer_free(&inputs->held);
+    inputs->held = args;
+    return true;
+}
+
+static bool is_streaming(const orr_client *client) {
+    return client->inputs.held.size > 0 && client->inputs.type &&
+           client->status.phase == ORR_CLIENT_CONNECTED &&
+           orr_clock_is_running(&client->motion.clock, orr_clock_s());
+}
+
+uint64_t orr_input_due_ms(const orr_client *client) {
+    return is_streaming(client) ? client->inputs.due_us / 1000 + 1 : UINT64_MAX;
+}
+
+void orr_send_due_inputs(orr_client *client) {
+    orr_inputs *inputs = &client->inputs;
+    uint64_t now_us = orr_clock_us();
+    if (!is_streaming(client) || inputs->due_us > now_us) {
+        return;
+    }
+    uint64_t period_us = (uint64_t)(1e6 / client->status.rate_hz + 0.5);
+    if (now_us - inputs->due_us >= MAX_CATCH_UP * period_us) {
+        inputs->due_us = now_us;
+    }
+    for (; inputs->due_us <= now_us; inputs->due_us += period_us) {
+        post_input(client, &inputs->held, &(orr_error){0});
+    }
+}
+
+// Lockstep
+
+static void post_ready(orr_client *client) {
+    orr_buffer message = {0};
+    orr_pack_map(&message, 2);
+    orr_put_text(&message, "t", "ready");
+    orr_put_unsigned(&message, "tick", client->inputs.ready_tick);
+    post(client, &message);
+}
+
+bool orr_client_ready(orr_client *client, orr_error *error) {
+    if (client->status.phase != ORR_CLIENT_RESUMING && !check_connected(client, error)) {
+        return false;
+    }
+    client->inputs.is_ready = true;
+    client->inputs.ready_tick = client->status.tick;
+    if (client->status.phase == ORR_CLIENT_CONNECTED) {
+        post_ready(client);
+    }
+    return true;
+}
+
+void orr_repeat_ready(orr_client *client, uint64_t server_tick) {
+    if (client->inputs.is_ready && client->inputs.ready_tick == server_tick) {
+        post_ready(client);
+    }
+}

@@ -1,0 +1,24 @@
+// The messages that have no ack: the input stream, and lockstep's `ready`.
+#pragma once
+
+#include <orrery/client.h>
+#include <protocol/buffer.h>
+
+typedef struct {
+    orr_type *type;  // NULL if the game declares no input
+    orr_buffer held; // sent each tick, unless it is empty
+    uint64_t due_us;
+    bool is_ready;
+    uint64_t ready_tick;
+} orr_inputs;
+
+bool orr_declare_input(orr_inputs *inputs, const msgpack_object *schema, orr_error *error);
+void orr_free_inputs(orr_inputs *inputs);
+
+void orr_send_due_inputs(orr_client *client);
+
+// When that next has something to do, or UINT64_MAX.
+uint64_t orr_input_due_ms(const orr_client *client);
+
+// After a resume: the server may never have heard it, and would wait for ever.
+void orr_repeat_ready(orr_client *client, uint64_t server_tick);

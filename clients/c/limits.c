@@ -1,0 +1,72 @@
+#include <client/limits.h>
+#include <protocol/fields.h>
+#include <support/errors.h>
+
+#include <inttypes.h>
+#include <math.h>
+
+orr_field_limit orr_limit_of(const msgpack_object *declaration, const orr_field *field) {
+    const msgpack_object *map = orr_get_key(orr_get_key(declaration, "limits"), field->name);
+    orr_field_limit limit = {-INFINITY, INFINITY, 0, UINT64_MAX};
+    orr_as_double(orr_get_key(map, "min"), &limit.min);
+    orr_as_double(orr_get_key(map, "max"), &limit.max);
+    orr_as_unsigned(orr_get_key(map, "min_length"), &limit.min_length);
+    orr_as_unsigned(orr_get_key(map, "max_length"), &limit.max_length);
+    return limit;
+}
+
+static bool check_length(orr_field_limit limit, uint32_t length, orr_error *error) {
+    if (length < limit.min_length) {
+        return ORR_FAIL(error, ORR_BAD_ARGS, "a length of %u is below %" PRIu64, length,
+                        limit.min_length);
+    }
+    return length <= limit.max_length ||
+           ORR_FAIL(error, ORR_BAD_ARGS, "a length of %u is above %" PRIu64, length,
+                    limit.max_length);
+}
+
+static bool check_item(const orr_field *field, orr_field_limit limit, const msgpack_object *item,
+                       orr_error *error) {
+    double number;
+    if (orr_is(item, MSGPACK_OBJECT_STR) || orr_is(item, MSGPACK_OBJECT_BIN)) {
+        return field->shape == ORR_LIST || check_length(limit, item->via.str.size, error);
+    }
+    if (!orr_as_double(item, &number)) {
+        return true;
+    }
+    // The server compares an f32 with its bounds as an f32.
+    bool is_inside = field->scalar == ORR_F32
+                         ? (float)number >= (float)limit.min && (float)number <= (float)limit.max
+                         : number >= limit.min && number <= limit.max;
+    return is_inside ||
+           ORR_FAIL(error, ORR_BAD_ARGS, "%g is not from %g to %g", number, limit.min, limit.max);
+}
+
+static bool check_field(const orr_field *field, orr_field_limit limit, const msgpack_object *value,
+                        orr_error *error) {
+    if (!orr_is(value, MSGPACK_OBJECT_ARRAY)) {
+        return check_item(field, limit, value, error);
+    }
+    bool is_fine = field->shape != ORR_LIST || check_length(limit, orr_item_count(value), error);
+    for (uint32_t i = 0; is_fine && i < orr_item_count(value); i++) {
+        is_fine = check_item(field, limit, orr_get_item(value, i), error);
+    }
+    return is_fine;
+}
+
+bool orr_check_arguments(const msgpack_object *declaration, const orr_type *type,
+                         const orr_buffer *args, orr_error *error) {
+    orr_unpacked map;
+    if (!orr_unpack(args->data, args->size, SIZE_MAX, &map, error)) {
+        return false;
+    }
+    bool is_fine = orr_read_fields(&(orr_value_reader){map.zone}, type, &map.root, NULL, error);
+    for (uint32_t i = 0; is_fine && i < type->field_count; i++) {
+        const orr_field *field = &type->fields[i];
+        is_fine = check_field(field, orr_limit_of(declaration, field),
+                              orr_get_key(&map.root, field->name), error) ||
+                  ORR_FAIL_IN(error, "%s", field->name);
+    }
+    orr_free_unpacked(&map);
+    return is_fine;
+}

@@ -1,0 +1,118 @@
+#include "state.h"
+
+#include <client/clock.h>
+#include <support/errors.h>
+
+#include <stdio.h>
+#include <string.h>
+
+bool orr_init_motion(orr_motion *motion, const orr_interpolation_desc *descs, orr_error *error) {
+    for (const orr_interpolation_desc *desc = descs; desc && desc->component; desc++) {
+        const char *angle = desc->angle ? desc->angle : "";
+        if (strlen(desc->component) > ORR_MAX_NAME_BYTES || strlen(angle) > ORR_MAX_NAME_BYTES) {
+            return ORR_FAIL(error, ORR_BAD_ARGS, "interpolate: a name has at most %d bytes",
+                            ORR_MAX_NAME_BYTES);
+        }
+        orr_trails trails = {.jump = desc->jump};
+        snprintf(trails.component, sizeof trails.component, "%s", desc->component);
+        snprintf(trails.angle, sizeof trails.angle, "%s", angle);
+        if (!ORR_PUSH(NULL, &motion->components, trails)) {
+            return ORR_FAIL_MEMORY(error);
+        }
+    }
+    return true;
+}
+
+void orr_free_motion(orr_motion *motion) {
+    for (size_t i = 0; i < motion->components.count; i++) {
+        orr_free_trails(&motion->components.items[i]);
+    }
+    ORR_FREE_ARRAY(NULL, &motion->components);
+}
+
+void orr_restart_motion(orr_client *client) {
+    orr_motion *motion = &client->motion;
+    for (size_t i = 0; i < motion->components.count; i++) {
+        motion->lacks_memory |=
+            !orr_restart_trails(&motion->components.items[i], orr_client_replica(client));
+    }
+}
+
+// A NULL component stands for all. The status still has the tick of the state before.
+static void follow(orr_client *client, orr_entity entity, const char *component) {
+    orr_motion *motion = &client->motion;
+    for (size_t i = 0; i < motion->components.count; i++) {
+        orr_trails *trails = &motion->components.items[i];
+        if (!component || strcmp(component, trails->component) == 0) {
+            motion->lacks_memory |=
+                !orr_extend_trail(trails, orr_client_replica(client), entity, client->status.tick,
+                                  client->status.drawn_tick);
+        }
+    }
+}
+
+static void on_snapshot(void *context, bool lost) {
+    orr_client *client = context;
+    const orr_replica_observer *user = &client->desc.observer;
+    orr_restart_motion(client);
+    if (user->on_snapshot) {
+        user->on_snapshot(user->context, lost);
+    }
+}
+
+static void on_gone(void *context, orr_entity entity, bool left) {
+    orr_client *client = context;
+    const orr_replica_observer *user = &client->desc.observer;
+    follow(client, entity, NULL);
+    if (user->on_gone) {
+        user->on_gone(user->context, entity, left);
+    }
+}
+
+static void on_new(void *context, orr_entity entity) {
+    orr_client *client = context;
+    const orr_replica_observer *user = &client->desc.observer;
+    follow(client, entity, NULL);
+    if (user->on_new) {
+        user->on_new(user->context, entity);
+    }
+}
+
+static void on_change(void *context, orr_entity entity, const char *component) {
+    orr_client *client = context;
+    const orr_replica_observer *user = &client->desc.observer;
+    follow(client, entity, component);
+    if (user->on_change) {
+        user->on_change(user->context, entity, component);
+    }
+}
+
+orr_replica_observer orr_motion_observer(orr_client *client) {
+    return client->motion.components.count == 0
+               ? client->desc.observer
+               : (orr_replica_observer){on_snapshot, on_gone, on_new, on_change, client};
+}
+
+void orr_advance_motion(orr_client *client) {
+    orr_motion *motion = &client->motion;
+    orr_client_status *status = &client->status;
+    double now_s = orr_clock_s();
+    status->round_trip_ms = motion->clock.round_trip_s * 1000;
+    status->server_tick = orr_estimate_tick(&motion->clock, now_s);
+    status->drawn_tick = motion->components.count ? orr_advance_drawn_tick(&motion->clock, now_s)
+                                                  : (double)status->tick;
+}
+
+bool orr_client_get_drawn(const orr_client *client, orr_entity entity, const char *component,
+                          void *value, size_t size) {
+    if (!orr_replica_get(orr_client_replica(client), entity, component, value, size)) {
+        return false;
+    }
+    for (size_t i = 0; i < client->motion.components.count; i++) {
+        const orr_trails *trails = &client->motion.components.items[i];
+        if (strcmp(component, trails->component) == 0) {
+            orr_read_trail(trails, entity, client->status.drawn_tick, value);
+        }
+    }
+    return true;
+}

@@ -1,0 +1,35 @@
+// The server's time, judged from when its ticks arrive. Times are the caller's, in seconds.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// A state's lead is its tick less the ticks that our own clock had counted when it came: the later
+// it came, the smaller.
+typedef struct {
+    double rate_hz;
+    double round_trip_s;
+
+    uint32_t sample_count;
+    uint64_t tick; // the latest
+    double tick_at_s;
+    double usual_lead;
+    double jitter; // the mean distance of a lead from the usual one
+    double gap;    // ticks from one state to the next
+
+    double drawn_lead; // follows the lead that is safe, never fast enough to be seen
+    double drawn_at_s;
+} orr_server_clock;
+
+void orr_restart_clock(orr_server_clock *clock, double rate_hz, uint64_t tick);
+void orr_note_tick(orr_server_clock *clock, uint64_t tick, double now_s);
+void orr_note_round_trip(orr_server_clock *clock, double seconds);
+
+// False before the first state, and for a world that is paused.
+bool orr_clock_is_running(const orr_server_clock *clock, double now_s);
+
+// The tick that the server is at.
+double orr_estimate_tick(const orr_server_clock *clock, double now_s);
+
+// The tick at which to draw: just so far back that the next state has nearly always come.
+double orr_advance_drawn_tick(orr_server_clock *clock, double now_s);
