@@ -20,6 +20,9 @@ export const ORRERY = resolve(
   "orrery",
 );
 
+export const LEDGER = inRepository("tests/web/ledger.lua");
+export const PAST_DOUBLES = 9007199254740993n; // the first integer that a number cannot hold
+
 const cleanups = new WeakMap();
 
 /** As `t.after`, but the last to be added runs first, and each runs whatever the others throw. */

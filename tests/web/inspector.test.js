@@ -1,0 +1,178 @@
+// The inspector, in Chromium.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import test from "node:test";
+
+import { open, openAsAdmin, screenshot, waitForText } from "./harness/browser.js";
+import { startProxy } from "./harness/proxies.js";
+import { folder, LEDGER, ORRERY, PAST_DOUBLES, start, TOKEN, until } from "./harness/server.js";
+
+const MARKUP = '<img src=x onerror="alert(1)"><b>&amp;';
+
+const field = (page, label) => page.getByLabel(label, { exact: true });
+const shows = (page, label, value) =>
+  until(async () => (await field(page, label).inputValue()) === value);
+
+async function pick(page, query) {
+  await field(page, "Query").fill(query);
+  await waitForText(page, "#query-note", /^1 match$/);
+  await page.locator("#matches button").click();
+}
+
+async function enter(page, label, text) {
+  await field(page, label).fill(text);
+  await field(page, label).press("Enter");
+}
+
+test("an admin, under a proxy's prefix", async (t) => {
+  const server = await start(t, "serve", LEDGER);
+  const player = await server.join({ args: { name: MARKUP } });
+  const [avatar] = player.owned();
+  const admin = await server.admin();
+  const page = await openAsAdmin(t, (await startProxy(t, server, { prefix: "/games/one" })).url);
+  assert.doesNotMatch(page.url(), /token/);
+
+  await t.test("edits a field, and a player sees it", async () => {
+    await pick(page, "Owner, !Flag");
+    await enter(page, "Account.amount", String(PAST_DOUBLES));
+    await until(() => avatar.get("Account").amount === PAST_DOUBLES);
+    await player.send("deposit", { amount: PAST_DOUBLES + 2n, text: MARKUP });
+    await shows(page, "Account.amount", String(PAST_DOUBLES + 2n));
+    await field(page, "Add a component").selectOption("Flag");
+    await until(() => avatar.has("Flag"));
+    await waitForText(page, "#query-note", "0 matches");
+  });
+
+  await t.test("is told what is wrong with a value or a query", async () => {
+    await enter(page, "Position.x", "1,5");
+    await waitForText(page, "#entity .error", "expected a number");
+    await enter(page, "Account.deposits", "-1");
+    await waitForText(page, "#entity .error", "deposits");
+    await field(page, "Query").fill("Positon");
+    await waitForText(page, "#query-note", 'did you mean "Position"');
+    await screenshot(page, "inspector-errors");
+  });
+
+  await t.test("sees what players wrote as text", async () => {
+    await page.getByRole("tab", { name: "Events" }).click();
+    await waitForText(page, "#events", "<b>&amp;");
+    await waitForText(page, "#entity h3", MARKUP);
+    assert.equal(await page.locator("b, img[src=x]").count(), 0);
+  });
+
+  await t.test("follows relations both ways", async () => {
+    const [{ id }] = await admin.query("Secret");
+    await admin.edit(["relate", avatar.id, "ChildOf", id]);
+    await pick(page, `(ChildOf, ${id})`);
+    await page
+      .locator("#entity")
+      .getByRole("button", { name: `drifter #${id}` })
+      .click();
+    await shows(page, "Secret.word", "swordfish");
+    await page.locator("#entity .link", { hasText: `#${avatar.id}` }).click();
+    await shows(page, "Name.name", MARKUP);
+  });
+
+  await t.test("sends a command from its form", async () => {
+    await enter(page, "deposit.text", "forged");
+    await waitForText(page, "#commands output", "that is forged");
+    await field(page, "deposit.text").fill("");
+    await enter(page, "deposit.amount", String(PAST_DOUBLES));
+    await waitForText(page, "#commands output", "done: 1");
+    await until(() =>
+      player.replica.with("Account").some((e) => e.get("Account").amount === PAST_DOUBLES),
+    );
+  });
+
+  await t.test("sees times and clients, pauses and steps", async () => {
+    await waitForText(page, "#systems li", /move.*\d [nµm]s/);
+    await waitForText(page, "#bandwidth output", /[1-9].*B\/s/);
+    await page.getByRole("tab", { name: "Clients" }).click();
+    await waitForText(page, "#clients tr", /player 1connected[1-9]/);
+    await page.getByRole("button", { name: "Pause" }).click();
+    await waitForText(page, "#pause", "Resume");
+    const { tick } = await admin.control("status");
+    await page.getByRole("button", { name: "Step" }).click();
+    await waitForText(page, "#tick", new RegExp(`^${(tick + 1).toLocaleString("en")}$`));
+  });
+
+  await t.test("goes to another world", async () => {
+    await admin.control("create", { world: "second" });
+    await page.getByRole("tab", { name: "Worlds" }).click();
+    await page.getByRole("button", { name: "second" }).click();
+    await waitForText(page, "#place", "second");
+  });
+});
+
+test("without the token it shows what a player may see, and it survives a restart", async (t) => {
+  const server = await start(t, "serve", LEDGER);
+  const page = await open(t, server.url);
+  await pick(page, '"drift"');
+  await shows(page, "Name.name", "drifter");
+  assert.equal(await field(page, "Name.name").isEditable(), false);
+  assert.doesNotMatch(await page.locator("body").innerText(), /Secret|Velocity|Pause|Destroy/);
+
+  await server.stop();
+  await waitForText(page, "#banner", "Reconnecting");
+  await server.start();
+  await waitForText(page, "#status", "player 1");
+
+  for (const [token, selector, text] of [
+    ["wrong", "#banner", "not this server's"],
+    [TOKEN, "#components", "Secret"],
+  ]) {
+    await page.getByRole("button", { name: "Admin token…" }).click();
+    await enter(page, "Admin token", token);
+    await waitForText(page, selector, text);
+  }
+});
+
+test("the map selects what is clicked, wherever it has been dragged and zoomed to", async (t) => {
+  const server = await start(t, "serve", "--paused", "--set", "entities=20000");
+  const admin = await server.admin();
+  const corner = (name, at) => [
+    "spawn",
+    `$${name}`,
+    { Name: { name }, Position: { x: at, y: at } },
+  ];
+  await admin.edit(corner("first", -9000), corner("middle", -2000), corner("last", 5000));
+  const page = await openAsAdmin(t, server.url);
+  await waitForText(page, "#count", "20,003");
+  const { x, y, width, height } = await page.locator("#shapes").boundingBox();
+  const [middleX, middleY] = [x + width / 2, y + height / 2];
+  const countDots = () =>
+    page.$eval("#dots", (canvas) => {
+      const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+      return canvas.hidden ? 0 : new Uint32Array(data.buffer).filter(Boolean).length;
+    });
+  await until(async () => (await countDots()) > 5000);
+
+  await page.mouse.move(middleX, middleY);
+  await page.mouse.down();
+  await page.mouse.move(middleX - 150, middleY + 60);
+  await page.mouse.up();
+  await page.mouse.wheel(0, -1500);
+  await until(async () => (await countDots()) === 0);
+  await page.mouse.click(middleX - 150, middleY + 60);
+  await waitForText(page, "#entity h3", "middle");
+});
+
+test("a replay is scrubbed backwards", async (t) => {
+  const file = `${folder(t)}/run.replay`;
+  execFileSync(ORRERY, ["run", LEDGER, "--ticks", "900", "--record", file]);
+  const server = await start(t, "replay", file, "--tick", 800, "--paused");
+  const page = await openAsAdmin(t, server.url);
+  await pick(page, "Position");
+  await shows(page, "Position.x", "800");
+
+  const { x, y, width, height } = await field(page, "Timeline").boundingBox();
+  await page.mouse.move(x + width * 0.88, y + height / 2);
+  await page.mouse.down();
+  await page.mouse.move(x + width * 0.25, y + height / 2, { steps: 8 });
+  await page.mouse.up();
+  const tick = await field(page, "Timeline").inputValue();
+  assert(tick > 150 && tick < 300, tick);
+  await shows(page, "Position.x", tick); // it drifts one unit a tick
+  await screenshot(page, "inspector-replay");
+  assert.equal(await field(page, "Position.x").isEditable(), false);
+});
