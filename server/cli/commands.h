@@ -26,6 +26,9 @@ exit_code cli__new_command(const settings *values, orr_error *error);
 exit_code cli__test_command(const settings *values, orr_error *error);
 exit_code cli__schema_command(const settings *values, orr_error *error);
 
+// `run`, for --csv.
+exit_code cli__run_sweep(const settings *values, orr_error *error);
+
 // Adds the settings that `serve` and `replay` share to `desc`, and runs it.
 exit_code cli__run_daemon(const settings *values, orr_daemon_desc desc, orr_error *error);
 

@@ -2,11 +2,12 @@
 #include "source.h"
 
 #include <daemon/outputs.h>
+#include <orrery/match.h>
 
 #include <inttypes.h>
 
 static bool run_ticks(orr_live *live, uint64_t count, orr_file *recording, orr_error *error) {
-    for (uint64_t i = 0; i < count; i++) {
+    for (uint64_t i = 0; i < count && !orr_is_finished(orr_live_sim(live)); i++) {
         orr_live_begin_tick(live);
         orr_live_finish_tick(live);
         if (orr_take_difference(live, error)) {
@@ -34,6 +35,9 @@ exit_code cli__run_command(const settings *values, orr_error *error) {
     if (!cli__was_given(values, "ticks")) {
         orr_set_error(error, ORR_BAD_ARGS, "run needs --ticks N");
         return WRONG_USAGE;
+    }
+    if (values->csv || values->seeds || values->sweeps.count > 0) {
+        return cli__run_sweep(values, error);
     }
     live_world world;
     exit_code code = cli__open_live_world(values, &world, error);

@@ -45,6 +45,12 @@ static const setting table[] = {
     {"seed", "N", WHOLE, AT(seed), SIMS | IMPORT, "1", 0, 0x1p64, "of the world's random numbers"},
     {"set", "KEY=VALUE", PARAM, AT(params), SIMS | SCHEMA | IMPORT, NULL, 0, 0,
      "a game parameter; may be repeated"},
+    {"sweep", "KEY=A,B,C", PARAM, AT(sweeps), RUN, NULL, 0, 0,
+     "run with each of these values; may be repeated"},
+    {"seeds", "FIRST..LAST", TEXT, AT(seeds), RUN, NULL, 0, 0, "run with each of these seeds"},
+    {"csv", "FILE", TEXT, AT(csv), RUN, NULL, 0, 0, "write the measurements of every run"},
+    {"lockstep", "N", WHOLE, AT(lockstep), SERVE, NULL, 1, 1e7,
+     "tick when there are N players and all are ready, and not by the clock"},
     {"paused", NULL, SWITCH, AT(paused), SERVERS, NULL, 0, 0, "start paused"},
     {"from", "FILE", TEXT, AT(from), SIMS, NULL, 0, 0,
      "carry on from a snapshot, a recording or a data folder"},
@@ -104,8 +110,8 @@ static const setting table[] = {
     {"max-entities", "N", WHOLE, AT(max_entities), SIMS, "134217728", 1, 0x1p27, "in each world"},
     {"max-backlog", "BYTES", WHOLE, AT(max_backlog_bytes), SERVERS, "4194304", 1024, 0x1p40,
      "unread by a client, beyond its snapshot, before its deltas are skipped"},
-    {"threads", "N", WHOLE, AT(threads), SERVERS, NULL, 1, 256,
-     "for sockets, and as many for worlds (default: one for each core)"},
+    {"threads", "N", WHOLE, AT(threads), SERVERS | RUN, NULL, 1, 256,
+     "for sockets and as many for worlds, or for a sweep (default: one for each core)"},
 };
 // clang-format on
 
@@ -178,7 +184,7 @@ static bool parse(const setting *row, const char *text, settings *values, orr_er
 // ORRERY_SET holds its parameters apart by commas or spaces.
 static bool parse_variable(const setting *row, const char *text, settings *values,
                            orr_error *error) {
-    if (row->kind != PARAM) {
+    if (row->offset != AT(params)) {
         return parse(row, text, values, error);
     }
     for (size_t size; *(text += strspn(text, ", ")); text += size) {
@@ -301,11 +307,16 @@ bool cli__read_settings(command_bit command, int count, char **arguments, settin
     return true;
 }
 
-void cli__free_settings(settings *values) {
-    for (size_t i = 0; i < values->params.count; i++) {
-        free((void *)values->params.items[i].name);
+static void free_params(param_list *params) {
+    for (size_t i = 0; i < params->count; i++) {
+        free((void *)params->items[i].name);
     }
-    ORR_FREE_ARRAY(NULL, &values->params);
+    ORR_FREE_ARRAY(NULL, params);
+}
+
+void cli__free_settings(settings *values) {
+    free_params(&values->sweeps);
+    free_params(&values->params);
     ORR_FREE_ARRAY(NULL, &values->test_files);
 }
 

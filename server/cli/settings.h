@@ -37,6 +37,10 @@ typedef struct {
     double send_rate_hz;
     uint64_t seed;
     param_list params;
+    param_list sweeps;
+    const char *seeds;
+    const char *csv;
+    uint64_t lockstep;
     uint64_t ticks;
     const char *from;
     uint64_t tick;

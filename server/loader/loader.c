@@ -125,7 +125,7 @@ static const orr_game *add_module(void *context, const char *path, orr_error *er
 
 static bool ends_with(const char *text, const char *ending) {
     return strlen(text) >= strlen(ending) &&
-           strcmp(text + strlen(text) - strlen(ending), ending) == 0;
+           strcasecmp(text + strlen(text) - strlen(ending), ending) == 0;
 }
 
 static bool read_files(orr_code *code, orr_error *error) {

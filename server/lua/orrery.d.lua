@@ -189,6 +189,12 @@ function game.event(name, fields, options) end
 ---@return orrery.Event
 function game.signal(name, fields, options) end
 
+---The columns of the table that `orrery run --csv` writes.
+---@param fields orrery.Fields
+---@param options? { defaults?: orrery.Value }
+---@return orrery.Event
+function game.measurements(fields, options) end
+
 ---A receiver that returns false stops the event.
 ---@param event orrery.EventLike
 ---@param receive fun(world: orrery.World, args: orrery.Value, about?: orrery.Entity, to?: orrery.Client): boolean?
@@ -480,6 +486,10 @@ function world:emit(event, args, audience) end
 ---@param args? orrery.Value
 ---@param audience? orrery.Audience
 function world:queue(event, args, audience) end
+
+---Records a row of measurements at this tick.
+---@param row orrery.Value
+function world:measure(row) end
 
 ---@param ticks integer
 ---@param event orrery.EventLike

@@ -1,6 +1,8 @@
 // Events, signals and timers.
 #include "api/api.h"
 
+#include <orrery/measure.h>
+
 static int define(lua_State *lua, bool local) {
     orr_sim *sim = script__declaring(lua, "an event can be declared")->sim;
     const char *name = script__check_text(lua, 1);
@@ -29,6 +31,20 @@ static int declare_event(lua_State *lua) {
 
 static int declare_signal(lua_State *lua) {
     return define(lua, true);
+}
+
+static int declare_measurements(lua_State *lua) {
+    orr_sim *sim = script__declaring(lua, "measurements can be declared")->sim;
+    lua_settop(lua, 2);
+    script__check_options(lua, 2, "defaults");
+    script__scratch scratch;
+    script__open_scratch(lua, &scratch);
+    script__fields fields;
+    script__read_fields(&scratch, 1, 2, ORR_MEASUREMENT, NULL, &fields);
+    orr_signal signal = orr_define_measurements(sim, fields.fields, fields.defaults);
+    script__check(lua);
+    script__push_shape(lua, signal);
+    return 1;
 }
 
 typedef struct {
@@ -76,7 +92,7 @@ static int declare_receiver(lua_State *lua) {
 }
 
 const luaL_Reg script__signal_declarations[] = {
-    {"event", declare_event}, {"signal", declare_signal}, {"on", declare_receiver}, {0}};
+    {"event", declare_event}, {"signal", declare_signal}, {"on", declare_receiver}, {"measurements", declare_measurements}, {0}};
 
 // From `index` on: the signal, its arguments, and who is to get it.
 static orr_event check_event(lua_State *lua, int index, script__scratch *scratch) {
@@ -106,6 +122,16 @@ int script__send(lua_State *lua, int index, uint32_t client) {
 
 static int emit(lua_State *lua) {
     script__world(lua);
+    return script__send(lua, 2, 0);
+}
+
+static int measure(lua_State *lua) {
+    if (!orr_find_component(script__world(lua), ORR_MEASUREMENT)) {
+        script__raise(lua, "the game has declared no measurements: see game.measurements");
+    }
+    lua_settop(lua, 2);
+    lua_pushstring(lua, ORR_MEASUREMENT);
+    lua_insert(lua, 2);
     return script__send(lua, 2, 0);
 }
 
@@ -143,4 +169,4 @@ static int ticks_left(lua_State *lua) {
 
 const luaL_Reg script__signal_methods[] = {
     {"emit", emit},     {"queue", queue},           {"after", after},
-    {"cancel", cancel}, {"ticks_left", ticks_left}, {0}};
+    {"cancel", cancel}, {"ticks_left", ticks_left}, {"measure", measure}, {0}};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <orrery/game.h>
+#include <orrery/measure.h>
 
 // A module loads only into the very version whose headers it was built with.
 #define ORR_VERSION "0.1.0"

@@ -1,0 +1,18 @@
+// Cells of a CSV table (RFC 4180). Each is followed by a comma, which the end of its row replaces.
+#pragma once
+
+#include <orrery/type.h>
+#include <protocol/buffer.h>
+
+// Always quoted; and what a spreadsheet would run as a formula gets an apostrophe before it.
+void cli__write_text_cell(orr_buffer *out, orr_string text);
+
+// As it was typed if it is a number or a plain word, and else as text.
+void cli__write_word_cell(orr_buffer *out, const char *word);
+
+void cli__write_count_cell(orr_buffer *out, uint64_t count);
+
+// `value` is the whole struct. A float has the fewest digits that read back exactly.
+void cli__write_field_cell(orr_buffer *out, const orr_field *field, const void *value);
+
+void cli__end_row(orr_buffer *out);

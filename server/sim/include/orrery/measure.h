@@ -1,0 +1,14 @@
+// Measurements: rows that a game records, for `orrery run --csv`. Elsewhere they go nowhere.
+#pragma once
+
+#include <orrery/game.h>
+
+// A row is a local signal of this name, so a game may receive its own.
+#define ORR_MEASUREMENT "Measurement"
+
+// The columns, in `declare`. Each is one number, bool, entity or string. 0 on failure.
+orr_signal orr_define_measurements(orr_sim *sim, const orr_field_desc *fields,
+                                   const void *defaults);
+
+// Records a row, a struct of those fields, at this tick. A transaction that fails records none.
+orr_status orr_measure(orr_sim *sim, const void *row);
