@@ -11,7 +11,7 @@ static const struct {
     [ORR_HELLO] = {"hello", false},    [ORR_CMD] = {"cmd", true},
     [ORR_QUERY] = {"query", true},     [ORR_EDIT] = {"edit", true},
     [ORR_CONTROL] = {"control", true}, [ORR_PING] = {"ping", false},
-    [ORR_BYE] = {"bye", false},
+    [ORR_BYE] = {"bye", false}, [ORR_READY] = {"ready", false},
 };
 
 static bool read_envelope(orr_request *request, orr_error *error) {
@@ -24,7 +24,7 @@ static bool read_envelope(orr_request *request, orr_error *error) {
     while (!orr_is_text(name, request_types[type].name)) {
         if (++type == ORR_COUNT_OF(request_types)) {
             return ORR_FAIL(error, ORR_BAD_MESSAGE,
-                            "\"t\" must be hello, cmd, query, edit, control, ping or bye; got %s",
+                            "\"t\" must be hello, cmd, query, edit, control, ready, ping or bye; got %s",
                             orr_describe_object(name).text);
         }
     }
@@ -34,7 +34,10 @@ static bool read_envelope(orr_request *request, orr_error *error) {
         return ORR_FAIL(error, ORR_BAD_MESSAGE, "\"seq\" must be a whole number from 1; got %s",
                         orr_describe_object(seq).text);
     }
-    return true;
+    const msgpack_object *tick = orr_request_key(request, "tick");
+    return type != ORR_READY || orr_as_unsigned(tick, &(uint64_t){0}) ||
+           ORR_FAIL(error, ORR_BAD_MESSAGE, "ready: \"tick\" must be a tick's number; got %s",
+                    orr_describe_object(tick).text);
 }
 
 orr_request *orr_read_request(const uint8_t *bytes, size_t size, orr_error *error) {

@@ -64,6 +64,7 @@ exit_code cli__serve_game(const settings *values, orr_daemon_desc desc, orr_erro
         desc.code = world.code;
         desc.new_worlds = world.desc;
         desc.create_on_join = values->create_on_join;
+        desc.lockstep = (uint32_t)values->lockstep;
         desc.watch = values->watch;
         desc.lossy = values->lossy;
         desc.check_determinism = values->check_determinism;

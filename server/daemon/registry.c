@@ -1,6 +1,7 @@
 // The worlds by name, and the controls that make and close them.
 #include "state.h"
 
+#include <host/recipe.h>
 #include <protocol/pack.h>
 #include <sim/matches.h>
 #include <support/text.h>
@@ -125,49 +126,6 @@ static void list(const daemon__state *daemon, orr_buffer *result) {
     }
 }
 
-static const char *param_text(msgpack_zone *zone, const msgpack_object *value) {
-    char number[32];
-    if (orr_is(value, MSGPACK_OBJECT_STR)) {
-        return orr_zone_text(zone, orr_as_string(value));
-    }
-    if (orr_is(value, MSGPACK_OBJECT_FLOAT32) || orr_is(value, MSGPACK_OBJECT_FLOAT64)) {
-        snprintf(number, sizeof number, "%.17g", value->via.f64);
-        return orr_zone_text(zone, orr_text(number));
-    }
-    if (orr_is(value, MSGPACK_OBJECT_BOOLEAN)) {
-        return value->via.boolean ? "true" : "false";
-    }
-    return orr_zone_text(zone, orr_text(orr_describe_object(value).text));
-}
-
-// The server's own parameters come first, so that those of the request replace them.
-static bool read_recipe(const orr_request *request, orr_sim_desc *desc, orr_error *error) {
-    const msgpack_object *seed = orr_request_key(request, "seed");
-    const msgpack_object *given = orr_request_key(request, "params");
-    if (seed && !orr_as_unsigned(seed, &desc->world.seed)) {
-        return ORR_FAIL(error, ORR_BAD_ARGS, "\"seed\" must be a whole number, not %s",
-                        orr_describe_object(seed).text);
-    }
-    uint32_t count = orr_key_count(given);
-    if ((given && !orr_is(given, MSGPACK_OBJECT_MAP)) || count > ORR_MAX_PARAMS) {
-        return ORR_FAIL(error, ORR_BAD_ARGS, "\"params\" must be a map of at most %d parameters",
-                        ORR_MAX_PARAMS);
-    }
-    msgpack_zone *zone = request->body.zone;
-    orr_param *params = orr_zone_allocate(zone, (desc->param_count + count) * sizeof *params);
-    for (size_t i = 0; params && i < desc->param_count; i++) {
-        params[i] = desc->params[i];
-    }
-    for (uint32_t i = 0; params && given && i < count; i++) {
-        const msgpack_object_kv *entry = &given->via.map.ptr[i];
-        orr_param param = {param_text(zone, &entry->key), param_text(zone, &entry->val)};
-        params[desc->param_count++] = param;
-        params = param.name && param.value ? params : NULL;
-    }
-    desc->params = params;
-    return params || ORR_FAIL_MEMORY(error);
-}
-
 // Declares the game once, to refuse wrong parameters here. Meanwhile the lock is let go, since
 // every arriving client needs it.
 static bool try_recipe(daemon__state *daemon, orr_sim_desc desc, orr_error *error) {
@@ -186,7 +144,7 @@ static bool try_recipe(daemon__state *daemon, orr_sim_desc desc, orr_error *erro
 static bool create(daemon__state *daemon, orr_string name, const orr_request *request,
                    orr_error *error) {
     orr_sim_desc desc = daemon->desc->new_worlds;
-    if (!read_recipe(request, &desc, error) || !try_recipe(daemon, desc, error)) {
+    if (!orr_read_recipe(request, &desc, error) || !try_recipe(daemon, desc, error)) {
         return false;
     }
     if (find(daemon, name) || is_stored(daemon, name)) {

@@ -50,29 +50,19 @@ static bool move_held(reload *job, daemon__world *world, orr_sim *next, bool for
     return world->stopping || (copied && !for_real);
 }
 
-static bool hold(daemon__world *world, orr_error *error) {
-    return daemon__hold_world(world) || ORR_FAIL(error, ORR_REJECTED, "it is stuck in a tick");
-}
-
-// The game is declared while the world ticks on. Once that has started, only this thread replaces
-// its sim, so the recipe stays good.
+// The world is held while its game is declared, since a reset could change its recipe meanwhile.
 static bool declare_and_move(reload *job, daemon__world *world, bool for_real, orr_error *error) {
-    if (!hold(world, error)) {
-        return false;
+    if (!daemon__hold_world(world)) {
+        return ORR_FAIL(error, ORR_REJECTED, "it is stuck in a tick");
     }
     orr_sim_desc recipe = orr_sim_recipe(orr_live_sim(daemon__live_of(world)));
-    daemon__let_world_go(world);
-    if (recipe.game == job->game) {
-        return true;
+    bool moved = recipe.game == job->game;
+    if (!moved) {
+        recipe.game = job->game;
+        recipe.world.context = &world->mistakes;
+        orr_sim *next = orr_create_sim(&recipe, error);
+        moved = next && move_held(job, world, next, for_real, error);
     }
-    recipe.game = job->game;
-    recipe.world.context = &world->mistakes;
-    orr_sim *next = orr_create_sim(&recipe, error);
-    if (!next || !hold(world, error)) {
-        orr_destroy_sim(next);
-        return false;
-    }
-    bool moved = move_held(job, world, next, for_real, error);
     daemon__let_world_go(world);
     return moved;
 }

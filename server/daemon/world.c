@@ -304,6 +304,7 @@ static bool create_host(daemon__world *world, const orr_sim_desc *sim_desc, orr_
         .speed = desc->speed,
         .loop = desc->loop,
         .paused = desc->paused,
+        .lockstep = desc->lockstep,
         .limits = desc->limits,
         .deliver = daemon__pack_delivery,
         .control = control,

@@ -117,6 +117,14 @@ static bool reload(const control *call) {
     return true;
 }
 
+static bool reset(const control *call) {
+    if (!needs_live(call) || !host__prepare_reset(call->host, call->request, call->error)) {
+        return false;
+    }
+    begin_task(call, (host__task){RESETTING});
+    return true;
+}
+
 static bool hash(const control *call) {
     if (!needs_live(call)) {
         return false;
@@ -156,7 +164,7 @@ static const struct {
     {"save", save},           {"hash", hash, true},
     {"status", status, true}, {"worlds", pass_on, true},
     {"stats", stats, true},   {"create", pass_on},
-    {"close", pass_on},       {"reload", reload},
+    {"close", pass_on},       {"reload", reload}, {"reset", reset},
 };
 
 bool host__is_read(const orr_request *request) {
@@ -195,12 +203,16 @@ static void finish_task(orr_host *host, host__session *session, uint64_t tick,
 }
 
 // Steps are also over when someone pauses or resumes, or a replay ends.
-void host__finish_steps(orr_host *host) {
+void host__finish_tasks(orr_host *host) {
     for (host__session *session = TAILQ_FIRST(&host->busy), *next; session; session = next) {
         next = TAILQ_NEXT(session, busy_link);
         if (session->task.kind == STEPPING &&
             (host->ticks_run >= session->task.until || host->step_until == 0)) {
             finish_task(host, session, host__tick(host), NULL, NULL);
+        } else if (session->task.kind == RESETTING) {
+            orr_error error;
+            bool done = host__reset(host, &error);
+            finish_task(host, session, host__tick(host), NULL, done ? NULL : &error);
         }
     }
 }

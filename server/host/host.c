@@ -68,6 +68,7 @@ void orr_destroy_host(orr_host *host) {
     host__clear_cache(host->snapshots);
     orr_map_free(NULL, &host->sessions_by_secret);
     orr_map_free(NULL, &host->sessions_by_client);
+    orr_destroy_sim(host->next_sim);
     host__free_journal(&host->journal);
     host__free_interest(&host->interest);
     orr_destroy_encoder(host->encoder);
@@ -83,15 +84,23 @@ uint64_t host__tick(const orr_host *host) {
                            : orr_playback_tick(host->desc.playback);
 }
 
+bool host__is_resting(const orr_host *host) {
+    return host->paused || host->desc.lockstep;
+}
+
 static bool is_send_due(const orr_host *host) {
     double share = host->desc.limits.send_rate_hz / host->rate_hz;
     double tick = (double)host__tick(host);
-    return share <= 0 || share >= 1 || host->paused ||
+    return share <= 0 || share >= 1 || host__is_resting(host) ||
            floor(tick * share) > floor((tick - 1) * share);
 }
 
 static void tick_live(orr_host *host) {
     host__begin_timing(host);
+    if (host->desc.lockstep) {
+        host__sort_queue(host);
+    }
+    host->just_reset = false;
     orr_live_begin_tick(host->desc.live);
     host->unpublished = true;
     host__tell_presence(host, true);
@@ -145,14 +154,23 @@ static bool is_stepping(const orr_host *host) {
     return host->ticks_run < host->step_until;
 }
 
+static bool is_hurried(const orr_host *host) {
+    return (is_stepping(host) && may_hurry(host)) ||
+           (host->desc.lockstep && !host->paused && host__all_are_ready(host));
+}
+
+static bool is_paced(const orr_host *host) {
+    return !host__is_resting(host) || is_stepping(host);
+}
+
 static void tick_if_due(orr_host *host) {
-    bool hurried = is_stepping(host) && may_hurry(host);
+    bool hurried = is_hurried(host);
     if (hurried || !host->started) {
         host__restart_pacer(&host->pacer, host->now_ns);
         host->started = true;
     }
     if (hurried ||
-        ((!host->paused || is_stepping(host)) && host__take_tick(&host->pacer, host->now_ns))) {
+        (is_paced(host) && host__take_tick(&host->pacer, host->now_ns))) {
         host->ticks_run++;
         (host->desc.live ? tick_live : tick_playback)(host);
     }
@@ -172,20 +190,20 @@ static void send_snapshots(orr_host *host) {
 // Whatever does not wait for a tick. A query behind a paused edit takes a second round.
 static void serve_between_ticks(orr_host *host) {
     do {
-        if (host->paused && host->unpublished) {
+        if (host__is_resting(host) && host->unpublished) {
             host__publish(host);
         }
         send_snapshots(host);
-        host__finish_steps(host);
+        host__finish_tasks(host);
     } while (host__carry_out_queue(host, false));
 }
 
 static uint64_t next_due_ns(const orr_host *host, uint64_t expiry_ns) {
-    if (!TAILQ_EMPTY(&host->streams) || (is_stepping(host) && may_hurry(host))) {
+    if (!TAILQ_EMPTY(&host->streams) || is_hurried(host)) {
         return host->now_ns;
     }
     uint64_t due_ns = expiry_ns;
-    if (!host->paused || is_stepping(host)) {
+    if (is_paced(host)) {
         due_ns = ORR_MIN(due_ns, host__next_due_ns(&host->pacer));
     }
     if (host->peer_count > 0) {
@@ -204,6 +222,9 @@ uint64_t orr_run_host(orr_host *host, uint64_t now_ns) {
     uint64_t expiry_ns = ORR_NEVER;
     if (!host->stop_reason) {
         expiry_ns = host__expire_sessions(host);
+        if (host->desc.lockstep) {
+            serve_between_ticks(host); // or a query could hold a command back from its tick
+        }
         tick_if_due(host);
     }
     if (!host->stop_reason) {
@@ -219,13 +240,7 @@ uint64_t orr_run_host(orr_host *host, uint64_t now_ns) {
     return host->stop_reason ? ORR_NEVER : next_due_ns(host, expiry_ns);
 }
 
-bool orr_replace_hosted_sim(orr_host *host, orr_sim *next, orr_error *error) {
-    if (host->unpublished) {
-        host__publish(host); // the old code's last events go under the old schema
-    }
-    if (!orr_replace_sim(host->desc.live, next, error)) {
-        return false;
-    }
+void host__show_new_sim(orr_host *host) {
     orr_peer *peer;
     TAILQ_FOREACH(peer, &host->peers, link) {
         host__clear_outlook(&peer->outlook);
@@ -235,6 +250,16 @@ bool orr_replace_hosted_sim(orr_host *host, orr_sim *next, orr_error *error) {
     host->sent_reset = UINT64_MAX; // no replica has that, so everyone gets a snapshot
     host->unpublished = true;
     host__publish(host);
+}
+
+bool orr_replace_hosted_sim(orr_host *host, orr_sim *next, orr_error *error) {
+    if (host->unpublished) {
+        host__publish(host); // the old code's last events go under the old schema
+    }
+    if (!orr_replace_sim(host->desc.live, next, error)) {
+        return false;
+    }
+    host__show_new_sim(host);
     return true;
 }
 

@@ -4,15 +4,9 @@
 
 #include <stdlib.h>
 
-// A session as the notes so far leave it.
-typedef struct {
-    host__session *session; // NULL once it has ended
-    orr_request *hello;     // NULL once it has joined
-} survivor;
-
 typedef struct {
     orr_host *host;
-    ORR_ARRAY_OF(survivor) survivors;
+    ORR_ARRAY_OF(host__session *) sessions; // NULL where one has ended
     orr_map places; // a session's number -> its place + 1
 } recovery;
 
@@ -31,18 +25,19 @@ static bool read_begin(recovery *job, uint64_t number, const msgpack_object *not
                        orr_error *error) {
     orr_buffer secret_hash = bytes_at(note, 2);
     orr_buffer identity = bytes_at(note, 4);
-    orr_buffer hello = bytes_at(note, 5);
+    orr_buffer args = bytes_at(note, 5);
     uint64_t client;
     if (!number || secret_hash.size != ORR_IDENTITY_BYTES ||
         !orr_as_unsigned(orr_get_item(note, 3), &client) || client > UINT32_MAX) {
         return fail_note(error);
     }
     host__session *session = calloc(1, sizeof *session);
-    if (!session || !ORR_PUSH(NULL, &job->survivors, (survivor){session})) {
+    if (!session || !ORR_PUSH(NULL, &job->sessions, session)) {
         free(session);
         return ORR_FAIL_MEMORY(error);
     }
     session->role = client ? PLAYER : ADMIN;
+    session->joined = !client;
     session->client = (uint32_t)client;
     session->identified = identity.size == ORR_IDENTITY_BYTES;
     memcpy(session->secret_hash, secret_hash.data, ORR_IDENTITY_BYTES);
@@ -50,11 +45,10 @@ static bool read_begin(recovery *job, uint64_t number, const msgpack_object *not
         memcpy(session->identity, identity.data, ORR_IDENTITY_BYTES);
     }
     job->host->last_client = ORR_MAX(job->host->last_client, session->client);
-    survivor *made = &job->survivors.items[job->survivors.count - 1];
-    made->hello = hello.size ? orr_read_request(hello.data, hello.size, error) : NULL;
-    return (made->hello || !hello.size) &&
-           (orr_map_put(NULL, &job->places, number, job->survivors.count) ||
-            ORR_FAIL_MEMORY(error));
+    session->args = args.size ? orr_share(&args) : NULL;
+    return ((session->args || !args.size) &&
+            orr_map_put(NULL, &job->places, number, job->sessions.count)) ||
+           ORR_FAIL_MEMORY(error);
 }
 
 static bool read_ack(host__session *session, const msgpack_object *note, orr_error *error) {
@@ -68,12 +62,6 @@ static bool read_ack(host__session *session, const msgpack_object *note, orr_err
     host__keep_ack(session, seq, frame);
     orr_shared_release(frame);
     return frame || !bytes.size || ORR_FAIL_MEMORY(error);
-}
-
-static void forget(survivor *ended) {
-    host__destroy_session(ended->session);
-    orr_destroy_request(ended->hello);
-    *ended = (survivor){0};
 }
 
 static bool read_note(void *context, const msgpack_object *note, orr_error *error) {
@@ -91,33 +79,34 @@ static bool read_note(void *context, const msgpack_object *note, orr_error *erro
         return read_begin(job, number, note, error);
     }
     uint64_t place = number ? orr_map_get(&job->places, number) : 0;
-    survivor *known = place ? &job->survivors.items[place - 1] : NULL;
-    if (!known || !known->session) {
+    host__session *session = place ? job->sessions.items[place - 1] : NULL;
+    if (!session) {
         return fail_note(error);
     }
-    if (orr_is_text(kind, "joined")) {
-        orr_destroy_request(known->hello);
-        known->hello = NULL;
-    } else if (orr_is_text(kind, "end")) {
-        forget(known);
+    if (orr_is_text(kind, "end")) {
+        host__destroy_session(session);
+        job->sessions.items[place - 1] = NULL;
+        return true;
     }
-    return !orr_is_text(kind, "ack") || read_ack(known->session, note, error);
+    session->joined |= orr_is_text(kind, "joined");
+    return !orr_is_text(kind, "ack") || read_ack(session, note, error);
 }
 
-// A changed game may have let go of a player whom the old one kept.
-static bool revive(orr_host *host, survivor *found) {
-    host__session *session = found->session;
-    bool seated = session->role == PLAYER && !found->hello;
+// Takes the session if it can go on: a changed game may have let go of a player whom the old one
+// kept. False when out of memory.
+static bool revive(orr_host *host, host__session **found) {
+    host__session *session = *found;
+    bool seated = session->role == PLAYER && session->joined;
     if (seated && !orr_is_present(orr_live_sim(host->desc.live), session->client)) {
         return true;
     }
     if ((seated && !orr_keep_seated(host->desc.live, session->client)) ||
-        !host__add_session(host, session, found->hello)) {
+        !host__add_session(host, session)) {
         return false;
     }
     host__start_grace(host, session);
     session->expires_ns = ORR_NEVER; // until the host's first run
-    *found = (survivor){0};
+    *found = NULL;
     return true;
 }
 
@@ -125,12 +114,12 @@ bool orr_recover_sessions(orr_host *host, const orr_archive *segment, orr_list c
                           orr_error *error) {
     recovery job = {host};
     bool recovered = orr_each_note(segment, read_note, &job, error);
-    for (size_t i = 0; i < job.survivors.count; i++) {
-        survivor *found = &job.survivors.items[i];
-        recovered = recovered && (!found->session || revive(host, found) || ORR_FAIL_MEMORY(error));
-        forget(found);
+    for (size_t i = 0; i < job.sessions.count; i++) {
+        host__session **found = &job.sessions.items[i];
+        recovered = recovered && (!*found || revive(host, found) || ORR_FAIL_MEMORY(error));
+        host__destroy_session(*found);
     }
-    ORR_FREE_ARRAY(NULL, &job.survivors);
+    ORR_FREE_ARRAY(NULL, &job.sessions);
     orr_map_free(NULL, &job.places);
     return recovered && (host__keep_culprits(host, culprits) || ORR_FAIL_MEMORY(error));
 }

@@ -4,18 +4,30 @@
 
 #include <inttypes.h>
 
+static bool is_ready_mark(const host__entry *entry) {
+    return entry->request && entry->request->type == ORR_READY;
+}
+
 bool host__enqueue(orr_host *host, host__entry entry) {
     bool queued = ORR_PUSH(NULL, &host->queue, entry);
     entry.session->entry_count += queued;
+    entry.session->ready_count += queued && is_ready_mark(&entry);
     return queued;
+}
+
+static void count_as_answered(orr_peer *peer, const orr_request *request) {
+    peer->delivery.answered_count++;
+    peer->delivery.answered_bytes += request->size;
 }
 
 void orr_host_request(orr_host *host, orr_peer *peer, orr_request *request) {
     if (request->type == ORR_PING) {
         orr_write_pong(&host->out, request, host__tick(host));
         host__send_out(host, peer);
-        peer->delivery.answered_count++;
-        peer->delivery.answered_bytes += request->size;
+        count_as_answered(peer, request);
+    } else if (request->type == ORR_READY &&
+               !(peer->session && host__take_ready(host, peer->session, request))) {
+        count_as_answered(peer, request);
     } else if (peer->session && !peer->session->leaving) {
         if (host__enqueue(host, (host__entry){REQUEST, peer->session, request})) {
             if (request->type == ORR_BYE) {
@@ -29,6 +41,7 @@ void orr_host_request(orr_host *host, orr_peer *peer, orr_request *request) {
 }
 
 static void discard(host__entry *entry) {
+    entry->session->ready_count -= is_ready_mark(entry);
     orr_destroy_request(entry->request);
     entry->session->entry_count--;
 }
@@ -107,7 +120,7 @@ static bool is_ready(orr_host *host, const host__session *session, const orr_req
     case ORR_CMD:
         return in_tick;
     case ORR_EDIT:
-        return in_tick || host->paused;
+        return in_tick || host__is_resting(host);
     case ORR_QUERY:
         return !session->peer || (!in_tick && may_query(host, session->peer));
     default:
@@ -173,15 +186,18 @@ static void answer_again(orr_host *host, host__session *session, uint64_t seq) {
     host__send_answer(host, session, (host__answer){seq, host__tick(host), &error, false, true});
 }
 
-static bool try_request(orr_host *host, host__session *session, const orr_request *request,
-                        bool in_tick) {
+static bool try_request(orr_host *host, const host__entry *entry, bool in_tick) {
+    host__session *session = entry->session;
+    const orr_request *request = entry->request;
     bool read = host__is_read(request);
     orr_error error;
     if (request->seq <= session->last_seq && !read) {
         answer_again(host, session, request->seq);
         return true;
     }
-    bool allowed = is_allowed(host, session, request, &error);
+    bool allowed = is_allowed(host, session, request, &error) &&
+                   (!entry->outdated || request->type != ORR_CMD ||
+                    ORR_FAIL(&error, ORR_REJECTED, "the world was reset before this could run"));
     if (allowed && !is_ready(host, session, request, in_tick)) {
         return false;
     }
@@ -194,11 +210,16 @@ static bool try_request(orr_host *host, host__session *session, const orr_reques
     return true;
 }
 
-static void join(orr_host *host, host__session *session, const orr_request *hello) {
-    orr_input input = {ORR_INPUT_JOIN, session->client, orr_request_key(hello, "args"), NULL,
+static void join(orr_host *host, host__session *session) {
+    const orr_shared *packed = session->args;
+    orr_unpacked args = {0};
+    orr_input input = {ORR_INPUT_JOIN, session->client, packed ? &args.root : NULL, NULL,
                        session->identified ? session->identity : NULL};
     orr_error error;
-    session->joined = apply(host, session, 0, &input, &error);
+    session->joined =
+        (!packed || orr_unpack(packed->data, packed->size, ORR_MAX_CLIENT_VALUES, &args, &error)) &&
+        apply(host, session, 0, &input, &error);
+    orr_free_unpacked(&args);
     if (session->joined) {
         host__note_joined(host, session);
     }
@@ -227,6 +248,14 @@ static bool try_leave(orr_host *host, host__session *session, bool in_tick) {
     return true;
 }
 
+// It ends its player's part of a tick.
+static bool try_ready_mark(const orr_host *host, const host__entry *entry, bool in_tick) {
+    if (in_tick && !entry->outdated) {
+        entry->session->blocked_pass = host->pass;
+    }
+    return in_tick || entry->outdated;
+}
+
 static bool try_entry(orr_host *host, const host__entry *entry, bool in_tick) {
     host__session *session = entry->session;
     if (session->ended) {
@@ -239,14 +268,14 @@ static bool try_entry(orr_host *host, const host__entry *entry, bool in_tick) {
         // A remembered player's older session leaves first.
         bool ready = in_tick && !orr_is_present(orr_live_sim(host->desc.live), session->client);
         if (ready) {
-            join(host, session, entry->request);
+            join(host, session);
         }
         return ready;
     }
     if (entry->kind == LEAVE || entry->request->type == ORR_BYE) {
         return try_leave(host, session, in_tick);
     }
-    if (!try_request(host, session, entry->request, in_tick)) {
+    if (!(is_ready_mark(entry) ? try_ready_mark(host, entry, in_tick) : try_request(host, entry, in_tick))) {
         return false;
     }
     if (session->peer) {

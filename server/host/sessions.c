@@ -1,5 +1,7 @@
 #include "state.h"
 
+#include <protocol/pack.h>
+
 #include <stdlib.h>
 
 static uint64_t secret_key(const uint8_t *hash) {
@@ -86,6 +88,7 @@ void host__destroy_session(host__session *session) {
         orr_shared_release(session->acks.items[i].frame);
     }
     ORR_FREE_ARRAY(NULL, &session->acks);
+    orr_shared_release(session->args);
     free(session);
 }
 
@@ -168,27 +171,37 @@ static uint32_t choose_client(orr_host *host, const orr_arrival *arrival, orr_er
     return client ? client : ++host->last_client;
 }
 
-bool host__add_session(orr_host *host, host__session *session, orr_request *hello) {
+bool host__add_session(orr_host *host, host__session *session) {
     orr_map *by_secret = &host->sessions_by_secret;
     orr_map *by_client = &host->sessions_by_client;
     if (!orr_map_reserve(NULL, by_secret, by_secret->count + 1) ||
         !orr_map_reserve(NULL, by_client, by_client->count + 1) ||
-        (hello && !host__enqueue(host, (host__entry){JOIN, session, hello}))) {
+        (!session->joined && !host__enqueue(host, (host__entry){JOIN, session}))) {
         return false;
     }
     session->number = ++host->last_session;
-    session->joined = !hello;
     orr_map_put(NULL, by_secret, secret_key(session->secret_hash), (uintptr_t)session);
     if (session->role == PLAYER) {
         orr_map_put(NULL, by_client, session->client, (uintptr_t)session);
     }
     host->player_count += session->role != ADMIN;
     TAILQ_INSERT_TAIL(&host->sessions, session, link);
-    host__note_begin(host, session, hello);
+    host__note_begin(host, session);
     return true;
 }
 
-// Takes over the `hello` of a player, whose join needs it.
+// A game that declares no arguments has no use for what a client passes.
+static bool keep_args(orr_host *host, host__session *session, const orr_request *hello) {
+    const msgpack_object *args = orr_request_key(hello, "args");
+    if (session->role != PLAYER || !args ||
+        orr_join_type(orr_live_sim(host->desc.live))->field_count == 0) {
+        return true;
+    }
+    orr_pack_object(&host->out, args);
+    session->args = host__share_out(host);
+    return session->args != NULL;
+}
+
 static host__session *begin(orr_host *host, const orr_peer *peer, const orr_arrival *arrival,
                             orr_error *error) {
     uint32_t client = peer->role == ADMIN ? 0 : choose_client(host, arrival, error);
@@ -198,13 +211,14 @@ static host__session *begin(orr_host *host, const orr_peer *peer, const orr_arri
     host__session *session = calloc(1, sizeof *session);
     if (session) {
         session->role = peer->role;
+        session->joined = peer->role != PLAYER;
         session->client = peer->role == PLAYER ? client : 0;
         session->identified = arrival->identified;
         memcpy(session->identity, arrival->identity, ORR_IDENTITY_BYTES);
         memcpy(session->secret_hash, arrival->secret_hash, ORR_IDENTITY_BYTES);
     }
-    if (!session || !host__add_session(host, session, session->client ? arrival->hello : NULL)) {
-        free(session);
+    if (!session || !keep_args(host, session, arrival->hello) || !host__add_session(host, session)) {
+        host__destroy_session(session);
         (void)ORR_FAIL_MEMORY(error);
         return NULL;
     }
@@ -217,9 +231,7 @@ bool host__seat_peer(orr_host *host, orr_peer *peer, const orr_arrival *arrival,
     } else {
         peer->session = (arrival->resuming ? resume : begin)(host, peer, arrival, error);
     }
-    if (!peer->session || arrival->resuming || peer->role != PLAYER) {
-        orr_destroy_request(arrival->hello);
-    }
+    orr_destroy_request(arrival->hello);
     if (peer->session) {
         peer->session->peer = peer;
     }

@@ -5,6 +5,8 @@
 //     requests.c   the queue of inputs and requests, and what may be carried out when
 //     presence.c   telling the game of drops and returns, and clients of kicks
 //     controls.c   an admin's controls
+//     reset.c      a new world in place of this one
+//     lockstep.c   ticking when the players are ready
 //     fanout.c     sending a frame to every peer
 //     snapshots.c  sending a whole state to those who need one
 //     peers.c      what waits to be delivered to each connection
@@ -40,6 +42,7 @@ typedef struct {
         STEPPING,
         SAVING,
         RELOADING,
+        RESETTING,
     } kind;
     uint64_t seq;
     uint64_t until; // a count of the ticks run, or of the saves or reloads finished
@@ -63,6 +66,7 @@ typedef struct host__session {
     bool identified;
     uint8_t identity[ORR_IDENTITY_BYTES];
     uint8_t secret_hash[ORR_IDENTITY_BYTES];
+    orr_shared *args; // of its join, as msgpack; NULL if it has none
 
     orr_peer *peer;
     uint64_t expires_ns; // while it is dropped, and else 0
@@ -72,6 +76,8 @@ typedef struct host__session {
     bool ended;     // it is freed once it has no entries
 
     uint32_t entry_count;
+    uint32_t ready_count; // of its entries
+    uint64_t ready_tick;  // that the last of those names
     uint64_t blocked_pass; // in this pass over the queue, one of its entries had to wait
     host__task task;
     uint64_t last_seq;
@@ -133,7 +139,9 @@ typedef struct {
         LEAVE,
     } kind;
     host__session *session;
-    orr_request *request; // a join's is its `hello`
+    orr_request *request;
+    uint32_t place; // while the queue is sorted
+    bool outdated;  // it was meant for the world before a reset
 } host__entry;
 
 // Shared messages, by whether they are for admins, by encoding, and by `more` or `lost`.
@@ -175,6 +183,8 @@ struct orr_host {
     uint64_t saves_finished;
     uint64_t reloads_begun;
     uint64_t reloads_finished;
+    orr_sim *next_sim; // of a reset, until the pass over the queue has ended
+    bool just_reset;   // and no tick has run since
 
     TAILQ_HEAD(, host__session) sessions;
     TAILQ_HEAD(, host__session) dropped; // in order of expiry
@@ -212,11 +222,12 @@ struct orr_host {
 };
 
 uint64_t host__tick(const orr_host *host);
+bool host__is_resting(const orr_host *host); // no tick is coming by itself
+void host__show_new_sim(orr_host *host);
 
 // sessions.c
 bool host__seat_peer(orr_host *host, orr_peer *peer, const orr_arrival *arrival, orr_error *error);
-// Takes over both, unless it is out of memory. `hello` is that of a player who has yet to join.
-bool host__add_session(orr_host *host, host__session *session, orr_request *hello);
+bool host__add_session(orr_host *host, host__session *session); // false when out of memory
 void host__start_grace(orr_host *host, host__session *session);
 void host__drop_peer_from_session(orr_host *host, orr_peer *peer);
 void host__begin_leaving(orr_host *host, host__session *session);
@@ -256,7 +267,16 @@ void host__close_kicked(orr_host *host);
 bool host__is_read(const orr_request *request);
 bool host__run_control(orr_host *host, host__session *session, const orr_request *request,
                        orr_error *error);
-void host__finish_steps(orr_host *host);
+void host__finish_tasks(orr_host *host); // the steps, and a reset
+
+// reset.c
+bool host__prepare_reset(orr_host *host, const orr_request *request, orr_error *error);
+bool host__reset(orr_host *host, orr_error *error);
+
+// lockstep.c
+bool host__take_ready(const orr_host *host, host__session *session, const orr_request *request);
+bool host__all_are_ready(const orr_host *host);
+void host__sort_queue(orr_host *host); // by client, and then as it was
 
 // fanout.c
 void host__publish(orr_host *host);
@@ -293,7 +313,7 @@ void host__commit(orr_host *host);
 void host__free_journal(host__journal *journal);
 
 // notes.c. An ack with no frame only raises the session's `seq`.
-void host__note_begin(orr_host *host, const host__session *session, const orr_request *hello);
+void host__note_begin(orr_host *host, const host__session *session);
 void host__note_joined(orr_host *host, const host__session *session);
 void host__note_ack(orr_host *host, const host__session *session, host__kept_ack ack);
 void host__note_end(orr_host *host, const host__session *session);

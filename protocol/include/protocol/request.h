@@ -22,6 +22,7 @@ typedef enum {
     ORR_CONTROL,
     ORR_PING,
     ORR_BYE,
+    ORR_READY,
 } orr_request_type;
 
 // One message from a client, which owns a copy of its bytes.

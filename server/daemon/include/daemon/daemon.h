@@ -29,6 +29,7 @@ typedef struct {
     bool create_on_join;
     uint32_t max_worlds;
 
+    uint32_t lockstep;
     bool watch; // reload when the game's files change
     bool lossy; // that and SIGHUP may lose data
     bool check_determinism;

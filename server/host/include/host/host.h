@@ -42,6 +42,7 @@ typedef struct {
     double speed; // of a playback; 1
     bool loop;
     bool paused;
+    uint32_t lockstep; // how many players a tick waits for; 0: it goes by the clock
     orr_host_limits limits;
 
     // Called during orr_run_host, and only then.

@@ -1,0 +1,8 @@
+// The `seed` and `params` of a control that makes a world.
+#pragma once
+
+#include <protocol/request.h>
+#include <sim/sim.h>
+
+// They replace those of `desc`, whose parameters then last as long as the request.
+bool orr_read_recipe(const orr_request *request, orr_sim_desc *desc, orr_error *error);
