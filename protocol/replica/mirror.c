@@ -21,8 +21,8 @@ struct orr_mirror {
     uint64_t reset_number;
     bool revealed;
 
-    orr_numbers tracks;                // by component
-    ORR_ARRAY_OF(orr_numbers) tables;  // the seat of each row
+    orr_numbers tracks;                 // by component
+    ORR_ARRAY_OF(orr_numbers) tables;   // the seat of each row
     ORR_ARRAY_OF(placement) placements; // by seat
     orr_numbers seats_by_index;
     orr_numbers displaced; // seats that lost a row in this capture
@@ -119,8 +119,8 @@ static void detach_lost(orr_mirror *mirror, uint32_t seat, uint32_t old_table) {
                orr_view_column(mirror->world, table, kept).component < component) {
             kept++;
         }
-        bool lost =
-            kept == kept_count || orr_view_column(mirror->world, table, kept).component != component;
+        bool lost = kept == kept_count ||
+                    orr_view_column(mirror->world, table, kept).component != component;
         orr_track *track = lost ? track_of(mirror, old_table, column) : NULL;
         if (track) {
             orr_detach(track, seat);

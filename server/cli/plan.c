@@ -77,7 +77,8 @@ static bool add_swept(sweep_plan *plan, orr_param given, orr_error *error) {
     for (char *rest = param->text; rest;) {
         const char *value = trim(strsep(&rest, ","));
         if (!value[0]) {
-            return ORR_FAIL(error, ORR_BAD_ARGS, "--sweep: \"%.80s\" has an empty value", given.name);
+            return ORR_FAIL(error, ORR_BAD_ARGS, "--sweep: \"%.80s\" has an empty value",
+                            given.name);
         }
         if (!ORR_PUSH(NULL, &param->values, value)) {
             return ORR_FAIL_MEMORY(error);
@@ -116,7 +117,8 @@ bool cli__make_plan(const settings *values, sweep_plan *plan, orr_error *error) 
         made = read_seeds(values->seeds, plan, error);
     } else if (made) {
         plan->seed_count = 1;
-        made = ORR_PUSH(NULL, &plan->seeds, (seed_range){values->seed, 1}) || ORR_FAIL_MEMORY(error);
+        made =
+            ORR_PUSH(NULL, &plan->seeds, (seed_range){values->seed, 1}) || ORR_FAIL_MEMORY(error);
     }
     plan->run_count = plan->seed_count;
     for (size_t i = 0; made && i < plan->params.count && plan->run_count <= MAX_RUNS; i++) {
@@ -145,7 +147,8 @@ void cli__plan_run(const sweep_plan *plan, uint64_t number, planned_run *run) {
     number /= plan->seed_count;
     for (size_t i = plan->params.count; i-- > 0;) {
         const swept_param *param = &plan->params.items[i];
-        run->params[i] = (orr_param){param->name, param->values.items[number % param->values.count]};
+        run->params[i] =
+            (orr_param){param->name, param->values.items[number % param->values.count]};
         number /= param->values.count;
     }
 }

@@ -66,7 +66,8 @@ static bool write_next_run(sweep *job, orr_file *file, orr_error *error) {
     pthread_mutex_unlock(&job->lock);
     trial_result *result = &place->result;
     *error = result->error;
-    bool written = !error->code && orr_write_file(file, result->rows.data, result->rows.size, error);
+    bool written =
+        !error->code && orr_write_file(file, result->rows.data, result->rows.size, error);
     job->row_count += result->row_count;
     job->finished_count += result->finished;
     orr_buffer_free(&result->rows);
@@ -90,7 +91,8 @@ static bool write_runs(sweep *job, orr_file *file, orr_error *error) {
             shown_ns = uv_hrtime();
             double each_s = (double)(shown_ns - start_ns) / 1e9 / (double)ORR_MAX(done, 1);
             fprintf(stderr, "\r%" PRIu64 " of %" PRIu64 " runs", done, total);
-            fprintf(stderr, done ? ", about %.0f s to go\033[K" : "\033[K", each_s * (double)(total - done));
+            fprintf(stderr, done ? ", about %.0f s to go\033[K" : "\033[K",
+                    each_s * (double)(total - done));
         }
         written = write_next_run(job, file, error);
     }
@@ -103,7 +105,10 @@ static bool run_on_threads(sweep *job, uint64_t thread_count, orr_file *file, or
     size_t started_count = 0;
     job->slot_count = thread_count * RESULTS_PER_THREAD;
     job->slots = calloc(job->slot_count, sizeof *job->slots);
-    while (job->slots && started_count < thread_count &&
+    if (!job->slots) {
+        return ORR_FAIL_MEMORY(error);
+    }
+    while (started_count < thread_count &&
            pthread_create(&threads[started_count], NULL, work, job) == 0) {
         started_count++;
     }
@@ -111,7 +116,7 @@ static bool run_on_threads(sweep *job, uint64_t thread_count, orr_file *file, or
     for (size_t i = 0; i < started_count; i++) {
         pthread_join(threads[i], NULL);
     }
-    for (size_t i = 0; job->slots && i < job->slot_count; i++) {
+    for (size_t i = 0; i < job->slot_count; i++) {
         orr_buffer_free(&job->slots[i].result.rows);
     }
     free(job->slots);
@@ -148,7 +153,8 @@ static bool check_usage(const settings *values, orr_error *error) {
 
 exit_code cli__run_sweep(const settings *values, orr_error *error) {
     sweep_plan plan = {0};
-    sweep job = {{.values = values, .plan = &plan}, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+    sweep job = {
+        {.values = values, .plan = &plan}, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
     orr_code *code = check_usage(values, error) && cli__make_plan(values, &plan, error)
                          ? cli__load_chosen_code(values, error)
                          : NULL;

@@ -3,8 +3,8 @@
 
 bool orr_flush_recording(orr_live *live, orr_file *file, orr_error *error) {
     orr_buffer bytes = orr_take_recorded(live);
-    bool written =
-        (!bytes.failed || ORR_FAIL_MEMORY(error)) && orr_write_file(file, bytes.data, bytes.size, error);
+    bool written = (!bytes.failed || ORR_FAIL_MEMORY(error)) &&
+                   orr_write_file(file, bytes.data, bytes.size, error);
     orr_buffer_free(&bytes);
     return written;
 }

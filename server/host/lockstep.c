@@ -1,6 +1,6 @@
-// In lockstep the players pace the world, and not the clock. A `ready` waits in the queue behind its
-// player's commands, and keeps those that follow it for the tick after. So what a tick applies does
-// not depend on when anything arrived.
+// In lockstep the players pace the world, and not the clock. A `ready` waits in the queue behind
+// its player's commands, and keeps those that follow it for the tick after. So what a tick applies
+// does not depend on when anything arrived.
 #include "state.h"
 
 #include <stdlib.h>

@@ -67,7 +67,8 @@ bool host__reset(orr_host *host, orr_error *error) {
     if (host->unpublished) {
         host__publish(host);
     }
-    if (!(ORR_RESERVE(NULL, &host->queue, old_count + host->player_count) || ORR_FAIL_MEMORY(error)) ||
+    if (!(ORR_RESERVE(NULL, &host->queue, old_count + host->player_count) ||
+          ORR_FAIL_MEMORY(error)) ||
         !orr_replace_sim(host->desc.live, next, error)) {
         orr_destroy_sim(next);
         return false;

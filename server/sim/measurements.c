@@ -7,9 +7,9 @@ orr_signal orr_define_measurements(orr_sim *sim, const orr_field_desc *fields,
     if (!sim__is_declaring(sim, "measurements")) {
         return 0;
     }
-    orr_signal signal = orr_define_signal(
-        sim->world,
-        &(orr_signal_desc){ORR_MEASUREMENT, fields, .defaults = defaults, .local = true});
+    orr_signal signal =
+        orr_define_signal(sim->world, &(orr_signal_desc){ORR_MEASUREMENT, fields,
+                                                         .defaults = defaults, .local = true});
     const orr_type *type = signal ? orr_describe(sim->world, signal)->type : NULL;
     for (uint32_t i = 0; type && i < type->field_count; i++) {
         const orr_field *field = &type->fields[i];

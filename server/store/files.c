@@ -82,7 +82,8 @@ bool orr_publish_file(orr_file *file, orr_error *error) {
         return true;
     }
     file->published = rename(file->temporary, file->path) == 0;
-    return file->published ? store__sync_folder(dirname(file->temporary), error) : store__fail(file->path, "write", error);
+    return file->published ? store__sync_folder(dirname(file->temporary), error)
+                           : store__fail(file->path, "write", error);
 }
 
 void orr_close_file(orr_file *file) {

@@ -291,8 +291,8 @@ bool orr_check_store(orr_store *store, orr_error *error) {
     if (failing) {
         *error = store->failure;
     } else if (slow) {
-        orr_set_error(error, ORR_IO_FAILED, "%.200s: the disk has kept a write waiting for a second",
-                      store->desc.path);
+        orr_set_error(error, ORR_IO_FAILED,
+                      "%.200s: the disk has kept a write waiting for a second", store->desc.path);
     }
     pthread_mutex_unlock(&store->lock);
     return !failing && !slow;

@@ -39,8 +39,9 @@ static void *work(void *context) {
         orr_write_job *job = &next->job;
         orr_error error;
         bool written =
-            job->file ? orr_write_file(job->file, job->bytes.data, job->bytes.size, &error)
-                      : orr_replace_file(job->path, job->bytes.data, job->bytes.size, false, &error);
+            job->file
+                ? orr_write_file(job->file, job->bytes.data, job->bytes.size, &error)
+                : orr_replace_file(job->path, job->bytes.data, job->bytes.size, false, &error);
         writer->backlog_bytes -= job->bytes.size;
         orr_buffer_free(&job->bytes);
         job->done(job->context, written ? NULL : &error);
@@ -51,7 +52,8 @@ static void *work(void *context) {
 orr_writer *orr_start_writer(orr_error *error) {
     orr_writer *writer = malloc(sizeof *writer);
     if (writer) {
-        *writer = (orr_writer){.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+        *writer =
+            (orr_writer){.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
         STAILQ_INIT(&writer->jobs);
     }
     if (!writer || pthread_create(&writer->thread, NULL, work, writer) != 0) {

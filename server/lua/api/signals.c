@@ -91,8 +91,11 @@ static int declare_receiver(lua_State *lua) {
     return script__finish(lua);
 }
 
-const luaL_Reg script__signal_declarations[] = {
-    {"event", declare_event}, {"signal", declare_signal}, {"on", declare_receiver}, {"measurements", declare_measurements}, {0}};
+const luaL_Reg script__signal_declarations[] = {{"event", declare_event},
+                                                {"signal", declare_signal},
+                                                {"on", declare_receiver},
+                                                {"measurements", declare_measurements},
+                                                {0}};
 
 // From `index` on: the signal, its arguments, and who is to get it.
 static orr_event check_event(lua_State *lua, int index, script__scratch *scratch) {
@@ -167,6 +170,10 @@ static int ticks_left(lua_State *lua) {
     return 1;
 }
 
-const luaL_Reg script__signal_methods[] = {
-    {"emit", emit},     {"queue", queue},           {"after", after},
-    {"cancel", cancel}, {"ticks_left", ticks_left}, {"measure", measure}, {0}};
+const luaL_Reg script__signal_methods[] = {{"emit", emit},
+                                           {"queue", queue},
+                                           {"after", after},
+                                           {"cancel", cancel},
+                                           {"ticks_left", ticks_left},
+                                           {"measure", measure},
+                                           {0}};
