@@ -12,6 +12,9 @@ find_package(orrery REQUIRED)
 orrery_add_module(module game.c)
 set_target_properties(module PROPERTIES OUTPUT_NAME mygame)
 
+# The server looks for the game's page beside the module.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/public ${PROJECT_BINARY_DIR}/public SYMBOLIC)
+
 enable_testing()
 add_executable(test_game test_game.c game.c)
 target_link_libraries(test_game PRIVATE orrery::sim)

@@ -1,17 +1,24 @@
 // The primitives of `packed`, as docs/protocol.md names them.
 import { malformed, type OrreryError } from "../errors.js";
 
-export const BLOCK_NUMBERS = 256;
+const BLOCK_NUMBERS = 256;
 
 const MAX_QUICK_BITS = 25; // what one 32-bit load holds, wherever in its first byte they start
 const MAX_MEMBER = 2 ** 28 - 1;
+
+const ALL_PLACES = Uint8Array.from({ length: BLOCK_NUMBERS }, (_, place) => place);
+
+/** The numbers of a block that may not be 0, and where each stands in it. */
+export class Block {
+  readonly numbers = new Int32Array(BLOCK_NUMBERS);
+  readonly places = new Uint8Array(BLOCK_NUMBERS);
+}
 
 export class BitReader {
   readonly #bytes: Uint8Array;
   readonly #view: DataView;
   readonly #end: number;
-  readonly #marked = new Uint8Array(BLOCK_NUMBERS);
-  readonly #values = new Int32Array(BLOCK_NUMBERS);
+  readonly #block = new Block();
   #at = 0;
 
   /** The pieces come to less than 256 MiB. */
@@ -62,19 +69,19 @@ export class BitReader {
     while (zeros < 32 && !this.flag()) {
       zeros++;
     }
-    const count = 2 ** zeros + this.#bits(zeros) - 1;
+    const count = (zeros < 31 ? 1 << zeros : Infinity) + this.#bits(zeros) - 1;
     if (count > most) {
       throw this.fault(`a count of ${count} where ${most} is the most`);
     }
     return count;
   }
 
-  /** Lists in `#marked` the numbers that are not 0, and returns how many they are. */
-  #mask(count: number): number {
+  /** Lists the places of the numbers that are not 0, and returns how many they are. */
+  #mask(places: Uint8Array, count: number): number {
     let marked = 0;
     for (let first = 0; first < count; first += 24) {
       for (let bits = this.#bits(Math.min(24, count - first)); bits !== 0; bits &= bits - 1) {
-        this.#marked[marked++] = first + 31 - Math.clz32(bits & -bits);
+        places[marked++] = first + 31 - Math.clz32(bits & -bits);
       }
     }
     return marked;
@@ -100,32 +107,37 @@ export class BitReader {
       if (index >= count) {
         throw this.fault("a patch out of range");
       }
-      into[index] |= this.#bits(highBits) * 2 ** width;
+      const high = this.#bits(highBits);
+      into[index] |= width < 32 ? high << width : 0;
     }
   }
 
-  /** One block. If its numbers are all 0, this leaves `into` as it is and returns false. */
-  block(into: Int32Array, count: number): boolean {
+  /** Reads a block of `count` numbers, and returns how many of them it has listed. */
+  block({ numbers, places }: Block, count: number): number {
     if (count === 0 || !this.flag()) {
-      return false;
+      return 0;
     }
     if (!this.flag()) {
-      this.#patched(into, count);
-      return true;
+      places.set(ALL_PLACES);
+      this.#patched(numbers, count);
+      return count;
     }
-    const markedCount = this.#mask(count);
-    this.#patched(this.#values, markedCount);
-    into.fill(0, 0, count);
+    const markedCount = this.#mask(places, count);
+    this.#patched(numbers, markedCount);
     for (let i = 0; i < markedCount; i++) {
-      into[this.#marked[i]] = this.#values[i] + 1;
+      numbers[i]++;
     }
-    return true;
+    return markedCount;
   }
 
   numbers(count: number): Int32Array {
     const numbers = new Int32Array(count);
+    const block = this.#block;
     for (let first = 0; first < count; first += BLOCK_NUMBERS) {
-      this.block(numbers.subarray(first), Math.min(BLOCK_NUMBERS, count - first));
+      const listed = this.block(block, Math.min(BLOCK_NUMBERS, count - first));
+      for (let i = 0; i < listed; i++) {
+        numbers[first + block.places[i]] = block.numbers[i];
+      }
     }
     return numbers;
   }

@@ -1,6 +1,6 @@
 // The stream of `packed`, in the order in which docs/protocol.md gives it.
 import { unpack } from "../wire.js";
-import { type BitReader, toSigned } from "./bits.js";
+import { type BitReader, Block, toSigned } from "./bits.js";
 import { PAGE_SEATS } from "./codes.js";
 import { ENTITY_BYTES, type Resident, type Store } from "./store.js";
 import { CHANGED, GAINED, type Page, type Track } from "./track.js";
@@ -8,26 +8,33 @@ import { readComponent, readValue } from "./values.js";
 
 const ALL_SLOTS = Uint8Array.from({ length: PAGE_SEATS }, (_, slot) => slot);
 
-/** Adds each step to its code. */
-function move(track: Track, page: Page): void {
-  const { codes, steps, changes } = page;
+/** Adds each step of a lane to its code, and returns whether any was not 0. */
+function moveLane({ codes, steps, changes }: Page, start: number): boolean {
   let anyStep = 0;
-  track.layout.predicted.forEach((predicted, lane) => {
-    for (let slot = 0, at = lane * PAGE_SEATS; predicted && slot < PAGE_SEATS; slot++, at++) {
-      const step = steps[at];
-      if (step !== 0) {
-        codes[at] += step;
-        changes[slot] = CHANGED;
-        anyStep = 1;
-      }
+  for (let slot = 0; slot < PAGE_SEATS; slot++) {
+    const step = steps[start + slot];
+    if (step !== 0) {
+      codes[start + slot] += step;
+      changes[slot] = CHANGED;
+      anyStep |= step;
     }
-  });
-  page.moving = anyStep !== 0;
+  }
+  return anyStep !== 0;
+}
+
+function move(track: Track, page: Page): void {
+  const { predicted } = track.layout;
+  page.moving = false;
+  for (let lane = 0; lane < predicted.length; lane++) {
+    if (predicted[lane] && moveLane(page, lane * PAGE_SEATS)) {
+      page.moving = true;
+    }
+  }
   track.touch(page);
 }
 
 export class PackedReader {
-  readonly #residuals = new Int32Array(PAGE_SEATS);
+  readonly #residuals = new Block();
   readonly #keptSlots = new Uint8Array(PAGE_SEATS);
 
   constructor(
@@ -157,21 +164,21 @@ export class PackedReader {
   }
 
   #readResiduals(track: Track, page: Page): void {
+    const { predicted } = track.layout;
     const slots = this.#kept(page);
     const residuals = this.#residuals;
-    track.layout.predicted.forEach((predicted, lane) => {
-      if (!this.bits.block(residuals, slots.length)) {
-        return;
-      }
-      const target = predicted ? page.steps : page.codes;
-      for (let i = 0; i < slots.length; i++) {
-        if (residuals[i] !== 0) {
-          target[lane * PAGE_SEATS + slots[i]] += toSigned(residuals[i]);
-          page.changes[slots[i]] |= predicted ? 0 : CHANGED;
+    for (let lane = 0; lane < predicted.length; lane++) {
+      const count = this.bits.block(residuals, slots.length);
+      const target = predicted[lane] ? page.steps : page.codes;
+      for (let i = 0; i < count; i++) {
+        const slot = slots[residuals.places[i]];
+        target[lane * PAGE_SEATS + slot] += toSigned(residuals.numbers[i]);
+        if (!predicted[lane] && residuals.numbers[i] !== 0) {
+          page.changes[slot] = CHANGED;
         }
       }
-      page.moving ||= predicted;
-      track.touch(page);
-    });
+      page.moving ||= predicted[lane] && count > 0;
+    }
+    track.touch(page);
   }
 }

@@ -29,6 +29,11 @@ export class Camera {
     return (screenY - this.height / 2) / this.scale + this.y;
   }
 
+  shows(x: number, y: number): boolean {
+    const [across, down] = [this.screenX(x), this.screenY(y)];
+    return across >= 0 && across <= this.width && down >= 0 && down <= this.height;
+  }
+
   pan(pixelsX: number, pixelsY: number): void {
     this.x -= pixelsX / this.scale;
     this.y -= pixelsY / this.scale;

@@ -19,6 +19,7 @@ class MapView {
   #wantsFit = true;
   #isUntouched = true;
   #follows = false;
+  #wantsSelection = false;
 
   constructor(private readonly context: Context) {
     this.#scene = new Scene(context);
@@ -47,6 +48,7 @@ class MapView {
     let [filter, selected] = [context.filter, context.selected];
     context.onRefresh(() => {
       if (filter !== context.filter || selected !== context.selected) {
+        this.#wantsSelection = selected !== context.selected;
         [filter, selected] = [context.filter, context.selected];
         this.#redraw(true);
       }
@@ -91,10 +93,14 @@ class MapView {
     if (this.#wantsFit) {
       this.#wantsFit = !camera.fit(scene.xs, scene.ys);
     }
-    const followed = this.#follows && placeOf(this.context, this.context.selectedEntity);
-    if (followed && followed.every(Number.isFinite)) {
-      [camera.x, camera.y] = followed;
+    const place = placeOf(this.context, this.context.selectedEntity);
+    if (
+      place?.every(Number.isFinite) &&
+      (this.#follows || (this.#wantsSelection && !camera.shows(...place)))
+    ) {
+      [camera.x, camera.y] = place;
     }
+    this.#wantsSelection = false;
   }
 
   #draw(): void {

@@ -11,7 +11,7 @@ import type {
 } from "@orrery/client";
 
 import type { Context } from "../context.js";
-import { dim, find, link, make, patch, swatch } from "../dom.js";
+import { dim, find, link, make, patch, setText, swatch } from "../dom.js";
 import type { Monitor } from "../monitor.js";
 import { FieldRow } from "./fields.js";
 
@@ -33,10 +33,7 @@ class EntityView {
     const title = make("h3", { className: "grow" });
     const holders = make("div");
     this.#updates.push(() => {
-      patch(title, [
-        new Text(`${this.context.kinds.titleOf(entity) || "Entity"} `),
-        dim(`#${entity.id}`),
-      ]);
+      setText(title, this.context.kinds.titleOf(entity) || "Entity");
       patch(
         holders,
         types.flatMap((type) => (type.relation ? this.#holders(type.name) : [])),
@@ -48,7 +45,13 @@ class EntityView {
       "Destroy",
     );
     return [
-      make("div", { className: "row" }, title, editable && entity.id !== 1 && destroy),
+      make(
+        "div",
+        { className: "row" },
+        title,
+        dim(`#${entity.id}`),
+        editable && entity.id !== 1 && destroy,
+      ),
       ...types.filter(({ name }) => entity.has(name)).map((type) => this.#card(type)),
       holders,
       ...(editable ? [this.#adder(types)] : []),

@@ -5,6 +5,7 @@ import { make, setText } from "../dom.js";
 import { messageOf, parseValue, showValue } from "../format.js";
 
 const MAX_SHOWN_LENGTH = 4096; // of a string, bytes or list; a longer one cannot be edited here
+const EDIT_PLACE = /^ops\[0\] \(\w+\): (\w+\.\w+: )?/; // which goes without saying beside the field
 
 function hint({ type, limits: { min, max } = {} }: Field): string {
   return min === undefined && max === undefined ? type : `${min ?? ""} … ${max ?? ""}`;
@@ -77,7 +78,7 @@ export class FieldRow {
   settle(error?: unknown): void {
     this.#isEdited = error !== undefined && this.#input instanceof HTMLTextAreaElement;
     this.#input.ariaInvalid = String(error !== undefined);
-    setText(this.#error, error === undefined ? "" : messageOf(error));
+    setText(this.#error, error === undefined ? "" : messageOf(error).replace(EDIT_PLACE, ""));
   }
 
   release(): void {

@@ -5,7 +5,7 @@ import { showBytes, showNanoseconds } from "../format.js";
 import { HISTORY_LENGTH, type Monitor } from "../monitor.js";
 import { COLORS, GRID, PLAIN } from "../palette.js";
 
-const MIN_SHOWN_SAMPLES = 20;
+const MIN_SHOWN_SAMPLES = 10;
 const LABEL_WIDTH = 56;
 const BAR_WIDTH = 56;
 const AVERAGED_SAMPLES = 6;
