@@ -6,7 +6,10 @@
 FROM debian:bookworm-slim AS build
 WORKDIR /source
 COPY . .
-RUN ./dev build && strip build/bin/orrery build/bin/orreryctl
+# This installs Node too, for the inspector. A build that has gone on without it must not pass.
+RUN ./dev build \
+    && grep -q inspector.js build/bin/orrery \
+    && strip build/bin/orrery build/bin/orreryctl
 
 FROM debian:bookworm-slim
 RUN apt-get update \
