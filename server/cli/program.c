@@ -24,7 +24,7 @@ static const command commands[] = {
     {"run", "[GAME] --ticks N", RUN, cli__run_command,
      "run ticks with no network, and print the hash"},
     {"test", "GAME [FILE...]", TEST, cli__test_command, "run the tests of a Lua game"},
-    {"schema", "[GAME]", SCHEMA, cli__schema_command, "print a game's declarations as JSON"},
+    {"schema", "[GAME]", SCHEMA, cli__schema_command, "print a game's declarations"},
     {"replay", "FILE", REPLAY, cli__replay_command, "play a file to ordinary clients, read-only"},
     {"dump", "FILE", DUMP, cli__dump_command, "print a file's state as JSON Lines"},
     {"info", "FILE", INFO, cli__info_command, "describe a file"},

@@ -90,6 +90,8 @@ static const setting table[] = {
     {"check-determinism", NULL, SWITCH, AT(check_determinism), SIMS | VERIFY, NULL, 0, 0,
      "run each tick in a restored copy too, and name the system that differs"},
     {"lang", "lua|c", TEXT, AT(lang), NEW, "lua", 0, 0, "the game's language"},
+    {"format", "json|ts|c", TEXT, AT(schema_format), SCHEMA, "json", 0, 0,
+     "JSON, TypeScript types or a C header"},
     {"speed", "X", NUMBER, AT(speed), REPLAY, "1", 0.001, 10000, "how many times as fast"},
     {"loop", NULL, SWITCH, AT(loop), REPLAY, NULL, 0, 0, "start again after the last tick"},
     {"json", NULL, SWITCH, AT(json), INFO | DIFF | WHY, NULL, 0, 0, "print JSON, an object a line"},

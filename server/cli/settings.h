@@ -60,6 +60,7 @@ typedef struct {
     uint64_t max_stored_worlds;
     const char *game;
     const char *lang;
+    const char *schema_format;
     double speed;
     double grace_seconds;
     double stall_timeout_seconds;
