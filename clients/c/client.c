@@ -278,6 +278,7 @@ void orr_disconnect(orr_client *client) {
     orr_buffer_free(&client->hello_keys);
     orr_buffer_free(&client->session);
     orr_free_unpacked(&client->declarations);
+    msgpack_zone_free(client->event_zone);
     orr_destroy_decoder(client->decoder);
     orr_free_pending(&client->pending);
     orr_free_acks(&client->acks);

@@ -91,7 +91,8 @@ static uint64_t post_input(orr_client *client, const orr_buffer *args, orr_error
 
 uint64_t orr_client_send_input(orr_client *client, orr_payload input, orr_error *error) {
     orr_buffer args = {0};
-    uint64_t number = orr_pack_payload(&args, input, error) ? post_input(client, &args, error) : 0;
+    bool is_packed = orr_pack_arguments(&args, input, orr_client_input_type(client), error);
+    uint64_t number = is_packed ? post_input(client, &args, error) : 0;
     orr_buffer_free(&args);
     return number;
 }
@@ -102,8 +103,9 @@ bool orr_client_set_input(orr_client *client, orr_payload input, orr_error *erro
     orr_inputs *inputs = &client->inputs;
     orr_buffer args = {0};
     bool is_known = client->status.phase != ORR_CLIENT_CONNECTING;
-    if (orr_has_payload(input) && (!orr_pack_payload(&args, input, error) ||
-                                   (is_known && !check_input(client, &args, error)))) {
+    if (orr_has_payload(input) &&
+        (!orr_pack_arguments(&args, input, orr_client_input_type(client), error) ||
+         (is_known && !check_input(client, &args, error)))) {
         orr_buffer_free(&args);
         return false;
     }

@@ -1,6 +1,8 @@
 #include "messages.h"
 
 #include <client/clock.h>
+#include <client/schema.h>
+#include <protocol/fields.h>
 #include <protocol/pack.h>
 #include <support/errors.h>
 
@@ -39,10 +41,30 @@ static void on_state(void *context) {
 }
 
 static void on_event(void *context, orr_string name, const msgpack_object *args) {
-    const orr_client *client = context;
+    orr_client *client = context;
     char text[ORR_MAX_NAME_BYTES + 1];
     snprintf(text, sizeof text, "%.*s", (int)name.size, name.text ? name.text : "");
     client->desc.on_event(client->desc.context, text, args);
+    msgpack_zone_free(client->event_zone);
+    client->event_zone = NULL;
+}
+
+bool orr_client_read_event(orr_client *client, const char *name, const msgpack_object *args,
+                           void *value, size_t size) {
+    const orr_schema *schema = orr_client_schema(client);
+    const orr_type *type = schema ? orr_type_named(&schema->events, name) : NULL;
+    if (!client->event_zone) {
+        client->event_zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
+    }
+    if (!type || size != type->size || !client->event_zone) {
+        return false;
+    }
+    orr_value_reader reader = {client->event_zone, .any_float = true};
+    const void *read = orr_read_fields(&reader, type, args, NULL, &(orr_error){0});
+    if (read) {
+        memcpy(value, read, size);
+    }
+    return read != NULL;
 }
 
 orr_decoder *orr_create_client_decoder(orr_client *client) {

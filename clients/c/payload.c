@@ -1,9 +1,11 @@
 #include "payload.h"
 
+#include <protocol/fields.h>
 #include <protocol/json.h>
 #include <protocol/pack.h>
 #include <protocol/unpack.h>
 #include <support/errors.h>
+#include <support/values.h>
 
 bool orr_pack_payload(orr_buffer *out, orr_payload payload, orr_error *error) {
     size_t start = out->size;
@@ -13,6 +15,10 @@ bool orr_pack_payload(orr_buffer *out, orr_payload payload, orr_error *error) {
         }
     } else if (payload.msgpack) {
         orr_buffer_append(out, payload.msgpack, payload.msgpack_size);
+    } else if (payload.value) {
+        return ORR_FAIL(error, ORR_BAD_ARGS,
+                        "a struct is only for a command or an input that the game has declared, "
+                        "once connected");
     } else {
         orr_pack_map(out, 0);
     }
@@ -26,6 +32,24 @@ bool orr_pack_payload(orr_buffer *out, orr_payload payload, orr_error *error) {
         return false;
     }
     return true;
+}
+
+bool orr_pack_arguments(orr_buffer *out, orr_payload payload, const orr_type *type,
+                        orr_error *error) {
+    if (!type || !payload.value) {
+        return orr_pack_payload(out, payload, error);
+    }
+    if (payload.value_size != type->size) {
+        return ORR_FAIL(
+            error, ORR_BAD_ARGS,
+            "the struct has %zu bytes, but the fields of \"%s\" take %u: has the game changed?",
+            payload.value_size, type->name, type->size);
+    }
+    if (!orr_check_value(type, payload.value, ORR_ALL_FIELDS, error)) {
+        return false;
+    }
+    orr_pack_fields(out, type, payload.value, 0);
+    return !out->failed || ORR_FAIL_MEMORY(error);
 }
 
 char *orr_json_text(const msgpack_object *value) {

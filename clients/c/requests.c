@@ -1,6 +1,7 @@
 #include "payload.h"
 #include "state.h"
 
+#include <client/schema.h>
 #include <protocol/pack.h>
 #include <support/errors.h>
 
@@ -31,9 +32,9 @@ static uint64_t submit(orr_client *client, orr_buffer *message, orr_error *error
 
 // Ends the message with `key: payload`.
 static uint64_t submit_with(orr_client *client, orr_buffer *message, const char *key,
-                            orr_payload payload, orr_error *error) {
+                            orr_payload payload, const orr_type *type, orr_error *error) {
     orr_pack_text(message, key);
-    if (!orr_pack_payload(message, payload, error)) {
+    if (!orr_pack_arguments(message, payload, type, error)) {
         orr_buffer_free(message);
         return 0;
     }
@@ -47,7 +48,9 @@ uint64_t orr_client_send(orr_client *client, const char *command, orr_payload ar
         orr_put_double(&message, "seen", orr_seen_tick(client));
     }
     orr_put_text(&message, "name", command);
-    return submit_with(client, &message, "args", args, error);
+    const orr_schema *schema = orr_client_schema(client);
+    const orr_type *type = schema && args.value ? orr_type_named(&schema->commands, command) : NULL;
+    return submit_with(client, &message, "args", args, type, error);
 }
 
 uint64_t orr_client_query(orr_client *client, const char *query, orr_error *error) {
@@ -58,7 +61,7 @@ uint64_t orr_client_query(orr_client *client, const char *query, orr_error *erro
 
 uint64_t orr_client_edit(orr_client *client, orr_payload operations, orr_error *error) {
     orr_buffer message = begin_request(client, "edit", 1);
-    return submit_with(client, &message, "ops", operations, error);
+    return submit_with(client, &message, "ops", operations, NULL, error);
 }
 
 static uint64_t submit_control(orr_client *client, const char *action,

@@ -34,6 +34,7 @@ struct orr_client {
 
     orr_decoder *decoder;
     orr_unpacked declarations; // of the decoder's schema, into which it points
+    msgpack_zone *event_zone;  // what orr_client_read_event gave during this callback
     orr_pending pending;
     orr_acks acks;
     uint64_t awaited_seq; // its ack is kept even if there is a callback

@@ -112,6 +112,16 @@ static double *add_sample(orr_trail *trail, size_t stride, double tick) {
     return sample;
 }
 
+// An entity that did not change in the states before this one stood still until the last of them.
+static void note_standstill(orr_trail *trail, size_t stride, uint64_t until_tick, uint64_t tick) {
+    size_t count = trail->samples.count;
+    if (count > 0 && until_tick < tick &&
+        trail->samples.items[count - stride] < (double)until_tick) {
+        double *still = add_sample(trail, stride, (double)until_tick);
+        memcpy(still + 1, still + 1 - stride, (stride - 1) * sizeof *still);
+    }
+}
+
 bool orr_extend_trail(orr_trails *trails, orr_replica *replica, orr_entity entity,
                       uint64_t previous_tick, double oldest_tick) {
     orr_trail *trail = find_trail(trails, entity);
@@ -126,12 +136,7 @@ bool orr_extend_trail(orr_trails *trails, orr_replica *replica, orr_entity entit
     }
     uint64_t tick = orr_replica_tick(replica);
     trim(trail, stride, oldest_tick, (double)tick);
-    size_t count = trail->samples.count;
-    const double *last = count ? trail->samples.items + count - stride : NULL;
-    if (last && last[0] < (double)previous_tick && previous_tick < tick) {
-        double *still = add_sample(trail, stride, (double)previous_tick); // it stood until then
-        memcpy(still + 1, last + 1, trails->floats.count * sizeof *still);
-    }
+    note_standstill(trail, stride, previous_tick, tick);
     double *sample = add_sample(trail, stride, (double)tick);
     for (size_t i = 0; i < trails->floats.count; i++) {
         orr_float_place place = trails->floats.items[i];

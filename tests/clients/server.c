@@ -49,6 +49,12 @@ void stop_server(void) {
     }
 }
 
+void crash_server(void) {
+    kill(server, SIGKILL);
+    ORR_ASSERT(waitpid(server, NULL, 0) == server);
+    server = 0;
+}
+
 void clean_up(void) {
     for (size_t i = 0; i < ORR_COUNT_OF(clients); i++) {
         leave(clients[i]);

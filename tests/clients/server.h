@@ -27,6 +27,9 @@ int start_server(const char *argument, ...);
 // Stops the server, if it runs, and checks that it exited cleanly.
 void stop_server(void);
 
+// Kills it.
+void crash_server(void);
+
 // Also disconnects the clients that these functions made.
 void clean_up(void);
 

@@ -1,6 +1,9 @@
 #include "proxy.h"
 #include "server.h"
 
+#include <ftw.h>
+#include <stdio.h>
+
 static void stop_all(void) {
     stop_proxy();
     clean_up();
@@ -64,6 +67,48 @@ Test(resuming, each_of_many_requests_runs_once_across_many_breaks) {
     }
     cr_expect_gt(status_of(editor)->resume_count, 0);
     cr_expect_eq(count_matches(join_as_admin(port), "Name"), COUNT);
+}
+
+static int remove_path(const char *path, const struct stat *info, int kind, struct FTW *place) {
+    (void)info;
+    (void)kind;
+    (void)place;
+    return remove(path);
+}
+
+Test(resuming, sessions_outlive_a_crash_and_a_stop_of_a_server_with_data) {
+    enum {
+        BATCH = 100,
+    };
+    char folder[] = "/tmp/orrery-test-XXXXXX";
+    char address[32];
+    cr_assert(mkdtemp(folder));
+    int port = start_server("--data", folder, "--grace", "100", NULL);
+    snprintf(address, sizeof address, "127.0.0.1:%d", port);
+    orr_client *player = join("ws", port, (orr_client_desc){0});
+    orr_client *witness = join_as_admin(port);
+    orr_client *editor = join_as_admin(start_proxy(port));
+    uint32_t id = status_of(player)->id;
+    void (*const endings[])(void) = {crash_server, stop_server};
+    for (uint32_t round = 1; round <= 2; round++) {
+        faults.drops_replies = true; // so the edits are carried out, and their acks lost
+        uint64_t seq = 0;
+        for (int i = 0; i < BATCH; i++) {
+            seq = orr_client_edit(editor, SPAWN_NAMED, &error);
+        }
+        WAIT_UNTIL(witness, count_matches(witness, "Name") == round * BATCH);
+        endings[round - 1]();
+        uint64_t steering = orr_client_send(player, "steer", ORR_JSON({"x" : 1}), &error);
+        start_server("--data", folder, "--grace", "100", "--listen", address, NULL);
+        cr_expect(orr_get_key(expect_success(editor, seq)->result, "$a"));
+        expect_success(player, steering);
+        cr_expect_eq(count_matches(editor, "Name"), round * BATCH);
+        cr_expect_eq(status_of(player)->resume_count, round);
+    }
+    cr_expect_eq(status_of(player)->id, id);
+    cr_expect_eq(count_matches(editor, "Owner"), 1);
+    clean_up();
+    nftw(folder, remove_path, 8, FTW_DEPTH | FTW_PHYS);
 }
 
 Test(resuming, silence_counts_as_a_break) {

@@ -20,15 +20,18 @@ enum {
 
 typedef struct orr_client orr_client;
 
-// A value to send: JSON text, or else msgpack, or else nothing.
+// A value to send: JSON text, or else msgpack, or else a struct, or else nothing.
 typedef struct {
     const char *json;
     const void *msgpack;
     size_t msgpack_size;
+    const void *value; // for a command or an input, once connected: a struct of its fields
+    size_t value_size;
 } orr_payload;
 
 // `ORR_JSON({"x": 1, "y": 0})`
 #define ORR_JSON(...) ((orr_payload){.json = #__VA_ARGS__})
+#define ORR_STRUCT(pointer) ((orr_payload){.value = (pointer), .value_size = sizeof *(pointer)})
 #define ORR_NO_PAYLOAD ((orr_payload){0})
 
 // The server's answer to one request.
@@ -178,6 +181,11 @@ const orr_type *orr_client_command(const orr_client *client, size_t index);
 
 // The fields of the game's input, or NULL. Valid until the next poll.
 const orr_type *orr_client_input_type(const orr_client *client);
+
+// In `on_event`: fills in a struct of the event's fields. False if `size` is not that struct's. Its
+// strings and lists last until the callback returns.
+bool orr_client_read_event(orr_client *client, const char *name, const msgpack_object *args,
+                           void *value, size_t size);
 
 // A result or an event's arguments as one line of JSON, for the caller to free(). NULL on failure.
 char *orr_json_text(const msgpack_object *value);

@@ -1,0 +1,31 @@
+// What is behind a flat handle. flat.c connects and asks, notices.c queues what the callbacks say,
+// and flat_reading.c answers questions.
+#pragma once
+
+#include <orrery/client.h>
+#include <orrery/flat.h>
+#include <protocol/buffer.h>
+
+struct orr_flat {
+    orr_client *client; // NULL if the options were refused, or the notices overflowed
+    orr_error refusal;  // why it is
+    orr_error error;
+    bool speaks_msgpack;
+
+    orr_buffer notices; // frames of msgpack
+    size_t taken_bytes;
+    bool has_overflowed;
+
+    orr_buffer argument; // JSON, with the NUL that the caller need not give
+    orr_buffer reply;
+};
+
+// If it has none, that becomes the error.
+bool orr_has_client(orr_flat *flat);
+
+// Sets the callbacks that queue notices.
+void orr_listen_for_notices(orr_flat *flat, bool with_changes, orr_client_desc *desc);
+
+// Write one msgpack value between the two. The second turns it into the caller's format.
+orr_buffer *orr_begin_reply(orr_flat *flat);
+const void *orr_give_reply(orr_flat *flat, uint32_t *size);
