@@ -18,6 +18,7 @@ export class InputStream extends Emitter<InputEvents> {
   held: Message | undefined;
   unapplied: { readonly n: number; readonly input: Message }[] = [];
   #lastNumber = 0;
+  #isFlowing = true; // the last input went out
   #sentMs = 0;
   #timer: ReturnType<typeof setTimeout> | undefined;
 
@@ -35,7 +36,7 @@ export class InputStream extends Emitter<InputEvents> {
   /** How much of the tick that `held` will be sent for has passed, from 0 to 1. */
   share(atMs: number): number {
     const share = Math.min(1, Math.max(0, (atMs - this.#sentMs) / this.#intervalMs));
-    return this.held && this.clock.isRunning(atMs) ? share : 0;
+    return this.held && this.#isFlowing && this.clock.isRunning(atMs) ? share : 0;
   }
 
   hold(input: Message | undefined): void {
@@ -50,7 +51,8 @@ export class InputStream extends Emitter<InputEvents> {
 
   send(input: Message): void {
     const n = this.#lastNumber + 1;
-    if (this.post({ t: "input", n, args: input, seen: this.clock.drawn() })) {
+    this.#isFlowing = this.post({ t: "input", n, args: input, seen: this.clock.drawn() });
+    if (this.#isFlowing) {
       this.#lastNumber = n;
       this.unapplied = [...this.unapplied.slice(1 - MAX_UNAPPLIED), { n, input }];
       this.emit("sent", input);

@@ -6,10 +6,12 @@ import { type Schema, unknownName } from "./schema.js";
 import { Track } from "./track.js";
 
 export const NO_SEAT = -1;
-export const ENTITY_BYTES = 128;
+export const ENTITY_BYTES = 256;
 
 export class Resident implements Entity {
   present = true;
+  /** Those that it is in, so that removing it takes no walk through the whole schema. */
+  tracks: Track[] = [];
   /** Its values once a delta has removed it. */
   remains: Record<string, Component> | undefined = undefined;
 
@@ -35,11 +37,8 @@ export class Resident implements Entity {
 
   components(): Record<string, Component> {
     const components = { ...this.remains };
-    for (const [name, track] of this.remains ? [] : this.store.tracks) {
-      const value = track.get(this);
-      if (value) {
-        components[name] = value;
-      }
+    for (const track of this.tracks) {
+      components[track.type.name] = track.get(this) as Component;
     }
     return components;
   }
@@ -103,6 +102,7 @@ export class Store {
     if (entity) {
       entity.store = this;
       entity.seat = seat;
+      entity.tracks = [];
     } else {
       entity = new Resident(id, this, seat);
       this.born.add(entity);
@@ -117,7 +117,7 @@ export class Store {
   dismiss(entity: Resident, left: boolean): void {
     entity.remains = entity.components();
     entity.present = false;
-    Object.keys(entity.remains).forEach((name) => this.track(name).detach(entity));
+    entity.tracks.splice(0).forEach((track) => track.detach(entity));
     this.entities.delete(entity.id);
     this.seats.delete(entity.seat);
     this.gone.push({ entity, left });

@@ -147,6 +147,7 @@ export class Track {
     }
     page.holders[entity.seat & 255] = entity;
     page.changes[entity.seat & 255] = GAINED;
+    entity.tracks.push(this);
     page.count++;
     page.gainedCount++;
     this.touch(page);
@@ -158,6 +159,7 @@ export class Track {
     if (!this.#plain.has(entity)) {
       this.#store.spend(PLAIN_VALUE_BYTES);
       this.#plainChanges.set(entity, GAINED);
+      entity.tracks.push(this);
       this.#holders = undefined;
     } else if (!this.#plainChanges.has(entity)) {
       this.#plainChanges.set(entity, CHANGED);
@@ -168,6 +170,7 @@ export class Track {
   /** The entity has the component, and stays. */
   lose(entity: Resident): void {
     this.detach(entity);
+    entity.tracks.splice(entity.tracks.indexOf(this), 1);
     this.#lost.push(entity);
   }
 
