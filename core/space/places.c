@@ -82,9 +82,9 @@ orr__box orr__box_at(const orr_world *world, const orr__placed *rows, uint32_t r
         box.center[axis] = read_coordinate(layouts[ORR__POSITION].fields[axis],
                                            rows->positions + (size_t)row * rows->position_size);
         if (rows->extents) {
-            double half = fabs(read_coordinate(layouts[ORR__EXTENT].fields[axis],
+            box.half[axis] =
+                orr__half_side(read_coordinate(layouts[ORR__EXTENT].fields[axis],
                                                rows->extents + (size_t)row * rows->extent_size));
-            box.half[axis] = half > 0 ? ORR_MIN(half, 1e300) : 0;
         }
     }
     return box;
@@ -98,6 +98,14 @@ bool orr__find_box(const orr_world *world, uint32_t index, orr__box *box) {
     orr__placed rows = orr__placed_rows(world, record->table, record->row);
     *box = orr__box_at(world, &rows, 0);
     return true;
+}
+
+orr_component orr_spatial_component(const orr_world *world) {
+    return world->space.places.layouts[ORR__POSITION].component;
+}
+
+orr_component orr_extent_component(const orr_world *world) {
+    return world->space.places.layouts[ORR__EXTENT].component;
 }
 
 bool orr_locate(const orr_world *world, orr_entity entity, double point[3]) {

@@ -4,6 +4,8 @@
 
 #include "storage/table.h"
 
+#include <math.h>
+
 typedef enum {
     ORR__POSITION,
     ORR__EXTENT,
@@ -35,6 +37,11 @@ typedef struct {
     uint32_t index;
     uint32_t level;
 } orr__box;
+
+// An extent's coordinate, as a box has it. NaN counts as 0.
+static inline double orr__half_side(double given) {
+    return fabs(given) > 0 ? ORR_MIN(fabs(given), 1e300) : 0;
+}
 
 // Up to one chunk's rows. `extents` is NULL if they have none.
 typedef struct {

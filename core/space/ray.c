@@ -175,3 +175,36 @@ orr_hits orr_cast_ray(orr_world *world, const orr_ray *ray) {
     }
     return (orr_hits){hits, kept};
 }
+
+static double enter_body(const orr_world *world, const cast *ray, const orr_body *body) {
+    orr__box box = {0};
+    for (uint32_t axis = 0; axis < world->space.places.layouts[ORR__POSITION].dimensions; axis++) {
+        box.center[axis] = body->center[axis];
+        box.half[axis] = orr__half_side(body->half[axis]);
+    }
+    return enter(ray, &box);
+}
+
+orr_hits orr_cast_ray_among(orr_world *world, const orr_ray *ray, const orr_body *bodies,
+                            size_t count) {
+    cast aimed;
+    orr_indices *found = &world->space.found;
+    bool searched = orr__check_spatial(world) && aim(world, ray, &aimed);
+    for (uint32_t i = 0; searched && i < count; i++) {
+        searched = !(enter_body(world, &aimed, &bodies[i]) <= aimed.length) ||
+                   ORR_PUSH(&world->allocator, found, i) || ORR_FAIL_MEMORY(&world->error);
+    }
+    uint32_t hit_count = (uint32_t)found->count;
+    found->count = 0;
+    orr_hit *hits = searched ? orr__scratch_array(world, hit_count, sizeof *hits) : NULL;
+    if (!hits) {
+        orr__report(world);
+        return (orr_hits){0};
+    }
+    for (uint32_t i = 0; i < hit_count; i++) {
+        const orr_body *body = &bodies[found->items[i]];
+        hits[i] = (orr_hit){body->entity, enter_body(world, &aimed, body)};
+    }
+    qsort(hits, hit_count, sizeof *hits, compare_hits);
+    return (orr_hits){hits, hit_count};
+}

@@ -39,6 +39,7 @@ void orr_write_delta(orr_encoder *encoder, orr_buffer *out, const orr_delta *del
     orr_parts *parts = &encoder->parts;
     bool public = delta->sight.replica && !delta->private_only;
     orr_begin_parts(parts, out, "delta", delta->tick);
+    parts->input = delta->input;
     if (public && delta->encoding == ORR_PACKED) {
         write_packed(encoder, &delta->sight, false);
     } else if (public) {
@@ -81,6 +82,7 @@ bool orr_write_snapshot(orr_encoder *encoder, orr_buffer *out, orr_snapshot *sna
     const orr_sight *sight = &snapshot->sight;
     orr_begin_parts(parts, out, "snapshot", sight->replica->tick);
     parts->lost = snapshot->lost;
+    parts->input = snapshot->input;
     if (snapshot->encoding == ORR_PLAIN) {
         size_t end_size = out->size + ORR_MIN(max_bytes, SIZE_MAX / 2);
         if (!write_entities(parts, sight, &snapshot->next_place, end_size)) {

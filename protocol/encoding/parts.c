@@ -9,6 +9,7 @@ void orr_begin_parts(orr_parts *parts, orr_buffer *out, const char *type, uint64
     parts->type = type;
     parts->tick = tick;
     parts->lost = false;
+    parts->input = 0;
 }
 
 static void close_list(orr_parts *parts) {
@@ -26,7 +27,9 @@ static void close_list(orr_parts *parts) {
 void orr_end_part(orr_parts *parts, bool more) {
     close_list(parts);
     orr_buffer *out = parts->out;
-    size_t start = orr_begin_message(out, parts->type, 1 + parts->entry_count + more + parts->lost);
+    bool has_input = !more && parts->input;
+    size_t start = orr_begin_message(out, parts->type,
+                                     1 + parts->entry_count + more + parts->lost + has_input);
     orr_put_unsigned(out, "tick", parts->tick);
     orr_pack_buffer(out, &parts->entries);
     if (more) {
@@ -34,6 +37,9 @@ void orr_end_part(orr_parts *parts, bool more) {
     }
     if (parts->lost) {
         orr_put_bool(out, "lost", true);
+    }
+    if (has_input) {
+        orr_put_unsigned(out, "input", parts->input);
     }
     orr_end_frame(out, start);
     orr_buffer_clear(&parts->entries);

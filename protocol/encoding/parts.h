@@ -8,6 +8,7 @@ typedef struct {
     const char *type;
     uint64_t tick;
     bool lost;
+    uint64_t input; // for the last part, unless it is 0
 
     orr_buffer entries; // the keys and values of this part that are complete
     uint32_t entry_count;

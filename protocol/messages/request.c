@@ -4,6 +4,8 @@
 #include <support/errors.h>
 #include <support/memory.h>
 
+#include <math.h>
+
 static const struct {
     const char *name;
     bool numbered;
@@ -11,8 +13,31 @@ static const struct {
     [ORR_HELLO] = {"hello", false},    [ORR_CMD] = {"cmd", true},
     [ORR_QUERY] = {"query", true},     [ORR_EDIT] = {"edit", true},
     [ORR_CONTROL] = {"control", true}, [ORR_PING] = {"ping", false},
-    [ORR_BYE] = {"bye", false}, [ORR_READY] = {"ready", false},
+    [ORR_BYE] = {"bye", false},        [ORR_READY] = {"ready", false},
+    [ORR_INPUT] = {"input", false},
 };
+
+static bool read_seen(orr_request *request, orr_error *error) {
+    const msgpack_object *seen = orr_request_key(request, "seen");
+    return !seen || (orr_as_double(seen, &request->seen_tick) && isfinite(request->seen_tick)) ||
+           ORR_FAIL(error, ORR_BAD_MESSAGE,
+                    "\"seen\" must be a tick, with or without a fraction; got %s",
+                    orr_describe_object(seen).text);
+}
+
+static bool read_input(orr_request *request, orr_error *error) {
+    const msgpack_object *number = orr_request_key(request, "n");
+    if (request->size > ORR_MAX_INPUT_MESSAGE_BYTES) {
+        return ORR_FAIL(error, ORR_TOO_LARGE, "an input has at most %d bytes; got %zu",
+                        ORR_MAX_INPUT_MESSAGE_BYTES, request->size);
+    }
+    if (!orr_as_unsigned(number, &request->input_number) || !request->input_number) {
+        return ORR_FAIL(error, ORR_BAD_MESSAGE,
+                        "input: \"n\" must be a whole number from 1; got %s",
+                        orr_describe_object(number).text);
+    }
+    return true;
+}
 
 static bool read_envelope(orr_request *request, orr_error *error) {
     if (!orr_is(&request->body.root, MSGPACK_OBJECT_MAP)) {
@@ -23,9 +48,10 @@ static bool read_envelope(orr_request *request, orr_error *error) {
     size_t type = 0;
     while (!orr_is_text(name, request_types[type].name)) {
         if (++type == ORR_COUNT_OF(request_types)) {
-            return ORR_FAIL(error, ORR_BAD_MESSAGE,
-                            "\"t\" must be hello, cmd, query, edit, control, ready, ping or bye; got %s",
-                            orr_describe_object(name).text);
+            return ORR_FAIL(
+                error, ORR_BAD_MESSAGE,
+                "\"t\" must be hello, cmd, input, query, edit, control, ready, ping or bye; got %s",
+                orr_describe_object(name).text);
         }
     }
     request->type = (orr_request_type)type;
@@ -33,6 +59,9 @@ static bool read_envelope(orr_request *request, orr_error *error) {
     if (request_types[type].numbered && (!orr_as_unsigned(seq, &request->seq) || !request->seq)) {
         return ORR_FAIL(error, ORR_BAD_MESSAGE, "\"seq\" must be a whole number from 1; got %s",
                         orr_describe_object(seq).text);
+    }
+    if (type == ORR_INPUT || type == ORR_CMD) {
+        return (type == ORR_CMD || read_input(request, error)) && read_seen(request, error);
     }
     const msgpack_object *tick = orr_request_key(request, "tick");
     return type != ORR_READY || orr_as_unsigned(tick, &(uint64_t){0}) ||
@@ -102,11 +131,16 @@ bool orr_read_hello(const orr_request *request, orr_hello *hello, orr_error *err
     }
     hello->encoding = orr_is_text(encoding, "packed") ? ORR_PACKED : ORR_PLAIN;
     hello->args = orr_request_key(request, "args");
+    hello->match = orr_request_key(request, "resume") ? NULL : orr_request_key(request, "match");
+    if (hello->match && orr_request_key(request, "world")) {
+        return ORR_FAIL(error, ORR_BAD_MESSAGE, "hello: give \"world\" or \"match\", not both");
+    }
     return read_text(request, "world", &hello->world, error) &&
            read_text(request, "token", &hello->token, error) &&
            read_text(request, "guest", &hello->guest, error) &&
            read_text(request, "resume", &hello->resume, error) &&
            check_kind(request, "args", MSGPACK_OBJECT_MAP, "a map", error) &&
+           check_kind(request, "match", MSGPACK_OBJECT_MAP, "a map", error) &&
            check_kind(request, "features", MSGPACK_OBJECT_ARRAY, "a list", error);
 }
 
@@ -149,5 +183,14 @@ void orr_write_pong(orr_buffer *out, const orr_request *ping, uint64_t tick) {
     orr_pack_text(out, "id");
     orr_pack_object(out, orr_request_key(ping, "id"));
     orr_put_unsigned(out, "tick", tick);
+    orr_end_frame(out, start);
+}
+
+void orr_write_redirect(orr_buffer *out, const char *url, const char *world) {
+    size_t start = orr_begin_message(out, "redirect", url[0] ? 2 : 1);
+    if (url[0]) {
+        orr_put_text(out, "url", url);
+    }
+    orr_put_text(out, "world", world);
     orr_end_frame(out, start);
 }

@@ -40,15 +40,10 @@ static void pack_declarations(orr_buffer *out, const orr_world *world, bool even
     }
 }
 
-void orr_pack_schema(orr_buffer *out, const orr_world *world, const orr_types *commands) {
-    orr_pack_map(out, 3);
+void orr_begin_schema(orr_buffer *out, const orr_world *world, size_t more_keys) {
+    orr_pack_map(out, 2 + more_keys);
     orr_pack_text(out, "components");
     pack_declarations(out, world, false);
-    orr_pack_text(out, "commands");
-    orr_pack_map(out, commands->count);
-    for (size_t i = 0; i < commands->count; i++) {
-        pack_signature(out, commands->items[i]);
-    }
     orr_pack_text(out, "events");
     pack_declarations(out, world, true);
 }

@@ -59,6 +59,7 @@ exit_code cli__serve_game(const settings *values, orr_daemon_desc desc, orr_erro
         desc.live = world.live;
         desc.save_path = values->save;
         desc.record_path = values->record;
+        desc.record_dir = values->record_dir;
         desc.data = world.data;
         desc.recovery = &world.recovery;
         desc.code = world.code;

@@ -70,6 +70,8 @@ static const setting table[] = {
     {"save", "FILE", TEXT, AT(save), SIMS | IMPORT | REPAIR, NULL, 0, 0,
      "where to write the result; of a running world, a snapshot at exit"},
     {"record", "FILE", TEXT, AT(record), SIMS, NULL, 0, 0, "record every tick"},
+    {"record-dir", "DIR", TEXT, AT(record_dir), SERVE, NULL, 0, 0,
+     "record each world to a file of its own in this folder"},
     {"data", "DIR", TEXT, AT(data), SERVE, NULL, 0, 0,
      "journal every world in this folder, and recover them from it"},
     {"sync", "second|always", TEXT, AT(sync), SERVE, "second", 0, 0,

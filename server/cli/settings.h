@@ -52,6 +52,7 @@ typedef struct {
     uint64_t limit;
     const char *save;
     const char *record;
+    const char *record_dir;
     const char *data;
     const char *sync;
     double snapshot_seconds;

@@ -31,7 +31,8 @@ void daemon__refuse(daemon__client *client, const orr_error *error) {
 // A client that does not read its answers is not read from either.
 static void hold_back_if_ahead(const daemon__client *client) {
     size_t most_backlog_bytes = client->loop->daemon->desc->limits.max_backlog_bytes;
-    orr_pause_reading(client->connection, client->unanswered_count >= ORR_MAX_UNACKED ||
+    orr_pause_reading(client->connection, client->matching ||
+                                              client->unanswered_count >= ORR_MAX_UNACKED ||
                                               client->unanswered_bytes >= MAX_UNANSWERED_BYTES ||
                                               client->backlog_bytes > most_backlog_bytes);
 }
@@ -59,6 +60,10 @@ static void report_backlog(daemon__client *client, size_t backlog_bytes) {
 
 void daemon__hand_over(const orr_delivery *delivery) {
     daemon__client *client = delivery->owner;
+    if (!client->closing && client->matching) {
+        client->matching = false;
+        hold_back_if_ahead(client);
+    }
     if (!client->closing && delivery->buffer_count > 0) {
         report_backlog(client,
                        orr_send(client->connection, delivery->buffers, delivery->buffer_count));
@@ -90,9 +95,59 @@ static bool admit(daemon__client *client, orr_request *request, orr_arrival *arr
     arrival->owner = client;
     arrival->hello = request;
     arrival->encoding = hello.encoding;
+    client->matching = hello.match && client->playing;
+    if (hello.match && arrival->admin) {
+        return ORR_FAIL(error, ORR_FORBIDDEN,
+                        "an admin is not a player: name a world, not a match");
+    }
+    if (client->matching) {
+        return true;
+    }
     orr_string name = hello.world.text ? hello.world : orr_text("main");
     client->world = daemon__find_world(daemon, name, !arrival->admin && !arrival->resuming, error);
     return client->world != NULL;
+}
+
+// Takes over the letter, unless it fails.
+static bool send_to_match(daemon__letter *letter, orr_error *error) {
+    daemon__client *client = letter->client;
+    daemon__world *world = daemon__find_match(client->loop->daemon, letter->arrival->hello,
+                                              &letter->is_founder, error);
+    if (!world) {
+        return false;
+    }
+    if (client->world) {
+        daemon__release_world(client->world);
+    }
+    client->world = world;
+    hold_back_if_ahead(client);
+    daemon__post(world, letter, true);
+    return true;
+}
+
+void daemon__match_again(daemon__letter *letter) {
+    orr_error error = {0};
+    if (letter->client->closing || !send_to_match(letter, &error)) {
+        daemon__refuse(letter->client, &error);
+        orr_destroy_request(letter->arrival->hello);
+        free(letter->arrival);
+        free(letter);
+    }
+}
+
+static bool send_arrival(daemon__client *client, orr_arrival *arrival, orr_error *error) {
+    if (!client->matching) {
+        return post(client, (daemon__letter){.kind = ARRIVED, .arrival = arrival}, true);
+    }
+    daemon__letter *letter = malloc(sizeof *letter);
+    if (letter) {
+        *letter = (daemon__letter){.kind = MATCHED, .client = client, .arrival = arrival};
+    }
+    if (letter && send_to_match(letter, error)) {
+        return true;
+    }
+    free(letter);
+    return false;
 }
 
 // Each of these two returns whether it has passed the request on.
@@ -100,7 +155,7 @@ static bool greet(daemon__client *client, orr_request *request) {
     orr_error error = no_memory;
     orr_arrival *arrival = calloc(1, sizeof *arrival);
     if (arrival && admit(client, request, arrival, &error) &&
-        post(client, (daemon__letter){.kind = ARRIVED, .arrival = arrival}, true)) {
+        send_arrival(client, arrival, &error)) {
         return true;
     }
     free(arrival);
@@ -124,8 +179,8 @@ static bool forward(daemon__client *client, orr_request *request) {
     client->unanswered_count++;
     client->unanswered_bytes += request->size;
     hold_back_if_ahead(client);
-    // A player's command waits for the tick in any case.
-    bool wake = request->type != ORR_CMD || !client->playing;
+    // A player's command or input waits for the tick in any case.
+    bool wake = (request->type != ORR_CMD && request->type != ORR_INPUT) || !client->playing;
     return post(client, (daemon__letter){.kind = REQUESTED, .request = request}, wake);
 }
 

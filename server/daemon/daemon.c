@@ -102,7 +102,8 @@ static bool announce(daemon__state *daemon, const char *address, orr_error *erro
 static bool open_for_clients(daemon__state *daemon, orr_error *error) {
     const orr_daemon_desc *desc = daemon->desc;
     const char *address = orr_listener_address(daemon->listener);
-    if (!daemon__open_stored_worlds(daemon, error)) {
+    if (!daemon__prepare_record_dir(desc->record_dir, error) ||
+        !daemon__open_stored_worlds(daemon, error)) {
         return false;
     }
     if (desc->record_path) {

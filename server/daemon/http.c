@@ -36,6 +36,8 @@ void daemon__answer_http(void *loop, const char *path, orr_http_reply *reply) {
         answer_text(reply, "ok\n");
     } else if (strcmp(path, "/readyz") == 0) {
         answer_readiness(loop, reply);
+    } else if (strcmp(path, "/worlds") == 0) {
+        daemon__serve_worlds(((daemon__loop *)loop)->daemon, reply);
     } else if (strcmp(path, "/play/orrery.js") == 0) {
         daemon__serve_client_library(reply);
     } else if (strcmp(path, "/play") == 0 || strncmp(path, "/play/", strlen("/play/")) == 0) {

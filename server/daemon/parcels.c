@@ -32,7 +32,7 @@ void daemon__send_parcels(daemon__world *world) {
     for (uint32_t i = 0; i < world->daemon->loop_count; i++) {
         daemon__route *route = &world->routes[i];
         daemon__parcel *parcel = &route->parcels[route->next];
-        if (parcel->deliveries.count > 0 || !STAILQ_EMPTY(&parcel->departures) ||
+        if (parcel->deliveries.count > 0 || !STAILQ_EMPTY(&parcel->returned) ||
             parcel->incomplete) {
             route->next = (route->next + 1) % PARCELS_PER_LOOP;
             route->in_flight_count++;
@@ -65,9 +65,13 @@ void daemon__open_parcel(daemon__loop *loop, daemon__parcel *parcel) {
     for (size_t i = 0; i < parcel->buffers.count; i++) {
         orr_shared_release(parcel->buffers.items[i]);
     }
-    for (daemon__letter *letter; (letter = STAILQ_FIRST(&parcel->departures)) != NULL;) {
-        STAILQ_REMOVE_HEAD(&parcel->departures, link);
-        daemon__free_client(letter->client);
+    for (daemon__letter *letter; (letter = STAILQ_FIRST(&parcel->returned)) != NULL;) {
+        STAILQ_REMOVE_HEAD(&parcel->returned, link);
+        if (letter->kind == MATCHED) {
+            daemon__match_again(letter);
+        } else {
+            daemon__free_client(letter->client);
+        }
     }
     parcel->deliveries.count = 0;
     parcel->buffers.count = 0;
@@ -82,7 +86,7 @@ void daemon__init_parcels(daemon__world *world) {
     for (size_t i = 0; i < (size_t)world->daemon->loop_count * PARCELS_PER_LOOP; i++) {
         daemon__parcel *parcel = &world->routes[i / PARCELS_PER_LOOP].parcels[i % PARCELS_PER_LOOP];
         parcel->world = world;
-        STAILQ_INIT(&parcel->departures);
+        STAILQ_INIT(&parcel->returned);
     }
 }
 

@@ -55,10 +55,11 @@ static bool has_room(const daemon__state *daemon, orr_string name, orr_error *er
 }
 
 static daemon__world *add(daemon__state *daemon, orr_string name, const orr_sim_desc *sim_desc,
-                          orr_error *error) {
-    daemon__world *world = has_room(daemon, name, error)
-                               ? daemon__create_world(daemon, name_of(name).text, sim_desc, error)
-                               : NULL;
+                          daemon__card *card, orr_error *error) {
+    daemon__world *world =
+        has_room(daemon, name, error)
+            ? daemon__create_world(daemon, name_of(name).text, sim_desc, card, error)
+            : NULL;
     if (!world) {
         return NULL;
     }
@@ -74,6 +75,15 @@ static daemon__world *add(daemon__state *daemon, orr_string name, const orr_sim_
         daemon__add_name(&daemon->stored, world->name); // if that fails, it is never unloaded
     }
     return world;
+}
+
+daemon__world *daemon__add_match(daemon__state *daemon, const char *name,
+                                 const orr_sim_desc *recipe, daemon__card *card, orr_error *error) {
+    return add(daemon, orr_text(name), recipe, card, error);
+}
+
+static bool names_a_match(orr_string name) {
+    return strncmp(name_of(name).text, MATCH_PREFIX, strlen(MATCH_PREFIX)) == 0;
 }
 
 static void unlist(daemon__state *daemon, daemon__world *world, const char *reason) {
@@ -144,13 +154,18 @@ static bool try_recipe(daemon__state *daemon, orr_sim_desc desc, orr_error *erro
 static bool create(daemon__state *daemon, orr_string name, const orr_request *request,
                    orr_error *error) {
     orr_sim_desc desc = daemon->desc->new_worlds;
+    if (names_a_match(name)) {
+        return ORR_FAIL(error, ORR_BAD_ARGS,
+                        "names that start with \"" MATCH_PREFIX
+                        "\" are for the worlds that hello.match makes");
+    }
     if (!orr_read_recipe(request, &desc, error) || !try_recipe(daemon, desc, error)) {
         return false;
     }
     if (find(daemon, name) || is_stored(daemon, name)) {
         return ORR_FAIL(error, ORR_BAD_ARGS, "there is a world \"%.*s\" already", ORR_QUOTED(name));
     }
-    return add(daemon, name, &desc, error) != NULL;
+    return add(daemon, name, &desc, NULL, error) != NULL;
 }
 
 static bool close_named(daemon__state *daemon, orr_string name, orr_error *error) {
@@ -185,7 +200,7 @@ static bool control(daemon__state *daemon, const orr_request *request, orr_buffe
 
 bool daemon__open_main_world(daemon__state *daemon, orr_error *error) {
     pthread_mutex_lock(&daemon->lock);
-    daemon__world *world = add(daemon, orr_text("main"), NULL, error);
+    daemon__world *world = add(daemon, orr_text("main"), NULL, NULL, error);
     pthread_mutex_unlock(&daemon->lock);
     return world && daemon__start_world(world, error);
 }
@@ -198,8 +213,9 @@ static bool open_stored(void *context, orr_stored_world stored, orr_error *error
     }
     pthread_mutex_lock(&daemon->lock);
     bool opened = daemon__add_name(&daemon->stored, stored.name) || ORR_FAIL_MEMORY(error);
-    daemon__world *world =
-        opened && !stored.unloaded ? add(daemon, name, &daemon->desc->new_worlds, error) : NULL;
+    daemon__world *world = opened && !stored.unloaded
+                               ? add(daemon, name, &daemon->desc->new_worlds, NULL, error)
+                               : NULL;
     pthread_mutex_unlock(&daemon->lock);
     return opened && (stored.unloaded || (world && daemon__start_world(world, error)));
 }
@@ -231,8 +247,9 @@ daemon__world *daemon__find_world(daemon__state *daemon, orr_string name, bool m
     }
     pthread_mutex_lock(&daemon->lock);
     daemon__world *world = find(daemon, name);
-    if (!world && (is_stored(daemon, name) || (may_create && daemon->desc->create_on_join))) {
-        world = add(daemon, name, &daemon->desc->new_worlds, error);
+    if (!world && (is_stored(daemon, name) ||
+                   (may_create && daemon->desc->create_on_join && !names_a_match(name)))) {
+        world = add(daemon, name, &daemon->desc->new_worlds, NULL, error);
     } else if (!world) {
         fail_unknown(daemon, name, error);
     }
@@ -254,6 +271,14 @@ bool daemon__control_worlds(daemon__state *daemon, const orr_request *request, o
 void daemon__close_world(daemon__state *daemon, daemon__world *world, const char *reason) {
     pthread_mutex_lock(&daemon->lock);
     close_for_good(daemon, world, reason);
+    pthread_mutex_unlock(&daemon->lock);
+}
+
+void daemon__close_unheld_world(daemon__state *daemon, daemon__world *world) {
+    pthread_mutex_lock(&daemon->lock);
+    if (world->references == 1) {
+        close_for_good(daemon, world, "everyone has left the world");
+    }
     pthread_mutex_unlock(&daemon->lock);
 }
 
@@ -282,6 +307,13 @@ bool daemon__list_worlds(daemon__state *daemon, daemon__world_list *worlds, orr_
     }
     pthread_mutex_unlock(&daemon->lock);
     return listed;
+}
+
+void daemon__release_worlds(daemon__world_list *worlds) {
+    for (size_t i = 0; i < worlds->count; i++) {
+        daemon__release_world(worlds->items[i]);
+    }
+    ORR_FREE_ARRAY(NULL, worlds);
 }
 
 void daemon__use_code(daemon__state *daemon, orr_code *code) {

@@ -72,13 +72,6 @@ static bool move(reload *job, daemon__world *world, bool for_real, orr_error *er
            ORR_FAIL_IN(error, "world %s", world->name);
 }
 
-static void release_all(daemon__world_list *worlds) {
-    for (size_t i = 0; i < worlds->count; i++) {
-        daemon__release_world(worlds->items[i]);
-    }
-    ORR_FREE_ARRAY(NULL, worlds);
-}
-
 // Tries them all, and moves the first, which is the main one.
 static bool begin(reload *job, orr_error *error) {
     daemon__world_list worlds = {0};
@@ -87,7 +80,7 @@ static bool begin(reload *job, orr_error *error) {
     for (size_t i = worlds.count; begun && i-- > 0;) {
         begun = move(job, worlds.items[i], i == 0, error);
     }
-    release_all(&worlds);
+    daemon__release_worlds(&worlds);
     return begun;
 }
 
@@ -98,7 +91,7 @@ static bool finish(reload *job, orr_error *error) {
     for (size_t i = 0; i < worlds.count; i++) {
         finished &= move(job, worlds.items[i], true, error);
     }
-    release_all(&worlds);
+    daemon__release_worlds(&worlds);
     return finished;
 }
 

@@ -25,8 +25,7 @@ static bool find_sim(daemon__world *world, orr_recovery *recovery, orr_error *er
     return sim && replace_stand_in(world, sim, error) && (!is_new || orr_start_sim(sim, error));
 }
 
-bool daemon__start_world(daemon__world *world, orr_error *error) {
-    world->started = true;
+static bool start(daemon__world *world, orr_error *error) {
     if (!world->own_live) {
         return daemon__start_journal(world, world->daemon->desc->recovery, error);
     }
@@ -37,13 +36,30 @@ bool daemon__start_world(daemon__world *world, orr_error *error) {
     return started;
 }
 
+bool daemon__start_world(daemon__world *world, orr_error *error) {
+    world->started = true;
+    if (!start(world, error)) {
+        return false;
+    }
+    daemon__start_recording(world);
+    orr_host_status status = orr_status_of(world->host);
+    daemon__publish(world, &status);
+    return true;
+}
+
 // The files of one that cannot come back stay as they are, for a later try.
 void daemon__start_or_close(daemon__world *world) {
     orr_error error;
     if (daemon__start_world(world, &error)) {
         return;
     }
-    orr_log_line("error", "world %s failed to start: %s", world->name, error.message);
+    // A match whose game refused to be declared was asked for with a wrong value.
+    if (world->is_match && !world->stored && error.code == ORR_BAD_ARGS &&
+        orr_sim_game(orr_live_sim(world->own_live)) == &world->stand_in) {
+        world->start_error = error;
+    } else {
+        orr_log_line("error", "world %s failed to start: %s", world->name, error.message);
+    }
     if (world->stored) {
         daemon__shelve_world(world->daemon, world,
                              "the world cannot be loaded: the server's log says why");

@@ -16,9 +16,12 @@
 #include <net/sockets.h>
 #include <store/writer.h>
 
+#include <jansson.h>
 #include <limits.h>
 #include <pthread.h>
 #include <sys/queue.h>
+
+#define MATCH_PREFIX "match-" // of the names of the worlds that are made for matches
 
 enum {
     PARCELS_PER_LOOP = 4 // that one world may have on their way
@@ -29,17 +32,20 @@ typedef struct daemon__world daemon__world;
 typedef struct daemon__loop daemon__loop;
 typedef struct daemon__client daemon__client;
 typedef struct daemon__reloader daemon__reloader;
+typedef struct daemon__recording daemon__recording;
 
 typedef struct daemon__letter {
     STAILQ_ENTRY(daemon__letter) link;
     enum {
         ARRIVED,
+        MATCHED, // it comes back in a parcel if the world has no seat after all
         REQUESTED,
         BACKLOGGED,
         DEPARTED, // it comes back in a parcel, to say that the world is done with the client
         SAVED,
     } kind;
     daemon__client *client;
+    bool is_founder; // the world was made for this client
     union {
         orr_arrival *arrival;
         orr_request *request;
@@ -57,6 +63,7 @@ struct daemon__client {
     daemon__world *world;
     daemon__letter departure;
     bool playing;
+    bool matching; // nothing more is read until a world has answered its hello
     bool closing;
     uint64_t last_seq;
     uint32_t unanswered_count;
@@ -72,7 +79,7 @@ typedef struct daemon__parcel {
     daemon__world *world;
     ORR_ARRAY_OF(orr_delivery) deliveries; // their buffers lie in `buffers`, one after another
     ORR_ARRAY_OF(orr_shared *) buffers;
-    daemon__letters departures;
+    daemon__letters returned;
     bool incomplete; // memory ran out, so the streams of this world's clients are broken
 } daemon__parcel;
 
@@ -81,6 +88,16 @@ typedef struct {
     uint32_t next;
     atomic_uint in_flight_count;
 } daemon__route;
+
+typedef struct {
+    uint64_t revision; // of its listing; 0 until it has started
+    bool shown;        // at `GET /worlds`
+    bool open;
+    uint32_t max_players;
+    uint32_t first_max_players;
+    orr_datum *params; // those that its game offers
+    orr_datum *meta;
+} daemon__card;
 
 struct daemon__world {
     TAILQ_ENTRY(daemon__world) link;
@@ -91,11 +108,14 @@ struct daemon__world {
     pthread_mutex_t turn; // the job's while it runs, or the reloader's
     atomic_bool wanted;   // by the reloader, so the job stands back
 
-    pthread_mutex_t lock; // over the next four
+    pthread_mutex_t lock; // over the next six
     orr_journal *journal; // NULL with no data folder, and once it has been closed
     daemon__letters inbox;
     const char *stop_reason;
     orr_host_status status;
+    daemon__card card;
+    uint32_t
+        expected_count; // of those who were matched to it, and whom `status` does not count yet
 
     bool listed;        // under the daemon's lock
     orr_live *own_live; // NULL in the main world
@@ -107,6 +127,11 @@ struct daemon__world {
     bool started;
     bool stopping; // its host has stopped, and it may still wait for its journal
     bool stopped;
+    bool is_match;
+    uint32_t arrived_count; // of those expected, since the last status
+    orr_error start_error;  // if that is its founder's fault
+    daemon__recording *recording;
+    uint64_t closing_ns; // once it has finished
     char *crashes_path;
     uint64_t unload_ns;
     uint64_t last_confirmation_ns; // how long it waits for that
@@ -177,7 +202,12 @@ daemon__world *daemon__find_world(daemon__state *daemon, orr_string name, bool m
 bool daemon__control_worlds(daemon__state *daemon, const orr_request *request, orr_buffer *result,
                             orr_error *error);
 void daemon__close_world(daemon__state *daemon, daemon__world *world, const char *reason);
+void daemon__close_unheld_world(daemon__state *daemon, daemon__world *world);
 void daemon__stop_worlds(daemon__state *daemon);
+
+// Under the daemon's lock. It expects one player. It may take over the card, and leave it blank.
+daemon__world *daemon__add_match(daemon__state *daemon, const char *name,
+                                 const orr_sim_desc *recipe, daemon__card *card, orr_error *error);
 
 // Each leaves the world in the data folder. The second does nothing if anyone else holds it.
 void daemon__shelve_world(daemon__state *daemon, daemon__world *world, const char *reason);
@@ -186,26 +216,49 @@ void daemon__unload_world(daemon__state *daemon, daemon__world *world);
 // Those that are open, each retained.
 typedef ORR_ARRAY_OF(daemon__world *) daemon__world_list;
 bool daemon__list_worlds(daemon__state *daemon, daemon__world_list *worlds, orr_error *error);
+void daemon__release_worlds(daemon__world_list *worlds);
 
 // For the worlds that are made from now on.
 void daemon__use_code(daemon__state *daemon, orr_code *code);
 orr_code *daemon__retain_code(daemon__state *daemon);
 void daemon__world_has_stopped(daemon__state *daemon);
 
-// world.c. Without `sim_desc`, the world is the main one.
+// world.c. Without `sim_desc`, the world is the main one. `card` is for a new match, and else NULL.
 daemon__world *daemon__create_world(daemon__state *daemon, const char *name,
-                                    const orr_sim_desc *sim_desc, orr_error *error);
+                                    const orr_sim_desc *sim_desc, daemon__card *card,
+                                    orr_error *error);
 void daemon__retain_world(daemon__world *world);
 void daemon__release_world(daemon__world *world);
 void daemon__post(daemon__world *world, daemon__letter *letter, bool wake);
 void daemon__stop_world(daemon__world *world, const char *reason);
-orr_host_status daemon__world_status(daemon__world *world);
 orr_live *daemon__live_of(const daemon__world *world);
 
 // Between the two, the world has started and its job does not run. False if the job has not stopped
 // within half a minute.
 bool daemon__hold_world(daemon__world *world);
 void daemon__let_world_go(daemon__world *world);
+
+// cards.c. The first three are for the world's own job.
+void daemon__publish(daemon__world *world, const orr_host_status *status);
+bool daemon__is_open(const daemon__world *world);
+void daemon__free_card(daemon__card *card);
+orr_host_status daemon__world_status(daemon__world *world);
+void daemon__serve_worlds(daemon__state *daemon, orr_http_reply *reply);
+json_t *daemon__json_of(const orr_datum *datum); // null for what JSON cannot hold
+
+// matches.c. The world has been retained, and expects a MATCHED letter.
+daemon__world *daemon__find_match(daemon__state *daemon, const orr_request *hello, bool *founded,
+                                  orr_error *error);
+bool daemon__has_seat(const daemon__world *world, bool for_founder, bool stopping);
+
+// endings.c. Returns when the job should next run.
+uint64_t daemon__close_if_done(daemon__world *world, uint64_t now_ns);
+
+// recordings.c. With no folder, these do nothing. A failure to record is logged.
+bool daemon__prepare_record_dir(const char *path, orr_error *error);
+void daemon__start_recording(daemon__world *world);
+void daemon__write_recording(daemon__world *world);
+void daemon__end_recording(daemon__world *world);
 
 // start.c
 bool daemon__start_world(daemon__world *world, orr_error *error);
@@ -255,6 +308,7 @@ void daemon__close_loop(daemon__loop *loop);
 orr_sockets_desc daemon__client_callbacks(daemon__loop *loop);
 void daemon__hand_over(const orr_delivery *delivery);
 void daemon__refuse(daemon__client *client, const orr_error *error);
+void daemon__match_again(daemon__letter *letter); // takes it over
 void daemon__free_client(daemon__client *client);
 
 // http.c

@@ -39,8 +39,9 @@ bool daemon__open_journal(daemon__world *world, orr_error *error) {
     orr_path folder = orr_make_path("%s/%s", data->path, world->name);
     world->crashes_path = strdup(orr_crashes_path(folder.text).text);
     world->journal = orr_open_journal(data->store, world->name, on_confirmed, world);
-    // Ahead of the ack of its `create`, which the store keeps in order behind it.
-    bool is_new = world->own_live && !world->stored;
+    // Ahead of the ack of its `create`, which the store keeps in order behind it. A match has no
+    // such ack, and its parameters have yet to be checked.
+    bool is_new = world->own_live && !world->stored && !world->is_match;
     orr_journal_chunk recipe = {.begins_segment = true};
     recipe.bytes = is_new ? orr_write_recipe(world->own_live) : recipe.bytes;
     if (world->crashes_path && world->journal &&

@@ -36,13 +36,6 @@ void daemon__stop_world(daemon__world *world, const char *reason) {
     daemon__wake_job(world->daemon->pool, &world->job);
 }
 
-orr_host_status daemon__world_status(daemon__world *world) {
-    pthread_mutex_lock(&world->lock);
-    orr_host_status status = world->status;
-    pthread_mutex_unlock(&world->lock);
-    return status;
-}
-
 typedef struct {
     daemon__letter letter;
     daemon__world *world;
@@ -93,15 +86,38 @@ static void turn_away(const daemon__client *client, const orr_error *error) {
     orr_buffer_free(&message);
 }
 
-static void read_letter(daemon__world *world, daemon__letter *letter, uint64_t now_ns) {
-    orr_peer *peer = letter->kind == SAVED ? NULL : letter->client->peer;
-    switch (letter->kind) {
-    case ARRIVED:
+// One that failed to start over a client's own parameters says so.
+static void take_arrival(daemon__world *world, const daemon__letter *letter, uint64_t now_ns) {
+    if (letter->is_founder && world->start_error.code == ORR_BAD_ARGS) {
+        turn_away(letter->client, &world->start_error);
+        orr_destroy_request(letter->arrival->hello);
+    } else {
         letter->client->peer = orr_connect_peer(world->host, letter->arrival, now_ns);
         if (!letter->client->peer) {
             turn_away(letter->client, &(orr_error){ORR_NO_MEMORY, "the server ran out of memory"});
         }
-        free(letter->arrival);
+    }
+    free(letter->arrival);
+}
+
+static void send_back(daemon__letter *letter) {
+    STAILQ_INSERT_TAIL(&daemon__parcel_for(letter->client)->returned, letter, link);
+}
+
+static void read_letter(daemon__world *world, daemon__letter *letter, bool stopping,
+                        uint64_t now_ns) {
+    orr_peer *peer = letter->kind == SAVED ? NULL : letter->client->peer;
+    switch (letter->kind) {
+    case MATCHED:
+        world->arrived_count++;
+        if (!daemon__has_seat(world, letter->is_founder, stopping)) {
+            send_back(letter);
+            return;
+        }
+        take_arrival(world, letter, now_ns);
+        break;
+    case ARRIVED:
+        take_arrival(world, letter, now_ns);
         break;
     case REQUESTED:
         if (peer) {
@@ -119,7 +135,7 @@ static void read_letter(daemon__world *world, daemon__letter *letter, uint64_t n
         if (peer) {
             orr_disconnect_peer(world->host, peer, now_ns);
         }
-        STAILQ_INSERT_TAIL(&daemon__parcel_for(letter->client)->departures, letter, link);
+        send_back(letter);
         return; // it is a part of its client
     case SAVED:
         orr_host_saved(world->host, letter->save_error);
@@ -137,7 +153,7 @@ static const char *read_inbox(daemon__world *world, uint64_t now_ns) {
     pthread_mutex_unlock(&world->lock);
     for (daemon__letter *letter; (letter = STAILQ_FIRST(&letters)) != NULL;) {
         STAILQ_REMOVE_HEAD(&letters, link);
-        read_letter(world, letter, now_ns);
+        read_letter(world, letter, stop_reason != NULL, now_ns);
         world->unload_ns = ORR_NEVER;
     }
     return stop_reason;
@@ -164,10 +180,8 @@ static void write_recorded(daemon__state *daemon) {
 
 static void publish_status(daemon__world *world, uint64_t now_ns) {
     orr_host_status status = orr_status_of(world->host);
-    pthread_mutex_lock(&world->lock);
     bool fell_behind = status.dropped_tick_count > world->status.dropped_tick_count;
-    world->status = status;
-    pthread_mutex_unlock(&world->lock);
+    daemon__publish(world, &status);
     if (fell_behind && now_ns >= world->next_lateness_log_ns) {
         world->next_lateness_log_ns = now_ns + LATENESS_LOG_INTERVAL_NS;
         orr_log_line("warning",
@@ -201,7 +215,10 @@ static uint64_t run_host(daemon__world *world, uint64_t now_ns) {
     if (is_recorded(world)) {
         write_recorded(world->daemon);
     }
-    return ORR_MIN(due_ns, daemon__unload_time(world, now_ns));
+    daemon__write_recording(world);
+    uint64_t closing_ns = daemon__close_if_done(world, now_ns);
+    uint64_t unload_ns = daemon__unload_time(world, now_ns);
+    return ORR_MIN(due_ns, ORR_MIN(closing_ns, unload_ns));
 }
 
 // Its clients' last acks wait for the journal, like any others.
@@ -216,6 +233,7 @@ static uint64_t stop(daemon__world *world, const char *reason, uint64_t now_ns) 
         return due_ns;
     }
     world->stopped = true;
+    daemon__end_recording(world);
     daemon__world_has_stopped(world->daemon);
     daemon__release_world(world);
     return ORR_NEVER;
@@ -225,7 +243,7 @@ static uint64_t take_turn(daemon__world *world, uint64_t now_ns) {
     if (!daemon__has_free_parcels(world)) {
         return ORR_NEVER; // the loop that frees one wakes it
     }
-    if (is_recorded(world) &&
+    if ((is_recorded(world) || world->recording) &&
         orr_writer_backlog(world->daemon->writer) > MAX_WRITER_BACKLOG_BYTES) {
         return now_ns + DISK_WAIT_NS; // rather than lose a part of the recording
     }
@@ -275,6 +293,7 @@ static void destroy(void *context) {
     orr_destroy_host(world->host);
     orr_destroy_live(world->own_live);
     daemon__free_parcels(world);
+    daemon__free_card(&world->card);
     free(world->crashes_path);
     free(world);
 }
@@ -316,7 +335,8 @@ static bool create_host(daemon__world *world, const orr_sim_desc *sim_desc, orr_
 }
 
 daemon__world *daemon__create_world(daemon__state *daemon, const char *name,
-                                    const orr_sim_desc *sim_desc, orr_error *error) {
+                                    const orr_sim_desc *sim_desc, daemon__card *card,
+                                    orr_error *error) {
     daemon__world *world = calloc(1, sizeof *world + daemon->loop_count * sizeof(daemon__route));
     if (!world) {
         (void)ORR_FAIL_MEMORY(error);
@@ -325,7 +345,13 @@ daemon__world *daemon__create_world(daemon__state *daemon, const char *name,
     world->daemon = daemon;
     world->references = 1;
     world->stored = daemon__has_name(&daemon->stored, name);
-    world->unload_ns = ORR_NEVER;
+    world->is_match = strncmp(name, MATCH_PREFIX, strlen(MATCH_PREFIX)) == 0;
+    if (card) {
+        world->card = *card;
+        world->expected_count = 1;
+        *card = (daemon__card){0};
+    }
+    world->unload_ns = world->closing_ns = ORR_NEVER;
     world->job = (daemon__job){run, destroy, world};
     world->mistakes.world = world->differences.world = world->name;
     snprintf(world->name, sizeof world->name, "%s", name);

@@ -3,11 +3,12 @@
 #include <history/inputs.h>
 #include <protocol/fields.h>
 #include <protocol/pack.h>
+#include <sim/matches.h>
 #include <support/errors.h>
 #include <support/memory.h>
 #include <support/text.h>
 
-static const char *const kind_names[] = {"join", "leave", "cmd", "edit", "drop", "return"};
+static const char *const kind_names[] = {"join", "leave", "cmd", "edit", "drop", "return", "input"};
 
 static const orr_command *find_command(const orr_sim *sim, const msgpack_object *name,
                                        orr_error *error) {
@@ -24,7 +25,7 @@ static void write_reply(void *context, const orr_type *type, const void *value) 
     orr_pack_fields(context, type, value, 0);
 }
 
-static void pack_datum(orr_buffer *out, const orr_datum *datum) {
+void orr_pack_datum(orr_buffer *out, const orr_datum *datum) {
     switch (datum->kind) {
     case ORR_DATUM_NIL:
         orr_pack_nil(out);
@@ -47,22 +48,41 @@ static void pack_datum(orr_buffer *out, const orr_datum *datum) {
     case ORR_DATUM_LIST:
         orr_pack_array(out, datum->list.count);
         for (uint32_t i = 0; i < datum->list.count; i++) {
-            pack_datum(out, &datum->list.items[i]);
+            orr_pack_datum(out, &datum->list.items[i]);
         }
         break;
     case ORR_DATUM_MAP:
         orr_pack_map(out, datum->map.count);
         for (uint32_t i = 0; i < datum->map.count; i++) {
             orr_pack_string(out, datum->map.members[i].key);
-            pack_datum(out, &datum->map.members[i].value);
+            orr_pack_datum(out, &datum->map.members[i].value);
         }
         break;
     }
 }
 
+void orr_pack_result(orr_buffer *out, const orr_sim *sim) {
+    orr_datum *result = orr_copy_result(sim);
+    if (result) {
+        orr_pack_datum(out, result);
+    }
+    out->failed |= !result;
+    free(result);
+}
+
 static void write_datum(void *context, const orr_datum *value) {
     orr_buffer_clear(context);
-    pack_datum(context, value);
+    orr_pack_datum(context, value);
+}
+
+static bool feed(orr_sim *sim, const orr_input *input, const orr_value_reader *reader,
+                 orr_error *error) {
+    const orr_type *type = orr_input_signature(sim).type;
+    if (!type) {
+        return ORR_FAIL(error, ORR_BAD_ARGS, "this game has no input stream");
+    }
+    const void *args = orr_read_fields(reader, type, input->args, NULL, error);
+    return args && orr_feed_input(sim, input->client, input->number, args, input->seen_tick, error);
 }
 
 bool orr_apply_input(orr_sim *sim, const orr_input *input, msgpack_zone *zone, orr_buffer *result,
@@ -70,11 +90,14 @@ bool orr_apply_input(orr_sim *sim, const orr_input *input, msgpack_zone *zone, o
     orr_value_reader reader = {.zone = zone, .outdated = input->outdated};
     msgpack_zone_clear(zone);
     orr_buffer_clear(result);
+    if (input->kind == ORR_INPUT_STREAM) {
+        return feed(sim, input, &reader, error);
+    }
     if (input->kind == ORR_INPUT_COMMAND) {
         const orr_command *command = find_command(sim, input->name, error);
         const void *args =
             command ? orr_read_fields(&reader, command->args, input->args, NULL, error) : NULL;
-        return args && orr_run_command(sim, command, input->client, args,
+        return args && orr_run_command(sim, command, input->client, args, input->seen_tick,
                                        (orr_reply_writer){write_reply, result, write_datum}, error);
     }
     if (input->kind == ORR_INPUT_JOIN) {
@@ -96,11 +119,13 @@ bool orr_apply_input(orr_sim *sim, const orr_input *input, msgpack_zone *zone, o
 }
 
 void orr_pack_input(orr_buffer *out, const orr_input *input) {
-    orr_pack_array(out, 4);
+    orr_pack_array(out, input->seen_tick > 0 ? 5 : 4);
     orr_pack_text(out, kind_names[input->kind]);
     orr_pack_unsigned(out, input->client);
     if (input->identity) {
         orr_pack_binary(out, input->identity, ORR_IDENTITY_BYTES);
+    } else if (input->number) {
+        orr_pack_unsigned(out, input->number);
     } else {
         orr_pack_object(out, input->name);
     }
@@ -110,6 +135,9 @@ void orr_pack_input(orr_buffer *out, const orr_input *input) {
     orr_pack_binary(out, args.data, args.size);
     out->failed |= args.failed;
     orr_buffer_free(&args);
+    if (input->seen_tick > 0) {
+        orr_pack_double(out, input->seen_tick);
+    }
 }
 
 bool orr_read_input(const msgpack_object *object, orr_input *input, orr_unpacked *args,
@@ -127,6 +155,10 @@ bool orr_read_input(const msgpack_object *object, orr_input *input, orr_unpacked
         return ORR_FAIL(error, ORR_DAMAGED, "an input is not understood");
     }
     *input = (orr_input){(orr_input_kind)kind, (uint32_t)client, &args->root, detail};
+    orr_as_double(orr_get_item(object, 4), &input->seen_tick);
+    if (input->kind == ORR_INPUT_STREAM) {
+        orr_as_unsigned(detail, &input->number);
+    }
     if (orr_is(detail, MSGPACK_OBJECT_BIN) && detail->via.bin.size == ORR_IDENTITY_BYTES) {
         input->identity = (const uint8_t *)detail->via.bin.ptr;
     }

@@ -17,22 +17,6 @@ static void keep_event(const orr_event *event, void *context) {
     orr_end_event(&live->scene, kept);
 }
 
-// By way of msgpack, so that the server's schema is the very one that its clients read.
-orr_schema *history__make_schema(const orr_sim *sim, orr_error *error) {
-    size_t command_count;
-    const orr_command *commands = orr_sim_commands(sim, &command_count);
-    orr_types types = {0};
-    orr_buffer packed = {0};
-    for (size_t i = 0; i < command_count; i++) {
-        packed.failed |= !ORR_PUSH(NULL, &types, commands[i].args);
-    }
-    orr_pack_schema(&packed, orr_sim_world(sim), &types);
-    orr_schema *schema = orr_unpack_schema(&packed, error);
-    orr_buffer_free(&packed);
-    ORR_FREE_ARRAY(NULL, &types);
-    return schema;
-}
-
 static bool update_schema(orr_live *live, orr_error *error) {
     if (live->component_count == orr_component_count(live->world)) {
         return true;

@@ -110,8 +110,13 @@ void history__record_snapshot(history__recorder *recorder) {
 
 void history__record_end(history__recorder *recorder) {
     size_t start = orr_begin_record(&recorder->out);
-    orr_pack_map(&recorder->out, 1);
+    bool finished = orr_is_finished(recorder->sim);
+    orr_pack_map(&recorder->out, 1U + finished);
     orr_put_unsigned(&recorder->out, "hash", orr_hash(world_of(recorder)));
+    if (finished) {
+        orr_pack_text(&recorder->out, "result");
+        orr_pack_result(&recorder->out, recorder->sim);
+    }
     end_record(recorder, start, ORR_RECORD_END);
 }
 

@@ -69,7 +69,7 @@ static void mark_input(history__side *side, const orr_input *input, const orr_bu
     static const char *const callbacks[] = {
         [ORR_INPUT_JOIN] = "on_join",           [ORR_INPUT_LEAVE] = "on_leave",
         [ORR_INPUT_EDIT] = "a hook of an edit", [ORR_INPUT_DROP] = "on_drop",
-        [ORR_INPUT_RETURN] = "on_return",
+        [ORR_INPUT_RETURN] = "on_return",       [ORR_INPUT_STREAM] = "a hook on Input",
     };
     if (refusal) {
         orr_pack_text(&side->scratch, refusal->message);

@@ -1,5 +1,5 @@
 // Those who see the same share one encoded buffer. What is one player's alone, its private
-// components and its own events, follows in a part of its own.
+// components, its own events and the number of its input, follows in a part of its own.
 #include "state.h"
 
 #include <protocol/frame.h>
@@ -28,6 +28,7 @@ orr_sight host__sight_of(const orr_host *host, const orr_peer *peer) {
 }
 
 bool host__look(orr_host *host, orr_peer *peer) {
+    peer->shown_input = peer->session ? peer->session->applied_input : 0;
     if (peer->role == PLAYER &&
         !host__update_outlook(&host->interest, client_of(peer), &peer->outlook)) {
         host__send(host, peer, NULL);
@@ -64,7 +65,9 @@ static void add_events(orr_host *host, uint32_t client, const orr_window *view, 
 }
 
 static orr_delta empty_delta(const orr_host *host, const orr_peer *peer) {
-    return (orr_delta){.tick = orr_replica_tick(host->scene->replica), .encoding = peer->encoding};
+    return (orr_delta){.tick = orr_replica_tick(host->scene->replica),
+                       .encoding = peer->encoding,
+                       .input = peer->shown_input};
 }
 
 static void send_shared(orr_host *host, orr_peer *peer, bool more) {
@@ -91,7 +94,8 @@ static void send_delta(orr_host *host, orr_peer *peer) {
         outlook->owned && orr_has_private_news(host->scene->replica, outlook->owned)
             ? outlook->owned
             : NULL;
-    bool has_own_part = outlook->view || owned || orr_has_own_events(host->scene, client_of(peer));
+    bool has_own_part = outlook->view || owned || peer->shown_input ||
+                        orr_has_own_events(host->scene, client_of(peer));
     host__send_schema(host, peer);
     if (!outlook->view) {
         send_shared(host, peer, has_own_part);

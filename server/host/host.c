@@ -1,6 +1,7 @@
 #include "state.h"
 
 #include <protocol/pack.h>
+#include <sim/matches.h>
 
 #include <math.h>
 #include <stdio.h>
@@ -22,6 +23,7 @@ static void adopt_sim(orr_host *host) {
     const orr_sim *sim = orr_live_sim(host->desc.live);
     set_rate(host, orr_rate(orr_sim_world(sim)));
     host->last_client = ORR_MAX(host->last_client, orr_last_client(sim));
+    host->sim_count++;
     host->interest = (host__interest){.live = host->desc.live};
 }
 
@@ -85,7 +87,7 @@ uint64_t host__tick(const orr_host *host) {
 }
 
 bool host__is_resting(const orr_host *host) {
-    return host->paused || host->desc.lockstep;
+    return host->paused || host->desc.lockstep || host__is_finished(host);
 }
 
 static bool is_send_due(const orr_host *host) {
@@ -93,6 +95,13 @@ static bool is_send_due(const orr_host *host) {
     double tick = (double)host__tick(host);
     return share <= 0 || share >= 1 || host__is_resting(host) ||
            floor(tick * share) > floor((tick - 1) * share);
+}
+
+// Their last acks need a state before them.
+static bool any_were_kicked(const orr_host *host) {
+    size_t count;
+    orr_sim_kicks(orr_live_sim(host->desc.live), &count);
+    return count > 0;
 }
 
 static void tick_live(orr_host *host) {
@@ -104,14 +113,16 @@ static void tick_live(orr_host *host) {
     orr_live_begin_tick(host->desc.live);
     host->unpublished = true;
     host__tell_presence(host, true);
+    host__consume_inputs(host);
     host__carry_out_queue(host, true);
     host__tell_presence(host, false);
     host__time_step(&host->stats, "(inputs)");
     orr_live_finish_tick(host->desc.live);
     host__time_step(&host->stats, "(the rest of the tick)");
-    if (is_send_due(host)) {
+    if (is_send_due(host) || any_were_kicked(host)) {
         host__publish(host);
     }
+    host__tell_of_finish(host);
     host__end_timing(host);
     host__close_kicked(host);
 }
@@ -156,7 +167,8 @@ static bool is_stepping(const orr_host *host) {
 
 static bool is_hurried(const orr_host *host) {
     return (is_stepping(host) && may_hurry(host)) ||
-           (host->desc.lockstep && !host->paused && host__all_are_ready(host));
+           (host->desc.lockstep && !host->paused && !host__is_finished(host) &&
+            host__all_are_ready(host));
 }
 
 static bool is_paced(const orr_host *host) {
@@ -164,13 +176,17 @@ static bool is_paced(const orr_host *host) {
 }
 
 static void tick_if_due(orr_host *host) {
+    if (host__is_finished(host)) {
+        host->step_until = 0;
+        host->started = false; // if it is ever reset, it has no time to make up
+        return;
+    }
     bool hurried = is_hurried(host);
     if (hurried || !host->started) {
         host__restart_pacer(&host->pacer, host->now_ns);
         host->started = true;
     }
-    if (hurried ||
-        (is_paced(host) && host__take_tick(&host->pacer, host->now_ns))) {
+    if (hurried || (is_paced(host) && host__take_tick(&host->pacer, host->now_ns))) {
         host->ticks_run++;
         (host->desc.live ? tick_live : tick_playback)(host);
     }
@@ -233,6 +249,7 @@ uint64_t orr_run_host(orr_host *host, uint64_t now_ns) {
         }
         serve_between_ticks(host);
         host__advance_streams(host);
+        host__tell_of_finish(host);
         host__clear_cache(host->snapshots);
     }
     host->journal.suspects.count = 0;
@@ -244,7 +261,9 @@ void host__show_new_sim(orr_host *host) {
     orr_peer *peer;
     TAILQ_FOREACH(peer, &host->peers, link) {
         host__clear_outlook(&peer->outlook);
+        peer->told_of_finish &= host__is_finished(host);
     }
+    host__forgive_old_inputs(host);
     host__free_interest(&host->interest);
     adopt_sim(host);
     host->sent_reset = UINT64_MAX; // no replica has that, so everyone gets a snapshot
@@ -286,6 +305,9 @@ orr_host_status orr_status_of(const orr_host *host) {
         .entity_count = sim ? orr_count_world(orr_sim_world(sim)).entities
                             : ORR_MAX(orr_replica_count(host->scene->replica), 1) - 1,
         .player_count = host->player_count,
+        .max_players = host__max_players(host),
+        .finished = host__is_finished(host),
+        .listing_revision = sim ? (host->sim_count << 40) + orr_listing_number(sim) : 0,
         .connection_count = host->peer_count,
         .dropped_tick_count = host->pacer.dropped_count,
         .error_count = sim ? orr_mistake_count(sim) : 0,
@@ -298,12 +320,13 @@ orr_host_status orr_status_of(const orr_host *host) {
 }
 
 void orr_pack_status(orr_buffer *out, const orr_host_status *status) {
-    orr_pack_map(out, 11);
+    orr_pack_map(out, 12);
     orr_put_text(out, "world", status->world);
     orr_put_text(out, "game", status->game);
     orr_put_unsigned(out, "tick", status->tick);
     orr_put_double(out, "rate", status->rate_hz);
     orr_put_bool(out, "paused", status->paused);
+    orr_put_bool(out, "finished", status->finished);
     orr_put_bool(out, "replay", status->replay);
     orr_put_unsigned(out, "entities", status->entity_count);
     orr_put_unsigned(out, "players", status->player_count);

@@ -76,6 +76,10 @@ void host__send(orr_host *host, orr_peer *peer, orr_shared *frames) {
     }
 }
 
+void host__send_after_acks(orr_host *host, orr_peer *peer, orr_shared *frames) {
+    host__send(host, peer, release_acks(host, peer) ? frames : NULL);
+}
+
 void host__hold_ack(orr_host *host, orr_peer *peer, orr_shared *ack) {
     if (keep(&peer->acks, ack)) {
         peer->ack_bytes += ack->size;
@@ -112,7 +116,7 @@ void host__deliver(orr_host *host) {
 
 static void send_welcome(orr_host *host, orr_peer *peer, const char *secret) {
     orr_buffer *out = &host->out;
-    size_t start = orr_begin_message(out, "welcome", 8);
+    size_t start = orr_begin_message(out, "welcome", 9);
     orr_put_unsigned(out, "v", ORR_PROTOCOL_VERSION);
     orr_put_text(out, "world", host->name);
     orr_put_unsigned(out, "client", peer->session->client);
@@ -120,6 +124,7 @@ static void send_welcome(orr_host *host, orr_peer *peer, const char *secret) {
     orr_put_unsigned(out, "tick", host__tick(host));
     orr_put_double(out, "rate", host->rate_hz);
     orr_put_unsigned(out, "seq", peer->session->last_seq);
+    orr_put_unsigned(out, "input", peer->session->received_input);
     orr_pack_text(out, "schema");
     orr_pack_buffer(out, &host->scene->schema->packed);
     orr_end_frame(out, start);

@@ -21,10 +21,27 @@ void host__tell_presence(orr_host *host, bool connected) {
         next = TAILQ_NEXT(session, unsettled_link);
         if (session->joined && (session->peer != NULL) == connected) {
             host__settle(host, session);
+            if (!connected) {
+                host__give_up_inputs(session);
+            }
             orr_input input = {connected ? ORR_INPUT_RETURN : ORR_INPUT_DROP, session->client};
             orr_live_apply(host->desc.live, &input, &host->result, &(orr_error){0});
         }
     }
+}
+
+static void see_off(orr_host *host, orr_peer *peer, const orr_kicked *kick) {
+    if (kick->world[0]) {
+        orr_write_redirect(&host->out, kick->url, kick->world);
+        orr_shared *message = host__share_out(host);
+        host__send_after_acks(host, peer, message);
+        orr_shared_release(message);
+        host__close_peer(host, peer, NULL);
+        return;
+    }
+    orr_error error;
+    orr_set_error(&error, ORR_REJECTED, "kicked: %s", kick->reason.message);
+    host__close_peer(host, peer, &error);
 }
 
 // Their players have left the world already.
@@ -36,10 +53,8 @@ void host__close_kicked(orr_host *host) {
         if (!session || !session->joined) {
             continue;
         }
-        orr_error error;
-        orr_set_error(&error, ORR_REJECTED, "kicked: %s", kicks[i].reason.message);
         if (session->peer) {
-            host__close_peer(host, session->peer, &error);
+            see_off(host, session->peer, &kicks[i]);
         }
         host__end_session(host, session);
         host__free_if_done(host, session);

@@ -18,16 +18,12 @@ static const char *param_text(msgpack_zone *zone, const msgpack_object *value) {
     return orr_zone_text(zone, orr_text(orr_describe_object(value).text));
 }
 
-bool orr_read_recipe(const orr_request *request, orr_sim_desc *desc, orr_error *error) {
-    const msgpack_object *seed = orr_request_key(request, "seed");
-    const msgpack_object *given = orr_request_key(request, "params");
-    if (seed && !orr_as_unsigned(seed, &desc->world.seed)) {
-        return ORR_FAIL(error, ORR_BAD_ARGS, "\"seed\" must be a whole number, not %s",
-                        orr_describe_object(seed).text);
-    }
+bool orr_read_params(const orr_request *request, const char *key, orr_sim_desc *desc,
+                     orr_error *error) {
+    const msgpack_object *given = orr_request_key(request, key);
     uint32_t count = orr_key_count(given);
     if ((given && !orr_is(given, MSGPACK_OBJECT_MAP)) || count > ORR_MAX_PARAMS) {
-        return ORR_FAIL(error, ORR_BAD_ARGS, "\"params\" must be a map of at most %d parameters",
+        return ORR_FAIL(error, ORR_BAD_ARGS, "\"%s\" must be a map of at most %d parameters", key,
                         ORR_MAX_PARAMS);
     }
     msgpack_zone *zone = request->body.zone;
@@ -46,4 +42,13 @@ bool orr_read_recipe(const orr_request *request, orr_sim_desc *desc, orr_error *
     }
     desc->params = params;
     return params || ORR_FAIL_MEMORY(error);
+}
+
+bool orr_read_recipe(const orr_request *request, orr_sim_desc *desc, orr_error *error) {
+    const msgpack_object *seed = orr_request_key(request, "seed");
+    if (seed && !orr_as_unsigned(seed, &desc->world.seed)) {
+        return ORR_FAIL(error, ORR_BAD_ARGS, "\"seed\" must be a whole number, not %s",
+                        orr_describe_object(seed).text);
+    }
+    return orr_read_params(request, "params", desc, error);
 }

@@ -7,7 +7,7 @@
 typedef struct {
     orr_host *host;
     ORR_ARRAY_OF(host__session *) sessions; // NULL where one has ended
-    orr_map places; // a session's number -> its place + 1
+    orr_map places;                         // a session's number -> its place + 1
 } recovery;
 
 static bool fail_note(orr_error *error) {
@@ -104,6 +104,8 @@ static bool revive(orr_host *host, host__session **found) {
         !host__add_session(host, session)) {
         return false;
     }
+    session->received_input = session->applied_input =
+        seated ? orr_input_number(orr_live_sim(host->desc.live), session->client) : 0;
     host__start_grace(host, session);
     session->expires_ns = ORR_NEVER; // until the host's first run
     *found = NULL;

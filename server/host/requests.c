@@ -21,14 +21,22 @@ static void count_as_answered(orr_peer *peer, const orr_request *request) {
 }
 
 void orr_host_request(orr_host *host, orr_peer *peer, orr_request *request) {
+    bool seated = peer->session && !peer->session->leaving;
+    bool is_input = request->type == ORR_INPUT;
     if (request->type == ORR_PING) {
         orr_write_pong(&host->out, request, host__tick(host));
         host__send_out(host, peer);
         count_as_answered(peer, request);
+    } else if (seated && is_input && !host__accept_input(host, peer, request)) {
+        count_as_answered(peer, request);
+    } else if (seated && is_input && !host->desc.lockstep) {
+        count_as_answered(peer, request);
+        host__push_input(&peer->session->inputs, request);
+        return;
     } else if (request->type == ORR_READY &&
                !(peer->session && host__take_ready(host, peer->session, request))) {
         count_as_answered(peer, request);
-    } else if (peer->session && !peer->session->leaving) {
+    } else if (seated) {
         if (host__enqueue(host, (host__entry){REQUEST, peer->session, request})) {
             if (request->type == ORR_BYE) {
                 host__begin_leaving(host, peer->session);
@@ -87,12 +95,15 @@ void host__send_answer(orr_host *host, host__session *session, host__answer answ
 }
 
 static bool is_allowed(const orr_host *host, const host__session *session,
-                       const orr_request *request, orr_error *error) {
+                       const orr_request *request, bool in_tick, orr_error *error) {
     if (request->type == ORR_QUERY) {
         return true;
     }
     if (request->type != ORR_CONTROL && !host->desc.live) {
         return ORR_FAIL(error, ORR_FORBIDDEN, "this is a replay, which cannot be changed");
+    }
+    if (request->type != ORR_CONTROL && !in_tick && !host__check_unfinished(host, error)) {
+        return false;
     }
     if (request->type == ORR_CMD) {
         return session->role == PLAYER ||
@@ -168,7 +179,7 @@ static bool run_request(orr_host *host, host__session *session, const orr_reques
     orr_input input = {ORR_INPUT_EDIT, 0, orr_request_key(request, "ops")};
     if (request->type == ORR_CMD) {
         input = (orr_input){ORR_INPUT_COMMAND, session->client, orr_request_key(request, "args"),
-                            orr_request_key(request, "name")};
+                            orr_request_key(request, "name"), .seen_tick = request->seen_tick};
     }
     return apply(host, session, request->seq, &input, error);
 }
@@ -195,7 +206,7 @@ static bool try_request(orr_host *host, const host__entry *entry, bool in_tick) 
         answer_again(host, session, request->seq);
         return true;
     }
-    bool allowed = is_allowed(host, session, request, &error) &&
+    bool allowed = is_allowed(host, session, request, in_tick, &error) &&
                    (!entry->outdated || request->type != ORR_CMD ||
                     ORR_FAIL(&error, ORR_REJECTED, "the world was reset before this could run"));
     if (allowed && !is_ready(host, session, request, in_tick)) {
@@ -217,6 +228,7 @@ static void join(orr_host *host, host__session *session) {
                        session->identified ? session->identity : NULL};
     orr_error error;
     session->joined =
+        host__check_unfinished(host, &error) &&
         (!packed || orr_unpack(packed->data, packed->size, ORR_MAX_CLIENT_VALUES, &args, &error)) &&
         apply(host, session, 0, &input, &error);
     orr_free_unpacked(&args);
@@ -237,10 +249,10 @@ static bool try_leave(orr_host *host, host__session *session, bool in_tick) {
     if (session->peer) {
         session->peer->parting = true;
     }
-    if (session->role == PLAYER && !in_tick) {
+    if (session->role == PLAYER && !in_tick && !host__is_finished(host)) {
         return false;
     }
-    if (session->role == PLAYER) {
+    if (session->role == PLAYER && in_tick) {
         orr_live_apply(host->desc.live, &(orr_input){ORR_INPUT_LEAVE, session->client},
                        &host->result, &(orr_error){0});
     }
@@ -253,7 +265,16 @@ static bool try_ready_mark(const orr_host *host, const host__entry *entry, bool 
     if (in_tick && !entry->outdated) {
         entry->session->blocked_pass = host->pass;
     }
-    return in_tick || entry->outdated;
+    return in_tick || entry->outdated || host__is_finished(host);
+}
+
+// In lockstep an input waits here, behind its player's `ready`, and not in a buffer.
+static bool try_input(orr_host *host, const host__entry *entry, bool in_tick) {
+    bool is_void = entry->outdated || (!in_tick && host__is_finished(host));
+    if (in_tick && !is_void) {
+        host__apply_input(host, entry->session, entry->request);
+    }
+    return in_tick || is_void;
 }
 
 static bool try_entry(orr_host *host, const host__entry *entry, bool in_tick) {
@@ -266,7 +287,8 @@ static bool try_entry(orr_host *host, const host__entry *entry, bool in_tick) {
     }
     if (entry->kind == JOIN) {
         // A remembered player's older session leaves first.
-        bool ready = in_tick && !orr_is_present(orr_live_sim(host->desc.live), session->client);
+        bool ready = host__is_finished(host) ||
+                     (in_tick && !orr_is_present(orr_live_sim(host->desc.live), session->client));
         if (ready) {
             join(host, session);
         }
@@ -275,7 +297,10 @@ static bool try_entry(orr_host *host, const host__entry *entry, bool in_tick) {
     if (entry->kind == LEAVE || entry->request->type == ORR_BYE) {
         return try_leave(host, session, in_tick);
     }
-    if (!(is_ready_mark(entry) ? try_ready_mark(host, entry, in_tick) : try_request(host, entry, in_tick))) {
+    bool done = is_ready_mark(entry)                ? try_ready_mark(host, entry, in_tick)
+                : entry->request->type == ORR_INPUT ? try_input(host, entry, in_tick)
+                                                    : try_request(host, entry, in_tick);
+    if (!done) {
         return false;
     }
     if (session->peer) {

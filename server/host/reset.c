@@ -43,6 +43,7 @@ static void queue_joins(orr_host *host) {
             continue;
         }
         session->joined = false;
+        host__give_up_inputs(session);
         if (session->peer) {
             await_join(host, session->peer);
         }

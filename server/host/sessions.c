@@ -1,6 +1,7 @@
 #include "state.h"
 
 #include <protocol/pack.h>
+#include <sim/matches.h>
 
 #include <stdlib.h>
 
@@ -89,6 +90,7 @@ void host__destroy_session(host__session *session) {
     }
     ORR_FREE_ARRAY(NULL, &session->acks);
     orr_shared_release(session->args);
+    host__clear_inputs(&session->inputs);
     free(session);
 }
 
@@ -154,6 +156,13 @@ static host__session *resume(orr_host *host, const orr_peer *peer, const orr_arr
     return session;
 }
 
+uint32_t host__max_players(const orr_host *host) {
+    uint32_t most = host->desc.limits.max_players;
+    orr_listing listing;
+    bool listed = host->desc.live && orr_read_listing(orr_live_sim(host->desc.live), &listing);
+    return listed && listing.max_players ? ORR_MIN(listing.max_players, most) : most;
+}
+
 // A remembered player has one seat, which its newest connection takes. Returns 0 on failure.
 static uint32_t choose_client(orr_host *host, const orr_arrival *arrival, orr_error *error) {
     const orr_sim *sim = host->desc.live ? orr_live_sim(host->desc.live) : NULL;
@@ -164,7 +173,7 @@ static uint32_t choose_client(orr_host *host, const orr_arrival *arrival, orr_er
         replace_peer(host, older, "this player has joined on another connection");
         return leave_later(host, older) || ORR_FAIL_MEMORY(error) ? client : 0;
     }
-    if (host->player_count >= host->desc.limits.max_players || host->last_client == UINT32_MAX) {
+    if (host->player_count >= host__max_players(host) || host->last_client == UINT32_MAX) {
         orr_set_error(error, ORR_FULL, "the world is full: it has %u players", host->player_count);
         return 0;
     }
@@ -204,6 +213,9 @@ static bool keep_args(orr_host *host, host__session *session, const orr_request 
 
 static host__session *begin(orr_host *host, const orr_peer *peer, const orr_arrival *arrival,
                             orr_error *error) {
+    if (peer->role != ADMIN && !host__check_unfinished(host, error)) {
+        return NULL;
+    }
     uint32_t client = peer->role == ADMIN ? 0 : choose_client(host, arrival, error);
     if (!client && peer->role != ADMIN) {
         return NULL;
@@ -217,7 +229,8 @@ static host__session *begin(orr_host *host, const orr_peer *peer, const orr_arri
         memcpy(session->identity, arrival->identity, ORR_IDENTITY_BYTES);
         memcpy(session->secret_hash, arrival->secret_hash, ORR_IDENTITY_BYTES);
     }
-    if (!session || !keep_args(host, session, arrival->hello) || !host__add_session(host, session)) {
+    if (!session || !keep_args(host, session, arrival->hello) ||
+        !host__add_session(host, session)) {
         host__destroy_session(session);
         (void)ORR_FAIL_MEMORY(error);
         return NULL;

@@ -42,8 +42,10 @@ static stream *create_stream(const orr_host *host, const orr_snapshot *snapshot)
         destroy_stream(job);
         return NULL;
     }
-    job->snapshot = (orr_snapshot){
-        ORR_PLAIN, {job->replica, sight->audience, job->window, sight->owner}, snapshot->lost};
+    job->snapshot = (orr_snapshot){ORR_PLAIN,
+                                   {job->replica, sight->audience, job->window, sight->owner},
+                                   snapshot->lost,
+                                   .input = snapshot->input};
     return job;
 }
 
@@ -174,8 +176,9 @@ void host__send_snapshot(orr_host *host, orr_peer *peer) {
         return;
     }
     orr_sight sight = host__sight_of(host, peer);
-    orr_snapshot snapshot = {peer->encoding, sight, peer->lost, peer->outlook.owned};
-    bool shared = !sight.window && !sight.owner;
+    orr_snapshot snapshot = {peer->encoding, sight, peer->lost, peer->outlook.owned,
+                             .input = peer->shown_input};
+    bool shared = !sight.window && !sight.owner && !snapshot.input;
     uint32_t seat_count =
         sight.window ? orr_window_seat_count(sight.window) : orr_seat_count(sight.replica);
     peer->lost = false;

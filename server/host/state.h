@@ -3,7 +3,9 @@
 //     host.c       the run: when to tick, and when to publish
 //     sessions.c   seats that outlast a connection, and the acks that they keep
 //     requests.c   the queue of inputs and requests, and what may be carried out when
-//     presence.c   telling the game of drops and returns, and clients of kicks
+//     inputs.c     the input stream
+//     presence.c   telling the game of drops and returns, and clients of kicks and redirects
+//     finish.c     a world that has come to its end
 //     controls.c   an admin's controls
 //     reset.c      a new world in place of this one
 //     lockstep.c   ticking when the players are ready
@@ -16,6 +18,7 @@
 //     suspects.c   the requests to blame for a crash
 #pragma once
 
+#include "input_queue.h"
 #include "interest.h"
 #include "pacer.h"
 #include "stats.h"
@@ -76,13 +79,17 @@ typedef struct host__session {
     bool ended;     // it is freed once it has no entries
 
     uint32_t entry_count;
-    uint32_t ready_count; // of its entries
-    uint64_t ready_tick;  // that the last of those names
+    uint32_t ready_count;  // of its entries
+    uint64_t ready_tick;   // that the last of those names
     uint64_t blocked_pass; // in this pass over the queue, one of its entries had to wait
     host__task task;
     uint64_t last_seq;
     ORR_ARRAY_OF(host__kept_ack) acks; // a ring
     size_t next_ack;
+
+    host__input_queue inputs;
+    uint64_t received_input;
+    uint64_t applied_input; // or skipped
 } host__session;
 
 typedef enum {
@@ -110,7 +117,9 @@ struct orr_peer {
     bool urgent;       // its snapshot does not wait for the next send
     bool parting;      // it closes once its acks have gone
     bool kept_waiting; // it was there at the last heartbeat
+    bool told_of_finish;
     uint64_t schema_hash;
+    uint64_t shown_input; // the last that its state shows the effect of
     host__outlook outlook;
 
     size_t backlog_bytes;
@@ -171,6 +180,7 @@ struct orr_host {
     char name[ORR_MAX_WORLD_NAME_BYTES + 1];
     orr_scene *scene;
     double rate_hz;
+    uint64_t sim_count; // a reload brings another
 
     host__pacer pacer;
     uint64_t now_ns;
@@ -183,8 +193,9 @@ struct orr_host {
     uint64_t saves_finished;
     uint64_t reloads_begun;
     uint64_t reloads_finished;
-    orr_sim *next_sim; // of a reset, until the pass over the queue has ended
-    bool just_reset;   // and no tick has run since
+    orr_sim *next_sim;         // of a reset, until the pass over the queue has ended
+    bool just_reset;           // and no tick has run since
+    uint64_t lenient_until_ns; // with inputs that do not fit
 
     TAILQ_HEAD(, host__session) sessions;
     TAILQ_HEAD(, host__session) dropped; // in order of expiry
@@ -228,6 +239,7 @@ void host__show_new_sim(orr_host *host);
 // sessions.c
 bool host__seat_peer(orr_host *host, orr_peer *peer, const orr_arrival *arrival, orr_error *error);
 bool host__add_session(orr_host *host, host__session *session); // false when out of memory
+uint32_t host__max_players(const orr_host *host);
 void host__start_grace(orr_host *host, host__session *session);
 void host__drop_peer_from_session(orr_host *host, orr_peer *peer);
 void host__begin_leaving(orr_host *host, host__session *session);
@@ -256,6 +268,18 @@ typedef struct {
     bool send;
 } host__answer;
 void host__send_answer(orr_host *host, host__session *session, host__answer answer);
+
+// inputs.c
+bool host__accept_input(orr_host *host, orr_peer *peer, const orr_request *request); // may close it
+void host__apply_input(orr_host *host, host__session *session, const orr_request *request);
+void host__consume_inputs(orr_host *host);
+void host__give_up_inputs(host__session *session); // those that wait
+void host__forgive_old_inputs(orr_host *host);
+
+// finish.c
+bool host__is_finished(const orr_host *host);
+bool host__check_unfinished(const orr_host *host, orr_error *error);
+void host__tell_of_finish(orr_host *host);
 
 // presence.c
 void host__unsettle(orr_host *host, host__session *session);
@@ -297,6 +321,7 @@ void host__drop_deferred(orr_peer *peer); // another snapshot will follow the st
 // peers.c. A NULL `frames` means that memory ran out, which closes the peer.
 void host__send(orr_host *host, orr_peer *peer, orr_shared *frames);
 void host__send_out(orr_host *host, orr_peer *peer); // from `host->out`, which it clears
+void host__send_after_acks(orr_host *host, orr_peer *peer, orr_shared *frames);
 orr_shared *host__share_out(orr_host *host);
 void host__hold_ack(orr_host *host, orr_peer *peer, orr_shared *ack);
 void host__close_peer(orr_host *host, orr_peer *peer, const orr_error *error);

@@ -88,6 +88,10 @@ const orr_type *orr_join_type(const orr_sim *sim) {
     return sim->join_type;
 }
 
+const orr_arg_limit *orr_join_limits(const orr_sim *sim) {
+    return sim->callbacks.join_limits;
+}
+
 void orr_reject(orr_call *call, const char *format, ...) {
     orr_error reason;
     va_list arguments;
@@ -120,7 +124,7 @@ void orr_reply_value(orr_call *call, const orr_datum *result) {
 }
 
 bool orr_run_command(orr_sim *sim, const orr_command *command, uint32_t client, const void *args,
-                     orr_reply_writer reply, orr_error *error) {
+                     double seen_tick, orr_reply_writer reply, orr_error *error) {
     orr_call call = sim__call_for(sim, client, orr_player_of(sim, client));
     if (!orr_is_present(sim, client)) {
         return ORR_FAIL(error, ORR_FORBIDDEN, "client %u has not joined", client);
@@ -135,6 +139,8 @@ bool orr_run_command(orr_sim *sim, const orr_command *command, uint32_t client, 
     call.context = command->context;
     call.args = args;
     sim->command = command;
+    sim->commander = client;
+    sim->command_seen_tick = seen_tick;
     sim->reply = reply;
     command->run(&call);
     return sim__end_call(sim, error);

@@ -57,8 +57,7 @@ const orr_arg_limit *sim__declare_limits(orr_sim *sim, const orr_type *type,
     return copy;
 }
 
-// A long double holds any of them exactly.
-static long double number_at(orr_scalar scalar, const void *items, uint32_t i) {
+long double sim__number_at(orr_scalar scalar, const void *items, uint32_t i) {
     switch (scalar) {
     case ORR_I8:
         return ((const int8_t *)items)[i];
@@ -89,7 +88,7 @@ static bool check_range(const orr_field *field, const orr_arg_limit *limit, orr_
     double min = field->scalar == ORR_F32 ? (float)limit->min : limit->min;
     double max = field->scalar == ORR_F32 ? (float)limit->max : limit->max;
     for (uint32_t i = 0; i < items.count; i++) {
-        long double number = number_at(field->scalar, items.items, i);
+        long double number = sim__number_at(field->scalar, items.items, i);
         if (!(number >= min && number <= max)) {
             return ORR_FAIL(error, ORR_BAD_ARGS, "must be from %.15g to %.15g, not %.*Lg",
                             limit->min, limit->max, field->scalar == ORR_F32 ? 7 : 16, number);
@@ -141,7 +140,7 @@ bool sim__check_args(const orr_type *type, const void *value, orr_error *error) 
     for (const orr_field *field = type->fields; field < type->fields + type->field_count; field++) {
         orr_list items = orr_field_items(field, value);
         for (uint32_t i = 0; is_number(field->scalar) && i < items.count; i++) {
-            if (!isfinite(number_at(field->scalar, items.items, i))) {
+            if (!isfinite(sim__number_at(field->scalar, items.items, i))) {
                 return ORR_FAIL(error, ORR_BAD_ARGS, "%s.%s: must be finite", type->name,
                                 field->name);
             }

@@ -150,6 +150,7 @@ bool orr_join(orr_sim *sim, uint32_t client, const uint8_t *identity, const void
     }
     orr_entity player = known ? orr_player_of(sim, client) : add_player(sim, client, identity);
     set_present(sim, player, true);
+    sim__rest_input(sim, player, true);
     if (sim->callbacks.on_join) {
         orr_call call = sim__call_for(sim, client, player);
         call.args = args;
@@ -181,6 +182,7 @@ void orr_leave(orr_sim *sim, uint32_t client) {
         orr_remove(sim->world, player, sim->dropped);
         orr_remove(sim->world, player, sim->kicked);
         sim__drop_view_rules(sim, player);
+        sim__rest_input(sim, player, true);
     } else if (player) {
         orr_destroy(sim->world, player);
         orr_map_remove(&sim->players, client);
@@ -198,6 +200,9 @@ void orr_set_connected(orr_sim *sim, uint32_t client, bool connected) {
         orr_remove(sim->world, player, sim->dropped);
     } else if (callbacks->on_drop || callbacks->on_return) {
         orr_set(sim->world, player, sim->dropped, NULL);
+    }
+    if (!connected) {
+        sim__rest_input(sim, player, false);
     }
     void (*callback)(orr_call * call) = connected ? callbacks->on_return : callbacks->on_drop;
     if (callback) {

@@ -14,6 +14,7 @@ struct orr_rehearsal {
     orr_sim *sim;
     bool in_tick;
     uint32_t last_client;
+    double seen_tick;
     orr_answer answer;
     event_list events;
     event_list taken_events;
@@ -233,12 +234,30 @@ const orr_answer *orr_rehearse_command(orr_rehearsal *rehearsal, uint32_t client
         orr_reply_writer reply = {keep_result, rehearsal, keep_datum};
         args = args ? args : command->args->defaults;
         if (!sim__check_args(command->args, args, &answer->error) ||
-            !orr_run_command(sim, command, client, args, reply, &answer->error)) {
+            !orr_run_command(sim, command, client, args, rehearsal->seen_tick, reply,
+                             &answer->error)) {
             clear_answer(answer);
         }
     }
     clear_answer(&last);
     return answer;
+}
+
+bool orr_rehearse_input(orr_rehearsal *rehearsal, uint32_t client, const void *input,
+                        orr_error *error) {
+    orr_sim *sim = in_tick(rehearsal);
+    const orr_type *type = sim->input.signature.type;
+    if (!type) {
+        return ORR_FAIL(error, ORR_BAD_ARGS, "this game has no input stream");
+    }
+    input = input ? input : type->defaults;
+    return sim__check_args(type, input, error) &&
+           orr_feed_input(sim, client, orr_input_number(sim, client) + 1, input,
+                          rehearsal->seen_tick, error);
+}
+
+void orr_rehearse_seeing(orr_rehearsal *rehearsal, double tick) {
+    rehearsal->seen_tick = tick;
 }
 
 void orr_rehearse_ticks(orr_rehearsal *rehearsal, uint64_t count) {

@@ -86,6 +86,8 @@ static bool declare(orr_sim *sim, const orr_sim_desc *desc, orr_error *error) {
     sim__define_view_rules(sim);
     sim__define_kicks(sim);
     sim__define_matches(sim);
+    sim__define_inputs(sim);
+    sim__define_past(sim);
     orr_set_callbacks(sim, &(orr_callbacks){0});
     if (sim->game && sim->game->declare) {
         sim->game->declare(sim);
@@ -133,6 +135,7 @@ void orr_destroy_sim(orr_sim *sim) {
         orr_destroy_type(NULL, sim->commands.items[i].args);
         orr_destroy_type(NULL, sim->commands.items[i].result);
     }
+    sim__free_past(&sim->past);
     for (size_t i = 0; i < sim->memory.count; i++) {
         free(sim->memory.items[i]);
     }
@@ -174,7 +177,7 @@ bool orr_restore_sim(orr_sim *sim, const void *image, size_t size, const orr_loa
     start_catching(sim);
     orr_status status = orr_sync(sim->world);
     status = status == ORR_OK ? orr_load_with(sim->world, image, size, how) : status;
-    if (status == ORR_OK && sim__index_players(sim)) {
+    if (status == ORR_OK && sim__index_players(sim) && sim__index_frames(sim)) {
         call_back(sim, sim->callbacks.on_restore);
     } else if (status == ORR_BAD_ARGS && how && how->changed_game && !how->lossy) {
         orr_error refusal = sim->caught;
@@ -216,8 +219,10 @@ void orr_begin_sim_tick(orr_sim *sim) {
 }
 
 void orr_finish_sim_tick(orr_sim *sim) {
+    sim__spread_inputs(sim);
     orr_finish_tick(sim->world);
     sim__carry_out_kicks(sim);
+    sim__keep_frames(sim);
 }
 
 void orr_note_discontinuity(orr_sim *sim) {

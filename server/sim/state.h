@@ -1,6 +1,8 @@
 // The inside of a sim.
 #pragma once
 
+#include "past.h"
+
 #include <sim/matches.h>
 #include <sim/sim.h>
 #include <sim/view_rules.h>
@@ -15,6 +17,13 @@ typedef struct {
     void (*finish)(void *context);
     void *context;
 } sim__finisher;
+
+typedef struct {
+    orr_component component; // 0 if the game has no stream
+    orr_signature signature;
+    orr_query *followers; // the entities that get their owner's input
+    orr_component last;
+} sim__input;
 
 struct orr_sim {
     const orr_game *game;
@@ -39,6 +48,8 @@ struct orr_sim {
     orr_error *diverted;
     uint64_t mistake_count;
     const orr_command *command;
+    uint32_t commander;
+    double command_seen_tick;
     orr_reply_writer reply;
 
     orr_component player;
@@ -51,6 +62,8 @@ struct orr_sim {
     orr_query *kicked_players;
     ORR_ARRAY_OF(orr_kicked) kicks;
     orr_view_rules view_rules;
+    sim__input input;
+    sim__past past;
 
     bool offers_matches;
     sim__members offer;
@@ -79,6 +92,9 @@ const orr_arg_limit *sim__declare_limits(orr_sim *sim, const orr_type *type,
 bool sim__check_limits(const orr_type *type, const orr_arg_limit *limits, const void *value,
                        orr_error *error);
 
+// A long double holds any of them exactly.
+long double sim__number_at(orr_scalar scalar, const void *items, uint32_t i);
+
 // What a server refuses as it reads arguments, for those that come as a struct.
 bool sim__check_args(const orr_type *type, const void *value, orr_error *error);
 
@@ -96,6 +112,10 @@ bool sim__append(void *out, const void *bytes, size_t size);
 static inline orr_bytes sim__as_bytes(const sim__bytes *bytes) {
     return (orr_bytes){bytes->items, (uint32_t)bytes->count};
 }
+
+void sim__define_inputs(orr_sim *sim);
+void sim__rest_input(orr_sim *sim, orr_entity player, bool new_session); // to its defaults
+void sim__spread_inputs(orr_sim *sim);
 
 void sim__define_matches(orr_sim *sim);
 void sim__define_kicks(orr_sim *sim);

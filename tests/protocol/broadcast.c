@@ -14,7 +14,7 @@ void join_broadcast(broadcast *cast, orr_encoding encoding, const orr_decoder_de
 
 broadcast begin_broadcast(orr_world *world, orr_audience audience, const orr_decoder_desc *desc) {
     orr_buffer packed = {0};
-    orr_pack_schema(&packed, world, &(orr_types){0});
+    orr_begin_schema(&packed, world, 0);
     orr_error error;
     broadcast cast = {world, orr_unpack_schema(&packed, &error), .audience = audience};
     cr_assert_not_null(cast.schema, "%s", error.message);

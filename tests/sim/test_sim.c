@@ -62,7 +62,7 @@ static orr_sim *start(const orr_game *game, const orr_param *params, size_t coun
 }
 
 static bool run(orr_sim *sim, uint32_t client, const void *args, orr_error *error) {
-    return orr_run_command(sim, orr_sim_commands(sim, &(size_t){0}), client, args,
+    return orr_run_command(sim, orr_sim_commands(sim, &(size_t){0}), client, args, 0,
                            (orr_reply_writer){0}, error);
 }
 

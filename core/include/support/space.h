@@ -2,7 +2,7 @@
 // than the public calls. Like those, it knows only enabled entities, as of the last sync.
 #pragma once
 
-#include <orrery/component.h>
+#include <orrery/space.h>
 #include <support/memory.h>
 
 // Of orr_entity_index. It is the caller's, grown with libc's allocator.
@@ -14,3 +14,17 @@ bool orr_gather_box(orr_world *world, const double min[3], const double max[3], 
 
 // False if the entity is dead or disabled, or has no spatial component. In 2D, `point[2]` is 0.
 bool orr_locate(const orr_world *world, orr_entity entity, double point[3]);
+
+// 0 if the world has none.
+orr_component orr_spatial_component(const orr_world *world);
+orr_component orr_extent_component(const orr_world *world);
+
+typedef struct {
+    orr_entity entity;
+    double center[3];
+    double half[3];
+} orr_body;
+
+// orr_cast_ray against these, in place of the entities where they are.
+orr_hits orr_cast_ray_among(orr_world *world, const orr_ray *ray, const orr_body *bodies,
+                            size_t count);

@@ -23,7 +23,8 @@ typedef struct {
 
     const orr_bytes *events; // each a packed `[name, args]`
     size_t event_count;
-    bool more; // further parts follow, from another call
+    bool more;      // further parts follow, from another call
+    uint64_t input; // the number of the last that was applied, or 0
 } orr_delta;
 
 void orr_write_delta(orr_encoder *encoder, orr_buffer *out, const orr_delta *delta);
@@ -37,6 +38,7 @@ typedef struct {
     bool lost;
     const orr_window *owned; // needed for `packed` if `sight.owner` is set
     size_t next_place;       // where a `plain` one goes on
+    uint64_t input;
 } orr_snapshot;
 
 // Returns true once it has written the last part. A `plain` snapshot stops after `max_bytes`.

@@ -7,6 +7,7 @@
 enum {
     ORR_PROTOCOL_VERSION = 1,
     ORR_MAX_UNACKED = 256, // past this the server stops reading; it also keeps this many acks
+    ORR_MAX_INPUT_MESSAGE_BYTES = 8 << 10,
 };
 
 typedef enum {
@@ -23,12 +24,15 @@ typedef enum {
     ORR_PING,
     ORR_BYE,
     ORR_READY,
+    ORR_INPUT,
 } orr_request_type;
 
 // One message from a client, which owns a copy of its bytes.
 typedef struct {
     orr_request_type type;
     uint64_t seq; // 0 for the types that have none
+    uint64_t input_number;
+    double seen_tick; // of a command or an input; 0 if it does not say
     orr_unpacked body;
     size_t size;
     uint8_t bytes[];
@@ -47,6 +51,7 @@ typedef struct {
     orr_string guest;
     orr_string resume;
     const msgpack_object *args;
+    const msgpack_object *match; // NULL unless it asks for one
     orr_encoding encoding;
 } orr_hello;
 
@@ -57,3 +62,6 @@ void orr_write_ack(orr_buffer *out, uint64_t seq, uint64_t tick, const orr_buffe
 void orr_write_refusal(orr_buffer *out, uint64_t seq, uint64_t tick, const orr_error *error);
 void orr_write_error(orr_buffer *out, const orr_error *error);
 void orr_write_pong(orr_buffer *out, const orr_request *ping, uint64_t tick);
+
+// An empty `url` is left out.
+void orr_write_redirect(orr_buffer *out, const char *url, const char *world);

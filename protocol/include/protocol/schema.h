@@ -43,8 +43,8 @@ typedef struct {
     bool has_private;  // some component goes to owners only
 } orr_schema;
 
-// The world's own components and signals, less the internal ones.
-void orr_pack_schema(orr_buffer *out, const orr_world *world, const orr_types *commands);
+// The world's own components and signals, less the internal ones. Follow it with `more_keys` keys.
+void orr_begin_schema(orr_buffer *out, const orr_world *world, size_t more_keys);
 
 orr_schema *orr_read_schema(const msgpack_object *object, orr_error *error);
 orr_schema *orr_unpack_schema(const orr_buffer *packed, orr_error *error);

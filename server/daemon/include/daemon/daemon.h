@@ -22,6 +22,7 @@ typedef struct {
     const orr_recovery *recovery; // of its sessions, with a data folder
 
     orr_data data;
+    const char *record_dir; // for a recording of each world; "main" prefers `record_path`
 
     // The code that `live` runs, and what else other worlds are made from. NULL in a replay.
     orr_code *code;

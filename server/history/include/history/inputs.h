@@ -12,15 +12,18 @@ typedef enum {
     ORR_INPUT_EDIT,
     ORR_INPUT_DROP,
     ORR_INPUT_RETURN,
+    ORR_INPUT_STREAM, // the one of a player's stream that this tick consumed
 } orr_input_kind;
 
 typedef struct {
     orr_input_kind kind;
     uint32_t client;
-    const msgpack_object *args; // of a join or a command; an edit's operations
+    const msgpack_object *args; // of a join, a command or a stream's input; an edit's operations
     const msgpack_object *name; // of a command
     const uint8_t *identity;    // of a join, or NULL
     bool outdated;              // recorded before the game's fields changed
+    uint64_t number;            // in its stream
+    double seen_tick;           // 0 if its sender did not say
 } orr_input;
 
 // `zone` is scratch memory. What the ack should carry is packed into `result`.
@@ -32,3 +35,8 @@ void orr_pack_input(orr_buffer *out, const orr_input *input);
 // After a success, free `args` once the input has been applied.
 bool orr_read_input(const msgpack_object *object, orr_input *input, orr_unpacked *args,
                     orr_error *error);
+
+void orr_pack_datum(orr_buffer *out, const orr_datum *datum);
+
+// What the world finished with.
+void orr_pack_result(orr_buffer *out, const orr_sim *sim);

@@ -111,12 +111,15 @@ typedef struct {
     uint64_t tick;
     double rate_hz;
     bool paused;
+    bool finished;
     bool replay;
     uint32_t entity_count;
     uint32_t player_count;
+    uint32_t max_players; // the lower of the game's cap and the operator's
     uint32_t connection_count;
     uint64_t dropped_tick_count; // the time that was given up, when too late to catch up
     uint64_t error_count;        // the game's, since its code was loaded
+    uint64_t listing_revision;   // changes with its listing and its parameters; 0 in a replay
 } orr_host_status;
 
 orr_host_status orr_status_of(const orr_host *host);

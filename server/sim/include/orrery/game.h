@@ -5,6 +5,7 @@
 
 #include <orrery/datum.h>
 #include <orrery/ecs.h>
+#include <orrery/input.h>
 #include <orrery/match.h>
 #include <orrery/view.h>
 
@@ -56,7 +57,7 @@ uint32_t orr_choice_param(orr_sim *sim, const char *name, const char *const *wor
 
 // Narrows what a field may hold. Bounds are included. A default that lies outside them makes the
 // field one that must be given.
-typedef struct {
+typedef struct orr_arg_limit {
     const char *name;
     double min; // of a number, or of each in an array or list; if both are 0, any
     double max;

@@ -57,6 +57,13 @@ typedef struct {
 const orr_answer *orr_rehearse_command(orr_rehearsal *rehearsal, uint32_t client, const char *name,
                                        const void *args);
 
+// It holds until the next, as on a server that gets no more.
+bool orr_rehearse_input(orr_rehearsal *rehearsal, uint32_t client, const void *input,
+                        orr_error *error);
+
+// Later commands and inputs say that their sender saw this tick. After 0, they do not say.
+void orr_rehearse_seeing(orr_rehearsal *rehearsal, double tick);
+
 // It stops early if the world finishes.
 void orr_rehearse_ticks(orr_rehearsal *rehearsal, uint64_t count);
 

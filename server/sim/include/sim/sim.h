@@ -56,7 +56,21 @@ const orr_command *orr_sim_commands(const orr_sim *sim, size_t *count);
 
 // NULL, with an error that suggests a name, if there is none.
 const orr_command *orr_find_command(const orr_sim *sim, orr_string name, orr_error *error);
+
+typedef struct {
+    const orr_type *type;
+    const orr_arg_limit *limits; // NULL if it has none
+} orr_signature;
+
 const orr_type *orr_join_type(const orr_sim *sim);
+const orr_arg_limit *orr_join_limits(const orr_sim *sim);
+
+// Its `type` is NULL if the game has no input stream.
+orr_signature orr_input_signature(const orr_sim *sim);
+bool orr_check_input(const orr_sim *sim, const void *args, orr_error *error);
+
+// Of the last input that the player was fed in this session; 0 before the first.
+uint64_t orr_input_number(const orr_sim *sim, uint32_t client);
 
 // Inputs go between the two. The second runs the systems, and then sees off who was kicked or
 // redirected.
@@ -84,8 +98,11 @@ typedef struct {
     void (*write_datum)(void *context, const orr_datum *value); // it is within its limits
 } orr_reply_writer;
 
+// In both, `seen_tick` is 0 if the client did not say.
 bool orr_run_command(orr_sim *sim, const orr_command *command, uint32_t client, const void *args,
-                     orr_reply_writer reply, orr_error *error);
+                     double seen_tick, orr_reply_writer reply, orr_error *error);
+bool orr_feed_input(orr_sim *sim, uint32_t client, uint64_t number, const void *args,
+                    double seen_tick, orr_error *error);
 
 // `identity` may be NULL.
 bool orr_join(orr_sim *sim, uint32_t client, const uint8_t *identity, const void *args,

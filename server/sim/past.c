@@ -1,0 +1,221 @@
+#include "state.h"
+
+#include <support/engine.h>
+#include <support/values.h>
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+void sim__define_past(orr_sim *sim) {
+    sim->past.frame = orr_define_internal(
+        sim->world, &(orr_component_desc){
+                        .name = "orrery.Frame",
+                        .fields = ORR_FIELDS({"layout", "string"}, {"tick", "u64"},
+                                             {"entities", "u64[]"}, {"values", "bytes"}),
+                        .size = sizeof(sim__frame),
+                    });
+}
+
+sim__history *sim__history_of(const orr_sim *sim, orr_component component) {
+    for (size_t i = 0; i < sim->past.histories.count; i++) {
+        if (sim->past.histories.items[i].component == component) {
+            return &sim->past.histories.items[i];
+        }
+    }
+    return NULL;
+}
+
+static orr_string describe_layout(orr_sim *sim, const orr_type *type) {
+    size_t room = (size_t)(type->field_count + 1) * 2 * ORR_MAX_NAME_BYTES;
+    char *text = orr_sim_memory(sim, room);
+    size_t size = text ? (size_t)snprintf(text, room, "%s", type->name) : 0;
+    for (uint32_t i = 0; text && i < type->field_count; i++) {
+        const orr_field *field = &type->fields[i];
+        size += (size_t)snprintf(text + size, room - size, " %s:%.20s", field->name, field->type);
+    }
+    return (orr_string){text, (uint32_t)size};
+}
+
+static const char *objection_to(const orr_sim *sim, const orr_component_info *info,
+                                orr_component component, uint32_t tick_count) {
+    const orr_type *type = info->type;
+    if (info->options.relation || info->signal || info->options.transient || type->owns_memory ||
+        (type->size > 0 && type->field_count == 0)) {
+        return "that is for tags and saved components with no string, bytes or list";
+    }
+    if (tick_count < 1 || tick_count > ORR_MAX_HISTORY_TICKS) {
+        return "that is 1 to 1024 ticks long";
+    }
+    return sim__history_of(sim, component) ? "it has one already" : NULL;
+}
+
+orr_status orr_keep_history(orr_sim *sim, orr_component component, uint32_t tick_count) {
+    const orr_component_info *info = orr_describe(sim->world, component);
+    if (!sim__is_declaring(sim, "a history")) {
+        return ORR_MISUSE;
+    }
+    const char *objection = info ? objection_to(sim, info, component, tick_count) : "it is unknown";
+    if (objection) {
+        return sim__fail(sim, ORR_MISUSE, "%s cannot keep a history: %s",
+                         info ? info->type->name : "the component", objection);
+    }
+    char query[ORR_MAX_NAME_BYTES + 8];
+    snprintf(query, sizeof query, "const %s", info->type->name);
+    sim__history history = {
+        .component = component,
+        .type = info->type,
+        .query = orr_create_query(sim->world, query),
+        .layout = describe_layout(sim, info->type),
+        .tick_count = tick_count,
+        .slots = orr_sim_memory(sim, tick_count * sizeof(sim__slot)),
+    };
+    if (!history.query || !history.layout.text || !history.slots ||
+        !ORR_PUSH(NULL, &sim->past.histories, history)) {
+        return sim__fail(sim, ORR_NO_MEMORY, "out of memory");
+    }
+    sim->past.longest_ticks = ORR_MAX(sim->past.longest_ticks, tick_count);
+    return ORR_OK;
+}
+
+typedef struct {
+    sim__past *past;
+    const orr_type *type;
+    bool incomplete;
+} gathering;
+
+static void gather(orr_chunk *chunk) {
+    gathering *job = chunk->context;
+    sim__past *past = job->past;
+    size_t count = past->entities.count + chunk->count;
+    size_t size = count * job->type->size;
+    job->incomplete |= count > ORR_MAX_ITEMS || size > ORR_MAX_TEXT_BYTES ||
+                       !ORR_RESERVE(NULL, &past->entities, count) ||
+                       !ORR_RESERVE(NULL, &past->values, size + 1);
+    if (job->incomplete) {
+        return;
+    }
+    memcpy(past->entities.items + past->entities.count, chunk->entities,
+           chunk->count * sizeof(orr_entity));
+    if (size > 0) {
+        memcpy(past->values.items + past->values.count, orr_column(chunk, 0),
+               size - past->values.count);
+    }
+    past->entities.count = count;
+    past->values.count = size;
+}
+
+static void settle_nans(const orr_field *field, uint8_t *value) {
+    float *floats = (void *)(value + field->offset);
+    double *doubles = (void *)(value + field->offset);
+    for (uint32_t i = 0; i < field->count; i++) {
+        if (field->scalar == ORR_F32 && isnan(floats[i])) {
+            floats[i] = NAN;
+        } else if (field->scalar == ORR_F64 && isnan(doubles[i])) {
+            doubles[i] = NAN;
+        }
+    }
+}
+
+// The hash takes bytes as they are, so padding and the sign of a NaN must not show in them.
+static void make_canonical(const orr_type *type, uint8_t *values, size_t size) {
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        const orr_field *field = &type->fields[i];
+        uint32_t end = field->offset + field->size;
+        uint32_t padding = (i + 1 < type->field_count ? field[1].offset : type->size) - end;
+        for (size_t at = 0; padding > 0 && at < size; at += type->size) {
+            memset(values + at + end, 0, padding);
+        }
+        bool is_float = field->scalar == ORR_F32 || field->scalar == ORR_F64;
+        for (size_t at = 0; is_float && at < size; at += type->size) {
+            settle_nans(field, values + at);
+        }
+    }
+}
+
+static void keep_frame(orr_sim *sim, const sim__history *history) {
+    sim__past *past = &sim->past;
+    gathering job = {past, history->type};
+    past->entities.count = 0;
+    past->values.count = 0;
+    orr_each_chunk(history->query, gather, &job);
+    if (job.incomplete) {
+        sim__fail(sim, ORR_TOO_LARGE,
+                  "the history of %s: only %zu entities are kept, since a tick of it holds at most "
+                  "%d entities and %d MiB",
+                  history->type->name, past->entities.count, ORR_MAX_ITEMS,
+                  ORR_MAX_TEXT_BYTES >> 20);
+    }
+    make_canonical(history->type, past->values.items, past->values.count);
+    sim__frame frame = {history->layout,
+                        orr_current_tick(sim->world),
+                        {past->entities.items, (uint32_t)past->entities.count},
+                        {past->values.items, (uint32_t)past->values.count}};
+    sim__slot *slot = &history->slots[frame.tick % history->tick_count];
+    slot->holder = slot->holder ? slot->holder : orr_spawn_internal(sim->world);
+    orr_map_free(NULL, &slot->rows);
+    orr_set(sim->world, slot->holder, past->frame, &frame);
+}
+
+void sim__keep_frames(orr_sim *sim) {
+    sim__past *past = &sim->past;
+    if (past->histories.count + past->outdated.count == 0) {
+        return;
+    }
+    for (size_t i = 0; i < past->outdated.count; i++) {
+        orr_destroy(sim->world, past->outdated.items[i]);
+    }
+    past->outdated.count = 0;
+    for (size_t i = 0; i < past->histories.count; i++) {
+        keep_frame(sim, &past->histories.items[i]);
+    }
+    orr_sync(sim->world);
+}
+
+// NULL if no history has a place for it.
+static sim__slot *slot_for(const orr_sim *sim, const sim__frame *frame) {
+    for (size_t i = 0; i < sim->past.histories.count; i++) {
+        const sim__history *history = &sim->past.histories.items[i];
+        if (frame->layout.size && strcmp(frame->layout.text, history->layout.text) == 0 &&
+            frame->values.size == (size_t)frame->entities.count * history->type->size &&
+            orr_current_tick(sim->world) - frame->tick < history->tick_count) {
+            return &history->slots[frame->tick % history->tick_count];
+        }
+    }
+    return NULL;
+}
+
+static void empty_slots(const sim__past *past) {
+    for (size_t i = 0; i < past->histories.count; i++) {
+        const sim__history *history = &past->histories.items[i];
+        for (uint32_t j = 0; j < history->tick_count; j++) {
+            history->slots[j].holder = 0;
+            orr_map_free(NULL, &history->slots[j].rows);
+        }
+    }
+}
+
+bool sim__index_frames(orr_sim *sim) {
+    sim__past *past = &sim->past;
+    empty_slots(past);
+    past->outdated.count = 0;
+    orr_entities holders = orr_select(sim->world, "orrery.Internal, const orrery.Frame");
+    for (uint32_t i = 0; i < holders.count; i++) {
+        sim__slot *slot = slot_for(sim, orr_get(sim->world, holders.ids[i], past->frame));
+        if (slot && !slot->holder) {
+            slot->holder = holders.ids[i];
+        } else if (!ORR_PUSH(NULL, &past->outdated, holders.ids[i])) {
+            return !sim__fail(sim, ORR_NO_MEMORY, "out of memory");
+        }
+    }
+    return true;
+}
+
+void sim__free_past(sim__past *past) {
+    empty_slots(past);
+    ORR_FREE_ARRAY(NULL, &past->histories);
+    ORR_FREE_ARRAY(NULL, &past->outdated);
+    ORR_FREE_ARRAY(NULL, &past->entities);
+    ORR_FREE_ARRAY(NULL, &past->values);
+    ORR_FREE_ARRAY(NULL, &past->bodies);
+}
