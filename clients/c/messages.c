@@ -16,7 +16,8 @@ enum {
 
 static void report_state(orr_client *client, uint64_t tick) {
     bool is_first = !client->status.has_state;
-    if (tick < client->status.tick) { // the world was reset
+    if (tick < client->status.tick) { // a reset, or a seek
+        orr_restart_motion(client);
         client->status.has_finished = false;
         client->inputs.is_ready = false;
     }

@@ -177,8 +177,18 @@ static void on_state(void *context) {
     }
 }
 
+static void on_finished(void *context, const msgpack_object *result) {
+    watcher *watch = context;
+    if (!watch->is_over && !watch->as_json) {
+        printf("tick %-8" PRIu64 " finished ", orr_client_get_status(watch->visit.client)->tick);
+        print_value(result ? result : &(msgpack_object){MSGPACK_OBJECT_NIL});
+        putchar('\n');
+    }
+    watch->is_over = true;
+}
+
 static orr_client_desc describe_watch(watcher *watch) {
-    orr_client_desc desc = {.on_state = on_state, .context = watch};
+    orr_client_desc desc = {.on_state = on_state, .on_finished = on_finished, .context = watch};
     if (watch->ids.count > 0 || watch->as_json) {
         desc.plain = true;
         desc.on_message = watch->ids.count > 0 ? print_changes : print_message;

@@ -1,5 +1,6 @@
 """orreryctl against what the real server does not do: a scripted one on loopback."""
 
+import json
 import socket
 import struct
 import threading
@@ -70,6 +71,14 @@ def test_a_check_names_the_difference(result, naming):
     assert naming in check(result, exits=(1,)).stderr
 
 
+def test_a_redirect_at_the_door_keeps_the_world_that_was_asked_for(swarm):
+    server = swarm()
+    server.admin().control("create", world="other", params={"entities": 3})
+    script = frames({"t": "redirect", "url": f"ws://127.0.0.1:{server.port}"})
+    output = ctl(script, "query", "Position", "--world", "other", "--json").stdout
+    assert len(json.loads(output)) == 3
+
+
 def test_events_are_shown_and_unknown_messages_skipped():
     delta = {"t": "delta", "tick": 4, "events": [["boom", {"why": "\x1b[2J"}]]}
     script = frames(WELCOME, {"t": "novelty"}, SNAPSHOT, delta)
@@ -81,6 +90,8 @@ def test_events_are_shown_and_unknown_messages_skipped():
     [
         (b"HTTP/1.1 400 Bad Request\r\n\r\n", "does not speak Orrery's protocol"),
         (b"\0\0\0\5\xdd\xff\0\0\0", "a message from the server"),
+        (frames({**WELCOME, "rate": 0}), "no usable rate"),
+        (frames({"t": "redirect", "url": "elsewhere"}), 'a redirect: "elsewhere" is not a URL'),
         (frames(WELCOME, WELCOME), "second welcome"),
         (frames({"t": "error", "code": "ok", "message": "\x1b[2J"}), "?[2J (bad_message)"),
     ],

@@ -169,6 +169,22 @@ def test_worlds_are_created_listed_and_closed(swarm):
     wait_for(lambda: [world["world"] for world in ask(server, "worlds")] == ["main"])
 
 
+def test_reset_starts_again_and_keeps_what_it_is_not_given(swarm):
+    server = swarm("--paused", "--seed", 7)
+    ctl(server, "step", 3)
+    first = ask(server, "hash")["result"]
+
+    def hash_after(*flags):
+        ctl(server, "step", 3 - ask(server, "reset", *flags)["tick"])
+        return ask(server, "hash")["result"]
+
+    assert hash_after() == first
+    assert hash_after("--seed", 8) != first
+    assert hash_after("--seed", 7, "--set", "entities=3") != first
+    assert len(ask(server, "query", "Position")) == 3
+    assert "entitties" in complaint(server, "reset", "--set", "entitties=3")
+
+
 def test_watch_prints_messages_without_the_session_secret(swarm):
     output = ctl(swarm(), "watch", "--json", "--ticks", 3).stdout
     welcome, snapshot, *deltas = map(json.loads, output.splitlines())
