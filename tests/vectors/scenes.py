@@ -4,7 +4,7 @@ import random
 
 from stage import Stage
 
-EXTREMES = {
+EXTREMES: dict[str, list[object]] = {
     "bool": [False, True],
     **{f"i{bits}": [-(2 ** (bits - 1)), 2 ** (bits - 1) - 1] for bits in (8, 16, 32, 64)},
     **{f"u{bits}": [1, 2**bits - 1] for bits in (8, 16, 32)},

@@ -10,7 +10,13 @@ import { Interpolator } from "../../clients/js/dist/motion/interpolation.js";
 
 const TICK_MS = 1000 / 30;
 const FRAME_MS = 1000 / 60;
-const POSE = { fields: [["x", "f32"], ["turn", "f32"], ["team", "u8"]] };
+const POSE = {
+  fields: [
+    ["x", "f32"],
+    ["turn", "f32"],
+    ["team", "u8"],
+  ],
+};
 
 /** States come 75 ms late, give or take 30. Returns what each frame showed. */
 function play(t, ticks, poseAt, options = {}) {
@@ -29,7 +35,12 @@ function play(t, ticks, poseAt, options = {}) {
     const arrivalMs = Math.max(nowMs, tick * TICK_MS + 75 + jitterMs);
     for (; frameMs < arrivalMs; frameMs += FRAME_MS) {
       nowMs = frameMs;
-      frames.push({ ...poses.get({ id: 2 }), now: clock.now(), real: nowMs / TICK_MS, drawn: clock.drawn() });
+      frames.push({
+        ...poses.get({ id: 2 }),
+        now: clock.now(),
+        real: nowMs / TICK_MS,
+        drawn: clock.drawn(),
+      });
     }
     nowMs = arrivalMs;
     previousTick = decoder.replica.tick;
@@ -42,7 +53,8 @@ function play(t, ticks, poseAt, options = {}) {
   return frames.filter(({ real }) => real > 90); // by when it has settled
 }
 
-const range = (count, stride = 1) => Array.from({ length: count / stride }, (_, i) => (i + 1) * stride);
+const range = (count, stride = 1) =>
+  Array.from({ length: count / stride }, (_, i) => (i + 1) * stride);
 
 for (const stride of [1, 3]) {
   test(`with a state every ${stride} ticks, motion is even and the clock is right`, (t) => {

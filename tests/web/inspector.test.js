@@ -43,6 +43,25 @@ test("an admin, under a proxy's prefix", async (t) => {
     await waitForText(page, "#query-note", "0 matches");
   });
 
+  await t.test("edits every kind of value", async () => {
+    const typed = {
+      who: ["entity", "#1", 1],
+      sums: ["i64[]", "3, -9007199254740993", [3n, -PAST_DOUBLES]],
+      place: ["f32[2]", "[.5 -2e3]", [0.5, -2000]],
+      tags: ["string[]", '["a, b", ""]', ["a, b", ""]],
+      raw: ["bytes", "ab CD", Uint8Array.of(0xab, 0xcd)],
+    };
+    const column = (i) =>
+      Object.fromEntries(Object.entries(typed).map(([name, row]) => [name, row[i]]));
+    await admin.edit(["define", "Bag", { ...column(0), on: "bool" }], ["set", avatar.id, "Bag"]);
+    for (const [name, text] of Object.entries(column(1))) {
+      await enter(page, `Bag.${name}`, text);
+    }
+    await field(page, "Bag.on").click();
+    await until(() => avatar.get("Bag")?.on);
+    assert.deepEqual(avatar.get("Bag"), { ...column(2), on: true });
+  });
+
   await t.test("is told what is wrong with a value or a query", async () => {
     await enter(page, "Position.x", "1,5");
     await waitForText(page, "#entity .error", "expected a number");
