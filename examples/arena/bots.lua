@@ -42,7 +42,7 @@ game.system("choose", "Bot, const Position", function(world, bot, position)
     world:relate(bot, parts.Chases, prey)
   else
     world:unrelate(bot, parts.Chases, "*")
-    fighters.steer(world, bot, world:random_between(-1, 1), world:random_between(-1, 1))
+    world:set(bot, parts.Input, { x = world:random_between(-1, 1), y = world:random_between(-1, 1) })
   end
 end, { group = "bots", every = 15 })
 
@@ -52,7 +52,7 @@ game.system("chase", "(Chases, *), const Position", function(world, bot, positio
   local dx, dy = there.x - position.x, there.y - position.y
   -- The wobble gets it round walls, and spoils its aim.
   local wobble = world:random_normal() * 0.5
-  fighters.steer(world, bot, dx - dy * wobble, dy + dx * wobble)
+  world:set(bot, parts.Input, { x = dx - dy * wobble, y = dy + dx * wobble })
   if world:has(prey, parts.Health) and can_hit(world, position, dx, dy, prey) then
     fighters.fire(world, bot, dx - dy * wobble / 2, dy + dx * wobble / 2)
   end

@@ -27,6 +27,32 @@ game.system("fly", "const Shot, Position, const Velocity", function(world, entit
   if world.tick >= shot.ends_at then world:destroy(entity) end
 end)
 
+-- The first wall or living fighter in the way, as the shooter saw them, and how far away it is.
+local function trace(world, shooter, ray)
+  for _, hit in ipairs(world:cast_ray(ray)) do
+    local is_solid = world:has(hit.entity, parts.Wall) or world:has(hit.entity, parts.Health)
+    if is_solid and hit.entity ~= shooter and world:enabled(hit.entity) then return hit.entity, hit.distance end
+  end
+  return nil, ray.length
+end
+
+-- A player draws itself in the present and the others in the past, so the ray starts from where the
+-- shooter is, and meets the others where they were.
+game.system("snipe", "const Input, const Position, const Gun", function(world, shooter, input, position, gun)
+  local length = math.sqrt(input.aim_x * input.aim_x + input.aim_y * input.aim_y)
+  if not input.shoot or length == 0 or world.tick < gun.ready_at then return end
+
+  local x, y, dx, dy = position.x, position.y, input.aim_x / length, input.aim_y / length
+  local target, distance = trace(world, shooter, {
+    x = x, y = y, dx = dx, dy = dy, length = settings.rifle_range, tick = world:owner(shooter).seen_tick,
+  })
+  if world:has(target, parts.Health) then
+    world:set(target, parts.Damage, { points = settings.rifle_damage, by = shooter })
+  end
+  fighters.reload(world, shooter)
+  world:emit(parts.Beam, { x = x, y = y, to_x = x + dx * distance, to_y = y + dy * distance }, { about = shooter })
+end)
+
 local function die(world, victim, killer)
   local card = fighters.scorecard(world, victim)
   world:set(card, parts.Score, { deaths = world:get(card, parts.Score).deaths + 1 })

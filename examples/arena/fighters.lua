@@ -8,7 +8,7 @@ local fighters = {}
 
 game.prefab("fighter", {
   components = {
-    Position = {}, Velocity = {}, Thrust = {}, Health = {}, Gun = {},
+    Position = {}, Velocity = {}, Input = {}, Health = {}, Gun = {},
     Size = { x = settings.fighter_radius, y = settings.fighter_radius },
   },
 })
@@ -34,10 +34,8 @@ function fighters.name(world, fighter)
   return world:get(fighters.scorecard(world, fighter), parts.Score).name
 end
 
--- A direction longer than 1 is cut down to that.
-function fighters.steer(world, fighter, x, y)
-  local length = math.max(1, math.sqrt(x * x + y * y))
-  world:set(fighter, parts.Thrust, { x = x / length, y = y / length })
+function fighters.reload(world, fighter)
+  world:set(fighter, parts.Gun, { ready_at = world.tick + fighters.ticks(world, settings.reload_time) })
 end
 
 -- Gives the shot, or nil and why there is none.
@@ -48,7 +46,7 @@ function fighters.fire(world, fighter, x, y)
   if world.tick < world:get(fighter, parts.Gun).ready_at then return nil, "still reloading" end
 
   local speed = settings.shot_speed / length
-  world:set(fighter, parts.Gun, { ready_at = world.tick + fighters.ticks(world, settings.reload_time) })
+  fighters.reload(world, fighter)
   return world:spawn("shot", {
     Shot = { ends_at = world.tick + fighters.ticks(world, settings.shot_time) },
     Position = world:get(fighter, parts.Position),

@@ -1,7 +1,7 @@
--- A top-down shooter. Players and bots collect coins and shoot each other, and the first to the
--- winning score takes the round.
+-- A top-down shooter, where fighters collect coins and shoot each other. The world "main" is endless
+-- practice against bots. A client that asks for a match, such as { size = 8 }, gets a world of its own.
 --
---   orrery serve examples/arena --set bots=8
+--   orrery serve examples/arena --set bots=8 --record-dir matches
 --   orrery test examples/arena
 --
 -- Within a phase, systems run in the order of these lines.
@@ -14,10 +14,13 @@ require "pickups"
 local game = require "orrery"
 local bots = require "bots"
 local map = require "map"
+local match = require "match"
 local parts = require "parts"
+local settings = require "settings"
 
 game.on_start(function(world)
   world:set_singleton(parts.Round)
   map.build(world)
-  bots.enlist(world)
+  match.enter(world, settings.size > 0 and "lobby" or "practice")
+  if settings.size == 0 then bots.enlist(world) end
 end)

@@ -6,11 +6,11 @@ local settings = require "settings"
 
 local RADIUS = settings.fighter_radius
 
-game.column_system("accelerate", "Velocity, const Thrust", function(world, velocity, thrust)
+game.column_system("accelerate", "Velocity, const Input", function(world, velocity, input)
   local kept = math.exp(-settings.drag * world.dt)
-  local push = settings.thrust * world.dt
-  velocity.x = velocity.x * kept + thrust.x * push
-  velocity.y = velocity.y * kept + thrust.y * push
+  local push = settings.thrust * world.dt / math.max(1, math.sqrt(input.x * input.x + input.y * input.y))
+  velocity.x = velocity.x * kept + input.x * push
+  velocity.y = velocity.y * kept + input.y * push
 end)
 
 game.column_system("move", "Position, const Velocity, !Shot", function(world, position, velocity)

@@ -1,4 +1,4 @@
--- Points, and who wins.
+-- Points, and who wins a round of practice.
 local game = require "orrery"
 local fighters = require "fighters"
 local parts = require "parts"
@@ -30,6 +30,6 @@ game.system("referee", function(world)
   world:set_singleton(parts.Round, { number = round + 1 })
   world:set(winner, parts.Score, { wins = score.wins + 1 })
   world:each("Score", function(_, each) each.points, each.deaths = 0, 0 end)
-end, { phase = "late" })
+end, { phase = "late", disabled = settings.size > 0 })
 
 return rounds

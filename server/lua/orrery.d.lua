@@ -51,6 +51,7 @@
 ---@field base? orrery.ComponentLike
 ---@field merge? orrery.Merge|table<string, orrery.Merge>|fun(folded: orrery.Value, next: orrery.Value)
 ---@field merge_stored? boolean
+---@field history? integer How many ticks of it to keep.
 ---@field was? string
 
 ---@class orrery.SystemOptions
@@ -99,6 +100,12 @@
 ---@field dz? number
 ---@field length number
 ---@field radius? number
+---@field tick? number Casts it through the world as it was then.
+
+---@class orrery.Listing
+---@field open? boolean Whether players who ask for a match may be given this world.
+---@field max_players? integer
+---@field meta? any
 
 ---@class orrery.Game
 ---@field Owner orrery.Component
@@ -212,6 +219,16 @@ function game.prefab(name, prefab) end
 ---@param options? { defaults?: orrery.Value }
 ---@overload fun(name: string, run: orrery.Handler)
 function game.command(name, fields, run, options) end
+
+---Declares the input stream. An entity with this component gets its owner's input in each tick.
+---@param fields orrery.Fields
+---@param options? { defaults?: orrery.Value }
+---@return orrery.Component
+function game.input(fields, options) end
+
+---Lets clients ask for a match, and choose these parameters.
+---@param ... string
+function game.matches(...) end
 
 ---Ends a command or a join, and undoes it.
 ---@param reason? string
@@ -477,6 +494,21 @@ function world:in_box(...) end
 ---@return { entity: orrery.Entity, distance: number }[]
 function world:cast_ray(ray) end
 
+---A copy of what a component with a `history` held at that tick.
+---@param entity? orrery.Entity
+---@param component orrery.ComponentLike
+---@param tick number
+---@return orrery.Value?
+function world:get_at(entity, component, tick) end
+
+---Shows the world at `GET /worlds`.
+---@param listing orrery.Listing
+function world:list(listing) end
+
+---Makes this tick the last.
+---@param result? any
+function world:finish(result) end
+
 ---@param event orrery.EventLike
 ---@param args? orrery.Value
 ---@param audience? orrery.Audience
@@ -604,6 +636,7 @@ function world:transaction(run) end
 ---@field id integer
 ---@field entity orrery.Entity
 ---@field present boolean
+---@field seen_tick number What it was drawing when it sent this command, or its input.
 ---@field [string] any
 local client = {}
 
@@ -638,6 +671,9 @@ function client:send(event, args) end
 
 ---@param reason? string
 function client:kick(reason) end
+
+---@param destination { url?: string, world?: string }
+function client:redirect(destination) end
 
 ---Keeps its id and data for when it joins again.
 function client:remember() end
@@ -721,8 +757,15 @@ function server:join(args, guest) end
 ---@param client orrery.Client
 ---@param command string
 ---@param args? orrery.Value
+---@param seen_tick? number
 ---@return any result
-function server:send(client, command, args) end
+function server:send(client, command, args, seen_tick) end
+
+---It holds until the next.
+---@param client orrery.Client
+---@param input? orrery.Value
+---@param seen_tick? number
+function server:input(client, input, seen_tick) end
 
 ---@param count? integer
 function server:tick(count) end
@@ -748,5 +791,17 @@ function server:errors() end
 ---@param client orrery.Client
 ---@return string?
 function server:kick_reason(client) end
+
+---Where the client was last redirected.
+---@param client orrery.Client
+---@return { url?: string, world: string }?
+function server:destination(client) end
+
+---@return orrery.Listing?
+function server:listing() end
+
+---@return boolean finished
+---@return any result
+function server:finished() end
 
 return game

@@ -157,6 +157,10 @@ const orr_type *orr_rehearsal_join_args(const orr_rehearsal *rehearsal) {
     return orr_join_type(rehearsal->sim);
 }
 
+const orr_type *orr_rehearsal_input_fields(const orr_rehearsal *rehearsal) {
+    return rehearsal->sim->input.signature.type;
+}
+
 const orr_type *orr_rehearsal_command_args(const orr_rehearsal *rehearsal, const char *name,
                                            orr_error *error) {
     const orr_command *command = orr_find_command(rehearsal->sim, orr_text(name), error);

@@ -15,7 +15,7 @@ CHECK = "--check-determinism"
 def play_a_match(serve, game):
     server = serve(game, "--record", "match.orr")
     url = f"tcp://127.0.0.1:{server.port}"
-    for command in "steer", "fire":
+    for command in "say", "fire":
         bots = "--clients", 20, "--commands", 10, "--seconds", 0.5, "--command", command
         run("orreryctl", "--url", url, "load", *bots)
     server.stop()

@@ -40,6 +40,15 @@ static void on_message(void *context, orr_bytes bytes, const msgpack_object *mes
     if (orr_is_text(type, "welcome")) {
         user->id = (uint32_t)number_at(message, "client");
         user->welcomed_seq = number_at(message, "seq");
+        user->welcomed_input = number_at(message, "input");
+    } else if (is_state) {
+        user->applied_input = number_at(message, "input");
+    } else if (orr_is_text(type, "finished")) {
+        CHECK(number_at(message, "tick") == orr_replica_tick(user->replica),
+              "the finish came before the last state");
+        user->finished_count++;
+    } else if (orr_is_text(type, "redirect")) {
+        user->redirected = true;
     } else if (orr_is_text(type, "ack")) {
         on_ack(user, message);
     } else if (orr_is_text(type, "error")) {

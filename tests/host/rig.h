@@ -21,12 +21,16 @@ typedef struct {
     orr_replica *replica;
     uint32_t id;
     uint64_t welcomed_seq;
-    bool stalled; // what it is sent counts as its backlog
+    uint64_t welcomed_input;
+    uint64_t applied_input; // as the last state said
+    bool stalled;           // what it is sent counts as its backlog
     size_t backlog_bytes;
     size_t received_bytes;
 
     bool closed;
     orr_status error;
+    bool redirected;
+    uint32_t finished_count;
     uint32_t snapshot_count; // on this connection
     uint32_t state_count;
     bool lost;

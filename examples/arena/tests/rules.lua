@@ -1,3 +1,4 @@
+local game = require "orrery"
 local test = require "orrery.test"
 local fighters = require "fighters"
 local parts = require "parts"
@@ -16,7 +17,7 @@ end
 
 test("drag stops a fighter that lets go", no_bots, function(world, server)
   local client, avatar = join_at(world, server, "ann", 100, 100)
-  server:send(client, "steer", { x = 1 })
+  server:input(client, { x = 1 })
   server:tick(10)
   assert(world:get(avatar, parts.Velocity).x > 100)
   server:drop(client)
@@ -27,8 +28,8 @@ end)
 test("the edge and the walls hold", no_bots, function(world, server)
   local ann, at_edge = join_at(world, server, "ann", 100, 100)
   local bob, at_wall = join_at(world, server, "bob", 90, 180)
-  server:send(ann, "steer", { y = -1 })
-  server:send(bob, "steer", { x = 1 })
+  server:input(ann, { y = -1 })
+  server:input(bob, { x = 1 })
   server:tick(60)
   test.equal(world:get(at_edge, parts.Position), { x = 100, y = 10 })
   test.near(world:get(at_wall, parts.Position).x, 110)
@@ -93,9 +94,59 @@ test("who leaves takes their shots and score, and keeps their name", no_bots, fu
   test.equal(server:join(nil, "ann's secret").name, "ann")
 end)
 
-test("the arena fills up", { params = { seats = 1 } }, function(_, server)
-  server:join()
-  test.fails("the arena is full", function() server:join() end)
+-- Bob runs down the map. Ann aims at where he was eight ticks ago.
+local function snipe_at_the_past(world, server, tells_tick)
+  local ann = join_at(world, server, "ann", 60, 140)
+  local bob, runner = join_at(world, server, "bob", 20, 100)
+  server:input(bob, { y = 1 })
+  server:tick(24)
+  local seen_tick, drawn = world.tick, game.copy(world:get(runner, parts.Position))
+  server:tick(8)
+  local aim = { aim_x = (drawn.x - 60) / 100, aim_y = (drawn.y - 140) / 100, shoot = true }
+  server:input(ann, aim, tells_tick and seen_tick or nil)
+  server:tick()
+  test.equal(#server:events(parts.Beam), 1)
+  return world:get(runner, parts.Health).points
+end
+
+test("the rifle hits what its shooter saw", no_bots, function(world, server)
+  test.equal(snipe_at_the_past(world, server, true), 80)
+end)
+
+test("the same shot misses the present", no_bots, function(world, server)
+  test.equal(snipe_at_the_past(world, server, false), 100)
+end)
+
+test("a wall stops the rifle, which has to reload", no_bots, function(world, server)
+  local ann = join_at(world, server, "ann", 90, 180)
+  local _, covered = join_at(world, server, "bob", 200, 180)
+  server:input(ann, { aim_x = 1, shoot = true })
+  server:tick(10)
+  local beams = server:events(parts.Beam)
+  test.equal(#beams, 2)
+  test.equal(beams[1].args, { x = 90, y = 180, to_x = 120, to_y = 180 })
+  test.equal(world:get(covered, parts.Health).points, 100)
+end)
+
+test("a match starts when full, and ends with results", { params = { size = 2, seconds = 1 } }, function(world, server)
+  server:join { name = "ann" }
+  server:tick(100)
+  test.equal(server:listing(), { open = true, max_players = 2, meta = { phase = "lobby" } })
+  local bob = server:join { name = "bob" }
+  server:tick()
+  test.equal(server:listing(), { open = false, max_players = 2, meta = { phase = "playing" } })
+  test.fails("the match has begun", function() server:join() end)
+
+  world:set(bob.avatar, parts.Position, { x = 220, y = 60 }) -- on a coin
+  server:tick(30)
+  server:send(bob, "quit")
+  server:tick(1000)
+  test.equal(server:destination(bob), { world = "main" })
+  test.equal(world.tick, 101 + 30 + 60)
+  test.equal(select(2, server:finished()), {
+    winner = "bob",
+    scores = { { name = "bob", points = 1, deaths = 0 }, { name = "ann", points = 0, deaths = 0 } },
+  })
 end)
 
 test("bots play a round to its end", { params = { bots = 6, winning_score = 10 } }, function(world, server)

@@ -13,6 +13,7 @@ extern const luaL_Reg script__hook_declarations[];
 extern const luaL_Reg script__signal_declarations[];
 extern const luaL_Reg script__prefab_declarations[];
 extern const luaL_Reg script__player_declarations[];
+extern const luaL_Reg script__match_declarations[];
 
 // The methods of `world`.
 extern const luaL_Reg script__entity_methods[];
@@ -24,6 +25,7 @@ extern const luaL_Reg script__signal_methods[];
 extern const luaL_Reg script__schedule_methods[];
 extern const luaL_Reg script__client_methods[];
 extern const luaL_Reg script__view_methods[];
+extern const luaL_Reg script__match_methods[];
 
 // And of `client`.
 extern const luaL_Reg script__client_view_methods[];

@@ -54,6 +54,16 @@ static int kick(lua_State *lua) {
     return script__finish(lua);
 }
 
+static int redirect(lua_State *lua) {
+    orr_entity player = check_player(lua);
+    luaL_checktype(lua, 2, LUA_TTABLE);
+    script__check_options(lua, 2, "url", "world");
+    orr_destination destination = {script__text_option(lua, 2, "url"),
+                                   script__text_option(lua, 2, "world")};
+    orr_redirect(script__of(lua)->sim, player, destination);
+    return script__finish(lua);
+}
+
 static int remember(lua_State *lua) {
     orr_remember(script__of(lua)->sim, check_player(lua));
     return script__finish(lua);
@@ -64,6 +74,8 @@ static bool push_member(lua_State *lua, uint32_t id, const char *key) {
         lua_pushinteger(lua, id);
     } else if (strcmp(key, "entity") == 0) {
         script__push_entity(lua, orr_player_of(script__of(lua)->sim, id));
+    } else if (strcmp(key, "seen_tick") == 0) {
+        lua_pushnumber(lua, orr_seen_tick(script__of(lua)->sim, id));
     } else if (strcmp(key, "present") == 0) {
         lua_pushboolean(lua, orr_is_present(script__of(lua)->sim, id));
     } else {
@@ -107,8 +119,9 @@ static int name_client(lua_State *lua) {
 }
 
 void script__open_clients(lua_State *lua) {
-    static const luaL_Reg methods[] = {
-        {"own", own}, {"send", send}, {"kick", kick}, {"remember", remember}, {0}};
+    static const luaL_Reg methods[] = {{"own", own},           {"send", send},
+                                       {"kick", kick},         {"redirect", redirect},
+                                       {"remember", remember}, {0}};
     static const luaL_Reg access[] = {
         {"__index", read_member}, {"__newindex", write_member}, {"__tostring", name_client}, {0}};
     script__define_kind(lua, SCRIPT__CLIENT, "client", access);

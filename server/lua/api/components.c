@@ -65,7 +65,7 @@ static orr_component_desc read_options(lua_State *lua) {
     static const char *const audiences[] = {"all", "owner", "none", NULL};
     script__check_options(lua, OPTIONS, "defaults", "replicate", "step", "spatial", "extent",
                           "relation", "exclusive", "cascade", "one_frame", "counted", "transient",
-                          "base", "merge", "merge_stored", "was");
+                          "base", "merge", "merge_stored", "history", "was");
     bool has_base = script__push_option(lua, OPTIONS, "base", LUA_TNONE);
     return (orr_component_desc){
         .name = script__check_text(lua, NAME),
@@ -103,7 +103,12 @@ static int define(lua_State *lua, bool is_relation) {
     desc.fields = fields.fields[0].name ? fields.fields : NULL;
     desc.defaults = desc.fields ? fields.defaults : NULL;
     desc.callbacks = (orr_component_callbacks){merging ? merge : NULL, .context = merging};
+    lua_Integer history =
+        script__integer_option(lua, OPTIONS, "history", 1, ORR_MAX_HISTORY_TICKS, 0);
     orr_component component = orr_define(world, &desc);
+    if (component && history) {
+        orr_keep_history(script__of(lua)->sim, component, (uint32_t)history);
+    }
     script__check(lua);
     const script__shape *shape = script__shape_of(lua, component);
     if (merging) {

@@ -107,6 +107,7 @@ void script__open_api(lua_State *lua) {
         script__signal_declarations,
         script__prefab_declarations,
         script__player_declarations,
+        script__match_declarations,
     };
     script__open_world(lua);
     script__open_clients(lua);

@@ -1,4 +1,4 @@
-// Commands, and the callbacks of a world's life and a player's.
+// Commands, the input stream, and the callbacks of a world's life and a player's.
 #include "api/api.h"
 
 // A callback that may take arguments from a client.
@@ -92,6 +92,22 @@ static int declare_command(lua_State *lua) {
                              .context = handling,
                          });
     return script__finish(lua);
+}
+
+static int declare_input(lua_State *lua) {
+    orr_sim *sim = script__declaring(lua, "an input can be declared")->sim;
+    lua_settop(lua, 2);
+    script__check_options(lua, 2, "defaults");
+    script__scratch scratch;
+    script__open_scratch(lua, &scratch);
+    script__fields fields;
+    script__read_fields(&scratch, 1, 2, "Input", NULL, &fields);
+    orr_component input =
+        orr_define_input(sim, &(orr_input_desc){fields.fields, .defaults = fields.defaults,
+                                                .limits = fields.limits});
+    script__check(lua);
+    script__push_shape(lua, input);
+    return 1;
 }
 
 static int reject(lua_State *lua) {
@@ -189,6 +205,7 @@ void script__finish_declaring(lua_State *lua) {
 
 const luaL_Reg script__player_declarations[] = {
     {"command", declare_command},
+    {"input", declare_input},
     {"reject", reject},
     {"on_start", declare_on_start},
     {"on_restore", declare_on_restore},

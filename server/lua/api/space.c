@@ -1,4 +1,4 @@
-// The world's spatial searches. A point is two numbers, or three.
+// The world's spatial searches, and its past. A point is two numbers, or three.
 #include "api/api.h"
 
 static orr_point check_point(lua_State *lua, int first, bool has_z) {
@@ -30,7 +30,8 @@ static int in_box(lua_State *lua) {
 }
 
 static orr_ray check_ray(lua_State *lua) {
-    static const char *const names[] = {"x", "y", "z", "dx", "dy", "dz", "length", "radius", NULL};
+    static const char *const names[] = {"x",  "y",      "z",      "dx",   "dy",
+                                        "dz", "length", "radius", "tick", NULL};
     luaL_checktype(lua, 2, LUA_TTABLE);
     script__check_option_list(lua, 2, names);
     if (!script__push_option(lua, 2, "length", LUA_TNUMBER)) {
@@ -49,7 +50,9 @@ static orr_ray check_ray(lua_State *lua) {
 static int cast_ray(lua_State *lua) {
     orr_world *world = script__world(lua);
     orr_ray ray = check_ray(lua);
-    orr_hits hits = orr_cast_ray(world, &ray);
+    orr_hits hits = script__push_option(lua, 2, "tick", LUA_TNUMBER)
+                        ? orr_cast_ray_at(script__of(lua)->sim, &ray, lua_tonumber(lua, -1))
+                        : orr_cast_ray(world, &ray);
     script__check(lua);
     lua_createtable(lua, (int)hits.count, 0);
     for (uint32_t i = 0; i < hits.count; i++) {
@@ -63,5 +66,23 @@ static int cast_ray(lua_State *lua) {
     return 1;
 }
 
+static int get_at(lua_State *lua) {
+    script__world(lua);
+    orr_entity entity = script__optional_entity(lua, 2);
+    const script__shape *shape = script__check_component(lua, 3);
+    double tick = luaL_checknumber(lua, 4);
+    script__scratch scratch;
+    script__open_scratch(lua, &scratch);
+    void *value = script__take(&scratch, shape->type->size + 1);
+    bool present = orr_get_at(script__of(lua)->sim, entity, shape->component, tick, value);
+    script__check(lua);
+    if (present) {
+        script__push_arguments(lua, shape->type, value);
+    } else {
+        lua_pushnil(lua);
+    }
+    return 1;
+}
+
 const luaL_Reg script__space_methods[] = {
-    {"near", near}, {"in_box", in_box}, {"cast_ray", cast_ray}, {0}};
+    {"near", near}, {"in_box", in_box}, {"cast_ray", cast_ray}, {"get_at", get_at}, {0}};

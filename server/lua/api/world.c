@@ -162,6 +162,7 @@ static void push_members(lua_State *lua) {
         script__schedule_methods,
         script__client_methods,
         script__view_methods,
+        script__match_methods,
     };
     lua_createtable(lua, 0, 256);
     lua_pushnumber(lua, 0); // first, so that it is found at the first try

@@ -105,7 +105,8 @@ static int send(lua_State *lua) {
     if (!type) {
         script__raise(lua, "%s", error.message);
     }
-    lua_settop(lua, 4);
+    lua_settop(lua, 5);
+    orr_rehearse_seeing(rehearsal, luaL_optnumber(lua, 5, 0));
     script__scratch scratch;
     script__open_scratch(lua, &scratch);
     const void *args = script__read_value(&scratch, 4, type, NULL, NULL);
@@ -121,6 +122,28 @@ static int send(lua_State *lua) {
         push_datum(lua, answer->value ? answer->value : &(orr_datum){ORR_DATUM_NIL});
     }
     return 1;
+}
+
+static int give_input(lua_State *lua) {
+    orr_rehearsal *rehearsal = server_of(lua)->rehearsal;
+    uint32_t client = script__check_client(lua, 2);
+    const orr_type *type = orr_rehearsal_input_fields(rehearsal);
+    if (!type) {
+        script__raise(lua, "this game has no input stream: declare it with game.input");
+    }
+    lua_settop(lua, 4);
+    orr_rehearse_seeing(rehearsal, luaL_optnumber(lua, 4, 0));
+    script__scratch scratch;
+    script__open_scratch(lua, &scratch);
+    const void *input = script__read_value(&scratch, 3, type, NULL, NULL);
+    orr_error error;
+    suspension suspended = suspend(lua);
+    bool taken = orr_rehearse_input(rehearsal, client, input, &error);
+    resume(lua, suspended);
+    if (!taken) {
+        script__raise(lua, "%s: %s", orr_status_name(error.code), error.message);
+    }
+    return 0;
 }
 
 static int tick(lua_State *lua) {
@@ -157,6 +180,44 @@ static int kick_reason(lua_State *lua) {
     const orr_rehearsal *rehearsal = server_of(lua)->rehearsal;
     lua_pushstring(lua, orr_rehearsal_kick_reason(rehearsal, script__check_client(lua, 2)));
     return 1;
+}
+
+static int destination(lua_State *lua) {
+    const orr_rehearsal *rehearsal = server_of(lua)->rehearsal;
+    orr_destination sent = orr_rehearsal_destination(rehearsal, script__check_client(lua, 2));
+    if (!sent.world) {
+        return 0;
+    }
+    lua_newtable(lua);
+    lua_pushstring(lua, sent.url);
+    lua_setfield(lua, -2, "url");
+    lua_pushstring(lua, sent.world);
+    lua_setfield(lua, -2, "world");
+    return 1;
+}
+
+static int listing(lua_State *lua) {
+    orr_listing listed = orr_rehearsal_listing(server_of(lua)->rehearsal);
+    if (!listed.meta) {
+        return 0;
+    }
+    lua_newtable(lua);
+    lua_pushboolean(lua, listed.open);
+    lua_setfield(lua, -2, "open");
+    if (listed.max_players) {
+        lua_pushinteger(lua, listed.max_players);
+        lua_setfield(lua, -2, "max_players");
+    }
+    push_datum(lua, listed.meta);
+    lua_setfield(lua, -2, "meta");
+    return 1;
+}
+
+static int finished(lua_State *lua) {
+    const orr_datum *result = orr_rehearsal_result(server_of(lua)->rehearsal);
+    lua_pushboolean(lua, result != NULL);
+    push_datum(lua, result ? result : &(orr_datum){ORR_DATUM_NIL});
+    return 2;
 }
 
 static int take_events(lua_State *lua) {
@@ -205,6 +266,10 @@ void script__push_server(lua_State *lua, script__server *server) {
                                        {"events", take_events},
                                        {"errors", take_errors},
                                        {"kick_reason", kick_reason},
+                                       {"input", give_input},
+                                       {"destination", destination},
+                                       {"listing", listing},
+                                       {"finished", finished},
                                        {0}};
     lua_newtable(lua);
     lua_pushlightuserdata(lua, server);

@@ -33,6 +33,7 @@ uint64_t orr_rehearsal_mistakes(const orr_rehearsal *rehearsal);
 
 // The struct that `args` points to, below. NULL for an unknown command.
 const orr_type *orr_rehearsal_join_args(const orr_rehearsal *rehearsal);
+const orr_type *orr_rehearsal_input_fields(const orr_rehearsal *rehearsal); // or with no stream
 const orr_type *orr_rehearsal_command_args(const orr_rehearsal *rehearsal, const char *name,
                                            orr_error *error);
 
