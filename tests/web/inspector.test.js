@@ -66,7 +66,7 @@ test("an admin, under a proxy's prefix", async (t) => {
     await enter(page, "Position.x", "1,5");
     await waitForText(page, "#entity .error", "expected a number");
     await enter(page, "Account.deposits", "-1");
-    await waitForText(page, "#entity .error", "deposits");
+    await waitForText(page, "#entity .error", /^expected u32/);
     await field(page, "Query").fill("Positon");
     await waitForText(page, "#query-note", 'did you mean "Position"');
     await screenshot(page, "inspector-errors");
