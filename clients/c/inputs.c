@@ -6,11 +6,12 @@
 #include <client/schema.h>
 #include <protocol/definition.h>
 #include <protocol/pack.h>
+#include <protocol/request.h>
 #include <support/errors.h>
 #include <support/values.h>
 
 enum {
-    MAX_INPUT_BYTES = 64 << 10,
+    MAX_INPUT_BYTES = ORR_MAX_INPUT_MESSAGE_BYTES - 64, // less the other keys
     MAX_UNWRITTEN_BYTES = 256 << 10, // behind so much, an input would be stale when it came
     MAX_CATCH_UP = 3,                // ticks; for any more, the server has repeated the last input
 };
@@ -51,8 +52,8 @@ static bool check_input(const orr_client *client, const orr_buffer *args, orr_er
     if (args->size > MAX_INPUT_BYTES) {
         return ORR_FAIL(error, ORR_TOO_LARGE, "an input has at most %d bytes", MAX_INPUT_BYTES);
     }
-    return orr_check_arguments(orr_get_key(orr_client_declarations(client), "input"), type, args,
-                               error);
+    return orr_check_input(orr_get_key(orr_client_declarations(client), "input"), type, args,
+                           error);
 }
 
 static bool check_connected(const orr_client *client, orr_error *error) {

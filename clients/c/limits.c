@@ -2,7 +2,6 @@
 #include <protocol/fields.h>
 #include <support/errors.h>
 
-#include <inttypes.h>
 #include <math.h>
 
 orr_field_limit orr_limit_of(const msgpack_object *declaration, const orr_field *field) {
@@ -15,22 +14,9 @@ orr_field_limit orr_limit_of(const msgpack_object *declaration, const orr_field 
     return limit;
 }
 
-static bool check_length(orr_field_limit limit, uint32_t length, orr_error *error) {
-    if (length < limit.min_length) {
-        return ORR_FAIL(error, ORR_BAD_ARGS, "a length of %u is below %" PRIu64, length,
-                        limit.min_length);
-    }
-    return length <= limit.max_length ||
-           ORR_FAIL(error, ORR_BAD_ARGS, "a length of %u is above %" PRIu64, length,
-                    limit.max_length);
-}
-
 static bool check_item(const orr_field *field, orr_field_limit limit, const msgpack_object *item,
                        orr_error *error) {
     double number;
-    if (orr_is(item, MSGPACK_OBJECT_STR) || orr_is(item, MSGPACK_OBJECT_BIN)) {
-        return field->shape == ORR_LIST || check_length(limit, item->via.str.size, error);
-    }
     if (!orr_as_double(item, &number)) {
         return true;
     }
@@ -47,15 +33,15 @@ static bool check_field(const orr_field *field, orr_field_limit limit, const msg
     if (!orr_is(value, MSGPACK_OBJECT_ARRAY)) {
         return check_item(field, limit, value, error);
     }
-    bool is_fine = field->shape != ORR_LIST || check_length(limit, orr_item_count(value), error);
+    bool is_fine = true;
     for (uint32_t i = 0; is_fine && i < orr_item_count(value); i++) {
         is_fine = check_item(field, limit, orr_get_item(value, i), error);
     }
     return is_fine;
 }
 
-bool orr_check_arguments(const msgpack_object *declaration, const orr_type *type,
-                         const orr_buffer *args, orr_error *error) {
+bool orr_check_input(const msgpack_object *declaration, const orr_type *type,
+                     const orr_buffer *args, orr_error *error) {
     orr_unpacked map;
     if (!orr_unpack(args->data, args->size, SIZE_MAX, &map, error)) {
         return false;

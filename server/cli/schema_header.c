@@ -122,9 +122,10 @@ static void choose_prefix(header *out, const char *game) {
     }
 }
 
-bool cli__print_header(const char *game, const orr_schema *schema, orr_error *error) {
+bool cli__print_header(const declared_game *game, orr_error *error) {
+    const orr_schema *schema = game->schema;
     header out = {.taken = json_object()};
-    choose_prefix(&out, game);
+    choose_prefix(&out, game->name);
     puts("// Written by `orrery schema --format c`.\n"
          "#pragma once\n\n"
          "#include <orrery/type.h>\n\n"
@@ -136,6 +137,11 @@ bool cli__print_header(const char *game, const orr_schema *schema, orr_error *er
     }
     print_section(&out, "\n// Commands, for ORR_STRUCT\n", "command_", &schema->commands);
     print_section(&out, "\n// Events, for orr_client_read_event\n", "event_", &schema->events);
+    if (game->input) {
+        orr_type input = *game->input;
+        input.name = "input";
+        print_struct(&out, "", &input, "// The input, for ORR_STRUCT\n");
+    }
     json_decref(out.taken);
     return !out.has_failed || ORR_FAIL_MEMORY(error);
 }

@@ -50,9 +50,9 @@ static void print_section(const char *name, const orr_types *types) {
     puts("  };");
 }
 
-bool cli__print_typescript(const char *game, const orr_schema *schema, orr_error *error) {
-    (void)game;
+bool cli__print_typescript(const declared_game *game, orr_error *error) {
     (void)error;
+    const orr_schema *schema = game->schema;
     puts("// Written by `orrery schema --format ts`, for the client's `connect<Game>()`.\n"
          "export interface Game {\n"
          "  components: {");
@@ -62,6 +62,11 @@ bool cli__print_typescript(const char *game, const orr_schema *schema, orr_error
     puts("  };");
     print_section("commands", &schema->commands);
     print_section("events", &schema->events);
+    if (game->input) {
+        fputs("  input: ", stdout);
+        print_fields(game->input);
+        puts(";");
+    }
     puts("}");
     return true;
 }

@@ -1,6 +1,7 @@
 # The library and orreryctl are both tested against the real server.
 orrery_test(clients orrery::client Threads::Threads)
-target_compile_definitions(test_clients PRIVATE ORRERY_PROGRAM="$<TARGET_FILE:orrery>")
+target_compile_definitions(test_clients PRIVATE ORRERY_PROGRAM="$<TARGET_FILE:orrery>"
+                           DUEL_GAME="${CMAKE_CURRENT_SOURCE_DIR}/clients/games/duel.lua")
 target_include_directories(test_clients PRIVATE ${PROJECT_SOURCE_DIR}/clients/c)
 add_dependencies(test_clients orrery)
 

@@ -13,16 +13,15 @@ orr_error error;
 static pid_t server;
 static orr_client *clients[8];
 
-int start_server(const char *argument, ...) {
-    const char *words[16] = {
-        ORRERY_PROGRAM, "serve", "swarm", "--listen", "127.0.0.1:0", "--set", "entities=50",
-    };
-    va_list more;
-    va_start(more, argument);
-    for (size_t i = 7; argument; argument = va_arg(more, const char *)) {
-        words[i++] = argument;
+// `words` has room for the arguments after its first NULL.
+static int start(const char **words, const char *argument, va_list more) {
+    size_t count = 0;
+    while (words[count]) {
+        count++;
     }
-    va_end(more);
+    for (; argument; argument = va_arg(more, const char *)) {
+        words[count++] = argument;
+    }
 
     int ends[2];
     cr_assert_eq(pipe(ends), 0);
@@ -38,6 +37,26 @@ int start_server(const char *argument, ...) {
     cr_assert_gt(read(ends[0], line, sizeof line - 1), 0, "the server did not start");
     close(ends[0]);
     return (int)strtol(line + strlen("listening on 127.0.0.1:"), NULL, 10);
+}
+
+int start_server(const char *argument, ...) {
+    const char *words[16] = {
+        ORRERY_PROGRAM, "serve", "swarm", "--listen", "127.0.0.1:0", "--set", "entities=50",
+    };
+    va_list more;
+    va_start(more, argument);
+    int port = start(words, argument, more);
+    va_end(more);
+    return port;
+}
+
+int start_duel(const char *argument, ...) {
+    const char *words[16] = {ORRERY_PROGRAM, "serve", DUEL_GAME, "--listen", "127.0.0.1:0"};
+    va_list more;
+    va_start(more, argument);
+    int port = start(words, argument, more);
+    va_end(more);
+    return port;
 }
 
 void stop_server(void) {

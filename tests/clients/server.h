@@ -24,6 +24,9 @@ extern orr_error error;
 // Serves `swarm` with 50 entities, given the arguments before the NULL too, and returns the port.
 int start_server(const char *argument, ...);
 
+// The same for games/duel.lua.
+int start_duel(const char *argument, ...);
+
 // Stops the server, if it runs, and checks that it exited cleanly.
 void stop_server(void);
 

@@ -26,9 +26,11 @@ def python(*arguments):
     return subprocess.check_output(command, env=variables, timeout=TIMEOUT_S, text=True)
 
 
-def test_another_language_binds_it(swarm):
+def test_another_language_binds_it(swarm, serve):
+    duel = serve(ROOT / "tests/clients/games/duel.lua", "--lockstep", 1)
     program = Path(__file__).parent / "programs/bind_flat.py"
-    python(program, LIBRARY, f"ws://127.0.0.1:{swarm().port}", ADMIN_TOKEN)
+    urls = f"ws://127.0.0.1:{swarm().port}", f"tcp://127.0.0.1:{duel.port}"
+    python(program, LIBRARY, ADMIN_TOKEN, *urls)
 
 
 def test_the_manuals_example_gets_its_ack(swarm):

@@ -7,8 +7,10 @@ import subprocess
 
 import pytest
 from harness import ADMIN_TOKEN, TIMEOUT_S
+from harness.games import ROOT
 from harness.programs import PROGRAMS, environment, run, wait_for
 
+DUEL = ROOT / "tests/clients/games/duel.lua"
 NO_TOKEN = {"ORRERY_ADMIN_TOKEN": None}
 
 
@@ -235,6 +237,38 @@ def test_load_closes_the_worlds_that_it_made(swarm):
     server = swarm()
     assert ask(server, "load", "--clients", 6, "--worlds", 3, "--seconds", 0.2)["lost"] == 0
     wait_for(lambda: len(ask(server, "worlds")) == 1)
+
+
+def test_load_plays_matches_to_their_end_within_the_games_limits(serve):
+    arguments = "--clients", 12, "--match", "size=3", "--match", "ticks=60", "--commands", 20
+    report = ask(serve(DUEL), "load", *arguments, "--check", 2, "--until-finished")
+    assert (report["worlds"], report["finished"], report["lost"]) == (4, 4, 0)
+    assert report["inputs"] >= 12 * 50
+    assert report["commands"]["acked"] > 0
+
+
+def test_load_keeps_to_the_limits_of_a_command(serve):
+    report = ask(serve(DUEL), "load", "--clients", 5, "--seconds", 0.3, "--commands", 100)
+    assert report["commands"]["acked"] > 0 == report["commands"]["refused"]
+
+
+def test_load_fails_on_a_match_that_cannot_begin_or_end(serve):
+    server = serve(DUEL)
+    load = "load", "--clients", 1, "--until-finished", "--seconds", 0.2
+    assert "had not finished" in complaint(server, *load, "--match", "")
+    assert "sise" in complaint(server, *load, "--match", "sise=1")
+    assert "leave out" in ctl(server, *load, "--match", "", "--world", "a", exits=(2,)).stderr
+
+
+def test_load_follows_redirects(serve):
+    commands = "--command", "home", "--commands", 10, "--seconds", 1
+    report = ask(serve(DUEL), "load", "--clients", 4, "--match", "size=9", *commands)
+    assert report["redirects"] >= 4 and (report["worlds"], report["lost"]) == (2, 0)
+
+
+def test_watch_ends_with_the_result(serve):
+    server = serve(DUEL, "--set", "size=1")
+    assert "finished {players: 1}" in ctl(server, "watch", "--player").stdout
 
 
 def test_load_gives_up_on_a_paused_world(swarm):

@@ -26,6 +26,7 @@ import type {{ Game }} from "./game.js";
 const client = await connect<Game>();
 await client.send("delete", {{ this: "that", long: 1n, float: [1.5] }});
 await client.send("return");
+client.setInput({{ goto: 1, auto: [true, false] }});
 client.onEvent("switch", (args) => args.case.length + args.void);
 for (const entity of client.replica.with("struct", "extends")) {{
   const wide: bigint | undefined = entity.get("struct")?.__proto__;
@@ -66,10 +67,9 @@ def test_a_program_plays_through_the_header(serve):
     Path("CMakeLists.txt").write_text(BUILD)
     succeed("cmake", "-B", "build", f"-Dorrery_DIR={PROGRAMS.parent}")
     succeed("cmake", "--build", "build")
-    refusal, event, value = succeed("build/odd", f"tcp://127.0.0.1:{serve(GAME).port}").splitlines()
+    refusal, *rest = succeed("build/odd", f"tcp://127.0.0.1:{serve(GAME).port}").splitlines()
     assert "the struct has 4 bytes" in refusal
-    assert event == "event that 2"
-    assert value == "struct -7 9007199254740993 1.5 that"
+    assert rest == ["event that 2", "input 1", "struct -7 9007199254740993 1.5 that"]
 
 
 def test_the_types_fit_the_javascript_client():

@@ -1,5 +1,8 @@
+import re
 from concurrent.futures import ThreadPoolExecutor
 
+from harness import ADMIN_TOKEN
+from harness.games import ROOT
 from helpers import Proxy, admin_of, url
 
 import orrery
@@ -44,11 +47,18 @@ def test_an_episode_is_the_same_after_a_reset(swarm):
         hashes = []
         for seed in 5, 6, 5:
             admin.reset(seed=seed)
-            assert agent.next_tick() and agent.tick == 1
-            agent.send("steer", x=1)
+            agent.await_reset()
+            assert agent.tick == 1
             steer_for(agent, 10)
             hashes.append(admin.hash())
     assert hashes[0] == hashes[2] != hashes[1]
+
+
+def test_the_manuals_episodes_run(swarm, capsys, monkeypatch):
+    monkeypatch.setenv("ORRERY_ADMIN_TOKEN", ADMIN_TOKEN)
+    examples = re.findall("```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)
+    exec(examples[1], {"orrery": orrery, "url": url(swarm("--lockstep", 1))})
+    assert len({line.split()[1] for line in capsys.readouterr().out.splitlines()}) == 3
 
 
 def test_a_ready_that_was_lost_is_said_again(swarm):

@@ -8,6 +8,7 @@ game.component("struct", {
 game.component("command_delete", { x = "f32" })
 game.component("interface")
 game.component("extends", { ["function"] = "f32" }, { relation = true })
+game.input { ["goto"] = "i8", auto = "bool[2]" }
 
 local switch = game.event("switch", { case = "string", void = "i16" })
 

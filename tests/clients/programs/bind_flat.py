@@ -1,4 +1,4 @@
-"""Binds liborrery-client with ctypes alone, and checks it: bind_flat.py LIBRARY URL TOKEN."""
+"""Binds liborrery-client with ctypes alone, and checks it against servers of swarm and duel."""
 
 import ctypes
 import json
@@ -7,7 +7,7 @@ from ctypes import c_char_p, c_int32, c_uint32, c_uint64, c_void_p
 
 import msgpack
 
-LIBRARY, URL, TOKEN = sys.argv[1:]
+LIBRARY, TOKEN, URL, DUEL_URL = sys.argv[1:]
 SIGNATURES = {
     "connect": (c_void_p, c_char_p),
     "disconnect": (None, c_void_p),
@@ -113,6 +113,20 @@ def check_an_admin_on_msgpack():
     admin.disconnect()
 
 
+def check_a_match():
+    player = Flat(url=DUEL_URL, match={"size": 1, "ticks": 5})
+    while player.take("status")["phase"] != "connected":
+        assert player.poll(100)
+    assert player.send_input(*player.value({"push": 0.1})) == 1
+    assert player.set_input(*player.value({"push": 0.1})) and player.set_input(None, 0)
+    while not player.take("status")["has_finished"]:
+        assert player.ready() and player.poll(100)
+    *_, last = iter(lambda: player.take("next_notice"), None)
+    assert last == {"t": "finished", "result": {"players": 1}}
+    assert player.take("status")["applied_input"] >= 1
+    player.disconnect()
+
+
 def check_refusals():
     for options, naming in [
         ({"wrold": "main"}, b"wrold"),
@@ -132,4 +146,5 @@ def check_refusals():
 
 check_a_player()
 check_an_admin_on_msgpack()
+check_a_match()
 check_refusals()

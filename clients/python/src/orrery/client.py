@@ -55,6 +55,7 @@ class Client:
         self._events: deque[Event] = deque(maxlen=MAX_KEPT_EVENTS)
         self._options = options
         self._has_new_tick = False
+        self._was_reset = False
         self._is_resuming = False  # the next snapshot may show a tick that was seen
         self._is_ready = False  # and the tick has not come
         wish: Message = {"world": world, "match": match}
@@ -106,7 +107,7 @@ class Client:
 
     def ready(self) -> None:
         """In lockstep: this player has seen `tick`, and has sent all that it has for the next."""
-        self._has_new_tick = False
+        self._has_new_tick = self._was_reset = False
         self._is_ready = True
         self._session.post(pack({"t": "ready", "tick": self.tick}))
 
@@ -150,6 +151,12 @@ class Client:
             if not self.next_tick():
                 return
             yield self.tick
+
+    def await_reset(self, timeout: float | None = None) -> None:
+        """After an admin's `reset`: waits for the new world's first state, which `ticks` gives."""
+        had_state = self.has_state
+        self._await(lambda: self._was_reset if had_state else self.has_state, timeout, "reset")
+        self._was_reset = False
 
     def close(self) -> None:
         """Gives up the seat. Requests get up to two seconds for their acks."""
@@ -228,11 +235,14 @@ class Client:
             self.ready()
 
     def _note_frame(self, frame: Frame) -> None:
-        is_reset = frame.is_snapshot and not self._is_resuming
+        # A reset's snapshot is of tick 0 or 1, where the old world may have been too.
+        is_repeat = frame.tick == self.tick and frame.tick <= 1 and not self._is_resuming
+        is_reset = self.has_state and frame.is_snapshot and (frame.tick < self.tick or is_repeat)
         if frame.tick != self.tick or is_reset or not self.has_state:
             self._has_new_tick = True
             self._is_ready = False
-        if is_reset and frame.tick <= self.tick:
+        if is_reset:
+            self._was_reset = True
             self._set_finished(False)
         self._is_resuming = False
         self.has_state = True

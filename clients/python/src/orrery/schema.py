@@ -49,29 +49,17 @@ class Field:
         return is_list and all(type(item) in types for item in value)
 
     def objection(self, value: Any) -> str | None:
-        """Why the server would refuse this value from a client, if it would."""
+        """Why the server would refuse this in an input, which holds only numbers and bools."""
         if not self.has_type_of(value):
             shape = f"[{self.count or ''}]" if self.is_sequence else ""
             return f"expected {self.scalar}{shape}, got {value!r:.40}"
-        items = value if self.is_sequence else [value]
-        if self.is_sequence and self.count is None:
-            lengths = [len(value)]
-        elif self.scalar in ("string", "bytes"):
-            lengths = [len(item.encode() if self.scalar == "string" else item) for item in items]
-        else:
-            lengths = []
-        least, most = self.limits.get("min_length", 0), self.limits.get("max_length", math.inf)
-        for length in lengths:
-            if not least <= length <= most:
-                return f"a length of {length} is not from {least} to {most}"
-        is_number = self.scalar not in ("bool", "string", "bytes")
-        return self._range_objection(items) if is_number else None
+        return None if self.scalar == "bool" else self._range_objection(value)
 
-    def _range_objection(self, numbers: list[float]) -> str | None:
+    def _range_objection(self, value: Any) -> str | None:
         lowest, highest = _range_of(self.scalar)
         least = max(self.limits.get("min", lowest), lowest)
         most = min(self.limits.get("max", highest), highest)
-        for number in numbers:
+        for number in value if self.is_sequence else [value]:
             is_inside = least <= number <= most
             if not is_inside and self.scalar == "f32" and lowest <= number <= highest:
                 is_inside = _as_f32(least) <= _as_f32(number) <= _as_f32(most)
