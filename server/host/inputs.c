@@ -23,7 +23,7 @@ static bool check_fields(orr_host *host, const orr_request *request, orr_error *
 static bool check_sender(const host__session *session, const orr_request *request,
                          orr_error *error) {
     if (session->role != PLAYER) {
-        return ORR_FAIL(error, ORR_FORBIDDEN, "only a player of a live world sends inputs");
+        return ORR_FAIL(error, ORR_FORBIDDEN, "an admin is not a player, and sends no inputs");
     }
     return request->input_number > session->received_input ||
            ORR_FAIL(error, ORR_BAD_MESSAGE,
@@ -32,6 +32,9 @@ static bool check_sender(const host__session *session, const orr_request *reques
 }
 
 bool host__accept_input(orr_host *host, orr_peer *peer, const orr_request *request) {
+    if (peer->role == SPECTATOR) {
+        return false; // so that a game's own page can watch a replay
+    }
     orr_error error;
     bool in_order = check_sender(peer->session, request, &error);
     if (in_order && check_fields(host, request, &error)) {

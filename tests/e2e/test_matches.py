@@ -186,7 +186,7 @@ def test_a_match_outlives_crashes_with_its_inputs_its_history_and_its_result(hos
     assert len(list(Path("matches").glob("match-*.3.replay"))) == 1
 
 
-def test_a_reload_keeps_the_stream_going_and_forgives_inputs_of_the_old_schema(host):
+def test_a_reload_keeps_the_stream_going_and_forgives_inputs_of_the_old_schema(host, replay):
     server = host("--record-dir", "matches")
     admin, player = server.admin(), server.join()
     walk(player, 1, 1)
@@ -202,6 +202,10 @@ def test_a_reload_keeps_the_stream_going_and_forgives_inputs_of_the_old_schema(h
     server.stop()
     said = orrery("verify", "matches/main.replay", "--game", "duel.lua", "--check-determinism")
     assert "match every recorded hash" in said
+
+    spectator = replay("matches/main.replay").join(match={})
+    walk(spectator, 1, 1)
+    spectator.ping()
 
 
 def test_the_schema_has_the_input_and_the_limits(host):
