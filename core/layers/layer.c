@@ -2,6 +2,7 @@
 
 #include "commands/queue.h"
 
+#include <support/adopt.h>
 #include <support/text.h>
 
 #include <orrery/layer.h>
@@ -145,12 +146,30 @@ orr_status orr_set_layer(orr_world *world, orr_entity entity, const char *name) 
     return layer ? orr_relate(world, entity, ORR__IN_LAYER, layer, NULL) : orr__report(world);
 }
 
+const char *orr_open_layer_name(const orr_world *world, orr_component component) {
+    const char *name = orr__name_of(world, component);
+    bool open = strncmp(name, ORR__LAYER_PREFIX, strlen(ORR__LAYER_PREFIX)) == 0 &&
+                orr_alive(world, orr__component_at(world, component)->entity);
+    return open ? name + strlen(ORR__LAYER_PREFIX) : NULL;
+}
+
 const char *orr_layer_of(const orr_world *world, orr_entity entity) {
     orr_entity layer = orr_target(world, entity, ORR__IN_LAYER);
-    for (const orr__system *group = world->schedule.first; layer && group; group = group->next) {
-        if (group->layer && orr__component_at(world, group->layer)->entity == layer) {
-            return group->state.name;
+    for (orr_component tag = 1; layer && tag <= orr_component_count(world); tag++) {
+        if (orr__component_at(world, tag)->entity == layer) {
+            return orr_open_layer_name(world, tag);
         }
     }
     return NULL;
+}
+
+orr_status orr_adopt_layer(orr_world *world, const char *name, orr_entity member) {
+    tag_name text;
+    orr_component tag = name_tag(world, name, &text) ? orr_find_component(world, text.text) : 0;
+    tag = tag ? tag : define_tag(world, &(orr_layer_desc){name});
+    orr_entity layer = tag ? orr_component_entity(world, tag) : 0;
+    if (!layer) {
+        return orr__report(world);
+    }
+    return member ? orr_relate(world, member, ORR__IN_LAYER, layer, NULL) : ORR_OK;
 }

@@ -1,6 +1,7 @@
 #include "commands/queue.h"
 #include "commands/round.h"
 
+#include <support/adopt.h>
 #include <support/text.h>
 
 #include <orrery/name.h>
@@ -160,6 +161,15 @@ orr_entity orr_instantiate(orr_world *world, const orr_prefab_desc *desc) {
         orr__report(world);
     }
     return instance;
+}
+
+orr_status orr_instantiate_as(orr_world *world, const orr_prefab_desc *desc, orr_entity root) {
+    orr__savepoint savepoint = orr__save_commands(world);
+    if (orr__check_entity(world, root) && orr__stamp(world, desc, root)) {
+        return ORR_OK;
+    }
+    orr__rewind_commands(world, &savepoint);
+    return orr__report(world);
 }
 
 orr_entity orr_spawn_prefab(orr_world *world, const char *name, const orr_value *overrides) {

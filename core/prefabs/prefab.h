@@ -35,7 +35,7 @@ static inline uint32_t orr__inline_entity_count(const orr_field *field) {
 orr_entity orr__prefab_named(orr_world *world, const char *name);
 
 // Queues the tree that `desc` describes, and returns its root. That is `root` if it is given, and
-// then the rest are internal. After a failure, which is 0, the caller rewinds.
+// then the rest are internal if it is. After a failure, which is 0, the caller rewinds.
 orr_entity orr__stamp(orr_world *world, const orr_prefab_desc *desc, orr_entity root);
 
 void orr__free_prefabs(orr_world *world);

@@ -162,7 +162,7 @@ static bool fill(const stamping *stamp, const node *at) {
 
 orr_entity orr__stamp(orr_world *world, const orr_prefab_desc *desc, orr_entity root) {
     size_t position = world->scratch.position;
-    stamping stamp = {world, root != 0};
+    stamping stamp = {world, root != 0 && orr__record_of(world, root)->internal};
     bool stamped = add_node(&stamp, (node){desc, .entity = root});
     for (uint32_t i = 0; stamped && i < stamp.nodes.count; i++) {
         stamped = add_children(&stamp, i);

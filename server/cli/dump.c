@@ -1,166 +1,98 @@
 // `orrery dump`: a header, then one line for each entity, by id.
-#include "source.h"
+#include "moment.h"
+#include "progress.h"
+#include "values.h"
 
-#include <protocol/fields.h>
-#include <protocol/json.h>
-#include <protocol/pack.h>
-#include <support/engine.h>
+#include <support/adopt.h>
 #include <support/storage.h>
 
 #include <inttypes.h>
-#include <stdlib.h>
-
-typedef struct {
-    orr_entity entity;
-    uint32_t table;
-} listed;
-
-typedef ORR_ARRAY_OF(listed) listing;
-
-// Prints the buffer's one value as a line of JSON, and clears it.
-static bool print_line(orr_buffer *packed, orr_error *error) {
-    orr_unpacked value;
-    if (!(!packed->failed || ORR_FAIL_MEMORY(error)) ||
-        !orr_unpack(packed->data, packed->size, SIZE_MAX, &value, error)) {
-        return false;
-    }
-    json_t *json = orr_to_json(&value.root);
-    char *text = json ? json_dumps(json, JSON_COMPACT) : NULL;
-    bool printed = text != NULL;
-    if (printed) {
-        puts(text);
-    }
-    free(text);
-    json_decref(json);
-    orr_free_unpacked(&value);
-    orr_buffer_clear(packed);
-    return printed || ORR_FAIL_MEMORY(error);
-}
+#include <unistd.h>
 
 // The newest id of each slot that no line has: an import must hand out neither it nor an older one.
-static void pack_spent_ids(orr_buffer *out, const orr_world *world) {
-    orr_buffer ids = {0};
-    size_t count = 0;
-    for (uint32_t index = 1; index < orr_index_count(world); index++) {
+static json_t *spent_ids(const orr_world *world) {
+    json_t *ids = json_array();
+    for (uint32_t index = 1; ids && index < orr_index_count(world); index++) {
         orr_entity id = orr_newest_id(world, index);
-        if (id && (!orr_alive(world, id) || orr_is_internal(world, id))) {
-            orr_pack_unsigned(&ids, id);
-            count++;
+        if (id && (!orr_alive(world, id) || orr_is_internal(world, id)) &&
+            json_array_append_new(ids, json_integer((json_int_t)id)) != 0) {
+            json_decref(ids);
+            return NULL;
         }
     }
-    orr_pack_array(out, count);
-    orr_pack_buffer(out, &ids);
-    orr_buffer_free(&ids);
+    return ids;
 }
 
-static void pack_header(orr_buffer *out, const orr_archive *archive, orr_live *live) {
-    orr_world *world = orr_sim_world(orr_live_sim(live));
-    char hash[17];
-    snprintf(hash, sizeof hash, "%016" PRIx64, orr_hash(world));
-    orr_pack_map(out, 9);
-    orr_put_unsigned(out, "orrery", 1);
-    orr_put_text(out, "game", archive->game);
-    orr_put_unsigned(out, "tick", orr_current_tick(world));
-    orr_put_text(out, "hash", hash);
-    orr_put_unsigned(out, "seed", orr_seed(world));
-    orr_put_double(out, "rate", orr_rate(world));
-    orr_pack_text(out, "params");
-    const orr_era *era =
-        orr_era_of(archive, orr_landmark_before(&archive->snapshots, orr_current_tick(world)));
-    orr_pack_map(out, era->param_count);
+static json_t *open_layers(const orr_world *world) {
+    json_t *names = json_array();
+    for (orr_component tag = 1; tag <= orr_component_count(world); tag++) {
+        const char *name = orr_open_layer_name(world, tag);
+        if (name) {
+            json_array_append_new(names, json_string(name));
+        }
+    }
+    return names;
+}
+
+static json_t *params_at(const moment *at) {
+    const orr_archive *archive = at->archive;
+    const orr_era *era = orr_era_of(archive, orr_landmark_before(&archive->snapshots, at->tick));
+    json_t *params = json_object();
     for (size_t i = 0; i < era->param_count; i++) {
-        orr_put_text(out, era->params[i].name, era->params[i].value);
+        json_object_set_new(params, era->params[i].name, json_string(era->params[i].value));
     }
-    orr_pack_text(out, "schema");
-    orr_pack_buffer(out, &orr_live_scene(live)->schema->packed);
-    orr_pack_text(out, "spent_ids");
-    pack_spent_ids(out, world);
+    return params;
 }
 
-static const orr_component_info *column_info(const orr_world *world, uint32_t table,
-                                             uint32_t column) {
-    return orr_describe(world, orr_view_column(world, table, column).component);
+static json_t *header_of(const moment *at) {
+    const orr_archive *archive = at->archive;
+    orr_unpacked schema = {0};
+    if (!orr_unpack(at->schema->packed.data, at->schema->packed.size, SIZE_MAX, &schema,
+                    &(orr_error){0})) {
+        return NULL;
+    }
+    json_t *header =
+        json_pack("{si ss sI ss so sf so so}", "orrery", 1, "game", archive->game, "tick",
+                  (json_int_t)at->tick, "view", at->world ? "exact" : "spectator", "seed",
+                  orr_to_json(orr_get_key(&archive->header.root, "seed")), "rate", archive->rate_hz,
+                  "params", params_at(at), "schema", orr_to_json(&schema.root));
+    orr_free_unpacked(&schema);
+    if (at->world &&
+        json_object_update_new(
+            header,
+            json_pack("{so sI so so}", "hash", json_sprintf("%016" PRIx64, orr_hash(at->world)),
+                      "last_client", (json_int_t)orr_last_client(orr_live_sim(at->live)), "layers",
+                      open_layers(at->world), "spent_ids", spent_ids(at->world))) != 0) {
+        json_decref(header);
+        return NULL;
+    }
+    return header;
 }
 
-static void pack_entity(orr_buffer *out, orr_world *world, listed item) {
-    orr_table_view table = orr_view_table(world, item.table);
-    size_t count = 0;
-    for (uint32_t i = 0; i < table.column_count; i++) {
-        count += !column_info(world, item.table, i)->internal;
-    }
-    orr_pack_map(out, 2 + (size_t)table.disabled);
-    orr_put_unsigned(out, "id", item.entity);
-    orr_pack_text(out, "components");
-    orr_pack_map(out, count);
-    for (uint32_t i = 0; i < table.column_count; i++) {
-        orr_component component = orr_view_column(world, item.table, i).component;
-        const orr_component_info *info = orr_describe(world, component);
-        if (info->internal) {
-            continue;
-        }
-        orr_pack_text(out, info->type->name);
-        if (info->options.relation) {
-            orr_pack_pairs(out, world, item.entity, component, 0);
-        } else {
-            orr_pack_fields(out, info->type, orr_get(world, item.entity, component), 0);
-        }
-    }
-    if (table.disabled) {
-        orr_put_bool(out, "disabled", true);
-    }
+static json_t *line_of(const entity_state *state) {
+    return json_pack("{sI so so* ss*}", "id", (json_int_t)state->id, "components",
+                     orr_to_json(&state->components), "disabled",
+                     state->disabled ? json_true() : NULL, "layer", state->layer);
 }
 
-static int by_id(const void *a, const void *b) {
-    orr_entity first = ((const listed *)a)->entity;
-    orr_entity second = ((const listed *)b)->entity;
-    return (first > second) - (first < second);
-}
-
-static bool list_entities(const orr_world *world, listing *all) {
-    for (uint32_t table = 0; table < orr_table_count(world); table++) {
-        orr_table_view rows = orr_view_table(world, table);
-        for (uint32_t row = 0; !rows.internal && row < rows.row_count; row++) {
-            if (!ORR_PUSH(NULL, all, (listed){rows.entities[row], table})) {
-                return false;
-            }
-        }
+static bool dump(moment *at, orr_error *error) {
+    progress line = cli__begin_progress("dumping");
+    line.on_terminal &= !isatty(STDOUT_FILENO);
+    entity_state state;
+    bool printed = cli__print_json(header_of(at), error);
+    while (printed && !ferror(stdout) && (printed = cli__next_entity(at, &state, error)) &&
+           state.id) {
+        printed = cli__print_json(line_of(&state), error);
+        cli__show_progress(&line, at->next_number, at->entity_count);
     }
-    if (all->count > 1) {
-        qsort(all->items, all->count, sizeof *all->items, by_id);
-    }
-    return true;
-}
-
-static bool dump(const orr_archive *archive, orr_live *live, orr_error *error) {
-    orr_world *world = orr_sim_world(orr_live_sim(live));
-    orr_buffer line = {0};
-    listing all = {0};
-    pack_header(&line, archive, live);
-    bool printed =
-        (list_entities(world, &all) || ORR_FAIL_MEMORY(error)) && print_line(&line, error);
-    for (size_t i = 0; printed && i < all.count && !ferror(stdout); i++) {
-        pack_entity(&line, world, all.items[i]);
-        printed = print_line(&line, error);
-    }
-    ORR_FREE_ARRAY(NULL, &all);
-    orr_buffer_free(&line);
+    cli__hide_progress(&line);
     return printed;
 }
 
 exit_code cli__dump_command(const settings *values, orr_error *error) {
-    saved_file file;
-    if (!cli__open_saved_file(&file, values->operand, error)) {
-        return FAILED;
-    }
-    orr_code *code;
-    orr_sim *sim =
-        cli__load_code_for(&file, values->game, values, &code, error)
-            ? cli__resimulate_file(&file, code, &(orr_resimulation){.tick = values->tick}, error)
-            : NULL;
-    orr_live *live = sim ? orr_create_live(sim, error) : NULL;
-    bool dumped = live && dump(&file.archive, live, error);
-    orr_destroy_live(live);
-    orr_release_code(code);
-    cli__close_saved_file(&file);
+    moment at;
+    bool dumped =
+        cli__open_moment(&at, values->operand, values->tick, values, error) && dump(&at, error);
+    cli__close_moment(&at);
     return dumped ? FINE : FAILED;
 }

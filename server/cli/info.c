@@ -1,11 +1,12 @@
 // `orrery info`: what a file holds, without running any of it.
-#include "source.h"
+#include "saved.h"
 
 #include <protocol/json.h>
 #include <support/text.h>
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 static json_t *names_of(const msgpack_object *map) {
     json_t *names = json_array();
@@ -15,9 +16,38 @@ static json_t *names_of(const msgpack_object *map) {
     return names;
 }
 
+// Over all of its segments.
+typedef struct {
+    size_t bytes;
+    size_t segments;
+    size_t snapshots;
+    size_t keyframes;
+    size_t reloads;
+    uint64_t missing_ticks;
+} totals;
+
+static bool add_up(const saved_world *saved, totals *sum, orr_error *error) {
+    for (stretch at = {0}, before = {0}; cli__next_stretch(saved, &at, error); before = at) {
+        uint64_t gap =
+            before.era ? ORR_MAX(at.era->start.tick, before.era->last_tick) - before.era->last_tick
+                       : 0;
+        sum->missing_ticks += gap > 0 ? gap - 1 : 0;
+        if (at.archive == before.archive) {
+            sum->reloads += gap == 0;
+            continue;
+        }
+        sum->reloads += before.era && strcmp(before.era->fingerprint, at.era->fingerprint) != 0;
+        sum->segments++;
+        sum->bytes += at.archive->file.size;
+        sum->snapshots += at.archive->snapshots.count;
+        sum->keyframes += at.archive->keyframes.count;
+    }
+    return error->code == ORR_OK;
+}
+
 // The world is the first snapshot's.
-static json_t *describe(const saved_file *file, orr_world *world) {
-    const orr_archive *archive = &file->archive;
+static json_t *describe(const saved_world *saved, totals sum, orr_world *world) {
+    const orr_archive *archive = orr_newest_archive(saved->timeline);
     const msgpack_object *header = &archive->header.root;
     const msgpack_object *schema = orr_get_key(header, "schema");
     json_t *facts = json_object();
@@ -29,17 +59,20 @@ static json_t *describe(const saved_file *file, orr_world *world) {
                              : archive->recording ? "recording"
                                                   : "snapshot")},
         {"format", json_integer(ORR_FORMAT_VERSION)},
-        {"bytes", json_integer((json_int_t)file->bytes.size)},
+        {"bytes", json_integer((json_int_t)sum.bytes)},
         {"complete", json_boolean(!archive->cut_short)},
         {"game", json_string(archive->game)},
         {"fingerprint", json_string(archive->eras.items[0].fingerprint)},
         {"params", orr_to_json(orr_get_key(header, "params"))},
         {"seed", orr_to_json(orr_get_key(header, "seed"))},
         {"rate", json_real(archive->rate_hz)},
-        {"first_tick", json_integer((json_int_t)archive->first_tick)},
+        {"first_tick", json_integer((json_int_t)orr_current_tick(world))},
         {"last_tick", json_integer((json_int_t)archive->last_tick)},
-        {"reloads", json_integer((json_int_t)archive->eras.count - 1)},
-        {"snapshots", json_integer((json_int_t)archive->snapshots.count)},
+        {"missing_ticks", json_integer((json_int_t)sum.missing_ticks)},
+        {"reloads", json_integer((json_int_t)sum.reloads)},
+        {archive->journal ? "segments" : "keyframes",
+         json_integer((json_int_t)(archive->journal ? sum.segments : sum.keyframes))},
+        {"snapshots", json_integer((json_int_t)sum.snapshots)},
         {archive->recording ? "first_entities" : "entities",
          json_integer(orr_count_world(world).entities)},
         {archive->recording ? "first_hash" : "hash", json_sprintf("%016" PRIx64, orr_hash(world))},
@@ -90,21 +123,26 @@ static void print_facts(json_t *facts, bool as_json) {
     }
 }
 
-exit_code cli__info_command(const settings *values, orr_error *error) {
-    saved_file file;
-    if (!cli__open_saved_file(&file, values->operand, error)) {
-        return FAILED;
+static bool print_info(const saved_world *saved, bool as_json, orr_error *error) {
+    totals sum = {0};
+    if (!add_up(saved, &sum, error)) {
+        return false;
     }
-    orr_sim *sim = orr_first_snapshot(&file.archive, error);
-    exit_code code = sim ? FINE : FAILED;
-    if (sim) {
-        json_t *facts = describe(&file, orr_sim_world(sim));
-        print_facts(facts, values->json);
-        json_decref(facts);
-    } else {
-        orr_prefix_error(error, "%.200s", file.path);
+    orr_sim *sim = orr_first_snapshot(orr_oldest_archive(saved->timeline), error);
+    if (!sim) {
+        return cli__fail_in_saved(saved, error);
     }
+    json_t *facts = describe(saved, sum, orr_sim_world(sim));
+    print_facts(facts, as_json);
+    json_decref(facts);
     orr_destroy_sim(sim);
-    cli__close_saved_file(&file);
-    return code;
+    return true;
+}
+
+exit_code cli__info_command(const settings *values, orr_error *error) {
+    saved_world saved;
+    bool printed = cli__open_saved(&saved, values->operand, values, IN_FULL, error) &&
+                   print_info(&saved, values->json, error);
+    cli__close_saved(&saved);
+    return printed ? FINE : FAILED;
 }

@@ -3,98 +3,35 @@
 
 #include <store/files.h>
 
-#include <inttypes.h>
-#include <string.h>
-
-bool cli__open_saved_file(saved_file *file, const char *path, orr_error *error) {
-    file->path = path;
-    if (!orr_map_file(path, &file->bytes, error)) {
-        return false;
-    }
-    if (!orr_open_archive(&file->archive, file->bytes, error)) {
-        orr_unmap_file(file->bytes);
-        return ORR_FAIL_IN(error, "%.200s", path);
-    }
-    if (file->archive.cut_short) {
-        orr_log_line("warning",
-                     "%s is cut short, or still being written: it is whole up to tick %" PRIu64,
-                     path, file->archive.last_tick);
-    }
-    return true;
-}
-
-void cli__close_saved_file(saved_file *file) {
-    orr_close_archive(&file->archive);
-    orr_unmap_file(file->bytes);
-}
-
-bool cli__load_code_for(const saved_file *file, const char *name, const settings *values,
-                        orr_code **code, orr_error *error) {
-    const char *wanted = file->archive.game;
-    *code = NULL;
-    if (!name && !orr_find_built_in(wanted, values->own_game)) {
-        return true;
-    }
-    *code = orr_load_code(name ? name : wanted, values->own_game, error);
-    if (!*code || strcmp(orr_code_game(*code)->name, wanted) == 0) {
-        return *code != NULL;
-    }
-    orr_set_error(error, ORR_MISUSE, "%.200s: it holds a world of the game %s, not %s", file->path,
-                  wanted, orr_code_game(*code)->name);
-    // A script is named after its file or folder, so a copy of the same game has another name.
-    if (orr_code_script(*code) && !orr_find_built_in(wanted, values->own_game)) {
-        orr_log_line("warning", "%s; they are taken for the same", error->message);
-        return true;
-    }
-    orr_release_code(*code);
-    *code = NULL;
-    return false;
-}
-
-orr_sim *cli__resimulate_file(const saved_file *file, const orr_code *code, orr_resimulation *job,
-                              orr_error *error) {
-    job->archive = &file->archive;
-    job->game = code ? orr_code_game(code) : NULL;
-    orr_sim *sim = orr_resimulate(job, error);
-    if (!sim) {
-        orr_prefix_error(error, "%.200s", file->path);
-    } else if (job->changed_tick_count > 0 && !job->era) {
-        orr_log_line("warning",
-                     "%s was recorded with another version of %s, and this one has run its last "
-                     "%" PRIu64 " ticks again",
-                     file->path, job->game->name, job->changed_tick_count);
-    }
-    return sim;
-}
-
 orr_code *cli__load_chosen_code(const settings *values, orr_error *error) {
     const char *fallback = values->own_game ? values->own_game->name : "swarm";
     return orr_load_code(values->operand ? values->operand : fallback, values->own_game, error);
 }
 
-static exit_code restore(const settings *values, const saved_file *file, live_world *world,
+static exit_code restore(const settings *values, const saved_world *saved, live_world *world,
                          orr_sim **sim, orr_error *error) {
-    if (file->archive.recording && (orr_same_file(values->from, values->record) ||
-                                    orr_same_file(values->from, values->save))) {
+    const orr_archive *newest = orr_newest_archive(saved->timeline);
+    if (newest->recording && (orr_same_file(values->from, values->record) ||
+                              orr_same_file(values->from, values->save))) {
         orr_set_error(error, ORR_BAD_ARGS,
                       "%.200s: writing over the recording that --from names would lose its ticks; "
                       "choose another name",
                       values->from);
         return WRONG_USAGE;
     }
-    if (!cli__load_code_for(file, values->operand, values, &world->code, error)) {
+    if (!cli__load_saved_code(saved, values->operand, values, &world->code, error)) {
         return exit_code_of(error);
     }
     if (!world->code) {
         orr_set_error(
             error, ORR_BAD_ARGS,
             "%.200s holds a world of %s, which is not built in: give that game's path too",
-            values->from, file->archive.game);
+            values->from, newest->game);
         return WRONG_USAGE;
     }
     orr_resimulation job = {
         .world = world->desc.world, .tick = values->tick, .load.lossy = values->lossy};
-    *sim = cli__resimulate_file(file, world->code, &job, error);
+    *sim = cli__resimulate_saved(saved, world->code, &job, error);
     if (*sim && (cli__was_given(values, "seed") || cli__was_given(values, "set") ||
                  cli__was_given(values, "rate"))) {
         orr_log_line("warning", "the world of %s keeps its own seed, parameters and rate",
@@ -104,12 +41,11 @@ static exit_code restore(const settings *values, const saved_file *file, live_wo
 }
 
 static exit_code load(const settings *values, live_world *world, orr_sim **sim, orr_error *error) {
-    saved_file file;
-    if (!cli__open_saved_file(&file, values->from, error)) {
-        return FAILED;
-    }
-    exit_code code = restore(values, &file, world, sim, error);
-    cli__close_saved_file(&file);
+    saved_world saved;
+    exit_code code = cli__open_saved(&saved, values->from, values, AS_NEEDED, error)
+                         ? restore(values, &saved, world, sim, error)
+                         : FAILED;
+    cli__close_saved(&saved);
     return code;
 }
 

@@ -1,31 +1,11 @@
 // Where a command's world comes from: a game, or a file.
 #pragma once
 
-#include "commands.h"
+#include "saved.h"
 
 #include <daemon/log.h>
 #include <daemon/recovery.h>
 #include <history/live.h>
-#include <history/resimulate.h>
-
-typedef struct {
-    const char *path;
-    orr_file_bytes bytes;
-    orr_archive archive;
-} saved_file;
-
-// Warns of a recording that is cut short. Errors start with the path.
-bool cli__open_saved_file(saved_file *file, const char *path, orr_error *error);
-void cli__close_saved_file(saved_file *file);
-
-// The game at `name`; or, without that, the built-in one that the file names, and NULL if there is
-// none. A file never leads to code on disk.
-bool cli__load_code_for(const saved_file *file, const char *name, const settings *values,
-                        orr_code **code, orr_error *error);
-
-// With `code`, which may be NULL. Errors start with the path.
-orr_sim *cli__resimulate_file(const saved_file *file, const orr_code *code, orr_resimulation *job,
-                              orr_error *error);
 
 // That of the operand, or else the default.
 orr_code *cli__load_chosen_code(const settings *values, orr_error *error);

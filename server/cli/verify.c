@@ -1,98 +1,175 @@
 // `orrery verify`. Across reloads, one game can vouch only for the ticks that it ran itself.
-#include "source.h"
+#include "progress.h"
+#include "saved.h"
 
 #include <inttypes.h>
 #include <string.h>
 
+// Ticks on end that got the same treatment, and so share a line.
 typedef struct {
-    const saved_file *file;
+    const char *other_version; // NULL if they were checked
+    uint64_t first_tick;
+    uint64_t last_tick;
+    size_t hash_count;
+    size_t adopted_count;
+    bool begun;
+} finding;
+
+typedef struct {
+    const saved_world *saved;
     const orr_code *code;
     bool check_determinism;
     bool one_version;
+    progress progress;
+
+    finding found;
     size_t hash_count;
-    size_t checked_count; // of the eras
+    bool checked_any;
+    bool skipped_any;
     uint64_t last_hash;
 } verification;
 
-static bool has_one_version(const orr_archive *archive) {
-    for (size_t i = 1; i < archive->eras.count; i++) {
-        if (strcmp(archive->eras.items[i].fingerprint, archive->eras.items[0].fingerprint) != 0) {
-            return false;
-        }
+static void print_finding(verification *job) {
+    finding found = job->found;
+    cli__hide_progress(&job->progress);
+    job->found.begun = false;
+    if (!found.begun) {
+        return;
     }
-    return true;
+    printf("ticks %" PRIu64 " to %" PRIu64, found.first_tick, found.last_tick);
+    if (found.other_version) {
+        printf(" are not checked: version %s ran them\n", found.other_version);
+        return;
+    }
+    printf(" match every recorded hash (%zu)", found.hash_count);
+    if (found.adopted_count > 0) {
+        printf(", apart from %zu that ran out of a budget and cannot be run again",
+               found.adopted_count);
+    }
+    putchar('\n');
 }
 
-// A file of one version is tried with any, which shows whether a change has kept the behaviour.
-static bool can_check(const verification *job, const orr_era *era) {
-    return !job->code || job->one_version || orr_made_era(orr_code_game(job->code), era);
+static void show_progress(void *context, orr_world *world, const orr_cause *cause) {
+    verification *job = context;
+    uint64_t first_tick = orr_oldest_archive(job->saved->timeline)->first_tick;
+    (void)cause;
+    cli__show_progress(&job->progress, orr_current_tick(world) - first_tick,
+                       orr_newest_archive(job->saved->timeline)->last_tick - first_tick);
 }
 
-static bool verify_era(verification *job, const orr_era *era, orr_error *error) {
-    orr_resimulation run = {.tick = era->last_tick,
-                            .era = era,
-                            .make_twin = job->check_determinism ? orr_create_fresh_sim : NULL};
-    orr_sim *sim = cli__resimulate_file(job->file, job->code, &run, error);
+static bool check_stretch(verification *job, stretch at, orr_error *error) {
+    orr_resimulation run = {at.archive,
+                            .tick = at.era->last_tick,
+                            .era = at.era,
+                            .make_twin = job->check_determinism ? orr_create_fresh_sim : NULL,
+                            .watch = job->check_determinism ? NULL : show_progress,
+                            .context = job};
+    orr_sim *sim = cli__resimulate_saved(job->saved, job->code, &run, error);
     if (!sim) {
         return false;
     }
     job->last_hash = orr_hash(orr_sim_world(sim));
     job->hash_count += run.hash_count;
-    job->checked_count++;
+    job->checked_any = true;
+    job->found.hash_count += run.hash_count;
+    job->found.adopted_count += run.adopted_count;
     orr_destroy_sim(sim);
-    printf("ticks %" PRIu64 " to %" PRIu64 " match every recorded hash (%zu)", era->start.tick,
-           era->last_tick, run.hash_count);
-    if (run.adopted_count > 0) {
-        printf(", apart from %zu that ran out of a budget and cannot be run again",
-               run.adopted_count);
-    }
-    putchar('\n');
     return true;
 }
 
-static bool verify(verification *job, orr_error *error) {
-    const orr_archive *archive = &job->file->archive;
-    const orr_era *last = &archive->eras.items[archive->eras.count - 1];
-    for (const orr_era *era = archive->eras.items; era <= last; era++) {
-        if (!can_check(job, era)) {
-            printf("ticks %" PRIu64 " to %" PRIu64 " are not checked: version %s ran them\n",
-                   era->start.tick, era->last_tick, era->fingerprint);
-        } else if (!verify_era(job, era, error)) {
+static bool same_version(const char *a, const char *b) {
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+// A journal leaves out the tick in which a budget ran out, and begins a segment with its outcome.
+static bool note_gap(verification *job, stretch before, stretch at, orr_error *error) {
+    uint64_t first = before.era->last_tick + 1;
+    uint64_t last = at.era->start.tick;
+    if (last < first) {
+        return true;
+    }
+    bool segments = before.archive != at.archive;
+    if (segments && before.archive->cut_short) {
+        return ORR_FAIL(error, ORR_DAMAGED,
+                        "%.200s: a segment is damaged at its end: ticks %" PRIu64 " to %" PRIu64
+                        " are missing (see `orrery repair`)",
+                        job->saved->path.text, first, last);
+    }
+    if (segments && first == last && !job->found.other_version) {
+        job->found.adopted_count++;
+        return true;
+    }
+    print_finding(job);
+    printf("ticks %" PRIu64 " to %" PRIu64 " are not checked: their inputs are missing\n", first,
+           last);
+    return true;
+}
+
+static bool check_all(verification *job, orr_error *error) {
+    for (stretch at = {0}, before = {0}; cli__next_stretch(job->saved, &at, error); before = at) {
+        if (before.era && !note_gap(job, before, at, error)) {
             return false;
         }
+        bool can_check =
+            !job->code || job->one_version || orr_made_era(orr_code_game(job->code), at.era);
+        const char *other_version = can_check ? NULL : at.era->fingerprint;
+        if (before.archive == at.archive ||
+            !same_version(other_version, job->found.other_version)) {
+            print_finding(job);
+        }
+        finding earlier = job->found;
+        job->found = earlier.begun ? earlier : (finding){other_version, at.era->start.tick};
+        if (can_check && !check_stretch(job, at, error)) {
+            return false;
+        }
+        job->found.begun = true;
+        job->found.last_tick = at.era->last_tick;
+        job->skipped_any |= !can_check;
     }
-    if (job->checked_count == 0) {
+    return error->code == ORR_OK;
+}
+
+static bool verify(verification *job, orr_error *error) {
+    const orr_archive *newest = orr_newest_archive(job->saved->timeline);
+    bool matched = check_all(job, error);
+    print_finding(job);
+    if (!matched) {
+        return false;
+    }
+    if (!job->checked_any) {
         return ORR_FAIL(error, ORR_MISUSE,
                         "%.200s: the game was reloaded while it was recorded, and this version, "
                         "%s, ran none of it",
-                        job->file->path, orr_code_game(job->code)->version);
+                        job->saved->path.text, orr_code_game(job->code)->version);
     }
-    if (archive->cut_short) {
+    if (newest->cut_short && job->saved->segments.count == 0) {
         return ORR_FAIL(
             error, ORR_DAMAGED,
-            "%.200s: the file is cut short at byte %zu; the %zu hashes before that match",
-            job->file->path, job->file->bytes.size, job->hash_count);
+            "%.200s: the file is cut short after byte %zu; the %zu hashes before that match",
+            job->saved->path.text, newest->file.size, job->hash_count);
     }
-    if (job->checked_count < archive->eras.count) {
+    if (newest->cut_short) {
+        puts("the newest segment has a torn tail, or is being written");
+    }
+    if (job->skipped_any) {
         puts("the game was reloaded: to check the rest, give --game the versions that ran it");
     }
-    if (can_check(job, last)) {
-        printf("tick %" PRIu64 " hash %016" PRIx64 "\n", archive->last_tick, job->last_hash);
+    if (!job->found.other_version) {
+        printf("tick %" PRIu64 " hash %016" PRIx64 "\n", newest->last_tick, job->last_hash);
     }
     return true;
 }
 
 exit_code cli__verify_command(const settings *values, orr_error *error) {
-    saved_file file;
-    if (!cli__open_saved_file(&file, values->operand, error)) {
-        return FAILED;
-    }
-    orr_code *code;
-    bool verified = cli__load_code_for(&file, values->game, values, &code, error) &&
-                    verify(&(verification){&file, code, values->check_determinism,
-                                           has_one_version(&file.archive)},
-                           error);
+    saved_world saved;
+    orr_code *code = NULL;
+    bool verified =
+        cli__open_saved(&saved, values->operand, values, IN_FULL, error) &&
+        cli__load_saved_code(&saved, values->game, values, &code, error) &&
+        verify(&(verification){&saved, code, values->check_determinism,
+                               cli__has_one_version(&saved), cli__begin_progress("verifying")},
+               error);
     orr_release_code(code);
-    cli__close_saved_file(&file);
+    cli__close_saved(&saved);
     return verified ? FINE : FAILED;
 }

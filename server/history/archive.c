@@ -1,3 +1,5 @@
+#include "index.h"
+
 #include <history/archive.h>
 #include <support/errors.h>
 #include <support/text.h>
@@ -8,9 +10,36 @@ bool orr_archive_record(const orr_archive *archive, size_t offset, orr_record *r
     return orr_record_at(archive->file, offset, record) == ORR_RECORD_WHOLE;
 }
 
+static bool fail_record(size_t offset, orr_error *error) {
+    return ORR_FAIL(
+        error, ORR_DAMAGED,
+        "the file is damaged: the record at byte %zu fails its checksum (see `orrery repair`)",
+        offset);
+}
+
+bool orr_next_record(const orr_archive *archive, size_t *offset, uint64_t tick, orr_record *record,
+                     orr_error *error) {
+    error->code = ORR_OK;
+    if (*offset >= archive->file.size) {
+        return false;
+    }
+    if (!orr_archive_record(archive, *offset, record)) {
+        return fail_record(*offset, error);
+    }
+    *offset = record->key.tick <= tick ? record->end : *offset;
+    return record->key.tick <= tick;
+}
+
 bool orr_unpack_record(const orr_record *record, orr_unpacked *unpacked, orr_error *error) {
-    return orr_unpack(record->payload, record->payload_size, SIZE_MAX, unpacked, error) ||
-           ORR_FAIL_IN(error, "the record at byte %zu", record->offset);
+    *unpacked = (orr_unpacked){0};
+    return (orr_payload_is_intact(record) || fail_record(record->offset, error)) &&
+           (orr_unpack(record->payload, record->payload_size, SIZE_MAX, unpacked, error) ||
+            ORR_FAIL_IN(error, "the record at byte %zu", record->offset));
+}
+
+bool orr_begins_era(const msgpack_object *header) {
+    const msgpack_object *cause = orr_get_key(header, "cause");
+    return orr_is_text(cause, "reload") || orr_is_text(cause, "repair");
 }
 
 // What a file says of itself may be printed, so it is kept to one harmless line.
@@ -47,13 +76,20 @@ static bool add_era(orr_archive *archive, const orr_record *record, const msgpac
         return fail_header(error);
     }
     if (archive->eras.count > 0) {
-        archive->eras.items[archive->eras.count - 1].last_tick = record->key.tick;
+        uint64_t after = record->key.tick;
+        orr_as_unsigned(orr_get_key(header, "after"), &after);
+        archive->eras.items[archive->eras.count - 1].last_tick = ORR_MIN(after, record->key.tick);
     }
     return ORR_PUSH(NULL, &archive->eras, era) || ORR_FAIL_MEMORY(error);
 }
 
+// From a copy, since a file that grows is mapped anew.
 static bool read_header(orr_archive *archive, const orr_record *record, orr_error *error) {
-    if (!orr_unpack_record(record, &archive->header, error)) {
+    orr_record copy = *record;
+    orr_buffer_append(&archive->header_bytes, record->payload, record->payload_size);
+    copy.payload = archive->header_bytes.data;
+    if (!(!archive->header_bytes.failed || ORR_FAIL_MEMORY(error)) ||
+        !orr_unpack_record(&copy, &archive->header, error)) {
         return false;
     }
     const msgpack_object *header = &archive->header.root;
@@ -77,9 +113,13 @@ typedef struct {
 static bool index_header(orr_archive *archive, const orr_record *record, unfinished *open,
                          orr_error *error) {
     orr_unpacked header;
+    if (archive->journal || !archive->recording) {
+        return ORR_FAIL(error, ORR_DAMAGED, "only a recording has a second header, as at byte %zu",
+                        record->offset);
+    }
     open->header = record->offset;
     bool indexed = orr_unpack_record(record, &header, error) &&
-                   (!orr_is_text(orr_get_key(&header.root, "cause"), "reload") ||
+                   (!orr_begins_era(&header.root) ||
                     add_era(archive, record, &header.root, error));
     orr_free_unpacked(&header);
     return indexed;
@@ -138,26 +178,20 @@ static bool fail_damaged(const orr_archive *archive, size_t offset, orr_error *e
                   "the file is damaged: record %zu at byte %zu fails its checksum",
                   archive->record_count + 1, offset);
     if (archive->recording && archive->snapshots.count > 0) {
-        orr_set_error(error, ORR_DAMAGED, "%s; ticks %" PRIu64 " to %" PRIu64 " are intact",
+        orr_set_error(error, ORR_DAMAGED, "%s; ticks %" PRIu64 " to %" PRIu64 " are intact (see `orrery repair`)",
                       error->message, archive->first_tick, archive->last_tick);
     }
     return false;
 }
 
-bool orr_find_last_commit(orr_file_bytes file, size_t *end, orr_error *error) {
+// Leaves `end` as it is if there is none from `offset` on.
+static bool find_commit_from(orr_file_bytes file, size_t offset, size_t *end, orr_error *error) {
     orr_record record;
     orr_record_state state = ORR_RECORD_DAMAGED;
-    size_t offset = 0;
-    *end = 0;
-    if (orr_check_preamble(file, error)) {
-        offset = ORR_PREAMBLE_BYTES;
-        while ((state = orr_record_at(file, offset, &record)) == ORR_RECORD_WHOLE &&
-               orr_payload_is_intact(&record)) {
-            offset = record.end;
-            *end = record.key.kind == ORR_RECORD_COMMIT ? offset : *end;
-        }
-    } else if (error->code == ORR_BAD_VERSION && file.data[ORR_PREAMBLE_BYTES - 4] != 0) {
-        return false;
+    while (offset > 0 && (state = orr_record_at(file, offset, &record)) == ORR_RECORD_WHOLE &&
+           orr_payload_is_intact(&record)) {
+        offset = record.end;
+        *end = record.key.kind == ORR_RECORD_COMMIT ? offset : *end;
     }
     return state == ORR_RECORD_CUT || !orr_find_intact_record(file, offset + 1, &record) ||
            ORR_FAIL(
@@ -166,91 +200,169 @@ bool orr_find_last_commit(orr_file_bytes file, size_t *end, orr_error *error) {
                offset, record.offset);
 }
 
-static bool drop_uncommitted(orr_archive *archive, orr_error *error) {
-    size_t end;
-    if (!orr_find_last_commit(archive->file, &end, error)) {
+bool orr_find_last_commit(orr_file_bytes file, size_t *end, orr_error *error) {
+    *end = 0;
+    bool has_preamble = orr_check_preamble(file, error);
+    if (!has_preamble && error->code == ORR_BAD_VERSION && file.data[ORR_PREAMBLE_BYTES - 4] != 0) {
         return false;
     }
-    archive->file.size = end ? end : archive->file.size;
-    return end || ORR_FAIL(error, ORR_DAMAGED,
-                           "the file is cut short: it ends at byte %zu, before a whole snapshot",
-                           archive->file.size);
+    return find_commit_from(file, has_preamble ? ORR_PREAMBLE_BYTES : 0, end, error);
 }
 
-static bool scan(orr_archive *archive, orr_error *error) {
-    size_t offset = ORR_PREAMBLE_BYTES;
-    unfinished open = {0};
+// Takes in the records from `offset` on, of a file that has `size` bytes in all.
+static bool scan(orr_archive *archive, size_t offset, size_t size, orr_error *error) {
+    unfinished open = {.header = archive->snapshots.count ? 0 : ORR_PREAMBLE_BYTES};
     orr_record record;
     orr_record_state state;
-    while ((state = orr_record_at(archive->file, offset, &record)) != ORR_RECORD_CUT) {
-        if (state == ORR_RECORD_DAMAGED || !orr_payload_is_intact(&record)) {
-            return fail_damaged(archive, offset, error);
+    bool intact = true;
+    while (intact && (state = orr_record_at(archive->file, offset, &record)) != ORR_RECORD_CUT) {
+        intact = ((state == ORR_RECORD_WHOLE && orr_payload_is_intact(&record)) ||
+                  fail_damaged(archive, offset, error)) &&
+                 index_record(archive, &record, &open, error);
+        if (intact) {
+            archive->last_tick = open.header || open.snapshot ? archive->last_tick : record.key.tick;
+            archive->record_count++;
+            offset = record.end;
         }
-        if (archive->record_count++ == 0 ? !read_header(archive, &record, error)
-                                         : !index_record(archive, &record, &open, error)) {
-            return false;
-        }
-        if (archive->record_count == 1 && archive->journal && !drop_uncommitted(archive, error)) {
-            return false;
-        }
-        if (!open.header && !open.snapshot) {
-            archive->last_tick = record.key.tick;
-        }
-        offset = record.end;
     }
-    if (archive->snapshots.count == 0 || (archive->cut_short && !archive->recording)) {
-        return ORR_FAIL(error, ORR_DAMAGED, "the file is cut short: it ends at byte %zu, %s",
-                        archive->file.size,
+    if (intact && (archive->snapshots.count == 0 || (archive->cut_short && !archive->recording))) {
+        return ORR_FAIL(error, ORR_DAMAGED, "the file is cut short: it ends at byte %zu, %s", size,
                         archive->snapshots.count ? "before its last record"
                                                  : "before a whole snapshot");
     }
-    if (!archive->cut_short && offset < archive->file.size) {
-        return ORR_FAIL(error, ORR_DAMAGED,
-                        "the file is damaged: stray bytes follow its end at byte %zu", offset);
+    if (archive->snapshots.count > 0) {
+        drop_unfinished(archive, open, offset);
     }
-    drop_unfinished(archive, open, offset);
-    return true;
+    return intact && (archive->cut_short || offset == size ||
+                      ORR_FAIL(error, ORR_DAMAGED,
+                               "the file is damaged: stray bytes follow its end at byte %zu", offset));
+}
+
+bool orr_extend_archive(orr_archive *archive, orr_file_bytes file, orr_error *error) {
+    size_t offset = archive->file.size;
+    archive->file.data = file.data;
+    if (!archive->journal) {
+        archive->file.size = file.size;
+        return scan(archive, offset, file.size, error);
+    }
+    size_t end = offset;
+    if (!find_commit_from(file, offset, &end, error)) {
+        return false;
+    }
+    archive->file.size = end;
+    archive->cut_short = true; // for the scan: a journal has no END record
+    bool scanned = scan(archive, offset, file.size, error);
+    archive->cut_short = end < file.size;
+    return scanned;
+}
+
+// Leaves the archive's file ending with its header.
+static bool open_header(orr_archive *archive, orr_file_bytes file, orr_error *error) {
+    *archive = (orr_archive){.file = file, .cut_short = true};
+    if (!orr_check_preamble(file, error)) {
+        return false;
+    }
+    orr_record record;
+    orr_record_state state = orr_record_at(file, ORR_PREAMBLE_BYTES, &record);
+    if (state == ORR_RECORD_CUT) {
+        return ORR_FAIL(error, ORR_DAMAGED,
+                        "the file is cut short: it ends at byte %zu, before a whole snapshot",
+                        file.size);
+    }
+    if (state == ORR_RECORD_DAMAGED) {
+        return fail_record(ORR_PREAMBLE_BYTES, error);
+    }
+    archive->file.size = record.end;
+    archive->record_count = 1;
+    return read_header(archive, &record, error);
+}
+
+static bool close_unless(bool opened, orr_archive *archive) {
+    if (!opened) {
+        orr_close_archive(archive);
+    }
+    return opened;
 }
 
 bool orr_open_archive(orr_archive *archive, orr_file_bytes file, orr_error *error) {
-    *archive = (orr_archive){.file = file};
-    if (orr_check_preamble(file, error) && scan(archive, error)) {
-        archive->cut_short = archive->journal ? archive->file.size < file.size : archive->cut_short;
-        return true;
+    return close_unless(
+        open_header(archive, file, error) && orr_extend_archive(archive, file, error), archive);
+}
+
+static bool follow_index(orr_archive *archive, const history__stored_index *index,
+                         orr_error *error) {
+    bool followed = true;
+    for (size_t i = 1; followed && i < index->count; i++) {
+        history__index_entry entry = index->entries[i];
+        orr_landmarks *landmarks =
+            entry.kind == ORR_RECORD_SNAPSHOT ? &archive->snapshots : &archive->keyframes;
+        orr_record record;
+        followed = entry.kind == ORR_RECORD_HEADER
+                       ? orr_archive_record(archive, entry.offset, &record) &&
+                             index_header(archive, &record, &(unfinished){0}, error)
+                       : ORR_PUSH(NULL, landmarks, (orr_landmark){entry.tick, entry.offset});
     }
-    orr_close_archive(archive);
-    return false;
+    archive->cut_short = false;
+    archive->last_tick = index->end.key.tick;
+    archive->eras.items[archive->eras.count - 1].last_tick = archive->last_tick;
+    return followed && archive->snapshots.count > 0 &&
+           archive->snapshots.items[0].offset == archive->eras.items[0].start.offset;
+}
+
+// Whatever is wrong with the index, reading every record either does without it or names the fault.
+bool orr_open_by_index(orr_archive *archive, orr_file_bytes file, orr_error *error) {
+    history__stored_index index;
+    bool indexed = open_header(archive, file, error) && archive->recording && !archive->journal &&
+                   history__find_index(file, &index);
+    archive->file = file;
+    return close_unless(indexed && follow_index(archive, &index, error), archive) ||
+           orr_open_archive(archive, file, error);
 }
 
 bool orr_open_header(orr_archive *archive, orr_file_bytes file, orr_error *error) {
-    *archive = (orr_archive){.file = file};
-    orr_record record;
-    if (orr_check_preamble(file, error) &&
-        ((orr_archive_record(archive, ORR_PREAMBLE_BYTES, &record) &&
-          orr_payload_is_intact(&record)) ||
-         fail_header(error)) &&
-        read_header(archive, &record, error)) {
-        return true;
-    }
-    orr_close_archive(archive);
-    return false;
+    return close_unless(open_header(archive, file, error), archive);
 }
 
 void orr_close_archive(orr_archive *archive) {
     orr_free_unpacked(&archive->header);
+    orr_buffer_free(&archive->header_bytes);
     ORR_FREE_ARRAY(NULL, &archive->eras);
     ORR_FREE_ARRAY(NULL, &archive->snapshots);
     ORR_FREE_ARRAY(NULL, &archive->keyframes);
+    *archive = (orr_archive){0};
+}
+
+// The era before the gap that this tick lies in; NULL if it is in none.
+static const orr_era *gap_at(const orr_archive *archive, uint64_t tick) {
+    for (size_t i = 0; i + 1 < archive->eras.count; i++) {
+        const orr_era *era = &archive->eras.items[i];
+        if (tick > era->last_tick && tick < era[1].start.tick) {
+            return era;
+        }
+    }
+    return NULL;
 }
 
 bool orr_resolve_tick(const orr_archive *archive, uint64_t *tick, orr_error *error) {
     if (*tick == ORR_LAST_TICK) {
         *tick = archive->last_tick;
     }
+    const orr_era *era = gap_at(archive, *tick);
+    if (era) {
+        return ORR_FAIL(error, ORR_BAD_ARGS,
+                        "tick %" PRIu64 " is missing: ticks %" PRIu64 " to %" PRIu64
+                        " were lost to damage",
+                        *tick, era->last_tick + 1, era[1].start.tick - 1);
+    }
     return (*tick >= archive->snapshots.items[0].tick && *tick <= archive->last_tick) ||
            ORR_FAIL(error, ORR_BAD_ARGS,
                     "there is no tick %" PRIu64 "; the file has ticks %" PRIu64 " to %" PRIu64,
                     *tick, archive->first_tick, archive->last_tick);
+}
+
+uint64_t orr_tick_after(const orr_archive *archive, uint64_t tick) {
+    const orr_era *era = gap_at(archive, tick + 1);
+    return era ? era[1].start.tick : tick + 1;
 }
 
 const orr_landmark *orr_landmark_before(const orr_landmarks *landmarks, uint64_t tick) {

@@ -42,7 +42,9 @@ orr_buffer orr_begin_segment(orr_live *live, orr_buffer spare, const orr_notes *
 orr_buffer orr_write_recipe(orr_live *live) {
     history__recorder recorder = {.sim = live->runner.sim};
     record_header(&recorder);
-    return history__take_records(&recorder);
+    orr_buffer recipe = history__take_records(&recorder);
+    history__free_recorder(&recorder);
+    return recipe;
 }
 
 bool orr_each_note(const orr_archive *archive,

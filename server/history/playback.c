@@ -1,8 +1,6 @@
-#include "recorder.h"
+#include "projector.h"
 
-#include <history/live.h>
 #include <history/playback.h>
-#include <history/resimulate.h>
 #include <protocol/decoder.h>
 #include <protocol/frame.h>
 #include <protocol/pack.h>
@@ -11,11 +9,17 @@
 #include <stdlib.h>
 
 struct orr_playback {
-    const orr_archive *archive;
+    orr_playback_desc desc;
     orr_decoder *decoder;
     orr_scene scene;
     uint64_t tick;
-    size_t offset; // of the next record
+
+    const orr_archive *archive;
+    history__projector projector; // for a journal, which has no frames of its own
+    size_t offset;                // of a recording's next record
+    bool wants_keyframe;          // the frames before it may be missing
+    bool skips_rest;              // of this segment
+    bool broken;
 };
 
 static void keep_event(void *context, orr_string name, const msgpack_object *args) {
@@ -61,74 +65,158 @@ static bool play_record(orr_playback *playback, const orr_record *record, orr_er
            ORR_FAIL_IN(error, "the record at byte %zu", record->offset);
 }
 
-// A snapshot file has no keyframe, so one is made from its exact state.
-static bool show_snapshot(orr_playback *playback, orr_error *error) {
-    orr_sim *sim = orr_first_snapshot(playback->archive, error);
-    orr_live *live = sim ? orr_create_live(sim, error) : NULL;
-    if (!live) {
-        return false;
-    }
-    orr_encoder *encoder = orr_create_encoder();
-    orr_buffer frames = {.failed = !encoder || !orr_live_publish(live)};
-    if (!frames.failed) {
-        history__write_view(encoder, &frames, orr_live_scene(live));
-    }
-    bool shown = (!frames.failed || ORR_FAIL_MEMORY(error)) &&
-                 play_messages(playback, frames.data, frames.size, error);
-    orr_buffer_free(&frames);
-    orr_destroy_encoder(encoder);
-    orr_destroy_live(live);
-    playback->offset = playback->archive->file.size;
-    return shown;
+static bool play_projected(orr_playback *playback, const orr_buffer *frames, orr_error *error) {
+    return frames && play_messages(playback, frames->data, frames->size, error);
 }
 
-bool orr_play_frame(orr_playback *playback, orr_error *error) {
-    error->code = ORR_OK;
+// These three play one frame, if there is one up to the playback's tick. If they return false,
+// `error->code` tells whether they have failed.
+
+static bool play_recorded_frame(orr_playback *playback, orr_error *error) {
     orr_record record;
-    while (orr_archive_record(playback->archive, playback->offset, &record) &&
-           record.key.tick <= playback->tick) {
-        playback->offset = record.end;
-        if (record.key.kind == ORR_RECORD_DELTA) {
+    while (orr_next_record(playback->archive, &playback->offset, playback->tick, &record, error)) {
+        orr_record_kind kind = record.key.kind;
+        playback->wants_keyframe |= kind == ORR_RECORD_HEADER || kind == ORR_RECORD_TICK;
+        if (kind == ORR_RECORD_DELTA || (kind == ORR_RECORD_KEYFRAME && playback->wants_keyframe)) {
+            playback->wants_keyframe = false;
             return play_record(playback, &record, error);
         }
     }
     return false;
 }
 
-bool orr_seek(orr_playback *playback, uint64_t tick, orr_error *error) {
-    if (!orr_resolve_tick(playback->archive, &tick, error)) {
+static bool play_projected_frame(orr_playback *playback, orr_error *error) {
+    error->code = ORR_OK;
+    if (playback->skips_rest) {
         return false;
     }
-    playback->tick = tick;
-    const orr_landmark *keyframe = orr_landmark_before(&playback->archive->keyframes, tick);
-    orr_record record;
-    if (!keyframe || !orr_archive_record(playback->archive, keyframe->offset, &record)) {
-        return show_snapshot(playback, error);
+    const orr_buffer *frames = history__project(&playback->projector, playback->tick, error);
+    if (!frames && playback->archive != orr_newest_archive(playback->desc.timeline)) {
+        if (playback->desc.on_skip) {
+            playback->desc.on_skip(error);
+        }
+        playback->skips_rest = true;
+        error->code = ORR_OK;
     }
-    playback->offset = record.end;
-    bool playing = play_record(playback, &record, error);
-    while (playing) {
-        playing = orr_play_frame(playback, error);
+    return frames && frames->size > 0 && play_projected(playback, frames, error);
+}
+
+static bool play_frame(orr_playback *playback, orr_error *error) {
+    return (playback->archive->journal ? play_projected_frame : play_recorded_frame)(playback,
+                                                                                     error);
+}
+
+static bool project(orr_playback *playback, const orr_game *game, uint64_t tick, orr_error *error) {
+    return play_projected(
+        playback,
+        history__start_projector(&playback->projector, playback->archive, game, tick, error),
+        error);
+}
+
+static bool go_to(orr_playback *playback, const orr_archive *archive, uint64_t tick,
+                  orr_error *error) {
+    history__stop_projector(&playback->projector);
+    playback->archive = archive;
+    playback->tick = tick;
+    playback->skips_rest = false;
+    const orr_landmark *keyframe = orr_landmark_before(&archive->keyframes, tick);
+    if (archive->journal) {
+        return project(playback, playback->desc.game, tick, error);
+    }
+    if (!keyframe && !project(playback, NULL, archive->first_tick, error)) {
+        return false;
+    }
+    history__stop_projector(&playback->projector);
+    playback->offset = keyframe ? keyframe->offset : archive->snapshots.items[0].offset;
+    playback->wants_keyframe = true;
+    while (play_recorded_frame(playback, error)) {
         orr_clear_events(&playback->scene);
     }
-    return error->code == ORR_OK;
+    return error->code == ORR_OK &&
+           (playback->scene.schema || ORR_FAIL(error, ORR_DAMAGED, "its index is wrong"));
 }
 
-bool orr_playback_advance(orr_playback *playback) {
-    bool has_more = playback->tick < playback->archive->last_tick;
-    playback->tick += has_more;
-    return has_more;
+bool orr_seek(orr_playback *playback, uint64_t tick, orr_error *error) {
+    orr_timeline *timeline = playback->desc.timeline;
+    const orr_archive *old_archive = playback->archive;
+    uint64_t old_tick = playback->tick;
+    if (tick >= orr_newest_archive(timeline)->last_tick &&
+        !orr_refresh_timeline(timeline, old_archive, error)) {
+        return false;
+    }
+    const orr_archive *archive = orr_archive_at(timeline, &tick, error);
+    if (!archive || go_to(playback, archive, tick, error)) {
+        return archive != NULL;
+    }
+    playback->broken = !old_archive || !go_to(playback, old_archive, old_tick, &(orr_error){0});
+    return false;
 }
 
-orr_playback *orr_create_playback(const orr_archive *archive, uint64_t tick, orr_error *error) {
+// To the next tick that there is, which may be the first of the next segment.
+static orr_play_result advance(orr_playback *playback, orr_error *error) {
+    orr_timeline *timeline = playback->desc.timeline;
+    const orr_archive *archive = playback->archive;
+    if (playback->tick == archive->last_tick && !orr_refresh_timeline(timeline, archive, error)) {
+        return ORR_BROKEN;
+    }
+    if (playback->tick < archive->last_tick && !playback->skips_rest) {
+        playback->tick = orr_tick_after(archive, playback->tick);
+        return ORR_PLAYED;
+    }
+    uint64_t shown_tick = playback->tick;
+    while ((archive = orr_archive_after(timeline, archive, error)) != NULL) {
+        if (archive->last_tick > shown_tick || archive == orr_newest_archive(timeline)) {
+            if (!go_to(playback, archive, archive->first_tick, error)) {
+                return ORR_BROKEN;
+            }
+            playback->tick =
+                ORR_MAX(archive->first_tick, ORR_MIN(shown_tick + 1, archive->last_tick));
+            return playback->tick > shown_tick ? ORR_PLAYED : ORR_WAITING;
+        }
+    }
+    if (error->code != ORR_OK) {
+        return ORR_BROKEN;
+    }
+    return orr_may_grow(timeline) ? ORR_WAITING : ORR_ENDED;
+}
+
+orr_play_result orr_play_tick(orr_playback *playback, bool loop, void (*show)(void *context),
+                              void *context, orr_error *error) {
+    if (playback->broken) {
+        orr_set_error(error, ORR_DAMAGED, "a seek has failed, and so has the way back");
+        return ORR_BROKEN;
+    }
+    const orr_archive *archive = playback->archive;
+    orr_play_result result = advance(playback, error);
+    if (result == ORR_BROKEN) {
+        return result;
+    }
+    if (playback->archive != archive) {
+        show(context);
+    }
+    while (play_frame(playback, error)) {
+        show(context);
+    }
+    uint64_t first_tick = orr_oldest_archive(playback->desc.timeline)->first_tick;
+    if (error->code != ORR_OK || result == ORR_PLAYED || !loop || playback->tick == first_tick) {
+        return error->code == ORR_OK ? result : ORR_BROKEN;
+    }
+    if (!orr_seek(playback, first_tick, error)) {
+        return ORR_BROKEN;
+    }
+    show(context);
+    return ORR_PLAYED;
+}
+
+orr_playback *orr_create_playback(const orr_playback_desc *desc, orr_error *error) {
     orr_playback *playback = calloc(1, sizeof *playback);
     if (playback) {
-        playback->archive = archive;
+        playback->desc = *desc;
         playback->decoder = orr_create_decoder(
             &(orr_decoder_desc){.on_event = keep_event, .context = &playback->scene});
     }
     if (!((playback && playback->decoder) || ORR_FAIL_MEMORY(error)) ||
-        !orr_seek(playback, tick, error)) {
+        !orr_seek(playback, desc->tick, error)) {
         orr_destroy_playback(playback);
         return NULL;
     }
@@ -138,10 +226,15 @@ orr_playback *orr_create_playback(const orr_archive *archive, uint64_t tick, orr
 
 void orr_destroy_playback(orr_playback *playback) {
     if (playback) {
+        history__stop_projector(&playback->projector);
         orr_destroy_decoder(playback->decoder);
         orr_free_events(&playback->scene);
         free(playback);
     }
+}
+
+const orr_timeline *orr_playback_timeline(const orr_playback *playback) {
+    return playback->desc.timeline;
 }
 
 const orr_archive *orr_playback_archive(const orr_playback *playback) {

@@ -6,8 +6,12 @@ enum {
     SNAPSHOT_PART_BYTES = 512 << 10,
     HASHED_ENTITIES_PER_TICK = 16384, // on average, so a small world is hashed at every tick
     MAX_HASH_INTERVAL_TICKS = 30,
-    KEYFRAME_INTERVAL_TICKS = 300, // at least; and they take at most a fifth of the file
-    KEYFRAME_SPACING = 5,
+
+    // Each comes no sooner than this, and than the file has grown by so many times its size.
+    KEYFRAME_INTERVAL_TICKS = 100,
+    KEYFRAME_SPACING = 2,
+    SNAPSHOT_INTERVAL_TICKS = 300,
+    SNAPSHOT_SPACING = 8,
 };
 
 static orr_world *world_of(const history__recorder *recorder) {
@@ -17,6 +21,7 @@ static orr_world *world_of(const history__recorder *recorder) {
 static void end_record(history__recorder *recorder, size_t start, orr_record_kind kind) {
     orr_record_key key = {kind, orr_current_tick(world_of(recorder)), recorder->ordinal};
     orr_end_record(&recorder->out, start, key, recorder->out_offset);
+    history__index_record(&recorder->index, key, recorder->out_offset + start);
 }
 
 void history__free_recorder(history__recorder *recorder) {
@@ -24,6 +29,7 @@ void history__free_recorder(history__recorder *recorder) {
     orr_buffer_free(&recorder->inputs);
     orr_buffer_free(&recorder->refusals);
     orr_buffer_free(&recorder->scratch);
+    orr_buffer_free(&recorder->index.entries);
     orr_destroy_encoder(recorder->encoder);
     ORR_FREE_ARRAY(NULL, &recorder->events);
     *recorder = (history__recorder){0};
@@ -111,40 +117,55 @@ void history__record_snapshot(history__recorder *recorder) {
 void history__record_end(history__recorder *recorder) {
     size_t start = orr_begin_record(&recorder->out);
     bool finished = orr_is_finished(recorder->sim);
-    orr_pack_map(&recorder->out, 1U + finished);
+    orr_pack_map(&recorder->out, 1U + finished + HISTORY__INDEX_KEY_COUNT);
     orr_put_unsigned(&recorder->out, "hash", orr_hash(world_of(recorder)));
     if (finished) {
         orr_pack_text(&recorder->out, "result");
         orr_pack_result(&recorder->out, recorder->sim);
     }
+    history__put_index(&recorder->out, &recorder->index, recorder->out_offset + start);
     end_record(recorder, start, ORR_RECORD_END);
 }
 
 // From the scratch buffer.
-static void record_messages(history__recorder *recorder, const orr_scene *scene,
-                            orr_record_kind kind) {
+static void record_messages(history__recorder *recorder, orr_record_kind kind) {
     size_t start = orr_begin_record(&recorder->out);
     orr_pack_binary(&recorder->out, recorder->scratch.data, recorder->scratch.size);
     recorder->out.failed |= recorder->scratch.failed;
     end_record(recorder, start, kind);
+}
+
+static void write_view(history__recorder *recorder, const orr_scene *scene) {
+    orr_buffer_clear(&recorder->scratch);
+    orr_write_schema(&recorder->scratch, scene->schema);
+    orr_snapshot snapshot = {ORR_PACKED, {scene->replica, ORR_PUBLIC}};
+    orr_write_snapshot(recorder->encoder, &recorder->scratch, &snapshot, SIZE_MAX);
     recorder->schema_hash = scene->schema->hash;
     recorder->reset_number = orr_reset_number(scene->replica);
 }
 
-void history__write_view(orr_encoder *encoder, orr_buffer *out, const orr_scene *scene) {
-    orr_write_schema(out, scene->schema);
-    orr_snapshot snapshot = {ORR_PACKED, {scene->replica, ORR_PUBLIC}};
-    orr_write_snapshot(encoder, out, &snapshot, SIZE_MAX);
+// After one that began at `start` in the buffer.
+static history__spacing space_out(const history__recorder *recorder, size_t start, uint64_t ticks,
+                                  uint64_t sizes) {
+    return (history__spacing){orr_current_tick(world_of(recorder)) + ticks,
+                              recorder->out_offset + start + sizes * (recorder->out.size - start)};
+}
+
+static bool is_due(const history__recorder *recorder, history__spacing next) {
+    return orr_current_tick(world_of(recorder)) >= next.tick &&
+           recorder->out_offset + recorder->out.size >= next.offset;
 }
 
 void history__record_keyframe(history__recorder *recorder, const orr_scene *scene) {
     size_t start = recorder->out.size;
-    history__record_snapshot(recorder);
-    history__write_view(recorder->encoder, &recorder->scratch, scene);
-    record_messages(recorder, scene, ORR_RECORD_KEYFRAME);
-    recorder->keyframe_tick = orr_current_tick(world_of(recorder));
-    recorder->next_keyframe_offset =
-        recorder->out_offset + start + KEYFRAME_SPACING * (recorder->out.size - start);
+    if (is_due(recorder, recorder->snapshot)) {
+        history__record_snapshot(recorder);
+        recorder->snapshot = space_out(recorder, start, SNAPSHOT_INTERVAL_TICKS, SNAPSHOT_SPACING);
+        start = recorder->out.size;
+    }
+    write_view(recorder, scene);
+    record_messages(recorder, ORR_RECORD_KEYFRAME);
+    recorder->keyframe = space_out(recorder, start, KEYFRAME_INTERVAL_TICKS, KEYFRAME_SPACING);
 }
 
 void history__record_input(history__recorder *recorder, const orr_input *input, bool applied) {
@@ -226,24 +247,28 @@ void history__record_reload(history__recorder *recorder, orr_sim *next, const or
     history__record_snapshot(recorder);
 }
 
-void history__record_frame(history__recorder *recorder, const orr_scene *scene) {
+void history__write_frame(history__recorder *recorder, const orr_scene *scene) {
     orr_buffer *messages = &recorder->scratch;
     uint64_t tick = orr_replica_tick(scene->replica);
     orr_delta delta = {.tick = tick, .encoding = ORR_PACKED, .sight = {scene->replica, ORR_PUBLIC}};
     orr_buffer_clear(messages);
     if (recorder->reset_number != orr_reset_number(scene->replica)) {
-        history__write_view(recorder->encoder, messages, scene);
+        write_view(recorder, scene);
         delta.sight.replica = NULL;
     } else if (recorder->schema_hash != scene->schema->hash) {
         orr_write_schema(messages, scene->schema);
+        recorder->schema_hash = scene->schema->hash;
     }
     messages->failed |= !orr_list_events(scene, 0, NULL, &recorder->events);
     delta.events = recorder->events.items;
     delta.event_count = recorder->events.count;
     orr_write_delta(recorder->encoder, messages, &delta);
-    record_messages(recorder, scene, ORR_RECORD_DELTA);
-    if (tick >= recorder->keyframe_tick + KEYFRAME_INTERVAL_TICKS &&
-        recorder->out_offset + recorder->out.size >= recorder->next_keyframe_offset) {
+}
+
+void history__record_frame(history__recorder *recorder, const orr_scene *scene) {
+    history__write_frame(recorder, scene);
+    record_messages(recorder, ORR_RECORD_DELTA);
+    if (is_due(recorder, recorder->keyframe)) {
         history__record_keyframe(recorder, scene);
     }
 }

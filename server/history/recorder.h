@@ -1,13 +1,22 @@
 // Writes the records of a snapshot file, a recording or a journal; docs/files.md has the format.
 //
 // A recording is made of segments, each a header, a snapshot and then ticks. A later header has a
-// `cause`: "reload", with the `hash` that the old code ended on, or "discontinuity".
+// `cause`: "reload", with the `hash` that the old code ended on, "discontinuity", or "repair", with
+// the last tick before those that were lost as `after`.
 #pragma once
+
+#include "index.h"
 
 #include <history/inputs.h>
 #include <history/scene.h>
 #include <protocol/encoder.h>
 #include <protocol/records.h>
+
+// How soon the next may come.
+typedef struct {
+    uint64_t tick;
+    uint64_t offset;
+} history__spacing;
 
 // Empty when zeroed, but for `sim`.
 typedef struct {
@@ -27,8 +36,9 @@ typedef struct {
     orr_event_list events;
     uint64_t schema_hash;
     uint64_t reset_number;
-    uint64_t keyframe_tick;
-    uint64_t next_keyframe_offset;
+    history__spacing keyframe;
+    history__spacing snapshot;
+    history__index index;
 } history__recorder;
 
 void history__free_recorder(history__recorder *recorder);
@@ -41,7 +51,7 @@ void history__record_header(history__recorder *recorder, const orr_schema *schem
 void history__record_snapshot(history__recorder *recorder);
 void history__record_end(history__recorder *recorder);
 
-// An exact snapshot, and the scene as a spectator who joined now would get it.
+// An exact snapshot if one is due, and the scene as a spectator who joined now would get it.
 void history__record_keyframe(history__recorder *recorder, const orr_scene *scene);
 
 // Inputs wait for the tick record. `ran` tells a tick from an edit between two.
@@ -61,5 +71,5 @@ void history__record_reload(history__recorder *recorder, orr_sim *next, const or
 // The scene's last frame, and a keyframe if one is due.
 void history__record_frame(history__recorder *recorder, const orr_scene *scene);
 
-// The frames of `schema` and a packed `snapshot`.
-void history__write_view(orr_encoder *encoder, orr_buffer *out, const orr_scene *scene);
+// Only the messages of that frame, into `scratch`.
+void history__write_frame(history__recorder *recorder, const orr_scene *scene);

@@ -1,6 +1,5 @@
-#include "runner.h"
+#include "rerun.h"
 
-#include <history/resimulate.h>
 #include <support/errors.h>
 #include <support/text.h>
 
@@ -8,22 +7,36 @@
 #include <stdio.h>
 #include <string.h>
 
-typedef struct {
-    orr_resimulation *job;
-    const orr_era *era;
-    history__runner runner;
-    size_t offset; // of the next record
-    orr_buffer result;
-    bool compares; // not until a tick has run: a snapshot opens under a changed game
-    uint64_t matched_tick;
-} rerun;
+typedef history__rerun rerun;
+
+static const orr_era *era_of(const rerun *run) {
+    return &run->job->archive->eras.items[run->era_number];
+}
+
+static void tell(const rerun *run, orr_cause cause) {
+    if (run->job->watch) {
+        run->job->watch(run->job->context, orr_sim_world(run->runner->sim), &cause);
+    }
+}
+
+// What an input sets off is put down to the input.
+static void tell_of_step(orr_world *world, orr_step step, void *context) {
+    const rerun *run = context;
+    (void)world;
+    if (!run->in_input) {
+        tell(run, (orr_cause){ORR_CAUSE_STEP, step});
+    }
+}
 
 // Leaves `offset` after the snapshot.
 static bool read_image(const orr_archive *archive, size_t *offset, orr_buffer *image,
                        orr_error *error) {
     orr_record record;
-    for (bool more = true; more && orr_archive_record(archive, *offset, &record);) {
+    for (bool more = true; more;) {
         orr_unpacked part;
+        if (!orr_next_record(archive, offset, ORR_LAST_TICK, &record, error)) {
+            return error->code == ORR_OK && ORR_FAIL(error, ORR_DAMAGED, "a snapshot is cut short");
+        }
         if (!orr_unpack_record(&record, &part, error)) {
             return false;
         }
@@ -33,7 +46,6 @@ static bool read_image(const orr_archive *archive, size_t *offset, orr_buffer *i
         }
         more = orr_is_true(orr_get_key(&part.root, "more"));
         orr_free_unpacked(&part);
-        *offset = record.end;
     }
     return !image->failed || ORR_FAIL_MEMORY(error);
 }
@@ -42,7 +54,7 @@ bool orr_made_era(const orr_game *game, const orr_era *era) {
     return strcmp(game->version ? game->version : "", era->fingerprint) == 0;
 }
 
-static orr_sim *restore(const orr_resimulation *job, const orr_era *era, size_t *offset,
+orr_sim *history__restore(const orr_resimulation *job, const orr_era *era, size_t *offset,
                         orr_error *error) {
     orr_sim_desc desc = {job->game, job->world, era->params, era->param_count, era->param_count};
     orr_load_desc how = job->load;
@@ -60,7 +72,7 @@ static orr_sim *restore(const orr_resimulation *job, const orr_era *era, size_t 
 
 orr_sim *orr_first_snapshot(const orr_archive *archive, orr_error *error) {
     size_t offset = archive->snapshots.items[0].offset;
-    return restore(&(orr_resimulation){archive}, archive->eras.items, &offset, error);
+    return history__restore(&(orr_resimulation){archive}, archive->eras.items, &offset, error);
 }
 
 static bool has_fields(const orr_world *world, const msgpack_object_kv *component) {
@@ -82,7 +94,7 @@ static bool has_fields(const orr_world *world, const msgpack_object_kv *componen
 static bool is_reshaped(const rerun *run) {
     orr_record record;
     orr_unpacked header;
-    if (!orr_archive_record(run->job->archive, run->era->header_offset, &record) ||
+    if (!orr_archive_record(run->job->archive, era_of(run)->header_offset, &record) ||
         !orr_unpack_record(&record, &header, &(orr_error){0})) {
         return false;
     }
@@ -90,7 +102,7 @@ static bool is_reshaped(const rerun *run) {
         orr_get_key(orr_get_key(&header.root, "schema"), "components");
     bool same = true;
     for (uint32_t i = 0; same && i < orr_key_count(components); i++) {
-        same = has_fields(orr_sim_world(run->runner.sim), &components->via.map.ptr[i]);
+        same = has_fields(orr_sim_world(run->runner->sim), &components->via.map.ptr[i]);
     }
     orr_free_unpacked(&header);
     return !same;
@@ -110,7 +122,7 @@ static bool differ(const rerun *run, uint64_t tick, orr_error *error, const char
                       "tick %" PRIu64
                       " differs from the recording (%s), which it matched at tick %" PRIu64 ": %s",
                       tick, how.message, run->matched_tick,
-                      job->game && !orr_made_era(job->game, run->era)
+                      job->game && !orr_made_era(job->game, era_of(run))
                           ? "the game has changed since"
                           : "the game is not deterministic (try --check-determinism)");
     }
@@ -118,17 +130,25 @@ static bool differ(const rerun *run, uint64_t tick, orr_error *error, const char
     return job->accepts_differences;
 }
 
-static bool adopt_snapshot(rerun *run, uint64_t tick, orr_error *error) {
-    history__use_sim(&run->runner, NULL);
-    history__use_sim(&run->runner, restore(run->job, run->era, &run->offset, error));
+static bool adopt_snapshot(rerun *run, uint64_t tick, orr_cause_kind cause, orr_error *error) {
+    history__use_sim(run->runner, NULL);
+    history__use_sim(run->runner, history__restore(run->job, era_of(run), &run->offset, error));
     run->matched_tick = tick;
-    run->job->reshaped = run->runner.sim && !run->job->era && is_reshaped(run);
-    return run->runner.sim != NULL;
+    if (!run->runner->sim) {
+        return false;
+    }
+    run->job->reshaped = !run->job->era && is_reshaped(run);
+    if (run->job->watch) {
+        orr_watch_steps(orr_sim_world(run->runner->sim), tell_of_step, run);
+    }
+    tell(run, (orr_cause){cause});
+    return true;
 }
 
 static bool check_can_run(const rerun *run, orr_record_key key, orr_error *error) {
-    uint64_t tick = orr_current_tick(orr_sim_world(run->runner.sim));
+    uint64_t tick = orr_current_tick(orr_sim_world(run->runner->sim));
     if (!run->job->game) {
+        run->job->lacked_game = true;
         return ORR_FAIL(error, ORR_BAD_ARGS,
                         "tick %" PRIu64
                         " cannot be reached without the game %s: give its path with --game",
@@ -147,9 +167,13 @@ static bool run_input(rerun *run, uint64_t tick, const msgpack_object *recorded,
     }
     input.outdated = run->job->reshaped;
     orr_error refusal;
+    run->in_input = true;
     // What was refused for its fields might pass, now that those are forgiven.
     bool applied = !(was_refused && input.outdated) &&
-                   history__apply(&run->runner, &input, &run->result, &refusal);
+                   history__apply(run->runner, &input, &run->result, &refusal);
+    run->in_input = false;
+    tell(run, (orr_cause){ORR_CAUSE_INPUT, .input = &input,
+                          .input_name = orr_as_string(orr_get_item(recorded, 0))});
     orr_free_unpacked(&args);
     if (applied != was_refused) {
         return true;
@@ -163,8 +187,8 @@ static bool run_inputs(rerun *run, orr_record_key key, const msgpack_object *pay
     const msgpack_object *inputs = orr_get_key(payload, "inputs");
     const msgpack_object *refused = orr_get_key(payload, "refused");
     if (key.ordinal == 0) {
-        run->job->changed_tick_count += !orr_made_era(run->job->game, run->era);
-        history__begin_tick(&run->runner);
+        run->job->changed_tick_count += !orr_made_era(run->job->game, era_of(run));
+        history__begin_tick(run->runner);
     }
     for (uint32_t i = 0, refusal_count = 0; i < orr_item_count(inputs); i++) {
         uint64_t index;
@@ -175,12 +199,13 @@ static bool run_inputs(rerun *run, orr_record_key key, const msgpack_object *pay
             return false;
         }
     }
-    if (key.ordinal == 0 && !history__finish_tick(&run->runner) &&
+    if (key.ordinal == 0 && !history__finish_tick(run->runner) &&
         !differ(run, key.tick, error, "it ran out of a budget here")) {
         return false;
     }
-    if (run->runner.difference.code != ORR_OK) {
-        *error = run->runner.difference;
+    tell(run, (orr_cause){ORR_CAUSE_TICK_END});
+    if (run->runner->difference.code != ORR_OK) {
+        *error = run->runner->difference;
         return false;
     }
     return true;
@@ -188,7 +213,7 @@ static bool run_inputs(rerun *run, orr_record_key key, const msgpack_object *pay
 
 static bool compare_state(rerun *run, uint64_t tick, const msgpack_object *payload,
                           orr_error *error) {
-    orr_world *world = orr_sim_world(run->runner.sim);
+    orr_world *world = orr_sim_world(run->runner->sim);
     uint64_t recorded;
     if (run->compares && !run->job->reshaped &&
         orr_as_unsigned(orr_get_key(payload, "hash"), &recorded)) {
@@ -205,16 +230,17 @@ static bool compare_state(rerun *run, uint64_t tick, const msgpack_object *paylo
            differ(run, tick, error, "%u entities, recorded %" PRIu64, count, recorded);
 }
 
-// A reload ends the era, and so the run.
+// The end of the era is the end of the run.
 static bool follow_record(rerun *run, orr_record_key key, const msgpack_object *payload,
                           orr_error *error) {
-    if (key.kind == ORR_RECORD_HEADER && orr_is_text(orr_get_key(payload, "cause"), "reload")) {
+    if (key.kind == ORR_RECORD_HEADER && orr_begins_era(payload)) {
         run->offset = run->job->archive->file.size;
     } else if (key.kind == ORR_RECORD_HEADER) {
         run->job->adopted_count++;
-        return adopt_snapshot(run, key.tick, error);
+        return adopt_snapshot(run, key.tick, ORR_CAUSE_ADOPTED, error);
     } else if (key.kind == ORR_RECORD_TICK && !orr_is_true(orr_get_key(payload, "adopted"))) {
         run->compares = true;
+        run->run_count++;
         if (!check_can_run(run, key, error) || !run_inputs(run, key, payload, error)) {
             return false;
         }
@@ -222,37 +248,48 @@ static bool follow_record(rerun *run, orr_record_key key, const msgpack_object *
     return compare_state(run, key.tick, payload, error);
 }
 
-static bool follow_records(rerun *run, orr_error *error) {
+bool history__continue_rerun(rerun *run, orr_error *error) {
     orr_record record;
-    bool matched = true;
-    while (matched && orr_archive_record(run->job->archive, run->offset, &record) &&
-           record.key.tick <= run->job->tick) {
-        run->offset = record.end;
-        if (record.key.kind != ORR_RECORD_DELTA && record.key.kind != ORR_RECORD_KEYFRAME &&
-            record.key.kind != ORR_RECORD_COMMIT) {
-            orr_unpacked payload;
-            matched = orr_unpack_record(&record, &payload, error) &&
-                      follow_record(run, record.key, &payload.root, error);
-            orr_free_unpacked(&payload);
+    while (orr_next_record(run->job->archive, &run->offset, run->job->tick, &record, error)) {
+        orr_record_kind kind = record.key.kind;
+        if (kind == ORR_RECORD_DELTA || kind == ORR_RECORD_KEYFRAME || kind == ORR_RECORD_COMMIT) {
+            continue;
+        }
+        orr_unpacked payload;
+        bool matched = orr_unpack_record(&record, &payload, error) &&
+                       follow_record(run, record.key, &payload.root, error);
+        orr_free_unpacked(&payload);
+        if (!matched) {
+            return false;
         }
     }
-    return matched;
+    return error->code == ORR_OK;
 }
 
-orr_sim *orr_resimulate(orr_resimulation *job, orr_error *error) {
+bool history__begin_rerun(rerun *run, orr_resimulation *job, history__runner *runner,
+                          orr_error *error) {
+    *run = (rerun){.job = job, .runner = runner};
     if (!orr_resolve_tick(job->archive, &job->tick, error)) {
-        return NULL;
+        return false;
     }
     const orr_landmark *start =
         job->era ? &job->era->start : orr_landmark_before(&job->archive->snapshots, job->tick);
-    rerun run = {.job = job,
-                 .era = orr_era_of(job->archive, start),
-                 .runner.make_twin = job->make_twin,
-                 .offset = start->offset,
-                 .compares = job->era != NULL};
-    bool reached = adopt_snapshot(&run, start->tick, error) && follow_records(&run, error);
-    orr_sim *sim = reached ? history__take_sim(&run.runner) : NULL;
-    history__free_runner(&run.runner);
+    run->era_number = (size_t)(orr_era_of(job->archive, start) - job->archive->eras.items);
+    run->offset = start->offset;
+    run->compares = job->era && (!job->game || orr_made_era(job->game, job->era));
+    runner->make_twin = job->make_twin;
+    return adopt_snapshot(run, start->tick, ORR_CAUSE_START, error);
+}
+
+orr_sim *orr_resimulate(orr_resimulation *job, orr_error *error) {
+    history__runner runner = {0};
+    rerun run;
+    orr_sim *sim = NULL;
+    if (history__begin_rerun(&run, job, &runner, error) && history__continue_rerun(&run, error)) {
+        sim = history__take_sim(&runner);
+        orr_watch_steps(orr_sim_world(sim), NULL, NULL);
+    }
+    history__free_runner(&runner);
     orr_buffer_free(&run.result);
     return sim;
 }

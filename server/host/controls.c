@@ -66,10 +66,27 @@ static bool seek(const control *call) {
         return ORR_FAIL(call->error, ORR_BAD_ARGS, "\"tick\" must be a tick's number, not %s",
                         orr_describe_object(given).text);
     }
-    if (!orr_seek(call->host->desc.playback, tick, call->error)) {
-        return false;
+    bool found = orr_seek(call->host->desc.playback, tick, call->error);
+    if (call->host->sent_reset != orr_reset_number(call->host->scene->replica)) {
+        host__publish(call->host);
     }
-    host__publish(call->host);
+    return found;
+}
+
+static bool set_speed(const control *call) {
+    orr_host *host = call->host;
+    const msgpack_object *given = orr_request_key(call->request, "speed");
+    double speed;
+    if (!host->desc.playback) {
+        return ORR_FAIL(call->error, ORR_FORBIDDEN, "only a replay has a speed");
+    }
+    if (!orr_as_double(given, &speed) || !(speed >= 0.001 && speed <= 10000)) {
+        return ORR_FAIL(call->error, ORR_BAD_ARGS,
+                        "\"speed\" must be a number from 0.001 to 10000, not %s",
+                        orr_describe_object(given).text);
+    }
+    host->pacer.interval_ns = 1e9 / (host->rate_hz * speed);
+    host__restart_pacer(&host->pacer, host->now_ns);
     return true;
 }
 
@@ -159,12 +176,11 @@ static const struct {
     bool (*run)(const control *call);
     bool read;
 } controls[] = {
-    {"pause", pause_world},   {"resume", resume_world},
-    {"step", step},           {"seek", seek},
-    {"save", save},           {"hash", hash, true},
-    {"status", status, true}, {"worlds", pass_on, true},
-    {"stats", stats, true},   {"create", pass_on},
-    {"close", pass_on},       {"reload", reload}, {"reset", reset},
+    {"pause", pause_world}, {"resume", resume_world}, {"step", step},
+    {"seek", seek},         {"speed", set_speed},     {"save", save},
+    {"hash", hash, true},   {"status", status, true}, {"worlds", pass_on, true},
+    {"stats", stats, true}, {"create", pass_on},      {"close", pass_on},
+    {"reload", reload},     {"reset", reset},
 };
 
 bool host__is_read(const orr_request *request) {

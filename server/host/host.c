@@ -127,21 +127,20 @@ static void tick_live(orr_host *host) {
     host__close_kicked(host);
 }
 
+static void show_frame(void *host) {
+    host__publish(host);
+}
+
 static void tick_playback(orr_host *host) {
-    orr_playback *playback = host->desc.playback;
-    const orr_archive *archive = orr_playback_archive(playback);
-    orr_error error = {0};
-    if (orr_playback_advance(playback)) {
-        while (orr_play_frame(playback, &error)) {
-            host__publish(host);
-        }
-    } else if (!host->desc.loop || archive->first_tick == archive->last_tick) {
-        host->paused = true;
+    orr_error error;
+    orr_play_result result =
+        orr_play_tick(host->desc.playback, host->desc.loop, show_frame, host, &error);
+    if (result != ORR_PLAYED) {
+        host->paused |= result == ORR_ENDED;
         host->step_until = 0;
-    } else if (orr_seek(playback, archive->first_tick, &error)) {
-        host__publish(host);
+        host__restart_pacer(&host->pacer, host->now_ns + THROTTLE_NS);
     }
-    if (error.code != ORR_OK) {
+    if (result == ORR_BROKEN) {
         orr_peer *peer;
         TAILQ_FOREACH(peer, &host->peers, link) {
             host__close_peer(host, peer, &error);

@@ -114,8 +114,8 @@ void host__pack_stats(orr_buffer *out, orr_host *host) {
     }
     put_clients(out, host);
     if (host->desc.playback) {
-        const orr_archive *archive = orr_playback_archive(host->desc.playback);
-        orr_put_unsigned(out, "first_tick", archive->first_tick);
-        orr_put_unsigned(out, "last_tick", archive->last_tick);
+        const orr_timeline *timeline = orr_playback_timeline(host->desc.playback);
+        orr_put_unsigned(out, "first_tick", orr_oldest_archive(timeline)->first_tick);
+        orr_put_unsigned(out, "last_tick", orr_newest_archive(timeline)->last_tick);
     }
 }

@@ -1,122 +1,84 @@
-#include "support/compare.h"
-
-#include <games/games.h>
-#include <history/live.h>
-#include <history/playback.h>
-#include <history/resimulate.h>
-
-enum {
-    MOST_TICKS = 700
-};
-
-typedef struct {
-    orr_buffer file;
-    uint64_t hashes[MOST_TICKS + 1];
-} recording;
-
-static void apply(orr_live *live, orr_input input, orr_buffer args) {
-    orr_unpacked unpacked;
-    orr_buffer result = {0};
-    orr_error error;
-    cr_assert(orr_unpack(args.data, args.size, SIZE_MAX, &unpacked, &error));
-    input.args = &unpacked.root;
-    cr_assert(orr_live_apply(live, &input, &result, &error), "%s", error.message);
-    orr_free_unpacked(&unpacked);
-    orr_buffer_free(&args);
-    orr_buffer_free(&result);
-}
-
-// A player joins and steers, and an admin edits the world between two ticks.
-static recording record(const char *entities, uint64_t ticks) {
-    const msgpack_object steer = {MSGPACK_OBJECT_STR, .via.str = {5, "steer"}};
-    orr_error error;
-    orr_sim_desc desc = {&orr_swarm, {.seed = 3}, &(orr_param){"entities", entities}, 1};
-    orr_sim *sim = orr_create_sim(&desc, &error);
-    cr_assert(sim && orr_start_sim(sim, &error));
-    orr_live *live = orr_create_live(sim, &error);
-    cr_assert(live && orr_start_recording(live, &error));
-    recording made = {.hashes[0] = orr_hash(orr_sim_world(sim))};
-    for (int tick = 1; tick <= (int)ticks; tick++) {
-        orr_live_begin_tick(live);
-        apply(live, (orr_input){tick == 1 ? ORR_INPUT_JOIN : ORR_INPUT_COMMAND, 1, .name = &steer},
-              packed_json("{'x': %d}", tick % 50));
-        orr_live_finish_tick(live);
-        cr_assert(orr_live_publish(live));
-        if (tick == 2) {
-            apply(live, (orr_input){ORR_INPUT_EDIT},
-                  packed_json("[['define', 'Note', {'text': 'string'}], ['set', 1, 'Note', "
-                              "{'text': 'hi'}]]"));
-            cr_assert(orr_live_publish(live));
-        }
-        made.hashes[tick] = orr_hash(orr_sim_world(sim));
-    }
-    orr_stop_recording(live);
-    made.file = orr_take_recorded(live);
-    orr_destroy_live(live);
-    return made;
-}
-
-static void assert_exact_and_shown(const recording *made, const orr_archive *archive,
-                                   uint64_t tick) {
-    orr_error error;
-    orr_sim *sim = orr_resimulate(&(orr_resimulation){archive, &orr_swarm, .tick = tick}, &error);
-    CHECK(sim, "%s", error.message);
-    CHECK(orr_hash(orr_sim_world(sim)) == made->hashes[tick], "tick %d differs", (int)tick);
-    orr_playback *playback = orr_create_playback(archive, tick, &error);
-    CHECK(playback, "%s", error.message);
-    assert_same_world((orr_replica *)orr_playback_scene(playback)->replica, orr_sim_world(sim),
-                      ORR_PUBLIC);
-    orr_destroy_playback(playback);
-    orr_destroy_sim(sim);
-}
+#include "past.h"
 
 Test(recordings, any_tick_is_found_again_exactly_and_as_it_was_seen) {
-    recording made = record("30", MOST_TICKS);
-    orr_archive archive;
-    cr_assert(orr_open_archive(&archive, (orr_file_bytes){made.file.data, made.file.size},
-                               &(orr_error){0}));
-    cr_assert_eq(archive.keyframes.count, 3);
-    const uint64_t ticks[] = {0, 1, 2, 3, 299, 300, 301, 650, MOST_TICKS};
-    for (size_t i = 0; i < ORR_COUNT_OF(ticks); i++) {
-        assert_exact_and_shown(&made, &archive, ticks[i]);
+    past made = live_through("30", MOST_TICKS);
+    const orr_buffer *files[] = {&made.recording, &made.segment};
+    const uint64_t ticks[] = {0, 1, 2, 3, 100, 299, 300, 301, 650, MOST_TICKS};
+    for (size_t i = 0; i < ORR_COUNT_OF(files); i++) {
+        orr_timeline *timeline =
+            orr_open_timeline(&(orr_timeline_desc){bytes_of(files[i])}, &(orr_error){0});
+        for (size_t j = 0; j < ORR_COUNT_OF(ticks); j++) {
+            cr_assert(is_exact(&made, timeline, ticks[j]) && is_shown(&made, timeline, ticks[j]));
+        }
+        orr_close_timeline(timeline);
     }
-    orr_close_archive(&archive);
-    orr_buffer_free(&made.file);
+    free_past(&made);
 }
 
-Test(recordings, a_flipped_byte_anywhere_is_refused) {
-    recording made = record("3", 5);
-    for (size_t at = 0; at < made.file.size; at++) {
-        orr_archive archive;
-        made.file.data[at] ^= 0x10;
-        CHECK(!orr_open_archive(&archive, (orr_file_bytes){made.file.data, made.file.size},
-                                &(orr_error){0}),
-              "byte %zu", at);
-        made.file.data[at] ^= 0x10;
-    }
-    orr_buffer_free(&made.file);
+static void assert_same_landmarks(const orr_landmarks *a, const orr_landmarks *b, size_t count) {
+    cr_assert(a->count == count && b->count == count, "%zu and %zu", a->count, b->count);
+    cr_assert_arr_eq(a->items, b->items, count * sizeof *a->items);
 }
 
-Test(recordings, a_cut_anywhere_gives_an_intact_prefix_or_a_refusal) {
-    recording made = record("3", 8);
-    uint64_t longest = 0;
-    for (size_t size = 0; size < made.file.size; size++) {
-        orr_archive archive;
-        orr_error error;
-        if (!orr_open_archive(&archive, (orr_file_bytes){made.file.data, size}, &error)) {
-            CHECK(longest == 0 && strstr(error.message, size ? "cut short" : "empty"), "%s",
-                  error.message);
-            continue;
-        }
-        CHECK(archive.cut_short, "a cut at byte %zu went unnoticed", size);
-        if (archive.last_tick > longest) {
-            assert_exact_and_shown(&made, &archive, longest);
-            longest = archive.last_tick;
-        }
-        orr_close_archive(&archive);
+Test(recordings, the_index_has_what_reading_every_record_finds) {
+    past made = live_through("30", MOST_TICKS);
+    orr_archive read;
+    orr_archive indexed;
+    cr_assert(orr_open_archive(&read, bytes_of(&made.recording), &(orr_error){0}));
+    cr_assert(orr_open_by_index(&indexed, bytes_of(&made.recording), &(orr_error){0}));
+    cr_assert(indexed.record_count == 1 && indexed.last_tick == MOST_TICKS && !indexed.cut_short);
+    assert_same_landmarks(&read.snapshots, &indexed.snapshots, 3);
+    assert_same_landmarks(&read.keyframes, &indexed.keyframes, 8);
+    orr_close_archive(&read);
+    orr_close_archive(&indexed);
+    free_past(&made);
+}
+
+static bool map_written(void *written, uint64_t number, orr_file_bytes *bytes, orr_error *error) {
+    (void)number;
+    (void)error;
+    const orr_file_bytes *source = written;
+    *bytes = (orr_file_bytes){memcpy(malloc(source->size), source->data, source->size), source->size};
+    return true;
+}
+
+static void unmap_written(orr_file_bytes bytes) {
+    free((void *)bytes.data);
+}
+
+static void clear_events(void *playback) {
+    orr_clear_events(orr_playback_scene(playback));
+}
+
+static void follow(const past *made, const orr_buffer *file, orr_play_result ending) {
+    orr_error error;
+    orr_file_bytes written = {file->data, file->size / 4};
+    orr_timeline *timeline = orr_open_timeline(
+        &(orr_timeline_desc){.map = map_written, .unmap = unmap_written, .context = &written},
+        &error);
+    cr_assert(timeline, "%s", error.message);
+    orr_playback *playback =
+        orr_create_playback(&(orr_playback_desc){timeline, 0, &orr_swarm}, &error);
+    orr_play_result result = ORR_WAITING;
+    while (written.size < file->size) {
+        CHECK(result == ORR_WAITING, "%s", error.message);
+        written.size = ORR_MIN(written.size + 997, file->size);
+        do {
+            result = orr_play_tick(playback, false, clear_events, playback, &error);
+        } while (result == ORR_PLAYED);
+        assert_true_view(made, playback);
     }
-    cr_assert_eq(longest, 8);
-    orr_buffer_free(&made.file);
+    cr_assert_eq(result, ending);
+    cr_assert_eq(orr_replica_tick(orr_playback_scene(playback)->replica), 310);
+    orr_destroy_playback(playback);
+    orr_close_timeline(timeline);
+}
+
+Test(recordings, a_playback_follows_a_file_that_grows) {
+    past made = live_through("3", 310);
+    follow(&made, &made.recording, ORR_ENDED);
+    follow(&made, &made.segment, ORR_WAITING);
+    free_past(&made);
 }
 
 static void meddle(orr_chunk *chunk) {
@@ -131,17 +93,17 @@ static void declare_changed(orr_sim *sim) {
 }
 
 Test(recordings, a_changed_game_does_not_verify) {
-    recording made = record("3", 90);
+    past made = live_through("3", 90);
     orr_archive archive;
     orr_error error;
-    cr_assert(orr_open_archive(&archive, (orr_file_bytes){made.file.data, made.file.size}, &error));
+    cr_assert(orr_open_archive(&archive, bytes_of(&made.recording), &error));
     orr_resimulation job = {&archive, &(orr_game){"swarm", "2", declare_changed},
                             .tick = ORR_LAST_TICK, .era = archive.eras.items};
     cr_assert_null(orr_resimulate(&job, &error));
     cr_assert(strstr(error.message, "tick 40 differs") && strstr(error.message, "at tick 39"), "%s",
               error.message);
     orr_close_archive(&archive);
-    orr_buffer_free(&made.file);
+    free_past(&made);
 }
 
 Test(recordings, hostile_msgpack_under_a_good_checksum_is_refused) {

@@ -73,15 +73,17 @@ TestSuite(segments, .init = record, .fini = tear_down);
 Test(segments, every_tick_is_found_again_and_shown) {
     orr_archive archive;
     cr_assert(orr_open_archive(&archive, (orr_file_bytes){file.data, file.size}, &error));
+    orr_timeline *timeline = orr_open_timeline(&(orr_timeline_desc){archive.file}, &error);
     for (uint64_t tick = 0; tick <= LAST_TICK; tick++) {
         assert_reached((orr_resimulation){&archive, &versions[tick > RELOAD_TICK], .tick = tick});
-        orr_playback *playback = orr_create_playback(&archive, tick, &error);
+        orr_playback *playback = orr_create_playback(&(orr_playback_desc){timeline, tick}, &error);
         cr_assert_eq(orr_replica_count(orr_playback_scene(playback)->replica), 1 + tick);
         orr_destroy_playback(playback);
     }
     orr_resimulation first = assert_reached(
         (orr_resimulation){&archive, versions, .tick = RELOAD_TICK, .era = archive.eras.items});
     cr_assert(first.adopted_count == 1 && first.hash_count == RELOAD_TICK);
+    orr_close_timeline(timeline);
     orr_close_archive(&archive);
 }
 

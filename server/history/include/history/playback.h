@@ -1,23 +1,40 @@
-// Plays a file as a spectator saw it, with no game code.
+// Plays a timeline as a spectator saw it. A recording or a snapshot needs no game code.
 #pragma once
 
-#include <history/archive.h>
 #include <history/scene.h>
+#include <history/timeline.h>
 
 typedef struct orr_playback orr_playback;
 
-// Borrows the archive, and starts at the given tick.
-orr_playback *orr_create_playback(const orr_archive *archive, uint64_t tick, orr_error *error);
+typedef struct {
+    orr_timeline *timeline; // borrowed, and refreshed at its end
+    uint64_t tick;          // to start at
+    const orr_game *game;   // runs a journal's ticks again
+
+    // Told why the rest of a segment is passed over: the game cannot repeat it. May be NULL.
+    void (*on_skip)(const orr_error *reason);
+} orr_playback_desc;
+
+orr_playback *orr_create_playback(const orr_playback_desc *desc, orr_error *error);
 void orr_destroy_playback(orr_playback *playback);
 
-const orr_archive *orr_playback_archive(const orr_playback *playback);
+const orr_timeline *orr_playback_timeline(const orr_playback *playback);
+const orr_archive *orr_playback_archive(const orr_playback *playback); // the one being played
 orr_scene *orr_playback_scene(orr_playback *playback);
 uint64_t orr_playback_tick(const orr_playback *playback);
 
-// Replaces the scene, and has no events.
+// Replaces the scene, and has no events. After a failure it is at the tick where it was, but the
+// scene may have been replaced all the same.
 bool orr_seek(orr_playback *playback, uint64_t tick, orr_error *error);
 
-// Moves on to the next tick; false at the last. Then play its frames, one for each call, until
-// that returns false. `error->code` tells whether it has failed.
-bool orr_playback_advance(orr_playback *playback);
-bool orr_play_frame(orr_playback *playback, orr_error *error);
+typedef enum {
+    ORR_PLAYED,
+    ORR_WAITING, // at the end of what has been written so far
+    ORR_ENDED,
+    ORR_BROKEN, // see the error; the scene is not to be shown
+} orr_play_result;
+
+// Moves on to the next tick, or with `loop` from the last to the first. `show` is called after each
+// frame, and clears the scene's events.
+orr_play_result orr_play_tick(orr_playback *playback, bool loop, void (*show)(void *context),
+                              void *context, orr_error *error);

@@ -2,7 +2,25 @@
 #pragma once
 
 #include <history/archive.h>
+#include <history/inputs.h>
 #include <history/twin.h>
+#include <support/engine.h>
+
+typedef enum {
+    ORR_CAUSE_START,   // the snapshot that the run starts from
+    ORR_CAUSE_ADOPTED, // a tick that cannot be run again, whose outcome was saved
+    ORR_CAUSE_STEP,
+    ORR_CAUSE_INPUT,
+    ORR_CAUSE_TICK_END, // the leaving of those who were kicked
+} orr_cause_kind;
+
+// What has just happened to a world.
+typedef struct {
+    orr_cause_kind kind;
+    orr_step step;
+    const orr_input *input;
+    orr_string input_name; // of its kind: "cmd", "join"
+} orr_cause;
 
 typedef struct {
     const orr_archive *archive;
@@ -16,11 +34,16 @@ typedef struct {
     orr_load_desc load;       // what a game that has changed may lose; it sets `changed_game`
     bool accepts_differences; // they do not stop it
 
+    // If given, it is told of all that may have changed the world, and may read that.
+    void (*watch)(void *context, orr_world *world, const orr_cause *cause);
+    void *context;
+
     // Set on the way: how many recorded hashes were compared, and how many outcomes were adopted
     // because they cannot happen the same way twice.
     size_t hash_count;
     size_t adopted_count;
     uint64_t changed_tick_count; // run with code other than that which recorded them
+    bool lacked_game;            // it failed only because a tick had to be run
     bool reshaped;               // the game's fields have changed, so no hash can be compared
     orr_error difference;        // the first that was found; its code is ORR_OK if there was none
 } orr_resimulation;

@@ -1,0 +1,22 @@
+// Giving a new world the ids, the tick and the layers of one that was written out as text.
+#pragma once
+
+#include <orrery/prefab.h>
+
+// Whether a world could ever give out this id.
+bool orr_is_possible_id(orr_entity id);
+
+// Syncs, before and after. Spawns an empty entity under each of `living`, whose slots must be free.
+// From then on it gives out none of `spent`, nor an older id of the same slot.
+orr_status orr_adopt_ids(orr_world *world, orr_entities living, orr_entities spent);
+
+void orr_adopt_tick(orr_world *world, uint64_t tick);
+
+// orr_instantiate, with an entity that is there already as the root.
+orr_status orr_instantiate_as(orr_world *world, const orr_prefab_desc *desc, orr_entity root);
+
+// If this component stands for a layer that is open, its name; otherwise NULL.
+const char *orr_open_layer_name(const orr_world *world, orr_component component);
+
+// Has the layer open, declared or not, without its set-up. Unless `member` is 0, it joins it.
+orr_status orr_adopt_layer(orr_world *world, const char *name, orr_entity member);

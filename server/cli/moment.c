@@ -1,0 +1,162 @@
+#include "moment.h"
+
+#include <daemon/log.h>
+#include <orrery/layer.h>
+#include <orrery/name.h>
+#include <protocol/fields.h>
+#include <protocol/pack.h>
+#include <support/storage.h>
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static int by_id(const void *a, const void *b) {
+    orr_entity first = *(const orr_entity *)a;
+    orr_entity second = *(const orr_entity *)b;
+    return (first > second) - (first < second);
+}
+
+static bool list_entities(moment *at, orr_error *error) {
+    for (uint32_t table = 0; table < orr_table_count(at->world); table++) {
+        orr_table_view rows = orr_view_table(at->world, table);
+        for (uint32_t row = 0; !rows.internal && row < rows.row_count; row++) {
+            if (!ORR_PUSH(NULL, &at->listing, rows.entities[row])) {
+                return ORR_FAIL_MEMORY(error);
+            }
+        }
+    }
+    at->entity_count = at->listing.count;
+    if (at->entity_count > 1) {
+        qsort(at->listing.items, at->entity_count, sizeof(orr_entity), by_id);
+    }
+    return true;
+}
+
+bool cli__reduce_to_spectator(moment *at, orr_error *error) {
+    if (at->playback) {
+        return true;
+    }
+    orr_destroy_live(at->live);
+    at->live = NULL;
+    at->world = NULL;
+    orr_playback_desc desc = {at->saved.timeline, at->tick,
+                              at->code ? orr_code_game(at->code) : NULL};
+    at->playback = orr_create_playback(&desc, error);
+    if (!at->playback) {
+        return cli__fail_in_saved(&at->saved, error);
+    }
+    const orr_scene *scene = orr_playback_scene(at->playback);
+    if (orr_replica_tick(scene->replica) < orr_playback_tick(at->playback)) {
+        orr_log_line("warning", "%s: at tick %" PRIu64 " a spectator still saw tick %" PRIu64,
+                     at->saved.path.text, orr_playback_tick(at->playback),
+                     orr_replica_tick(scene->replica));
+    }
+    at->archive = orr_playback_archive(at->playback);
+    at->tick = orr_replica_tick(scene->replica);
+    at->schema = scene->schema;
+    at->entity_count = orr_replica_count(scene->replica);
+    orr_buffer length = {0};
+    orr_pack_array(&length, at->entity_count);
+    at->offset = length.size;
+    bool measured = !length.failed;
+    orr_buffer_free(&length);
+    return (measured || ORR_FAIL_MEMORY(error)) &&
+           orr_pack_matches(&at->packed, &(orr_sight){scene->replica, ORR_PUBLIC},
+                            orr_text("?Name"), error);
+}
+
+bool cli__open_moment(moment *at, const char *path, uint64_t tick, const settings *values,
+                      orr_error *error) {
+    *at = (moment){.tick = tick, .zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE)};
+    if (!(at->zone || ORR_FAIL_MEMORY(error)) ||
+        !cli__open_saved(&at->saved, path, values, AS_NEEDED, error) ||
+        !cli__load_saved_code(&at->saved, values->game, values, &at->code, error)) {
+        return false;
+    }
+    if (values->spectator) {
+        return cli__reduce_to_spectator(at, error);
+    }
+    orr_resimulation job = {.tick = tick};
+    orr_sim *sim = cli__resimulate_saved(&at->saved, at->code, &job, error);
+    at->tick = job.tick;
+    if (job.lacked_game && !job.archive->journal) {
+        orr_log_line("warning",
+                     "%s: this is what a spectator saw, rounded and without what is private or "
+                     "disabled; --game with the path of %s gives the exact state",
+                     path, job.archive->game);
+        return cli__reduce_to_spectator(at, error);
+    }
+    at->live = sim ? orr_create_live(sim, error) : NULL;
+    if (!at->live) {
+        return false;
+    }
+    at->archive = job.archive;
+    at->world = orr_sim_world(sim);
+    at->schema = orr_live_scene(at->live)->schema;
+    return list_entities(at, error);
+}
+
+void cli__close_moment(moment *at) {
+    orr_destroy_playback(at->playback);
+    orr_destroy_live(at->live);
+    orr_release_code(at->code);
+    cli__close_saved(&at->saved);
+    ORR_FREE_ARRAY(NULL, &at->listing);
+    orr_buffer_free(&at->packed);
+    msgpack_zone_free(at->zone);
+}
+
+void cli__pack_component(orr_buffer *out, orr_world *world, orr_entity entity,
+                         orr_component component) {
+    const orr_component_info *info = orr_describe(world, component);
+    if (info->options.relation) {
+        orr_pack_pairs(out, world, entity, component, 0);
+    } else {
+        orr_pack_fields(out, info->type, orr_get(world, entity, component), 0);
+    }
+}
+
+// As `[id, {Component: ...}]`, the form of a replica's.
+static void pack_entity(orr_buffer *out, orr_world *world, orr_entity entity) {
+    size_t count = 0;
+    for (orr_component held = 0; (held = orr_next_component(world, entity, held)) != 0;) {
+        count++;
+    }
+    orr_pack_array(out, 2);
+    orr_pack_unsigned(out, entity);
+    orr_pack_map(out, count);
+    for (orr_component held = 0; (held = orr_next_component(world, entity, held)) != 0;) {
+        orr_pack_text(out, orr_describe(world, held)->type->name);
+        cli__pack_component(out, world, entity, held);
+    }
+}
+
+bool cli__next_entity(moment *at, entity_state *state, orr_error *error) {
+    *state = (entity_state){0};
+    if (at->next_number == at->entity_count) {
+        return true;
+    }
+    if (at->world) {
+        orr_entity entity = at->listing.items[at->next_number];
+        at->offset = 0;
+        orr_buffer_clear(&at->packed);
+        pack_entity(&at->packed, at->world, entity);
+        state->disabled = !orr_enabled(at->world, entity);
+        state->layer = orr_layer_of(at->world, entity);
+    }
+    at->next_number++;
+    msgpack_object entity;
+    msgpack_zone_clear(at->zone);
+    if (at->packed.failed || msgpack_unpack((const char *)at->packed.data, at->packed.size,
+                                            &at->offset, at->zone, &entity) <= 0) {
+        return ORR_FAIL_MEMORY(error);
+    }
+    state->id = entity.via.array.ptr[0].via.u64;
+    state->components = entity.via.array.ptr[1];
+    return true;
+}
+
+orr_entity cli__find_entity(const orr_world *world, const char *text) {
+    bool is_id = strspn(text, "0123456789") == strlen(text);
+    return is_id ? strtoull(text, NULL, 10) : world ? orr_lookup(world, text) : 0;
+}

@@ -1,0 +1,113 @@
+#include "values.h"
+
+#include <support/errors.h>
+#include <support/text.h>
+
+#include <inttypes.h>
+#include <math.h>
+
+bool cli__print_json(json_t *value, orr_error *error) {
+    char *text = value ? json_dumps(value, JSON_COMPACT) : NULL;
+    bool printed = text != NULL;
+    if (printed) {
+        puts(text);
+    }
+    free(text);
+    json_decref(value);
+    return printed || ORR_FAIL_MEMORY(error);
+}
+
+static void print_float(FILE *out, double value, bool narrow) {
+    char text[32];
+    for (int digits = 6; digits <= 17; digits++) {
+        snprintf(text, sizeof text, "%.*g", digits, value);
+        if (narrow ? strtof(text, NULL) == (float)value : strtod(text, NULL) == value) {
+            break;
+        }
+    }
+    fputs(text, out);
+}
+
+static void print_as_json(FILE *out, const msgpack_object *value) {
+    json_t *json = orr_to_json(value);
+    if (json_dumpf(json, out, JSON_ENCODE_ANY) != 0) {
+        fputs("?", out);
+    }
+    json_decref(json);
+}
+
+void cli__print_value(FILE *out, const msgpack_object *value) {
+    if (!value) {
+        fputs("(none)", out);
+    } else if (value->type == MSGPACK_OBJECT_MAP) {
+        fputc('{', out);
+        for (uint32_t i = 0; i < value->via.map.size; i++) {
+            orr_string key = orr_as_string(&value->via.map.ptr[i].key);
+            fputs(i ? ", " : "", out);
+            if (orr_is_name(key)) {
+                fprintf(out, "%.*s", ORR_QUOTED(key));
+            } else {
+                cli__print_value(out, &value->via.map.ptr[i].key);
+            }
+            fputs(": ", out);
+            cli__print_value(out, &value->via.map.ptr[i].val);
+        }
+        fputc('}', out);
+    } else if (value->type == MSGPACK_OBJECT_ARRAY) {
+        fputc('[', out);
+        for (uint32_t i = 0; i < value->via.array.size; i++) {
+            fputs(i ? ", " : "", out);
+            cli__print_value(out, &value->via.array.ptr[i]);
+        }
+        fputc(']', out);
+    } else if (value->type == MSGPACK_OBJECT_FLOAT32 || value->type == MSGPACK_OBJECT_FLOAT64) {
+        print_float(out, value->via.f64, value->type == MSGPACK_OBJECT_FLOAT32);
+    } else if (value->type == MSGPACK_OBJECT_POSITIVE_INTEGER) {
+        fprintf(out, "%" PRIu64, value->via.u64);
+    } else if (value->type == MSGPACK_OBJECT_NEGATIVE_INTEGER) {
+        fprintf(out, "%" PRId64, value->via.i64);
+    } else {
+        print_as_json(out, value);
+    }
+}
+
+static bool is_float(const msgpack_object *value) {
+    return value->type == MSGPACK_OBJECT_FLOAT32 || value->type == MSGPACK_OBJECT_FLOAT64;
+}
+
+const msgpack_object *cli__value_of(const msgpack_object *map, const msgpack_object *key) {
+    for (uint32_t i = 0; map && i < orr_key_count(map); i++) {
+        if (msgpack_object_equal(map->via.map.ptr[i].key, *key)) {
+            return &map->via.map.ptr[i].val;
+        }
+    }
+    return NULL;
+}
+
+bool cli__same_value(const msgpack_object *a, const msgpack_object *b) {
+    if (!a || !b) {
+        return a == b;
+    }
+    if (is_float(a) && is_float(b)) {
+        double first = a->via.f64;
+        double second = b->via.f64;
+        return isnan(first) ? isnan(second)
+                            : first == second && !signbit(first) == !signbit(second);
+    }
+    if (a->type != b->type || (a->type != MSGPACK_OBJECT_ARRAY && a->type != MSGPACK_OBJECT_MAP)) {
+        return msgpack_object_equal(*a, *b);
+    }
+    bool same = orr_item_count(a) == orr_item_count(b) && orr_key_count(a) == orr_key_count(b);
+    for (uint32_t i = 0; same && i < orr_item_count(a); i++) {
+        same = cli__same_value(&a->via.array.ptr[i], &b->via.array.ptr[i]);
+    }
+    for (uint32_t i = 0; same && i < orr_key_count(a); i++) {
+        const msgpack_object_kv *entry = &a->via.map.ptr[i];
+        same = cli__same_value(&entry->val, cli__value_of(b, &entry->key));
+    }
+    return same;
+}
+
+msgpack_object cli__text_object(const char *text) {
+    return (msgpack_object){MSGPACK_OBJECT_STR, .via.str = {orr_text(text).size, text}};
+}

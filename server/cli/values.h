@@ -1,0 +1,21 @@
+// Printing and comparing unpacked values.
+#pragma once
+
+#include <protocol/json.h>
+#include <protocol/unpack.h>
+
+// One line. Takes over the value, which is NULL if memory ran out.
+bool cli__print_json(json_t *value, orr_error *error);
+
+// For people: `{x: 0.1, name: "a"}`, with each float in as few digits as tell it from the next.
+// NULL is `(none)`.
+void cli__print_value(FILE *out, const msgpack_object *value);
+
+// Bit for bit, but any NaN is the same as another. Either may be NULL.
+bool cli__same_value(const msgpack_object *a, const msgpack_object *b);
+
+// The value of a key that is itself an object. NULL if the map has none.
+const msgpack_object *cli__value_of(const msgpack_object *map, const msgpack_object *key);
+
+// Borrows the text, which may be NULL.
+msgpack_object cli__text_object(const char *text);

@@ -1,0 +1,130 @@
+#include "salvage.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+void history__tell(const orr_salvage_desc *desc, const char *format, ...) {
+    orr_error line;
+    va_list arguments;
+    va_start(arguments, format);
+    orr_set_error_list(&line, ORR_DAMAGED, format, arguments);
+    va_end(arguments);
+    desc->tell(desc->context, line.message);
+}
+
+// A later Orrery's file is not damaged, and would only be harmed.
+static bool check_version(orr_file_bytes file, const orr_salvage_desc *desc, orr_error *error) {
+    if (orr_check_preamble(file, error)) {
+        return true;
+    }
+    if (error->code == ORR_BAD_VERSION && file.data[ORR_PREAMBLE_BYTES - 4] > ORR_FORMAT_VERSION) {
+        return false;
+    }
+    if (file.size >= ORR_PREAMBLE_BYTES) {
+        history__tell(desc, "its first %d bytes, which every file has, were damaged",
+                      ORR_PREAMBLE_BYTES);
+    }
+    return true;
+}
+
+typedef struct {
+    size_t header_end; // 0 if that is not intact
+    size_t commit_end; // of the last before any damage; 0 if there is none
+    size_t damage;     // where the intact records end
+    bool has_later_commit;
+    uint64_t later_tick;
+} survey;
+
+static survey survey_segment(orr_file_bytes file, orr_salvaged *kept) {
+    survey found = {.damage = ORR_PREAMBLE_BYTES};
+    for (orr_record record = {0}; orr_find_intact_record(file, record.end, &record);) {
+        bool follows = record.offset == found.damage;
+        found.damage = follows ? record.end : found.damage;
+        if (follows && record.key.kind == ORR_RECORD_HEADER) {
+            found.header_end = record.end;
+            kept->first_tick = record.key.tick;
+        } else if (follows && record.key.kind == ORR_RECORD_COMMIT) {
+            found.commit_end = record.end;
+            kept->last_tick = record.key.tick;
+        } else if (record.key.kind == ORR_RECORD_COMMIT) {
+            found.has_later_commit = true;
+            found.later_tick = record.key.tick;
+        }
+    }
+    kept->has_state = found.commit_end > 0;
+    return found;
+}
+
+static void tell_of_segment(orr_file_bytes file, const orr_salvage_desc *desc, survey found,
+                            const orr_salvaged *kept) {
+    if (found.has_later_commit && kept->has_state) {
+        history__tell(desc,
+                      "damaged at byte %zu: all that it has after tick %" PRIu64
+                      " is lost, up to tick %" PRIu64,
+                      found.damage, kept->last_tick, found.later_tick);
+    } else if (found.has_later_commit) {
+        history__tell(desc,
+                      "damaged at byte %zu, ahead of its first commit: all of it is lost, up to "
+                      "tick %" PRIu64,
+                      found.damage, found.later_tick);
+    } else if (kept->has_state && found.commit_end < file.size) {
+        history__tell(desc,
+                      "its last %zu bytes, after tick %" PRIu64
+                      ", hold no whole commit and are dropped",
+                      file.size - found.commit_end, kept->last_tick);
+    } else if (!kept->has_state && (found.header_end < file.size || !found.header_end)) {
+        history__tell(desc, "its %zu bytes hold no whole commit, and are dropped", file.size);
+    }
+}
+
+bool orr_salvage_segment(orr_file_bytes file, const orr_salvage_desc *desc, orr_salvaged *salvaged,
+                         orr_error *error) {
+    *salvaged = (orr_salvaged){0};
+    if (!check_version(file, desc, error)) {
+        return false;
+    }
+    survey found = survey_segment(file, salvaged);
+    tell_of_segment(file, desc, found, salvaged);
+    size_t end = found.commit_end ? found.commit_end : found.header_end;
+    if (!salvaged->has_state && (end != file.size || end == 0)) {
+        return true;
+    }
+    orr_buffer preamble = {0};
+    orr_write_preamble(&preamble);
+    bool written =
+        (!preamble.failed || ORR_FAIL_MEMORY(error)) &&
+        desc->write(desc->context, preamble.data, preamble.size, error) &&
+        desc->write(desc->context, file.data + preamble.size, end - preamble.size, error);
+    orr_buffer_free(&preamble);
+    return written;
+}
+
+// By its header, or else by the records that only one kind of file has.
+static const char *guess_kind(orr_file_bytes file) {
+    orr_archive header;
+    if (orr_open_header(&header, file, &(orr_error){0})) {
+        const char *kind = header.journal ? "journal" : header.recording ? "recording" : "snapshot";
+        orr_close_archive(&header);
+        return kind;
+    }
+    for (orr_record record = {0}; orr_find_intact_record(file, record.end, &record);) {
+        if (record.key.kind == ORR_RECORD_COMMIT) {
+            return "journal";
+        }
+        if (record.key.kind == ORR_RECORD_DELTA || record.key.kind == ORR_RECORD_KEYFRAME) {
+            return "recording";
+        }
+    }
+    return "snapshot";
+}
+
+bool orr_salvage(orr_file_bytes file, const orr_salvage_desc *desc, orr_salvaged *salvaged,
+                 orr_error *error) {
+    const char *kind = guess_kind(file);
+    if (strcmp(kind, "journal") == 0) {
+        return orr_salvage_segment(file, desc, salvaged, error);
+    }
+    *salvaged = (orr_salvaged){0};
+    return check_version(file, desc, error) &&
+           history__salvage_recording(file, strcmp(kind, "recording") == 0, desc, salvaged, error);
+}
