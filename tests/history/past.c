@@ -28,7 +28,8 @@ past live_through(const char *entities, uint64_t ticks) {
     cr_assert(sim && orr_start_sim(sim, &error));
     orr_live *live = orr_create_live(sim, &error);
     cr_assert(live && orr_start_recording(live, &error));
-    past made = {.segment = orr_begin_segment(live, (orr_buffer){0}, &(orr_notes){0})};
+    past made = {0};
+    made.segment = orr_begin_segment(live, (orr_buffer){0}, &(orr_notes){0});
     made.hashes[0] = orr_hash(orr_sim_world(sim));
     for (int tick = 1; tick <= (int)ticks; tick++) {
         orr_live_begin_tick(live);
