@@ -58,8 +58,10 @@ static culprit blame(const inquiry *job, const orr_cause *cause) {
     if (input->kind == ORR_INPUT_COMMAND) {
         return (culprit){"command", orr_as_string(input->name), input->client, input->args};
     }
-    return input->kind == ORR_INPUT_EDIT ? (culprit){"an admin's edit"}
-                                         : (culprit){"input", cause->input_name, input->client};
+    if (input->kind == ORR_INPUT_EDIT) {
+        return (culprit){"an admin's edit"};
+    }
+    return (culprit){"input", cause->input_name, input->client, input->args};
 }
 
 typedef struct {

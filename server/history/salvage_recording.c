@@ -253,15 +253,17 @@ static void finish(rescue *job, const unit *last) {
                       job->damage ? job->damage : job->file.size, tick);
     }
     orr_unpacked end = {0};
-    const msgpack_object *hash =
-        has_end && !job->damage && orr_unpack_record(&last->first, &end, &(orr_error){0})
-            ? orr_get_key(&end.root, "hash")
-            : NULL;
+    if (has_end && !job->damage) {
+        orr_unpack_record(&last->first, &end, &(orr_error){0});
+    }
+    uint32_t key_count = ORR_MAX(orr_key_count(&end.root), HISTORY__INDEX_KEY_COUNT);
     history__recorder *recorder = &job->recorder;
     size_t start = orr_begin_record(&recorder->out);
-    orr_pack_map(&recorder->out, 1 + HISTORY__INDEX_KEY_COUNT);
-    orr_pack_text(&recorder->out, "hash");
-    orr_pack_object(&recorder->out, hash);
+    orr_pack_map(&recorder->out, key_count);
+    for (uint32_t i = 0; i < key_count - HISTORY__INDEX_KEY_COUNT; i++) {
+        orr_pack_object(&recorder->out, &end.root.via.map.ptr[i].key);
+        orr_pack_object(&recorder->out, &end.root.via.map.ptr[i].val);
+    }
     history__put_index(&recorder->out, &recorder->index, recorder->out_offset + start);
     end_record(job, start, (orr_record_key){ORR_RECORD_END, tick, last->first.key.ordinal});
     orr_free_unpacked(&end);

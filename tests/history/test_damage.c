@@ -58,13 +58,15 @@ Test(damage, a_segment_cut_anywhere_gives_an_intact_prefix_or_a_refusal) {
     cut_everywhere(&made.segment);
 }
 
-static void flip_each(orr_buffer *file, void (*check)(orr_file_bytes bytes, size_t at)) {
-    for (size_t at = 0; at < file->size; at++) {
-        uint8_t bit = (uint8_t)(1 << at % 8);
-        file->data[at] ^= bit;
-        check(bytes_of(file), at);
-        file->data[at] ^= bit;
+static void flip_each(const orr_buffer *file, void (*check)(orr_file_bytes bytes, size_t at)) {
+    orr_buffer copy = {0};
+    orr_buffer_append(&copy, file->data, file->size);
+    for (size_t at = 0; at < copy.size; at++) {
+        copy.data[at] ^= (uint8_t)(1 << at % 8);
+        check(bytes_of(&copy), at);
+        copy.data[at] = file->data[at];
     }
+    orr_buffer_free(&copy);
 }
 
 static void check_refused(orr_file_bytes bytes, size_t at) {
