@@ -102,8 +102,9 @@ static bool read_target(orr__reader *reader, orr_entity *target) {
     if (orr__is_component_target(*target) && number - 1 < reader->sources.count) {
         const orr__source *source = &reader->sources.items[number - 1];
         *target = source->component ? orr_component_target(source->component->number) : 0;
-        return *target || ORR_FAIL(&reader->world->error, ORR_BAD_ARGS,
-                                   "\"%s\" cannot be dropped while it is the target of a pair",
+        return *target || ORR_FAIL(&reader->world->error, ORR_MISUSE,
+                                   "\"%s\" cannot be dropped while it is the target of a pair; "
+                                   "declare it until those pairs have been removed",
                                    source->desc.name);
     }
     return (*target >> 32 <= ORR__LAST_GENERATION &&

@@ -47,11 +47,15 @@ void orr_end_record(orr_buffer *out, size_t start, orr_record_key key, uint64_t 
     memcpy(out->data + start, &header, sizeof header);
 }
 
+bool orr_has_magic(orr_file_bytes file) {
+    return memcmp(file.data, magic, ORR_MIN(file.size, sizeof magic)) == 0;
+}
+
 bool orr_check_preamble(orr_file_bytes file, orr_error *error) {
     if (file.size == 0) {
         return ORR_FAIL(error, ORR_DAMAGED, "the file is empty");
     }
-    if (memcmp(file.data, magic, ORR_MIN(file.size, sizeof magic)) != 0) {
+    if (!orr_has_magic(file)) {
         return ORR_FAIL(error, ORR_DAMAGED, "not an Orrery snapshot or recording");
     }
     if (file.size < ORR_PREAMBLE_BYTES) {

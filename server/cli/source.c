@@ -1,5 +1,6 @@
 #include "source.h"
 #include "data.h"
+#include "loaded.h"
 
 #include <store/files.h>
 
@@ -32,11 +33,6 @@ static exit_code restore(const settings *values, const saved_world *saved, live_
     orr_resimulation job = {
         .world = world->desc.world, .tick = values->tick, .load.lossy = values->lossy};
     *sim = cli__resimulate_saved(saved, world->code, &job, error);
-    if (*sim && (cli__was_given(values, "seed") || cli__was_given(values, "set") ||
-                 cli__was_given(values, "rate"))) {
-        orr_log_line("warning", "the world of %s keeps its own seed, parameters and rate",
-                     values->from);
-    }
     return *sim ? FINE : FAILED;
 }
 
@@ -98,7 +94,10 @@ static exit_code check_usage(const settings *values, orr_error *error) {
         orr_set_error(error, ORR_BAD_ARGS, "--save and --record name the same file");
         return WRONG_USAGE;
     }
-    return !values->save || orr_check_writable(values->save, error) ? FINE : FAILED;
+    bool writable = orr_check_replaceable(values->save, error) &&
+ orr_check_replaceable(values->record, error) &&
+ (!values->save || orr_check_writable(values->save, error));
+    return writable ? FINE : FAILED;
 }
 
 exit_code cli__open_live_world(const settings *values, live_world *world, orr_error *error) {
@@ -120,10 +119,17 @@ exit_code cli__open_live_world(const settings *values, live_world *world, orr_er
     if (code == FINE && values->data) {
         code = recover(values, world, &sim, error);
     }
-    if (code == FINE && !sim) {
+    bool recovered = sim != NULL;
+    if (code == FINE && !recovered) {
         code = (values->from ? load : start)(values, world, &sim, error);
     }
+    if (code == FINE && (recovered || values->from) &&
+        !(cli__check_unused_flags(values, world->desc, sim, error) &&
+          (!recovered || cli__keep_old_recording(values, error)))) {
+        code = exit_code_of(error);
+    }
     if (code != FINE) {
+        orr_destroy_sim(sim);
         return code;
     }
     world->desc.inherited_count = world->desc.param_count; // a reload may leave some behind

@@ -4,12 +4,13 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 // A signal handler has no argument through which to find its world.
 static _Thread_local const daemon__world *running;
 
-static void note_suspects(int number) {
+static void note_suspects(void) {
     orr_list suspects = running ? orr_host_suspects(running->host) : (orr_list){0};
     int note = suspects.count > 0
                    ? open(running->crashes_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600)
@@ -17,16 +18,21 @@ static void note_suspects(int number) {
     if (note >= 0 && write(note, suspects.items, suspects.count * sizeof(orr_suspect)) > 0) {
         fsync(note);
     }
+}
+
+static void on_crash(int number) {
+    note_suspects();
     raise(number); // the handler has been reset
 }
 
 void daemon__catch_crashes(void) {
     static const int signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP};
-    struct sigaction action = {.sa_handler = note_suspects,
+    struct sigaction action = {.sa_handler = on_crash,
                                .sa_flags = (int)(SA_RESETHAND | SA_ONSTACK)};
     for (size_t i = 0; i < ORR_COUNT_OF(signals); i++) {
         sigaction(signals[i], &action, NULL);
     }
+    atexit(note_suspects); // which is how many libraries give up
 }
 
 void daemon__blame(const daemon__world *world) {

@@ -7,6 +7,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+    SPARE_DESCRIPTORS = 16 // for saving and reloading
+};
 
 static const int handled_signals[] = {SIGTERM, SIGINT, SIGHUP};
 
@@ -39,6 +44,7 @@ static void on_signal(uv_signal_t *handle, int number) {
     if (number != SIGHUP) {
         orr_log_line("info", "stopping, on %s", number == SIGINT ? "SIGINT" : "SIGTERM");
         begin_stopping(daemon);
+        daemon__start_stop_deadline(daemon);
     } else if (!daemon->reloader) {
         orr_log_line("warning", "SIGHUP: a replay runs no code that could be reloaded");
     } else if (!daemon__ask_for_reload(daemon->reloader, NULL, daemon->desc->lossy)) {
@@ -55,8 +61,17 @@ void orr_stop_daemon(orr_daemon *daemon) {
     uv_async_send(&daemon->stop_request);
 }
 
+// The system gives out the lowest free descriptor, so the highest stay free for the journals.
 static void on_accept(void *context, int descriptor) {
     daemon__state *daemon = context;
+    if (descriptor > daemon->most_descriptor) {
+        close(descriptor);
+        orr_log_mistake(
+            &(orr_error){ORR_FULL,
+                         "a connection was refused: the limit on open files (ulimit -n) is near"},
+            &daemon->refusals);
+        return;
+    }
     daemon__hand_to_loop(&daemon->loops[daemon->next_loop++ % daemon->loop_count], descriptor);
 }
 
@@ -74,12 +89,16 @@ static void run_with_signals(daemon__state *daemon) {
         uv_signal_start(&handles[i], on_signal, handled_signals[i]);
         uv_unref((uv_handle_t *)&handles[i]);
     }
+    uv_timer_init(&daemon->loops[0].uv, &daemon->stop_deadline);
+    daemon->stop_deadline.data = daemon;
+    uv_unref((uv_handle_t *)&daemon->stop_deadline);
     mask_signals(SIG_UNBLOCK);
     run_loop(&daemon->loops[0]);
     mask_signals(SIG_BLOCK);
     for (size_t i = 0; i < ORR_COUNT_OF(handles); i++) {
         uv_close((uv_handle_t *)&handles[i], NULL);
     }
+    uv_close((uv_handle_t *)&daemon->stop_deadline, NULL);
     run_loop(&daemon->loops[0]);
 }
 
@@ -165,7 +184,7 @@ static bool start(daemon__state *daemon, orr_error *error) {
 }
 
 // A failure of one file does not keep the other from being written.
-static bool finish_files(daemon__state *daemon, bool served, orr_error *error) {
+bool daemon__finish_files(daemon__state *daemon, bool served, orr_error *error) {
     const orr_daemon_desc *desc = daemon->desc;
     orr_error problem;
     bool recorded =
@@ -178,17 +197,26 @@ static bool finish_files(daemon__state *daemon, bool served, orr_error *error) {
     return recorded && saved;
 }
 
+// Takes all that the process may have, and returns the highest that a socket gets.
+static int share_descriptors(const orr_daemon_desc *desc) {
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+    getrlimit(RLIMIT_NOFILE, &limit);
+    rlim_t count = ORR_MIN(limit.rlim_cur, INT_MAX);
+    rlim_t for_worlds = desc->data.store || desc->record_dir ? 3 * (rlim_t)desc->max_worlds : 0;
+    return (int)(count - 1 - ORR_MIN(SPARE_DESCRIPTORS + for_worlds, count / 4));
+}
+
 bool orr_run_daemon(const orr_daemon_desc *desc, orr_error *error) {
     signal(SIGPIPE, SIG_IGN);
     if (desc->data.store && !desc->on_listening) {
         daemon__catch_crashes();
     }
-    struct rlimit descriptors;
-    if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
-        descriptors.rlim_cur = descriptors.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &descriptors);
-    }
     daemon__state daemon = {.desc = desc, .starting = true, .lock = PTHREAD_MUTEX_INITIALIZER};
+    daemon.most_descriptor = share_descriptors(desc);
+    daemon.refusals.world = "main";
     daemon.code = desc->code ? orr_retain_code(desc->code) : NULL;
     TAILQ_INIT(&daemon.worlds);
     bool served = start(&daemon, error) && serve(&daemon, error);
@@ -205,7 +233,7 @@ bool orr_run_daemon(const orr_daemon_desc *desc, orr_error *error) {
     free(daemon.loops);
     daemon__free_names(&daemon.stored);
     orr_release_code(daemon.code);
-    return finish_files(&daemon, served, error) &&
+    return daemon__finish_files(&daemon, served, error) &&
            (!daemon.found_difference ||
             ORR_FAIL(error, ORR_MISUSE, "the game is not deterministic: the log says where"));
 }

@@ -1,6 +1,7 @@
 #include <daemon/log.h>
 #include <daemon/recovery.h>
 #include <history/resimulate.h>
+#include <loader/loader.h>
 #include <store/files.h>
 
 #include <inttypes.h>
@@ -16,10 +17,30 @@ typedef struct {
     orr_recovery *found;
 } search;
 
-static bool check_game(const search *job, const orr_archive *archive, orr_error *error) {
-    return strcmp(archive->game, job->recipe->game->name) == 0 ||
-           ORR_FAIL(error, ORR_MISUSE, "it holds a world of the game %s, not %s", archive->game,
-                    job->recipe->game->name);
+static bool has_components(const orr_sim *sim, const orr_archive *archive) {
+    const msgpack_object *schema = orr_get_key(&archive->header.root, "schema");
+    const msgpack_object *components = orr_get_key(schema, "components");
+    bool has_all = true;
+    for (uint32_t i = 0; has_all && i < orr_key_count(components); i++) {
+        const char *name =
+            orr_zone_text(archive->header.zone, orr_as_string(&components->via.map.ptr[i].key));
+        has_all = name && orr_find_component(orr_sim_world(sim), name);
+    }
+    return has_all;
+}
+
+// A script is named after its path, which may change with each version. So a game of another name
+// is taken for the same one if it has every component that the world had.
+static bool check_game(const search *job, const orr_archive *archive, const orr_sim *sim,
+                       orr_error *error) {
+    const char *name = job->recipe->game->name;
+    bool built_in = orr_find_built_in(name, NULL) || orr_find_built_in(archive->game, NULL);
+    return strcmp(archive->game, name) == 0 || job->data->accept_changes ||
+           (!built_in && (!sim || has_components(sim, archive))) ||
+           ORR_FAIL(error, ORR_MISUSE,
+                    "it holds a world of the game %s, not %s; if that is its new name, start with "
+                    "--accept-changes",
+                    archive->game, name);
 }
 
 static void log_change(const orr_difference *difference, void *context) {
@@ -71,12 +92,15 @@ static bool run_segment(search *job, orr_error *error) {
                  .context = job},
         .accepts_differences = job->data->accept_changes,
     };
-    if (!check_game(job, &found->segment, error)) {
+    if (!check_game(job, &found->segment, NULL, error)) {
         return false;
     }
     found->sim = orr_resimulate(&run, error);
     if (!found->sim) {
         return fail_with_way_out(job, &run, error);
+    }
+    if (!check_game(job, &found->segment, found->sim, error)) {
+        return false;
     }
     orr_log_line("info", "world %s: recovered at tick %" PRIu64, job->name, run.tick);
     return !(run.reshaped || run.difference.code) || keep_old_files(job, &run, error);
@@ -93,7 +117,7 @@ static bool start_again(const search *job, orr_error *error) {
     recipe.world.rate_hz = header.rate_hz;
     recipe.params = header.eras.items[0].params;
     recipe.inherited_count = recipe.param_count = header.eras.items[0].param_count;
-    job->found->sim = check_game(job, &header, error) ? orr_create_sim(&recipe, error) : NULL;
+    job->found->sim = check_game(job, &header, NULL, error) ? orr_create_sim(&recipe, error) : NULL;
     orr_close_archive(&header);
     return job->found->sim && orr_start_sim(job->found->sim, error);
 }

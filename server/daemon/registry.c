@@ -8,6 +8,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 typedef struct {
     char text[ORR_MAX_WORLD_NAME_BYTES + 1];
@@ -35,10 +36,24 @@ static daemon__world *find(const daemon__state *daemon, orr_string name) {
     return world;
 }
 
+// Only the log names the path, since the client may be anyone.
+static bool has_usable_folder(const daemon__state *daemon, orr_string name, orr_error *error) {
+    orr_path folder = orr_make_path("%s/%s", daemon->desc->data.path, name_of(name).text);
+    if (orr_check_world_folder(folder.text, error)) {
+        return true;
+    }
+    orr_log_line("error", "%s", error->message);
+    return ORR_FAIL(error, ORR_IO_FAILED, "the data folder cannot hold a world called \"%.*s\"",
+                    ORR_QUOTED(name));
+}
+
 static bool has_room(const daemon__state *daemon, orr_string name, orr_error *error) {
     const orr_daemon_desc *desc = daemon->desc;
     if (daemon->stopping) {
         return ORR_FAIL(error, ORR_SHUTTING_DOWN, "the server is stopping");
+    }
+    if (desc->data.store && !has_usable_folder(daemon, name, error)) {
+        return false;
     }
     if (daemon->starting) {
         return true; // the limits may have been lowered, but nothing is left behind for that
@@ -97,7 +112,7 @@ static void unlist(daemon__state *daemon, daemon__world *world, const char *reas
 
 static void close_for_good(daemon__state *daemon, daemon__world *world, const char *reason) {
     if (world->listed) {
-        daemon__close_journal(world, ORR_WORLD_CLOSED);
+        daemon__retire_journal(world);
         daemon__remove_name(&daemon->stored, world->name);
         unlist(daemon, world, reason);
     }
@@ -115,7 +130,8 @@ static bool close_unloaded(daemon__state *daemon, const char *name, orr_error *e
     if (!journal) {
         return ORR_FAIL_MEMORY(error);
     }
-    orr_close_journal(journal, ORR_WORLD_CLOSED);
+    orr_retire_journal(journal);
+    orr_close_journal(journal, ORR_WORLD_STOPPED);
     daemon__remove_name(&daemon->stored, name);
     return true;
 }
@@ -136,36 +152,33 @@ static void list(const daemon__state *daemon, orr_buffer *result) {
     }
 }
 
-// Declares the game once, to refuse wrong parameters here. Meanwhile the lock is let go, since
-// every arriving client needs it.
-static bool try_recipe(daemon__state *daemon, orr_sim_desc desc, orr_error *error) {
-    orr_code *code = orr_retain_code(daemon->code);
-    pthread_mutex_unlock(&daemon->lock);
-    desc.game = orr_code_game(code);
-    desc.world.on_error = NULL;
-    orr_sim *sim = orr_create_sim(&desc, error);
-    bool declared = sim != NULL;
-    orr_destroy_sim(sim);
-    orr_release_code(code);
-    pthread_mutex_lock(&daemon->lock);
-    return declared;
-}
-
-static bool create(daemon__state *daemon, orr_string name, const orr_request *request,
-                   orr_error *error) {
+static bool create(daemon__world *asker, orr_string name, const orr_request *request,
+                   uint64_t ticket, orr_error *error) {
+    daemon__state *daemon = asker->daemon;
     orr_sim_desc desc = daemon->desc->new_worlds;
     if (names_a_match(name)) {
         return ORR_FAIL(error, ORR_BAD_ARGS,
                         "names that start with \"" MATCH_PREFIX
                         "\" are for the worlds that hello.match makes");
     }
-    if (!orr_read_recipe(request, &desc, error) || !try_recipe(daemon, desc, error)) {
+    if (!orr_read_recipe(request, &desc, error)) {
         return false;
     }
     if (find(daemon, name) || is_stored(daemon, name)) {
         return ORR_FAIL(error, ORR_BAD_ARGS, "there is a world \"%.*s\" already", ORR_QUOTED(name));
     }
-    return add(daemon, name, &desc, NULL, error) != NULL;
+    daemon__report *report = malloc(sizeof *report);
+    daemon__world *world =
+        report || ORR_FAIL_MEMORY(error) ? add(daemon, name, &desc, NULL, error) : NULL;
+    if (!world) {
+        free(report);
+        return false;
+    }
+    *report = (daemon__report){.letter.kind = CREATED, .world = asker, .ticket = ticket};
+    daemon__retain_world(asker);
+    world->report = report;
+    world->inherited_count = desc.inherited_count;
+    return true;
 }
 
 static bool close_named(daemon__state *daemon, orr_string name, orr_error *error) {
@@ -182,8 +195,9 @@ static bool close_named(daemon__state *daemon, orr_string name, orr_error *error
     return true;
 }
 
-static bool control(daemon__state *daemon, const orr_request *request, orr_buffer *result,
-                    orr_error *error) {
+static bool control(daemon__world *asker, const orr_request *request, uint64_t ticket,
+                    orr_buffer *result, orr_error *error) {
+    daemon__state *daemon = asker->daemon;
     const msgpack_object *action = orr_request_key(request, "do");
     orr_string name = orr_as_string(orr_request_key(request, "world"));
     if (orr_is_text(action, "worlds")) {
@@ -194,7 +208,7 @@ static bool control(daemon__state *daemon, const orr_request *request, orr_buffe
         return ORR_FAIL(error, ORR_FORBIDDEN, "a replay has only one world");
     }
     return orr_check_world_name(name, ORR_BAD_ARGS, error) &&
-           (orr_is_text(action, "create") ? create(daemon, name, request, error)
+           (orr_is_text(action, "create") ? create(asker, name, request, ticket, error)
                                           : close_named(daemon, name, error));
 }
 
@@ -260,11 +274,11 @@ daemon__world *daemon__find_world(daemon__state *daemon, orr_string name, bool m
     return world;
 }
 
-bool daemon__control_worlds(daemon__state *daemon, const orr_request *request, orr_buffer *result,
-                            orr_error *error) {
-    pthread_mutex_lock(&daemon->lock);
-    bool succeeded = control(daemon, request, result, error);
-    pthread_mutex_unlock(&daemon->lock);
+bool daemon__control_worlds(daemon__world *asker, const orr_request *request, uint64_t ticket,
+                            orr_buffer *result, orr_error *error) {
+    pthread_mutex_lock(&asker->daemon->lock);
+    bool succeeded = control(asker, request, ticket, result, error);
+    pthread_mutex_unlock(&asker->daemon->lock);
     return succeeded;
 }
 

@@ -15,6 +15,7 @@ static bool find_sim(daemon__world *world, orr_recovery *recovery, orr_error *er
     orr_code *code = daemon__retain_code(world->daemon);
     orr_sim_desc recipe = orr_sim_recipe(orr_live_sim(world->own_live));
     recipe.game = orr_code_game(code);
+    recipe.inherited_count = world->report ? world->inherited_count : recipe.inherited_count;
     bool found = !world->stored || orr_recover_world(&world->daemon->desc->data, world->name,
                                                      &recipe, recovery, error);
     orr_sim *sim = found ? recovery->sim : NULL;
@@ -47,23 +48,36 @@ bool daemon__start_world(daemon__world *world, orr_error *error) {
     return true;
 }
 
+// Its game refused to be declared, so whoever asked for it gave a wrong value.
+static bool has_wrong_params(const daemon__world *world, const orr_error *error) {
+    return !world->stored && error->code == ORR_BAD_ARGS &&
+           orr_sim_game(orr_live_sim(world->own_live)) == &world->stand_in;
+}
+
 // The files of one that cannot come back stay as they are, for a later try.
-void daemon__start_or_close(daemon__world *world) {
-    orr_error error;
-    if (daemon__start_world(world, &error)) {
-        return;
-    }
-    // A match whose game refused to be declared was asked for with a wrong value.
-    if (world->is_match && !world->stored && error.code == ORR_BAD_ARGS &&
-        orr_sim_game(orr_live_sim(world->own_live)) == &world->stand_in) {
-        world->start_error = error;
+static void give_up(daemon__world *world, const orr_error *error) {
+    if ((world->is_match || world->report) && has_wrong_params(world, error)) {
+        world->start_error = *error;
     } else {
-        orr_log_line("error", "world %s failed to start: %s", world->name, error.message);
+        orr_log_line("error", "world %s failed to start: %s", world->name, error->message);
     }
     if (world->stored) {
         daemon__shelve_world(world->daemon, world,
                              "the world cannot be loaded: the server's log says why");
     } else {
         daemon__close_world(world->daemon, world, "the world's game failed to start");
+    }
+}
+
+void daemon__start_or_close(daemon__world *world) {
+    orr_error error;
+    bool started = daemon__start_world(world, &error);
+    if (!started) {
+        give_up(world, &error);
+        error.code = has_wrong_params(world, &error) ? ORR_BAD_ARGS : ORR_REJECTED;
+    }
+    // Its maker set this under the daemon's lock, which starting has taken since.
+    if (world->report) {
+        daemon__send_report(world->report, started ? NULL : &error);
     }
 }

@@ -42,7 +42,8 @@ typedef struct daemon__letter {
         REQUESTED,
         BACKLOGGED,
         DEPARTED, // it comes back in a parcel, to say that the world is done with the client
-        SAVED,
+        SAVED,    // these two are reports, and have no client
+        CREATED,
     } kind;
     daemon__client *client;
     bool is_founder; // the world was made for this client
@@ -50,9 +51,16 @@ typedef struct daemon__letter {
         orr_arrival *arrival;
         orr_request *request;
         size_t backlog_bytes;
-        orr_error *save_error;
     };
 } daemon__letter;
+
+// To a world, of something that it asked for. It holds a reference to that world until it is sent.
+typedef struct {
+    daemon__letter letter;
+    daemon__world *world;
+    uint64_t ticket;
+    orr_error error; // its code is ORR_OK after a success
+} daemon__report;
 
 typedef STAILQ_HEAD(daemon__letters, daemon__letter) daemon__letters;
 
@@ -123,6 +131,8 @@ struct daemon__world {
     orr_host *host;
     orr_mistakes mistakes;
     orr_mistakes differences; // those that --check-determinism has found
+    daemon__report *report;   // of its start, to the world whose admin made it
+    size_t inherited_count;   // of its parameters, with a report; those after must be the game's
     bool stored;              // it starts from the data folder
     bool started;
     bool stopping; // its host has stopped, and it may still wait for its journal
@@ -170,6 +180,10 @@ struct daemon__state {
     atomic_bool found_difference;
     atomic_bool starting; // no world runs until all have been recovered
     uv_async_t stop_request;
+    uv_timer_t stop_deadline;
+    atomic_bool main_stopped;
+    orr_mistakes refusals;
+    int most_descriptor; // that a client's socket may have; the rest are kept for files
 
     daemon__loop *loops; // the first runs on the main thread, with the listener and the signals
     uint32_t loop_count;
@@ -186,6 +200,12 @@ struct daemon__state {
     bool stopping;
 };
 
+// daemon.c
+bool daemon__finish_files(daemon__state *daemon, bool served, orr_error *error);
+
+// deadline.c
+void daemon__start_stop_deadline(daemon__state *daemon);
+
 // auth.c
 bool daemon__set_up_auth(daemon__auth *auth, const char *token, const char *address,
                          orr_error *error);
@@ -199,8 +219,8 @@ bool daemon__open_stored_worlds(daemon__state *daemon, orr_error *error);
 void daemon__let_worlds_run(daemon__state *daemon, bool journaled);
 daemon__world *daemon__find_world(daemon__state *daemon, orr_string name, bool may_create,
                                   orr_error *error);
-bool daemon__control_worlds(daemon__state *daemon, const orr_request *request, orr_buffer *result,
-                            orr_error *error);
+bool daemon__control_worlds(daemon__world *asker, const orr_request *request, uint64_t ticket,
+                            orr_buffer *result, orr_error *error);
 void daemon__close_world(daemon__state *daemon, daemon__world *world, const char *reason);
 void daemon__close_unheld_world(daemon__state *daemon, daemon__world *world);
 void daemon__stop_worlds(daemon__state *daemon);
@@ -230,6 +250,7 @@ daemon__world *daemon__create_world(daemon__state *daemon, const char *name,
 void daemon__retain_world(daemon__world *world);
 void daemon__release_world(daemon__world *world);
 void daemon__post(daemon__world *world, daemon__letter *letter, bool wake);
+void daemon__send_report(void *report, const orr_error *error); // NULL after a success
 void daemon__stop_world(daemon__world *world, const char *reason);
 orr_live *daemon__live_of(const daemon__world *world);
 
@@ -268,6 +289,7 @@ void daemon__start_or_close(daemon__world *world);
 bool daemon__open_journal(daemon__world *world, orr_error *error);
 bool daemon__start_journal(daemon__world *world, const orr_recovery *recovery, orr_error *error);
 void daemon__close_journal(daemon__world *world, orr_journal_ending ending);
+void daemon__retire_journal(daemon__world *world);
 bool daemon__read_confirmations(daemon__world *world, uint64_t now_ns); // whether it is open
 uint64_t daemon__finish_journal(daemon__world *world, uint64_t now_ns); // 0 once it has
 uint64_t daemon__unload_time(daemon__world *world, uint64_t now_ns);

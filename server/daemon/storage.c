@@ -61,6 +61,14 @@ void daemon__close_journal(daemon__world *world, orr_journal_ending ending) {
     pthread_mutex_unlock(&world->lock);
 }
 
+void daemon__retire_journal(daemon__world *world) {
+    pthread_mutex_lock(&world->lock);
+    if (world->journal) {
+        orr_retire_journal(world->journal);
+    }
+    pthread_mutex_unlock(&world->lock);
+}
+
 bool daemon__start_journal(daemon__world *world, const orr_recovery *recovery, orr_error *error) {
     const orr_data *data = &world->daemon->desc->data;
     if (!data->store) {
@@ -100,13 +108,11 @@ uint64_t daemon__finish_journal(daemon__world *world, uint64_t now_ns) {
     return 0;
 }
 
-// One that an admin has paused stays, since it would come back running.
 uint64_t daemon__unload_time(daemon__world *world, uint64_t now_ns) {
     const orr_daemon_desc *desc = world->daemon->desc;
     orr_host_status status = world->status;
     bool empty = desc->data.store && world->own_live && !world->stopping &&
-                 status.connection_count + status.player_count == 0 &&
-                 (desc->paused || !status.paused);
+                 status.connection_count + status.player_count == 0;
     if (!empty) {
         world->unload_ns = ORR_NEVER;
     } else if (world->unload_ns == ORR_NEVER) {

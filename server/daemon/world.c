@@ -36,39 +36,31 @@ void daemon__stop_world(daemon__world *world, const char *reason) {
     daemon__wake_job(world->daemon->pool, &world->job);
 }
 
-typedef struct {
-    daemon__letter letter;
-    daemon__world *world;
-    orr_error error;
-} save_report;
-
-static void on_saved(void *context, const orr_error *error) {
-    save_report *report = context;
-    daemon__world *world = report->world;
-    if (error) {
-        report->error = *error;
-        report->letter.save_error = &report->error;
-    }
-    daemon__post(world, &report->letter, true);
+void daemon__send_report(void *report, const orr_error *error) {
+    daemon__report *sent = report;
+    daemon__world *world = sent->world;
+    sent->error = error ? *error : (orr_error){0};
+    daemon__post(world, &sent->letter, true);
     daemon__release_world(world);
 }
 
 static bool save(void *context, orr_buffer file) {
     daemon__world *world = context;
-    save_report *report = malloc(sizeof *report);
+    daemon__report *report = malloc(sizeof *report);
     if (!report) {
         return false;
     }
-    *report = (save_report){.letter.kind = SAVED, .world = world};
+    *report = (daemon__report){.letter.kind = SAVED, .world = world};
     daemon__retain_world(world);
-    orr_write_later(world->daemon->writer,
-                    (orr_write_job){file, NULL, world->daemon->desc->save_path, on_saved, report});
+    orr_write_later(
+        world->daemon->writer,
+        (orr_write_job){file, NULL, world->daemon->desc->save_path, daemon__send_report, report});
     return true;
 }
 
-static bool control(void *context, const orr_request *request, orr_buffer *result,
+static bool control(void *context, const orr_request *request, uint64_t ticket, orr_buffer *result,
                     orr_error *error) {
-    return daemon__control_worlds(((daemon__world *)context)->daemon, request, result, error);
+    return daemon__control_worlds(context, request, ticket, result, error);
 }
 
 static bool reload(void *context, bool lossy) {
@@ -104,9 +96,18 @@ static void send_back(daemon__letter *letter) {
     STAILQ_INSERT_TAIL(&daemon__parcel_for(letter->client)->returned, letter, link);
 }
 
+static void read_report(const daemon__world *world, const daemon__report *report) {
+    const orr_error *error = report->error.code == ORR_OK ? NULL : &report->error;
+    if (report->letter.kind == SAVED) {
+        orr_host_saved(world->host, error);
+    } else {
+        orr_host_created(world->host, report->ticket, error);
+    }
+}
+
 static void read_letter(daemon__world *world, daemon__letter *letter, bool stopping,
                         uint64_t now_ns) {
-    orr_peer *peer = letter->kind == SAVED ? NULL : letter->client->peer;
+    orr_peer *peer = letter->kind == SAVED || letter->kind == CREATED ? NULL : letter->client->peer;
     switch (letter->kind) {
     case MATCHED:
         world->arrived_count++;
@@ -138,7 +139,8 @@ static void read_letter(daemon__world *world, daemon__letter *letter, bool stopp
         send_back(letter);
         return; // it is a part of its client
     case SAVED:
-        orr_host_saved(world->host, letter->save_error);
+    case CREATED:
+        read_report(world, (daemon__report *)letter);
         break;
     }
     free(letter);
@@ -233,6 +235,9 @@ static uint64_t stop(daemon__world *world, const char *reason, uint64_t now_ns) 
         return due_ns;
     }
     world->stopped = true;
+    if (!world->own_live) {
+        world->daemon->main_stopped = true;
+    }
     daemon__end_recording(world);
     daemon__world_has_stopped(world->daemon);
     daemon__release_world(world);
@@ -289,7 +294,7 @@ void daemon__let_world_go(daemon__world *world) {
 
 static void destroy(void *context) {
     daemon__world *world = context;
-    read_inbox(world, 0); // only the report of a save can be left
+    read_inbox(world, 0); // only reports can be left
     orr_destroy_host(world->host);
     orr_destroy_live(world->own_live);
     daemon__free_parcels(world);

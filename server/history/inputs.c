@@ -127,7 +127,7 @@ void orr_pack_input(orr_buffer *out, const orr_input *input) {
     } else if (input->number) {
         orr_pack_unsigned(out, input->number);
     } else {
-        orr_pack_object(out, input->name);
+        orr_pack_object(out, orr_is(input->name, MSGPACK_OBJECT_STR) ? input->name : NULL);
     }
     // As bytes, so that a message of the greatest depth does not make its record too deep.
     orr_buffer args = {0};

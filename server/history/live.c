@@ -123,15 +123,21 @@ bool orr_take_difference(orr_live *live, orr_error *difference) {
     return true;
 }
 
-static void record_inputs(orr_live *live, bool ran, bool repeatable) {
-    if (live->recording && repeatable) {
-        history__record_tick(&live->recorder, ran);
-    } else if (live->recording) {
-        history__record_discontinuity(&live->recorder, live->schema, ran);
+static void record_in(history__recorder *recorder, const char *kind, const orr_schema *schema,
+                      bool ran, bool repeatable) {
+    if (repeatable) {
+        history__record_tick(recorder, ran);
+    } else {
+        history__record_discontinuity(recorder, schema, kind, ran);
     }
-    live->journaling &= repeatable;
+}
+
+static void record_inputs(orr_live *live, bool ran, bool repeatable) {
+    if (live->recording) {
+        record_in(&live->recorder, "recording", live->schema, ran, repeatable);
+    }
     if (live->journaling) {
-        history__record_tick(&live->journal, ran);
+        record_in(&live->journal, "journal", live->schema, ran, repeatable);
     }
 }
 

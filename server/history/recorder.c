@@ -223,9 +223,9 @@ void history__record_tick(history__recorder *recorder, bool ran) {
 }
 
 void history__record_discontinuity(history__recorder *recorder, const orr_schema *schema,
-                                   bool ran) {
+                                   const char *kind, bool ran) {
     recorder->ordinal = ran ? 0 : recorder->ordinal + 1;
-    size_t start = begin_header(recorder, schema, "recording", 1);
+    size_t start = begin_header(recorder, schema, kind, 1);
     orr_put_text(&recorder->out, "cause", "discontinuity");
     end_record(recorder, start, ORR_RECORD_HEADER);
     history__record_snapshot(recorder);

@@ -63,7 +63,8 @@ void history__record_commit(history__recorder *recorder, const orr_buffer *notes
 
 // In place of history__record_tick: a snapshot of the outcome, and then the inputs, marked as not
 // to be run. In that order, a file that is cut between the two is still whole.
-void history__record_discontinuity(history__recorder *recorder, const orr_schema *schema, bool ran);
+void history__record_discontinuity(history__recorder *recorder, const orr_schema *schema,
+                                   const char *kind, bool ran);
 
 // Goes on with `next`, in a new segment.
 void history__record_reload(history__recorder *recorder, orr_sim *next, const orr_schema *schema);

@@ -26,7 +26,8 @@ static void set_paused(orr_host *host, bool paused) {
     if (host->paused) {
         host__restart_pacer(&host->pacer, host->now_ns);
     }
-    host->paused = paused;
+    host->paused = host->paused_by_admin = paused;
+    host__note_pause(host);
 }
 
 static bool pause_world(const control *call) {
@@ -50,8 +51,19 @@ static bool step(const control *call) {
                         "\"n\" must be a whole number from 1 to %d, not %s", MAX_STEPS,
                         orr_describe_object(given).text);
     }
-    set_paused(host, true);
+    if (!host->paused) {
+        set_paused(host, true);
+    }
+    host__restart_pacer(&host->pacer, host->now_ns);
+    host__session *session = call->session;
+    uint64_t tick = host__tick(host);
+    if (session->step_seq == call->request->seq) { // sent again, after a recovery
+        count = ORR_MIN(count, session->step_tick - ORR_MIN(session->step_tick, tick));
+    }
     host->step_until = ORR_MAX(host->step_until, host->ticks_run) + count;
+    session->step_seq = call->request->seq;
+    session->step_tick = tick + (host->step_until - host->ticks_run);
+    host__note_step(host, session);
     begin_task(call, (host__task){STEPPING, .until = host->step_until});
     return true;
 }
@@ -166,9 +178,17 @@ static bool stats(const control *call) {
 
 static bool pass_on(const control *call) {
     const orr_host_desc *desc = &call->host->desc;
-    return desc->control
-               ? desc->control(desc->context, call->request, &call->host->result, call->error)
-               : ORR_FAIL(call->error, ORR_FORBIDDEN, "this server has only one world");
+    return desc->control ? desc->control(desc->context, call->request, ++call->host->last_ticket,
+                                         &call->host->result, call->error)
+                         : ORR_FAIL(call->error, ORR_FORBIDDEN, "this server has only one world");
+}
+
+static bool create(const control *call) {
+    if (!pass_on(call)) {
+        return false;
+    }
+    begin_task(call, (host__task){CREATING, .until = call->host->last_ticket});
+    return true;
 }
 
 static const struct {
@@ -179,7 +199,7 @@ static const struct {
     {"pause", pause_world}, {"resume", resume_world}, {"step", step},
     {"seek", seek},         {"speed", set_speed},     {"save", save},
     {"hash", hash, true},   {"status", status, true}, {"worlds", pass_on, true},
-    {"stats", stats, true}, {"create", pass_on},      {"close", pass_on},
+    {"stats", stats, true}, {"create", create},       {"close", pass_on},
     {"reload", reload},     {"reset", reset},
 };
 
@@ -233,24 +253,35 @@ void host__finish_tasks(orr_host *host) {
     }
 }
 
-void orr_host_saved(orr_host *host, const orr_error *error) {
-    host->saves_finished++;
+// NULL if its session has ended meanwhile.
+static host__session *busy_with(const orr_host *host, host__task wanted) {
     host__session *session;
     TAILQ_FOREACH(session, &host->busy, busy_link) {
-        if (session->task.kind == SAVING && session->task.until == host->saves_finished) {
-            finish_task(host, session, session->task.tick, NULL, error);
-            return;
+        if (session->task.kind == wanted.kind && session->task.until == wanted.until) {
+            break;
         }
+    }
+    return session;
+}
+
+void orr_host_saved(orr_host *host, const orr_error *error) {
+    host__session *session = busy_with(host, (host__task){SAVING, .until = ++host->saves_finished});
+    if (session) {
+        finish_task(host, session, session->task.tick, NULL, error);
+    }
+}
+
+void orr_host_created(orr_host *host, uint64_t ticket, const orr_error *error) {
+    host__session *session = busy_with(host, (host__task){CREATING, .until = ticket});
+    if (session) {
+        finish_task(host, session, host__tick(host), NULL, error);
     }
 }
 
 void orr_host_reloaded(orr_host *host, const orr_buffer *result, const orr_error *error) {
-    host->reloads_finished++;
-    host__session *session;
-    TAILQ_FOREACH(session, &host->busy, busy_link) {
-        if (session->task.kind == RELOADING && session->task.until == host->reloads_finished) {
-            finish_task(host, session, host__tick(host), result, error);
-            return;
-        }
+    host__session *session =
+        busy_with(host, (host__task){RELOADING, .until = ++host->reloads_finished});
+    if (session) {
+        finish_task(host, session, host__tick(host), result, error);
     }
 }

@@ -70,6 +70,7 @@ void orr_destroy_host(orr_host *host) {
     host__clear_cache(host->snapshots);
     orr_map_free(NULL, &host->sessions_by_secret);
     orr_map_free(NULL, &host->sessions_by_client);
+    orr_map_free(NULL, &host->sessions_by_identity);
     orr_destroy_sim(host->next_sim);
     host__free_journal(&host->journal);
     host__free_interest(&host->interest);

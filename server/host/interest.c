@@ -188,13 +188,10 @@ static bool choose_by_rules(const viewing *turn) {
     ORR_EACH_LINK(link, &interest->possessions, turn->client) {
         orr_choose(selection, link->value);
     }
-    bool chosen = true;
-    if (turn->player) {
-        chosen = choose_for_viewer(turn, turn->player);
-        orr_entities groups = orr_targets(turn->world, turn->player, turn->rules->in_group);
-        for (uint32_t i = 0; chosen && i < groups.count; i++) {
-            chosen = choose_for_viewer(turn, groups.ids[i]);
-        }
+    bool chosen = choose_for_viewer(turn, turn->player);
+    orr_entities groups = orr_targets(turn->world, turn->player, turn->rules->in_group);
+    for (uint32_t i = 0; chosen && i < groups.count; i++) {
+        chosen = choose_for_viewer(turn, groups.ids[i]);
     }
     // The list grows as it is read, so grandchildren follow too.
     for (size_t i = 0; interest->followers.links.count > 0 && i < selection->chosen.count; i++) {
@@ -210,13 +207,27 @@ static bool begin(const viewing *turn, orr_selection *selection, orr_window **wi
     return *window && prepare_owners(turn) && orr_begin_selection(selection, turn->mirror, *window);
 }
 
-static bool update_view(const viewing *turn, orr_window **view) {
+static bool empty_view(const viewing *turn, orr_window **view) {
+    if (!begin(turn, turn->selection, view)) {
+        return false;
+    }
+    uint32_t world_seat = orr_seat_of(turn->mirror, ORR_WORLD_ENTITY);
+    if (world_seat != ORR_NO_SEAT && orr_seat_flags(turn->selection, world_seat)) {
+        orr_choose(turn->selection, world_seat);
+    }
+    return orr_follow(turn->selection, NULL);
+}
+
+static bool update_view(const viewing *turn, host__outlook *outlook) {
+    orr_window **view = &outlook->view;
+    if (!turn->player) {
+        return (outlook->unnarrowed && !*view) || empty_view(turn, view);
+    }
     bool hiding = orr_has(turn->world, turn->player, turn->rules->hides);
-    bool narrowed = turn->player
-                        ? orr_has(turn->world, turn->player, turn->rules->in_group) ||
-                              orr_holders(turn->world, turn->rules->view_of, turn->player).count > 0
-                        : *view != NULL;
+    bool narrowed = orr_has(turn->world, turn->player, turn->rules->in_group) ||
+                    orr_holders(turn->world, turn->rules->view_of, turn->player).count > 0;
     if (!hiding && !narrowed && !*view) {
+        outlook->unnarrowed = true;
         return true;
     }
     if (!begin(turn, turn->selection, view) || !prepare_placeless(turn) ||
@@ -254,10 +265,10 @@ bool host__update_outlook(host__interest *interest, uint32_t client, host__outlo
         .seats = orr_seats_by_index(orr_live_mirror(interest->live)),
         .selection = &interest->selection,
         .client = client,
-        .player = orr_player_of(sim, client),
+        .player = orr_is_present(sim, client) ? orr_player_of(sim, client) : 0,
     };
     size_t scratch = orr_scratch_position(turn.world);
-    bool updated = update_view(&turn, &outlook->view) &&
+    bool updated = update_view(&turn, outlook) &&
                    (!scene->schema->has_private || update_owned(&turn, outlook));
     orr_rewind_scratch(turn.world, scratch);
     return updated;

@@ -9,6 +9,7 @@
 typedef struct {
     orr_window *view;  // once a rule has narrowed it
     orr_window *owned; // once the schema has private components
+    bool unnarrowed;   // it has been seen to have no rule
 } host__outlook;
 
 // Indexes of the mirror's last frame, each built when a player first needs it.
@@ -28,7 +29,7 @@ typedef struct {
 
 void host__free_interest(host__interest *interest);
 
-// Once for each frame of the mirror. `client` is 0 for a player who has just left, whose view then
-// only shrinks. False when out of memory.
+// Once for each frame of the mirror. `client` is 0 for a player who has just left. Its rules have
+// gone with it, so its view is emptied. False when out of memory.
 bool host__update_outlook(host__interest *interest, uint32_t client, host__outlook *outlook);
 void host__clear_outlook(host__outlook *outlook);

@@ -2,9 +2,11 @@
 // first has enough to rebuild them all:
 //
 //     ["clients", highest id given out]
+//     ["paused", 1 or 0]
 //     ["begin", number, hash of its secret, client or 0, identity or nil, args or nil]
 //     ["joined", number]
 //     ["ack", number, seq, frame or nil]
+//     ["step", number, seq, the tick at which it ends]
 //     ["end", number]
 #include "state.h"
 
@@ -44,6 +46,12 @@ static void note_ack(orr_notes *notes, const host__session *session, host__kept_
     pack_shared(out, ack.frame);
 }
 
+static void note_step(orr_notes *notes, const host__session *session) {
+    orr_buffer *out = begin_note(notes, "step", session->number, 2);
+    orr_pack_unsigned(out, session->step_seq);
+    orr_pack_unsigned(out, session->step_tick);
+}
+
 static bool is_noted(const orr_host *host, const host__session *session) {
     return host->journal.desc.append && !session->leaving;
 }
@@ -66,6 +74,18 @@ void host__note_ack(orr_host *host, const host__session *session, host__kept_ack
     }
 }
 
+void host__note_step(orr_host *host, const host__session *session) {
+    if (is_noted(host, session)) {
+        note_step(&host->journal.notes, session);
+    }
+}
+
+void host__note_pause(orr_host *host) {
+    if (host->journal.desc.append) {
+        begin_note(&host->journal.notes, "paused", host->paused_by_admin, 0);
+    }
+}
+
 void host__note_end(orr_host *host, const host__session *session) {
     if (is_noted(host, session)) {
         begin_note(&host->journal.notes, "end", session->number, 0);
@@ -82,6 +102,7 @@ static void note_acks(orr_notes *notes, const host__session *session) {
 
 void host__note_all_sessions(const orr_host *host, orr_notes *notes) {
     begin_note(notes, "clients", host->last_client, 0);
+    begin_note(notes, "paused", host->paused_by_admin, 0);
     const host__session *session;
     TAILQ_FOREACH(session, &host->sessions, link) {
         if (session->leaving) {
@@ -90,6 +111,9 @@ void host__note_all_sessions(const orr_host *host, orr_notes *notes) {
         note_begin(notes, session);
         if (session->joined) {
             begin_note(notes, "joined", session->number, 0);
+        }
+        if (session->step_seq > session->last_seq) {
+            note_step(notes, session);
         }
         note_acks(notes, session);
     }

@@ -75,6 +75,11 @@ static bool read_note(void *context, const msgpack_object *note, orr_error *erro
         job->host->last_client = ORR_MAX(job->host->last_client, (uint32_t)number);
         return true;
     }
+    if (orr_is_text(kind, "paused")) {
+        job->host->paused_by_admin = number != 0;
+        job->host->paused = number != 0 || job->host->desc.paused;
+        return true;
+    }
     if (orr_is_text(kind, "begin")) {
         return read_begin(job, number, note, error);
     }
@@ -87,6 +92,11 @@ static bool read_note(void *context, const msgpack_object *note, orr_error *erro
         host__destroy_session(session);
         job->sessions.items[place - 1] = NULL;
         return true;
+    }
+    if (orr_is_text(kind, "step")) {
+        return (orr_as_unsigned(orr_get_item(note, 2), &session->step_seq) &&
+                orr_as_unsigned(orr_get_item(note, 3), &session->step_tick)) ||
+               fail_note(error);
     }
     session->joined |= orr_is_text(kind, "joined");
     return !orr_is_text(kind, "ack") || read_ack(session, note, error);

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-static uint64_t secret_key(const uint8_t *hash) {
+static uint64_t key_of(const uint8_t *hash) {
     uint64_t key;
     memcpy(&key, hash, sizeof key);
     return key | 1;
@@ -20,7 +20,7 @@ host__session *host__session_of(const orr_host *host, uint32_t client) {
 }
 
 host__session *host__session_with(const orr_host *host, const uint8_t *secret_hash) {
-    host__session *session = session_at(&host->sessions_by_secret, secret_key(secret_hash));
+    host__session *session = session_at(&host->sessions_by_secret, key_of(secret_hash));
     return session && memcmp(session->secret_hash, secret_hash, ORR_IDENTITY_BYTES) == 0 ? session
                                                                                          : NULL;
 }
@@ -62,7 +62,7 @@ void host__begin_leaving(orr_host *host, host__session *session) {
         session->leaving = true;
         host__settle(host, session);
         stop_expiry(host, session);
-        orr_map_remove(&host->sessions_by_secret, secret_key(session->secret_hash));
+        orr_map_remove(&host->sessions_by_secret, key_of(session->secret_hash));
     }
 }
 
@@ -73,6 +73,9 @@ void host__end_session(orr_host *host, host__session *session) {
     host__begin_leaving(host, session);
     if (host__session_of(host, session->client) == session) {
         orr_map_remove(&host->sessions_by_client, session->client);
+    }
+    if (session_at(&host->sessions_by_identity, key_of(session->identity)) == session) {
+        orr_map_remove(&host->sessions_by_identity, key_of(session->identity));
     }
     if (session->peer) {
         host__drop_peer_from_session(host, session->peer);
@@ -163,14 +166,30 @@ uint32_t host__max_players(const orr_host *host) {
     return listed && listing.max_players ? ORR_MIN(listing.max_players, most) : most;
 }
 
+// Until its join has run, no one knows whether the game will remember it.
+static host__session *waiting_twin(const orr_host *host, const orr_arrival *arrival) {
+    host__session *twin = session_at(&host->sessions_by_identity, key_of(arrival->identity));
+    return arrival->identified && twin && !twin->joined && !twin->leaving &&
+                   memcmp(twin->identity, arrival->identity, ORR_IDENTITY_BYTES) == 0
+               ? twin
+               : NULL;
+}
+
 // A remembered player has one seat, which its newest connection takes. Returns 0 on failure.
 static uint32_t choose_client(orr_host *host, const orr_arrival *arrival, orr_error *error) {
     const orr_sim *sim = host->desc.live ? orr_live_sim(host->desc.live) : NULL;
     uint32_t client =
         sim && arrival->identified ? orr_remembered_client(sim, arrival->identity) : 0;
-    host__session *older = host__session_of(host, client);
+    host__session *older = client ? host__session_of(host, client) : waiting_twin(host, arrival);
     if (older) {
+        client = older->client;
         replace_peer(host, older, "this player has joined on another connection");
+    }
+    if (older && !older->joined) {
+        host__end_session(host, older); // freed with its join, which is in the queue
+        return client;
+    }
+    if (older) {
         return leave_later(host, older) || ORR_FAIL_MEMORY(error) ? client : 0;
     }
     if (host->player_count >= host__max_players(host) || host->last_client == UINT32_MAX) {
@@ -183,15 +202,20 @@ static uint32_t choose_client(orr_host *host, const orr_arrival *arrival, orr_er
 bool host__add_session(orr_host *host, host__session *session) {
     orr_map *by_secret = &host->sessions_by_secret;
     orr_map *by_client = &host->sessions_by_client;
+    orr_map *by_identity = &host->sessions_by_identity;
     if (!orr_map_reserve(NULL, by_secret, by_secret->count + 1) ||
         !orr_map_reserve(NULL, by_client, by_client->count + 1) ||
+        !orr_map_reserve(NULL, by_identity, by_identity->count + 1) ||
         (!session->joined && !host__enqueue(host, (host__entry){JOIN, session}))) {
         return false;
     }
     session->number = ++host->last_session;
-    orr_map_put(NULL, by_secret, secret_key(session->secret_hash), (uintptr_t)session);
+    orr_map_put(NULL, by_secret, key_of(session->secret_hash), (uintptr_t)session);
     if (session->role == PLAYER) {
         orr_map_put(NULL, by_client, session->client, (uintptr_t)session);
+    }
+    if (session->role == PLAYER && session->identified) {
+        orr_map_put(NULL, by_identity, key_of(session->identity), (uintptr_t)session);
     }
     host->player_count += session->role != ADMIN;
     TAILQ_INSERT_TAIL(&host->sessions, session, link);

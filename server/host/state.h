@@ -46,9 +46,10 @@ typedef struct {
         SAVING,
         RELOADING,
         RESETTING,
+        CREATING,
     } kind;
     uint64_t seq;
-    uint64_t until; // a count of the ticks run, or of the saves or reloads finished
+    uint64_t until; // a count of the ticks run, or of the saves or reloads finished; or a ticket
     uint64_t tick;  // at which the save was taken
     bool wanted;    // the connection that asked is still the session's
 } host__task;
@@ -84,6 +85,8 @@ typedef struct host__session {
     uint64_t blocked_pass; // in this pass over the queue, one of its entries had to wait
     host__task task;
     uint64_t last_seq;
+    uint64_t step_seq;                 // of its last `step`, which a crash may have cut short
+    uint64_t step_tick;                // at which that ends
     ORR_ARRAY_OF(host__kept_ack) acks; // a ring
     size_t next_ack;
 
@@ -186,11 +189,13 @@ struct orr_host {
     uint64_t now_ns;
     bool started;
     bool paused;
+    bool paused_by_admin; // and not only from the start, so it outlasts a restart
     const char *stop_reason;
     uint64_t ticks_run;
     uint64_t step_until; // of `ticks_run`
     uint64_t saves_begun;
     uint64_t saves_finished;
+    uint64_t last_ticket;
     uint64_t reloads_begun;
     uint64_t reloads_finished;
     orr_sim *next_sim;         // of a reset, until the pass over the queue has ended
@@ -203,7 +208,8 @@ struct orr_host {
     TAILQ_HEAD(, host__session) unsettled;
     orr_map sessions_by_secret;
     orr_map sessions_by_client;
-    uint32_t player_count; // spectators too
+    orr_map sessions_by_identity; // the newest player of each
+    uint32_t player_count;        // spectators too
     uint32_t last_client;
     uint64_t last_session;
     host__journal journal;
@@ -341,6 +347,8 @@ void host__free_journal(host__journal *journal);
 void host__note_begin(orr_host *host, const host__session *session);
 void host__note_joined(orr_host *host, const host__session *session);
 void host__note_ack(orr_host *host, const host__session *session, host__kept_ack ack);
+void host__note_step(orr_host *host, const host__session *session);
+void host__note_pause(orr_host *host);
 void host__note_end(orr_host *host, const host__session *session);
 void host__note_all_sessions(const orr_host *host, orr_notes *notes);
 

@@ -17,7 +17,7 @@ static orr_path unloaded_mark(const orr_journal *journal) {
 }
 
 bool store__is_barrier(const store__entry *entry) {
-    return !entry->segment && entry->journal->ending == ORR_WORLD_CLOSED;
+    return entry == &entry->journal->retirement;
 }
 
 static bool create_segment(store__entry *entry, orr_error *error) {
@@ -39,8 +39,9 @@ static bool create_segment(store__entry *entry, orr_error *error) {
 }
 
 // The mark is made here, in the queue's order, so that it cannot outlast the world's next load.
-static void mark_if_unloaded(const orr_journal *journal) {
-    if (journal->ending == ORR_WORLD_UNLOADED) {
+static void mark_if_unloaded(const store__entry *entry) {
+    const orr_journal *journal = entry->journal;
+    if (entry == &journal->last_entry && journal->ending == ORR_WORLD_UNLOADED && !journal->retired) {
         int mark = open(unloaded_mark(journal).text, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
         if (mark >= 0) {
             close(mark);
@@ -50,7 +51,7 @@ static void mark_if_unloaded(const orr_journal *journal) {
 
 bool store__write_entry(store__entry *entry, orr_error *error) {
     if (!entry->segment) {
-        mark_if_unloaded(entry->journal);
+        mark_if_unloaded(entry);
         return true;
     }
     if (entry->segment->descriptor < 0 && !create_segment(entry, error)) {
@@ -74,7 +75,16 @@ static bool sync_data_folder(const orr_journal *journal, orr_error *error) {
     return store__sync_folder(data.text, error);
 }
 
+// A world that failed to start has left only its recipe.
+static void remove_if_stillborn(const orr_journal *journal) {
+    if (!journal->has_snapshot && journal->segment && journal->segment->number == 1) {
+        unlink(orr_segment_path(journal->folder, 1).text);
+        rmdir(journal->folder);
+    }
+}
+
 static bool rename_as_closed(const orr_journal *journal, orr_error *error) {
+    remove_if_stillborn(journal);
     orr_path closed;
     unsigned number = 1;
     do {
@@ -123,7 +133,7 @@ void store__free_entry(store__entry *entry) {
         orr_buffer_free(&journal->spare);
         free(journal->folder);
         free(journal);
-    } else {
+    } else if (entry != &journal->retirement) {
         free(entry);
     }
 }

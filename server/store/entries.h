@@ -20,7 +20,7 @@ typedef struct store__entry {
     bool written;
 
     orr_journal_chunk chunk;
-    store__segment *segment; // NULL in the entry that ends a journal
+    store__segment *segment; // NULL in the entries that retire and close a journal
     uint64_t offset;
     store__segment *superseded; // the segment that ends here
 } store__entry;
@@ -30,13 +30,17 @@ struct orr_journal {
     char *folder;
     atomic_uint_fast64_t confirmed_position;
     store__segment *segment; // the one being appended to
+    bool has_snapshot;
+    bool retired;
 
     // Under the store's lock.
     orr_buffer spare;
     void (*on_confirmed)(void *context);
     void *context;
 
-    store__entry last_entry; // here, so that closing cannot run out of memory
+    // These two are here, so that ending cannot run out of memory.
+    store__entry retirement;
+    store__entry last_entry;
     orr_journal_ending ending;
 };
 

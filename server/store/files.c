@@ -113,6 +113,28 @@ bool orr_check_writable(const char *path, orr_error *error) {
     return writable;
 }
 
+bool orr_check_replaceable(const char *path, orr_error *error) {
+    orr_file_bytes old = {0};
+    bool foreign = path && orr_map_file(path, &old, error) && old.size > 0 && !orr_has_magic(old);
+    orr_unmap_file(old);
+    return !foreign ||
+           ORR_FAIL(error, ORR_IO_FAILED,
+                    "%.200s is not a snapshot or a recording, so it is not written over", path);
+}
+
+bool orr_move_aside(const char *path, orr_path *aside, orr_error *error) {
+    struct stat status;
+    aside->text[0] = '\0';
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) {
+        return true;
+    }
+    unsigned number = 1;
+    do {
+        *aside = orr_make_path("%s.%u", path, number++);
+    } while (lstat(aside->text, &status) == 0);
+    return rename(path, aside->text) == 0 || store__fail(path, "rename", error);
+}
+
 // Absolute, and through no link. As it was given, if its folder is not there.
 static void resolve(const char *path, char resolved[PATH_MAX]) {
     if (realpath(path, resolved)) {

@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define SEGMENT_SUFFIX ".journal"
@@ -21,6 +22,13 @@ orr_path orr_segment_path(const char *world_folder, uint64_t number) {
 
 orr_path orr_crashes_path(const char *world_folder) {
     return orr_make_path("%s/crashes", world_folder);
+}
+
+bool orr_check_world_folder(const char *world_folder, orr_error *error) {
+    struct stat status;
+    return (lstat(world_folder, &status) != 0 && errno == ENOENT) ||
+           access(orr_make_path("%s/.", world_folder).text, R_OK | W_OK | X_OK) == 0 ||
+           store__fail(world_folder, "hold a world", error);
 }
 
 static int is_segment(const struct dirent *entry) {

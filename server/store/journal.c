@@ -312,6 +312,10 @@ orr_journal *orr_open_journal(orr_store *store, const char *world,
 }
 
 bool orr_append(orr_journal *journal, orr_journal_chunk chunk) {
+    if (journal->retired) {
+        orr_buffer_free(&chunk.bytes);
+        return true;
+    }
     store__entry *entry = malloc(sizeof *entry);
     store__segment *segment = chunk.begins_segment ? malloc(sizeof *segment) : journal->segment;
     if (!entry || !segment) {
@@ -325,6 +329,7 @@ bool orr_append(orr_journal *journal, orr_journal_chunk chunk) {
         entry->superseded = journal->segment;
         journal->segment = segment;
     }
+    journal->has_snapshot |= chunk.has_snapshot;
     entry->offset = segment->size;
     segment->size += chunk.bytes.size;
     pthread_mutex_lock(&journal->store->lock);
@@ -346,16 +351,21 @@ orr_buffer orr_take_spare_buffer(orr_journal *journal) {
     return spare;
 }
 
+void orr_retire_journal(orr_journal *journal) {
+    pthread_mutex_lock(&journal->store->lock);
+    journal->retired = true;
+    journal->retirement =
+        (store__entry){.journal = journal, .chunk = {.position = UINT64_MAX, .must_sync = true}};
+    enqueue(journal->store, &journal->retirement);
+    pthread_mutex_unlock(&journal->store->lock);
+}
+
 void orr_close_journal(orr_journal *journal, orr_journal_ending ending) {
     orr_store *store = journal->store;
     pthread_mutex_lock(&store->lock);
     journal->on_confirmed = NULL;
     journal->ending = ending;
-    journal->last_entry = (store__entry){
-        .journal = journal,
-        .chunk.must_sync = ending == ORR_WORLD_CLOSED,
-        .superseded = journal->segment,
-    };
+    journal->last_entry = (store__entry){.journal = journal, .superseded = journal->segment};
     enqueue(store, &journal->last_entry);
     pthread_mutex_unlock(&store->lock);
 }

@@ -2,7 +2,9 @@
 // crashes the process.
 #include <orrery/module.h>
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 typedef struct {
     uint64_t count;
@@ -14,6 +16,8 @@ typedef enum {
     ABORT,
     ENDLESS_RECURSION,
     IN_A_SYSTEM,
+    EXIT,
+    HANG,
 } crash_kind;
 
 typedef struct {
@@ -62,6 +66,11 @@ static void crash(orr_call *call) {
         abort();
     } else if (kind == ENDLESS_RECURSION) {
         recurse(&(uint32_t){0});
+    } else if (kind == EXIT) {
+        exit(3);
+    } else if (kind == HANG) {
+        fputs("stuck for good\n", stderr);
+        sleep(1000);
     }
     orr_set(call->world, avatar_of(call), game->fuse, NULL);
 }

@@ -95,13 +95,15 @@ Test(gate, a_chunk_that_memory_lost_is_made_up_for_by_a_new_segment) {
     cr_assert(user->acked_seq == 1 && segment_count == 2);
 }
 
-Test(gate, a_tick_that_cannot_be_repeated_waits_for_a_snapshot) {
-    client *user = join_confirmed((client){0});
-    uint64_t before = last.position;
+Test(gate, a_tick_that_cannot_be_repeated_is_kept_as_a_snapshot_in_its_segment) {
     orr_note_discontinuity(test->sim);
     tick(test);
-    cr_assert(last.position == before + 1 && last.has_snapshot);
-    cr_assert_lt(orr_replica_tick(user->replica), orr_current_tick(test->world));
+    orr_archive archive;
+    cr_assert(
+        orr_open_archive(&archive, (orr_file_bytes){segment.data, segment.size}, &(orr_error){0}));
+    cr_assert(segment_count == 1 && archive.snapshots.count == 2);
+    cr_assert_eq(archive.snapshots.items[1].tick, orr_current_tick(test->world));
+    orr_close_archive(&archive);
 }
 
 Test(gate, a_save_is_acked_only_once_its_snapshot_is_synced) {

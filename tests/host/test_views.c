@@ -167,3 +167,45 @@ Test(views, a_query_finds_only_what_its_client_may_see) {
         cr_assert_eq(users[0]->ack_total, queries[i].count, "%s", queries[i].text);
     }
 }
+
+static void assert_leaves_blind(bool kicked) {
+    field_parts field;
+    rig *game = create_field((orr_host_limits){0}, &field);
+    client *user = join_field(game, (client){.guest = 1});
+    orr_entity player = orr_player_of(game->sim, user->id);
+    orr_entity card = orr_spawn_with(game->world, ORR_VALUES({field.health}));
+    orr_entity far = spawn_at(game, &field, 500, 500);
+    orr_add_view(game->sim, &(orr_view_desc){player, .max = {10, 10}});
+    orr_set_hidden(game->sim, player, card, true);
+    tick(game);
+    send_add(user, 1);
+    if (kicked) {
+        tick(game);
+        orr_kick(game->sim, player, "out");
+    } else {
+        say(user, packed_json("{'t': 'bye'}"));
+    }
+    tick(game);
+    cr_assert(user->closed && user->acked_seq == 1);
+    cr_assert_not(orr_replica_contains(user->replica, card));
+    cr_assert_not(orr_replica_contains(user->replica, far));
+    destroy_rig(game);
+}
+
+Test(leaving, a_last_delta_shows_nothing_that_the_rules_kept_back) {
+    assert_leaves_blind(false);
+    assert_leaves_blind(true);
+}
+
+Test(leaving, a_guest_whose_join_still_waits_has_one_seat) {
+    rig *game = create_field((orr_host_limits){0}, &(field_parts){0});
+    client *first = add_client(game, (client){.guest = 1});
+    client *last = first;
+    for (int i = 0; i < 5; i++) {
+        last = add_client(game, (client){.guest = 1});
+    }
+    cr_assert_eq(orr_status_of(game->host).player_count, 1);
+    tick(game);
+    cr_assert(first->error == ORR_REPLACED && last->id == first->id && last->snapshot_count == 1);
+    destroy_rig(game);
+}

@@ -80,7 +80,9 @@ static void live_and_close_a_world(bool sync_always) {
         assert_durable(segment("main", 1), "first second");
     }
     append(&test, "third", true);
-    orr_close_journal(test.journal, ORR_WORLD_CLOSED);
+    orr_retire_journal(test.journal);
+    append(&test, "too late", false);
+    orr_close_journal(test.journal, ORR_WORLD_STOPPED);
     test.journal = orr_open_journal(test.store, "main", on_confirmed, &test);
     orr_journal_chunk last = {{0}, ++test.position, true, true, .must_sync = true};
     orr_buffer_append(&last.bytes, "anew", 4);

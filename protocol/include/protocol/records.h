@@ -60,6 +60,7 @@ typedef enum {
     ORR_RECORD_DAMAGED,
 } orr_record_state;
 
+bool orr_has_magic(orr_file_bytes file); // as much of it as the file is long
 bool orr_check_preamble(orr_file_bytes file, orr_error *error);
 
 // Checks the record's header, but not yet its payload.

@@ -12,8 +12,7 @@ typedef struct {
     size_t count;
 } orr_notes;
 
-// False before the first segment, and after what inputs cannot repeat: a reload, or a budget that
-// ran out. Then only a new segment can go on.
+// False before the first segment, and after a reload or a reset. Then only a new segment can go on.
 bool orr_has_open_segment(const orr_live *live);
 
 // Whether any tick or edit waits for a commit, and how large the open segment is.

@@ -48,8 +48,9 @@ typedef struct {
     // Called during orr_run_host, and only then.
     void (*deliver)(void *context, const orr_delivery *delivery);
 
-    // The controls that reach past this world: `worlds`, `create` and `close`. May be NULL.
-    bool (*control)(void *context, const orr_request *request, orr_buffer *result,
+    // The controls that reach past this world: `worlds`, `create` and `close`. A `create` that
+    // succeeds is answered later, through orr_host_created with its ticket. May be NULL.
+    bool (*control)(void *context, const orr_request *request, uint64_t ticket, orr_buffer *result,
                     orr_error *error);
 
     // Takes over the bytes, and answers later through orr_host_saved; or, out of memory, returns
@@ -92,6 +93,7 @@ void orr_host_backlog(orr_peer *peer, size_t backlog_bytes);
 
 // `error` is NULL after a success.
 void orr_host_saved(orr_host *host, const orr_error *error);
+void orr_host_created(orr_host *host, uint64_t ticket, const orr_error *error);
 
 // `result` is for the ack, unless there is an `error`.
 void orr_host_reloaded(orr_host *host, const orr_buffer *result, const orr_error *error);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <protocol/records.h>
+#include <store/folder.h>
 
 typedef struct orr_file orr_file;
 
@@ -23,6 +24,13 @@ bool orr_replace_file(const char *path, const void *bytes, size_t size, bool sec
 
 // Whether a file could be made there, so that a run does not find out at its end.
 bool orr_check_writable(const char *path, orr_error *error);
+
+// Refuses a file that is there, and is neither empty nor one of Orrery's. NULL is fine.
+bool orr_check_replaceable(const char *path, orr_error *error);
+
+// Renames the file to the first free one of PATH.1, PATH.2 and so on. `aside` is left empty if
+// there is no such file.
+bool orr_move_aside(const char *path, orr_path *aside, orr_error *error);
 
 // Whether two paths lead to one file, which need not exist yet. Either may be NULL.
 bool orr_same_file(const char *a, const char *b);

@@ -22,6 +22,9 @@ typedef struct {
 ORR_PRINTF(1, 2) orr_path orr_make_path(const char *format, ...);
 bool orr_is_folder(const char *path);
 
+// Whether segments could be made there. One that cannot would hold up every world's journal.
+bool orr_check_world_folder(const char *world_folder, orr_error *error);
+
 typedef ORR_ARRAY_OF(uint64_t) orr_segment_numbers;
 
 // In rising order. A folder that is not there has none.

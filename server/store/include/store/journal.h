@@ -44,10 +44,13 @@ uint64_t orr_confirmed_position(const orr_journal *journal);
 // The emptied buffer of an earlier snapshot, whose memory has been touched; or a new one.
 orr_buffer orr_take_spare_buffer(orr_journal *journal);
 
+// Closes the world for good: its folder is renamed, or removed if it never had a snapshot, and its
+// name is free. Later chunks are dropped. Once that is synced, every position is confirmed.
+void orr_retire_journal(orr_journal *journal);
+
 typedef enum {
     ORR_WORLD_STOPPED,  // it is loaded again at the next start
     ORR_WORLD_UNLOADED, // it is loaded again when someone joins
-    ORR_WORLD_CLOSED,   // its folder is renamed, and its name is free
 } orr_journal_ending;
 
 // What was appended is still stored, but `on_confirmed` is not called again.

@@ -1,0 +1,35 @@
+// A world that is stuck in a tick can never stop. It must not keep the others' files from being
+// written, or the process from ending.
+#include "state.h"
+
+#include <stdlib.h>
+
+enum {
+    STOP_DEADLINE_MS = 4000,
+    RECHECK_MS = 500,
+};
+
+// A slow "main" is waited for if it has a file to write, since that would be lost.
+static void on_deadline(uv_timer_t *timer) {
+    daemon__state *daemon = timer->data;
+    const orr_daemon_desc *desc = daemon->desc;
+    pthread_mutex_lock(&daemon->lock);
+    uint32_t stuck_count = daemon->running_count;
+    pthread_mutex_unlock(&daemon->lock);
+    bool has_files = desc->save_path || desc->record_path;
+    if (stuck_count == 0 || (has_files && !daemon->main_stopped)) {
+        return;
+    }
+    orr_log_line("error", "giving up on %u %s stuck in a tick", stuck_count,
+                 stuck_count == 1 ? "world that is" : "worlds that are");
+    orr_error error;
+    if (has_files && !daemon__finish_files(daemon, true, &error)) {
+        orr_log_line("error", "%s", error.message);
+    }
+    daemon__tear_down_auth(&daemon->auth);
+    _Exit(1);
+}
+
+void daemon__start_stop_deadline(daemon__state *daemon) {
+    uv_timer_start(&daemon->stop_deadline, on_deadline, STOP_DEADLINE_MS, RECHECK_MS);
+}
