@@ -54,7 +54,6 @@ static exit_code start(const settings *values, live_world *world, orr_sim **sim,
     }
     if (!orr_start_sim(*sim, error)) {
         orr_prefix_error(error, "%s failed to start", world->desc.game->name);
-        orr_destroy_sim(*sim);
         return FAILED;
     }
     return FINE;
@@ -95,8 +94,8 @@ static exit_code check_usage(const settings *values, orr_error *error) {
         return WRONG_USAGE;
     }
     bool writable = orr_check_replaceable(values->save, error) &&
- orr_check_replaceable(values->record, error) &&
- (!values->save || orr_check_writable(values->save, error));
+                    orr_check_replaceable(values->record, error) &&
+                    (!values->save || orr_check_writable(values->save, error));
     return writable ? FINE : FAILED;
 }
 

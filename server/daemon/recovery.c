@@ -122,19 +122,29 @@ static bool start_again(const search *job, orr_error *error) {
     return job->found->sim && orr_start_sim(job->found->sim, error);
 }
 
+static bool is_recipe(orr_file_bytes file) {
+    orr_record header;
+    return file.size > ORR_PREAMBLE_BYTES &&
+           orr_record_at(file, ORR_PREAMBLE_BYTES, &header) == ORR_RECORD_WHOLE &&
+           header.end == file.size;
+}
+
 static bool try_segment(search *job, bool oldest, orr_error *error) {
     orr_recovery *found = job->found;
     size_t end;
     if (!orr_find_last_commit(found->file, &end, error)) {
         return false;
     }
-    if (end < found->file.size && (end > 0 || !oldest)) {
+    if (end < found->file.size && !(oldest && is_recipe(found->file))) {
         orr_log_line("warning",
                      "%s has a torn tail: its last %zu bytes were never confirmed, and are dropped",
                      job->path.text, found->file.size - end);
     }
     if (end > 0) {
         return run_segment(job, error);
+    }
+    if (oldest) {
+        orr_log_line("warning", "world %s has no whole snapshot, and starts anew", job->name);
     }
     return !oldest || start_again(job, error);
 }

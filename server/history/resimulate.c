@@ -54,12 +54,39 @@ bool orr_made_era(const orr_game *game, const orr_era *era) {
     return strcmp(game->version ? game->version : "", era->fingerprint) == 0;
 }
 
-orr_sim *history__restore(const orr_resimulation *job, const orr_era *era, size_t *offset,
+// Those that the game no longer takes get its fallbacks.
+static orr_sim *create_with_fitting_params(orr_sim_desc desc, const orr_load_desc *how,
+                                           orr_error *error) {
+    orr_param fitting[ORR_MAX_PARAMS];
+    const orr_param *saved = desc.params;
+    size_t saved_count = desc.param_count;
+    size_t count = 0;
+    desc.params = fitting;
+    for (size_t i = 0; i < saved_count; i++) {
+        fitting[count] = saved[i];
+        desc.inherited_count = desc.param_count = count + 1;
+        orr_sim *trial = orr_create_sim(&desc, error);
+        if (!trial && how->on_difference) {
+            how->on_difference(&(orr_difference){saved[i].name, NULL, 1, error->message},
+                               how->context);
+        }
+        count += trial != NULL;
+        orr_destroy_sim(trial);
+    }
+    desc.inherited_count = desc.param_count = count;
+    return orr_create_sim(&desc, error);
+}
+
+static orr_sim *restore(const orr_resimulation *job, const orr_era *era, size_t *offset,
+>>>>>>> bb0ed89 (Add the epidemic example, and close a player whose entity is destroyed)
                         orr_error *error) {
     orr_sim_desc desc = {job->game, job->world, era->params, era->param_count, era->param_count};
     orr_load_desc how = job->load;
     how.changed_game = job->game && !orr_made_era(job->game, era);
     orr_sim *sim = orr_create_sim(&desc, error);
+    if (!sim && error->code == ORR_BAD_ARGS && how.lossy) {
+        sim = create_with_fitting_params(desc, &how, error);
+    }
     orr_buffer image = {0};
     if (sim && !(read_image(job->archive, offset, &image, error) &&
                  orr_restore_sim(sim, image.data, image.size, &how, error))) {

@@ -267,6 +267,7 @@ bool host__update_outlook(host__interest *interest, uint32_t client, host__outlo
         .client = client,
         .player = orr_is_present(sim, client) ? orr_player_of(sim, client) : 0,
     };
+    outlook->playerless = !turn.player;
     size_t scratch = orr_scratch_position(turn.world);
     bool updated = update_view(&turn, outlook) &&
                    (!scene->schema->has_private || update_owned(&turn, outlook));

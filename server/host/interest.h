@@ -9,6 +9,7 @@
 typedef struct {
     orr_window *view;  // once a rule has narrowed it
     orr_window *owned; // once the schema has private components
+    bool playerless;   // at its last update
     bool unnarrowed;   // it has been seen to have no rule
 } host__outlook;
 

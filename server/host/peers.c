@@ -101,9 +101,10 @@ void host__send_out(orr_host *host, orr_peer *peer) {
 }
 
 void host__deliver(orr_host *host) {
-    host__commit(host);
     orr_peer *peer;
+    host__commit(host);
     TAILQ_FOREACH(peer, &host->peers, link) {
+        host__close_if_playerless(host, peer);
         if (!release_acks(host, peer)) {
             close_for_memory(host, peer);
         }

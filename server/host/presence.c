@@ -44,6 +44,17 @@ static void see_off(orr_host *host, orr_peer *peer, const orr_kicked *kick) {
     host__close_peer(host, peer, &error);
 }
 
+// The game has destroyed its player's entity, and not kicked it.
+void host__close_if_playerless(orr_host *host, orr_peer *peer) {
+    host__session *session = peer->session;
+    if (peer->outlook.playerless && session && session->joined && !session->leaving) {
+        host__close_peer(host, peer,
+                         &(orr_error){ORR_REJECTED, "the game has destroyed this player"});
+        host__end_session(host, session);
+        host__free_if_done(host, session);
+    }
+}
+
 // Their players have left the world already.
 void host__close_kicked(orr_host *host) {
     size_t count;

@@ -292,6 +292,7 @@ void host__unsettle(orr_host *host, host__session *session);
 void host__settle(orr_host *host, host__session *session);
 void host__tell_presence(orr_host *host, bool connected); // of the returns, or of the drops
 void host__close_kicked(orr_host *host);
+void host__close_if_playerless(orr_host *host, orr_peer *peer);
 
 // controls.c
 bool host__is_read(const orr_request *request);

@@ -147,7 +147,8 @@ def test_a_stuck_world_does_not_keep_main_from_being_saved(serve):
     server.exit_code = 1
     server.process.send_signal(signal.SIGTERM)
     server.await_exit()
-    assert "1 world that is stuck" in server.log() and kept in dump("main.orr").entities
+    assert "1 world that is stuck" in server.log() 
+    assert kept in [line["id"] for line in dump("main.orr").lines]
 
 
 def test_a_file_that_is_not_orrerys_is_never_written_over(durable):
@@ -156,3 +157,20 @@ def test_a_file_that_is_not_orrerys_is_never_written_over(durable):
     assert Path("game.lua").read_text() == GAME % "coins"
     Path("empty").touch()
     orrery("run", "blank", "--ticks", 1, "--save", "empty")
+
+
+def test_a_saved_parameter_that_no_longer_fits_needs_lossy(durable):
+    durable().stop()
+    Path("game.lua").write_text(GAME.replace('"doom", 0', '"doom", 1, { min = 1 }') % "coins")
+    said = complaint(1, "serve", "game.lua", "--data", "data")
+    assert '"doom"' in said and "--lossy" in said
+    assert '"doom"' in durable("--lossy").log()
+
+
+def test_a_world_whose_only_snapshot_is_torn_says_that_it_starts_anew(durable):
+    server = durable()
+    server.admin()
+    server.kill()
+    (segment,) = Path("data/main").iterdir()
+    segment.write_bytes(segment.read_bytes()[:200])
+    assert "starts anew" in durable().log()

@@ -209,3 +209,18 @@ Test(leaving, a_guest_whose_join_still_waits_has_one_seat) {
     cr_assert(first->error == ORR_REPLACED && last->id == first->id && last->snapshot_count == 1);
     destroy_rig(game);
 }
+
+Test(leaving, a_player_whose_entity_the_game_destroys_is_closed_and_shown_nothing) {
+    field_parts field;
+    rig *game = create_field((orr_host_limits){0}, &field);
+    client *user = join_field(game, (client){0});
+    orr_entity player = orr_player_of(game->sim, user->id);
+    orr_entity far = spawn_at(game, &field, 500, 500);
+    orr_add_view(game->sim, &(orr_view_desc){player, .max = {10, 10}});
+    tick(game);
+    orr_destroy(game->world, player);
+    tick(game);
+    cr_assert(user->error == ORR_REJECTED && !orr_replica_contains(user->replica, far));
+    cr_assert_eq(orr_status_of(game->host).player_count, 0);
+    destroy_rig(game);
+}

@@ -9,6 +9,9 @@ static int command(lua_State *lua, orr_status (*call)(orr_world *world, orr_enti
 }
 
 static int destroy(lua_State *lua) {
+    if (script__to_object(lua, 2, SCRIPT__CLIENT)) {
+        script__raise(lua, "a client cannot be destroyed: use client:kick(), or name its avatar");
+    }
     return command(lua, orr_destroy);
 }
 
