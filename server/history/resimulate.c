@@ -77,9 +77,8 @@ static orr_sim *create_with_fitting_params(orr_sim_desc desc, const orr_load_des
     return orr_create_sim(&desc, error);
 }
 
-static orr_sim *restore(const orr_resimulation *job, const orr_era *era, size_t *offset,
->>>>>>> bb0ed89 (Add the epidemic example, and close a player whose entity is destroyed)
-                        orr_error *error) {
+orr_sim *history__restore(const orr_resimulation *job, const orr_era *era, size_t *offset,
+                          orr_error *error) {
     orr_sim_desc desc = {job->game, job->world, era->params, era->param_count, era->param_count};
     orr_load_desc how = job->load;
     how.changed_game = job->game && !orr_made_era(job->game, era);
