@@ -147,7 +147,7 @@ def test_a_stuck_world_does_not_keep_main_from_being_saved(serve):
     server.exit_code = 1
     server.process.send_signal(signal.SIGTERM)
     server.await_exit()
-    assert "1 world that is stuck" in server.log() 
+    assert "1 world that is stuck" in server.log()
     assert kept in [line["id"] for line in dump("main.orr").lines]
 
 

@@ -75,7 +75,8 @@ def test_text_is_never_a_formula(label):
 )
 def test_a_failed_sweep_names_its_cause_and_leaves_the_old_table(exit_code, flags, cause):
     Path("table.csv").write_text("old")
-    assert cause in complaint(exit_code, "run", "game.lua", "--ticks", 5, "--csv", "table.csv", *flags)
+    said = complaint(exit_code, "run", "game.lua", "--ticks", 5, "--csv", "table.csv", *flags)
+    assert cause in said
     assert Path("table.csv").read_text() == "old" and not list(Path().glob("*.tmp"))
 
 
