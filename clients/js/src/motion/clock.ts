@@ -6,6 +6,7 @@ const SETTLE_MS = 500; // how quickly an estimate moves to a better one
 const STOPPED_MS = 1000; // with no new tick for this long, the world counts as paused
 const LATE_SHARE = 0.03; // of states, which may come too late to be drawn on time
 const MARGIN_MS = 5;
+const ROUND_TRIP_SAMPLES = 5; // their median counts, since a busy moment makes one far too long
 
 export interface Clock {
   /** Ticks a second. */
@@ -39,6 +40,7 @@ export class ServerClock implements Clock {
   rate = 30;
   roundTripMs = 0;
   #samples: { atMs: number; lead: number; gap: number }[] = [];
+  #roundTrips: number[] = [];
   #tick = 0;
   #tickMs = -Infinity;
   readonly #usualLead = new Settling();
@@ -51,7 +53,10 @@ export class ServerClock implements Clock {
   }
 
   noteRoundTrip(ms: number): void {
-    this.roundTripMs += (ms - this.roundTripMs) * (this.roundTripMs === 0 ? 1 : 0.25);
+    this.#roundTrips = [...this.#roundTrips.slice(1 - ROUND_TRIP_SAMPLES), ms];
+    this.roundTripMs = Float64Array.from(this.#roundTrips).sort()[
+      (this.#roundTrips.length - 1) >> 1
+    ];
   }
 
   noteState(tick: number, atMs: number): void {

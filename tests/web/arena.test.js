@@ -1,0 +1,164 @@
+// The arena's page, in Chromium.
+import assert from "node:assert/strict";
+import test from "node:test";
+
+import { open, screenshot, waitForText } from "./harness/browser.js";
+import { startProxy } from "./harness/proxies.js";
+import { folder, inRepository, start, until } from "./harness/server.js";
+
+const WINDOW = { width: 800, height: 560 };
+const FREE_ROW = 100; // no wall or pickup lies at this y
+
+const serveArena = (t, ...flags) =>
+  start(t, "serve", inRepository("examples/arena"), "--set", "bots=0", ...flags);
+
+async function enter(t, url, name, button = "Practice") {
+  const page = await open(t, `${url}play/`, WINDOW);
+  await page.getByLabel("Your name").fill(name);
+  await page.getByRole("button", { name: button }).click();
+  await waitForText(page, "#scores", name);
+  return page;
+}
+
+/** That fighter, as the page last drew it. */
+async function drawn(page, name) {
+  const fighters = await page.evaluate(async () => (await import("./main.js")).game.scene.fighters);
+  return fighters.find((fighter) => fighter.name === name);
+}
+
+async function place(admin, name, x, y) {
+  const cardOf = () => admin.replica.with("Score").find((card) => card.get("Score").name === name);
+  const [[id]] = (await until(cardOf)).get("ScoreOf");
+  await admin.edit(["set", id, "Position", { x, y }], ["set", id, "Velocity", { x: 0, y: 0 }]);
+}
+
+test("two pages", async (t) => {
+  const server = await serveArena(t, "--data", folder(t));
+  const admin = await server.admin();
+  const [ada, bob] = [await enter(t, server.url, "Ada"), await enter(t, server.url, "<b>Bob")];
+  await place(admin, "Ada", 200, FREE_ROW);
+  await place(admin, "<b>Bob", 400, FREE_ROW);
+
+  await t.test("see each other move", async () => {
+    await until(async () => (await drawn(bob, "Ada"))?.at.x === 200);
+    await ada.keyboard.press("KeyA", { delay: 300 });
+    await until(async () => (await drawn(bob, "Ada")).at.x < 190);
+    await until(async () => (await drawn(ada, "<b>Bob"))?.at.x === 400);
+  });
+
+  await t.test("chat in plain text, and shoot", async () => {
+    await bob.keyboard.press("Enter");
+    await bob.getByLabel("Say").fill("<i>hello</i>");
+    await bob.keyboard.press("Enter");
+    await waitForText(ada, "#feed", "<b>Bob: <i>hello</i>");
+    assert.equal(await ada.locator("b, i").count(), 0);
+
+    await ada.mouse.move(WINDOW.width - 50, WINDOW.height / 2);
+    await ada.mouse.down();
+    await until(async () => (await drawn(bob, "<b>Bob"))?.health < 100);
+    await screenshot(ada, "arena-shooting");
+    await waitForText(bob, "#feed", "Ada shot <b>Bob");
+    await ada.mouse.up();
+  });
+
+  await t.test("survive a crash of the server, with their scores", async () => {
+    const scores = await ada.locator("#scores").innerText();
+    assert.match(scores, /Ada\s+[1-9]/);
+    await server.stop("SIGKILL");
+    await waitForText(ada, "#notice", "Reconnecting");
+    await screenshot(ada, "arena-reconnecting");
+    await server.start();
+    await place(admin, "Ada", 300, FREE_ROW);
+    await place(admin, "<b>Bob", 400, FREE_ROW);
+    await until(async () => Math.round((await drawn(ada, "Ada")).at.x) === 300);
+    assert.match(await ada.locator("#scores").innerText(), /Ada\s+[1-9]/);
+    await ada.keyboard.down("KeyD");
+    await until(async () => (await drawn(bob, "Ada"))?.at.x > 320);
+  });
+
+  await t.test("meet in a duel", async () => {
+    for (const [page, phase] of [
+      [ada, "1 of 2"],
+      [bob, /^\d:\d\d$/],
+    ]) {
+      await page.keyboard.press("Escape");
+      await page.getByRole("button", { name: "Duel" }).click();
+      await waitForText(page, "#phase", phase);
+    }
+    await waitForText(ada, "#scores", "<b>Bob");
+  });
+});
+
+/** Runs in the page: waits, holds D and waits again, and notes what each frame shows. */
+async function recordFrames(phaseMs) {
+  const { game } = await import("./main.js");
+  const frame = game.frame.bind(game);
+  const frames = [];
+  const press = (type) =>
+    document.body.dispatchEvent(new KeyboardEvent(type, { code: "KeyD", bubbles: true }));
+  return new Promise((resolve) => {
+    game.frame = () => {
+      const ms = performance.now();
+      const { phase: last = 0 } = frames.at(-1) ?? {};
+      const past = frames.filter(({ phase }) => phase === last);
+      const phase = past.length >= 10 && ms - past[0].ms > phaseMs ? last + 1 : last;
+      press(phase === 1 ? "keydown" : "keyup");
+      frame();
+      const other = game.scene.fighters.find(({ name }) => name === "").at.x;
+      const told = game.client.owned("Position")[0].get("Position").x;
+      frames.push({ ms, phase, own: game.scene.middle.x, told, other });
+      if (phase === 3) {
+        delete game.frame;
+        resolve(frames);
+      }
+    };
+  });
+}
+
+const median = (values) => values.sort((a, b) => a - b)[values.length >> 1];
+
+test("at 150 ms with jitter", async (t) => {
+  const SPEED = 30; // a whole unit a tick, which rounding leaves alone
+  const server = await serveArena(t, "--set", "sight=2000");
+  const admin = await server.admin();
+  const proxy = await startProxy(t, server, { roundTripMs: 150, jitterMs: 30 });
+  const page = await enter(t, proxy.url, "Ada");
+  await place(admin, "Ada", 30, FREE_ROW);
+  await admin.edit([
+    "spawn",
+    "$other",
+    { Position: { x: 20, y: 700 }, Velocity: { x: SPEED }, Health: {} },
+  ]);
+  await until(async () => (await drawn(page, "")) && (await drawn(page, "Ada")).at.x === 30);
+  const frames = await page.evaluate(recordFrames, 900);
+  const [idle, held] = [0, 1].map((number) => frames.filter(({ phase }) => phase === number));
+
+  await t.test("one's own fighter answers on the next frame, long before the server does", () => {
+    assert(idle.every(({ own }) => Math.abs(own - 30) < 1e-6));
+    assert(held[1].own > 30.01, `it is at ${held[1].own}`);
+    assert(frames.find(({ told }) => told > 30).ms - held[0].ms > 120);
+    const setbacks = held.slice(1).filter(({ own }, i) => own <= held[i].own);
+    assert(setbacks.length <= held.length / 10, "only a stall of this machine may set it back");
+  });
+
+  await t.test("it runs ahead of the server, and comes to rest where the server says", async () => {
+    const { own, told } = held.at(-1);
+    assert(own - told > 10 && own < frames.at(-1).told, `${own} with the server at ${told}`);
+    const [fighter] = admin.replica.with("Owner", "Velocity");
+    await until(async () => {
+      const { at } = await drawn(page, "Ada");
+      return fighter.get("Velocity").x < 0.1 && Math.abs(at.x - fighter.get("Position").x) < 0.1;
+    });
+  });
+
+  await t.test("others move evenly", () => {
+    const speeds = frames
+      .slice(1)
+      .map(({ ms, other }, i) => (1000 * (other - frames[i].other)) / (ms - frames[i].ms));
+    const errors = speeds.map((speed) => Math.abs(speed / SPEED - 1));
+    t.diagnostic(
+      `median error in speed ${median(errors)}; ${speeds.filter((speed) => speed === 0).length} still frames`,
+    );
+    assert(Math.min(...speeds) >= 0 && median(errors) < 0.15);
+  });
+});
