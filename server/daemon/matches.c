@@ -90,7 +90,10 @@ static orr_datum *copy_offer(const daemon__state *daemon, orr_error *error) {
     pthread_mutex_lock(&first->lock);
     orr_datum *offer = first->card.params ? orr_copy_datum(first->card.params) : NULL;
     pthread_mutex_unlock(&first->lock);
-    return offer || ORR_FAIL_MEMORY(error) ? offer : NULL;
+    if (!offer) {
+        (void)ORR_FAIL_MEMORY(error);
+    }
+    return offer;
 }
 
 // The game's own rules judge the values, when a world is made with them.
@@ -132,8 +135,8 @@ static bool take_seat(daemon__world *world, const wish *wanted, uint32_t *usual_
 }
 
 // Its seed has nothing to do with its name, which is public.
-static daemon__world *found_world(daemon__state *daemon, wish *wanted, uint32_t cap,
-                                  orr_error *error) {
+static daemon__world *make_world(daemon__state *daemon, wish *wanted, uint32_t cap,
+                                 orr_error *error) {
     uint64_t random[2];
     int status = uv_random(NULL, NULL, random, sizeof random, 0, NULL);
     if (status != 0) {
@@ -144,16 +147,18 @@ static daemon__world *found_world(daemon__state *daemon, wish *wanted, uint32_t 
     snprintf(name, sizeof name, MATCH_PREFIX "%016" PRIx64, random[0]);
     wanted->recipe.world.seed = random[1] >> 11; // exact in JSON
     daemon__card card = {.open = true, .max_players = cap, .params = orr_copy_datum(wanted->offer)};
-    daemon__world *world = card.params || ORR_FAIL_MEMORY(error)
-                               ? daemon__add_match(daemon, name, &wanted->recipe, &card, error)
-                               : NULL;
+    if (!card.params) {
+        (void)ORR_FAIL_MEMORY(error);
+        return NULL;
+    }
+    daemon__world *world = daemon__add_match(daemon, name, &wanted->recipe, &card, error);
     daemon__free_card(&card);
     return world;
 }
 
 // Under the daemon's lock, so two who ask at once get one world.
-static daemon__world *find_or_found(daemon__state *daemon, const orr_request *hello, bool *founded,
-                                    orr_error *error) {
+static daemon__world *find_or_make(daemon__state *daemon, const orr_request *hello, bool *founded,
+                                   orr_error *error) {
     wish wanted = {0};
     daemon__world *world = NULL;
     if (read_wish(daemon, hello, &wanted, error)) {
@@ -163,7 +168,7 @@ static daemon__world *find_or_found(daemon__state *daemon, const orr_request *he
             world = TAILQ_NEXT(world, link);
         }
         *founded = !world;
-        world = world ? world : found_world(daemon, &wanted, cap, error);
+        world = world ? world : make_world(daemon, &wanted, cap, error);
     }
     free(wanted.offer);
     return world;
@@ -172,7 +177,7 @@ static daemon__world *find_or_found(daemon__state *daemon, const orr_request *he
 daemon__world *daemon__find_match(daemon__state *daemon, const orr_request *hello, bool *founded,
                                   orr_error *error) {
     pthread_mutex_lock(&daemon->lock);
-    daemon__world *world = find_or_found(daemon, hello, founded, error);
+    daemon__world *world = find_or_make(daemon, hello, founded, error);
     if (world) {
         daemon__retain_world(world);
     }

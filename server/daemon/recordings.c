@@ -28,18 +28,18 @@ bool daemon__prepare_record_dir(const char *path, orr_error *error) {
 // A world that comes back, or a new one with an old name, takes the next number.
 static bool claim_path(const char *folder, daemon__recording *recording, orr_error *error) {
     recording->path = orr_make_path("%s/%s.replay", folder, recording->world);
-    int descriptor;
-    for (unsigned next = 2; (descriptor = open(recording->path.text,
-                                               O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) < 0;
-         next++) {
+    for (unsigned next = 2;; next++) {
+        int descriptor = open(recording->path.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (descriptor >= 0) {
+            close(descriptor);
+            return true;
+        }
         if (errno != EEXIST) {
             return ORR_FAIL(error, ORR_IO_FAILED, "%.200s: cannot write: %s", recording->path.text,
                             strerror(errno));
         }
         recording->path = orr_make_path("%s/%s.%u.replay", folder, recording->world, next);
     }
-    close(descriptor);
-    return true;
 }
 
 static void note_failure(daemon__recording *recording, const orr_error *error) {
@@ -71,7 +71,10 @@ static void on_written(void *context, const orr_error *error) {
 static void on_first_written(void *context, const orr_error *error) {
     daemon__recording *recording = context;
     orr_error problem;
-    on_written(recording, error || orr_publish_file(recording->file, &problem) ? error : &problem);
+    if (!error && !orr_publish_file(recording->file, &problem)) {
+        error = &problem;
+    }
+    on_written(recording, error);
 }
 
 // The job takes over a reference.

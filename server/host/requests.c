@@ -20,23 +20,26 @@ static void count_as_answered(orr_peer *peer, const orr_request *request) {
     peer->delivery.answered_bytes += request->size;
 }
 
+static bool is_ignored(orr_host *host, orr_peer *peer, const orr_request *request) {
+    if (request->type == ORR_INPUT) {
+        return !peer->session || peer->session->leaving || !host__accept_input(host, peer, request);
+    }
+    return request->type == ORR_READY &&
+           !(peer->session && host__take_ready(host, peer->session, request));
+}
+
 void orr_host_request(orr_host *host, orr_peer *peer, orr_request *request) {
-    bool seated = peer->session && !peer->session->leaving;
-    bool is_input = request->type == ORR_INPUT;
     if (request->type == ORR_PING) {
         orr_write_pong(&host->out, request, host__tick(host));
         host__send_out(host, peer);
         count_as_answered(peer, request);
-    } else if (seated && is_input && !host__accept_input(host, peer, request)) {
+    } else if (is_ignored(host, peer, request)) {
         count_as_answered(peer, request);
-    } else if (seated && is_input && !host->desc.lockstep) {
+    } else if (request->type == ORR_INPUT && !host->desc.lockstep) {
         count_as_answered(peer, request);
         host__push_input(&peer->session->inputs, request);
         return;
-    } else if (request->type == ORR_READY &&
-               !(peer->session && host__take_ready(host, peer->session, request))) {
-        count_as_answered(peer, request);
-    } else if (seated) {
+    } else if (peer->session && !peer->session->leaving) {
         if (host__enqueue(host, (host__entry){REQUEST, peer->session, request})) {
             if (request->type == ORR_BYE) {
                 host__begin_leaving(host, peer->session);

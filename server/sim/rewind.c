@@ -45,40 +45,40 @@ static moment moment_at(orr_sim *sim, orr_component component, double tick) {
     return found;
 }
 
+static bool index_rows(orr_map *rows, const sim__frame *frame) {
+    const orr_entity *entities = frame->entities.items;
+    bool room = orr_map_reserve(NULL, rows, frame->entities.count);
+    for (uint32_t i = 0; room && i < frame->entities.count; i++) {
+        room = !entities[i] || orr_map_put(NULL, rows, entities[i], i + 1);
+    }
+    return room;
+}
+
 // Its row + 1, or 0. Rows seldom move, so a guess spares most frames their index.
 static uint64_t find_row(orr_sim *sim, still at, orr_entity entity, uint32_t guess) {
     const orr_entity *entities = at.frame->entities.items;
-    uint32_t count = at.frame->entities.count;
-    if (guess < count && entities[guess] == entity) {
+    if (guess < at.frame->entities.count && entities[guess] == entity) {
         return guess + 1;
     }
-    orr_map *rows = &at.slot->rows;
-    if (rows->count == 0 && !orr_map_reserve(NULL, rows, count)) {
+    if (at.slot->rows.count == 0 && !index_rows(&at.slot->rows, at.frame)) {
         sim__fail(sim, ORR_NO_MEMORY, "out of memory");
-        return 0;
     }
-    for (uint32_t i = rows->count == 0 ? 0 : count; i < count; i++) {
-        if (entities[i]) {
-            orr_map_put(NULL, rows, entities[i], i + 1);
-        }
-    }
-    return entity ? orr_map_get(rows, entity) : 0;
+    return entity ? orr_map_get(&at.slot->rows, entity) : 0;
 }
 
 // NULL if it is absent. A tag gives the type's defaults.
 static const void *value_in(const moment *when, still at, orr_entity entity, uint32_t guess) {
     const orr_world *world = when->sim->world;
     const orr_type *type = when->type;
-    if (at.frame) {
-        uint64_t row = find_row(when->sim, at, entity, guess);
-        return !row         ? NULL
-               : type->size ? at.frame->values.data + (row - 1) * type->size
-                            : type->defaults;
-    }
-    if (!orr_enabled(world, entity) || !orr_has(world, entity, when->component)) {
+    uint64_t row = at.frame ? find_row(when->sim, at, entity, guess) : 0;
+    if (at.frame ? !row : !orr_enabled(world, entity) || !orr_has(world, entity, when->component)) {
         return NULL;
     }
-    return type->size ? orr_get(world, entity, when->component) : type->defaults;
+    if (type->size == 0) {
+        return type->defaults;
+    }
+    return at.frame ? at.frame->values.data + (row - 1) * type->size
+                    : orr_get(world, entity, when->component);
 }
 
 // The two values of an entity that a moment lies between.

@@ -23,6 +23,10 @@ Test(games, library) {
     assert_tests_pass(GAMES "library");
 }
 
+Test(games, past) {
+    assert_tests_pass(GAMES "past");
+}
+
 Test(games, arena) {
     assert_tests_pass(SOURCE_FOLDER "/examples/arena");
 }
