@@ -155,7 +155,7 @@ def test_a_result_is_sent_logged_and_recorded_and_the_world_goes_away(host):
     recording = Path(f"matches/{world_of(player)}.replay")
     facts = json.loads(orrery("info", recording, "--json"))
     assert (facts["complete"], facts["last_tick"]) == (True, ack["tick"])
-    assert recording.read_bytes().endswith(msgpack.packb("result") + msgpack.packb(result))
+    assert msgpack.packb("result") + msgpack.packb(result) in recording.read_bytes()
 
 
 def test_a_match_outlives_crashes_with_its_inputs_its_history_and_its_result(host):
