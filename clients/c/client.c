@@ -273,7 +273,7 @@ void orr_disconnect(orr_client *client) {
     }
     orr_close_link(&client->link);
     orr_free_destination(&client->destination);
-    orr_free_inputs(&client->inputs);
+    orr_buffer_free(&client->inputs.held);
     orr_free_motion(&client->motion);
     orr_buffer_free(&client->hello_keys);
     orr_buffer_free(&client->session);

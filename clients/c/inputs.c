@@ -4,11 +4,9 @@
 #include <client/clock.h>
 #include <client/limits.h>
 #include <client/schema.h>
-#include <protocol/definition.h>
 #include <protocol/pack.h>
 #include <protocol/request.h>
 #include <support/errors.h>
-#include <support/values.h>
 
 enum {
     MAX_INPUT_BYTES = ORR_MAX_INPUT_MESSAGE_BYTES - 64, // less the other keys
@@ -16,31 +14,9 @@ enum {
     MAX_CATCH_UP = 3,                // ticks; for any more, the server has repeated the last input
 };
 
-bool orr_declare_input(orr_inputs *inputs, const msgpack_object *schema, orr_error *error) {
-    orr_destroy_type(NULL, inputs->type);
-    inputs->type = NULL;
-    const msgpack_object *fields = orr_get_key(orr_get_key(schema, "input"), "fields");
-    if (!fields) {
-        return true;
-    }
-    msgpack_object name = {MSGPACK_OBJECT_STR, .via.str = {5, "input"}};
-    msgpack_zone *zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
-    orr_definition definition;
-    if ((zone || ORR_FAIL_MEMORY(error)) &&
-        orr_read_definition(zone, &name, fields, NULL, false, &definition, error)) {
-        inputs->type = orr_create_type(NULL, "input", definition.desc.fields, NULL, error);
-    }
-    msgpack_zone_free(zone);
-    return inputs->type != NULL;
-}
-
-void orr_free_inputs(orr_inputs *inputs) {
-    orr_destroy_type(NULL, inputs->type);
-    orr_buffer_free(&inputs->held);
-}
-
 const orr_type *orr_client_input_type(const orr_client *client) {
-    return client->inputs.type;
+    const orr_schema *schema = orr_client_schema(client);
+    return schema ? schema->input : NULL;
 }
 
 // The server would close the connection over a bad one.
@@ -119,7 +95,7 @@ bool orr_client_set_input(orr_client *client, orr_payload input, orr_error *erro
 }
 
 static bool is_streaming(const orr_client *client) {
-    return client->inputs.held.size > 0 && client->inputs.type &&
+    return client->inputs.held.size > 0 && orr_client_input_type(client) &&
            client->status.phase == ORR_CLIENT_CONNECTED &&
            orr_clock_is_running(&client->motion.clock, orr_clock_s());
 }

@@ -5,15 +5,11 @@
 #include <protocol/buffer.h>
 
 typedef struct {
-    orr_type *type;  // NULL if the game declares no input
     orr_buffer held; // sent each tick, unless it is empty
     uint64_t due_us;
     bool is_ready;
     uint64_t ready_tick;
 } orr_inputs;
-
-bool orr_declare_input(orr_inputs *inputs, const msgpack_object *schema, orr_error *error);
-void orr_free_inputs(orr_inputs *inputs);
 
 void orr_send_due_inputs(orr_client *client);
 

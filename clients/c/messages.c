@@ -83,12 +83,13 @@ static uint64_t count_at(const msgpack_object *message, const char *key) {
     return count;
 }
 
+// The decoder has read it already.
 static bool handle_schema(orr_client *client, const msgpack_object *message, orr_error *error) {
+    (void)message;
     const orr_buffer *packed = &orr_decoded_schema(client->decoder)->packed;
     orr_restart_motion(client);
     orr_free_unpacked(&client->declarations);
-    return orr_unpack(packed->data, packed->size, SIZE_MAX, &client->declarations, error) &&
-           orr_declare_input(&client->inputs, orr_get_key(message, "schema"), error);
+    return orr_unpack(packed->data, packed->size, SIZE_MAX, &client->declarations, error);
 }
 
 static void begin_session(orr_client *client, const msgpack_object *welcome) {

@@ -6,8 +6,14 @@
 
 #include <string.h>
 
-static bool print_json(const declared_game *game, orr_error *error) {
-    json_t *json = orr_to_json(game->as_sent);
+static bool print_json(const char *game, const orr_schema *schema, orr_error *error) {
+    (void)game;
+    orr_unpacked value;
+    if (!orr_unpack(schema->packed.data, schema->packed.size, SIZE_MAX, &value, error)) {
+        return false;
+    }
+    json_t *json = orr_to_json(&value.root);
+    orr_free_unpacked(&value);
     if (!json) {
         return ORR_FAIL_MEMORY(error);
     }
@@ -31,21 +37,6 @@ static schema_printer find_printer(const char *format, orr_error *error) {
     return NULL;
 }
 
-static bool print_with(schema_printer print, const char *name, const orr_schema *schema,
-                       orr_error *error) {
-    orr_unpacked sent;
-    if (!orr_unpack(schema->packed.data, schema->packed.size, SIZE_MAX, &sent, error)) {
-        return false;
-    }
-    // A game with an input stream has a component of the same fields.
-    const orr_schema_component *input =
-        orr_get_key(&sent.root, "input") ? orr_schema_find(schema, orr_text("Input"), NULL) : NULL;
-    bool printed =
-        print(&(declared_game){name, schema, &sent.root, input ? input->type : NULL}, error);
-    orr_free_unpacked(&sent);
-    return printed;
-}
-
 exit_code cli__schema_command(const settings *values, orr_error *error) {
     schema_printer print = find_printer(values->schema_format, error);
     orr_code *code = print ? cli__load_chosen_code(values, error) : NULL;
@@ -53,7 +44,7 @@ exit_code cli__schema_command(const settings *values, orr_error *error) {
                          .param_count = values->params.count};
     orr_sim *sim = code ? orr_create_sim(&desc, error) : NULL;
     orr_live *live = sim ? orr_create_live(sim, error) : NULL;
-    bool printed = live && print_with(print, desc.game->name, orr_live_scene(live)->schema, error);
+    bool printed = live && print(desc.game->name, orr_live_scene(live)->schema, error);
     orr_destroy_live(live);
     orr_release_code(code);
     return printed ? FINE : exit_code_of(error);

@@ -3,14 +3,7 @@
 
 #include <protocol/schema.h>
 
-typedef struct {
-    const char *name;
-    const orr_schema *schema;
-    const msgpack_object *as_sent;
-    const orr_type *input; // or NULL
-} declared_game;
+typedef bool (*schema_printer)(const char *game, const orr_schema *schema, orr_error *error);
 
-typedef bool (*schema_printer)(const declared_game *game, orr_error *error);
-
-bool cli__print_typescript(const declared_game *game, orr_error *error);
-bool cli__print_header(const declared_game *game, orr_error *error);
+bool cli__print_typescript(const char *game, const orr_schema *schema, orr_error *error);
+bool cli__print_header(const char *game, const orr_schema *schema, orr_error *error);

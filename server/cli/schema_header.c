@@ -122,10 +122,9 @@ static void choose_prefix(header *out, const char *game) {
     }
 }
 
-bool cli__print_header(const declared_game *game, orr_error *error) {
-    const orr_schema *schema = game->schema;
+bool cli__print_header(const char *game, const orr_schema *schema, orr_error *error) {
     header out = {.taken = json_object()};
-    choose_prefix(&out, game->name);
+    choose_prefix(&out, game);
     puts("// Written by `orrery schema --format c`.\n"
          "#pragma once\n\n"
          "#include <orrery/type.h>\n\n"
@@ -137,8 +136,8 @@ bool cli__print_header(const declared_game *game, orr_error *error) {
     }
     print_section(&out, "\n// Commands, for ORR_STRUCT\n", "command_", &schema->commands);
     print_section(&out, "\n// Events, for orr_client_read_event\n", "event_", &schema->events);
-    if (game->input) {
-        orr_type input = *game->input;
+    if (schema->input) {
+        orr_type input = *schema->input;
         input.name = "input";
         print_struct(&out, "", &input, "// The input, for ORR_STRUCT\n");
     }

@@ -50,9 +50,9 @@ static void print_section(const char *name, const orr_types *types) {
     puts("  };");
 }
 
-bool cli__print_typescript(const declared_game *game, orr_error *error) {
+bool cli__print_typescript(const char *game, const orr_schema *schema, orr_error *error) {
+    (void)game;
     (void)error;
-    const orr_schema *schema = game->schema;
     puts("// Written by `orrery schema --format ts`, for the client's `connect<Game>()`.\n"
          "export interface Game {\n"
          "  components: {");
@@ -62,9 +62,9 @@ bool cli__print_typescript(const declared_game *game, orr_error *error) {
     puts("  };");
     print_section("commands", &schema->commands);
     print_section("events", &schema->events);
-    if (game->input) {
+    if (schema->input) {
         fputs("  input: ", stdout);
-        print_fields(game->input);
+        print_fields(schema->input);
         puts(";");
     }
     puts("}");
