@@ -171,6 +171,16 @@ def test_worlds_are_created_listed_and_closed(swarm):
     wait_for(lambda: [world["world"] for world in ask(server, "worlds")] == ["main"])
 
 
+def test_a_replay_is_sought_and_sped_up(replay):
+    run("orrery", "run", "swarm", "--set", "entities=3", "--ticks", 40, "--record", "run.replay")
+    server = replay("run.replay", "--paused", "--speed", 0.001)
+    assert ask(server, "seek", 30)["tick"] == 30
+    assert ask(server, "speed", 100)["tick"] == 30
+    ctl(server, "resume")
+    wait_for(lambda: ask(server, "status")["tick"] == 40)
+    assert "above 0" in ctl(server, "speed", "fast", exits=(2,)).stderr
+
+
 def test_reset_starts_again_and_keeps_what_it_is_not_given(swarm):
     server = swarm("--paused", "--seed", 7)
     ctl(server, "step", 3)

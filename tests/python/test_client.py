@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from harness import ADMIN_TOKEN, TIMEOUT_S
 from harness.games import ROOT
+from harness.programs import simulate
 from helpers import Proxy, Scripted, admin_of, frames, url
 
 import orrery
@@ -108,6 +109,17 @@ def test_an_admin_controls_time_and_worlds(swarm):
         admin.close_world("other")
         with pytest.raises(OrreryError, match="no_entity"):
             admin.edit(["destroy", 123456])
+
+
+def test_an_admin_seeks_in_a_replay_and_sets_its_speed(replay):
+    simulate("swarm", "--set", "entities=3", "--ticks", 40, "--record", "run.replay")
+    with admin_of(replay("run.replay", "--paused", "--speed", 0.001)) as admin:
+        admin.seek(30)
+        admin.seek(10)
+        assert admin.tick == 10
+        admin.speed(100)
+        admin.resume()
+        assert admin.wait(lambda: admin.tick == 40, TIMEOUT_S)
 
 
 def test_the_admin_token_is_found(swarm, monkeypatch):

@@ -38,6 +38,10 @@ class Admin(Client):
         """In a replay."""
         self.control("seek", tick=tick)
 
+    def speed(self, factor: float) -> None:
+        """In a replay."""
+        self.control("speed", speed=factor)
+
     def reset(self, *, seed: int | None = None, params: Mapping[str, Any] | None = None) -> None:
         """Starts the world again. Its players stay connected, and join anew."""
         self.control("reset", seed=seed, params=params)

@@ -129,5 +129,6 @@ class Replica(Mapping[int, Components]):
     def _check(self, component: str, values: dict[str, Any]) -> None:
         fields = self.schema.components[component]
         for name, value in values.items():
-            if not fields[name].has_type_of(value):
+            declared = fields[name]
+            if type(value) not in declared.single_types and not declared.has_type_of(value):
                 raise TypeError(f"{component}.{name} has the wrong type")

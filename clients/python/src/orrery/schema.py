@@ -5,6 +5,7 @@ import re
 import struct
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from .errors import OrreryError, malformed
@@ -41,12 +42,17 @@ class Field:
     count: int | None  # of an array's items
     limits: Mapping[str, float]  # any of min, max, min_length and max_length
 
+    @cached_property
+    def single_types(self) -> tuple[type, ...]:
+        """The types that a value may have; none for a sequence."""
+        return () if self.is_sequence else _PYTHON_TYPES.get(self.scalar, (int,))
+
     def has_type_of(self, value: Any) -> bool:
+        if type(value) is not list:
+            return type(value) in self.single_types
         types = _PYTHON_TYPES.get(self.scalar, (int,))
-        if not self.is_sequence:
-            return type(value) in types
-        is_list = type(value) is list and self.count in (None, len(value))
-        return is_list and all(type(item) in types for item in value)
+        has_shape = self.is_sequence and self.count in (None, len(value))
+        return has_shape and all(type(item) in types for item in value)
 
     def objection(self, value: Any) -> str | None:
         """Why the server would refuse this in an input, which holds only numbers and bools."""
