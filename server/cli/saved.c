@@ -84,6 +84,7 @@ bool cli__open_saved(saved_world *saved, const char *path, const settings *value
         .next_segment = is_folder ? next_segment : NULL,
         .map = is_folder ? map_segment : map_file,
         .unmap = orr_unmap_file,
+        .unload = orr_unload_file,
         .context = saved,
         .checks_all = how == IN_FULL,
     };

@@ -8,6 +8,10 @@
 
 #include <stdlib.h>
 
+enum {
+    MAX_LOADED_BYTES = 4 << 20 // of a recording that has been played
+};
+
 struct orr_playback {
     orr_playback_desc desc;
     orr_decoder *decoder;
@@ -17,6 +21,7 @@ struct orr_playback {
     const orr_archive *archive;
     history__projector projector; // for a journal, which has no frames of its own
     size_t offset;                // of a recording's next record
+    size_t loaded_bytes;
     bool wants_keyframe;          // the frames before it may be missing
     bool skips_rest;              // of this segment
     bool broken;
@@ -69,6 +74,11 @@ static bool play_projected(orr_playback *playback, const orr_buffer *frames, orr
     return frames && play_messages(playback, frames->data, frames->size, error);
 }
 
+static void unload(orr_playback *playback) {
+    orr_unload_archive(playback->desc.timeline, playback->archive);
+    playback->loaded_bytes = 0;
+}
+
 // These three play one frame, if there is one up to the playback's tick. If they return false,
 // `error->code` tells whether they have failed.
 
@@ -76,6 +86,10 @@ static bool play_recorded_frame(orr_playback *playback, orr_error *error) {
     orr_record record;
     while (orr_next_record(playback->archive, &playback->offset, playback->tick, &record, error)) {
         orr_record_kind kind = record.key.kind;
+        playback->loaded_bytes += record.end - record.offset;
+        if (playback->loaded_bytes > MAX_LOADED_BYTES) {
+            unload(playback);
+        }
         playback->wants_keyframe |= kind == ORR_RECORD_HEADER || kind == ORR_RECORD_TICK;
         if (kind == ORR_RECORD_DELTA || (kind == ORR_RECORD_KEYFRAME && playback->wants_keyframe)) {
             playback->wants_keyframe = false;
@@ -116,6 +130,9 @@ static bool project(orr_playback *playback, const orr_game *game, uint64_t tick,
 static bool go_to(orr_playback *playback, const orr_archive *archive, uint64_t tick,
                   orr_error *error) {
     history__stop_projector(&playback->projector);
+    if (playback->archive) {
+        unload(playback);
+    }
     playback->archive = archive;
     playback->tick = tick;
     playback->skips_rest = false;

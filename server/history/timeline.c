@@ -42,6 +42,12 @@ static void mark_damaged(part *damaged) {
     }
 }
 
+void orr_unload_archive(const orr_timeline *timeline, const orr_archive *archive) {
+    if (timeline->desc.unload) {
+        timeline->desc.unload(((const part *)archive)->bytes);
+    }
+}
+
 static part_state read_part(const orr_timeline *timeline, part *wanted) {
     if (wanted->state != UNREAD) {
         return wanted->state;
@@ -56,6 +62,7 @@ static part_state read_part(const orr_timeline *timeline, part *wanted) {
     } else {
         mark_damaged(wanted);
     }
+    orr_unload_archive(timeline, &wanted->archive);
     return wanted->state;
 }
 

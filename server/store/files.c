@@ -191,3 +191,7 @@ void orr_unmap_file(orr_file_bytes bytes) {
         munmap((void *)bytes.data, bytes.size);
     }
 }
+
+void orr_unload_file(orr_file_bytes bytes) {
+    madvise((void *)bytes.data, bytes.size, MADV_DONTNEED);
+}

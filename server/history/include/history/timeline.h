@@ -16,6 +16,7 @@ typedef struct {
     bool (*next_segment)(void *context, uint64_t after, uint64_t *number, orr_error *error);
     bool (*map)(void *context, uint64_t number, orr_file_bytes *bytes, orr_error *error);
     void (*unmap)(orr_file_bytes bytes);
+    void (*unload)(orr_file_bytes bytes); // may be NULL
     void *context;
 
     bool checks_all; // a recording's every record is checked, whatever its index says
@@ -35,6 +36,9 @@ const orr_archive *orr_archive_at(orr_timeline *timeline, uint64_t *tick, orr_er
 // Start with NULL. At the end `error->code` is ORR_OK.
 const orr_archive *orr_archive_after(orr_timeline *timeline, const orr_archive *archive,
                                      orr_error *error);
+
+// Gives back the memory that reading it has taken.
+void orr_unload_archive(const orr_timeline *timeline, const orr_archive *archive);
 
 bool orr_may_grow(const orr_timeline *timeline);
 

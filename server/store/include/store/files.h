@@ -37,3 +37,6 @@ bool orr_same_file(const char *a, const char *b);
 
 bool orr_map_file(const char *path, orr_file_bytes *bytes, orr_error *error);
 void orr_unmap_file(orr_file_bytes bytes);
+
+// Gives back the memory of a mapped file. It stays readable, from the page cache or the disk.
+void orr_unload_file(orr_file_bytes bytes);

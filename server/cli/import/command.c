@@ -1,0 +1,194 @@
+// `orrery import`. A dump is put back as it is, in a world that runs none of the game's code. A
+// scene is spawned into the game, whose hooks see it as they would an admin's edit.
+#include "import/scene.h"
+#include "saved.h"
+
+#include <daemon/log.h>
+#include <daemon/outputs.h>
+
+#include <inttypes.h>
+
+typedef struct {
+    const settings *values;
+    importer job;
+    scene_outline outline;
+    orr_game stand_in;
+    orr_code *code;
+    param_list params;
+    orr_sim_desc desc;
+    ORR_ARRAY_OF(char *) texts; // of parameters that were not strings
+} import;
+
+static void keep_mistake(const orr_error *error, void *context) {
+    importer *job = context;
+    job->mistake = job->mistake.code == ORR_OK ? *error : job->mistake;
+}
+
+static bool read_params(import *task, json_t *given) {
+    static const place list = {NULL, "params"};
+    importer *job = &task->job;
+    bool read = !given || json_is_object(given) || EXPECTED(job, &list, "an object", given);
+    for (void *at = json_object_iter(given); read && at; at = json_object_iter_next(given, at)) {
+        json_t *value = json_object_iter_value(at);
+        char *text = json_is_string(value) ? strdup(json_string_value(value))
+                                           : json_dumps(value, JSON_ENCODE_ANY);
+        if (!text || !ORR_PUSH(NULL, &task->texts, text)) {
+            free(text);
+            return ORR_FAIL_MEMORY(job->error);
+        }
+        read = ORR_PUSH(NULL, &task->params, (orr_param){json_object_iter_key(at), text}) ||
+               ORR_FAIL_MEMORY(job->error);
+    }
+    return read;
+}
+
+static bool read_recipe(import *task) {
+    static const place at_rate = {NULL, "rate"};
+    importer *job = &task->job;
+    json_t *header = task->outline.header;
+    orr_world_desc *world = &task->desc.world;
+    return cli__return_to_header(job) &&
+           cli__read_word(job, &(place){NULL, "game"}, header, &task->stand_in.name) &&
+           (cli__was_given(task->values, "seed") ||
+            cli__read_scalar(job, &(place){NULL, "seed"}, json_object_get(header, "seed"), ORR_U64,
+                             &world->seed)) &&
+           (cli__was_given(task->values, "rate") ||
+            cli__read_scalar(job, &at_rate, json_object_get(header, "rate"), ORR_F64,
+                             &world->rate_hz)) &&
+           ((world->rate_hz >= 0.01 && world->rate_hz <= 10000) ||
+            REFUSE(job, &at_rate, "expected a number from 0.01 to 10000")) &&
+           read_params(task, json_object_get(header, "params"));
+}
+
+// What the flags say beats what the header does.
+static bool choose_game(import *task, orr_error *error) {
+    const settings *values = task->values;
+    task->desc.world = (orr_world_desc){.seed = values->seed,
+                                        .rate_hz = values->rate_hz,
+                                        .on_error = keep_mistake,
+                                        .context = &task->job};
+    if (task->outline.header && !read_recipe(task)) {
+        return ORR_FAIL_IN(error, "%.200s", values->operand);
+    }
+    size_t header_count = task->params.count;
+    for (size_t i = 0; i < values->params.count; i++) {
+        if (!ORR_PUSH(NULL, &task->params, values->params.items[i])) {
+            return ORR_FAIL_MEMORY(error);
+        }
+    }
+    const char *named = task->stand_in.name;
+    const char *fallback = values->own_game ? values->own_game->name : "blank";
+    if (!named) {
+        task->code = orr_load_code(values->game ? values->game : fallback, values->own_game, error);
+    }
+    if (named
+            ? !cli__load_code_for(values->operand, named, values->game, values, &task->code, error)
+            : !task->code) {
+        return false;
+    }
+    task->job.has_game = task->code && (named || values->game || values->own_game);
+    task->stand_in = (orr_game){named ? named : orr_code_game(task->code)->name, "imported"};
+    task->desc.params = task->params.items;
+    task->desc.param_count = task->params.count;
+    task->desc.inherited_count = header_count;
+    return true;
+}
+
+static orr_sim *create_sim(const import *task, bool with_code, orr_error *error) {
+    orr_sim_desc desc = task->desc;
+    desc.game = with_code ? orr_code_game(task->code) : &task->stand_in;
+    desc.inherited_count = with_code ? desc.inherited_count : desc.param_count;
+    return orr_create_sim(&desc, error);
+}
+
+// That finds out now whether the game can serve it.
+static orr_sim *hand_to_game(const import *task, orr_sim *bare, orr_error *error) {
+    orr_sim *sim = create_sim(task, true, error);
+    if (sim && !cli__transplant(orr_sim_world(sim), orr_sim_world(bare), error)) {
+        orr_prefix_error(error, "%.200s does not fit the game", task->values->operand);
+        error->code = ORR_DAMAGED;
+        orr_destroy_sim(sim);
+        sim = NULL;
+    }
+    orr_destroy_sim(bare);
+    return sim;
+}
+
+static orr_sim *build(import *task, orr_error *error) {
+    importer *job = &task->job;
+    orr_sim *sim = create_sim(task, task->code && !job->is_dump, error);
+    if (!sim) {
+        return NULL;
+    }
+    job->world = orr_sim_world(sim);
+    if (!cli__fill_world(job, &task->outline)) {
+        orr_prefix_error(error, "%.200s", task->values->operand);
+        error->code = ORR_DAMAGED;
+        orr_destroy_sim(sim);
+        return NULL;
+    }
+    return task->code && job->is_dump ? hand_to_game(task, sim, error) : sim;
+}
+
+static void report(const import *task, const orr_world *world) {
+    const char *view = json_string_value(json_object_get(task->outline.header, "view"));
+    if (view && strcmp(view, "spectator") == 0) {
+        orr_log_line("warning", "%s has only what a spectator saw", task->values->operand);
+    }
+    if (task->job.dropped_pair_count > 0) {
+        orr_log_line("warning", "%zu pairs are left out: their targets were the engine's own",
+                     task->job.dropped_pair_count);
+    }
+    printf("%s has %u entities, at tick %" PRIu64 "\n", task->values->save,
+           orr_count_world(world).entities, orr_current_tick(world));
+}
+
+static exit_code run(import *task, orr_error *error) {
+    if (!cli__outline_scene(&task->job, &task->outline)) {
+        orr_prefix_error(error, "%.200s", task->values->operand);
+        return FAILED;
+    }
+    orr_sim *sim = choose_game(task, error) ? build(task, error) : NULL;
+    if (!sim) {
+        return exit_code_of(error);
+    }
+    orr_live *live = orr_create_live(sim, error);
+    bool saved = live && orr_save_snapshot(live, task->values->save, error);
+    if (saved) {
+        report(task, orr_sim_world(sim));
+    }
+    orr_destroy_live(live);
+    return saved ? FINE : FAILED;
+}
+
+static void free_import(import *task) {
+    for (size_t i = 0; i < task->texts.count; i++) {
+        free(task->texts.items[i]);
+    }
+    ORR_FREE_ARRAY(NULL, &task->texts);
+    ORR_FREE_ARRAY(NULL, &task->params);
+    orr_release_code(task->code);
+    cli__free_outline(&task->outline);
+    cli__free_cursor(&task->job.cursor);
+    orr_map_free(NULL, &task->job.slots);
+    json_decref(task->job.labels);
+    msgpack_zone_free(task->job.zone);
+}
+
+exit_code cli__import_command(const settings *values, orr_error *error) {
+    if (!values->save || orr_same_file(values->operand, values->save)) {
+        orr_set_error(error, ORR_BAD_ARGS, "import needs --save FILE, a name for the new snapshot");
+        return WRONG_USAGE;
+    }
+    scene_text text = {0};
+import task = {values, {.error = error, .zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE), .labels = json_object() } };
+    exit_code code = FAILED;
+    if (((task.job.zone && task.job.labels) || ORR_FAIL_MEMORY(error)) &&
+        orr_check_writable(values->save, error) && cli__open_text(&text, values->operand, error)) {
+        task.job.cursor = (scene_cursor){&text, text.start};
+        code = run(&task, error);
+    }
+    free_import(&task);
+    cli__close_text(&text);
+    return code;
+}

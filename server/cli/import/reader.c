@@ -1,0 +1,231 @@
+#include "import/reader.h"
+
+#include <protocol/fields.h>
+#include <support/text.h>
+#include <support/values.h>
+
+#include <errno.h>
+#include <math.h>
+#include <openssl/evp.h>
+
+void cli__refuse(const importer *job, const place *where, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    orr_set_error_list(job->error, ORR_DAMAGED, format, arguments);
+    va_end(arguments);
+    cli__fail_at(&job->cursor, where, job->error);
+}
+
+// What is inside an array or an object is left out.
+static msgpack_object shallow(json_t *json) {
+    msgpack_object object = {MSGPACK_OBJECT_NIL};
+    if (json_is_string(json)) {
+        object.type = MSGPACK_OBJECT_STR;
+        object.via.str =
+            (msgpack_object_str){(uint32_t)json_string_length(json), json_string_value(json)};
+    } else if (json_is_integer(json)) {
+        object.via.i64 = json_integer_value(json);
+        object.type =
+            object.via.i64 < 0 ? MSGPACK_OBJECT_NEGATIVE_INTEGER : MSGPACK_OBJECT_POSITIVE_INTEGER;
+    } else if (json_is_real(json)) {
+        object = (msgpack_object){MSGPACK_OBJECT_FLOAT64, .via.f64 = json_real_value(json)};
+    } else if (json_is_boolean(json)) {
+        object = (msgpack_object){MSGPACK_OBJECT_BOOLEAN, .via.boolean = json_is_true(json)};
+    } else if (json_is_array(json) || json_is_object(json)) {
+        object.type = json_is_array(json) ? MSGPACK_OBJECT_ARRAY : MSGPACK_OBJECT_MAP;
+    }
+    return object;
+}
+
+void cli__refuse_kind(const importer *job, const place *where, const char *wanted, json_t *given) {
+    msgpack_object object = shallow(given);
+    cli__refuse(job, where, "expected %s, got %s", wanted,
+                json_is_null(given) ? "null" : orr_describe_object(&object).text);
+}
+
+bool cli__check(importer *job, const place *where, orr_status status) {
+    if (status == ORR_OK && job->mistake.code == ORR_OK) {
+        return true;
+    }
+    return REFUSE(job, where, "%s",
+                  (status == ORR_OK ? &job->mistake : orr_last_error(job->world))->message);
+}
+
+bool cli__check_keys(const importer *job, const place *where, json_t *object,
+                     const char *const *keys) {
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
+        const char *key = json_object_iter_key(at);
+        const char *const *known = keys;
+        while (*known && strcmp(*known, key) != 0) {
+            known++;
+        }
+        if (*known) {
+            continue;
+        }
+        orr_suggestion suggestion = {.wanted = orr_text(key)};
+        orr_error list = {0};
+        for (known = keys; *known; known++) {
+            orr_consider(&suggestion, *known);
+            orr_set_error(&list, ORR_OK, "%s%s %s", list.message, known > keys ? "," : "", *known);
+        }
+        if (job->world && orr_find_component(job->world, key)) {
+            return REFUSE(job, &(place){where, key}, "a component goes inside \"components\"");
+        }
+        return REFUSE(job, &(place){where, key}, "unknown key%s%s",
+                      suggestion.hint[0] ? suggestion.hint : "; here it may be",
+                      suggestion.hint[0] ? "" : list.message);
+    }
+    return true;
+}
+
+bool cli__read_word(const importer *job, const place *where, json_t *object, const char **text) {
+    json_t *json = json_object_get(object, where->key);
+    if (!json || json_is_null(json)) {
+        return true;
+    }
+    *text = json_string_value(json);
+    return (*text && strlen(*text) == json_string_length(json)) ||
+           EXPECTED(job, where, "a name", json);
+}
+
+// Leaves the object as it is unless all of the string is a number.
+static void parse_number(const char *text, size_t size, bool is_float, msgpack_object *object) {
+    msgpack_object number = {MSGPACK_OBJECT_FLOAT64};
+    char *end;
+    errno = 0;
+    if (is_float) {
+        number.via.f64 = strtod(text, &end);
+    } else if (text[0] == '-') {
+        number =
+            (msgpack_object){MSGPACK_OBJECT_NEGATIVE_INTEGER, .via.i64 = strtoll(text, &end, 10)};
+    } else {
+        number =
+            (msgpack_object){MSGPACK_OBJECT_POSITIVE_INTEGER, .via.u64 = strtoull(text, &end, 10)};
+    }
+    if (size > 0 && end == text + size && errno == 0 && !strpbrk(text, " \t\n\v\f\rxX")) {
+        *object = number;
+    }
+}
+
+static bool parse_base64(const importer *job, const place *where, json_t *json,
+                         msgpack_object *object) {
+    const char *text = json_string_value(json);
+    size_t size = json_string_length(json);
+    unsigned char *bytes = orr_zone_allocate(job->zone, size / 4 * 3 + 3);
+    if (!bytes) {
+        return ORR_FAIL_MEMORY(job->error);
+    }
+    size_t padding = text ? size - strcspn(text, "=") : 0;
+    int count = text && size % 4 == 0 && size <= INT32_MAX && padding <= 2 &&
+                        strspn(text + size - padding, "=") == padding
+                    ? EVP_DecodeBlock(bytes, (const unsigned char *)text, (int)size)
+                    : -1;
+    *object = (msgpack_object){MSGPACK_OBJECT_BIN,
+                               .via.bin = {(uint32_t)count - (uint32_t)padding, (char *)bytes}};
+    return count >= (int)padding || EXPECTED(job, where, "bytes in base64", json);
+}
+
+// From the way that JSON has to say it, to the way that a client would.
+static bool convert(const importer *job, const place *where, json_t *json, orr_scalar scalar,
+                    msgpack_object *object) {
+    const char *text = json_string_value(json);
+    bool is_float = scalar == ORR_F32 || scalar == ORR_F64;
+    *object = shallow(json);
+    if (scalar == ORR_BYTES) {
+        return parse_base64(job, where, json, object);
+    }
+    if (scalar == ORR_ENTITY && text && text[0] == '$') {
+        *object = shallow(json_object_get(job->labels, text));
+        return object->type != MSGPACK_OBJECT_NIL ||
+               REFUSE(job, where, "no entity has the id \"%.80s\"", text);
+    }
+    if (scalar == ORR_STRING || scalar == ORR_BOOL) {
+        return true;
+    }
+    if (text) {
+        parse_number(text, json_string_length(json), is_float, object);
+    }
+    return is_float || !json_is_real(json) || fabs(json_real_value(json)) < 0x1p53 ||
+           EXPECTED(job, where, "plain digits, since a number this large may have been rounded",
+                    json);
+}
+
+static bool convert_items(const importer *job, const place *where, json_t *json, orr_scalar scalar,
+                          msgpack_object *object) {
+    if (!json_is_array(json)) {
+        return EXPECTED(job, where, "a list", json);
+    }
+    size_t count = json_array_size(json);
+    msgpack_object *items = orr_zone_allocate(job->zone, (count + 1) * sizeof *items);
+    bool converted = items || ORR_FAIL_MEMORY(job->error);
+    for (size_t i = 0; converted && i < count; i++) {
+        converted =
+            convert(job, &(place){where, NULL, i}, json_array_get(json, i), scalar, &items[i]);
+    }
+    *object = (msgpack_object){MSGPACK_OBJECT_ARRAY, .via.array = {(uint32_t)count, items}};
+    return converted;
+}
+
+// A system may have left a NaN in a world, and so in its dump.
+static bool read_field(const importer *job, const place *where, json_t *json,
+                       const orr_field *field, void *value) {
+    msgpack_object object;
+    orr_value_reader reader = {job->zone, .any_float = job->is_dump};
+    if (!(field->shape == ORR_SINGLE ? convert : convert_items)(job, where, json, field->scalar,
+                                                                &object)) {
+        return false;
+    }
+    for (uint32_t i = 0; i < ORR_MAX(json_array_size(json), 1); i++) {
+        double number = json_number_value(json_is_array(json) ? json_array_get(json, i) : json);
+        reader.any_float &= field->scalar != ORR_F32 || isfinite((float)number);
+    }
+    return orr_read_field(&reader, field, &object, value, job->error) ||
+           cli__fail_at(&job->cursor, where, job->error);
+}
+
+bool cli__read_scalar(const importer *job, const place *where, json_t *json, orr_scalar scalar,
+                      void *value) {
+    return !json || json_is_null(json) ||
+           read_field(job, where, json, &(orr_field){.scalar = scalar}, value);
+}
+
+void *cli__read_fields(const importer *job, const place *where, json_t *json, const orr_type *type,
+                       const void *start) {
+    void *value = orr_zone_allocate(job->zone, type->size);
+    bool read = (value || ORR_FAIL_MEMORY(job->error)) &&
+                (!json || json_is_object(json) || json_is_null(json) || json_is_true(json) ||
+                 EXPECTED(job, where, "an object of its fields", json));
+    if (read) {
+        memcpy(value, start ? start : type->defaults, type->size);
+    }
+    for (void *at = json_object_iter(json); read && at; at = json_object_iter_next(json, at)) {
+        const char *key = json_object_iter_key(at);
+        msgpack_object name = {MSGPACK_OBJECT_STR, .via.str = {(uint32_t)strlen(key), key}};
+        const orr_field *field = orr_field_named(type, &name, job->error);
+        read = field
+                   ? read_field(job, &(place){where, key}, json_object_iter_value(at), field, value)
+                   : cli__fail_at(&job->cursor, &(place){where, key}, job->error);
+    }
+    return read ? value : NULL;
+}
+
+static bool is_for_entities(const orr_component_info *info) {
+    return info && !info->internal && !info->signal;
+}
+
+orr_component cli__read_component(const importer *job, const place *where, const char *name) {
+    orr_component component = orr_find_component(job->world, name);
+    if (is_for_entities(orr_describe(job->world, component))) {
+        return component;
+    }
+    orr_suggestion suggestion = {.wanted = orr_text(name)};
+    for (orr_component other = 1; other <= orr_component_count(job->world); other++) {
+        const orr_component_info *info = orr_describe(job->world, other);
+        if (is_for_entities(info)) {
+            orr_consider(&suggestion, info->type->name);
+        }
+    }
+    cli__refuse(job, where, "unknown component \"%.80s\"%s%s", name, suggestion.hint,
+                job->has_game || job->is_dump ? "" : "; give --game, or a header with a schema");
+    return 0;
+}

@@ -1,0 +1,57 @@
+// An import that is under way, and its reading of JSON as typed values.
+#pragma once
+
+#include "import/text.h"
+
+#include <orrery/entity.h>
+#include <protocol/unpack.h>
+#include <support/map.h>
+
+typedef struct {
+    scene_cursor cursor;
+    orr_world *world;
+    orr_error *error;
+    orr_error mistake;  // the first that the game made
+    msgpack_zone *zone; // for the object at hand
+    bool is_dump;
+    bool has_game;
+
+    json_t *labels; // "$name" -> id
+    orr_map slots;  // an id's index -> where its object is in the text, plus 1
+    size_t dropped_pair_count;
+} importer;
+
+// Each of these fails with the line and the field.
+
+ORR_PRINTF(3, 4) void cli__refuse(const importer *job, const place *where, const char *format, ...);
+void cli__refuse_kind(const importer *job, const place *where, const char *wanted, json_t *given);
+
+#define REFUSE(...) (cli__refuse(__VA_ARGS__), false)
+#define EXPECTED(...) (cli__refuse_kind(__VA_ARGS__), false)
+
+// For the outcome of a call to the world, in which the game's hooks may have run.
+bool cli__check(importer *job, const place *where, orr_status status);
+
+// Refuses any key but these, which end in NULL.
+bool cli__check_keys(const importer *job, const place *where, json_t *object,
+                     const char *const *keys);
+
+// Leaves `text` as it is if the object has no such key, or null there.
+bool cli__read_word(const importer *job, const place *where, json_t *object, const char **text);
+
+bool cli__read_scalar(const importer *job, const place *where, json_t *json, orr_scalar scalar,
+                      void *value);
+
+// A whole value in the zone, which starts as `start`. NULL on failure.
+void *cli__read_fields(const importer *job, const place *where, json_t *json, const orr_type *type,
+                       const void *start);
+
+// 0 on failure.
+orr_component cli__read_component(const importer *job, const place *where, const char *name);
+
+// header.c: the components of its schema, in a transaction, so that they outlive a changed game.
+bool cli__define_schema(importer *job, json_t *header);
+
+// entities.c: the object at hand.
+bool cli__define_prefab(importer *job);
+bool cli__fill_entity(importer *job, orr_entity entity);

@@ -1,0 +1,252 @@
+#include "import/scene.h"
+#include "progress.h"
+
+#include <orrery/snapshot.h>
+#include <support/adopt.h>
+#include <support/storage.h>
+
+#include <inttypes.h>
+
+enum {
+    MAX_UNUSED_SLOTS = 1 << 22 // below the highest id; each takes memory for as long as the world
+};
+
+static const place at_id = {NULL, "id"};
+
+static void go_to(importer *job, const char *at) {
+    job->cursor.at = at;
+    job->cursor.array = NULL;
+}
+
+static bool next_object(importer *job, progress *line) {
+    const scene_text *text = job->cursor.text;
+    msgpack_zone_clear(job->zone);
+    if (line) {
+        cli__show_progress(line, (uint64_t)(job->cursor.at - text->start),
+                           (uint64_t)(text->end - text->start));
+    }
+    return cli__next_object(&job->cursor, job->error);
+}
+
+bool cli__return_to_header(importer *job) {
+    go_to(job, job->cursor.text->start);
+    return next_object(job, NULL);
+}
+
+// Ids differ in their slot, the low 32 bits, or else cannot both be in one world.
+static bool take_slot(importer *job, const place *where, json_t *json, orr_entity *id) {
+    const scene_text *text = job->cursor.text;
+    if (!cli__read_scalar(job, where, json, ORR_ENTITY, id)) {
+        return false;
+    }
+    if (!orr_is_possible_id(*id) || (orr_entity_index(*id) == 1 && *id != ORR_WORLD_ENTITY)) {
+        return REFUSE(job, where, "%" PRIu64 " cannot be an id; leave it out, or use a \"$name\"",
+                      *id);
+    }
+    uint64_t other = orr_map_get(&job->slots, orr_entity_index(*id));
+    if (other) {
+        return REFUSE(job, where, "%" PRIu64 " clashes with an id on line %zu", *id,
+                      cli__line_of(text, text->start + other - 1));
+    }
+    return orr_map_put(NULL, &job->slots, orr_entity_index(*id),
+                       (uint64_t)(job->cursor.item - text->start) + 1) ||
+           ORR_FAIL_MEMORY(job->error);
+}
+
+static bool outline_header(importer *job, scene_outline *outline) {
+    static const place at_version = {NULL, "orrery"};
+    static const place at_spent = {NULL, "spent_ids"};
+    json_t *header = outline->header = json_incref(job->cursor.json);
+    json_t *spent = json_object_get(header, at_spent.key);
+    uint32_t version = 1;
+    job->is_dump = spent || json_object_get(header, "view");
+    const char *stray = json_object_get(header, "entities") ? "entities" : "components";
+    if (json_is_array(json_object_get(header, stray)) || json_is_object(json_object_get(header, stray))) {
+        return REFUSE(job, &(place){NULL, stray},
+                      "this is the header: each entity is an object of its own, after it");
+    }
+    bool read =
+        cli__read_scalar(job, &at_version, json_object_get(header, at_version.key), ORR_U32,
+                         &version) &&
+        (version == 1 ||
+         REFUSE(job, &at_version, "this Orrery reads version 1, not %u", version)) &&
+        (!spent || json_is_array(spent) || EXPECTED(job, &at_spent, "a list of ids", spent));
+    for (size_t i = 0; read && i < json_array_size(spent); i++) {
+        orr_entity id = 0;
+        read = take_slot(job, &(place){&at_spent, NULL, i}, json_array_get(spent, i), &id) &&
+               (ORR_PUSH(NULL, &outline->spent_ids, id) || ORR_FAIL_MEMORY(job->error));
+    }
+    json_object_del(header, at_spent.key);
+    return read;
+}
+
+// NULL unless it is a "$name".
+static const char *label_of(json_t *id) {
+    return json_is_string(id) && json_string_value(id)[0] == '$' ? json_string_value(id) : NULL;
+}
+
+static bool outline_entity(importer *job, scene_outline *outline) {
+    json_t *given = json_object_get(job->cursor.json, at_id.key);
+    const char *label = label_of(given);
+    if (json_object_get(job->cursor.json, "define")) {
+        return ORR_PUSH(NULL, &outline->prefabs, job->cursor.item) || ORR_FAIL_MEMORY(job->error);
+    }
+    if (label && json_object_get(job->labels, label)) {
+        return REFUSE(job, &at_id, "an earlier entity is \"%.80s\" too", label);
+    }
+    if (label) {
+        return json_object_set_new(job->labels, label, json_integer(0)) == 0 ||
+               ORR_FAIL_MEMORY(job->error);
+    }
+    orr_entity id = 0;
+    return !given || json_is_null(given) ||
+           (take_slot(job, &at_id, given, &id) &&
+            (id == ORR_WORLD_ENTITY || ORR_PUSH(NULL, &outline->ids, id) ||
+             ORR_FAIL_MEMORY(job->error)));
+}
+
+static bool check_density(importer *job, const orr_entity *ids, size_t count) {
+    const scene_text *text = job->cursor.text;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t index = orr_entity_index(ids[i]);
+        if (index > job->slots.count + MAX_UNUSED_SLOTS) {
+            return ORR_FAIL(job->error, ORR_DAMAGED,
+                            "line %zu: id: %" PRIu64 " leaves more than %d ids unused below it; "
+                            "number the entities from 2, or use a \"$name\"",
+                            cli__line_of(text, text->start + orr_map_get(&job->slots, index) - 1),
+                            ids[i], MAX_UNUSED_SLOTS);
+        }
+    }
+    return true;
+}
+
+bool cli__outline_scene(importer *job, scene_outline *outline) {
+    progress line = cli__begin_progress("reading ids");
+    bool read = true;
+    for (bool first = true; read && next_object(job, &line); first = false) {
+        json_t *json = job->cursor.json;
+        bool is_header =
+            first && (json_object_get(json, "orrery") || json_object_get(json, "schema"));
+        read = (is_header ? outline_header : outline_entity)(job, outline);
+    }
+    cli__hide_progress(&line);
+    return read && job->error->code == ORR_OK &&
+           check_density(job, outline->ids.items, outline->ids.count) &&
+           check_density(job, outline->spent_ids.items, outline->spent_ids.count);
+}
+
+void cli__free_outline(scene_outline *outline) {
+    json_decref(outline->header);
+    ORR_FREE_ARRAY(NULL, &outline->ids);
+    ORR_FREE_ARRAY(NULL, &outline->spent_ids);
+    ORR_FREE_ARRAY(NULL, &outline->prefabs);
+}
+
+static bool append(void *image, const void *bytes, size_t size) {
+    orr_buffer_append(image, bytes, size);
+    return !((orr_buffer *)image)->failed;
+}
+
+bool cli__transplant(orr_world *into, orr_world *from, orr_error *error) {
+    orr_buffer image = {0};
+    bool saved = orr_save(from, append, &image) == ORR_OK;
+    bool loaded = saved && orr_load_with(into, image.data, image.size,
+                                         &(orr_load_desc){.changed_game = true}) == ORR_OK;
+    orr_buffer_free(&image);
+    if (!loaded) {
+        *error = *orr_last_error(saved ? into : from);
+    }
+    return loaded;
+}
+
+// A game's prefabs have ids too. If the scene wants one of those, they are laid out again after it.
+static bool adopt_ids(importer *job, const scene_outline *outline) {
+    orr_entities living = {outline->ids.items, (uint32_t)outline->ids.count};
+    orr_entities spent = {outline->spent_ids.items, (uint32_t)outline->spent_ids.count};
+    if (orr_adopt_ids(job->world, living, spent) == ORR_OK) {
+        return true;
+    }
+    job->mistake.code = ORR_OK;
+    orr_world *bare = orr_create_world(
+        &(orr_world_desc){.seed = orr_seed(job->world), .rate_hz = orr_rate(job->world)});
+    bool adopted =
+        ((bare && orr_adopt_ids(bare, living, spent) == ORR_OK) || ORR_FAIL_MEMORY(job->error)) &&
+        cli__transplant(job->world, bare, job->error);
+    if (bare) {
+        orr_destroy_world(bare);
+    }
+    return adopted;
+}
+
+static bool open_layers(importer *job, json_t *names) {
+    static const place list = {NULL, "layers"};
+    bool opened = !names || json_is_array(names) || EXPECTED(job, &list, "a list of names", names);
+    for (size_t i = 0; opened && i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        opened = cli__check(job, &(place){&list, NULL, i}, orr_adopt_layer(job->world, name, 0));
+    }
+    return opened;
+}
+
+// The next player must not get a number that an Owner already has.
+static bool adopt_header(importer *job, json_t *header) {
+    orr_world *world = job->world;
+    uint64_t tick = 0;
+    uint32_t last_client = 0;
+    if (!cli__return_to_header(job) || !cli__define_schema(job, header) ||
+        !cli__read_scalar(job, &(place){NULL, "tick"}, json_object_get(header, "tick"), ORR_ENTITY,
+                          &tick) ||
+        !cli__read_scalar(job, &(place){NULL, "last_client"},
+                          json_object_get(header, "last_client"), ORR_U32, &last_client) ||
+        !open_layers(job, json_object_get(header, "layers"))) {
+        return false;
+    }
+    orr_adopt_tick(world, tick);
+    orr_component counter = orr_find_component(world, "orrery.LastClient");
+    return (!last_client ||
+            cli__check(job, NULL, orr_set_singleton(world, counter, &last_client))) &&
+           cli__check(job, NULL, orr_sync(world));
+}
+
+static bool spawn(importer *job, orr_entity *entity) {
+    *entity = orr_spawn(job->world);
+    return cli__check(job, NULL, *entity ? ORR_OK : ORR_FULL);
+}
+
+static bool spawn_labelled(importer *job) {
+    for (void *at = json_object_iter(job->labels); at;
+         at = json_object_iter_next(job->labels, at)) {
+        orr_entity entity;
+        if (!spawn(job, &entity)) {
+            return false;
+        }
+        json_integer_set(json_object_iter_value(at), (json_int_t)entity);
+    }
+    return orr_sync(job->world) == ORR_OK || ORR_FAIL_MEMORY(job->error);
+}
+
+static bool fill_entities(importer *job, bool has_header) {
+    progress line = cli__begin_progress("importing");
+    go_to(job, job->cursor.text->start);
+    bool filled = !has_header || next_object(job, NULL);
+    while (filled && next_object(job, &line)) {
+        json_t *json = job->cursor.json;
+        orr_entity entity = 0;
+        filled =
+            json_object_get(json, "define") ||
+            (cli__read_scalar(job, &at_id, json_object_get(json, at_id.key), ORR_ENTITY, &entity) &&
+             (entity || spawn(job, &entity)) && cli__fill_entity(job, entity));
+    }
+    cli__hide_progress(&line);
+    return filled && job->error->code == ORR_OK;
+}
+
+bool cli__fill_world(importer *job, const scene_outline *outline) {
+    bool filled = adopt_ids(job, outline) && spawn_labelled(job) &&
+                  (!outline->header || adopt_header(job, outline->header));
+    for (size_t i = 0; filled && i < outline->prefabs.count; i++) {
+        go_to(job, outline->prefabs.items[i]);
+        filled = next_object(job, NULL) && cli__define_prefab(job);
+    }
+    return filled && fill_entities(job, outline->header != NULL);
+}

@@ -1,0 +1,269 @@
+#include "import/text.h"
+
+#include <store/files.h>
+#include <support/memory.h>
+
+#include <ctype.h>
+#include <errno.h>
+#include <iconv.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define BOM "\xef\xbb\xbf"
+
+enum {
+    PIPE_CHUNK_BYTES = 64 << 10,
+    MOST_SAFE_DIGITS = 18, // jansson refuses an integer from 2^63
+};
+
+static bool read_stream(const char *path, orr_buffer *into, orr_error *error) {
+    FILE *in = strcmp(path, "-") == 0 ? stdin : fopen(path, "rb");
+    for (uint8_t *room; in && !feof(in) && !ferror(in) &&
+                        (room = orr_buffer_room(into, PIPE_CHUNK_BYTES)) != NULL;) {
+        into->size += fread(room, 1, PIPE_CHUNK_BYTES, in);
+    }
+    bool read = (in && !ferror(in)) ||
+                ORR_FAIL(error, ORR_IO_FAILED, "%.200s: cannot read: %s", path, strerror(errno));
+    if (in && in != stdin) {
+        fclose(in);
+    }
+    return read && (!into->failed || ORR_FAIL_MEMORY(error));
+}
+
+static bool convert_from_utf16(scene_text *text, orr_error *error) {
+    size_t size = (size_t)(text->end - text->start);
+    size_t room = size / 2 * 3;
+    orr_buffer utf8 = {0};
+    char *from = (char *)text->start;
+    char *to = (char *)orr_buffer_room(&utf8, room);
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    bool opened = (intptr_t)converter != -1;
+    bool converted = to && opened && iconv(converter, &from, &size, &to, &room) != (size_t)-1;
+    if (opened) {
+        iconv_close(converter);
+    }
+    orr_buffer_free(&text->copy);
+    text->copy = utf8;
+    text->start = (const char *)utf8.data;
+    text->end = to;
+    return converted || ORR_FAIL(error, ORR_DAMAGED, "it is not valid UTF-16");
+}
+
+static bool starts_with(const char *at, const char *end, const char *prefix) {
+    return (size_t)(end - at) >= strlen(prefix) && memcmp(at, prefix, strlen(prefix)) == 0;
+}
+
+bool cli__open_text(scene_text *text, const char *path, orr_error *error) {
+    struct stat status;
+    bool streams = strcmp(path, "-") == 0 || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode));
+    if (streams ? !read_stream(path, &text->copy, error)
+                : !orr_map_file(path, &text->mapped, error)) {
+        return false;
+    }
+    size_t size = streams ? text->copy.size : text->mapped.size;
+    if (size == 0) {
+        return ORR_FAIL(error, ORR_DAMAGED, "%.200s: the file is empty", path);
+    }
+    text->start = (const char *)(streams ? text->copy.data : text->mapped.data);
+    text->end = text->start + size;
+    bool is_utf16 = starts_with(text->start, text->end, "\xff\xfe") ||
+                    starts_with(text->start, text->end, "\xfe\xff");
+    return !is_utf16 || convert_from_utf16(text, error) || ORR_FAIL_IN(error, "%.200s", path);
+}
+
+void cli__close_text(scene_text *text) {
+    orr_unmap_file(text->mapped);
+    orr_buffer_free(&text->copy);
+}
+
+static size_t count_breaks(const char *at, const char *end) {
+    size_t count = 0;
+    for (; at < end; at++) {
+        count += *at == '\n' || (*at == '\r' && (at + 1 == end || at[1] != '\n'));
+    }
+    return count;
+}
+
+size_t cli__line_of(const scene_text *text, const char *at) {
+    return 1 + count_breaks(text->start, at);
+}
+
+// White space and comments; and a BOM, which joining files leaves in the middle.
+static const char *skip_blank(const char *at, const char *end) {
+    while (at < end) {
+        const char *closing =
+            starts_with(at, end, "/*") ? memmem(at + 2, (size_t)(end - at - 2), "*/", 2) : NULL;
+        if (isspace((unsigned char)*at)) {
+            at++;
+        } else if (starts_with(at, end, BOM)) {
+            at += strlen(BOM);
+        } else if (closing) {
+            at = closing + 2;
+        } else if (starts_with(at, end, "//")) {
+            while (at < end && *at != '\n' && *at != '\r') {
+                at++;
+            }
+        } else {
+            break;
+        }
+    }
+    return at;
+}
+
+static bool is_in_word(char letter) {
+    return isalnum((unsigned char)letter) || letter == '-' || letter == '+' || letter == '.';
+}
+
+// A string, a word or number, or else one byte.
+static const char *skip_token(const char *at, const char *end) {
+    if (*at == '"') {
+        for (at++; at < end && *at != '"' && *at != '\n'; at++) {
+            at += *at == '\\' && at + 1 < end;
+        }
+        return ORR_MIN(at + 1, end);
+    }
+    bool is_word = is_in_word(*at++);
+    while (is_word && at < end && is_in_word(*at)) {
+        at++;
+    }
+    return at;
+}
+
+// The numbers that jansson refuses are left to the field that they are for, as strings.
+static bool needs_quotes(const char *at, const char *end) {
+    at += *at == '-';
+    const char *digit = at;
+    while (digit < end && isdigit((unsigned char)*digit)) {
+        digit++;
+    }
+    return (digit == end && end - at > MOST_SAFE_DIGITS) || starts_with(at, end, "NaN") ||
+           starts_with(at, end, "Infinity");
+}
+
+// Copies the object at the cursor, and moves past it.
+static void make_strict(scene_cursor *cursor) {
+    orr_buffer *out = &cursor->strict;
+    const char *end = cursor->text->end;
+    const char *at = cursor->at;
+    const char *copied = at;
+    orr_buffer_clear(out);
+    for (size_t depth = 0; at < end && (depth > 0 || at == cursor->at);) {
+        depth += *at == '{' || *at == '[';
+        depth -= *at == '}' || *at == ']';
+        const char *token_end = skip_token(at, end);
+        const char *next = depth > 0 ? skip_blank(token_end, end) : token_end;
+        bool trails = *at == ',' && next < end && (*next == '}' || *next == ']');
+        bool quotes = is_in_word(*at) && needs_quotes(at, token_end);
+        if (trails || quotes || next - token_end > (token_end < end && *token_end == ' ')) {
+            orr_buffer_append(out, copied, (size_t)(at - copied));
+            orr_buffer_append(out, "\"", quotes);
+            orr_buffer_append(out, at, trails ? 0 : (size_t)(token_end - at));
+            orr_buffer_append(out, quotes ? "\" " : " ", 1 + (size_t)quotes);
+            for (size_t i = count_breaks(token_end, next); i > 0; i--) {
+                orr_buffer_append(out, "\n", 1);
+            }
+            copied = next;
+        }
+        at = next;
+    }
+    orr_buffer_append(out, copied, (size_t)(at - copied));
+    cursor->at = at;
+}
+
+static bool parse(scene_cursor *cursor, orr_error *error) {
+    json_error_t problem;
+    make_strict(cursor);
+    if (cursor->strict.failed) {
+        return ORR_FAIL_MEMORY(error);
+    }
+    cursor->json = json_loadb((const char *)cursor->strict.data, cursor->strict.size,
+                              JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES, &problem);
+    if (cursor->json) {
+        return true;
+    }
+    size_t line = cli__line_of(cursor->text, cursor->item);
+    orr_set_error(error, ORR_DAMAGED, "line %zu: not JSON: %s%s",
+                  line + (size_t)ORR_MAX(problem.line, 1) - 1, problem.text,
+                  json_error_code(&problem) == json_error_invalid_utf8 ? "; save it as UTF-8" : "");
+    return problem.line > 1 &&
+           ORR_FAIL(error, ORR_DAMAGED, "%s, in the object from line %zu", error->message, line);
+}
+
+bool cli__next_object(scene_cursor *cursor, orr_error *error) {
+    const scene_text *text = cursor->text;
+    json_decref(cursor->json);
+    cursor->json = NULL;
+    error->code = ORR_OK;
+    for (; (cursor->at = skip_blank(cursor->at, text->end)) < text->end; cursor->at++) {
+        const char *at = cursor->item = cursor->at;
+        if (*at == '{') {
+            return parse(cursor, error);
+        }
+        if (*at == (cursor->array ? ']' : '[')) {
+            cursor->array = cursor->array ? NULL : at;
+        } else if (starts_with(at, text->end, "\x89ORRERY")) {
+            return ORR_FAIL(error, ORR_DAMAGED, "it is a snapshot or a recording, and not JSON");
+        } else if (*at != ',') {
+            return ORR_FAIL(
+                error, ORR_DAMAGED,
+                "line %zu: expected an entity such as {\"components\": {...}}, got %.*s",
+                cli__line_of(text, at), (int)ORR_MIN(skip_token(at, text->end) - at, 40),
+                *at ? at : "?");
+        }
+    }
+    return cursor->array &&
+           ORR_FAIL(error, ORR_DAMAGED, "line %zu: the array that begins here never ends",
+                    cli__line_of(text, cursor->array));
+}
+
+void cli__free_cursor(scene_cursor *cursor) {
+    json_decref(cursor->json);
+    orr_buffer_free(&cursor->strict);
+}
+
+// In the strict text, which is valid JSON. A key that has escapes is not found, and stands at its
+// object.
+static const char *locate(const char *at, const char *end, const place *where) {
+    const char *parent = where->parent ? locate(at, end, where->parent) : at;
+    size_t depth = 0;
+    size_t index = 0;
+    bool is_first = false; // token of a member or an item
+    for (at = parent; at < end && (depth > 0 || at == parent);
+         at = skip_blank(skip_token(at, end), end)) {
+        size_t size = (size_t)(skip_token(at, end) - at);
+        if (is_first && !where->key && index++ == where->index) {
+            return at;
+        }
+        if (is_first && where->key && *at == '"' && size == strlen(where->key) + 2 &&
+            starts_with(at + 1, end, where->key)) {
+            return skip_blank(skip_blank(at + size, end) + 1, end);
+        }
+        depth += *at == '{' || *at == '[';
+        depth -= depth > 0 && (*at == '}' || *at == ']');
+        is_first = depth == 1 && (at == parent || *at == ',');
+    }
+    return parent;
+}
+
+static void spell(const place *where, orr_error *way) {
+    if (where->parent) {
+        spell(where->parent, way);
+    }
+    if (where->key) {
+        orr_set_error(way, ORR_OK, "%s%s%.64s", way->message, where->parent ? "." : "", where->key);
+    } else {
+        orr_set_error(way, ORR_OK, "%s[%zu]", way->message, where->index);
+    }
+}
+
+bool cli__fail_at(const scene_cursor *cursor, const place *where, orr_error *error) {
+    size_t line = cli__line_of(cursor->text, cursor->item);
+    if (where) {
+        const char *start = (const char *)cursor->strict.data;
+        orr_error way = {0};
+        spell(where, &way);
+        orr_prefix_error(error, "%.160s", way.message);
+        line += count_breaks(start, locate(start, start + cursor->strict.size, where));
+    }
+    return ORR_FAIL_IN(error, "line %zu", line);
+}

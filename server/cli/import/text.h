@@ -1,0 +1,47 @@
+// A scene's text as a series of JSON objects, one in memory at a time. They may be in an array or
+// not, on a line each or not, with comments and trailing commas.
+#pragma once
+
+#include <protocol/records.h>
+#include <support/errors.h>
+
+#include <jansson.h>
+
+// Empty when zeroed.
+typedef struct {
+    const char *start; // UTF-8
+    const char *end;
+    orr_file_bytes mapped;
+    orr_buffer copy; // of a pipe, or of what was UTF-16
+} scene_text;
+
+// "-" is standard input. Close it whatever this returns.
+bool cli__open_text(scene_text *text, const char *path, orr_error *error);
+void cli__close_text(scene_text *text);
+
+// Start with `{text, text->start}`.
+typedef struct {
+    const scene_text *text;
+    const char *at;
+    const char *array; // where the one that it is in began, or NULL
+
+    const char *item; // where the object at hand began
+    json_t *json;
+    orr_buffer strict; // its text, as jansson takes it, on the same lines
+} scene_cursor;
+
+// At the end `error->code` is ORR_OK.
+bool cli__next_object(scene_cursor *cursor, orr_error *error);
+void cli__free_cursor(scene_cursor *cursor);
+
+size_t cli__line_of(const scene_text *text, const char *at);
+
+// The way to a value within the object at hand, which itself is NULL.
+typedef struct place {
+    const struct place *parent;
+    const char *key; // or else
+    size_t index;
+} place;
+
+// Puts the line and the way there before the message, and is false.
+bool cli__fail_at(const scene_cursor *cursor, const place *where, orr_error *error);
