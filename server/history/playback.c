@@ -22,8 +22,8 @@ struct orr_playback {
     history__projector projector; // for a journal, which has no frames of its own
     size_t offset;                // of a recording's next record
     size_t loaded_bytes;
-    bool wants_keyframe;          // the frames before it may be missing
-    bool skips_rest;              // of this segment
+    bool wants_keyframe; // the frames before it may be missing
+    bool skips_rest;     // of this segment
     bool broken;
 };
 
@@ -182,6 +182,9 @@ static orr_play_result advance(orr_playback *playback, orr_error *error) {
     }
     uint64_t shown_tick = playback->tick;
     while ((archive = orr_archive_after(timeline, archive, error)) != NULL) {
+        if (archive == orr_oldest_archive(timeline)) { // the world has been reset
+            return go_to(playback, archive, archive->first_tick, error) ? ORR_PLAYED : ORR_BROKEN;
+        }
         if (archive->last_tick > shown_tick || archive == orr_newest_archive(timeline)) {
             if (!go_to(playback, archive, archive->first_tick, error)) {
                 return ORR_BROKEN;

@@ -31,6 +31,7 @@ struct orr_timeline {
     orr_timeline_desc desc;
     part *first;
     part *last;
+    part *start;  // of the world's present life
     part *oldest; // these two are usable
     part *newest;
 };
@@ -125,8 +126,24 @@ static void drop_first(orr_timeline *timeline) {
     free(dropped);
 }
 
+// Only then do the ticks go back.
+static bool follows_reset(const orr_timeline *timeline, part *later) {
+    if (later->first_tick > 1 || read_part(timeline, later) != USABLE) {
+        return false;
+    }
+    part *earlier = later->older;
+    while (earlier && read_part(timeline, earlier) != USABLE) {
+        earlier = earlier->older;
+    }
+    return earlier && earlier->archive.last_tick > later->first_tick;
+}
+
 static bool find_ends(orr_timeline *timeline, orr_error *error) {
-    part *oldest = timeline->first;
+    part *oldest = timeline->last;
+    while (oldest && oldest->older && !follows_reset(timeline, oldest)) {
+        oldest = oldest->older;
+    }
+    timeline->start = oldest;
     while (oldest && read_part(timeline, oldest) != USABLE) {
         oldest = oldest->newer;
     }
@@ -184,7 +201,7 @@ const orr_archive *orr_archive_at(orr_timeline *timeline, uint64_t *tick, orr_er
     part *found = timeline->newest;
     while (found && (found->first_tick > *tick || read_part(timeline, found) != USABLE)) {
         damaged = found->first_tick <= *tick && found->state == DAMAGED ? found : damaged;
-        found = found->older;
+        found = found == timeline->start ? NULL : found->older;
     }
     // A damaged segment may begin with the last tick of the one before, and hold edits made at it.
     if (damaged && (!found || *tick >= found->archive.last_tick)) {
@@ -205,7 +222,7 @@ const orr_archive *orr_archive_at(orr_timeline *timeline, uint64_t *tick, orr_er
 
 const orr_archive *orr_archive_after(orr_timeline *timeline, const orr_archive *archive,
                                      orr_error *error) {
-    part *next = archive ? ((const part *)archive)->newer : timeline->first;
+    part *next = archive ? ((const part *)archive)->newer : timeline->start;
     while (next && read_part(timeline, next) == EMPTY) {
         next = next->newer;
     }

@@ -93,6 +93,18 @@ def test_a_replay_of_a_folder_plays_seeks_and_follows_the_server(journaled, repl
         assert (viewer.catch_up().tick, viewer.entities) == (tick, live[tick])
 
 
+def test_a_folders_history_begins_where_its_world_was_last_reset(swarm, replay):
+    admin = swarm("--paused", "--data", "data", "--snapshot-every", 0.5).admin()
+    admin.step(40)
+    viewer = replay("data", "--speed", 20).join().await_tick(40)
+    admin.control("reset", seed=5)
+    admin.step(20)
+    assert orrery("verify", "data").startswith("ticks 0 to 20 match")
+    assert dump("data", "--tick", 7).header["hash"] == simulate(*SWARM, "--seed", 5, "--ticks", 7)[1]
+    viewer.until(lambda: viewer.tick == 20)
+    assert viewer.entities == dump("data").for_spectator()
+
+
 def test_a_replay_follows_a_recording_that_is_being_written(journaled, replay):
     wait_for(lambda: dump("run.orr", "--spectator").tick == 50)
     viewer = replay("run.orr", "--speed", 20).join().await_tick(50)

@@ -1,7 +1,8 @@
 // A world's past: one file, or the segments of a journal. Either may still be growing.
 //
 // A segment is read when it is first needed, so damage in one leaves the others usable. One with no
-// commit is passed over. Where two have the same tick, the later counts.
+// commit is passed over. Where two have the same tick, the later counts. It begins where the
+// world was last reset.
 #pragma once
 
 #include <history/archive.h>
