@@ -81,23 +81,17 @@ static bool same_version(const char *a, const char *b) {
     return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
-// A journal leaves out the tick in which a budget ran out, and begins a segment with its outcome.
 static bool note_gap(verification *job, stretch before, stretch at, orr_error *error) {
     uint64_t first = before.era->last_tick + 1;
     uint64_t last = at.era->start.tick;
     if (last < first) {
         return true;
     }
-    bool segments = before.archive != at.archive;
-    if (segments && before.archive->cut_short) {
+    if (before.archive != at.archive && before.archive->cut_short) {
         return ORR_FAIL(error, ORR_DAMAGED,
                         "%.200s: a segment is damaged at its end: ticks %" PRIu64 " to %" PRIu64
                         " are missing (see `orrery repair`)",
                         job->saved->path.text, first, last);
-    }
-    if (segments && first == last && !job->found.other_version) {
-        job->found.adopted_count++;
-        return true;
     }
     print_finding(job);
     printf("ticks %" PRIu64 " to %" PRIu64 " are not checked: their inputs are missing\n", first,

@@ -113,14 +113,13 @@ typedef struct {
 static bool index_header(orr_archive *archive, const orr_record *record, unfinished *open,
                          orr_error *error) {
     orr_unpacked header;
-    if (archive->journal || !archive->recording) {
-        return ORR_FAIL(error, ORR_DAMAGED, "only a recording has a second header, as at byte %zu",
+    if (!archive->recording) {
+        return ORR_FAIL(error, ORR_DAMAGED, "a snapshot file has a second header at byte %zu",
                         record->offset);
     }
     open->header = record->offset;
     bool indexed = orr_unpack_record(record, &header, error) &&
-                   (!orr_begins_era(&header.root) ||
-                    add_era(archive, record, &header.root, error));
+                   (!orr_begins_era(&header.root) || add_era(archive, record, &header.root, error));
     orr_free_unpacked(&header);
     return indexed;
 }
@@ -178,7 +177,8 @@ static bool fail_damaged(const orr_archive *archive, size_t offset, orr_error *e
                   "the file is damaged: record %zu at byte %zu fails its checksum",
                   archive->record_count + 1, offset);
     if (archive->recording && archive->snapshots.count > 0) {
-        orr_set_error(error, ORR_DAMAGED, "%s; ticks %" PRIu64 " to %" PRIu64 " are intact (see `orrery repair`)",
+        orr_set_error(error, ORR_DAMAGED,
+                      "%s; ticks %" PRIu64 " to %" PRIu64 " are intact (see `orrery repair`)",
                       error->message, archive->first_tick, archive->last_tick);
     }
     return false;
@@ -220,7 +220,8 @@ static bool scan(orr_archive *archive, size_t offset, size_t size, orr_error *er
                   fail_damaged(archive, offset, error)) &&
                  index_record(archive, &record, &open, error);
         if (intact) {
-            archive->last_tick = open.header || open.snapshot ? archive->last_tick : record.key.tick;
+            archive->last_tick =
+                open.header || open.snapshot ? archive->last_tick : record.key.tick;
             archive->record_count++;
             offset = record.end;
         }
@@ -233,9 +234,10 @@ static bool scan(orr_archive *archive, size_t offset, size_t size, orr_error *er
     if (archive->snapshots.count > 0) {
         drop_unfinished(archive, open, offset);
     }
-    return intact && (archive->cut_short || offset == size ||
-                      ORR_FAIL(error, ORR_DAMAGED,
-                               "the file is damaged: stray bytes follow its end at byte %zu", offset));
+    return intact &&
+           (archive->cut_short || offset == size ||
+            ORR_FAIL(error, ORR_DAMAGED,
+                     "the file is damaged: stray bytes follow its end at byte %zu", offset));
 }
 
 bool orr_extend_archive(orr_archive *archive, orr_file_bytes file, orr_error *error) {
@@ -330,53 +332,4 @@ void orr_close_archive(orr_archive *archive) {
     ORR_FREE_ARRAY(NULL, &archive->snapshots);
     ORR_FREE_ARRAY(NULL, &archive->keyframes);
     *archive = (orr_archive){0};
-}
-
-// The era before the gap that this tick lies in; NULL if it is in none.
-static const orr_era *gap_at(const orr_archive *archive, uint64_t tick) {
-    for (size_t i = 0; i + 1 < archive->eras.count; i++) {
-        const orr_era *era = &archive->eras.items[i];
-        if (tick > era->last_tick && tick < era[1].start.tick) {
-            return era;
-        }
-    }
-    return NULL;
-}
-
-bool orr_resolve_tick(const orr_archive *archive, uint64_t *tick, orr_error *error) {
-    if (*tick == ORR_LAST_TICK) {
-        *tick = archive->last_tick;
-    }
-    const orr_era *era = gap_at(archive, *tick);
-    if (era) {
-        return ORR_FAIL(error, ORR_BAD_ARGS,
-                        "tick %" PRIu64 " is missing: ticks %" PRIu64 " to %" PRIu64
-                        " were lost to damage",
-                        *tick, era->last_tick + 1, era[1].start.tick - 1);
-    }
-    return (*tick >= archive->snapshots.items[0].tick && *tick <= archive->last_tick) ||
-           ORR_FAIL(error, ORR_BAD_ARGS,
-                    "there is no tick %" PRIu64 "; the file has ticks %" PRIu64 " to %" PRIu64,
-                    *tick, archive->first_tick, archive->last_tick);
-}
-
-uint64_t orr_tick_after(const orr_archive *archive, uint64_t tick) {
-    const orr_era *era = gap_at(archive, tick + 1);
-    return era ? era[1].start.tick : tick + 1;
-}
-
-const orr_landmark *orr_landmark_before(const orr_landmarks *landmarks, uint64_t tick) {
-    size_t count = landmarks->count;
-    while (count > 0 && landmarks->items[count - 1].tick > tick) {
-        count--;
-    }
-    return count ? &landmarks->items[count - 1] : NULL;
-}
-
-const orr_era *orr_era_of(const orr_archive *archive, const orr_landmark *snapshot) {
-    const orr_era *era = &archive->eras.items[archive->eras.count - 1];
-    while (era->start.offset > snapshot->offset) {
-        era--;
-    }
-    return era;
 }

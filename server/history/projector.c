@@ -26,16 +26,22 @@ const orr_buffer *history__start_projector(history__projector *projector,
         projector->live = orr_create_live(history__take_sim(&runner), error);
     }
     history__free_runner(&runner);
+    projector->run.live = projector->live;
     projector->run.runner = projector->live ? &projector->live->runner : NULL;
     return projector->live ? write_frame(projector, error) : NULL;
 }
 
 const orr_buffer *history__project(history__projector *projector, uint64_t tick, orr_error *error) {
     uint64_t run_count = projector->run.run_count;
+    size_t adopted_count = projector->job.adopted_count;
     projector->job.tick = tick;
     orr_buffer_clear(&projector->recorder.scratch);
     if (!history__continue_rerun(&projector->run, error)) {
         return NULL;
+    }
+    if (projector->job.adopted_count > adopted_count) {
+        projector->recorder.reset_number = UINT64_MAX; // its replica is a new one
+        return write_frame(projector, error);
     }
     return projector->run.run_count > run_count ? write_frame(projector, error)
                                                 : &projector->recorder.scratch;

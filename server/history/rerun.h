@@ -3,13 +3,15 @@
 
 #include "runner.h"
 
+#include <history/live.h>
 #include <history/resimulate.h>
 
 typedef struct {
     orr_resimulation *job;
     size_t era_number; // not a pointer, since the archive may grow
     history__runner *runner;
-    size_t offset; // of the next record
+    orr_live *live; // whose runner that is, or NULL
+    size_t offset;  // of the next record
     orr_buffer result;
     bool compares; // not until a tick has run: a snapshot opens under a changed game
     bool in_input;

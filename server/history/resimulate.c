@@ -157,12 +157,18 @@ static bool differ(const rerun *run, uint64_t tick, orr_error *error, const char
 }
 
 static bool adopt_snapshot(rerun *run, uint64_t tick, orr_cause_kind cause, orr_error *error) {
-    history__use_sim(run->runner, NULL);
-    history__use_sim(run->runner, history__restore(run->job, era_of(run), &run->offset, error));
-    run->matched_tick = tick;
-    if (!run->runner->sim) {
+    if (!run->live) {
+        history__use_sim(run->runner, NULL);
+    }
+    orr_sim *sim = history__restore(run->job, era_of(run), &run->offset, error);
+    if (!sim || (run->live && !orr_replace_sim(run->live, sim, error))) {
+        orr_destroy_sim(sim);
         return false;
     }
+    if (!run->live) {
+        history__use_sim(run->runner, sim);
+    }
+    run->matched_tick = tick;
     run->job->reshaped = !run->job->era && is_reshaped(run);
     if (run->job->watch) {
         orr_watch_steps(orr_sim_world(run->runner->sim), tell_of_step, run);

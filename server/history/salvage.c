@@ -40,7 +40,7 @@ static survey survey_segment(orr_file_bytes file, orr_salvaged *kept) {
     for (orr_record record = {0}; orr_find_intact_record(file, record.end, &record);) {
         bool follows = record.offset == found.damage;
         found.damage = follows ? record.end : found.damage;
-        if (follows && record.key.kind == ORR_RECORD_HEADER) {
+        if (record.offset == ORR_PREAMBLE_BYTES && record.key.kind == ORR_RECORD_HEADER) {
             found.header_end = record.end;
             kept->first_tick = record.key.tick;
         } else if (follows && record.key.kind == ORR_RECORD_COMMIT) {

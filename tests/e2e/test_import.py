@@ -26,7 +26,7 @@ HEADER = {"orrery": 1, "schema": {"components": {"Note": {"fields": {"text": "st
 SCENE = [
     {"id": "$hero", "components": {"Place": {"x": 1, "y": 2.5}, "Target": {"who": "$chest"}}},
     {"id": "$chest", "prefab": "Chest", "components": {"Health": {"most": 2**64 - 1}}},
-    {"name": "Zoë // [a]", "components": {"Health": {"now": 1}, "Likes": [["$hero", {"much": -3}]]}},
+    {"name": "Zoë //[a]", "components": {"Health": {"now": 1}, "Likes": [["$hero", {"much": -3}]]}},
 ]
 LINES = "".join(json.dumps(entity, ensure_ascii=False) + "\n" for entity in SCENE)
 PRETTY = json.dumps(SCENE, indent=2, ensure_ascii=False)
@@ -131,7 +131,7 @@ def test_a_scene_gets_ids_defaults_and_its_games_prefabs():
     assert hero["components"] == {"Place": {"x": 1, "y": 2.5}, "Target": {"who": chest["id"]}}
     assert chest["components"] == {"Health": {"now": 50, "most": str(2**64 - 1)}, "Coin": {}}
     assert third["components"] == {
-        "Name": {"name": "Zoë // [a]"},
+        "Name": {"name": "Zoë //[a]"},
         "Health": {"now": 1, "most": 0},
         "Likes": [[hero["id"], {"much": -3}]],
     }
@@ -151,10 +151,12 @@ def test_a_header_may_list_a_component_before_its_base():
 
 def test_a_scene_declares_prefabs_and_may_want_the_ids_of_the_games_own():
     lid = {"name": "lid", "components": {"Place": {"x": 1, "y": 2}}}
+    raised = {"name": "lid", "components": {"Place": {"y": 7}}}
+    big = {"components": {"Health": {"now": 99}}, "children": [lid]}
     scene = [
-        {"id": 2, "prefab": "Big", "children": [{"name": "lid", "components": {"Place": {"y": 7}}}]},
+        {"id": 2, "prefab": "Big", "children": [raised]},
         {"id": 3, "disabled": True, "components": {"ChildOf": 2, "Coin": None}},
-        {"define": "Big", "prefab": "Chest", "components": {"Health": {"now": 99}}, "children": [lid]},
+        {"define": "Big", "prefab": "Chest", **big},
     ]
     world = imported(json.dumps(scene), "--game", "game.lua").lines
     assert [line["components"] for line in world[1:]] == [
@@ -166,7 +168,8 @@ def test_a_scene_declares_prefabs_and_may_want_the_ids_of_the_games_own():
 
 
 MISTAKES = {
-    '{}\n\n{"components": {"Plase": {}}}': 'line 3: components.Plase: unknown component "Plase" (did',
+    '{}\n\n{"components": {"Plase": {}}}':
+        'line 3: components.Plase: unknown component "Plase" (did you mean "Place"?)',
     '[{"components": {\r\n"Health": {"now": 1},\r\n"Place": {"x": 1,\r\n"y": "far"}}}]':
         'line 4: components.Place.y: expected a number, got "far"',
     '{"children": [{},\n{"components": {"Health": {"now": 256}}}]}':

@@ -100,7 +100,8 @@ def test_a_folders_history_begins_where_its_world_was_last_reset(swarm, replay):
     admin.control("reset", seed=5)
     admin.step(20)
     assert orrery("verify", "data").startswith("ticks 0 to 20 match")
-    assert dump("data", "--tick", 7).header["hash"] == simulate(*SWARM, "--seed", 5, "--ticks", 7)[1]
+    _, expected = simulate(*SWARM, "--seed", 5, "--ticks", 7)
+    assert dump("data", "--tick", 7).header["hash"] == expected
     viewer.until(lambda: viewer.tick == 20)
     assert viewer.entities == dump("data").for_spectator()
 

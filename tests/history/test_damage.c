@@ -154,7 +154,8 @@ static void play_through(orr_timeline *timeline) {
         orr_create_playback(&(orr_playback_desc){timeline, tick, &orr_swarm}, &error);
     CHECK(playback, "%s", error.message);
     orr_play_result result;
-    while ((result = orr_play_tick(playback, false, check_played, playback, &error)) == ORR_PLAYED) {
+    while ((result = orr_play_tick(playback, false, check_played, playback, &error)) ==
+           ORR_PLAYED) {
     }
     CHECK(result == ORR_ENDED, "%s", error.message);
     assert_true_view(&made, playback);
@@ -173,7 +174,8 @@ static void damage_records(orr_buffer *file, uint64_t first_tick, uint64_t last_
             *byte ^= 1;
             orr_timeline *copy = salvage(bytes_of(file), &job);
             *byte ^= 1;
-            CHECK(job.loss_count > 0 || !copy, "the damage at byte %zu was not told of", record.offset);
+            CHECK(job.loss_count > 0 || !copy, "the damage at byte %zu was not told of",
+                  record.offset);
             check(copy, record, in_header);
             orr_close_timeline(copy);
             orr_buffer_free(&job.copy);

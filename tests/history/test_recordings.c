@@ -38,7 +38,8 @@ static bool map_written(void *written, uint64_t number, orr_file_bytes *bytes, o
     (void)number;
     (void)error;
     const orr_file_bytes *source = written;
-    *bytes = (orr_file_bytes){memcpy(malloc(source->size), source->data, source->size), source->size};
+    *bytes =
+        (orr_file_bytes){memcpy(malloc(source->size), source->data, source->size), source->size};
     return true;
 }
 

@@ -1,7 +1,7 @@
 // Recordings that go on through a reload, or through a tick that cannot be run again.
 #include "support/compare.h"
 
-#include <history/live.h>
+#include <history/journal.h>
 #include <history/playback.h>
 #include <history/resimulate.h>
 
@@ -15,6 +15,7 @@ enum {
 static int odd_tick_count;
 static uint64_t hashes[LAST_TICK + 1];
 static orr_buffer file;
+static orr_buffer segment; // up to the reload
 static orr_error error;
 
 static void spawn(orr_chunk *chunk) {
@@ -38,12 +39,16 @@ static void record(void) {
     cr_assert(sim && orr_start_sim(sim, &error));
     orr_live *live = orr_create_live(sim, &error);
     cr_assert(live && orr_start_recording(live, &error));
+    segment = orr_begin_segment(live, (orr_buffer){0}, &(orr_notes){0});
     hashes[0] = orr_hash(orr_sim_world(sim));
     for (int tick = 1; tick <= LAST_TICK; tick++) {
         orr_live_begin_tick(live);
         orr_live_finish_tick(live);
         cr_assert(orr_live_publish(live));
         if (tick == RELOAD_TICK) {
+            orr_buffer chunk = orr_commit_journal(live, &(orr_notes){0});
+            orr_buffer_append(&segment, chunk.data, chunk.size);
+            orr_buffer_free(&chunk);
             orr_sim *next = orr_create_sim(&(orr_sim_desc){&versions[1]}, &error);
             cr_assert(orr_copy_sim(next, sim, NULL, &error) && orr_replace_sim(live, next, &error));
             cr_assert(orr_live_publish(live));
@@ -58,6 +63,7 @@ static void record(void) {
 static void tear_down(void) {
     cr_assert_eq(odd_tick_count, 1, "it was run again");
     orr_buffer_free(&file);
+    orr_buffer_free(&segment);
 }
 
 static orr_resimulation assert_reached(orr_resimulation job) {
@@ -85,6 +91,25 @@ Test(segments, every_tick_is_found_again_and_shown) {
     cr_assert(first.adopted_count == 1 && first.hash_count == RELOAD_TICK);
     orr_close_timeline(timeline);
     orr_close_archive(&archive);
+}
+
+static void check_count(void *playback) {
+    const orr_replica *replica = orr_playback_scene(playback)->replica;
+    cr_assert_eq(orr_replica_count(replica), 1 + orr_playback_tick(playback));
+}
+
+Test(segments, a_journal_is_played_through_the_tick_that_cannot_be_run_again) {
+    orr_timeline *timeline =
+        orr_open_timeline(&(orr_timeline_desc){{segment.data, segment.size}}, &error);
+    cr_assert(timeline, "%s", error.message);
+    orr_playback *playback =
+        orr_create_playback(&(orr_playback_desc){timeline, 0, versions}, &error);
+    for (int tick = 1; tick <= RELOAD_TICK; tick++) {
+        cr_assert_eq(orr_play_tick(playback, false, check_count, playback, &error), ORR_PLAYED);
+        check_count(playback);
+    }
+    orr_destroy_playback(playback);
+    orr_close_timeline(timeline);
 }
 
 Test(segments, a_cut_anywhere_leaves_each_era_whole) {

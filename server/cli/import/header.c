@@ -84,7 +84,8 @@ static bool define_all(importer *job, const place *list, json_t *components) {
         json_t *json;
         void *next;
         json_object_foreach_safe(waiting, next, name, json) {
-            const char *base = json_string_value(json_object_get(json_object_get(json, "options"), "base"));
+            const char *base =
+                json_string_value(json_object_get(json_object_get(json, "options"), "base"));
             if (defined && (stuck || !base || !json_object_get(waiting, base))) {
                 defined = define(job, &(place){list, name}, json);
                 json_object_del(waiting, name);
@@ -107,7 +108,8 @@ bool cli__define_schema(importer *job, json_t *header) {
     if (!json_is_object(components)) {
         return EXPECTED(job, &list, "an object of components", components);
     }
-    bool defined = cli__check(job, NULL, orr_begin(job->world)) && define_all(job, &list, components);
+    bool defined =
+        cli__check(job, NULL, orr_begin(job->world)) && define_all(job, &list, components);
     if (!defined) {
         orr_rollback(job->world);
     }

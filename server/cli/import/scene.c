@@ -61,7 +61,8 @@ static bool outline_header(importer *job, scene_outline *outline) {
     uint32_t version = 1;
     job->is_dump = spent || json_object_get(header, "view");
     const char *stray = json_object_get(header, "entities") ? "entities" : "components";
-    if (json_is_array(json_object_get(header, stray)) || json_is_object(json_object_get(header, stray))) {
+    if (json_is_array(json_object_get(header, stray)) ||
+        json_is_object(json_object_get(header, stray))) {
         return REFUSE(job, &(place){NULL, stray},
                       "this is the header: each entity is an object of its own, after it");
     }

@@ -79,10 +79,11 @@ int main(int count, char **arguments) {
     require(count == 2, &(orr_error){.message = "usage: bench_history RECORDING"});
     orr_error error;
     double start_ms = now_ms();
-    orr_timeline *timeline = orr_open_timeline(
-        &(orr_timeline_desc){
-            .map = map, .unmap = orr_unmap_file, .unload = orr_unload_file, .context = arguments[1]},
-        &error);
+    orr_timeline *timeline = orr_open_timeline(&(orr_timeline_desc){.map = map,
+                                                                    .unmap = orr_unmap_file,
+                                                                    .unload = orr_unload_file,
+                                                                    .context = arguments[1]},
+                                               &error);
     require(timeline, &error);
     orr_playback *playback = orr_create_playback(&(orr_playback_desc){timeline}, &error);
     require(playback, &error);
