@@ -3,7 +3,7 @@
 // The choice is made from cards, which may be a tick old, and counts those who are on their way.
 // The world itself has the last word: one for whom it has no room goes back to its loop, to choose
 // again.
-#include "state.h"
+#include "registry.h"
 
 #include <host/recipe.h>
 #include <sim/matches.h>
@@ -151,7 +151,7 @@ static daemon__world *make_world(daemon__state *daemon, wish *wanted, uint32_t c
         (void)ORR_FAIL_MEMORY(error);
         return NULL;
     }
-    daemon__world *world = daemon__add_match(daemon, name, &wanted->recipe, &card, error);
+    daemon__world *world = daemon__add_world(daemon, orr_text(name), &wanted->recipe, &card, error);
     daemon__free_card(&card);
     return world;
 }

@@ -1,32 +1,24 @@
-// The worlds by name, and the controls that make and close them.
-#include "state.h"
+// The worlds by name.
+#include "registry.h"
 
-#include <host/recipe.h>
-#include <protocol/pack.h>
 #include <sim/matches.h>
 #include <support/text.h>
 
-#include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 
-typedef struct {
-    char text[ORR_MAX_WORLD_NAME_BYTES + 1];
-} world_name;
-
-static world_name name_of(orr_string checked) {
-    world_name name;
+daemon__world_name daemon__name_of(orr_string checked) {
+    daemon__world_name name;
     snprintf(name.text, sizeof name.text, "%.*s", ORR_QUOTED(checked));
     return name;
 }
 
 // The functions down to daemon__open_main_world are called under the daemon's lock.
 
-static bool is_stored(const daemon__state *daemon, orr_string name) {
-    return daemon__has_name(&daemon->stored, name_of(name).text);
+bool daemon__is_stored(const daemon__state *daemon, orr_string name) {
+    return daemon__has_name(&daemon->stored, daemon__name_of(name).text);
 }
 
-static daemon__world *find(const daemon__state *daemon, orr_string name) {
+daemon__world *daemon__listed_world(const daemon__state *daemon, orr_string name) {
     daemon__world *world;
     TAILQ_FOREACH(world, &daemon->worlds, link) {
         if (orr_string_is(name, world->name)) {
@@ -38,7 +30,7 @@ static daemon__world *find(const daemon__state *daemon, orr_string name) {
 
 // Only the log names the path, since the client may be anyone.
 static bool has_usable_folder(const daemon__state *daemon, orr_string name, orr_error *error) {
-    orr_path folder = orr_make_path("%s/%s", daemon->desc->data.path, name_of(name).text);
+    orr_path folder = orr_make_path("%s/%s", daemon->desc->data.path, daemon__name_of(name).text);
     if (orr_check_world_folder(folder.text, error)) {
         return true;
     }
@@ -62,18 +54,19 @@ static bool has_room(const daemon__state *daemon, orr_string name, orr_error *er
         return ORR_FAIL(error, ORR_FULL, "the server has its limit of %u worlds (--max-worlds)",
                         daemon->world_count);
     }
-    return !desc->data.store || is_stored(daemon, name) ||
+    return !desc->data.store || daemon__is_stored(daemon, name) ||
            daemon->stored.count < desc->data.max_stored_worlds ||
            ORR_FAIL(error, ORR_FULL,
                     "the data folder has its limit of %u worlds (--max-stored-worlds)",
                     daemon->stored.count);
 }
 
-static daemon__world *add(daemon__state *daemon, orr_string name, const orr_sim_desc *sim_desc,
-                          daemon__card *card, orr_error *error) {
+daemon__world *daemon__add_world(daemon__state *daemon, orr_string name,
+                                 const orr_sim_desc *sim_desc, daemon__card *card,
+                                 orr_error *error) {
     daemon__world *world =
         has_room(daemon, name, error)
-            ? daemon__create_world(daemon, name_of(name).text, sim_desc, card, error)
+            ? daemon__create_world(daemon, daemon__name_of(name).text, sim_desc, card, error)
             : NULL;
     if (!world) {
         return NULL;
@@ -92,13 +85,8 @@ static daemon__world *add(daemon__state *daemon, orr_string name, const orr_sim_
     return world;
 }
 
-daemon__world *daemon__add_match(daemon__state *daemon, const char *name,
-                                 const orr_sim_desc *recipe, daemon__card *card, orr_error *error) {
-    return add(daemon, orr_text(name), recipe, card, error);
-}
-
-static bool names_a_match(orr_string name) {
-    return strncmp(name_of(name).text, MATCH_PREFIX, strlen(MATCH_PREFIX)) == 0;
+bool daemon__names_a_match(orr_string name) {
+    return strncmp(daemon__name_of(name).text, MATCH_PREFIX, strlen(MATCH_PREFIX)) == 0;
 }
 
 static void unlist(daemon__state *daemon, daemon__world *world, const char *reason) {
@@ -110,7 +98,7 @@ static void unlist(daemon__state *daemon, daemon__world *world, const char *reas
     }
 }
 
-static void close_for_good(daemon__state *daemon, daemon__world *world, const char *reason) {
+void daemon__close_for_good(daemon__state *daemon, daemon__world *world, const char *reason) {
     if (world->listed) {
         daemon__retire_journal(world);
         daemon__remove_name(&daemon->stored, world->name);
@@ -125,96 +113,16 @@ static void shelve(daemon__state *daemon, daemon__world *world, const char *reas
     }
 }
 
-static bool close_unloaded(daemon__state *daemon, const char *name, orr_error *error) {
-    orr_journal *journal = orr_open_journal(daemon->desc->data.store, name, NULL, NULL);
-    if (!journal) {
-        return ORR_FAIL_MEMORY(error);
-    }
-    orr_retire_journal(journal);
-    orr_close_journal(journal, ORR_WORLD_STOPPED);
-    daemon__remove_name(&daemon->stored, name);
-    return true;
-}
-
-static bool fail_unknown(const daemon__state *daemon, orr_string name, orr_error *error) {
+bool daemon__fail_unknown(const daemon__state *daemon, orr_string name, orr_error *error) {
     if (daemon->stopping) {
         return ORR_FAIL(error, ORR_SHUTTING_DOWN, "the server is stopping");
     }
     return ORR_FAIL(error, ORR_UNKNOWN_WORLD, "there is no world \"%.*s\"", ORR_QUOTED(name));
 }
 
-static void list(const daemon__state *daemon, orr_buffer *result) {
-    orr_pack_array(result, daemon->world_count);
-    daemon__world *world;
-    TAILQ_FOREACH(world, &daemon->worlds, link) {
-        orr_host_status status = daemon__world_status(world);
-        orr_pack_status(result, &status);
-    }
-}
-
-static bool create(daemon__world *asker, orr_string name, const orr_request *request,
-                   uint64_t ticket, orr_error *error) {
-    daemon__state *daemon = asker->daemon;
-    orr_sim_desc desc = daemon->desc->new_worlds;
-    if (names_a_match(name)) {
-        return ORR_FAIL(error, ORR_BAD_ARGS,
-                        "names that start with \"" MATCH_PREFIX
-                        "\" are for the worlds that hello.match makes");
-    }
-    if (!orr_read_recipe(request, &desc, error)) {
-        return false;
-    }
-    if (find(daemon, name) || is_stored(daemon, name)) {
-        return ORR_FAIL(error, ORR_BAD_ARGS, "there is a world \"%.*s\" already", ORR_QUOTED(name));
-    }
-    daemon__report *report = malloc(sizeof *report);
-    daemon__world *world =
-        report || ORR_FAIL_MEMORY(error) ? add(daemon, name, &desc, NULL, error) : NULL;
-    if (!world) {
-        free(report);
-        return false;
-    }
-    *report = (daemon__report){.letter.kind = CREATED, .world = asker, .ticket = ticket};
-    daemon__retain_world(asker);
-    world->report = report;
-    world->inherited_count = desc.inherited_count;
-    return true;
-}
-
-static bool close_named(daemon__state *daemon, orr_string name, orr_error *error) {
-    daemon__world *world = find(daemon, name);
-    if (!world) {
-        return is_stored(daemon, name) && !daemon->stopping
-                   ? close_unloaded(daemon, name_of(name).text, error)
-                   : fail_unknown(daemon, name, error);
-    }
-    if (!world->own_live) {
-        return ORR_FAIL(error, ORR_FORBIDDEN, "the world \"main\" lasts as long as the server");
-    }
-    close_for_good(daemon, world, "an admin has closed this world");
-    return true;
-}
-
-static bool control(daemon__world *asker, const orr_request *request, uint64_t ticket,
-                    orr_buffer *result, orr_error *error) {
-    daemon__state *daemon = asker->daemon;
-    const msgpack_object *action = orr_request_key(request, "do");
-    orr_string name = orr_as_string(orr_request_key(request, "world"));
-    if (orr_is_text(action, "worlds")) {
-        list(daemon, result);
-        return true;
-    }
-    if (!daemon->code) {
-        return ORR_FAIL(error, ORR_FORBIDDEN, "a replay has only one world");
-    }
-    return orr_check_world_name(name, ORR_BAD_ARGS, error) &&
-           (orr_is_text(action, "create") ? create(asker, name, request, ticket, error)
-                                          : close_named(daemon, name, error));
-}
-
 bool daemon__open_main_world(daemon__state *daemon, orr_error *error) {
     pthread_mutex_lock(&daemon->lock);
-    daemon__world *world = add(daemon, orr_text("main"), NULL, NULL, error);
+    daemon__world *world = daemon__add_world(daemon, orr_text("main"), NULL, NULL, error);
     pthread_mutex_unlock(&daemon->lock);
     return world && daemon__start_world(world, error);
 }
@@ -227,9 +135,10 @@ static bool open_stored(void *context, orr_stored_world stored, orr_error *error
     }
     pthread_mutex_lock(&daemon->lock);
     bool opened = daemon__add_name(&daemon->stored, stored.name) || ORR_FAIL_MEMORY(error);
-    daemon__world *world = opened && !stored.unloaded
-                               ? add(daemon, name, &daemon->desc->new_worlds, NULL, error)
-                               : NULL;
+    daemon__world *world =
+        opened && !stored.unloaded
+            ? daemon__add_world(daemon, name, &daemon->desc->new_worlds, NULL, error)
+            : NULL;
     pthread_mutex_unlock(&daemon->lock);
     return opened && (stored.unloaded || (world && daemon__start_world(world, error)));
 }
@@ -260,12 +169,12 @@ daemon__world *daemon__find_world(daemon__state *daemon, orr_string name, bool m
         return NULL;
     }
     pthread_mutex_lock(&daemon->lock);
-    daemon__world *world = find(daemon, name);
-    if (!world && (is_stored(daemon, name) ||
-                   (may_create && daemon->desc->create_on_join && !names_a_match(name)))) {
-        world = add(daemon, name, &daemon->desc->new_worlds, NULL, error);
+    daemon__world *world = daemon__listed_world(daemon, name);
+    if (!world && (daemon__is_stored(daemon, name) ||
+                   (may_create && daemon->desc->create_on_join && !daemon__names_a_match(name)))) {
+        world = daemon__add_world(daemon, name, &daemon->desc->new_worlds, NULL, error);
     } else if (!world) {
-        fail_unknown(daemon, name, error);
+        daemon__fail_unknown(daemon, name, error);
     }
     if (world) {
         daemon__retain_world(world);
@@ -274,24 +183,16 @@ daemon__world *daemon__find_world(daemon__state *daemon, orr_string name, bool m
     return world;
 }
 
-bool daemon__control_worlds(daemon__world *asker, const orr_request *request, uint64_t ticket,
-                            orr_buffer *result, orr_error *error) {
-    pthread_mutex_lock(&asker->daemon->lock);
-    bool succeeded = control(asker, request, ticket, result, error);
-    pthread_mutex_unlock(&asker->daemon->lock);
-    return succeeded;
-}
-
 void daemon__close_world(daemon__state *daemon, daemon__world *world, const char *reason) {
     pthread_mutex_lock(&daemon->lock);
-    close_for_good(daemon, world, reason);
+    daemon__close_for_good(daemon, world, reason);
     pthread_mutex_unlock(&daemon->lock);
 }
 
 void daemon__close_unheld_world(daemon__state *daemon, daemon__world *world) {
     pthread_mutex_lock(&daemon->lock);
     if (world->references == 1) {
-        close_for_good(daemon, world, "everyone has left the world");
+        daemon__close_for_good(daemon, world, "everyone has left the world");
     }
     pthread_mutex_unlock(&daemon->lock);
 }

@@ -219,15 +219,9 @@ bool daemon__open_stored_worlds(daemon__state *daemon, orr_error *error);
 void daemon__let_worlds_run(daemon__state *daemon, bool journaled);
 daemon__world *daemon__find_world(daemon__state *daemon, orr_string name, bool may_create,
                                   orr_error *error);
-bool daemon__control_worlds(daemon__world *asker, const orr_request *request, uint64_t ticket,
-                            orr_buffer *result, orr_error *error);
 void daemon__close_world(daemon__state *daemon, daemon__world *world, const char *reason);
 void daemon__close_unheld_world(daemon__state *daemon, daemon__world *world);
 void daemon__stop_worlds(daemon__state *daemon);
-
-// Under the daemon's lock. It expects one player. It may take over the card, and leave it blank.
-daemon__world *daemon__add_match(daemon__state *daemon, const char *name,
-                                 const orr_sim_desc *recipe, daemon__card *card, orr_error *error);
 
 // Each leaves the world in the data folder. The second does nothing if anyone else holds it.
 void daemon__shelve_world(daemon__state *daemon, daemon__world *world, const char *reason);
@@ -249,15 +243,24 @@ daemon__world *daemon__create_world(daemon__state *daemon, const char *name,
                                     orr_error *error);
 void daemon__retain_world(daemon__world *world);
 void daemon__release_world(daemon__world *world);
-void daemon__post(daemon__world *world, daemon__letter *letter, bool wake);
-void daemon__send_report(void *report, const orr_error *error); // NULL after a success
-void daemon__stop_world(daemon__world *world, const char *reason);
+
 orr_live *daemon__live_of(const daemon__world *world);
 
 // Between the two, the world has started and its job does not run. False if the job has not stopped
 // within half a minute.
 bool daemon__hold_world(daemon__world *world);
 void daemon__let_world_go(daemon__world *world);
+
+// controls.c
+bool daemon__control_worlds(daemon__world *asker, const orr_request *request, uint64_t ticket,
+                            orr_buffer *result, orr_error *error);
+
+// inbox.c
+void daemon__post(daemon__world *world, daemon__letter *letter, bool wake);
+void daemon__send_report(void *report, const orr_error *error); // NULL after a success
+void daemon__stop_world(daemon__world *world, const char *reason);
+const char *daemon__read_inbox(daemon__world *world,
+                               uint64_t now_ns); // the reason to stop, or NULL
 
 // cards.c. The first three are for the world's own job.
 void daemon__publish(daemon__world *world, const orr_host_status *status);

@@ -41,7 +41,8 @@ static bool create_segment(store__entry *entry, orr_error *error) {
 // The mark is made here, in the queue's order, so that it cannot outlast the world's next load.
 static void mark_if_unloaded(const store__entry *entry) {
     const orr_journal *journal = entry->journal;
-    if (entry == &journal->last_entry && journal->ending == ORR_WORLD_UNLOADED && !journal->retired) {
+    if (entry == &journal->last_entry && journal->ending == ORR_WORLD_UNLOADED &&
+        !journal->retired) {
         int mark = open(unloaded_mark(journal).text, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
         if (mark >= 0) {
             close(mark);
@@ -75,24 +76,33 @@ static bool sync_data_folder(const orr_journal *journal, orr_error *error) {
     return store__sync_folder(data.text, error);
 }
 
-// A world that failed to start has left only its recipe.
-static void remove_if_stillborn(const orr_journal *journal) {
-    if (!journal->has_snapshot && journal->segment && journal->segment->number == 1) {
-        unlink(orr_segment_path(journal->folder, 1).text);
-        rmdir(journal->folder);
+// Only what the store has put there: a folder with anything else in it stays.
+static void remove_world_folder(const char *folder) {
+    orr_segment_numbers numbers = {0};
+    orr_list_segments(folder, &numbers, &(orr_error){0});
+    for (size_t i = 0; i < numbers.count; i++) {
+        unlink(orr_segment_path(folder, numbers.items[i]).text);
     }
+    ORR_FREE_ARRAY(NULL, &numbers);
+    unlink(orr_crashes_path(folder).text);
+    rmdir(folder);
 }
 
+// It is renamed even if it is to go, so that a crash cannot leave a part of it as a world.
 static bool rename_as_closed(const orr_journal *journal, orr_error *error) {
-    remove_if_stillborn(journal);
     orr_path closed;
     unsigned number = 1;
     do {
         closed = orr_make_path("%s.closed-%u", journal->folder, number++);
     } while (access(closed.text, F_OK) == 0);
-    return (rename(journal->folder, closed.text) == 0 || errno == ENOENT ||
-            store__fail(journal->folder, "rename", error)) &&
-           sync_data_folder(journal, error);
+    if (rename(journal->folder, closed.text) != 0 && errno != ENOENT) {
+        return store__fail(journal->folder, "rename", error);
+    }
+    bool synced = sync_data_folder(journal, error);
+    if (synced && !journal->kept) {
+        remove_world_folder(closed.text);
+    }
+    return synced;
 }
 
 bool store__sync_entry(store__entry *entry, uint64_t round, orr_error *error) {

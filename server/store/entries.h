@@ -32,6 +32,7 @@ struct orr_journal {
     store__segment *segment; // the one being appended to
     bool has_snapshot;
     bool retired;
+    bool kept; // its folder, once it has been retired
 
     // Under the store's lock.
     orr_buffer spare;

@@ -351,9 +351,10 @@ orr_buffer orr_take_spare_buffer(orr_journal *journal) {
     return spare;
 }
 
-void orr_retire_journal(orr_journal *journal) {
+void orr_retire_journal(orr_journal *journal, bool keep) {
     pthread_mutex_lock(&journal->store->lock);
     journal->retired = true;
+    journal->kept = keep && (journal->has_snapshot || !journal->segment);
     journal->retirement =
         (store__entry){.journal = journal, .chunk = {.position = UINT64_MAX, .must_sync = true}};
     enqueue(journal->store, &journal->retirement);

@@ -134,6 +134,14 @@ def test_a_wrong_wish_is_told_why_and_leaves_no_world(host, serve):
     assert serve("blank").turn_away(match={}) == "forbidden"
 
 
+def test_a_match_that_everyone_has_left_leaves_no_folder(host):
+    player = host("--data", "data").join(match={"size": 3})
+    assert Path("data", world_of(player)).is_dir()
+    player.send({"t": "bye"})
+    player.link.close()
+    wait_for(lambda: not list(Path("data").glob("match-*")))
+
+
 def test_a_redirect_follows_its_ack(host):
     player = host("--send-rate", 5).join()
     assert player.refusal("cmd", "not a URL", name="go", args={"url": "a b"}) == "rejected"

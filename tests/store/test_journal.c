@@ -80,7 +80,7 @@ static void live_and_close_a_world(bool sync_always) {
         assert_durable(segment("main", 1), "first second");
     }
     append(&test, "third", true);
-    orr_retire_journal(test.journal);
+    orr_retire_journal(test.journal, true);
     append(&test, "too late", false);
     orr_close_journal(test.journal, ORR_WORLD_STOPPED);
     test.journal = orr_open_journal(test.store, "main", on_confirmed, &test);

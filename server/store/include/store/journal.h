@@ -44,9 +44,9 @@ uint64_t orr_confirmed_position(const orr_journal *journal);
 // The emptied buffer of an earlier snapshot, whose memory has been touched; or a new one.
 orr_buffer orr_take_spare_buffer(orr_journal *journal);
 
-// Closes the world for good: its folder is renamed, or removed if it never had a snapshot, and its
-// name is free. Later chunks are dropped. Once that is synced, every position is confirmed.
-void orr_retire_journal(orr_journal *journal);
+// Closes the world for good, and frees its name. Its folder is renamed if it is to be kept and has
+// a snapshot, and else removed. Later chunks are dropped. Once that is synced, all is confirmed.
+void orr_retire_journal(orr_journal *journal, bool keep);
 
 typedef enum {
     ORR_WORLD_STOPPED,  // it is loaded again at the next start

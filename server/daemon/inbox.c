@@ -1,0 +1,121 @@
+// What other threads tell a world. Its job reads the letters before each run of its host.
+#include "state.h"
+
+#include <stdlib.h>
+
+void daemon__post(daemon__world *world, daemon__letter *letter, bool wake) {
+    pthread_mutex_lock(&world->lock);
+    STAILQ_INSERT_TAIL(&world->inbox, letter, link);
+    pthread_mutex_unlock(&world->lock);
+    if (wake) {
+        daemon__wake_job(world->daemon->pool, &world->job);
+    }
+}
+
+void daemon__stop_world(daemon__world *world, const char *reason) {
+    pthread_mutex_lock(&world->lock);
+    world->stop_reason = reason;
+    pthread_mutex_unlock(&world->lock);
+    daemon__wake_job(world->daemon->pool, &world->job);
+}
+
+void daemon__send_report(void *report, const orr_error *error) {
+    daemon__report *sent = report;
+    daemon__world *world = sent->world;
+    sent->error = error ? *error : (orr_error){0};
+    daemon__post(world, &sent->letter, true);
+    daemon__release_world(world);
+}
+
+static void turn_away(const daemon__client *client, const orr_error *error) {
+    orr_buffer message = {0};
+    orr_write_error(&message, error);
+    orr_shared *frame = orr_share(&message);
+    daemon__pack_delivery(NULL,
+                          &(orr_delivery){(void *)client, &frame, frame != NULL, .close = true});
+    orr_shared_release(frame);
+    orr_buffer_free(&message);
+}
+
+// One that failed to start over a client's own parameters says so.
+static void take_arrival(daemon__world *world, const daemon__letter *letter, uint64_t now_ns) {
+    if (letter->is_founder && world->start_error.code == ORR_BAD_ARGS) {
+        turn_away(letter->client, &world->start_error);
+        orr_destroy_request(letter->arrival->hello);
+    } else {
+        letter->client->peer = orr_connect_peer(world->host, letter->arrival, now_ns);
+        if (!letter->client->peer) {
+            turn_away(letter->client, &(orr_error){ORR_NO_MEMORY, "the server ran out of memory"});
+        }
+    }
+    free(letter->arrival);
+}
+
+static void send_back(daemon__letter *letter) {
+    STAILQ_INSERT_TAIL(&daemon__parcel_for(letter->client)->returned, letter, link);
+}
+
+static void read_report(const daemon__world *world, const daemon__report *report) {
+    const orr_error *error = report->error.code == ORR_OK ? NULL : &report->error;
+    if (report->letter.kind == SAVED) {
+        orr_host_saved(world->host, error);
+    } else {
+        orr_host_created(world->host, report->ticket, error);
+    }
+}
+
+static void read_letter(daemon__world *world, daemon__letter *letter, bool stopping,
+                        uint64_t now_ns) {
+    orr_peer *peer = letter->kind == SAVED || letter->kind == CREATED ? NULL : letter->client->peer;
+    switch (letter->kind) {
+    case MATCHED:
+        world->arrived_count++;
+        if (!daemon__has_seat(world, letter->is_founder, stopping)) {
+            send_back(letter);
+            return;
+        }
+        take_arrival(world, letter, now_ns);
+        break;
+    case ARRIVED:
+        take_arrival(world, letter, now_ns);
+        break;
+    case REQUESTED:
+        if (peer) {
+            orr_host_request(world->host, peer, letter->request);
+        } else {
+            orr_destroy_request(letter->request);
+        }
+        break;
+    case BACKLOGGED:
+        if (peer) {
+            orr_host_backlog(peer, letter->backlog_bytes);
+        }
+        break;
+    case DEPARTED:
+        if (peer) {
+            orr_disconnect_peer(world->host, peer, now_ns);
+        }
+        send_back(letter);
+        return; // it is a part of its client
+    case SAVED:
+    case CREATED:
+        read_report(world, (daemon__report *)letter);
+        break;
+    }
+    free(letter);
+}
+
+// Any letter shows that the world is not empty.
+const char *daemon__read_inbox(daemon__world *world, uint64_t now_ns) {
+    daemon__letters letters = STAILQ_HEAD_INITIALIZER(letters);
+    pthread_mutex_lock(&world->lock);
+    STAILQ_CONCAT(&letters, &world->inbox);
+    const char *stop_reason = world->stop_reason;
+    pthread_mutex_unlock(&world->lock);
+    for (daemon__letter *letter; (letter = STAILQ_FIRST(&letters)) != NULL;) {
+        STAILQ_REMOVE_HEAD(&letters, link);
+        read_letter(world, letter, stop_reason != NULL, now_ns);
+        world->unload_ns = ORR_NEVER;
+    }
+    return stop_reason;
+}
