@@ -126,6 +126,17 @@ static bool read_signatures(orr_types *types, msgpack_zone *zone, const msgpack_
     return true;
 }
 
+static bool read_input(orr_schema *schema, msgpack_zone *zone, const msgpack_object *input,
+                       orr_error *error) {
+    if (!input) {
+        return true;
+    }
+    msgpack_object_kv entry = {{MSGPACK_OBJECT_STR, {.str = {sizeof "Input" - 1, "Input"}}},
+                               *input};
+    schema->input = read_type(zone, &entry, "fields", &(orr_definition){0}, error);
+    return schema->input != NULL;
+}
+
 orr_schema *orr_read_schema(const msgpack_object *object, orr_error *error) {
     orr_schema *schema = calloc(1, sizeof *schema);
     msgpack_zone *zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
@@ -135,7 +146,8 @@ orr_schema *orr_read_schema(const msgpack_object *object, orr_error *error) {
     bool valid = ((schema && zone && !schema->packed.failed) || ORR_FAIL_MEMORY(error)) &&
                  read_components(schema, zone, orr_get_key(object, "components"), error) &&
                  read_signatures(&schema->commands, zone, orr_get_key(object, "commands"), error) &&
-                 read_signatures(&schema->events, zone, orr_get_key(object, "events"), error);
+                 read_signatures(&schema->events, zone, orr_get_key(object, "events"), error) &&
+                 read_input(schema, zone, orr_get_key(object, "input"), error);
     msgpack_zone_free(zone);
     if (!valid) {
         orr_prefix_error(error, "schema");
@@ -172,6 +184,7 @@ void orr_destroy_schema(orr_schema *schema) {
     ORR_FREE_ARRAY(NULL, &schema->components);
     free_types(&schema->commands);
     free_types(&schema->events);
+    orr_destroy_type(NULL, schema->input);
     orr_buffer_free(&schema->packed);
     free(schema);
 }

@@ -33,6 +33,11 @@ Test(inputs, a_tick_consumes_one_and_a_miss_repeats_the_last) {
     }
 }
 
+Test(inputs, the_schema_has_its_type) {
+    const orr_type *type = orr_decoded_schema(ada->decoder)->input;
+    cr_assert(type->size == sizeof(range_input) && orr_find_field(type, "walk")->scalar == ORR_I8);
+}
+
 Test(inputs, each_player_is_told_only_of_its_own) {
     client *bob = join_field(test, (client){0});
     client *idle = join_field(test, (client){0});

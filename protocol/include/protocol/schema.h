@@ -1,4 +1,4 @@
-// The declarations that a server sends: components, commands and events.
+// The declarations that a server sends: components, commands, events and the input.
 #pragma once
 
 #include <orrery/component.h>
@@ -38,6 +38,7 @@ typedef struct {
     ORR_ARRAY_OF(orr_schema_component) components;
     orr_types commands;
     orr_types events;
+    orr_type *input;   // NULL if the game has no input stream
     orr_buffer packed; // all of it, as msgpack
     uint64_t hash;     // of that
     bool has_private;  // some component goes to owners only
