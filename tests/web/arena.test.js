@@ -6,7 +6,7 @@ import { open, screenshot, waitForText } from "./harness/browser.js";
 import { startProxy } from "./harness/proxies.js";
 import { folder, inRepository, start, until } from "./harness/server.js";
 
-const WINDOW = { width: 800, height: 560 };
+const WINDOW = { width: 600, height: 420 };
 const FREE_ROW = 100; // no wall or pickup lies at this y
 
 const serveArena = (t, ...flags) =>

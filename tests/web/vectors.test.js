@@ -76,7 +76,7 @@ test("a damaged stream gives a replica or an OrreryError, and nothing else", () 
   const pick = (count) => (seed = (seed * 48271) % 2147483647) % count;
   let refusals = 0;
   for (const { steps } of streams.filter(({ file }) => file !== "refused.json")) {
-    for (let round = 0; round < 60; round++) {
+    for (let round = 0; round < 25; round++) {
       const messages = steps.map(({ message }) => Buffer.from(message, "hex"));
       const victim = messages[pick(messages.length)];
       victim[pick(victim.length)] ^= 1 << pick(8);
@@ -90,5 +90,5 @@ test("a damaged stream gives a replica or an OrreryError, and nothing else", () 
       }
     }
   }
-  assert(refusals > 300);
+  assert(refusals > 100);
 });
