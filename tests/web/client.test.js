@@ -1,11 +1,22 @@
 // The JavaScript client in Node, against the real server.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
 import test from "node:test";
 
 import { Client, connect } from "@orrery/client";
 
 import { startProxy } from "./harness/proxies.js";
-import { folder, joinFor, LEDGER, next, PAST_DOUBLES, start, until } from "./harness/server.js";
+import {
+  folder,
+  joinFor,
+  LEDGER,
+  next,
+  ORRERY,
+  PAST_DOUBLES,
+  start,
+  until,
+} from "./harness/server.js";
 
 const account = (client) => client.owned("Account")[0].get("Account");
 
@@ -20,6 +31,19 @@ test("a command's effect and events come before its result, with 64 bits intact"
   assert.deepEqual(notes, [{ amount: PAST_DOUBLES, text: "é" }]);
   const [found] = await client.query("Account");
   assert.equal(found.components.Account.amount, PAST_DOUBLES);
+});
+
+test("those 64 bits also outlast a dump and an import", async (t) => {
+  const [saved, dumped, imported] = ["a.orr", "a.jsonl", "b.orr"].map(
+    (name) => `${folder(t)}/${name}`,
+  );
+  const server = await start(t, "serve", LEDGER, "--save", saved);
+  await (await server.join()).send("deposit", { amount: PAST_DOUBLES });
+  await (await server.admin()).control("save");
+  writeFileSync(dumped, execFileSync(ORRERY, ["dump", saved]));
+  execFileSync(ORRERY, ["import", dumped, "--save", imported]);
+  const { replica } = await (await start(t, "replay", imported)).join();
+  assert.equal(replica.with("Account")[0].get("Account").amount, PAST_DOUBLES);
 });
 
 test("refusals have codes and causes, and leave the client usable", async (t) => {
