@@ -126,7 +126,8 @@ static void print_next_steps(const project *made) {
                "    orrery serve build/%s.so --watch\n",
                made->name);
     }
-    puts("\nThen play it at http://127.0.0.1:7777/play/, or in another terminal:\n\n    orreryctl send steer x=1 y=0\n    orreryctl watch");
+    puts("\nThen play it at http://127.0.0.1:7777/play/, or in another terminal:\n\n    orreryctl "
+         "send steer x=1 y=0\n    orreryctl watch");
 }
 
 exit_code cli__new_command(const settings *values, orr_error *error) {
