@@ -70,7 +70,7 @@ static void compare_maps(comparison *job, const msgpack_object *component, const
         }
         if (component) {
             report(job, (difference){component, key, first, second});
-        } else if (orr_is(first, MSGPACK_OBJECT_MAP) && orr_is(second, MSGPACK_OBJECT_MAP)) {
+        } else if (first && second && first->type == MSGPACK_OBJECT_MAP && second->type == first->type) {
             compare_maps(job, key, first, second);
         } else {
             report(job, (difference){key, NULL, first, second});
@@ -98,7 +98,8 @@ static void compare_entities(comparison *job, const entity_state *a, const entit
     }
     job->found_only = true;
     if (job->values->component) {
-        compare_maps(job, NULL, first, second);
+        const msgpack_object none = {MSGPACK_OBJECT_MAP};
+        compare_maps(job, NULL, a ? first : &none, b ? second : &none);
     } else if (a && b) {
         compare_marks(job, a, b);
         compare_maps(job, NULL, first, second);

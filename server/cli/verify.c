@@ -101,7 +101,7 @@ static bool note_gap(verification *job, stretch before, stretch at, orr_error *e
 
 static bool check_all(verification *job, orr_error *error) {
     for (stretch at = {0}, before = {0}; cli__next_stretch(job->saved, &at, error); before = at) {
-        if (before.era && !note_gap(job, before, at, error)) {
+        if (before.archive && before.era && !note_gap(job, before, at, error)) {
             return false;
         }
         bool can_check =

@@ -184,7 +184,7 @@ exit_code cli__import_command(const settings *values, orr_error *error) {
 import task = {values, {.error = error, .zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE), .labels = json_object() } };
     exit_code code = FAILED;
     if (((task.job.zone && task.job.labels) || ORR_FAIL_MEMORY(error)) &&
-        orr_check_writable(values->save, error) && cli__open_text(&text, values->operand, error)) {
+        orr_check_replaceable(values->save, error) && orr_check_writable(values->save, error) && cli__open_text(&text, values->operand, error)) {
         task.job.cursor = (scene_cursor){&text, text.start};
         code = run(&task, error);
     }
