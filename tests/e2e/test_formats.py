@@ -10,8 +10,10 @@ from harness.programs import dump, orrery
 
 FORMATS = Path(__file__).resolve().parents[1] / "formats"
 GAME = FORMATS / "game.lua"
+VERSIONS = sorted(FORMATS.glob("[0-9]*"))
+assert VERSIONS
 
-pytestmark = pytest.mark.parametrize("folder", FORMATS.glob("[0-9]*"), ids=lambda path: path.name)
+pytestmark = pytest.mark.parametrize("folder", VERSIONS, ids=lambda path: path.name)
 
 
 def assert_world(entities, x, **private):

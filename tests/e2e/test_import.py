@@ -126,6 +126,15 @@ def test_a_dump_is_servable_with_its_game_whether_or_not_that_was_at_hand(serve,
     assert player.welcome["client"] > first_client and len(player.query("Note")) == 1
 
 
+def test_a_spectators_view_imports_without_its_pairs_to_what_is_hidden(blank, admin):
+    hidden = admin.spawn()
+    child = admin.spawn(ChildOf=[[hidden, {}]])
+    admin.edit(["disable", hidden])
+    admin.control("save")
+    seen = imported(orrery("dump", "exact.orr", "--spectator"))
+    assert seen.exact() == {1: {}, child: {}}
+
+
 def test_a_scene_gets_ids_defaults_and_its_games_prefabs():
     _, hero, chest, third = imported(LINES, "--game", "game.lua").lines
     assert hero["components"] == {"Place": {"x": 1, "y": 2.5}, "Target": {"who": chest["id"]}}

@@ -131,12 +131,11 @@ static orr_sim *build(import *task, orr_error *error) {
 }
 
 static void report(const import *task, const orr_world *world) {
-    const char *view = json_string_value(json_object_get(task->outline.header, "view"));
-    if (view && strcmp(view, "spectator") == 0) {
+    if (task->job.is_partial) {
         orr_log_line("warning", "%s has only what a spectator saw", task->values->operand);
     }
     if (task->job.dropped_pair_count > 0) {
-        orr_log_line("warning", "%zu pairs are left out: their targets were the engine's own",
+        orr_log_line("warning", "%zu pairs are left out: a dump does not hold their targets",
                      task->job.dropped_pair_count);
     }
     printf("%s has %u entities, at tick %" PRIu64 "\n", task->values->save,
@@ -184,7 +183,8 @@ exit_code cli__import_command(const settings *values, orr_error *error) {
 import task = {values, {.error = error, .zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE), .labels = json_object() } };
     exit_code code = FAILED;
     if (((task.job.zone && task.job.labels) || ORR_FAIL_MEMORY(error)) &&
-        orr_check_replaceable(values->save, error) && orr_check_writable(values->save, error) && cli__open_text(&text, values->operand, error)) {
+        orr_check_replaceable(values->save, error) && orr_check_writable(values->save, error) &&
+        cli__open_text(&text, values->operand, error)) {
         task.job.cursor = (scene_cursor){&text, text.start};
         code = run(&task, error);
     }

@@ -118,10 +118,10 @@ static bool read_target(importer *job, const place *where, json_t *json, orr_ent
     if (orr_alive(job->world, *target) && (is_listed || name || *target == ORR_WORLD_ENTITY)) {
         return true;
     }
-    if (!job->is_dump || !is_listed) {
+    if (!job->is_partial && !(job->is_dump && is_listed)) {
         return REFUSE(job, where, "no entity has the id %" PRIu64, *target);
     }
-    *target = 0; // one of the engine's own, such as a player, which a dump leaves out
+    *target = 0; // hidden, or one of the engine's own, such as a player
     job->dropped_pair_count++;
     return true;
 }

@@ -14,6 +14,7 @@ typedef struct {
     orr_error mistake;  // the first that the game made
     msgpack_zone *zone; // for the object at hand
     bool is_dump;
+    bool is_partial; // a spectator's view, whose pairs may point at what it lacks
     bool has_game;
 
     json_t *labels; // "$name" -> id

@@ -59,7 +59,9 @@ static bool outline_header(importer *job, scene_outline *outline) {
     json_t *header = outline->header = json_incref(job->cursor.json);
     json_t *spent = json_object_get(header, at_spent.key);
     uint32_t version = 1;
-    job->is_dump = spent || json_object_get(header, "view");
+    const char *view = json_string_value(json_object_get(header, "view"));
+    job->is_dump = spent || view;
+    job->is_partial = view && strcmp(view, "spectator") == 0;
     const char *stray = json_object_get(header, "entities") ? "entities" : "components";
     if (json_is_array(json_object_get(header, stray)) ||
         json_is_object(json_object_get(header, stray))) {
