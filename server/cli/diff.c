@@ -70,7 +70,8 @@ static void compare_maps(comparison *job, const msgpack_object *component, const
         }
         if (component) {
             report(job, (difference){component, key, first, second});
-        } else if (first && second && first->type == MSGPACK_OBJECT_MAP && second->type == first->type) {
+        } else if (first && second && first->type == MSGPACK_OBJECT_MAP &&
+                   second->type == first->type) {
             compare_maps(job, key, first, second);
         } else {
             report(job, (difference){key, NULL, first, second});
