@@ -31,6 +31,10 @@ void orr_end_part(orr_parts *parts, bool more) {
     size_t start = orr_begin_message(out, parts->type,
                                      1 + parts->entry_count + more + parts->lost + has_input);
     orr_put_unsigned(out, "tick", parts->tick);
+    if (parts->packed.size > 0) {
+        orr_pack_text(out, "p");
+        orr_pack_binary(out, parts->packed.data, parts->packed.size);
+    }
     orr_pack_buffer(out, &parts->entries);
     if (more) {
         orr_put_bool(out, "more", true);
@@ -44,6 +48,7 @@ void orr_end_part(orr_parts *parts, bool more) {
     orr_end_frame(out, start);
     orr_buffer_clear(&parts->entries);
     parts->entry_count = 0;
+    parts->packed.size = 0;
 }
 
 void orr_open_list(orr_parts *parts, const char *key) {
@@ -60,7 +65,7 @@ orr_buffer *orr_next_item_here(orr_parts *parts, const char *key) {
 }
 
 orr_buffer *orr_next_item(orr_parts *parts, const char *key) {
-    if (parts->entries.size + parts->items.size >= ORR_PART_BYTES) {
+    if (parts->packed.size + parts->entries.size + parts->items.size >= ORR_PART_BYTES) {
         orr_end_part(parts, true);
     }
     return orr_next_item_here(parts, key);
@@ -72,9 +77,8 @@ void orr_add_packed(orr_parts *parts, const orr_buffer *bytes) {
         if (done > 0) {
             orr_end_part(parts, true);
         }
-        orr_pack_text(&parts->entries, "p");
-        orr_pack_binary(&parts->entries, bytes->data + done,
-                        ORR_MIN(bytes->size - done, ORR_PART_BYTES));
+        parts->packed =
+            (orr_bytes){bytes->data + done, (uint32_t)ORR_MIN(bytes->size - done, ORR_PART_BYTES)};
         parts->entry_count++;
     }
 }

@@ -1,6 +1,7 @@
 // Builds a snapshot or a delta, and cuts it into parts as it grows.
 #pragma once
 
+#include <orrery/type.h>
 #include <protocol/buffer.h>
 
 typedef struct {
@@ -10,6 +11,7 @@ typedef struct {
     bool lost;
     uint64_t input; // for the last part, unless it is 0
 
+    orr_bytes packed;   // borrowed until the part ends
     orr_buffer entries; // the keys and values of this part that are complete
     uint32_t entry_count;
     const char *list_key; // the list that is open, if any

@@ -108,7 +108,14 @@ static void capture_lane(const orr_chunk_capture *capture, orr_track *track, uin
     }
     for (uint32_t i = 0; i < capture->run_count; i++) {
         orr_run run = capture->runs[i];
-        orr_page *page = orr_activate(track, run.seat / ORR_PAGE_SEATS);
+        uint32_t number = run.seat / ORR_PAGE_SEATS;
+        if (in_place && run.count == ORR_PAGE_SEATS &&
+            !orr_any_bit(&track->pages.items[number]->added)) {
+            make_codes(codes, source, run.row, run.count);
+            orr_advance_lane(track, number, lane, codes);
+            continue;
+        }
+        orr_page *page = orr_activate(track, number);
         uint32_t *values = &page->lanes[lane].value[run.seat % ORR_PAGE_SEATS];
         if (in_place) {
             make_codes(values, source, run.row, run.count);

@@ -4,11 +4,13 @@
 #include <orrery/vectorize.h>
 
 #include <stdlib.h>
+#include <string.h>
 
 static void begin_track(orr_track *track) {
     size_t kept = 0;
     for (size_t i = 0; i < track->active.count; i++) {
         orr_page *page = track->pages.items[track->active.items[i]];
+        page->advanced = false;
         page->added = (orr_seat_bits){0};
         page->removed = (orr_seat_bits){0};
         for (uint32_t blob = 0; blob < track->component->blob_count; blob++) {
@@ -62,6 +64,36 @@ ORR_VECTORIZED static void advance_page(orr_page *page, const orr_schema_compone
     }
     page->moving = steps != 0;
     page->surprising = residuals != 0;
+}
+
+ORR_VECTORIZED void orr_advance_lane(orr_track *track, uint32_t number, uint32_t lane,
+                                     const uint32_t *restrict codes) {
+    orr_page *page = orr_list_as_active(track, number);
+    orr_lane *restrict numbers = &page->lanes[lane];
+    bool predicted = track->component->predicted_lanes >> lane & 1;
+    uint32_t steps = 0;
+    uint32_t residuals = 0;
+    for (size_t slot = 0; slot < ORR_PAGE_SEATS; slot++) {
+        uint32_t step = codes[slot] - numbers->value[slot];
+        uint32_t residual = predicted ? step - numbers->step[slot] : step;
+        if (predicted) {
+            numbers->residual[slot] = residual;
+        }
+        numbers->value[slot] = codes[slot];
+        numbers->step[slot] = step;
+        steps |= step;
+        residuals |= residual;
+    }
+    page->moving = (page->advanced && page->moving) || steps != 0;
+    page->surprising = (page->advanced && page->surprising) || residuals != 0;
+    page->advanced = page->lagging = true;
+}
+
+void orr_catch_up(orr_page *page, uint32_t lane_count) {
+    for (uint32_t i = 0; i < lane_count; i++) {
+        memcpy(page->lanes[i].previous, page->lanes[i].value, sizeof page->lanes[i].value);
+    }
+    page->lagging = false;
 }
 
 static void start_at_rest(orr_page *page, uint32_t lane_count) {
@@ -118,7 +150,10 @@ void orr_end_track(const orr_replica *replica, orr_track *track, bool previous_i
         if (!previous_is_set) {
             start_at_rest(page, track->component->lane_count);
         }
-        advance_page(page, track->component, ORR_MIN((used + 31) & ~31U, ORR_PAGE_SEATS));
+        if (!page->advanced) {
+            orr_activate(track, track->active.items[i]);
+            advance_page(page, track->component, ORR_MIN((used + 31) & ~31U, ORR_PAGE_SEATS));
+        }
         track->has_news |= has_news(page, track->component->blob_count);
     }
 }

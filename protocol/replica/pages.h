@@ -33,6 +33,8 @@ typedef struct {
     bool active;
     bool moving;     // some step is not 0, so it stays active for the next frame
     bool surprising; // some residual is not 0
+    bool advanced;   // in this frame already, by orr_advance_lane
+    bool lagging;    // that has left `previous` behind
     orr_blobs *blobs;
     _Alignas(64) orr_lane lanes[];
 } orr_page;
@@ -128,7 +130,9 @@ static inline orr_page *orr_page_of(const orr_track *track, uint32_t seat) {
     return page && orr_has_bit(&page->present, seat) ? page : NULL;
 }
 
-static inline orr_page *orr_activate(orr_track *track, uint32_t number) {
+void orr_catch_up(orr_page *page, uint32_t lane_count);
+
+static inline orr_page *orr_list_as_active(orr_track *track, uint32_t number) {
     orr_page *page = track->pages.items[number];
     if (!page->active) {
         page->active = true;
@@ -136,6 +140,19 @@ static inline orr_page *orr_activate(orr_track *track, uint32_t number) {
     }
     return page;
 }
+
+// Before its values are written.
+static inline orr_page *orr_activate(orr_track *track, uint32_t number) {
+    orr_page *page = orr_list_as_active(track, number);
+    if (page->lagging) {
+        orr_catch_up(page, track->component->lane_count);
+    }
+    return page;
+}
+
+// In place of writing them, for each lane of a page whose seats all had the component and all get a
+// code. It is the usual case, and touches less memory.
+void orr_advance_lane(orr_track *track, uint32_t number, uint32_t lane, const uint32_t *codes);
 
 // The page in which to write the seat's component, which is added if absent.
 static inline orr_page *orr_attach(orr_replica *replica, orr_track *track, uint32_t seat) {

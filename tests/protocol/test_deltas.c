@@ -171,3 +171,33 @@ Test(deltas, carry_instances_but_no_template_timer_or_layer) {
     cr_assert_str_eq(notes.calls, "new 6;new 6;gone 6;gone 6;");
     end_broadcast(&cast);
 }
+
+static void drift(orr_chunk *chunk) {
+    point *position = orr_column(chunk, 0);
+    for (uint32_t i = 0; i < chunk->count; i++) {
+        position[i].x += (float)(chunk->entities[i] % 7 + orr_current_tick(chunk->world) % 3);
+    }
+}
+
+// Whole pages take a shorter way through the mirror than those that are at rest or have a gap.
+Test(deltas, pages_go_from_whole_to_broken_or_unwritten_and_back) {
+    plane game = create_plane();
+    orr_entity entities[1000];
+    for (size_t i = 0; i < ORR_COUNT_OF(entities); i++) {
+        entities[i] = orr_spawn_with(game.world, ORR_VALUES({game.position}));
+    }
+    orr_add_system(game.world, &(orr_system_desc){"drift", "Position", drift});
+    broadcast cast = begin_broadcast(game.world, ORR_PUBLIC, NULL);
+    uint64_t seed = 1;
+    for (uint32_t tick = 0; tick < 60; tick++) {
+        orr_enable_system(game.world, "drift", pick(&seed, 3) > 0);
+        if (tick == 25 || tick == 45) {
+            orr_remove(game.world, entities[tick * 12], game.position);
+        }
+        if (tick == 35) {
+            join_broadcast(&cast, ORR_PACKED, NULL);
+        }
+        send_tick(&cast);
+    }
+    end_broadcast(&cast);
+}
