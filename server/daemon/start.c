@@ -65,6 +65,7 @@ static void give_up(daemon__world *world, const orr_error *error) {
         daemon__shelve_world(world->daemon, world,
                              "the world cannot be loaded: the server's log says why");
     } else {
+        world->failed_to_start = true;
         daemon__close_world(world->daemon, world, "the world's game failed to start");
     }
 }

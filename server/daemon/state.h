@@ -134,6 +134,7 @@ struct daemon__world {
     daemon__report *report;   // of its start, to the world whose admin made it
     size_t inherited_count;   // of its parameters, with a report; those after must be the game's
     bool stored;              // it starts from the data folder
+    atomic_bool failed_to_start;
     bool started;
     bool stopping; // its host has stopped, and it may still wait for its journal
     bool stopped;

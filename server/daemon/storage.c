@@ -64,7 +64,7 @@ void daemon__close_journal(daemon__world *world, orr_journal_ending ending) {
 void daemon__retire_journal(daemon__world *world) {
     pthread_mutex_lock(&world->lock);
     if (world->journal) {
-        orr_retire_journal(world->journal, !world->is_match);
+        orr_retire_journal(world->journal, !world->is_match && !world->failed_to_start);
     }
     pthread_mutex_unlock(&world->lock);
 }

@@ -30,7 +30,6 @@ struct orr_journal {
     char *folder;
     atomic_uint_fast64_t confirmed_position;
     store__segment *segment; // the one being appended to
-    bool has_snapshot;
     bool retired;
     bool kept; // its folder, once it has been retired
 

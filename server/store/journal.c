@@ -329,7 +329,6 @@ bool orr_append(orr_journal *journal, orr_journal_chunk chunk) {
         entry->superseded = journal->segment;
         journal->segment = segment;
     }
-    journal->has_snapshot |= chunk.has_snapshot;
     entry->offset = segment->size;
     segment->size += chunk.bytes.size;
     pthread_mutex_lock(&journal->store->lock);
@@ -354,7 +353,7 @@ orr_buffer orr_take_spare_buffer(orr_journal *journal) {
 void orr_retire_journal(orr_journal *journal, bool keep) {
     pthread_mutex_lock(&journal->store->lock);
     journal->retired = true;
-    journal->kept = keep && (journal->has_snapshot || !journal->segment);
+    journal->kept = keep;
     journal->retirement =
         (store__entry){.journal = journal, .chunk = {.position = UINT64_MAX, .must_sync = true}};
     enqueue(journal->store, &journal->retirement);

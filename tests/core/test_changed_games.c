@@ -217,7 +217,7 @@ Test(changed_games, a_components_own_components_are_not_lost_silently) {
 Test(changed_games, a_component_that_is_a_target_is_not_dropped) {
     relate(spawn(), K, orr_component_target(DEFINE("Old")));
     save_and_start_over();
-    FAILS(LOAD(.changed_game = true, .lossy = true), ORR_BAD_ARGS, "\"Old\" cannot be dropped");
+    FAILS(LOAD(.changed_game = true, .lossy = true), ORR_MISUSE, "\"Old\" cannot be dropped");
 }
 
 Test(changed_games, a_kept_component_gives_way_to_the_games) {

@@ -33,7 +33,8 @@ def test_a_file_never_leads_to_code(tally):
     Path("tally").mkdir()
     Path("tally/game.lua").write_text("error('this ran')")
     assert "--game" in complaint(1, "verify", "run.orr")
-    assert "--game" in complaint(1, "dump", "run.orr")
+    said = run("orrery", "dump", "run.orr").stderr
+    assert "what a spectator saw" in said and "--game" in said
     assert "path" in complaint(2, "run", "--from", "end.orr", "--ticks", 1)
     assert dump("end.orr").exact()[1]["Count"] == {"n": 5}
 
