@@ -51,17 +51,26 @@ static void refuse_all(daemon__loop *loop, const daemon__world *world) {
     }
 }
 
+// A client has a second delivery in a parcel only if that closes it, so the others may overtake.
+static void hand_over_some(const daemon__parcel *parcel, bool answers) {
+    for (size_t i = 0, next_buffer = 0; i < parcel->deliveries.count; i++) {
+        orr_delivery *delivery = &parcel->deliveries.items[i];
+        delivery->buffers = delivery->buffer_count ? &parcel->buffers.items[next_buffer] : NULL;
+        next_buffer += delivery->buffer_count;
+        if ((delivery->answered_count > 0 && !delivery->close) == answers) {
+            daemon__hand_over(delivery);
+        }
+    }
+}
+
 void daemon__open_parcel(daemon__loop *loop, daemon__parcel *parcel) {
     daemon__world *world = parcel->world;
     if (parcel->incomplete) {
         refuse_all(loop, world);
     }
-    for (size_t i = 0, next_buffer = 0; i < parcel->deliveries.count; i++) {
-        orr_delivery *delivery = &parcel->deliveries.items[i];
-        delivery->buffers = delivery->buffer_count ? &parcel->buffers.items[next_buffer] : NULL;
-        next_buffer += delivery->buffer_count;
-        daemon__hand_over(delivery);
-    }
+    // Those who are waiting for an answer go first.
+    hand_over_some(parcel, true);
+    hand_over_some(parcel, false);
     for (size_t i = 0; i < parcel->buffers.count; i++) {
         orr_shared_release(parcel->buffers.items[i]);
     }
