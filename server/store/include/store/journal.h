@@ -44,8 +44,8 @@ uint64_t orr_confirmed_position(const orr_journal *journal);
 // The emptied buffer of an earlier snapshot, whose memory has been touched; or a new one.
 orr_buffer orr_take_spare_buffer(orr_journal *journal);
 
-// Closes the world for good, and frees its name. Its folder is renamed if it is to be kept, and else
-// removed. Later chunks are dropped. Once that is synced, every position is confirmed.
+// Closes the world for good, and frees its name. Its folder is renamed if it is to be kept, and
+// else removed. Later chunks are dropped. Once that is synced, every position is confirmed.
 void orr_retire_journal(orr_journal *journal, bool keep);
 
 typedef enum {
