@@ -1,12 +1,18 @@
 #include <protocol/deframer.h>
 #include <protocol/frame.h>
 #include <support/errors.h>
+#include <support/memory.h>
 #include <support/text.h>
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <wslay/wslay.h>
+
+enum {
+    MASK_BYTES = 4,
+    LONGEST_HEADER_BYTES = ORR_WEBSOCKET_MAX_HEADER_BYTES + MASK_BYTES,
+};
 
 // We use wslay's frame layer. Its event layer allocates from a frame's claimed length, queues a
 // pong for every ping, and cannot stop between two messages.
@@ -15,6 +21,8 @@ typedef struct orr_websocket_state {
     orr_incoming *input;
     uint64_t frame_received_bytes; // 0 between frames
     bool expects_continuation;
+    size_t withheld_bytes;                    // fed to wslay, and not yet reported by it
+    uint8_t last_bytes[LONGEST_HEADER_BYTES]; // that it was fed
     uint8_t control[ORR_WEBSOCKET_MAX_CONTROL_BYTES];
 } websocket_state;
 
@@ -41,6 +49,7 @@ static orr_arrival out_of_memory(orr_error *error) {
 static bool fits(const orr_deframer *deframer, uint64_t size, orr_error *error) {
     uint64_t limit = deframer->direction == ORR_FROM_CLIENT ? ORR_MAX_CLIENT_MESSAGE_BYTES
                                                             : ORR_MAX_SERVER_MESSAGE_BYTES;
+    limit = deframer->max_message_bytes ? ORR_MIN(limit, deframer->max_message_bytes) : limit;
     return size <= limit ||
            ORR_FAIL(error, ORR_TOO_LARGE,
                     "a message claims %" PRIu64 " bytes, and the limit is %" PRIu64, size, limit);
@@ -88,6 +97,11 @@ static ssize_t feed_wslay(uint8_t *room, size_t capacity, int flags, void *conte
         return -1;
     }
     memcpy(room, piece.data, piece.size);
+    state->withheld_bytes += piece.size;
+    size_t fresh = ORR_MIN(piece.size, LONGEST_HEADER_BYTES);
+    size_t kept = LONGEST_HEADER_BYTES - fresh;
+    memmove(state->last_bytes, state->last_bytes + fresh, kept);
+    memcpy(state->last_bytes + kept, piece.data + piece.size - fresh, fresh);
     return (ssize_t)piece.size;
 }
 
@@ -194,6 +208,12 @@ static orr_arrival take_data(orr_deframer *deframer, const struct wslay_frame_io
     return is_last ? message(pieces->data, pieces->size) : nothing;
 }
 
+static size_t header_size(const struct wslay_frame_iocb *frame) {
+    uint8_t header[ORR_WEBSOCKET_MAX_HEADER_BYTES];
+    return orr_websocket_header(header, ORR_WEBSOCKET_BINARY, frame->payload_length) +
+           (frame->mask ? MASK_BYTES : 0);
+}
+
 static orr_arrival take_piece(orr_deframer *deframer, const struct wslay_frame_iocb *frame,
                               orr_error *error) {
     websocket_state *state = deframer->websocket;
@@ -202,10 +222,29 @@ static orr_arrival take_piece(orr_deframer *deframer, const struct wslay_frame_i
     if (refusal.kind != ORR_ARRIVED_NOTHING) {
         return refusal;
     }
+    state->withheld_bytes -= (offset == 0 ? header_size(frame) : 0) + frame->data_length;
     size_t received = offset + frame->data_length;
     state->frame_received_bytes = received == frame->payload_length ? 0 : received;
     return wslay_is_ctrl_frame(frame->opcode) ? take_control(state, frame, offset, error)
                                               : take_data(deframer, frame, offset, error);
+}
+
+// wslay reports a frame only with the first of its payload, but the length is enough to refuse it.
+static orr_arrival check_withheld_header(const orr_deframer *deframer, orr_error *error) {
+    const websocket_state *state = deframer->websocket;
+    if (state->withheld_bytes < 2 || state->withheld_bytes > LONGEST_HEADER_BYTES) {
+        return nothing;
+    }
+    const uint8_t *header = state->last_bytes + LONGEST_HEADER_BYTES - state->withheld_bytes;
+    uint64_t size = header[1] & 0x7fU;
+    size_t length_bytes = size < 126 ? 0 : size == 126 ? 2 : 8;
+    if (wslay_is_ctrl_frame(header[0]) || state->withheld_bytes < 2 + length_bytes) {
+        return nothing;
+    }
+    for (size_t i = 0; i < length_bytes; i++) {
+        size = (i == 0 ? 0 : size << 8) | header[2 + i];
+    }
+    return fits(deframer, deframer->pieces.size + size, error) ? nothing : fault(ORR_CLOSE_TOO_BIG);
 }
 
 static orr_arrival deframe_websocket(orr_deframer *deframer, orr_incoming *input,
@@ -216,7 +255,7 @@ static orr_arrival deframe_websocket(orr_deframer *deframer, orr_incoming *input
         struct wslay_frame_iocb frame;
         ssize_t result = wslay_frame_recv(deframer->websocket->frames, &frame);
         if (result == WSLAY_ERR_WANT_READ) {
-            break;
+            return check_withheld_header(deframer, error);
         }
         arrival = result < 0 ? bad_frame(ORR_CLOSE_PROTOCOL_ERROR, "a frame is malformed", error)
                              : take_piece(deframer, &frame, error);
@@ -241,5 +280,6 @@ void orr_reset_deframer(orr_deframer *deframer) {
         free(deframer->websocket);
     }
     orr_buffer_free(&deframer->pieces);
-    *deframer = (orr_deframer){.direction = deframer->direction};
+    *deframer = (orr_deframer){.direction = deframer->direction,
+                               .max_message_bytes = deframer->max_message_bytes};
 }

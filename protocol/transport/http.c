@@ -131,7 +131,7 @@ static const char *next_string(const orr_buffer *headers, size_t *offset) {
     return end ? string : NULL;
 }
 
-static const char *next_value(const orr_http_head *head, const char *name, size_t *offset) {
+const char *orr_next_http_header(const orr_http_head *head, const char *name, size_t *offset) {
     for (const char *found; (found = next_string(&head->headers, offset));) {
         const char *value = next_string(&head->headers, offset);
         if (strcasecmp(found, name) == 0) {
@@ -142,13 +142,13 @@ static const char *next_value(const orr_http_head *head, const char *name, size_
 }
 
 const char *orr_http_header(const orr_http_head *head, const char *name) {
-    return next_value(head, name, &(size_t){0});
+    return orr_next_http_header(head, name, &(size_t){0});
 }
 
 bool orr_http_header_lists(const orr_http_head *head, const char *name, const char *token) {
     static const char separators[] = ", \t";
     size_t offset = 0;
-    for (const char *list; (list = next_value(head, name, &offset));) {
+    for (const char *list; (list = orr_next_http_header(head, name, &offset));) {
         while (*list) {
             size_t size = strcspn(list, separators);
             if (size == strlen(token) && strncasecmp(list, token, size) == 0) {
@@ -182,6 +182,7 @@ static const char *reason_phrase(int status) {
         {404, "Not Found"},
         {405, "Method Not Allowed"},
         {426, "Upgrade Required"},
+        {429, "Too Many Requests"},
         {431, "Request Header Fields Too Large"},
         {500, "Internal Server Error"},
         {503, "Service Unavailable"},

@@ -1,6 +1,6 @@
-# What the transports add to orrery_protocol: wslay and llhttp.
+# What the transports add to orrery_protocol: wslay, llhttp and libssl.
 find_package(wslay CONFIG REQUIRED)
-target_link_libraries(orrery_protocol PRIVATE wslay)
+target_link_libraries(orrery_protocol PRIVATE wslay OpenSSL::SSL)
 
 find_library(LLHTTP_LIBRARY llhttp)
 find_path(LLHTTP_INCLUDE_DIR llhttp.h PATH_SUFFIXES share/include/llhttp REQUIRED)

@@ -40,11 +40,17 @@ static void break_connection(orr_connection *connection) {
     connection->is_broken = true;
     orr_outbox_clear(&connection->outbox);
     if (connection->state == ORR_SOCKET_OPEN && wants_to_read(connection)) {
-        shutdown(connection->descriptor, SHUT_RDWR);
+        shutdown(connection->wire.descriptor, SHUT_RDWR);
         orr_update_polling(connection);
     } else {
         orr_abort_connection(connection);
     }
+}
+
+static void await_room(orr_connection *connection) {
+    connection->stall_deadline_ms =
+        from_now(connection, connection->sockets->desc.stall_timeout_ms);
+    orr_update_polling(connection);
 }
 
 static inline void post(orr_connection *connection, orr_parcel_kind kind,
@@ -54,12 +60,10 @@ static inline void post(orr_connection *connection, orr_parcel_kind kind,
     }
     orr_outbox *outbox = &connection->outbox;
     bool was_empty = outbox->queued_bytes == 0;
-    if (!orr_outbox_send(outbox, connection->descriptor, kind, buffers, count)) {
+    if (!orr_outbox_send(outbox, &connection->wire, kind, buffers, count)) {
         break_connection(connection);
     } else if (was_empty && outbox->queued_bytes > 0) {
-        connection->stall_deadline_ms =
-            from_now(connection, connection->sockets->desc.stall_timeout_ms);
-        orr_update_polling(connection);
+        await_room(connection);
     }
 }
 
@@ -80,10 +84,30 @@ void orr_send_own(orr_connection *connection, orr_parcel_kind kind, orr_buffer *
     }
 }
 
+void orr_send_sealed(orr_connection *connection, orr_buffer *records) {
+    orr_outbox *outbox = &connection->outbox;
+    bool was_empty = outbox->queued_bytes == 0;
+    if (!orr_outbox_add_sealed(outbox, records) ||
+        (was_empty && !orr_outbox_flush(outbox, &connection->wire))) {
+        break_connection(connection);
+    } else if (was_empty && outbox->queued_bytes > 0) {
+        await_room(connection);
+    }
+    orr_buffer_free(records);
+}
+
 // Closing a socket that has unread input resets it, and the peer may then lose our last message.
 // So we only end our half, and discard input until the peer ends its own.
 static void linger(orr_connection *connection) {
-    if (connection->peer_has_finished || shutdown(connection->descriptor, SHUT_WR) != 0) {
+    if (connection->wire.tls) {
+        orr_buffer notice = {0};
+        orr_seal_end(connection->wire.tls, &notice);
+        orr_send_sealed(connection, &notice);
+    }
+    if (connection->outbox.queued_bytes > 0) {
+        return; // we come back when the notice has gone
+    }
+    if (connection->peer_has_finished || shutdown(connection->wire.descriptor, SHUT_WR) != 0) {
         orr_abort_connection(connection);
     }
 }
@@ -94,7 +118,7 @@ void orr_flush_connection(orr_connection *connection) {
     if (queued_before == 0 || connection->state == ORR_SOCKET_CLOSED) {
         return;
     }
-    if (!orr_outbox_flush(outbox, connection->descriptor)) {
+    if (!orr_outbox_flush(outbox, &connection->wire)) {
         break_connection(connection);
         return;
     }
@@ -130,6 +154,18 @@ void orr_close_connection(orr_connection *connection) {
         linger(connection);
     }
     orr_update_polling(connection);
+}
+
+bool orr_connection_is_websocket(const orr_connection *connection) {
+    return connection->message_kind == ORR_PARCEL_WEBSOCKET;
+}
+
+bool orr_connection_is_tls(const orr_connection *connection) {
+    return connection->wire.tls || connection->is_tls_to_proxy;
+}
+
+void orr_connection_address(const orr_connection *connection, char text[INET6_ADDRSTRLEN]) {
+    orr_format_ip(connection->ip, text);
 }
 
 void orr_fault_connection(orr_connection *connection, uint16_t close_code, const orr_error *error) {

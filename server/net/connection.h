@@ -2,6 +2,7 @@
 // reading.h reads from it, and sockets.c runs all those of a loop.
 #pragma once
 
+#include "door_state.h"
 #include "outbox.h"
 
 #include <net/sockets.h>
@@ -10,9 +11,13 @@
 
 #include <sys/queue.h>
 
+enum {
+    ORR_READ_BYTES = 64 << 10,
+};
+
 // In the order that a socket goes through them, skipping some.
 typedef enum {
-    ORR_SOCKET_NEW,      // its first byte will tell what it speaks
+    ORR_SOCKET_NEW,      // its first byte, inside TLS if need be, will tell what it speaks
     ORR_SOCKET_OPENING,  // reading an HTTP request, or being refused
     ORR_SOCKET_REPLYING, // sending the page that it asked for
     ORR_SOCKET_OPEN,     // carrying messages
@@ -23,7 +28,7 @@ typedef enum {
 
 struct orr_connection {
     // All that orr_send touches comes first, to share a cache line.
-    int descriptor;
+    orr_wire wire;
     orr_socket_state state;
     orr_parcel_kind message_kind;
     bool is_broken;  // a write failed, so nothing more is written
@@ -35,6 +40,11 @@ struct orr_connection {
     uv_poll_t poll;
     int polled_events;
     uint16_t close_code;
+
+    orr_ip ip;
+    orr_place place;
+    bool is_from_proxy;
+    bool is_tls_to_proxy;
 
     orr_http_head *request;
     FILE *file; // of a reply
@@ -65,7 +75,12 @@ struct orr_sockets {
     uv_poll_cb on_ready;
     uv_close_cb on_closed;
 
-    uint8_t scratch[64 << 10]; // every read of the loop lands here
+    // For a description that has none.
+    orr_door open_door;
+    orr_traffic unread_traffic;
+
+    uint8_t scratch[ORR_READ_BYTES]; // every read of the loop lands here
+    uint8_t unsealed[ORR_READ_BYTES + ORR_TLS_RECORD_BYTES];
 };
 
 // Polls for what the socket's state calls for. Costs nothing if that has not changed.
@@ -73,6 +88,9 @@ void orr_update_polling(orr_connection *connection);
 
 // Sends bytes of our own, such as an HTTP reply or a control frame, and frees the buffer.
 void orr_send_own(orr_connection *connection, orr_parcel_kind kind, orr_buffer *bytes);
+
+// Sends records that TLS made of its own accord, and frees the buffer.
+void orr_send_sealed(orr_connection *connection, orr_buffer *records);
 
 // Writes what is queued. Once that is all, tells the owner, or the peer if we are closing.
 void orr_flush_connection(orr_connection *connection);

@@ -56,7 +56,10 @@ static int listen_at(const struct addrinfo *place) {
     if (descriptor < 0) {
         return -errno;
     }
-    if (setsockopt(descriptor, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
+    // [::] takes IPv4 too, whatever the system's default.
+    if ((place->ai_family == AF_INET6 &&
+         setsockopt(descriptor, IPPROTO_IPV6, IPV6_V6ONLY, &(int){0}, sizeof(int)) != 0) ||
+        setsockopt(descriptor, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
         bind(descriptor, place->ai_addr, place->ai_addrlen) != 0 ||
         listen(descriptor, SOMAXCONN) != 0) {
         int cause = errno;

@@ -11,6 +11,7 @@ enum {
     // Copying this much costs less than having the kernel walk a list of pieces.
     COPY_LIMIT_BYTES = 8192,
     MAX_PIECES = 128,
+    SEAL_LIMIT_BYTES = 4 * ORR_TLS_RECORD_BYTES,
     SEND_FLAGS = MSG_NOSIGNAL | MSG_DONTWAIT,
 };
 
@@ -105,15 +106,23 @@ static inline void add_parcel(write_batch *batch, orr_parcel parcel, size_t offs
 }
 
 // How many bytes the kernel took, or -1 if the socket is broken.
-static inline ssize_t send_batch(write_batch *batch, int descriptor) {
+static inline ssize_t count_written(const orr_wire *wire, ssize_t written) {
+    if (written < 0) {
+        return errno == EAGAIN || errno == EINTR ? 0 : -1;
+    }
+    orr_add_to_tally(wire->sent_bytes, (uint64_t)written);
+    return written;
+}
+
+static inline ssize_t send_batch(write_batch *batch, const orr_wire *wire) {
     ssize_t written = 0;
     if (batch->piece_count == 1) {
-        written = send(descriptor, batch->pieces[0].iov_base, batch->size, SEND_FLAGS);
+        written = send(wire->descriptor, batch->pieces[0].iov_base, batch->size, SEND_FLAGS);
     } else if (batch->piece_count > 1) {
         struct msghdr header = {.msg_iov = batch->pieces, .msg_iovlen = batch->piece_count};
-        written = sendmsg(descriptor, &header, SEND_FLAGS);
+        written = sendmsg(wire->descriptor, &header, SEND_FLAGS);
     }
-    return written < 0 && (errno == EAGAIN || errno == EINTR) ? 0 : written;
+    return count_written(wire, written);
 }
 
 // Moves the parcels to the front once most of the array is behind them.
@@ -121,7 +130,9 @@ static void compact(orr_outbox *outbox) {
     size_t first = outbox->first;
     size_t count = outbox->parcels.count - first;
     if (count == 0) {
-        orr_outbox_clear(outbox);
+        ORR_FREE_ARRAY(NULL, &outbox->parcels);
+        outbox->waiting_pong = 0;
+        outbox->first = 0;
     } else if (first >= count) {
         memcpy(outbox->parcels.items, outbox->parcels.items + first, count * sizeof(orr_parcel));
         outbox->parcels.count = count;
@@ -180,38 +191,20 @@ static bool enqueue_all(orr_outbox *outbox, orr_parcel_kind kind, orr_shared *co
     return true;
 }
 
-bool orr_outbox_send(orr_outbox *outbox, int descriptor, orr_parcel_kind kind,
-                     orr_shared *const *buffers, size_t count) {
-    if (outbox->queued_bytes > 0) {
-        return enqueue_all(outbox, kind, buffers, count);
+static void batch_queue(write_batch *batch, const orr_outbox *outbox) {
+    const orr_parcel *parcels = outbox->parcels.items;
+    begin_batch(batch);
+    add_parcel(batch, parcels[outbox->first], outbox->frame_offset, outbox->written_bytes);
+    for (size_t i = outbox->first + 1; i < outbox->parcels.count && !batch->is_full; i++) {
+        add_parcel(batch, parcels[i], 0, 0);
     }
-    write_batch batch;
-    begin_batch(&batch);
-    for (size_t i = 0; i < count && !batch.is_full; i++) {
-        add_parcel(&batch, (orr_parcel){buffers[i], kind}, 0, 0);
-    }
-    ssize_t written = send_batch(&batch, descriptor);
-    bool took_batch = written == (ssize_t)batch.size;
-    if (took_batch && !batch.is_full) {
-        return true;
-    }
-    if (written < 0 || !enqueue_all(outbox, kind, buffers, count)) {
-        return false;
-    }
-    advance(outbox, (size_t)written);
-    return !took_batch || orr_outbox_flush(outbox, descriptor);
 }
 
-bool orr_outbox_flush(orr_outbox *outbox, int descriptor) {
+static bool flush_plain(orr_outbox *outbox, const orr_wire *wire) {
     while (outbox->first < outbox->parcels.count) {
-        const orr_parcel *parcels = outbox->parcels.items;
         write_batch batch;
-        begin_batch(&batch);
-        add_parcel(&batch, parcels[outbox->first], outbox->frame_offset, outbox->written_bytes);
-        for (size_t i = outbox->first + 1; i < outbox->parcels.count && !batch.is_full; i++) {
-            add_parcel(&batch, parcels[i], 0, 0);
-        }
-        ssize_t written = send_batch(&batch, descriptor);
+        batch_queue(&batch, outbox);
+        ssize_t written = send_batch(&batch, wire);
         if (written < 0) {
             return false;
         }
@@ -223,10 +216,85 @@ bool orr_outbox_flush(orr_outbox *outbox, int descriptor) {
     return true;
 }
 
+// Moves the front of the queue into `sealed`, which is empty.
+static void seal_some(orr_outbox *outbox, orr_tls_stream *tls) {
+    write_batch batch;
+    batch_queue(&batch, outbox);
+    size_t taken = 0;
+    for (size_t i = 0; i < batch.piece_count && taken < SEAL_LIMIT_BYTES; i++) {
+        size_t size = ORR_MIN(batch.pieces[i].iov_len, SEAL_LIMIT_BYTES - taken);
+        orr_seal(tls, batch.pieces[i].iov_base, size, &outbox->sealed);
+        taken += size;
+    }
+    advance(outbox, taken);
+    outbox->queued_bytes += outbox->sealed.size;
+}
+
+static bool flush_sealed(orr_outbox *outbox, const orr_wire *wire) {
+    orr_buffer *sealed = &outbox->sealed;
+    while (outbox->queued_bytes > 0) {
+        if (sealed->size == 0) {
+            seal_some(outbox, wire->tls);
+        }
+        if (sealed->failed) {
+            return false;
+        }
+        ssize_t written =
+            count_written(wire, send(wire->descriptor, sealed->data, sealed->size, SEND_FLAGS));
+        if (written < 0) {
+            return false;
+        }
+        outbox->queued_bytes -= (size_t)written;
+        sealed->size -= (size_t)written;
+        if (sealed->size > 0) {
+            memmove(sealed->data, sealed->data + written, sealed->size);
+            return true;
+        }
+    }
+    orr_buffer_free(sealed);
+    return true;
+}
+
+bool orr_outbox_send(orr_outbox *outbox, const orr_wire *wire, orr_parcel_kind kind,
+                     orr_shared *const *buffers, size_t count) {
+    if (outbox->queued_bytes > 0) {
+        return enqueue_all(outbox, kind, buffers, count);
+    }
+    if (wire->tls) {
+        return enqueue_all(outbox, kind, buffers, count) && flush_sealed(outbox, wire);
+    }
+    write_batch batch;
+    begin_batch(&batch);
+    for (size_t i = 0; i < count && !batch.is_full; i++) {
+        add_parcel(&batch, (orr_parcel){buffers[i], kind}, 0, 0);
+    }
+    ssize_t written = send_batch(&batch, wire);
+    bool took_batch = written == (ssize_t)batch.size;
+    if (took_batch && !batch.is_full) {
+        return true;
+    }
+    if (written < 0 || !enqueue_all(outbox, kind, buffers, count)) {
+        return false;
+    }
+    advance(outbox, (size_t)written);
+    return !took_batch || flush_plain(outbox, wire);
+}
+
+bool orr_outbox_flush(orr_outbox *outbox, const orr_wire *wire) {
+    return wire->tls ? flush_sealed(outbox, wire) : flush_plain(outbox, wire);
+}
+
+bool orr_outbox_add_sealed(orr_outbox *outbox, const orr_buffer *records) {
+    orr_buffer_append(&outbox->sealed, records->data, records->size);
+    outbox->queued_bytes += records->size;
+    return !records->failed && !outbox->sealed.failed;
+}
+
 void orr_outbox_clear(orr_outbox *outbox) {
     for (size_t i = outbox->first; i < outbox->parcels.count; i++) {
         orr_shared_release(outbox->parcels.items[i].buffer);
     }
     ORR_FREE_ARRAY(NULL, &outbox->parcels);
+    orr_buffer_free(&outbox->sealed);
     *outbox = (orr_outbox){0};
 }

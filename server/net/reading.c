@@ -1,4 +1,5 @@
 #include "reading.h"
+#include "admission.h"
 #include "replying.h"
 
 #include <protocol/handshake.h>
@@ -10,8 +11,13 @@ static void open_connection(orr_connection *connection) {
     const orr_sockets_desc *desc = &connection->sockets->desc;
     connection->state = ORR_SOCKET_OPEN;
     connection->owner = desc->on_open(desc->context, connection);
+    orr_error error;
     if (!connection->owner) {
         orr_close_connection(connection);
+    } else if (!orr_check_admission(connection, &error)) {
+        bool is_full = error.code == ORR_FULL;
+        orr_fault_connection(
+            connection, is_full ? ORR_CLOSE_TRY_AGAIN_LATER : ORR_CLOSE_POLICY_VIOLATION, &error);
     }
 }
 
@@ -24,7 +30,8 @@ static void reply_and_close(orr_connection *connection, orr_buffer *reply) {
 
 static void upgrade(orr_connection *connection) {
     orr_buffer reply = {0};
-    if (!orr_accept_websocket(connection->request, &reply)) {
+    if (!orr_check_origin(connection, &reply) ||
+        !orr_accept_websocket(connection->request, &reply)) {
         reply_and_close(connection, &reply);
         return;
     }
@@ -36,11 +43,18 @@ static void upgrade(orr_connection *connection) {
     }
 }
 
+// Whatever runs the server must be able to ask these, from anywhere and without TLS.
+static bool is_health_check(const char *path) {
+    return strcmp(path, "/healthz") == 0 || strcmp(path, "/readyz") == 0;
+}
+
 static void answer_request(orr_connection *connection) {
     const orr_http_head *request = connection->request;
     const char *path = orr_http_path(request);
     bool is_get = strcmp(orr_http_method(request), "GET") == 0;
     orr_buffer reply = {0};
+    orr_error error;
+    orr_look_behind_proxy(connection);
     if (!is_get && strcmp(orr_http_method(request), "HEAD") != 0) {
         orr_write_http_refusal(&reply, 405, "Allow: GET, HEAD\r\n", "only GET and HEAD are served");
     } else if (orr_http_has_body(request)) {
@@ -48,6 +62,8 @@ static void answer_request(orr_connection *connection) {
     } else if (strcmp(path, "/ws") == 0) {
         upgrade(connection);
         return;
+    } else if (!is_health_check(path) && !orr_check_admission(connection, &error)) {
+        orr_write_http_refusal(&reply, error.code == ORR_FULL ? 429 : 403, "", error.message);
     } else {
         orr_begin_reply(connection, is_get);
         return;
@@ -127,10 +143,7 @@ static void refuse_tls(orr_connection *connection) {
 
 // Whatever is neither HTTP nor TLS counts as TCP, so that it is told `too_large`.
 static void identify(orr_connection *connection, uint8_t first_byte) {
-    enum {
-        TLS_HANDSHAKE = 0x16,
-    };
-    if (first_byte == TLS_HANDSHAKE) {
+    if (first_byte == ORR_TLS_FIRST_BYTE && !connection->wire.tls) {
         connection->state = ORR_SOCKET_OPENING;
         refuse_tls(connection);
     } else if (first_byte >= 'A' && first_byte <= 'Z') {
@@ -153,9 +166,46 @@ static void end_input(orr_connection *connection) {
     }
 }
 
+static void take_plain(orr_connection *connection, orr_incoming input) {
+    if (connection->state == ORR_SOCKET_NEW) {
+        identify(connection, input.data[0]);
+    }
+    if (connection->state == ORR_SOCKET_OPENING) {
+        read_request(connection, &input);
+    }
+    deliver(connection, &input);
+}
+
+static void take_sealed(orr_connection *connection, orr_incoming input) {
+    orr_sockets *sockets = connection->sockets;
+    if (connection->state >= ORR_SOCKET_CLOSING) {
+        return;
+    }
+    orr_unsealed plain = {.data = sockets->unsealed};
+    orr_buffer answer = {0};
+    bool is_sound = orr_unseal(connection->wire.tls, input, &plain, &answer, &(orr_error){0});
+    orr_send_sealed(connection, &answer);
+    if (plain.size > 0) {
+        take_plain(connection, (orr_incoming){plain.data, plain.size});
+    }
+    if (!is_sound) {
+        orr_add_to_tally(&sockets->desc.traffic->failed_tls_count, 1);
+        orr_abort_connection(connection);
+    } else if (plain.has_ended) {
+        // As without TLS, the end is met by a later read, after what a pause holds back.
+        shutdown(connection->wire.descriptor, SHUT_RD);
+    }
+}
+
+static bool starts_tls(const orr_connection *connection, uint8_t first_byte) {
+    return connection->state == ORR_SOCKET_NEW && !connection->wire.tls &&
+           first_byte == ORR_TLS_FIRST_BYTE && connection->sockets->desc.door->certificate_path;
+}
+
 bool orr_read_socket(orr_connection *connection) {
+    const orr_sockets_desc *desc = &connection->sockets->desc;
     uint8_t *scratch = connection->sockets->scratch;
-    ssize_t size = recv(connection->descriptor, scratch, sizeof connection->sockets->scratch, 0);
+    ssize_t size = recv(connection->wire.descriptor, scratch, ORR_READ_BYTES, 0);
     if (size <= 0) {
         if (size == 0) {
             end_input(connection);
@@ -164,13 +214,15 @@ bool orr_read_socket(orr_connection *connection) {
         }
         return false;
     }
-    orr_incoming input = {scratch, (size_t)size};
-    if (connection->state == ORR_SOCKET_NEW) {
-        identify(connection, scratch[0]);
+    orr_add_to_tally(&desc->traffic->received_bytes, (uint64_t)size);
+    if (starts_tls(connection, scratch[0])) {
+        connection->wire.tls = orr_open_door_stream(desc->door);
+        if (!connection->wire.tls) {
+            orr_abort_connection(connection);
+            return false;
+        }
     }
-    if (connection->state == ORR_SOCKET_OPENING) {
-        read_request(connection, &input);
-    }
-    deliver(connection, &input);
+    (connection->wire.tls ? take_sealed : take_plain)(connection,
+                                                      (orr_incoming){scratch, (size_t)size});
     return true;
 }

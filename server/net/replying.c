@@ -1,6 +1,7 @@
 #include "replying.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 
 enum {
@@ -36,12 +37,28 @@ static size_t describe_file(const orr_http_head *request, orr_http_reply *page) 
     return (size_t)file.st_size;
 }
 
+static void allow_other_origins(const orr_connection *connection, orr_buffer *headers) {
+    const orr_door *door = connection->sockets->desc.door;
+    if (door->origins.count == 0) {
+        orr_write_strings(headers, "Access-Control-Allow-Origin: *\r\n", NULL);
+        return;
+    }
+    const char *origin = orr_http_header(connection->request, "Origin");
+    if (origin && !strpbrk(origin, "\r\n") && orr_allows_origin(door, connection->request)) {
+        orr_write_strings(headers, "Access-Control-Allow-Origin: ", origin, "\r\n", NULL);
+    }
+    orr_write_strings(headers, "Vary: Origin\r\n", NULL);
+}
+
 void orr_begin_reply(orr_connection *connection, bool with_body) {
     const orr_sockets_desc *desc = &connection->sockets->desc;
     orr_http_reply page = {.status = 404, .content_type = "text/plain; charset=utf-8"};
     desc->on_http(desc->context, orr_http_path(connection->request), &page);
     if (page.status == 404 && page.body.size == 0) {
         orr_write_strings(&page.body, "not found\n", NULL);
+    }
+    if (page.is_for_other_origins) {
+        allow_other_origins(connection, &page.headers);
     }
     size_t size = page.file ? describe_file(connection->request, &page) : page.body.size;
     orr_buffer_append(&page.headers, "", 1);

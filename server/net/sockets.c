@@ -1,3 +1,4 @@
+#include "admission.h"
 #include "reading.h"
 #include "replying.h"
 
@@ -140,7 +141,9 @@ static void finish_if_empty(orr_sockets *sockets) {
 static void on_closed(uv_handle_t *poll) {
     orr_connection *connection = poll->data;
     orr_sockets *sockets = connection->sockets;
-    close(connection->descriptor);
+    orr_give_up_place(sockets->desc.door, connection->ip, connection->place);
+    close(connection->wire.descriptor);
+    orr_destroy_tls_stream(connection->wire.tls);
     if (connection->owner) {
         sockets->desc.on_close(connection->owner);
     }
@@ -183,6 +186,8 @@ orr_sockets *orr_create_sockets(uv_loop_t *loop, const orr_sockets_desc *desc) {
     own->hello_timeout_ms = or_default(desc->hello_timeout_ms, DEFAULT_HELLO_TIMEOUT_MS);
     own->stall_timeout_ms = or_default(desc->stall_timeout_ms, DEFAULT_STALL_TIMEOUT_MS);
     own->close_timeout_ms = or_default(desc->close_timeout_ms, DEFAULT_CLOSE_TIMEOUT_MS);
+    own->door = desc->door ? desc->door : &sockets->open_door;
+    own->traffic = desc->traffic ? desc->traffic : &sockets->unread_traffic;
     sockets->loop = loop;
     sockets->on_ready = on_ready;
     sockets->on_closed = on_closed;
@@ -227,12 +232,14 @@ void orr_adopt_socket(orr_sockets *sockets, int descriptor) {
         return;
     }
     tune(descriptor, &sockets->desc);
-    connection->descriptor = descriptor;
+    connection->wire = (orr_wire){descriptor, .sent_bytes = &sockets->desc.traffic->sent_bytes};
     connection->sockets = sockets;
     connection->poll.data = connection;
     connection->deframer.direction = ORR_FROM_CLIENT;
+    connection->deframer.max_message_bytes = sockets->desc.max_message_bytes;
     connection->close_code = ORR_CLOSE_NORMAL;
     connection->deadline_ms = uv_now(sockets->loop) + sockets->desc.hello_timeout_ms;
     LIST_INSERT_HEAD(&sockets->all, connection, in_all);
+    orr_admit_socket(connection);
     orr_update_polling(connection);
 }

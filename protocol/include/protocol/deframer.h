@@ -11,6 +11,7 @@
 // Start with `{.direction = ...}`, which reads raw TCP.
 typedef struct {
     orr_direction direction;
+    uint32_t max_message_bytes; // lowers the limit of frame.h, unless it is 0
     orr_buffer pieces;
     bool pieces_handed_out;
     struct orr_websocket_state *websocket;

@@ -29,6 +29,9 @@ bool orr_http_is_1_1(const orr_http_head *head);
 bool orr_http_has_body(const orr_http_head *head);
 const char *orr_http_header(const orr_http_head *head, const char *name); // the first, or NULL
 
+// Each value of that name in turn, then NULL. Start with an offset of 0.
+const char *orr_next_http_header(const orr_http_head *head, const char *name, size_t *offset);
+
 // Whether a header of this name lists the token, as "Connection: keep-alive, Upgrade" does.
 bool orr_http_header_lists(const orr_http_head *head, const char *name, const char *token);
 

@@ -23,6 +23,7 @@ typedef enum {
     ORR_CLOSE_POLICY_VIOLATION = 1008,
     ORR_CLOSE_TOO_BIG = 1009,
     ORR_CLOSE_INTERNAL_ERROR = 1011,
+    ORR_CLOSE_TRY_AGAIN_LATER = 1013,
 } orr_close_code;
 
 // Clients mask what they send, and servers do not.

@@ -1,9 +1,11 @@
-// The client sockets of one libuv loop. Each turns out to speak raw TCP, WebSocket or plain HTTP;
-// the first two become connections, which carry messages and look alike from here.
+// The client sockets of one libuv loop. Each turns out to speak raw TCP, WebSocket or HTTP, inside
+// TLS or not; the first two become connections, which carry messages and look alike from here.
 //
 // Everything runs on the loop's thread. No callback is made from inside one of these calls.
 #pragma once
 
+#include <net/door.h>
+#include <net/traffic.h>
 #include <orrery/error.h>
 #include <protocol/buffer.h>
 
@@ -19,6 +21,7 @@ typedef struct {
     orr_buffer headers; // more of them, as whole lines
     orr_buffer body;
     FILE *file; // in place of `body`: a regular file, which is sent a piece at a time and closed
+    bool is_for_other_origins; // adds the CORS header, for the pages that the door allows
 } orr_http_reply;
 
 typedef struct {
@@ -26,8 +29,8 @@ typedef struct {
     void *(*on_open)(void *context, orr_connection *connection);
     void (*on_message)(void *owner, const uint8_t *message, size_t size);
 
-    // The peer broke the framing, was silent past `hello_timeout_ms` or stopped reading. Nothing
-    // more is read; the owner says why and closes.
+    // The door refused the peer, or it broke the framing, was silent past `hello_timeout_ms` or
+    // stopped reading. Nothing more is read; the owner says why and closes.
     void (*on_fault)(void *owner, const orr_error *error);
 
     // All that orr_send had to queue has been written.
@@ -40,9 +43,15 @@ typedef struct {
     void (*on_http)(void *context, const char *path, orr_http_reply *reply);
 
     void *context;
-    uint32_t hello_timeout_ms; // from accepting to the first whole message or HTTP request
-    uint32_t stall_timeout_ms; // bytes are waiting, and the peer takes none of them
-    uint32_t close_timeout_ms; // for a closing connection to take its last bytes
+
+    // Each may be NULL, and must outlast the loop. A tally belongs to one loop.
+    orr_door *door;
+    orr_traffic *traffic;
+
+    uint32_t max_message_bytes; // 0 for the most that the protocol allows
+    uint32_t hello_timeout_ms;  // from accepting to the first whole message or HTTP request
+    uint32_t stall_timeout_ms;  // bytes are waiting, and the peer takes none of them
+    uint32_t close_timeout_ms;  // for a closing connection to take its last bytes
 } orr_sockets_desc;
 
 orr_sockets *orr_create_sockets(uv_loop_t *loop, const orr_sockets_desc *desc);
@@ -52,6 +61,14 @@ void orr_adopt_socket(orr_sockets *sockets, int descriptor);
 
 // Closes every socket as orr_close_connection does, then frees itself and lets the loop end.
 void orr_close_sockets(orr_sockets *sockets);
+
+bool orr_connection_is_websocket(const orr_connection *connection);
+
+// Also if a trusted proxy says so, in X-Forwarded-Proto.
+bool orr_connection_is_tls(const orr_connection *connection);
+
+// The peer's, or that of the client behind a trusted proxy: "192.0.2.7" or "2001:db8::7".
+void orr_connection_address(const orr_connection *connection, char text[INET6_ADDRSTRLEN]);
 
 // Sends the frames in these buffers, in one write where the kernel takes them. What must wait is
 // retained, not copied. Returns how many bytes are now queued; the caller bounds that.
