@@ -1,4 +1,6 @@
-orrery_room(server orrery::daemon)
+pkg_check_modules(INIH REQUIRED IMPORTED_TARGET GLOBAL inih)
+
+orrery_room(server orrery::daemon PkgConfig::INIH)
 
 # Modules call into the running program, so it holds and shows all of the games' API.
 set(api "$<TARGET_FILE:orrery::sim>,$<TARGET_FILE:orrery::core>")

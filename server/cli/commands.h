@@ -29,6 +29,9 @@ exit_code cli__schema_command(const settings *values, orr_error *error);
 // `run`, for --csv.
 exit_code cli__run_sweep(const settings *values, orr_error *error);
 
+// `serve`, for --check-config.
+exit_code cli__check_config(const settings *values, orr_error *error);
+
 // Adds the settings that `serve` and `replay` share to `desc`, and runs it.
 exit_code cli__run_daemon(const settings *values, orr_daemon_desc desc, orr_error *error);
 

@@ -161,8 +161,9 @@ static exit_code conclude(const comparison *job, const moment *a, const moment *
     }
     if (a->world && a->tick == b->tick && !values->entity && !values->component &&
         orr_hash(a->world) != orr_hash(b->world)) {
-        orr_log_line("info", "the entities are the same, but not the hashes, which also cover the "
-                             "order of rows, free ids, the generator, timers and players");
+        orr_log_line(values->log, "info",
+                     "the entities are the same, but not the hashes, which also cover the "
+                     "order of rows, free ids, the generator, timers and players");
     }
     return FINE;
 }

@@ -31,7 +31,8 @@ bool cli__check_unused_flags(const settings *values, orr_sim_desc flags, const o
         same &= has_param(sim, flags.params[i]);
     }
     if (!same) {
-        orr_log_line("warning", "the world of %s keeps its own seed, parameters and rate",
+        orr_log_line(values->log, "warning",
+                     "the world of %s keeps its own seed, parameters and rate",
                      values->data ? values->data : values->from);
     }
     orr_destroy_sim(trial);
@@ -44,7 +45,7 @@ bool cli__keep_old_recording(const settings *values, orr_error *error) {
         return false;
     }
     if (aside.text[0]) {
-        orr_log_line("info", "the last run's recording is now %s", aside.text);
+        orr_log_line(values->log, "info", "the last run's recording is now %s", aside.text);
     }
     return true;
 }

@@ -47,9 +47,9 @@ bool cli__reduce_to_spectator(moment *at, orr_error *error) {
     }
     const orr_scene *scene = orr_playback_scene(at->playback);
     if (orr_replica_tick(scene->replica) < orr_playback_tick(at->playback)) {
-        orr_log_line("warning", "%s: at tick %" PRIu64 " a spectator still saw tick %" PRIu64,
-                     at->saved.path.text, orr_playback_tick(at->playback),
-                     orr_replica_tick(scene->replica));
+        orr_log_line(
+            ORR_TEXT_LOG, "warning", "%s: at tick %" PRIu64 " a spectator still saw tick %" PRIu64,
+            at->saved.path.text, orr_playback_tick(at->playback), orr_replica_tick(scene->replica));
     }
     at->archive = orr_playback_archive(at->playback);
     at->tick = orr_replica_tick(scene->replica);
@@ -80,7 +80,7 @@ bool cli__open_moment(moment *at, const char *path, uint64_t tick, const setting
     orr_sim *sim = cli__resimulate_saved(&at->saved, at->code, &job, error);
     at->tick = job.tick;
     if (job.lacked_game && !job.archive->journal) {
-        orr_log_line("warning",
+        orr_log_line(values->log, "warning",
                      "%s: this is what a spectator saw, rounded and without what is private or "
                      "disabled; --game with the path of %s gives the exact state",
                      path, job.archive->game);

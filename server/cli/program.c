@@ -51,34 +51,42 @@ static void print_usage(FILE *out) {
 static void print_help(const command *chosen) {
     printf("usage: orrery %s %s [FLAGS]\n\n%s\n\n", chosen->name, chosen->operand, chosen->help);
     cli__print_flags(stdout, chosen->bit);
-    if (chosen->bit & (SERVE | REPLAY)) {
-        puts("\nEach flag is also a variable, such as ORRERY_LISTEN. The flag wins.");
+    if (chosen->bit & SERVERS) {
+        puts("\nEach flag is also a variable, such as ORRERY_LISTEN, and a key of the --config "
+             "file.");
     }
 }
 
-static exit_code run(const command *chosen, const orr_game *game, int count, char **arguments,
-                     orr_error *error) {
-    settings values;
+static exit_code run(const command *chosen, const settings *values, orr_error *error) {
     exit_code code = FINE;
-    if (!cli__read_settings(chosen->bit, count, arguments, &values, error)) {
-        code = WRONG_USAGE;
-    } else if (values.help) {
+    if (values->help) {
         print_help(chosen);
-    } else if (!values.operand && chosen->operand[0] != '[') {
+    } else if (!values->operand && chosen->operand[0] != '[') {
         orr_set_error(error, ORR_BAD_ARGS, "%s needs a %.*s", chosen->name,
                       (int)strcspn(chosen->operand, " "), chosen->operand);
         code = WRONG_USAGE;
     } else {
-        values.own_game = game;
-        code = chosen->run(&values, error);
+        code = chosen->run(values, error);
     }
-    cli__free_settings(&values);
-    if (code == FINE && chosen->bit & ~(unsigned)(SERVE | REPLAY) &&
-        (fflush(stdout) != 0 || ferror(stdout))) {
+    if (code == FINE && !(chosen->bit & SERVERS) && (fflush(stdout) != 0 || ferror(stdout))) {
         orr_set_error(error, ORR_IO_FAILED, "cannot write the output: %s", strerror(errno));
         code = FAILED;
     }
     return code;
+}
+
+// `chosen` is NULL if the command is unknown.
+static void complain(const command *chosen, orr_log_format log, exit_code code,
+                     const orr_error *error) {
+    if (log == ORR_JSON_LOG) {
+        orr_log_line(log, "error", "%s", error->message);
+        return;
+    }
+    fprintf(stderr, "orrery: %s\n", error->message);
+    if (code == WRONG_USAGE) {
+        fprintf(stderr, "See `orrery %s%s--help`.\n", chosen ? chosen->name : "",
+                chosen ? " " : "");
+    }
 }
 
 static const command *find_command(const char *name, orr_error *error) {
@@ -110,12 +118,14 @@ int orr_main(const orr_game *game, int count, char **arguments) {
     }
     orr_error error;
     const command *chosen = find_command(name, &error);
-    exit_code code = chosen ? run(chosen, game, count - 1, arguments + 1, &error) : WRONG_USAGE;
+    settings values = {0};
+    bool read =
+        chosen && cli__read_settings(chosen->bit, count - 1, arguments + 1, &values, &error);
+    values.own_game = game;
+    exit_code code = read ? run(chosen, &values, &error) : WRONG_USAGE;
     if (code != FINE) {
-        fprintf(stderr, "orrery: %s\n", error.message);
+        complain(chosen, values.log, code, &error);
     }
-    if (code == WRONG_USAGE) {
-        fprintf(stderr, "See `orrery %s%s--help`.\n", chosen ? name : "", chosen ? " " : "");
-    }
+    cli__free_settings(&values);
     return (int)code;
 }

@@ -3,8 +3,9 @@
 
 #include <daemon/log.h>
 
-static void log_skip(const orr_error *reason) {
-    orr_log_line("warning", "%s; the replay goes on at the next snapshot", reason->message);
+static void log_skip(void *log, const orr_error *reason) {
+    orr_log_line(*(const orr_log_format *)log, "warning",
+                 "%s; the replay goes on at the next snapshot", reason->message);
 }
 
 // Only a journal needs the game.
@@ -24,7 +25,7 @@ static bool load_code(const saved_world *saved, const settings *values, orr_code
                         saved->path.text, newest->game);
     }
     if (!cli__has_one_version(saved) || !orr_made_era(orr_code_game(*code), newest->eras.items)) {
-        orr_log_line("warning",
+        orr_log_line(values->log, "warning",
                      "%s: another version of %s ran some of it, and this one may run that "
                      "differently",
                      saved->path.text, newest->game);
@@ -35,7 +36,7 @@ static bool load_code(const saved_world *saved, const settings *values, orr_code
 static exit_code replay(const settings *values, const saved_world *saved, const orr_code *code,
                         orr_error *error) {
     orr_playback_desc desc = {saved->timeline, values->tick, code ? orr_code_game(code) : NULL,
-                              log_skip};
+                              log_skip, (void *)&values->log};
     if (!cli__was_given(values, "tick")) {
         desc.tick = orr_oldest_archive(saved->timeline)->first_tick;
     }

@@ -75,7 +75,7 @@ static bool find_world(saved_world *saved, const char *path, const char *world, 
 
 bool cli__open_saved(saved_world *saved, const char *path, const settings *values, reading how,
                      orr_error *error) {
-    *saved = (saved_world){orr_make_path("%s", path)};
+    *saved = (saved_world){orr_make_path("%s", path), values->log};
     bool is_folder = orr_is_folder(path);
     if (is_folder && !find_world(saved, path, values->world, error)) {
         return false;
@@ -94,7 +94,7 @@ bool cli__open_saved(saved_world *saved, const char *path, const settings *value
     }
     const orr_archive *newest = orr_newest_archive(saved->timeline);
     if (newest->cut_short && !is_folder) {
-        orr_log_line("warning",
+        orr_log_line(values->log, "warning",
                      "%s is cut short, or still being written: it is whole up to tick %" PRIu64,
                      path, newest->last_tick);
     }
@@ -111,13 +111,19 @@ bool cli__fail_in_saved(const saved_world *saved, orr_error *error) {
     return ORR_FAIL_IN(error, "%.200s", saved->path.text);
 }
 
+orr_code *cli__load_code(const char *name, const settings *values, orr_error *error) {
+    bool logged = values->command & SERVERS || values->log == ORR_JSON_LOG;
+    orr_printer printer = {logged ? orr_log_print : NULL, (void *)&values->log};
+    return orr_load_code(name, values->own_game, printer, error);
+}
+
 bool cli__load_code_for(const char *path, const char *wanted, const char *name,
                         const settings *values, orr_code **code, orr_error *error) {
     *code = NULL;
     if (!name && !orr_find_built_in(wanted, values->own_game)) {
         return true;
     }
-    *code = orr_load_code(name ? name : wanted, values->own_game, error);
+    *code = cli__load_code(name ? name : wanted, values, error);
     if (!*code || strcmp(orr_code_game(*code)->name, wanted) == 0 ||
         strcmp(wanted, ORR_UNKNOWN_GAME) == 0) {
         return *code != NULL;
@@ -126,7 +132,7 @@ bool cli__load_code_for(const char *path, const char *wanted, const char *name,
                   wanted, orr_code_game(*code)->name);
     // A script is named after its file or folder, so a copy of the same game has another name.
     if (orr_code_script(*code) && !orr_find_built_in(wanted, values->own_game)) {
-        orr_log_line("warning", "%s; they are taken for the same", error->message);
+        orr_log_line(values->log, "warning", "%s; they are taken for the same", error->message);
         return true;
     }
     orr_release_code(*code);
@@ -148,7 +154,7 @@ orr_sim *cli__resimulate_saved(const saved_world *saved, const orr_code *code,
     if (!sim) {
         cli__fail_in_saved(saved, error);
     } else if (job->changed_tick_count > 0 && !job->era) {
-        orr_log_line("warning",
+        orr_log_line(saved->log, "warning",
                      "%s was recorded with another version of %s, and this one has run its last "
                      "%" PRIu64 " ticks again",
                      saved->path.text, job->game->name, job->changed_tick_count);

@@ -11,6 +11,7 @@
 // It must not move while it is open.
 typedef struct {
     orr_path path; // of the file, or of the world's folder
+    orr_log_format log;
     orr_segment_numbers segments;
     orr_timeline *timeline;
 } saved_world;
@@ -19,6 +20,9 @@ typedef enum {
     AS_NEEDED, // damage is found when it is met
     IN_FULL,
 } reading;
+
+// A server logs what its game prints, since that may be a client's text.
+orr_code *cli__load_code(const char *name, const settings *values, orr_error *error);
 
 // Warns of a recording that is cut short. Close it whatever this returns.
 bool cli__open_saved(saved_world *saved, const char *path, const settings *values, reading how,

@@ -1,6 +1,8 @@
-// Every setting, from one table: its flag, its variable, its default and its line of --help.
+// Every setting, from one table: its flag, its variable, its config key, its default and its line
+// of --help.
 #pragma once
 
+#include <daemon/log.h>
 #include <sim/sim.h>
 #include <support/memory.h>
 
@@ -22,16 +24,39 @@ typedef enum {
     REPAIR = 4096,
 } command_bit;
 
+enum {
+    SERVERS = SERVE | REPLAY,
+    MAX_SETTINGS = 128,
+};
+
+// Each wins over those before it.
+typedef enum {
+    BY_DEFAULT,
+    BY_FILE,
+    BY_VARIABLE,
+    BY_FLAG,
+} origin;
+
+typedef enum {
+    SYNC_EACH_SECOND,
+    SYNC_ALWAYS,
+} sync_choice;
+
 typedef ORR_ARRAY_OF(orr_param) param_list;
+typedef ORR_ARRAY_OF(const char *) word_list;
 
 typedef struct {
+    command_bit command;
     const orr_game *own_game; // of a program that embeds the server
     const char *operand;      // GAME, FILE or DIR
     const char *second_operand;
-    ORR_ARRAY_OF(const char *) test_files;
+    word_list test_files;
     bool help;
-    uint64_t given; // a bit for each row of the table that was set
+    origin origins[MAX_SETTINGS]; // by row of the table
+    ORR_ARRAY_OF(char *) owned;   // the text that values point into
 
+    const char *config;
+    orr_log_format log;
     const char *listen;
     double rate_hz;
     double send_rate_hz;
@@ -54,7 +79,7 @@ typedef struct {
     const char *record;
     const char *record_dir;
     const char *data;
-    const char *sync;
+    sync_choice sync;
     double snapshot_seconds;
     uint64_t kept_segments;
     double unload_seconds;
@@ -73,6 +98,7 @@ typedef struct {
     uint64_t max_backlog_bytes;
     uint64_t threads;
 
+    bool check_config;
     bool paused;
     bool loop;
     bool json;
@@ -91,3 +117,6 @@ void cli__free_settings(settings *values);
 
 bool cli__was_given(const settings *values, const char *name);
 void cli__print_flags(FILE *out, command_bit command);
+
+// Those that were set, as a config file that says where each came from.
+void cli__print_given(FILE *out, const settings *values);

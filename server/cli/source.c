@@ -6,7 +6,19 @@
 
 orr_code *cli__load_chosen_code(const settings *values, orr_error *error) {
     const char *fallback = values->own_game ? values->own_game->name : "swarm";
-    return orr_load_code(values->operand ? values->operand : fallback, values->own_game, error);
+    return cli__load_code(values->operand ? values->operand : fallback, values, error);
+}
+
+orr_code *cli__load_code_to_continue(const settings *values, const saved_world *saved,
+                                     orr_error *error) {
+    orr_code *code = NULL;
+    if (cli__load_saved_code(saved, values->operand, values, &code, error) && !code) {
+        orr_set_error(
+            error, ORR_BAD_ARGS,
+            "%.200s holds a world of %s, which is not built in: give that game's path too",
+            values->from, orr_newest_archive(saved->timeline)->game);
+    }
+    return code;
 }
 
 static exit_code restore(const settings *values, const saved_world *saved, live_world *world,
@@ -20,15 +32,9 @@ static exit_code restore(const settings *values, const saved_world *saved, live_
                       values->from);
         return WRONG_USAGE;
     }
-    if (!cli__load_saved_code(saved, values->operand, values, &world->code, error)) {
-        return exit_code_of(error);
-    }
+    world->code = cli__load_code_to_continue(values, saved, error);
     if (!world->code) {
-        orr_set_error(
-            error, ORR_BAD_ARGS,
-            "%.200s holds a world of %s, which is not built in: give that game's path too",
-            values->from, newest->game);
-        return WRONG_USAGE;
+        return exit_code_of(error);
     }
     orr_resimulation job = {
         .world = world->desc.world, .tick = values->tick, .load.lossy = values->lossy};
@@ -79,12 +85,17 @@ static exit_code recover(const settings *values, live_world *world, orr_sim **si
         orr_release_code(world->code);
         world->code = NULL;
     } else if (values->from) {
-        orr_log_line("warning", "--from is not used, since %s has the world already", values->data);
+        orr_log_line(values->log, "warning", "--from is not used, since %s has the world already",
+                     values->data);
     }
     return FINE;
 }
 
-static exit_code check_usage(const settings *values, orr_error *error) {
+exit_code cli__check_world_settings(const settings *values, orr_error *error) {
+    if (values->sync == SYNC_ALWAYS && !values->data) {
+        orr_set_error(error, ORR_BAD_ARGS, "--sync goes with --data");
+        return WRONG_USAGE;
+    }
     if (cli__was_given(values, "tick") && !values->from) {
         orr_set_error(error, ORR_BAD_ARGS, "--tick goes with --from");
         return WRONG_USAGE;
@@ -100,7 +111,7 @@ static exit_code check_usage(const settings *values, orr_error *error) {
 }
 
 exit_code cli__open_live_world(const settings *values, live_world *world, orr_error *error) {
-    *world = (live_world){.mistakes.world = "main"};
+    *world = (live_world){.mistakes = {values->log, "main"}};
     world->desc = (orr_sim_desc){
         .world = {.seed = values->seed,
                   .rate_hz = values->rate_hz,
@@ -111,7 +122,7 @@ exit_code cli__open_live_world(const settings *values, live_world *world, orr_er
         .param_count = values->params.count,
     };
     orr_sim *sim = NULL;
-    exit_code code = check_usage(values, error);
+    exit_code code = cli__check_world_settings(values, error);
     if (code == FINE && !cli__open_data(values, &world->data, error)) {
         code = exit_code_of(error);
     }

@@ -10,6 +10,13 @@
 // That of the operand, or else the default.
 orr_code *cli__load_chosen_code(const settings *values, orr_error *error);
 
+// That of the operand, or else the built-in one that `--from` was made with.
+orr_code *cli__load_code_to_continue(const settings *values, const saved_world *saved,
+                                     orr_error *error);
+
+// That they go together, and that the files to write can be written. Changes nothing.
+exit_code cli__check_world_settings(const settings *values, orr_error *error);
+
 typedef struct {
     orr_code *code;
     orr_live *live;

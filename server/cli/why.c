@@ -224,7 +224,7 @@ static bool follow(inquiry *job, const saved_world *saved, const orr_code *code,
         }
         if (code && !one_version && !orr_made_era(orr_code_game(code), at.era)) {
             cli__hide_progress(&job->progress);
-            orr_log_line("warning",
+            orr_log_line(ORR_TEXT_LOG, "warning",
                          "ticks %" PRIu64 " to %" PRIu64 " are left out: version %s ran them",
                          at.era->start.tick, at.era->last_tick, at.era->fingerprint);
             continue;

@@ -20,10 +20,10 @@ static bool make_secret(char secret[ORR_SECRET_BYTES + 1], orr_error *error) {
            ORR_FAIL(error, ORR_IO_FAILED, "the system gave no random bytes");
 }
 
-bool daemon__set_up_auth(daemon__auth *auth, const char *token, const char *address,
+bool daemon__set_up_auth(daemon__auth *auth, const orr_daemon_desc *desc, const char *address,
                          orr_error *error) {
-    if (token) {
-        hash(orr_text(token), auth->token_hash);
+    if (desc->admin_token) {
+        hash(orr_text(desc->admin_token), auth->token_hash);
         return true;
     }
     char secret[ORR_SECRET_BYTES + 1];
@@ -35,9 +35,9 @@ bool daemon__set_up_auth(daemon__auth *auth, const char *token, const char *addr
     orr_error problem = {.message = "HOME is not set"};
     if (orr_token_path(strrchr(address, ':') + 1, auth->token_path, sizeof auth->token_path) &&
         orr_replace_file(auth->token_path, secret, sizeof secret, true, &problem)) {
-        orr_log_line("info", "the admin token is in %s", auth->token_path);
+        orr_log_line(desc->log, "info", "the admin token is in %s", auth->token_path);
     } else {
-        orr_log_line("warning",
+        orr_log_line(desc->log, "warning",
                      "no one can be admin, as the token cannot be left in a file (%s); "
                      "set ORRERY_ADMIN_TOKEN",
                      problem.message);

@@ -210,7 +210,8 @@ static void *on_open(void *context, orr_connection *connection) {
 static void on_fault(void *owner, const orr_error *error) {
     const daemon__client *client = owner;
     if (error->code == ORR_TOO_SLOW && client->world) { // it may never read the reason itself
-        orr_log_line("info", "world %s: dropped a client: %s", client->world->name, error->message);
+        orr_log_line(client->loop->daemon->desc->log, "info", "world %s: dropped a client: %s",
+                     client->world->name, error->message);
     }
     daemon__refuse(owner, error);
 }

@@ -42,13 +42,15 @@ static void on_signal(uv_signal_t *handle, int number) {
         return;
     }
     if (number != SIGHUP) {
-        orr_log_line("info", "stopping, on %s", number == SIGINT ? "SIGINT" : "SIGTERM");
+        orr_log_line(daemon->desc->log, "info", "stopping, on %s",
+                     number == SIGINT ? "SIGINT" : "SIGTERM");
         begin_stopping(daemon);
         daemon__start_stop_deadline(daemon);
     } else if (!daemon->reloader) {
-        orr_log_line("warning", "SIGHUP: a replay runs no code that could be reloaded");
+        orr_log_line(daemon->desc->log, "warning",
+                     "SIGHUP: a replay runs no code that could be reloaded");
     } else if (!daemon__ask_for_reload(daemon->reloader, NULL, daemon->desc->lossy)) {
-        orr_log_line("error", "SIGHUP: out of memory");
+        orr_log_line(daemon->desc->log, "error", "SIGHUP: out of memory");
     }
 }
 
@@ -129,7 +131,7 @@ static bool open_for_clients(daemon__state *daemon, orr_error *error) {
         daemon->recording = orr_open_recording(desc->live, desc->record_path, error);
     }
     if ((desc->record_path && !daemon->recording) ||
-        !daemon__set_up_auth(&daemon->auth, desc->admin_token, address, error) ||
+        !daemon__set_up_auth(&daemon->auth, desc, address, error) ||
         !daemon__open_main_world(daemon, error)) {
         return false;
     }
@@ -216,7 +218,7 @@ bool orr_run_daemon(const orr_daemon_desc *desc, orr_error *error) {
     }
     daemon__state daemon = {.desc = desc, .starting = true, .lock = PTHREAD_MUTEX_INITIALIZER};
     daemon.most_descriptor = share_descriptors(desc);
-    daemon.refusals.world = "main";
+    daemon.refusals = (orr_mistakes){desc->log, "main"};
     daemon.code = desc->code ? orr_retain_code(desc->code) : NULL;
     TAILQ_INIT(&daemon.worlds);
     bool served = start(&daemon, error) && serve(&daemon, error);

@@ -20,11 +20,11 @@ static void on_deadline(uv_timer_t *timer) {
     if (stuck_count == 0 || (has_files && !daemon->main_stopped)) {
         return;
     }
-    orr_log_line("error", "giving up on %u %s stuck in a tick", stuck_count,
+    orr_log_line(desc->log, "error", "giving up on %u %s stuck in a tick", stuck_count,
                  stuck_count == 1 ? "world that is" : "worlds that are");
     orr_error error;
     if (has_files && !daemon__finish_files(daemon, true, &error)) {
-        orr_log_line("error", "%s", error.message);
+        orr_log_line(desc->log, "error", "%s", error.message);
     }
     daemon__tear_down_auth(&daemon->auth);
     _Exit(1);

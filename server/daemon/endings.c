@@ -12,8 +12,8 @@ static void log_result(const daemon__world *world) {
     orr_datum *result = orr_copy_result(orr_live_sim(daemon__live_of(world)));
     json_t *json = result ? daemon__json_of(result) : NULL;
     char *text = json_dumps(json, JSON_ENCODE_ANY | JSON_COMPACT);
-    orr_log_line("info", "world %s finished at tick %" PRIu64 ": %s", world->name,
-                 world->status.tick, text ? text : "out of memory for its result");
+    orr_log_line(world->daemon->desc->log, "info", "world %s finished at tick %" PRIu64 ": %s",
+                 world->name, world->status.tick, text ? text : "out of memory for its result");
     free(text);
     json_decref(json);
     free(result);

@@ -7,18 +7,54 @@
 #include <time.h>
 #include <xxhash.h>
 
-void orr_log_line(const char *level, const char *format, ...) {
-    char message[1024];
+enum {
+    MAX_MESSAGE_BYTES = 2000 // so that a line, escapes and all, is one atomic write to a pipe
+};
+
+// Some readers end a line at Unicode's separators of lines and paragraphs, too.
+static void make_one_line(char *text) {
+    orr_make_printable(text, strlen(text));
+    for (char *at = text; (at = strstr(at, "\xe2\x80")) != NULL; at++) {
+        if (at[2] == '\xa8' || at[2] == '\xa9') {
+            memset(at, '?', 3);
+        }
+    }
+}
+
+// Of printable text, and with no memory, since a lack of that must be logged too.
+static void escape_json(char *out, const char *text) {
+    for (; *text; text++) {
+        if (*text == '"' || *text == '\\') {
+            *out++ = '\\';
+        }
+        *out++ = *text;
+    }
+    *out = '\0';
+}
+
+void orr_log_line(orr_log_format log, const char *level, const char *format, ...) {
+    char message[MAX_MESSAGE_BYTES + 1];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    orr_make_printable(message, strlen(message));
+    make_one_line(message);
 
     char stamp[32];
     struct tm now;
     strftime(stamp, sizeof stamp, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &now));
-    fprintf(stderr, "%s %s: %s\n", stamp, level, message);
+    if (log == ORR_TEXT_LOG) {
+        fprintf(stderr, "%s %s: %s\n", stamp, level, message);
+        return;
+    }
+    char escaped[2 * MAX_MESSAGE_BYTES + 1];
+    escape_json(escaped, message);
+    fprintf(stderr, "{\"time\":\"%s\",\"level\":\"%s\",\"message\":\"%s\"}\n", stamp, level,
+            escaped);
+}
+
+void orr_log_print(void *log, const char *line) {
+    orr_log_line(*(const orr_log_format *)log, "info", "game: %s", line);
 }
 
 // A message with no place is known by its words, since its numbers tend to be entities' ids.
@@ -39,9 +75,9 @@ void orr_log_mistake(const orr_error *error, void *mistakes) {
     tally->places[i].key = key;
     uint64_t count = ++tally->places[i].count;
     if (count == 1) {
-        orr_log_line("warning", "world %s: %s", tally->world, error->message);
+        orr_log_line(tally->log, "warning", "world %s: %s", tally->world, error->message);
     } else if ((count & (count - 1)) == 0) {
-        orr_log_line("warning", "world %s: %s (%" PRIu64 " times so far)", tally->world,
+        orr_log_line(tally->log, "warning", "world %s: %s (%" PRIu64 " times so far)", tally->world,
                      error->message, count);
     }
 }

@@ -11,6 +11,7 @@
 
 struct daemon__recording {
     char world[ORR_MAX_WORLD_NAME_BYTES + 1];
+    orr_log_format log;
     orr_path path;
     orr_file *file;
     atomic_uint references; // the world's, and one for each write that waits
@@ -44,8 +45,8 @@ static bool claim_path(const char *folder, daemon__recording *recording, orr_err
 
 static void note_failure(daemon__recording *recording, const orr_error *error) {
     if (!atomic_exchange(&recording->failed, true)) {
-        orr_log_line("error", "world %s: its recording has stopped: %s", recording->world,
-                     error->message);
+        orr_log_line(recording->log, "error", "world %s: its recording has stopped: %s",
+                     recording->world, error->message);
     }
 }
 
@@ -62,7 +63,8 @@ static void on_written(void *context, const orr_error *error) {
         note_failure(recording, &problem);
     }
     if (!recording->failed) {
-        orr_log_line("info", "world %s: recorded to %s", recording->world, recording->path.text);
+        orr_log_line(recording->log, "info", "world %s: recorded to %s", recording->world,
+                     recording->path.text);
     }
     orr_close_file(recording->file);
     free(recording);
@@ -87,6 +89,7 @@ static void write_later(daemon__world *world, orr_buffer bytes,
 
 static bool begin(daemon__world *world, daemon__recording *recording, orr_error *error) {
     memcpy(recording->world, world->name, sizeof recording->world);
+    recording->log = world->daemon->desc->log;
     if (!claim_path(world->daemon->desc->record_dir, recording, error)) {
         return false;
     }
@@ -107,7 +110,8 @@ void daemon__start_recording(daemon__world *world) {
     orr_error error;
     daemon__recording *recording = calloc(1, sizeof *recording);
     if (!(recording || ORR_FAIL_MEMORY(&error)) || !begin(world, recording, &error)) {
-        orr_log_line("error", "world %s is not recorded: %s", world->name, error.message);
+        orr_log_line(world->daemon->desc->log, "error", "world %s is not recorded: %s", world->name,
+                     error.message);
         free(recording);
         return;
     }

@@ -45,7 +45,7 @@ static bool check_game(const search *job, const orr_archive *archive, const orr_
 
 static void log_change(const orr_difference *difference, void *context) {
     const search *job = context;
-    orr_log_line(difference->lost ? "warning" : "info", "world %s: %s", job->name,
+    orr_log_line(job->data->log, difference->lost ? "warning" : "info", "world %s: %s", job->name,
                  difference->message);
 }
 
@@ -55,7 +55,7 @@ static bool keep_old_files(const search *job, const orr_resimulation *run, orr_e
     if (!orr_set_segments_aside(job->folder.text, &aside, error)) {
         return false;
     }
-    orr_log_line("warning", "world %s: %s; its old files are kept in %s", job->name,
+    orr_log_line(job->data->log, "warning", "world %s: %s; its old files are kept in %s", job->name,
                  run->difference.code ? run->difference.message : "the game's fields have changed",
                  aside.text);
     return true;
@@ -67,7 +67,7 @@ static bool fail_with_way_out(const search *job, const orr_resimulation *run, or
     if (run->difference.code == ORR_OK && !unfit) {
         return false;
     }
-    orr_log_line("error", "world %s: %s", job->name, error->message);
+    orr_log_line(job->data->log, "error", "world %s: %s", job->name, error->message);
     return ORR_FAIL(error, ORR_DAMAGED, "%s",
                     unfit ? "its data does not fit this game; --lossy gives up what does not, and "
                             "keeps the old files aside"
@@ -102,7 +102,8 @@ static bool run_segment(search *job, orr_error *error) {
     if (!check_game(job, &found->segment, found->sim, error)) {
         return false;
     }
-    orr_log_line("info", "world %s: recovered at tick %" PRIu64, job->name, run.tick);
+    orr_log_line(job->data->log, "info", "world %s: recovered at tick %" PRIu64, job->name,
+                 run.tick);
     return !(run.reshaped || run.difference.code) || keep_old_files(job, &run, error);
 }
 
@@ -136,7 +137,7 @@ static bool try_segment(search *job, bool oldest, orr_error *error) {
         return false;
     }
     if (end < found->file.size && !(oldest && is_recipe(found->file))) {
-        orr_log_line("warning",
+        orr_log_line(job->data->log, "warning",
                      "%s has a torn tail: its last %zu bytes were never confirmed, and are dropped",
                      job->path.text, found->file.size - end);
     }
@@ -144,7 +145,8 @@ static bool try_segment(search *job, bool oldest, orr_error *error) {
         return run_segment(job, error);
     }
     if (oldest) {
-        orr_log_line("warning", "world %s has no whole snapshot, and starts anew", job->name);
+        orr_log_line(job->data->log, "warning", "world %s has no whole snapshot, and starts anew",
+                     job->name);
     }
     return !oldest || start_again(job, error);
 }

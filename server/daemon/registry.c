@@ -34,7 +34,7 @@ static bool has_usable_folder(const daemon__state *daemon, orr_string name, orr_
     if (orr_check_world_folder(folder.text, error)) {
         return true;
     }
-    orr_log_line("error", "%s", error->message);
+    orr_log_line(daemon->desc->log, "error", "%s", error->message);
     return ORR_FAIL(error, ORR_IO_FAILED, "the data folder cannot hold a world called \"%.*s\"",
                     ORR_QUOTED(name));
 }
@@ -207,7 +207,8 @@ void daemon__unload_world(daemon__state *daemon, daemon__world *world) {
     pthread_mutex_lock(&daemon->lock);
     if (world->listed && world->references == 1 && daemon__has_name(&daemon->stored, world->name)) {
         shelve(daemon, world, "the world has been unloaded");
-        orr_log_line("info", "world %s: unloaded until its next join", world->name);
+        orr_log_line(daemon->desc->log, "info", "world %s: unloaded until its next join",
+                     world->name);
     }
     pthread_mutex_unlock(&daemon->lock);
 }

@@ -25,7 +25,8 @@ static void report_change(const orr_difference *difference, void *context) {
     if (job->change_count < MAX_REPORTED_CHANGES) {
         orr_error line;
         orr_set_error(&line, ORR_OK, "world %s: %s", job->world->name, difference->message);
-        orr_log_line(difference->lost ? "warning" : "info", "%s", line.message);
+        orr_log_line(job->world->daemon->desc->log, difference->lost ? "warning" : "info", "%s",
+                     line.message);
         orr_pack_text(&job->changes, line.message);
         job->change_count++;
     }
@@ -88,7 +89,8 @@ static bool move_held(reload *job, daemon__world *world, orr_sim *next, bool for
     copied = copied && (world->own_live ||
                         check_unloaded(job, orr_live_sim(daemon__live_of(world)), next, error));
     if (copied && for_real && orr_replace_hosted_sim(world->host, next, error)) {
-        world->mistakes = world->differences = (orr_mistakes){.world = world->name};
+        world->mistakes = world->differences =
+            (orr_mistakes){world->daemon->desc->log, world->name};
         job->moved_count++;
         return true;
     }

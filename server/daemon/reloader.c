@@ -56,11 +56,11 @@ static bool deploy(daemon__state *daemon, orr_code *code, bool lossy, orr_buffer
     bool deployed = code && daemon__reload_worlds(daemon, code, lossy, result, error);
     if (deployed) {
         const orr_game *game = orr_code_game(code);
-        orr_log_line("info", "reloaded %s, which is now %s", game->name,
+        orr_log_line(daemon->desc->log, "info", "reloaded %s, which is now %s", game->name,
                      game->version ? game->version : "as it was");
     } else {
         error->code = ORR_REJECTED;
-        orr_log_line("error", "%s: %s",
+        orr_log_line(daemon->desc->log, "error", "%s: %s",
                      code == daemon->code ? "the reload is incomplete"
                                           : "the reload failed, and the old code runs on",
                      error->message);
@@ -75,7 +75,8 @@ static void serve(daemon__reloader *reloader, const request *asked) {
     bool deployed = deploy(reloader->daemon, load(reloader, &error), asked->lossy, &result, &error);
     if (asked->asker) {
         while (!daemon__hold_world(asked->asker)) {
-            orr_log_line("warning", "world %s is stuck in a tick", asked->asker->name);
+            orr_log_line(reloader->daemon->desc->log, "warning", "world %s is stuck in a tick",
+                         asked->asker->name);
         }
         orr_host_reloaded(asked->asker->host, &result, deployed ? NULL : &error);
         daemon__let_world_go(asked->asker);
@@ -99,7 +100,8 @@ static void poll_files(daemon__reloader *reloader) {
     if (code ? same_code(code, daemon->code)
              : !saved && strcmp(error.message, last_error.message) == 0) {
         if (code && last_error.code != ORR_OK) {
-            orr_log_line("info", "the game's files are again those that are running");
+            orr_log_line(daemon->desc->log, "info",
+                         "the game's files are again those that are running");
         }
         orr_release_code(code);
         return;

@@ -59,7 +59,8 @@ static void give_up(daemon__world *world, const orr_error *error) {
     if ((world->is_match || world->report) && has_wrong_params(world, error)) {
         world->start_error = *error;
     } else {
-        orr_log_line("error", "world %s failed to start: %s", world->name, error->message);
+        orr_log_line(world->daemon->desc->log, "error", "world %s failed to start: %s", world->name,
+                     error->message);
     }
     if (world->stored) {
         daemon__shelve_world(world->daemon, world,

@@ -208,7 +208,7 @@ bool daemon__finish_files(daemon__state *daemon, bool served, orr_error *error);
 void daemon__start_stop_deadline(daemon__state *daemon);
 
 // auth.c
-bool daemon__set_up_auth(daemon__auth *auth, const char *token, const char *address,
+bool daemon__set_up_auth(daemon__auth *auth, const orr_daemon_desc *desc, const char *address,
                          orr_error *error);
 void daemon__tear_down_auth(const daemon__auth *auth);
 bool daemon__authenticate(const daemon__auth *auth, const orr_hello *hello, orr_arrival *arrival,

@@ -47,7 +47,7 @@ static bool reload(void *context, bool lossy) {
 static void on_recorded(void *context, const orr_error *error) {
     daemon__state *daemon = context;
     if (error && !atomic_exchange(&daemon->recording_failed, true)) {
-        orr_log_line("error", "the recording has stopped: %s", error->message);
+        orr_log_line(daemon->desc->log, "error", "the recording has stopped: %s", error->message);
     }
 }
 
@@ -69,7 +69,7 @@ static void publish_status(daemon__world *world, uint64_t now_ns) {
     daemon__publish(world, &status);
     if (fell_behind && now_ns >= world->next_lateness_log_ns) {
         world->next_lateness_log_ns = now_ns + LATENESS_LOG_INTERVAL_NS;
-        orr_log_line("warning",
+        orr_log_line(world->daemon->desc->log, "warning",
                      "world %s cannot keep its rate: it has dropped %" PRIu64 " ticks' time",
                      world->name, status.dropped_tick_count);
     }
@@ -241,7 +241,7 @@ daemon__world *daemon__create_world(daemon__state *daemon, const char *name,
     }
     world->unload_ns = world->closing_ns = ORR_NEVER;
     world->job = (daemon__job){run, destroy, world};
-    world->mistakes.world = world->differences.world = world->name;
+    world->mistakes = world->differences = (orr_mistakes){daemon->desc->log, world->name};
     snprintf(world->name, sizeof world->name, "%s", name);
     pthread_mutex_init(&world->lock, NULL);
     pthread_mutex_init(&world->turn, NULL);

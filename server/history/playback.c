@@ -107,7 +107,7 @@ static bool play_projected_frame(orr_playback *playback, orr_error *error) {
     const orr_buffer *frames = history__project(&playback->projector, playback->tick, error);
     if (!frames && playback->archive != orr_newest_archive(playback->desc.timeline)) {
         if (playback->desc.on_skip) {
-            playback->desc.on_skip(error);
+            playback->desc.on_skip(playback->desc.context, error);
         }
         playback->skips_rest = true;
         error->code = ORR_OK;

@@ -25,6 +25,7 @@ struct orr_code {
     char *path;            // NULL for a built-in
     char fingerprint[17];
     orr_lua_game *script;
+    orr_printer printer;
 
     pthread_mutex_t lock; // over `modules`, to which any world of a script may add
     ORR_ARRAY_OF(loader__module) modules;
@@ -128,11 +129,16 @@ static bool ends_with(const char *text, const char *ending) {
            strcasecmp(text + strlen(text) - strlen(ending), ending) == 0;
 }
 
+static void print(void *context, const char *line) {
+    const orr_code *code = context;
+    code->printer.print(code->printer.context, line);
+}
+
 static bool read_files(orr_code *code, orr_error *error) {
     if (ends_with(code->path, ".so")) {
         code->rules = add_module(code, code->path, error);
     } else {
-        orr_lua_desc desc = {.path = code->path, .load_module = add_module, .context = code};
+        orr_lua_desc desc = {code->path, add_module, code->printer.print ? print : NULL, code};
         code->script = orr_load_lua(&desc, error);
         code->rules = code->script ? orr_lua_rules(code->script) : NULL;
     }
@@ -150,8 +156,8 @@ static bool read_files(orr_code *code, orr_error *error) {
 }
 
 // From `path`; or, if that is NULL, of `rules`.
-static orr_code *load(const orr_game *rules, const char *path, orr_code *original,
-                      orr_error *error) {
+static orr_code *load(const orr_game *rules, const char *path, orr_printer printer,
+                      orr_code *original, orr_error *error) {
     orr_code *code = malloc(sizeof *code);
     if (!code) {
         (void)ORR_FAIL_MEMORY(error);
@@ -159,6 +165,7 @@ static orr_code *load(const orr_game *rules, const char *path, orr_code *origina
     }
     *code = (orr_code){.references = 1,
                        .rules = rules,
+                       .printer = printer,
                        .path = path ? strdup(path) : NULL,
                        .lock = PTHREAD_MUTEX_INITIALIZER,
                        .original = original};
@@ -207,16 +214,17 @@ static bool check_is_game(const char *name, orr_error *error) {
                     name, suggestion.hint);
 }
 
-orr_code *orr_load_code(const char *name, const orr_game *own, orr_error *error) {
+orr_code *orr_load_code(const char *name, const orr_game *own, orr_printer printer,
+                        orr_error *error) {
     const orr_game *rules = orr_find_built_in(name, own);
     if (rules) {
-        return load(rules, NULL, NULL, error);
+        return load(rules, NULL, printer, NULL, error);
     }
-    return check_is_game(name, error) ? load(NULL, name, NULL, error) : NULL;
+    return check_is_game(name, error) ? load(NULL, name, printer, NULL, error) : NULL;
 }
 
 orr_code *orr_reload_code(orr_code *code, orr_error *error) {
-    return load(code->rules, code->path, NULL, error);
+    return load(code->rules, code->path, code->printer, NULL, error);
 }
 
 static uint64_t stamp_file(const char *path, uint64_t stamp) {
@@ -246,7 +254,7 @@ uint64_t orr_stamp_files(orr_code *code) {
 orr_sim *orr_create_fresh_sim(const orr_sim_desc *desc, orr_error *error) {
     orr_code *code = (orr_code *)desc->game;
     bool has_modules = find_module(code, NULL).path != NULL;
-    orr_code *copy = has_modules ? load(code->rules, code->path, code, error) : NULL;
+    orr_code *copy = has_modules ? load(code->rules, code->path, code->printer, code, error) : NULL;
     if (has_modules && !copy && !code->script) {
         return NULL;
     }

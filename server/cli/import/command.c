@@ -79,7 +79,7 @@ static bool choose_game(import *task, orr_error *error) {
     const char *named = task->stand_in.name;
     const char *fallback = values->own_game ? values->own_game->name : "blank";
     if (!named) {
-        task->code = orr_load_code(values->game ? values->game : fallback, values->own_game, error);
+        task->code = cli__load_code(values->game ? values->game : fallback, values, error);
     }
     if (named
             ? !cli__load_code_for(values->operand, named, values->game, values, &task->code, error)
@@ -132,10 +132,12 @@ static orr_sim *build(import *task, orr_error *error) {
 
 static void report(const import *task, const orr_world *world) {
     if (task->job.is_partial) {
-        orr_log_line("warning", "%s has only what a spectator saw", task->values->operand);
+        orr_log_line(task->values->log, "warning", "%s has only what a spectator saw",
+                     task->values->operand);
     }
     if (task->job.dropped_pair_count > 0) {
-        orr_log_line("warning", "%zu pairs are left out: a dump does not hold their targets",
+        orr_log_line(task->values->log, "warning",
+                     "%zu pairs are left out: a dump does not hold their targets",
                      task->job.dropped_pair_count);
     }
     printf("%s has %u entities, at tick %" PRIu64 "\n", task->values->save,

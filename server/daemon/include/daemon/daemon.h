@@ -8,6 +8,7 @@
 typedef struct daemon__state orr_daemon;
 
 typedef struct {
+    orr_log_format log;
     const char *address;
     const char *admin_token; // NULL: one is generated, and left in a file
 

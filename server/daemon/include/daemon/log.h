@@ -5,8 +5,16 @@
 
 #include <stdint.h>
 
+typedef enum {
+    ORR_TEXT_LOG,
+    ORR_JSON_LOG,
+} orr_log_format;
+
 // `level` is "info", "warning" or "error". No argument can end the line or forge another.
-ORR_PRINTF(2, 3) void orr_log_line(const char *level, const char *format, ...);
+ORR_PRINTF(3, 4) void orr_log_line(orr_log_format log, const char *level, const char *format, ...);
+
+// Fits `orr_printer.print`, with an orr_log_format as its context.
+void orr_log_print(void *log, const char *line);
 
 enum {
     ORR_MAX_MISTAKE_PLACES = 64 // those after these are counted with the last
@@ -15,6 +23,7 @@ enum {
 // Counts a game's mistakes by their place, which is a message up to its first ": ". Of each place
 // it logs the 1st, 2nd, 4th, 8th... so that they can neither flood the log nor hide each other.
 typedef struct {
+    orr_log_format log;
     const char *world;
     struct {
         uint64_t key;

@@ -1,12 +1,14 @@
 // Bringing a world back from a data folder: its newest whole segment, run again to the end.
 #pragma once
 
+#include <daemon/log.h>
 #include <history/archive.h>
 #include <store/journal.h>
 
 typedef struct {
     orr_store *store; // NULL if the server has no data folder
     const char *path;
+    orr_log_format log;
     double snapshot_seconds;
     double unload_seconds;
     uint32_t max_stored_worlds;

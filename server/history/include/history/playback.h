@@ -12,7 +12,8 @@ typedef struct {
     const orr_game *game;   // runs a journal's ticks again
 
     // Told why the rest of a segment is passed over: the game cannot repeat it. May be NULL.
-    void (*on_skip)(const orr_error *reason);
+    void (*on_skip)(void *context, const orr_error *reason);
+    void *context;
 } orr_playback_desc;
 
 orr_playback *orr_create_playback(const orr_playback_desc *desc, orr_error *error);

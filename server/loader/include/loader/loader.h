@@ -11,9 +11,16 @@ typedef struct orr_code orr_code;
 // NULL if none has that name. `own` is that of a program which embeds the server, or NULL.
 const orr_game *orr_find_built_in(const char *name, const orr_game *own);
 
+// Gets each line that a script prints, on any thread. Zeroed, those go to stderr.
+typedef struct {
+    void (*print)(void *context, const char *line);
+    void *context;
+} orr_printer;
+
 // `name` is a built-in's, or else the path of a .so, a .lua file or a folder with game.lua.
 // ORR_BAD_ARGS means that it is none of those.
-orr_code *orr_load_code(const char *name, const orr_game *own, orr_error *error);
+orr_code *orr_load_code(const char *name, const orr_game *own, orr_printer printer,
+                        orr_error *error);
 
 // From its files as they are now. `code` is left as it is.
 orr_code *orr_reload_code(orr_code *code, orr_error *error);

@@ -1,0 +1,138 @@
+#include "table.h"
+
+#include <support/text.h>
+
+#define SIMS (SERVE | RUN)
+#define READERS (REPLAY | DUMP | VERIFY | DIFF | WHY)
+
+// clang-format off
+static const setting table[] = {
+    {"config", "FILE", TEXT, AT(config), SERVERS | RUN, NULL, 0, 0,
+     "an INI file of these settings; flags and variables win over it"},
+    {"check-config", NULL, SWITCH, AT(check_config), SERVE, NULL, 0, 0,
+     "check the settings and the files that they name, and exit"},
+    {"listen", "HOST:PORT", TEXT, AT(listen), SERVERS, "127.0.0.1:7777", 0, 0,
+     "where to accept clients; port 0 picks one"},
+    {"ticks", "N", WHOLE, AT(ticks), RUN, NULL, 0, 0x1p62, "how many more ticks to run"},
+    {"rate", "HZ", NUMBER, AT(rate_hz), SIMS | IMPORT, "30", 0.01, 10000, "ticks a second"},
+    {"send-rate", "HZ", NUMBER, AT(send_rate_hz), SERVE, NULL, 0.01, 10000,
+     "deltas a second, if fewer than the ticks"},
+    {"seed", "N", WHOLE, AT(seed), SIMS | IMPORT, "1", 0, 0x1p64, "of the world's random numbers"},
+    {"set", "KEY=VALUE", PARAM, AT(params), SIMS | SCHEMA | IMPORT, NULL, 0, 0,
+     "a game parameter; may be repeated"},
+    {"sweep", "KEY=A,B,C", PARAM, AT(sweeps), RUN, NULL, 0, 0,
+     "run with each of these values; may be repeated"},
+    {"seeds", "FIRST..LAST", TEXT, AT(seeds), RUN, NULL, 0, 0, "run with each of these seeds"},
+    {"csv", "FILE", TEXT, AT(csv), RUN, NULL, 0, 0, "write the measurements of every run"},
+    {"lockstep", "N", WHOLE, AT(lockstep), SERVE, NULL, 1, 1e7,
+     "tick when there are N players and all are ready, and not by the clock"},
+    {"paused", NULL, SWITCH, AT(paused), SERVERS, NULL, 0, 0, "start paused"},
+    {"from", "FILE", TEXT, AT(from), SIMS, NULL, 0, 0,
+     "carry on from a snapshot, a recording or a data folder"},
+    {"tick", "N", WHOLE, AT(tick), SIMS | REPLAY | DUMP | DIFF | WHY, NULL, 0, 0x1p62,
+     "which of the file's ticks"},
+    {"tick-b", "N", WHOLE, AT(second_tick), DIFF, NULL, 0, 0x1p62, "B's tick, if it is not A's"},
+    {"world", "NAME", TEXT, AT(world), SIMS | READERS | INFO, NULL, 0, 0,
+     "which of a data folder's worlds to read (default: main)"},
+    {"entity", "ID|NAME", TEXT, AT(entity), WHY | DIFF, NULL, 0, 0,
+     "which entity: an id, or a path of names such as tank/turret"},
+    {"component", "NAME", TEXT, AT(component), WHY | DIFF, NULL, 0, 0, "which component"},
+    {"field", "NAME", TEXT, AT(field), WHY, NULL, 0, 0, "only the changes to this field"},
+    {"limit", "N", WHOLE, AT(limit), WHY | DIFF, NULL, 1, 1e9,
+     "print at most this many: the last changes, or the first differences"},
+    {"spectator", NULL, SWITCH, AT(spectator), DUMP | DIFF, NULL, 0, 0,
+     "what a spectator saw, even where the exact state is at hand"},
+    {"save", "FILE", TEXT, AT(save), SIMS | IMPORT | REPAIR, NULL, 0, 0,
+     "where to write the result; of a running world, a snapshot at exit"},
+    {"record", "FILE", TEXT, AT(record), SIMS, NULL, 0, 0, "record every tick"},
+    {"record-dir", "DIR", TEXT, AT(record_dir), SERVE, NULL, 0, 0,
+     "record each world to a file of its own in this folder"},
+    {"data", "DIR", TEXT, AT(data), SERVE, NULL, 0, 0,
+     "journal every world in this folder, and recover them from it"},
+    {"sync", "second|always", CHOICE, AT(sync), SERVE, "second", 0, 0,
+     "fsync the journal each second, or before any output"},
+    {"snapshot-every", "SECONDS", NUMBER, AT(snapshot_seconds), SERVE, "60", 0.001, 1e6,
+     "begin a new segment of the journal"},
+    {"keep-segments", "N", WHOLE, AT(kept_segments), SERVE, "60", 1, 1e6,
+     "of each world's journal; older ones are deleted"},
+    {"unload-after", "SECONDS", NUMBER, AT(unload_seconds), SERVE, "300", 0, 1e9,
+     "how long a world other than main stays loaded while empty"},
+    {"accept-changes", NULL, SWITCH, AT(accept_changes), SERVE, NULL, 0, 0,
+     "recover even if the journal's ticks now come out differently"},
+    {"game", "GAME", TEXT, AT(game), READERS | IMPORT | SIMS, NULL, 0, 0,
+     "the game, unless an operand names it or the file's is built in"},
+    {"watch", NULL, SWITCH, AT(watch), SERVE, NULL, 0, 0, "reload the game when its files change"},
+    {"lossy", NULL, SWITCH, AT(lossy), SIMS, NULL, 0, 0,
+     "let a changed game lose data, with --from, --data, --watch or SIGHUP"},
+    {"check-determinism", NULL, SWITCH, AT(check_determinism), SIMS | VERIFY, NULL, 0, 0,
+     "run each tick in a restored copy too, and name the system that differs"},
+    {"lang", "lua|c", TEXT, AT(lang), NEW, "lua", 0, 0, "the game's language"},
+    {"format", "json|ts|c", TEXT, AT(schema_format), SCHEMA, "json", 0, 0,
+     "JSON, TypeScript types or a C header"},
+    {"speed", "X", NUMBER, AT(speed), REPLAY, "1", 0.001, 10000, "how many times as fast"},
+    {"loop", NULL, SWITCH, AT(loop), REPLAY, NULL, 0, 0, "start again after the last tick"},
+    {"json", NULL, SWITCH, AT(json), INFO | DIFF | WHY, NULL, 0, 0, "print JSON, an object a line"},
+    {"grace", "SECONDS", NUMBER, AT(grace_seconds), SERVERS, "10", 0, 1e6,
+     "how long a dropped client keeps its seat"},
+    {"stall-timeout", "SECONDS", NUMBER, AT(stall_timeout_seconds), SERVERS, "30", 0.1, 1e6,
+     "how long a client may read nothing of what waits for it"},
+    {"admin-token-file", "FILE", TEXT, AT(admin_token_file), SERVERS, NULL, 0, 0,
+     "holds the admin token, unless ORRERY_ADMIN_TOKEN does"},
+    {"create-on-join", NULL, SWITCH, AT(create_on_join), SERVE, NULL, 0, 0,
+     "make a world when a player asks for one that is not there"},
+    {"max-worlds", "N", WHOLE, AT(max_worlds), SERVE, "1024", 1, 65536, "in this server"},
+    {"max-stored-worlds", "N", WHOLE, AT(max_stored_worlds), SERVE, "100000", 1, 1e9,
+     "in the data folder"},
+    {"max-players", "N", WHOLE, AT(max_players), SERVERS, "10000", 0, 1e7, "in each world"},
+    {"max-connections", "N", WHOLE, AT(max_connections), SERVERS, "65536", 1, 1e7,
+     "in this server; admins may exceed it"},
+    {"max-entities", "N", WHOLE, AT(max_entities), SIMS, "134217728", 1, 0x1p27, "in each world"},
+    {"max-backlog", "BYTES", WHOLE, AT(max_backlog_bytes), SERVERS, "4194304", 1024, 0x1p40,
+     "unread by a client, beyond its snapshot, before its deltas are skipped"},
+    {"log-format", "text|json", CHOICE, AT(log), SERVERS | RUN, "text", 0, 0,
+     "of the lines on stderr"},
+    {"threads", "N", WHOLE, AT(threads), SERVERS | RUN, NULL, 1, 256,
+     "for sockets and as many for worlds, or for a sweep (default: one for each core)"},
+};
+// clang-format on
+
+_Static_assert(ORR_COUNT_OF(table) <= MAX_SETTINGS, "`origins` has a place for each");
+
+const setting *cli__setting_at(size_t index) {
+    return index < ORR_COUNT_OF(table) ? &table[index] : NULL;
+}
+
+size_t cli__index_of(const setting *row) {
+    return (size_t)(row - table);
+}
+
+const setting *cli__find_setting(orr_string name) {
+    for (size_t i = 0; i < ORR_COUNT_OF(table); i++) {
+        if (orr_string_is(name, table[i].name)) {
+            return &table[i];
+        }
+    }
+    return NULL;
+}
+
+bool cli__was_given(const settings *values, const char *name) {
+    const setting *row = cli__find_setting(orr_text(name));
+    return row && values->origins[cli__index_of(row)] != BY_DEFAULT;
+}
+
+bool cli__is_flag_only(const setting *row) {
+    return row->offset == AT(check_config) || !(row->commands & (SERVERS | RUN));
+}
+
+bool cli__is_config_key(const setting *row) {
+    return !cli__is_flag_only(row) && row->offset != AT(config);
+}
+
+// `run` takes no path but its game's: it must not write over the files of a daemon whose
+// environment or config it shares.
+bool cli__inherits(command_bit command, const setting *row) {
+    if (!(row->commands & command) || cli__is_flag_only(row)) {
+        return false;
+    }
+    return command & SERVERS || (command == RUN && (row->kind != TEXT || row->offset == AT(game)));
+}

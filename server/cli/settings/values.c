@@ -1,0 +1,114 @@
+// From a setting's text to its value.
+#include "table.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+
+bool cli__own(settings *values, char *text, orr_error *error) {
+    if (!text || !ORR_PUSH(NULL, &values->owned, text)) {
+        free(text);
+        return ORR_FAIL_MEMORY(error);
+    }
+    return true;
+}
+
+static bool parse_switch(const char *text, bool *value, orr_error *error) {
+    static const char *const words[] = {"0", "1", "false", "true", "no", "yes", "off", "on"};
+    for (size_t i = 0; i < ORR_COUNT_OF(words); i++) {
+        if (strcasecmp(text, words[i]) == 0) {
+            *value = i % 2;
+            return true;
+        }
+    }
+    return ORR_FAIL(error, ORR_BAD_ARGS, "expected true or false, got \"%.80s\"", text);
+}
+
+static bool parse_number(const setting *row, const char *text, void *place, orr_error *error) {
+    char *end;
+    double value;
+    errno = 0;
+    if (row->kind == WHOLE) {
+        *(uint64_t *)place = strtoull(text, &end, 10);
+        value = isdigit((unsigned char)text[0]) ? (double)*(uint64_t *)place : -1;
+    } else {
+        value = *(double *)place = strtod(text, &end);
+    }
+    if (end != text && !*end && !errno && value >= row->min && value <= row->max) {
+        return true;
+    }
+    const char *kind = row->kind == WHOLE ? "a whole number" : "a number";
+    return row->max >= 0x1p62
+               ? ORR_FAIL(error, ORR_BAD_ARGS, "expected %s from 0, got \"%.80s\"", kind, text)
+               : ORR_FAIL(error, ORR_BAD_ARGS, "expected %s from %.15g to %.15g, got \"%.80s\"",
+                          kind, row->min, row->max, text);
+}
+
+static bool parse_choice(const setting *row, const char *text, unsigned *place, orr_error *error) {
+    const char *word = row->operand;
+    for (unsigned i = 0; *word; i++) {
+        size_t size = strcspn(word, "|");
+        if (strlen(text) == size && strncasecmp(text, word, size) == 0) {
+            *place = i;
+            return true;
+        }
+        word += size + (word[size] == '|');
+    }
+    const char *last = strrchr(row->operand, '|');
+    return ORR_FAIL(error, ORR_BAD_ARGS, "expected %.*s or %s, got \"%.80s\"",
+                    (int)(last - row->operand), row->operand, last + 1, text);
+}
+
+static bool add_param(settings *values, char *text, param_list *params, orr_error *error) {
+    if (!cli__own(values, text, error)) {
+        return false;
+    }
+    char *equals = strchr(text, '=');
+    if (!equals || equals == text) {
+        return ORR_FAIL(error, ORR_BAD_ARGS, "expected KEY=VALUE, got \"%.80s\"", text);
+    }
+    *equals = '\0';
+    return ORR_PUSH(NULL, params, (orr_param){text, equals + 1}) || ORR_FAIL_MEMORY(error);
+}
+
+static bool add_word(settings *values, char *text, word_list *words, orr_error *error) {
+    return cli__own(values, text, error) && (ORR_PUSH(NULL, words, text) || ORR_FAIL_MEMORY(error));
+}
+
+static bool add_each(settings *values, const setting *row, const char *text, void *place,
+                     orr_error *error) {
+    bool added = true;
+    for (size_t size; added && *(text += strspn(text, ", \t")); text += size) {
+        size = strcspn(text, ", \t");
+        added = row->kind == LIST ? add_word(values, strndup(text, size), place, error)
+                                  : add_param(values, strndup(text, size), place, error);
+    }
+    return added;
+}
+
+bool cli__set(settings *values, const setting *row, const char *text, origin from,
+              orr_error *error) {
+    void *place = (char *)values + row->offset;
+    bool overrides = values->origins[cli__index_of(row)] != from;
+    values->origins[cli__index_of(row)] = from;
+    switch (row->kind) {
+    case SWITCH:
+        return parse_switch(text ? text : "true", place, error);
+    case TEXT:
+        *(const char **)place = text;
+        return text[0] || ORR_FAIL(error, ORR_BAD_ARGS, "expected %s, got nothing", row->operand);
+    case CHOICE:
+        return parse_choice(row, text, place, error);
+    case PARAM: // a variable cannot be repeated, so ORRERY_SET holds several
+        return from == BY_VARIABLE && row->offset == AT(params)
+                   ? add_each(values, row, text, place, error)
+                   : add_param(values, strdup(text), place, error);
+    case LIST:
+        if (overrides) {
+            ((word_list *)place)->count = 0;
+        }
+        return add_each(values, row, text, place, error);
+    default:
+        return parse_number(row, text, place, error);
+    }
+}
