@@ -1,6 +1,7 @@
-pkg_check_modules(INIH REQUIRED IMPORTED_TARGET GLOBAL inih)
+pkg_check_modules(INIH REQUIRED inih)
 
-orrery_room(server orrery::daemon PkgConfig::INIH)
+orrery_room(server orrery::daemon ${INIH_LINK_LIBRARIES})
+target_include_directories(orrery_server SYSTEM PRIVATE ${INIH_INCLUDE_DIRS})
 
 # Modules call into the running program, so it holds and shows all of the games' API.
 set(api "$<TARGET_FILE:orrery::sim>,$<TARGET_FILE:orrery::core>")

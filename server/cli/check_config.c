@@ -1,42 +1,42 @@
 // `orrery serve --check-config`. It opens no port and locks no folder, so it can run beside the
 // server whose settings it checks.
-#include "secrets.h"
+#include "entrance.h"
 #include "source.h"
 
 #include <protocol/address.h>
 #include <store/files.h>
 
+#include <libgen.h>
 #include <string.h>
 #include <unistd.h>
 
-// One that is not there is made at the start, in the folder above it.
-static bool check_folder(const char *flag, const char *path, orr_error *error) {
-    if (!path) {
-        return true;
+// One that is not there will be made in the folder above it, and with `parents` that too.
+static bool check_folder(const char *path, bool parents, orr_error *error) {
+    orr_path folder = orr_make_path("%s", path);
+    for (bool climbs = true; climbs && access(folder.text, F_OK) != 0; climbs = parents) {
+        orr_path below = folder;
+        folder = orr_make_path("%s", dirname(below.text));
+        parents &= strcmp(folder.text, ".") != 0;
     }
-    orr_path file = orr_make_path("%s/check", path);
-    if (access(path, F_OK) != 0) {
-        size_t size = strlen(path);
-        while (size > 1 && path[size - 1] == '/') {
-            size--;
-        }
-        file = orr_make_path("%.*s", (int)size, path);
-    }
-    return orr_check_writable(file.text, error) || ORR_FAIL_IN(error, "%s", flag);
+    return orr_check_writable(orr_make_path("%s/check", folder.text).text, error);
 }
 
 static bool check_outputs(const settings *values, orr_error *error) {
-    return check_folder("--data", values->data, error) &&
-           check_folder("--record-dir", values->record_dir, error) &&
-           (!values->record || orr_check_writable(values->record, error));
+    if (values->data && !check_folder(values->data, true, error)) {
+        return ORR_FAIL_IN(error, "--data");
+    }
+    if (values->record_dir && !check_folder(values->record_dir, false, error)) {
+        return ORR_FAIL_IN(error, "--record-dir");
+    }
+    return !values->record || orr_check_writable(values->record, error);
 }
 
 static bool check_access(const settings *values, orr_error *error) {
-    secrets keys;
+    entrance way_in;
     bool valid =
-        cli__read_secrets(values, &keys, error) &&
+        cli__open_entrance(values, &way_in, error) &&
         orr_parse_address(values->listen, strlen(values->listen), NULL, &(orr_address){0}, error);
-    cli__free_secrets(&keys);
+    cli__close_entrance(&way_in);
     return valid;
 }
 

@@ -1,11 +1,14 @@
 // `orrery serve`.
-#include "secrets.h"
+#include "entrance.h"
 #include "source.h"
 
-static exit_code run_with(const settings *values, const secrets *keys, orr_daemon_desc desc,
+static exit_code run_with(const settings *values, const entrance *way_in, orr_daemon_desc desc,
                           orr_error *error) {
     desc.log = values->log;
-    desc.admin_token = keys->admin_token;
+    desc.admin_token = way_in->admin_token;
+    desc.door = way_in->door;
+    desc.max_message_bytes = (uint32_t)values->max_message_bytes;
+    desc.hello_timeout_seconds = values->hello_timeout_seconds;
     desc.address = values->listen;
     desc.paused = values->paused;
     desc.max_worlds = (uint32_t)values->max_worlds;
@@ -18,10 +21,11 @@ static exit_code run_with(const settings *values, const secrets *keys, orr_daemo
 }
 
 exit_code cli__run_daemon(const settings *values, orr_daemon_desc desc, orr_error *error) {
-    secrets keys;
-    exit_code code =
-        cli__read_secrets(values, &keys, error) ? run_with(values, &keys, desc, error) : FAILED;
-    cli__free_secrets(&keys);
+    entrance way_in;
+    exit_code code = cli__open_entrance(values, &way_in, error)
+                         ? run_with(values, &way_in, desc, error)
+                         : exit_code_of(error);
+    cli__close_entrance(&way_in);
     return code;
 }
 

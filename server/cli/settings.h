@@ -43,14 +43,13 @@ typedef enum {
 } sync_choice;
 
 typedef ORR_ARRAY_OF(orr_param) param_list;
-typedef ORR_ARRAY_OF(const char *) word_list;
 
 typedef struct {
     command_bit command;
     const orr_game *own_game; // of a program that embeds the server
     const char *operand;      // GAME, FILE or DIR
     const char *second_operand;
-    word_list test_files;
+    ORR_ARRAY_OF(const char *) test_files;
     bool help;
     origin origins[MAX_SETTINGS]; // by row of the table
     ORR_ARRAY_OF(char *) owned;   // the text that values point into
@@ -91,6 +90,13 @@ typedef struct {
     double grace_seconds;
     double stall_timeout_seconds;
     const char *admin_token_file;
+    const char *tls_cert;
+    const char *tls_key;
+    const char *allowed_origins;
+    const char *trusted_proxies;
+    double hello_timeout_seconds;
+    uint64_t max_message_bytes;
+    uint64_t max_connections_per_address;
     uint64_t max_worlds;
     uint64_t max_players;
     uint64_t max_connections;
@@ -99,6 +105,7 @@ typedef struct {
     uint64_t threads;
 
     bool check_config;
+    bool allow_plain;
     bool paused;
     bool loop;
     bool json;

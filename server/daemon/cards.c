@@ -110,6 +110,5 @@ void daemon__serve_worlds(daemon__state *daemon, orr_http_reply *reply) {
     json_decref(list);
     reply->status = whole ? 200 : 503;
     reply->content_type = "application/json";
-    static const char anyone[] = "Access-Control-Allow-Origin: *\r\n";
-    orr_buffer_append(&reply->headers, anyone, strlen(anyone));
+    reply->is_for_other_origins = true;
 }

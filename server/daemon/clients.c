@@ -6,7 +6,6 @@
 
 enum {
     MAX_UNANSWERED_BYTES = 16 << 20,
-    HELLO_TIMEOUT_MS = 10000,
     CLOSE_TIMEOUT_MS = 2000,
 };
 
@@ -244,6 +243,7 @@ static void on_close(void *owner) {
 }
 
 orr_sockets_desc daemon__client_callbacks(daemon__loop *loop) {
+    const orr_daemon_desc *desc = loop->daemon->desc;
     return (orr_sockets_desc){
         .on_open = on_open,
         .on_message = on_message,
@@ -252,8 +252,11 @@ orr_sockets_desc daemon__client_callbacks(daemon__loop *loop) {
         .on_close = on_close,
         .on_http = daemon__answer_http,
         .context = loop,
-        .hello_timeout_ms = HELLO_TIMEOUT_MS,
-        .stall_timeout_ms = (uint32_t)(loop->daemon->desc->stall_timeout_seconds * 1000),
+        .door = desc->door,
+        .traffic = &loop->traffic,
+        .max_message_bytes = desc->max_message_bytes,
+        .hello_timeout_ms = (uint32_t)(desc->hello_timeout_seconds * 1000),
+        .stall_timeout_ms = (uint32_t)(desc->stall_timeout_seconds * 1000),
         .close_timeout_ms = CLOSE_TIMEOUT_MS,
     };
 }

@@ -36,6 +36,21 @@ static void begin_stopping(daemon__state *daemon) {
     }
 }
 
+static void reload(const daemon__state *daemon) {
+    const orr_daemon_desc *desc = daemon->desc;
+    orr_error error;
+    if (!orr_reload_certificate(desc->door, &error)) {
+        orr_log_line(desc->log, "error", "the old certificate stays: %s", error.message);
+    } else if (orr_certificate_expiry(desc->door)) {
+        orr_log_line(desc->log, "info", "reloaded the certificate");
+    }
+    if (!daemon->reloader) {
+        orr_log_line(desc->log, "warning", "SIGHUP: a replay runs no code that could be reloaded");
+    } else if (!daemon__ask_for_reload(daemon->reloader, NULL, desc->lossy)) {
+        orr_log_line(desc->log, "error", "SIGHUP: out of memory");
+    }
+}
+
 static void on_signal(uv_signal_t *handle, int number) {
     daemon__state *daemon = handle->data;
     if (!daemon->listener) {
@@ -46,11 +61,8 @@ static void on_signal(uv_signal_t *handle, int number) {
                      number == SIGINT ? "SIGINT" : "SIGTERM");
         begin_stopping(daemon);
         daemon__start_stop_deadline(daemon);
-    } else if (!daemon->reloader) {
-        orr_log_line(daemon->desc->log, "warning",
-                     "SIGHUP: a replay runs no code that could be reloaded");
-    } else if (!daemon__ask_for_reload(daemon->reloader, NULL, daemon->desc->lossy)) {
-        orr_log_line(daemon->desc->log, "error", "SIGHUP: out of memory");
+    } else {
+        reload(daemon);
     }
 }
 

@@ -21,11 +21,12 @@ static const char *game_path(const orr_daemon_desc *desc) {
 }
 
 void daemon__log_pages(const orr_daemon_desc *desc, const char *address) {
+    const char *scheme = orr_certificate_expiry(desc->door) ? "https" : "http";
     if (daemon__assets[0].name) {
-        orr_log_line(desc->log, "info", "the inspector is at http://%s/", address);
+        orr_log_line(desc->log, "info", "the inspector is at %s://%s/", scheme, address);
     }
     if (daemon__has_public(game_path(desc))) {
-        orr_log_line(desc->log, "info", "the game's page is at http://%s/play/", address);
+        orr_log_line(desc->log, "info", "the game's page is at %s://%s/play/", scheme, address);
     }
 }
 

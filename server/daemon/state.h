@@ -157,6 +157,7 @@ struct daemon__loop {
     uv_async_t wake;
     pthread_t thread;
     orr_sockets *sockets;
+    orr_traffic traffic;
     TAILQ_HEAD(, daemon__client) clients;
 
     pthread_mutex_t lock; // over the next three

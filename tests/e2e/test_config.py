@@ -117,6 +117,9 @@ def test_a_mistyped_variable_gets_a_warning_and_a_foreign_one_does_not():
         ("--admin-token-file absent", "--admin-token-file: absent"),
         ("--admin-token-file blank", "empty"),
         ("--listen nowhere", "nowhere"),
+        ("--tls-cert absent.pem", "absent.pem"),
+        ("--tls-key key.pem", "--tls-cert"),
+        ("--trusted-proxy nobody", "nobody"),
         ("--from absent.orr", "absent.orr"),
         ("--save absent/saved.orr", "absent/saved.orr"),
         ("--record absent/all.orr", "absent/all.orr"),
@@ -134,7 +137,7 @@ def test_the_check_covers_what_the_settings_name(line, cause):
 
 
 def test_the_check_changes_nothing_and_runs_beside_its_server(serve):
-    flags = "--data", "data", "--record-dir", "recordings/", "--save", "saved.orr"
+    flags = "--data", "some/data", "--record-dir", "recordings/", "--save", "saved.orr"
     assert checked("blank", *flags) and not list(Path().iterdir())
     server = serve("blank", *flags)
     assert checked("blank", *flags, "--listen", f"127.0.0.1:{server.port}")
@@ -144,3 +147,9 @@ def test_the_check_changes_nothing_and_runs_beside_its_server(serve):
 def test_a_secret_file_reads_the_same_however_it_ends(serve, text):
     Path("token").write_bytes(text.encode())
     assert serve("blank", "--admin-token-file", "token").join(token="sesame").spawn()
+
+
+def test_a_list_adds_up_in_one_place_and_is_replaced_from_another():
+    file = config("trusted-proxy = 10.0.0.1\ntrusted-proxy = 10.0.0.2")
+    assert checked(*file) == ['trusted-proxy = "10.0.0.1, 10.0.0.2" # from the file']
+    assert checked(*file, "--trusted-proxy", "::1") == ['trusted-proxy = "::1" # from a flag']

@@ -10,7 +10,7 @@ void cli__print_flags(FILE *out, command_bit command) {
         }
         char flag[64];
         snprintf(flag, sizeof flag, "--%s %s", row->name, row->operand ? row->operand : "");
-        fprintf(out, "  %-32s %s", flag, row->help);
+        fprintf(out, "  %-31s %s", flag, row->help);
         fprintf(out, row->fallback ? " (default: %s)\n" : "\n", row->fallback);
     }
 }
@@ -23,10 +23,7 @@ static void print_choice(FILE *out, const char *words, unsigned place) {
 }
 
 static size_t line_count(const setting *row, const void *place) {
-    if (row->kind == PARAM) {
-        return ((const param_list *)place)->count;
-    }
-    return row->kind == LIST ? ((const word_list *)place)->count : 1;
+    return row->kind == PARAM ? ((const param_list *)place)->count : 1;
 }
 
 static void print_value(FILE *out, const setting *row, const void *place, size_t line) {
@@ -35,6 +32,7 @@ static void print_value(FILE *out, const setting *row, const void *place, size_t
         fputs(*(const bool *)place ? "true" : "false", out);
         break;
     case TEXT:
+    case LIST:
         fprintf(out, "\"%s\"", *(const char *const *)place);
         break;
     case CHOICE:
@@ -51,9 +49,6 @@ static void print_value(FILE *out, const setting *row, const void *place, size_t
         fprintf(out, "\"%s=%s\"", param->name, param->value);
         break;
     }
-    case LIST:
-        fputs(((const word_list *)place)->items[line], out);
-        break;
     }
 }
 

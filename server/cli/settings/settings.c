@@ -57,15 +57,8 @@ bool cli__read_settings(command_bit command, int count, char **arguments, settin
 }
 
 void cli__free_settings(settings *values) {
-    const setting *row;
-    for (size_t i = 0; (row = cli__setting_at(i)) != NULL; i++) {
-        void *place = (char *)values + row->offset;
-        if (row->kind == PARAM) {
-            ORR_FREE_ARRAY(NULL, (param_list *)place);
-        } else if (row->kind == LIST) {
-            ORR_FREE_ARRAY(NULL, (word_list *)place);
-        }
-    }
+    ORR_FREE_ARRAY(NULL, &values->params);
+    ORR_FREE_ARRAY(NULL, &values->sweeps);
     for (size_t i = 0; i < values->owned.count; i++) {
         free(values->owned.items[i]);
     }

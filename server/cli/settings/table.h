@@ -16,7 +16,7 @@ typedef enum {
     WHOLE,
     NUMBER,
     PARAM, // these add up, wherever they come from
-    LIST,  // words apart by commas or spaces; these add up within one origin
+    LIST,  // text; repeats within one origin are joined by commas
 } setting_kind;
 
 typedef struct {

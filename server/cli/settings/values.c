@@ -71,43 +71,45 @@ static bool add_param(settings *values, char *text, param_list *params, orr_erro
     return ORR_PUSH(NULL, params, (orr_param){text, equals + 1}) || ORR_FAIL_MEMORY(error);
 }
 
-static bool add_word(settings *values, char *text, word_list *words, orr_error *error) {
-    return cli__own(values, text, error) && (ORR_PUSH(NULL, words, text) || ORR_FAIL_MEMORY(error));
-}
-
-static bool add_each(settings *values, const setting *row, const char *text, void *place,
-                     orr_error *error) {
+// A variable cannot be repeated, so ORRERY_SET holds its parameters apart by commas or spaces.
+static bool add_params(settings *values, const char *text, orr_error *error) {
     bool added = true;
-    for (size_t size; added && *(text += strspn(text, ", \t")); text += size) {
-        size = strcspn(text, ", \t");
-        added = row->kind == LIST ? add_word(values, strndup(text, size), place, error)
-                                  : add_param(values, strndup(text, size), place, error);
+    for (size_t size; added && *(text += strspn(text, ", ")); text += size) {
+        size = strcspn(text, ", ");
+        added = add_param(values, strndup(text, size), &values->params, error);
     }
     return added;
+}
+
+static bool extend_list(settings *values, const char *text, const char **list, orr_error *error) {
+    char *longer;
+    if (asprintf(&longer, "%s, %s", *list, text) < 0) {
+        return ORR_FAIL_MEMORY(error);
+    }
+    *list = longer;
+    return cli__own(values, longer, error);
 }
 
 bool cli__set(settings *values, const setting *row, const char *text, origin from,
               orr_error *error) {
     void *place = (char *)values + row->offset;
-    bool overrides = values->origins[cli__index_of(row)] != from;
+    if (row->kind == LIST && values->origins[cli__index_of(row)] == from) {
+        return extend_list(values, text, place, error);
+    }
     values->origins[cli__index_of(row)] = from;
     switch (row->kind) {
     case SWITCH:
         return parse_switch(text ? text : "true", place, error);
     case TEXT:
+    case LIST:
         *(const char **)place = text;
         return text[0] || ORR_FAIL(error, ORR_BAD_ARGS, "expected %s, got nothing", row->operand);
     case CHOICE:
         return parse_choice(row, text, place, error);
-    case PARAM: // a variable cannot be repeated, so ORRERY_SET holds several
+    case PARAM:
         return from == BY_VARIABLE && row->offset == AT(params)
-                   ? add_each(values, row, text, place, error)
+                   ? add_params(values, text, error)
                    : add_param(values, strdup(text), place, error);
-    case LIST:
-        if (overrides) {
-            ((word_list *)place)->count = 0;
-        }
-        return add_each(values, row, text, place, error);
     default:
         return parse_number(row, text, place, error);
     }

@@ -4,12 +4,14 @@
 #include <daemon/recovery.h>
 #include <host/host.h>
 #include <loader/loader.h>
+#include <net/door.h>
 
 typedef struct daemon__state orr_daemon;
 
 typedef struct {
     orr_log_format log;
     const char *address;
+    orr_door *door;
     const char *admin_token; // NULL: one is generated, and left in a file
 
     // The world "main". Either is borrowed.
@@ -38,6 +40,8 @@ typedef struct {
 
     orr_host_limits limits;
     uint32_t max_connections;
+    uint32_t max_message_bytes;
+    double hello_timeout_seconds;
     double stall_timeout_seconds;
     uint32_t thread_count; // of event loops, and of workers; 0: one for each core
 
