@@ -1,6 +1,7 @@
 pkg_check_modules(LIBUV REQUIRED IMPORTED_TARGET GLOBAL libuv)
 
 add_subdirectory(net)
+add_subdirectory(threads)
 add_subdirectory(sim)
 add_subdirectory(games)
 add_subdirectory(lua)

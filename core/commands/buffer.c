@@ -61,6 +61,9 @@ static void forget_unborn_component_entities(orr_world *world) {
 }
 
 void orr__rewind_commands(orr_world *world, const orr__savepoint *savepoint) {
+    if (orr__in_parallel(world)) {
+        return; // each call that could leave something to undo is refused at its start
+    }
     orr__ids *ids = &world->storage.ids;
     unmention(world, savepoint->word_count, savepoint->destroy_count);
     truncate_words(world, &world->queued, savepoint->word_count);

@@ -154,7 +154,8 @@ orr_entity orr_copy(orr_world *world, orr_entity source) {
 
 orr_status orr_move(orr_world *world, orr_entity source, orr_entity destination) {
     orr__savepoint savepoint = orr__save_commands(world);
-    if (orr__check_entity(world, source) && orr__check_entity(world, destination) &&
+    if (orr__check_serial(world, "move an entity") && orr__check_entity(world, source) &&
+        orr__check_entity(world, destination) &&
         (source != destination ||
          ORR_FAIL(&world->error, ORR_BAD_ARGS, "cannot move an entity onto itself")) &&
         copy_onto(world, source, destination, ORR__DISABLED) && orr__doom(world, source)) {

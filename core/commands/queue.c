@@ -6,11 +6,13 @@
 orr__command *orr__push(orr_world *world, orr_entity entity, orr__command_kind kind,
                         orr_component component, size_t value_size) {
     uint32_t words = orr__words_for(kind, value_size);
-    if (!orr__has_room(world, words) && !orr__grow_buffer(world, words)) {
-        return NULL;
+    orr__command *command = NULL;
+    if (orr__in_parallel(world)) {
+        command = orr__defer_command(world, entity, kind, component, words);
+    } else if (orr__has_room(world, words) || orr__grow_buffer(world, words)) {
+        command = orr__append(world, entity, kind, component, words);
     }
-    orr__command *command = orr__append(world, entity, kind, component, words);
-    if (orr__is_long(command)) {
+    if (command && orr__is_long(command)) {
         orr__long(command)->target = 0;
         orr__long(command)->fields = 0;
     }
@@ -20,6 +22,9 @@ orr__command *orr__push(orr_world *world, orr_entity entity, orr__command_kind k
 orr__command *orr__push_value(orr_world *world, orr_entity entity, orr__command_kind kind,
                               const orr__component *component, const void *value,
                               orr_field_mask fields) {
+    if (orr__in_parallel(world)) {
+        return orr__defer_value(world, entity, kind, component, value, fields);
+    }
     const orr_type *type = component->info.type;
     const orr_component_callbacks *callbacks = &component->info.options.callbacks;
     orr__savepoint savepoint = orr__save_commands(world);
@@ -233,6 +238,9 @@ bool orr__doom(orr_world *world, orr_entity entity) {
     }
     if (entity == ORR_WORLD_ENTITY) {
         return ORR_FAIL(&world->error, ORR_BAD_ARGS, "the world entity cannot be destroyed");
+    }
+    if (orr__in_parallel(world)) {
+        return orr__defer_destroy(world, entity);
     }
     if (!ORR_PUSH(&world->allocator, &world->queued.destroys, entity)) {
         return ORR_FAIL_MEMORY(&world->error);

@@ -15,20 +15,26 @@ static inline bool orr__has_room(const orr_world *world, size_t words) {
     return world->queued.words.count + words <= world->queued.words.capacity;
 }
 
+// Without a link.
+ORR__INLINE orr__command orr__command_for(orr_entity entity, orr__command_kind kind,
+                                          orr_component component, uint32_t words) {
+    return (orr__command){
+        .index = (uint32_t)entity,
+        .generation = (uint16_t)(entity >> 32),
+        .component = (uint16_t)component,
+        .words = (uint16_t)words,
+        .kind = (uint8_t)kind,
+    };
+}
+
 // The buffer has room. The caller fills in whatever follows the header.
 ORR__INLINE orr__command *orr__append(orr_world *world, orr_entity entity, orr__command_kind kind,
                                       orr_component component, uint32_t words) {
     size_t offset = world->queued.words.count;
     orr__record *record = orr__record_of(world, entity);
     orr__command *command = orr__command_at(&world->queued, (uint32_t)offset);
-    *command = (orr__command){
-        .index = (uint32_t)entity,
-        .link = record->pending,
-        .generation = (uint16_t)(entity >> 32),
-        .component = (uint16_t)component,
-        .words = (uint16_t)words,
-        .kind = (uint8_t)kind,
-    };
+    *command = orr__command_for(entity, kind, component, words);
+    command->link = record->pending;
     if (entity) {
         orr__set_pending(record, offset);
     }

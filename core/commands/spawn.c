@@ -6,6 +6,9 @@
 
 static bool reserve_ids(orr_world *world, uint32_t count, bool internal) {
     orr__ids *ids = &world->storage.ids;
+    if (!orr__check_serial(world, "spawn: emit a signal, and let its receiver do that")) {
+        return false;
+    }
     if (!internal && (size_t)ids->supply.counted + count > world->options.max_entities) {
         return ORR_FAIL(&world->error, ORR_FULL, "the world is at its limit of %u entities",
                         world->options.max_entities);
@@ -22,8 +25,8 @@ ORR__INLINE orr_entity spawn_alone(orr_world *world, bool internal) {
     uint32_t words = orr__words_for(ORR__SPAWN, 0);
     uint32_t room = internal ? words + orr__words_for(ORR__SET, 0) : words;
     bool has_id = ids->supply.first_free && ids->supply.counted < world->options.max_entities;
-    if ((!has_id && !reserve_ids(world, 1, internal)) ||
-        (!orr__has_room(world, room) && !orr__grow_buffer(world, room))) {
+    if (!(has_id && orr__has_room(world, room)) &&
+        !(reserve_ids(world, 1, internal) && orr__grow_buffer(world, room))) {
         return 0;
     }
     orr_entity entity = orr__entity_at(ids, orr__take_id(ids, 0, internal));
@@ -71,10 +74,14 @@ orr_entity orr_component_entity(orr_world *world, orr_component component) {
         return 0;
     }
     orr__component *known = orr__component_at(world, component);
-    if (!orr_alive(world, known->entity)) {
-        known->entity = orr_spawn_internal(world);
+    if (orr_alive(world, known->entity)) {
+        return known->entity;
     }
-    return known->entity;
+    orr_entity entity = orr_spawn_internal(world);
+    if (entity) {
+        known->entity = entity;
+    }
+    return entity;
 }
 
 static bool spawn_each(orr_world *world, uint32_t count, const orr_value *values, orr_entity *ids) {

@@ -173,6 +173,9 @@ static bool check_identical(orr_world *world, const orr_component_info *known,
 }
 
 orr_component orr__define(orr_world *world, const orr_component_desc *desc, unsigned flags) {
+    if (!orr__check_serial(world, "define a component or a signal")) {
+        return 0;
+    }
     if (is_internal_name(desc->name) && !(flags & ORR__DEFINE_INTERNAL)) {
         return ORR_FAIL(&world->error, ORR_BAD_ARGS,
                         "\"%.*s\": names that start with \"orrery.\" are the engine's own",

@@ -101,7 +101,8 @@ static void call_within(orr_world *world, orr_entity layer, orr_lifecycle_fn fun
 }
 
 orr_status orr_open_layer(orr_world *world, const char *name) {
-    const orr__system *group = layer_named(world, name);
+    const orr__system *group =
+        orr__check_serial(world, "open a layer") ? layer_named(world, name) : NULL;
     if (!group || orr__open_layer_entity(world, group)) {
         return orr__outcome(world, group != NULL);
     }
@@ -118,7 +119,8 @@ orr_status orr_open_layer(orr_world *world, const char *name) {
 }
 
 orr_status orr_close_layer(orr_world *world, const char *name) {
-    const orr__system *group = layer_named(world, name);
+    const orr__system *group =
+        orr__check_serial(world, "close a layer") ? layer_named(world, name) : NULL;
     orr_entity entity = group ? orr__open_layer_entity(world, group) : 0;
     if (!group || !orr__doom(world, entity)) {
         return orr__report(world);

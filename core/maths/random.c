@@ -32,12 +32,16 @@ static int64_t next_int(uint64_t *stream, int64_t a, int64_t b) {
     return (int64_t)(low + offset);
 }
 
+static bool may_draw(orr_world *world) {
+    return orr__require_serial(world, "draw from the world's generator: use orr_draw");
+}
+
 uint64_t orr_random_bits(orr_world *world) {
-    return next_bits(&world->timeline.generator);
+    return may_draw(world) ? next_bits(&world->timeline.generator) : 0;
 }
 
 double orr_random(orr_world *world) {
-    return next_fraction(&world->timeline.generator);
+    return may_draw(world) ? next_fraction(&world->timeline.generator) : 0;
 }
 
 double orr_random_between(orr_world *world, double low, double high) {
@@ -45,11 +49,11 @@ double orr_random_between(orr_world *world, double low, double high) {
 }
 
 double orr_random_normal(orr_world *world) {
-    return next_normal(&world->timeline.generator);
+    return may_draw(world) ? next_normal(&world->timeline.generator) : 0;
 }
 
 int64_t orr_random_int(orr_world *world, int64_t low, int64_t high) {
-    return next_int(&world->timeline.generator, low, high);
+    return may_draw(world) ? next_int(&world->timeline.generator, low, high) : low;
 }
 
 static uint64_t stream_for(uint64_t random_key, orr_entity entity, uint32_t draw) {

@@ -134,7 +134,7 @@ static bool define(orr_world *world, const orr_prefab_desc *desc) {
                         "a name is 1 to %d letters, digits and _, with no digit first",
                         ORR_MAX_NAME_BYTES);
     }
-    if (!orr__check_idle(world, "define it") || !orr__sync(world) ||
+    if (!orr__check_idle(world, "define a prefab") || !orr__sync(world) ||
         !prepare_callback(world, desc)) {
         return false;
     }
@@ -155,7 +155,8 @@ orr_status orr_define_prefab(orr_world *world, const orr_prefab_desc *desc) {
 
 orr_entity orr_instantiate(orr_world *world, const orr_prefab_desc *desc) {
     orr__savepoint savepoint = orr__save_commands(world);
-    orr_entity instance = orr__stamp(world, desc, 0);
+    orr_entity instance =
+        orr__check_serial(world, "spawn a prefab") ? orr__stamp(world, desc, 0) : 0;
     if (!instance) {
         orr__rewind_commands(world, &savepoint);
         orr__report(world);
@@ -165,7 +166,8 @@ orr_entity orr_instantiate(orr_world *world, const orr_prefab_desc *desc) {
 
 orr_status orr_instantiate_as(orr_world *world, const orr_prefab_desc *desc, orr_entity root) {
     orr__savepoint savepoint = orr__save_commands(world);
-    if (orr__check_entity(world, root) && orr__stamp(world, desc, root)) {
+    if (orr__check_serial(world, "spawn a prefab") && orr__check_entity(world, root) &&
+        orr__stamp(world, desc, root)) {
         return ORR_OK;
     }
     orr__rewind_commands(world, &savepoint);

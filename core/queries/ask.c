@@ -58,7 +58,7 @@ orr_entities orr_matches(orr_query *query) {
 }
 
 uint32_t orr_count(orr_query *query) {
-    if (!query->row_filters) {
+    if (!query->row_filters && !orr__is_lent(query->world)) {
         return (uint32_t)orr__count_rows(query);
     }
     orr_entities list = {0};
@@ -75,8 +75,9 @@ orr_status orr_visit(orr_world *world, const char *text, void (*visit)(orr_chunk
 }
 
 orr_entities orr_select(orr_world *world, const char *text) {
-    orr_query *query = orr_create_query(world, text);
-    orr_entities matches = query ? orr_matches(query) : (orr_entities){0};
+    orr_query *query = orr__create_query(world, text, false);
+    orr_entities matches = {0};
+    orr__outcome(world, query && orr__list_matches(query, &matches));
     orr_release_query(query);
     return matches;
 }

@@ -11,6 +11,15 @@ static inline uint32_t orr__term_column(const orr_world *world, const orr__table
                : orr__derived_column(world, table, component);
 }
 
+// From `row` on; of a relation, the value of that row's pair alone, or NULL.
+static inline char *orr__term_values(const orr_world *world, const orr__term *term,
+                                     const orr__table *table, const orr__column *column,
+                                     uint32_t row) {
+    return ORR__LIKELY(column->size)
+               ? orr__cell(column, row)
+               : orr__term_pair_value(world, term, orr__entities_of(table)[row]);
+}
+
 static inline bool orr__term_has_values(const orr_world *world, const orr__term *term) {
     const orr__component *component = orr__component_at(world, term->component);
     const orr_component_desc *options = &component->info.options;

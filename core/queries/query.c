@@ -1,5 +1,6 @@
 #include "queries/columns.h"
 
+#include <support/engine.h>
 #include <support/text.h>
 
 uint32_t orr__derived_column(const orr_world *world, const orr__table *table, orr_component base) {
@@ -204,7 +205,7 @@ static bool same_terms(const orr_query *a, const orr_query *b) {
 orr_query *orr__create_query(orr_world *world, const char *text, bool allow_changed) {
     orr__queries *queries = &world->queries;
     orr_query wanted = {.world = world, .references = 1};
-    if (!resolve(world, text, allow_changed, &wanted)) {
+    if (orr__is_lent(world) || !resolve(world, text, allow_changed, &wanted)) {
         return NULL;
     }
     for (size_t i = 0; i < queries->all.count; i++) {
@@ -228,7 +229,9 @@ orr_query *orr__create_query(orr_world *world, const char *text, bool allow_chan
 }
 
 orr_query *orr_create_query(orr_world *world, const char *text) {
-    orr_query *query = orr__create_query(world, text, false);
+    orr_query *query = orr__check_serial(world, "cache a query: use orr_select or orr_visit")
+                           ? orr__create_query(world, text, false)
+                           : NULL;
     orr__outcome(world, query != NULL);
     return query;
 }
@@ -247,7 +250,7 @@ static void release_cache(orr_world *world, orr__cache *cache) {
 }
 
 void orr_release_query(orr_query *query) {
-    if (!query || --query->references > 0) {
+    if (!query || orr_refuse_if_lent(query->world) || --query->references > 0) {
         return;
     }
     orr_world *world = query->world;

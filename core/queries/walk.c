@@ -3,8 +3,6 @@
 #include "queries/columns.h"
 #include "queries/skim.h"
 
-#include <support/values.h>
-
 // Where one term's values are, in the table being walked.
 typedef struct {
     const orr__column *column;
@@ -63,11 +61,8 @@ static bool bind_table(walker *walking, uint32_t number) {
 }
 
 static char *values_at(const walker *walking, const binding *bound, uint32_t row) {
-    if (ORR__LIKELY(bound->column->size)) {
-        return orr__cell(bound->column, row);
-    }
-    orr_entity holder = orr__entities_of(orr__table_at(walking->world, walking->table))[row];
-    return orr__term_pair_value(walking->world, &walking->query->terms[bound->term], holder);
+    return orr__term_values(walking->world, &walking->query->terms[bound->term],
+                            orr__table_at(walking->world, walking->table), bound->column, row);
 }
 
 ORR__NOT_INLINED static void visit_and_compare(walker *walking, uint32_t first, uint32_t count) {
@@ -83,14 +78,10 @@ ORR__NOT_INLINED static void visit_and_compare(walker *walking, uint32_t first, 
     walking->walk.visit(walking->walk.chunk);
     const orr_entity *entities = orr__entities_of(orr__table_at(world, walking->table)) + first;
     for (const binding *bound = walking->bindings; bound < end; bound++) {
-        const orr_type *type = orr_describe(world, bound->column->component)->type;
         const char *values = values_at(walking, bound, first);
-        for (size_t i = 0, at = 0; bound->before && values && i < count; i++, at += type->size) {
-            if (memcmp(bound->before + at, values + at, type->size) != 0 &&
-                !orr_same_value(type, bound->before + at, values + at)) {
-                orr__note_write(world, entities[i], bound->column->component,
-                                walking->query->terms[bound->term].target);
-            }
+        if (bound->before && values) {
+            orr__note_differences(world, (orr_entities){entities, count}, bound->column->component,
+                                  walking->query->terms[bound->term].target, bound->before, values);
         }
     }
 }
@@ -245,9 +236,10 @@ static bool walk_tables(walker *walking) {
 static bool check_read_only(orr_world *world, const orr_query *query) {
     for (const orr__term *term = query->terms; term < query->terms + query->term_count; term++) {
         if (!term->read_only && orr__term_has_values(world, term)) {
-            return ORR_FAIL(&world->error, ORR_MISUSE,
-                            "a transaction cannot write through a column: ask for \"const %s\"",
-                            orr__name_of(world, term->component));
+            return ORR_FAIL(
+                &world->error, ORR_MISUSE, "%s cannot write through a column: ask for \"const %s\"",
+                world->transaction.open ? "a transaction" : "a query inside a parallel system",
+                orr__name_of(world, term->component));
         }
     }
     return true;
@@ -255,7 +247,8 @@ static bool check_read_only(orr_world *world, const orr_query *query) {
 
 bool orr__walk_query(orr_query *query, const orr__walk *walk) {
     orr_world *world = query->world;
-    if (world->transaction.open && !walk->ids_only && !check_read_only(world, query)) {
+    bool only_reads = world->transaction.open || orr__in_parallel(world);
+    if (orr__is_lent(world) || (only_reads && !walk->ids_only && !check_read_only(world, query))) {
         return false;
     }
     // During a sync the index is in use, and right for every watcher that is left.

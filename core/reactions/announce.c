@@ -1,6 +1,8 @@
 // Telling watchers what a round does to an entity.
 #include "reactions/call.h"
 
+#include <support/values.h>
+
 typedef enum {
     BEFORE,
     AFTER,
@@ -214,13 +216,24 @@ bool orr__tracks_writes(const orr_world *world, const orr__table *table, orr_com
     return false;
 }
 
-void orr__note_write(orr_world *world, orr_entity entity, orr_component component,
-                     orr_entity target) {
+static void note_write(orr_world *world, orr_entity entity, orr_component component,
+                       orr_entity target) {
     const orr__table *table = orr__table_at(world, orr__record_of(world, entity)->table);
     for (uint32_t i = 0; i < table->watcher_count; i++) {
         const orr__watcher *watcher = watcher_of(world, table, i);
         if (tracks(watcher, table, component, target) && orr__row_matches(watcher->query, entity)) {
             orr__set_flag(watcher->tracker, entity, true);
+        }
+    }
+}
+
+void orr__note_differences(orr_world *world, orr_entities entities, orr_component component,
+                           orr_entity target, const char *before, const char *after) {
+    const orr_type *type = orr_describe(world, component)->type;
+    for (size_t i = 0, at = 0; i < entities.count; i++, at += type->size) {
+        if (memcmp(before + at, after + at, type->size) != 0 &&
+            !orr_same_value(type, before + at, after + at)) {
+            note_write(world, entities.ids[i], component, target);
         }
     }
 }

@@ -117,6 +117,9 @@ orr_hook orr_add_hook(orr_world *world, const orr_hook_desc *desc) {
 }
 
 void orr_remove_hook(orr_world *world, orr_hook hook) {
+    if (!orr__require_serial(world, "remove a hook")) {
+        return;
+    }
     for (size_t i = 0; i < world->watchers.all.count; i++) {
         orr__watcher *watcher = &world->watchers.all.items[i];
         if (watcher->id == hook) {

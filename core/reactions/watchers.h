@@ -61,8 +61,8 @@ orr__watcher *orr__sole_listener(const orr_world *world, uint32_t table);
 
 // Writes through a column, which only `changed` terms care for. `target` may be 0 for any.
 bool orr__tracks_writes(const orr_world *world, const orr__table *table, orr_component component);
-void orr__note_write(orr_world *world, orr_entity entity, orr_component component,
-                     orr_entity target);
+void orr__note_differences(orr_world *world, orr_entities entities, orr_component component,
+                           orr_entity target, const char *before, const char *after);
 
 // Calls `on_init` on an entity that matches.
 void orr__introduce(orr__watcher *watcher, orr_entity entity);

@@ -67,6 +67,9 @@ orr_receiver orr_add_receiver(orr_world *world, orr_signal signal, orr_receive_f
 }
 
 void orr_remove_receiver(orr_world *world, orr_receiver receiver) {
+    if (!orr__require_serial(world, "remove a receiver")) {
+        return;
+    }
     for (size_t i = 0; i < world->signals.receivers.count; i++) {
         if (world->signals.receivers.items[i].id == receiver) {
             world->signals.receivers.items[i].receive = NULL;
@@ -156,7 +159,8 @@ static bool emit(orr_world *world, orr_event event) {
 }
 
 orr_status orr_emit(orr_world *world, const orr_event *event) {
-    return orr__outcome(world, emit(world, *event));
+    return orr__outcome(world, orr__in_parallel(world) ? orr__defer_event(world, *event, false)
+                                                       : emit(world, *event));
 }
 
 // The commit has applied, so what the receivers queue can only fail on its own.

@@ -25,7 +25,10 @@ static orr_entity start(orr_world *world, orr_event event, uint64_t ticks) {
 
 orr_entity orr_start_timer(orr_world *world, const orr_event *event, uint64_t ticks) {
     orr__savepoint savepoint = orr__save_commands(world);
-    orr_entity timer = start(world, *event, ticks);
+    orr_entity timer =
+        orr__check_serial(world, "start a timer: emit a signal, and let its receiver do that")
+            ? start(world, *event, ticks)
+            : 0;
     if (!timer) {
         orr__rewind_commands(world, &savepoint);
         orr__report(world);
@@ -34,6 +37,9 @@ orr_entity orr_start_timer(orr_world *world, const orr_event *event, uint64_t ti
 }
 
 orr_status orr_queue_event(orr_world *world, const orr_event *event) {
+    if (orr__in_parallel(world)) {
+        return orr__outcome(world, orr__defer_event(world, *event, true));
+    }
     return orr_start_timer(world, event, 0) ? ORR_OK : world->error.code;
 }
 

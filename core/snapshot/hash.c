@@ -82,6 +82,9 @@ static uint64_t hash_system(orr__writer *writer, const orr__system_state *state)
 }
 
 uint64_t orr_hash(orr_world *world) {
+    if (!orr__require_serial(world, "hash the world")) {
+        return 0;
+    }
     digest state = {0};
     orr__writer writer = {world, feed, &state, .logical = true};
     orr__put_timeline(&writer);

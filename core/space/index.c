@@ -131,6 +131,9 @@ void orr__note_arrivals(orr_world *world, uint32_t table) {
 }
 
 bool orr__check_spatial(orr_world *world) {
+    if (orr__is_lent(world)) {
+        return false;
+    }
     return world->space.places.layouts[ORR__POSITION].component ||
            ORR_FAIL(&world->error, ORR_MISUSE, "no component of this world is declared `spatial`");
 }
@@ -147,9 +150,9 @@ static bool is_too_coarse(const orr__space *space, double width) {
     return coarse;
 }
 
-bool orr__refresh_space(orr_world *world, double width) {
+bool orr__ready_space(orr_world *world, double width, size_t search_count) {
     orr__space *space = &world->space;
-    if (spend(space, space->moved.count) && !is_too_coarse(space, width)) {
+    if (spend(space, space->moved.count * search_count) && !is_too_coarse(space, width)) {
         space->narrowest = ORR_MIN(space->narrowest, width);
         locate_moved(world);
         return true;
@@ -161,6 +164,11 @@ bool orr__refresh_space(orr_world *world, double width) {
     space->narrowest = width;
     space->current = orr__build_space(world);
     return space->current;
+}
+
+bool orr__refresh_space(orr_world *world, double width) {
+    return orr__in_parallel(world) ? orr__share_index(world, width)
+                                   : orr__ready_space(world, width, 1);
 }
 
 void orr__note_defined(orr_world *world, const orr__component *component) {

@@ -55,6 +55,9 @@ bool orr__check_spatial(orr_world *world);
 
 // Makes the index ready for a search of this width.
 bool orr__refresh_space(orr_world *world, double width);
+
+// The same for so many searches, which may then all go on at once.
+bool orr__ready_space(orr_world *world, double width, size_t search_count);
 bool orr__build_space(orr_world *world);
 uint32_t orr__level_of(const orr__box *box);
 

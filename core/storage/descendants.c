@@ -29,7 +29,8 @@ static bool visit_all(search *walk, const orr__pairs *pairs) {
 
 orr_entities orr_descendants(orr_world *world, orr_entity entity, orr_component relation) {
     search walk = {world};
-    bool visited = orr__check_relation(world, relation) && (!entity || visit(&walk, entity)) &&
+    bool visited = !orr__is_lent(world) && orr__check_relation(world, relation) &&
+                   (!entity || visit(&walk, entity)) &&
                    visit_all(&walk, orr__pairs_of(world, relation));
     orr_entity *ids = visited ? orr__scratch_array(world, walk.found.count, sizeof *ids) : NULL;
     orr_entities descendants = {ids};

@@ -124,6 +124,9 @@ static bool check_desc(orr_world *world, const orr_system_desc *desc) {
     if (desc->react && !desc->query) {
         return ORR_FAIL(&world->error, ORR_BAD_ARGS, "to react it needs a query");
     }
+    if (desc->parallel && !desc->query) {
+        return ORR_FAIL(&world->error, ORR_BAD_ARGS, "to be parallel it needs a query");
+    }
     return !desc->clears || (orr__check_component(world, desc->clears) &&
                              (orr_describe(world, desc->clears)->options.one_frame ||
                               ORR_FAIL(&world->error, ORR_BAD_ARGS, "\"%s\" is not one_frame",
@@ -184,7 +187,7 @@ static bool set_up(orr_world *world, orr__system *system, const orr_system_desc 
 }
 
 static bool add(orr_world *world, const orr_system_desc *desc, bool is_group) {
-    if (!orr__check_declaring(world, "add it") || !check_desc(world, desc)) {
+    if (!orr__check_declaring(world, "add a system") || !check_desc(world, desc)) {
         return false;
     }
     orr__system *system = orr_allocate(&world->allocator, sizeof *system);
@@ -226,7 +229,8 @@ orr_status orr_remove_system(orr_world *world, const char *name) {
 }
 
 orr_status orr_enable_system(orr_world *world, const char *name, bool enabled) {
-    orr__system *found = system_named(world, name);
+    orr__system *found =
+        orr__check_serial(world, "enable or disable a system") ? system_named(world, name) : NULL;
     if (!found) {
         return orr__report(world);
     }

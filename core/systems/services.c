@@ -10,6 +10,9 @@ static orr__service *find_service(const orr_world *world, const char *name) {
 }
 
 orr_status orr_provide(orr_world *world, const char *name, void *service) {
+    if (!orr__check_serial(world, "provide a service")) {
+        return orr__report(world);
+    }
     orr__service *known = find_service(world, name);
     if (known) {
         known->pointer = service;

@@ -18,8 +18,10 @@ uint64_t orr__random_key(const orr_world *world, uint64_t stream) {
 }
 
 void orr_set_clock(orr_world *world, uint64_t (*now_ns)(void *context), void *context) {
-    world->schedule.now_ns = now_ns;
-    world->schedule.clock_context = context;
+    if (orr__require_serial(world, "set the clock")) {
+        world->schedule.now_ns = now_ns;
+        world->schedule.clock_context = context;
+    }
 }
 
 static uint64_t now_ns(const orr_world *world) {
@@ -27,6 +29,9 @@ static uint64_t now_ns(const orr_world *world) {
 }
 
 orr_status orr_set_fixed_rate(orr_world *world, double rate_hz) {
+    if (!orr__check_serial(world, "set the fixed rate")) {
+        return orr__report(world);
+    }
     if (rate_hz != 0 &&
         !(orr__is_rate(rate_hz) && rate_hz <= orr_rate(world) * ORR_MAX_FIXED_STEPS)) {
         orr_set_error(&world->error, ORR_BAD_ARGS,
@@ -85,7 +90,8 @@ static bool call_system(orr_world *world, orr__system *system, const pass *curre
         return true;
     }
     orr__walk walk = {system->desc.run, &chunk, tracker->flags ? tracker : NULL};
-    return orr__walk_query(system->query, &walk);
+    return system->desc.parallel ? orr__walk_in_parallel(system->query, &walk)
+                                 : orr__walk_query(system->query, &walk);
 }
 
 static orr_step begin_clearing(orr_world *world) {

@@ -130,7 +130,8 @@ static bool validate_query(orr_world *world, const orr_query *query) {
 }
 
 orr_status orr_validate(orr_world *world) {
-    bool valid = (!world->syncing || orr__check_idle(world, "validate")) && validate_ids(world);
+    bool valid = orr__check_serial(world, "validate") &&
+                 (!world->syncing || orr__check_idle(world, "validate")) && validate_ids(world);
     for (uint32_t i = 0; valid && i < world->storage.tables.count; i++) {
         valid = validate_table(world, i);
     }

@@ -53,11 +53,12 @@ orr_world *orr_create_world(const orr_world_desc *desc) {
 }
 
 void orr_destroy_world(orr_world *world) {
-    if (!world) {
+    if (!world || !orr__require_serial(world, "destroy the world")) {
         return;
     }
     orr_rollback(world);
     orr__free_schedule(world);
+    orr__free_crew(world);
     orr__free_signals(world);
     orr__free_space(world);
     orr__free_renames(world);
@@ -79,6 +80,9 @@ const orr_error *orr_last_error(const orr_world *world) {
 }
 
 orr_status orr__report(orr_world *world) {
+    if (orr__in_parallel(world)) {
+        return orr__defer_report(world);
+    }
     orr_status code = world->error.code;
     if (world->options.on_error) {
         world->options.on_error(&world->error, world->options.context);
@@ -111,6 +115,9 @@ orr_world_counts orr_count_world(const orr_world *world) {
 }
 
 void *orr__scratch_array(orr_world *world, size_t count, size_t item_size) {
+    if (orr__is_lent(world)) {
+        return NULL;
+    }
     void *items = orr__take_scratch(&world->allocator, &world->scratch, count * item_size);
     if (!items) {
         (void)ORR_FAIL_MEMORY(&world->error);
@@ -149,7 +156,7 @@ bool orr__check_declaring(orr_world *world, const char *action) {
         return ORR_FAIL(&world->error, ORR_MISUSE, "cannot %s inside a %s", action,
                         world->syncing ? "hook" : "transaction");
     }
-    return true;
+    return orr__check_serial(world, action);
 }
 
 bool orr__check_idle(orr_world *world, const char *action) {

@@ -7,6 +7,7 @@
 #include "memory/scratch.h"
 #include "memory/words.h"
 #include "names/names.h"
+#include "parallel/parallel.h"
 #include "prefabs/prefab.h"
 #include "queries/query.h"
 #include "reactions/watchers.h"
@@ -43,6 +44,7 @@ struct orr_world {
     orr__prefabs prefabs;
     orr__transaction transaction;
     orr__timeline timeline;
+    orr__parallel parallel;
 
     uint64_t mark;
     uint64_t epoch;
@@ -75,13 +77,32 @@ bool orr__check_entity(orr_world *world, orr_entity entity);
 bool orr__check_component(orr_world *world, orr_component component);
 bool orr__check_relation(orr_world *world, orr_component relation);
 
-// False while rows must stay where they are. `action` is a verb for the message.
+static inline bool orr__in_parallel(const orr_world *world) {
+    return ORR__UNLIKELY(world->parallel.role != ORR__SERIAL);
+}
+
+// Such a world fails a call without noting why, as many threads may be making one.
+static inline bool orr__is_lent(const orr_world *world) {
+    return ORR__UNLIKELY(world->parallel.role == ORR__LENT);
+}
+
+// False inside a parallel system. `action` is a verb for the message.
+static inline bool orr__check_serial(orr_world *world, const char *action) {
+    return !orr__in_parallel(world) || orr__refuse_in_parallel(world, action);
+}
+
+// The same, but reports it too.
+static inline bool orr__require_serial(orr_world *world, const char *action) {
+    return orr__outcome(world, orr__check_serial(world, action)) == ORR_OK;
+}
+
+// False while rows must stay where they are.
 bool orr__check_idle(orr_world *world, const char *action);
 
 // The same, and while commands wait.
 bool orr__check_synced(orr_world *world, const char *action);
 
-// False inside a hook or a transaction.
+// False inside a hook, a transaction or a parallel system.
 bool orr__check_declaring(orr_world *world, const char *action);
 
 static inline bool orr__is_component(const orr_world *world, orr_component component) {

@@ -84,7 +84,8 @@ static Force flocking_force(orr_world *world, const flock *game, Position place,
                      : force;
 }
 
-// It writes only Force, so no boid sees what another has decided in the same tick.
+// It writes only Force, so no boid sees what another has decided in the same tick. Nearly all of
+// the time goes here, so it is declared parallel.
 static void look(orr_chunk *chunk) {
     const flock *game = chunk->context;
     const Position *position = orr_column(chunk, 0);
@@ -203,8 +204,8 @@ static void declare(orr_sim *sim) {
     game->size = (float)orr_number_param(sim, "size", 2000, 4 * MARGIN, 1e6);
     define_components(world, game);
 
-    orr_add_system(world,
-                   &(orr_system_desc){"look", "const Position, const Velocity, Force", look, game});
+    orr_add_system(world, &(orr_system_desc){"look", "const Position, const Velocity, Force", look,
+                                             game, .parallel = true});
     orr_add_system(world, &(orr_system_desc){"scare", "const Position, Hawk", scare, game});
     orr_add_system(world, &(orr_system_desc){"turn", "Velocity, const Force", turn});
     orr_add_system(world, &(orr_system_desc){"fly", "Position, const Velocity", fly, game});

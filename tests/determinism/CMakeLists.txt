@@ -6,4 +6,12 @@ set_tests_properties(determinism PROPERTIES TIMEOUT 300 ENVIRONMENT "${games}")
 # `run` builds it for itself; here it gets our warnings and our linter.
 add_library(determinism_linted OBJECT simulate.c)
 orrery_compile(determinism_linted)
-target_link_libraries(determinism_linted PRIVATE orrery::games)
+target_link_libraries(determinism_linted PRIVATE orrery::games orrery::threads)
+
+# Parallel systems, on real threads.
+add_executable(crowd crowd.c)
+orrery_compile(crowd)
+target_link_libraries(crowd PRIVATE orrery::threads)
+add_test(NAME determinism/crowd COMMAND crowd)
+set_tests_properties(determinism/crowd PROPERTIES TIMEOUT 300)
+target_link_libraries(test_core PRIVATE orrery::threads)

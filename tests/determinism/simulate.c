@@ -3,6 +3,7 @@
 //     simulate run GAME --ticks N [--set KEY=VALUE]...
 #include <games/games.h>
 #include <orrery/module.h>
+#include <orrery/threads.h>
 #include <sim/sim.h>
 
 #include <inttypes.h>
@@ -11,7 +12,8 @@
 #include <string.h>
 
 enum {
-    MAX_PARAMS = 8
+    MAX_PARAMS = 8,
+    THREADS = 3,
 };
 
 static const orr_game *find_game(const char *name) {
@@ -32,10 +34,13 @@ int main(int count, char **arguments) {
         params[desc.param_count++] = (orr_param){name, value ? value : ""};
     }
     orr_error error = {.message = "usage: simulate run GAME --ticks N [--set KEY=VALUE]..."};
-    orr_sim *sim = desc.game ? orr_create_sim(&desc, &error) : NULL;
+    orr_threads *threads = orr_create_threads(THREADS, &error);
+    desc.world.executor = threads ? orr_threads_executor(threads) : (orr_executor){0};
+    orr_sim *sim = threads && desc.game ? orr_create_sim(&desc, &error) : NULL;
     if (!sim || !orr_start_sim(sim, &error)) {
         fprintf(stderr, "%s\n", error.message);
         orr_destroy_sim(sim);
+        orr_destroy_threads(threads);
         return 1;
     }
     orr_world *world = orr_sim_world(sim);
@@ -45,5 +50,6 @@ int main(int count, char **arguments) {
     }
     printf("tick %" PRIu64 " hash %016" PRIx64 "\n", orr_current_tick(world), orr_hash(world));
     orr_destroy_sim(sim);
+    orr_destroy_threads(threads);
     return 0;
 }

@@ -45,6 +45,12 @@ typedef struct {
     orr_lifecycle_fn post_destroy;
 
     const char *was; // its former name, for loading an image that lacks this one
+
+    // `run` may be called on several threads at once, with the same result for any number of them.
+    // It must use only `chunk->world`, which shows the world as it was before the system ran. Its
+    // writes take effect once every chunk is done, and then its commands and events, in order of
+    // row. It cannot spawn, start timers, draw from the world's generator or declare anything.
+    bool parallel;
 } orr_system_desc;
 
 typedef struct {

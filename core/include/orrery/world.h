@@ -6,6 +6,7 @@
 
 #include <orrery/allocator.h>
 #include <orrery/error.h>
+#include <orrery/executor.h>
 #include <orrery/type.h>
 
 typedef struct orr_world orr_world;
@@ -23,6 +24,7 @@ typedef struct {
     orr_allocator allocator;
     void (*on_error)(const orr_error *error, void *context); // told of every call that fails
     void *context;
+    orr_executor executor; // for parallel systems; it must outlive the world's last tick
 } orr_world_desc;
 
 // NULL when out of memory. `desc` may be NULL.

@@ -36,3 +36,7 @@ void orr_watch_steps(orr_world *world,
 
 // The innermost step that is under way, its sync included. Outside any, its name is NULL.
 orr_step orr_running_step(const orr_world *world);
+
+// For a call that is not safe from a parallel system's threads, and must then return at once. True
+// while one is running, and the tick then reports the misuse.
+bool orr_refuse_if_lent(orr_world *world);

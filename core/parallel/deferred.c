@@ -1,0 +1,155 @@
+// The calls that a lane puts off. It checks each as usual, so that its caller gets the status.
+#include "commands/queue.h"
+#include "parallel/crew.h"
+
+#include <support/values.h>
+
+typedef enum {
+    COMMAND, // an orr__command, with its value
+    DESTROY, // an orr_entity
+    EMIT,    // an orr_event, with its arguments
+    QUEUE,   // the same
+    REPORT,  // an orr_error
+} call_kind;
+
+struct orr__deferred {
+    orr__deferred *next;
+    call_kind kind;
+    _Alignas(max_align_t) char body[];
+};
+
+// Returns its body, or NULL.
+static void *defer(orr_world *world, call_kind kind, size_t size) {
+    orr__lane *lane = world->parallel.lane;
+    orr__deferred *call = lane ? orr__keep(lane, sizeof *call + size) : NULL;
+    if (!call) {
+        return NULL;
+    }
+    call->next = NULL;
+    call->kind = kind;
+    *lane->next_call = call;
+    lane->next_call = &call->next;
+    return call->body;
+}
+
+// With its strings and lists. NULL on failure.
+static void *keep_value(orr_world *world, const orr_type *type, const void *value,
+                        orr_field_mask fields) {
+    orr__lane *lane = world->parallel.lane;
+    void *copy = lane ? orr__keep(lane, type->size + 1U) : NULL;
+    return copy && orr_copy_value(&lane->keeper, type, memcpy(copy, type->defaults, type->size),
+                                  value, fields)
+               ? copy
+               : NULL;
+}
+
+orr_status orr__defer_report(orr_world *world) {
+    if (world->parallel.role == ORR__LENT) {
+        world->parallel.crew->trespassed = true;
+        return ORR_MISUSE;
+    }
+    orr_error error = world->error;
+    orr_error *kept = defer(world, REPORT, sizeof error);
+    if (kept) {
+        *kept = error;
+    } else {
+        world->parallel.lane->slice->starved = true;
+        world->error = error;
+    }
+    return error.code;
+}
+
+orr__command *orr__defer_command(orr_world *world, orr_entity entity, orr__command_kind kind,
+                                 orr_component component, uint32_t words) {
+    orr__command *command = defer(world, COMMAND, words * sizeof(uint64_t));
+    if (command) {
+        *command = orr__command_for(entity, kind, component, words);
+    }
+    return command;
+}
+
+orr__command *orr__defer_value(orr_world *world, orr_entity entity, orr__command_kind kind,
+                               const orr__component *component, const void *value,
+                               orr_field_mask fields) {
+    // It would be called too late to keep what the value points at alive.
+    if (component->info.options.callbacks.retain) {
+        orr__refuse_in_parallel(world, "set a component that has a `retain` callback");
+        return NULL;
+    }
+    const void *copy = keep_value(world, component->info.type, value, fields);
+    orr__command *command =
+        copy ? orr__push(world, entity, kind, component->number, component->size) : NULL;
+    if (command) {
+        memcpy(orr__value_of(command), copy, component->size);
+        orr__long(command)->fields = fields;
+    }
+    return command;
+}
+
+bool orr__defer_destroy(orr_world *world, orr_entity entity) {
+    orr_entity *kept = defer(world, DESTROY, sizeof entity);
+    if (kept) {
+        *kept = entity;
+    }
+    return kept != NULL;
+}
+
+bool orr__defer_event(orr_world *world, orr_event event, bool queued) {
+    if (!orr__complete_event(world, &event)) {
+        return false;
+    }
+    const orr_type *type = orr_describe(world, event.signal)->type;
+    event.args = keep_value(world, type, event.args, ORR_ALL_FIELDS);
+    orr_event *kept = event.args ? defer(world, queued ? QUEUE : EMIT, sizeof event) : NULL;
+    if (kept) {
+        *kept = event;
+    }
+    return kept != NULL;
+}
+
+static bool push_again(orr_world *world, const orr__command *deferred) {
+    orr_entity entity = orr__entity_of(deferred);
+    const orr__component *component = orr__component_at(world, deferred->component);
+    orr__command_kind kind = deferred->kind;
+    if (kind == ORR__UNRELATE) {
+        return orr__push_unrelate(world, entity, component->number, orr__target_of(deferred));
+    }
+    if (kind == ORR__WRITE || kind == ORR__ENSURE || kind == ORR__RELATE) {
+        orr__command *command = orr__push_value(world, entity, kind, component,
+                                                orr__value_of(deferred), orr__fields_of(deferred));
+        if (command) {
+            orr__long(command)->target = orr__target_of(deferred);
+        }
+        return command != NULL;
+    }
+    size_t size = kind == ORR__SET ? component->size : 0;
+    orr__command *command = orr__push(world, entity, kind, component->number, size);
+    if (command) {
+        orr__copy_bytes(command + 1, deferred + 1, size);
+    }
+    return command != NULL;
+}
+
+void orr__carry_out(orr_world *world, const orr__deferred *calls) {
+    for (const orr__deferred *call = calls; call; call = call->next) {
+        const void *body = call->body;
+        switch (call->kind) {
+        case COMMAND:
+            orr__outcome(world, push_again(world, body));
+            break;
+        case DESTROY:
+            orr_destroy(world, *(const orr_entity *)body);
+            break;
+        case EMIT:
+            orr_emit(world, body);
+            break;
+        case QUEUE:
+            orr_queue_event(world, body);
+            break;
+        case REPORT:
+            world->error = *(const orr_error *)body;
+            orr__report(world);
+            break;
+        }
+    }
+}

@@ -1,0 +1,1 @@
+orrery_room(threads orrery::core Threads::Threads)

@@ -1,0 +1,164 @@
+// A caller posts an offer on its own stack, works, withdraws the offer, and waits only for the
+// helpers that had taken it up by then.
+#include <orrery/threads.h>
+#include <support/errors.h>
+#include <support/memory.h>
+
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+
+enum {
+    SIGNAL_STACK_BYTES = 64 << 10
+};
+
+typedef struct offer {
+    struct offer *next;
+    void (*work)(void *job);
+    void *job;
+    uint32_t wanted;  // how many more helpers it can use
+    uint32_t working; // how many are at it
+    pthread_cond_t finished;
+} offer;
+
+struct orr_threads {
+    pthread_mutex_t lock;
+    pthread_cond_t offered;
+    offer *offers; // oldest first
+    bool stopping;
+    uint32_t thread_count;
+    uint32_t started_count;
+    pthread_t helpers[ORR_MAX_THREADS - 1];
+};
+
+// The one with the fewest helpers, so that busy worlds share them.
+static offer *choose(const orr_threads *threads) {
+    offer *best = NULL;
+    for (offer *open = threads->offers; open; open = open->next) {
+        if (open->wanted > 0 && (!best || open->working < best->working)) {
+            best = open;
+        }
+    }
+    return best;
+}
+
+static void take_up(orr_threads *threads, offer *chosen) {
+    chosen->wanted--;
+    chosen->working++;
+    pthread_mutex_unlock(&threads->lock);
+    chosen->work(chosen->job);
+    pthread_mutex_lock(&threads->lock);
+    chosen->wanted = 0; // a call returns only when nothing is left to begin
+    if (--chosen->working == 0) {
+        pthread_cond_signal(&chosen->finished);
+    }
+}
+
+static void *help(void *context) {
+    orr_threads *threads = context;
+    char signal_stack[SIGNAL_STACK_BYTES]; // so that a system's stack overflow can be handled
+    stack_t old_stack;
+    sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, &old_stack);
+    pthread_mutex_lock(&threads->lock);
+    while (!threads->stopping) {
+        offer *chosen = choose(threads);
+        if (chosen) {
+            take_up(threads, chosen);
+        } else {
+            pthread_cond_wait(&threads->offered, &threads->lock);
+        }
+    }
+    pthread_mutex_unlock(&threads->lock);
+    sigaltstack(&old_stack, NULL);
+    return NULL;
+}
+
+// One that cannot start costs only speed, and is tried again next time.
+static void start_helpers(orr_threads *threads, uint32_t count) {
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS};
+    sigset_t blocked;
+    sigset_t before;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < ORR_COUNT_OF(faults); i++) {
+        sigdelset(&blocked, faults[i]);
+    }
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    while (threads->started_count < count &&
+           pthread_create(&threads->helpers[threads->started_count], NULL, help, threads) == 0) {
+        threads->started_count++;
+    }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+// The link that points at `wanted`, or the last if that is NULL.
+static offer **link_to(orr_threads *threads, const offer *wanted) {
+    offer **link = &threads->offers;
+    while (*link != wanted) {
+        link = &(*link)->next;
+    }
+    return link;
+}
+
+static void run(void *context, uint32_t helper_count, void (*work)(void *job), void *job) {
+    orr_threads *threads = context;
+    helper_count = ORR_MIN(helper_count, threads->thread_count - 1);
+    offer own = {NULL, work, job, helper_count, .finished = PTHREAD_COND_INITIALIZER};
+    pthread_mutex_lock(&threads->lock);
+    if (threads->started_count < helper_count) {
+        start_helpers(threads, helper_count);
+    }
+    *link_to(threads, NULL) = &own;
+    pthread_mutex_unlock(&threads->lock);
+    pthread_cond_broadcast(&threads->offered);
+
+    work(job);
+
+    pthread_mutex_lock(&threads->lock);
+    *link_to(threads, &own) = own.next;
+    while (own.working > 0) {
+        pthread_cond_wait(&own.finished, &threads->lock);
+    }
+    pthread_mutex_unlock(&threads->lock);
+    pthread_cond_destroy(&own.finished);
+}
+
+static uint32_t count_processors(void) {
+    cpu_set_t allowed;
+    int count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+    return ORR_MIN((uint32_t)count, ORR_MAX_THREADS);
+}
+
+orr_threads *orr_create_threads(uint32_t thread_count, orr_error *error) {
+    if (thread_count > ORR_MAX_THREADS) {
+        orr_set_error(error, ORR_BAD_ARGS, "a system runs on at most %d threads, not %u",
+                      ORR_MAX_THREADS, thread_count);
+        return NULL;
+    }
+    orr_threads *threads = malloc(sizeof *threads);
+    if (!threads) {
+        (void)ORR_FAIL_MEMORY(error);
+        return NULL;
+    }
+    *threads = (orr_threads){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+                             .thread_count = thread_count ? thread_count : count_processors()};
+    return threads;
+}
+
+void orr_destroy_threads(orr_threads *threads) {
+    if (!threads) {
+        return;
+    }
+    pthread_mutex_lock(&threads->lock);
+    threads->stopping = true;
+    pthread_cond_broadcast(&threads->offered);
+    pthread_mutex_unlock(&threads->lock);
+    for (uint32_t i = 0; i < threads->started_count; i++) {
+        pthread_join(threads->helpers[i], NULL);
+    }
+    free(threads);
+}
+
+orr_executor orr_threads_executor(orr_threads *threads) {
+    return (orr_executor){run, threads, threads->thread_count};
+}
