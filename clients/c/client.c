@@ -1,4 +1,5 @@
-// A client's life: connecting, noticing a break, and resuming.
+// A client's life: connecting, polling, and noticing silence.
+#include "breaks.h"
 #include "messages.h"
 #include "payload.h"
 
@@ -12,10 +13,7 @@
 #include <stdlib.h>
 
 enum {
-    DEFAULT_SILENCE_TIMEOUT_MS = 15000,
     DEFAULT_RECONNECT_TIMEOUT_MS = 30000,
-    FIRST_BACKOFF_MS = 50,
-    LONGEST_BACKOFF_MS = 2000,
     PING_PERIOD_MS = 2000,
 };
 
@@ -57,15 +55,18 @@ static bool prepare_hello(orr_client *client, const orr_client_desc *desc, orr_e
 }
 
 static bool dial(orr_client *client, orr_error *error) {
-    const orr_destination *destination = &client->destination;
-    client->link.url = destination->url;
-    if (!orr_open_link(&client->link, destination->places, error)) {
+    orr_destination *destination = &client->destination;
+    if (!orr_dial_destination(destination, &client->link, error)) {
         return false;
     }
+    const orr_buffer *wish =
+        destination->detour_wish.size ? &destination->detour_wish : &destination->wish;
     bool resumes = client->status.phase == ORR_CLIENT_RESUMING;
     orr_buffer hello = {0};
-    orr_pack_map(&hello, client->hello_key_count + (destination->wish.size > 0) + resumes);
-    orr_pack_buffer(&hello, &destination->wish);
+    orr_pack_map(&hello, client->hello_key_count + (wish->size > 0) +
+                             (destination->ticket.size > 0) + resumes);
+    orr_pack_buffer(&hello, wish);
+    orr_pack_buffer(&hello, &destination->ticket);
     orr_pack_buffer(&hello, &client->hello_keys);
     if (resumes) {
         orr_pack_text(&hello, "resume");
@@ -76,77 +77,10 @@ static bool dial(orr_client *client, orr_error *error) {
     return true;
 }
 
-// Breaks
-
-// The others would only happen again.
-static bool may_pass(orr_status code) {
-    return code == ORR_IO_FAILED || code == ORR_TOO_SLOW || code == ORR_SHUTTING_DOWN;
-}
-
-// Between half the backoff and all of it, so that clients that broke together return apart.
-static uint32_t next_delay_ms(orr_client *client) {
-    uint32_t half_ms = client->backoff_ms / 2;
-    client->backoff_ms = ORR_MIN(client->backoff_ms * 2, LONGEST_BACKOFF_MS);
-    return half_ms + (uint32_t)(orr_clock_us() % (half_ms + 1));
-}
-
-static void end(orr_client *client, const orr_error *cause) {
-    client->failure = *cause;
-    client->status.phase = ORR_CLIENT_ENDED;
-}
-
-// Requests that no session was ever offered go to the new one.
-static void follow_redirect(orr_client *client) {
-    bool had_session = client->status.phase != ORR_CLIENT_CONNECTING;
-    client->is_redirected = false;
-    client->retry_at_ms = 0;
-    client->status.phase = ORR_CLIENT_CONNECTING;
-    client->status.has_state = false;
-    client->status.redirect_count++;
-    orr_buffer_clear(&client->session);
-    orr_error error;
-    if (had_session && !orr_abandon_requests(client, &error)) {
-        end(client, &error);
-    }
-}
-
-static void handle_break(orr_client *client, const orr_error *cause) {
-    orr_client_status *status = &client->status;
-    uint64_t now_ms = orr_clock_ms();
-    orr_close_link(&client->link);
-    orr_rewind_pending(&client->pending);
-    if (client->is_redirected) {
-        follow_redirect(client);
-        return;
-    }
-    if (status->has_finished && client->session.size > 0 && may_pass(cause->code)) {
-        end(client, &(orr_error){ORR_SHUTTING_DOWN, "the world has finished"});
-        return;
-    }
-    if (!may_pass(cause->code) || client->session.size == 0) {
-        end(client, cause);
-        return;
-    }
-    if (status->phase == ORR_CLIENT_CONNECTED) {
-        client->failure = *cause;
-        client->give_up_at_ms = now_ms + client->desc.reconnect_timeout_ms;
-        client->backoff_ms = FIRST_BACKOFF_MS;
-        status->phase = ORR_CLIENT_RESUMING;
-    }
-    client->retry_at_ms = now_ms + next_delay_ms(client);
-}
-
-static void give_up(orr_client *client) {
-    orr_close_link(&client->link);
-    orr_prefix_error(&client->failure, "could not resume within %u ms",
-                     client->desc.reconnect_timeout_ms);
-    client->status.phase = ORR_CLIENT_ENDED;
-}
-
 // Silence
 
 static uint64_t silent_at_ms(const orr_client *client) {
-    return client->link.heard_at_ms + client->desc.silence_timeout_ms;
+    return client->link.heard_at_ms + orr_allowed_silence_ms(client);
 }
 
 // Halfway to the timeout we ask for a pong, since a player who joins a paused world is sent little.
@@ -157,7 +91,7 @@ static uint64_t ping_at_ms(const orr_client *client) {
     }
     uint64_t pinged_at_ms = client->pinged_at_us / 1000;
     uint64_t quiet_at_ms =
-        ORR_MAX(client->link.heard_at_ms, pinged_at_ms) + client->desc.silence_timeout_ms / 2 + 1;
+        ORR_MAX(client->link.heard_at_ms, pinged_at_ms) + orr_allowed_silence_ms(client) / 2 + 1;
     return client->desc.ignore_state ? quiet_at_ms
                                      : ORR_MIN(quiet_at_ms, pinged_at_ms + PING_PERIOD_MS);
 }
@@ -167,16 +101,17 @@ static bool check_silence(orr_client *client, uint64_t now_ms, orr_error *error)
         client->pinged_at_us = orr_clock_us();
         send_short(client, "ping", client->pinged_at_us);
     }
-    return now_ms < silent_at_ms(client) ||
+    client->was_silent = now_ms >= silent_at_ms(client);
+    return !client->was_silent ||
            ORR_FAIL(error, ORR_IO_FAILED, "%s was silent for %u ms", client->link.url.authority,
-                    client->desc.silence_timeout_ms);
+                    orr_allowed_silence_ms(client));
 }
 
 // Polling
 
 static bool advance(orr_client *client, orr_error *error) {
     if (client->link.state == ORR_LINK_CLOSED) {
-        return orr_clock_ms() < client->retry_at_ms || dial(client, error);
+        return orr_clock_ms() < client->outage.retry_at_ms || dial(client, error);
     }
     uint64_t now_ms = orr_clock_ms(); // before the callbacks, whose time is not the server's
     return orr_pump_link(&client->link, error) && check_silence(client, now_ms, error);
@@ -186,11 +121,9 @@ bool orr_client_poll(orr_client *client, orr_error *error) {
     const orr_client_status *status = &client->status;
     orr_error cause;
     if (status->phase != ORR_CLIENT_ENDED && !advance(client, &cause)) {
-        handle_break(client, &cause);
+        orr_handle_break(client, &cause);
     }
-    if (status->phase == ORR_CLIENT_RESUMING && orr_clock_ms() >= client->give_up_at_ms) {
-        give_up(client);
-    }
+    orr_check_patience(client);
     orr_advance_motion(client);
     orr_send_due_inputs(client);
     if (status->phase == ORR_CLIENT_ENDED) {
@@ -206,16 +139,14 @@ orr_client_interest orr_client_wants(const orr_client *client) {
         interest.timeout_ms = -1;
         return interest;
     }
-    uint64_t due_ms = client->retry_at_ms;
+    uint64_t due_ms = client->outage.retry_at_ms;
     if (link->state != ORR_LINK_CLOSED) {
         interest.descriptor = link->descriptor;
         interest.wants_write = orr_link_wants_write(link);
         due_ms = ORR_MIN(silent_at_ms(client), ping_at_ms(client));
         due_ms = ORR_MIN(due_ms, orr_input_due_ms(client));
     }
-    if (client->status.phase == ORR_CLIENT_RESUMING) {
-        due_ms = ORR_MIN(due_ms, client->give_up_at_ms);
-    }
+    due_ms = ORR_MIN(due_ms, orr_give_up_at_ms(client));
     uint64_t now_ms = orr_clock_ms();
     interest.timeout_ms = due_ms > now_ms ? (int)ORR_MIN(due_ms - now_ms, INT_MAX) : 0;
     return interest;
@@ -225,12 +156,10 @@ orr_client_interest orr_client_wants(const orr_client *client) {
 
 static orr_client_desc settings_of(const orr_client_desc *desc) {
     orr_client_desc settings = *desc;
-    settings.url = settings.world = settings.token = settings.guest = NULL;
+    settings.url = settings.ca_file = settings.world = settings.token = settings.guest = NULL;
     settings.args = settings.match = ORR_NO_PAYLOAD;
     settings.interpolate = NULL;
-    if (settings.silence_timeout_ms == 0) {
-        settings.silence_timeout_ms = DEFAULT_SILENCE_TIMEOUT_MS;
-    }
+    settings.tls = NULL;
     if (settings.reconnect_timeout_ms == 0) {
         settings.reconnect_timeout_ms = DEFAULT_RECONNECT_TIMEOUT_MS;
     }

@@ -3,7 +3,18 @@
 #include "payload.h"
 
 #include <protocol/pack.h>
+#include <protocol/unpack.h>
 #include <support/errors.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_NODES = 64, // of a welcome's; the rest are still reached by redirects
+};
+
+// Dialling
 
 static void forget_places(orr_destination *destination) {
     if (destination->places) {
@@ -12,43 +23,199 @@ static void forget_places(orr_destination *destination) {
     }
 }
 
-bool orr_aim_at_server(orr_destination *destination, const char *url, orr_error *error) {
-    forget_places(destination);
-    if (!orr_parse_url(url, &destination->url, error)) {
-        return false;
+static void aim_at(orr_destination *destination, const orr_url *url) {
+    const orr_address *old = &destination->url.address;
+    if (strcmp(old->host, url->address.host) != 0 || strcmp(old->port, url->address.port) != 0) {
+        forget_places(destination);
     }
+    destination->url = *url;
+}
+
+static bool look_up(orr_destination *destination, orr_error *error) {
     const orr_address *address = &destination->url.address;
     struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
-    int result = getaddrinfo(address->host, address->port, &hints, &destination->places);
+    int result = destination->places
+                     ? 0
+                     : getaddrinfo(address->host, address->port, &hints, &destination->places);
     return result == 0 || ORR_FAIL(error, ORR_IO_FAILED, "cannot find the host \"%s\": %s",
                                    address->host, gai_strerror(result));
 }
 
-void orr_aim_at_world(orr_destination *destination, const msgpack_object *world) {
-    orr_buffer_clear(&destination->wish);
-    if (world) {
-        orr_pack_text(&destination->wish, "world");
-        orr_pack_object(&destination->wish, world);
+bool orr_dial_destination(orr_destination *destination, orr_link *link, orr_error *error) {
+    if (destination->url.is_tls && !destination->tls &&
+        !(destination->tls = orr_create_client_tls(NULL, error))) {
+        return false;
+    }
+    link->url = destination->url;
+    return look_up(destination, error) &&
+           orr_open_link(link, destination->places, destination->tls, error);
+}
+
+// Stops
+
+static void keep_stops(orr_destination *destination, size_t count) {
+    while (destination->stops.count > count) {
+        free(destination->stops.items[--destination->stops.count]);
     }
 }
 
-bool orr_init_destination(orr_destination *destination, const orr_client_desc *desc,
-                          orr_error *error) {
+// The count of stops if it is none of them.
+static size_t find_stop(const orr_destination *destination, const orr_url *url) {
+    orr_url_text wanted = orr_format_url(url);
+    size_t index = 0;
+    while (index < destination->stops.count &&
+           strcmp(destination->stops.items[index], wanted.text) != 0) {
+        index++;
+    }
+    return index;
+}
+
+static bool add_stop(orr_destination *destination, const orr_url *url, orr_error *error) {
+    if (find_stop(destination, url) < destination->stops.count) {
+        return true;
+    }
+    char *text = strdup(orr_format_url(url).text);
+    if (!text || !ORR_PUSH(NULL, &destination->stops, text)) {
+        free(text);
+        return ORR_FAIL_MEMORY(error);
+    }
+    return true;
+}
+
+static void end_detour(orr_destination *destination) {
+    destination->is_detour = false;
+    orr_buffer_free(&destination->detour_wish);
+    orr_buffer_free(&destination->ticket);
+}
+
+void orr_aim_at_next_stop(orr_destination *destination) {
+    size_t count = destination->stops.count;
+    size_t index = (destination->stop_index + 1) % count;
+    if (index == find_stop(destination, &destination->url)) { // a detour has just failed there
+        index = (index + 1) % count;
+    }
+    destination->stop_index = index;
+    end_detour(destination);
+    orr_url url;
+    if (orr_parse_url(destination->stops.items[index], &url, &(orr_error){0})) {
+        aim_at(destination, &url);
+    }
+}
+
+bool orr_knows_other_nodes(const orr_destination *destination) {
+    return destination->stops.count > 1 || destination->is_detour;
+}
+
+// What a server says
+
+static bool read_url(const orr_destination *destination, const msgpack_object *value, orr_url *url,
+                     orr_error *error) {
+    orr_string given = orr_as_string(value);
+    orr_url_text copy;
+    snprintf(copy.text, sizeof copy.text, "%.*s", (int)given.size, given.text ? given.text : "");
+    if (!orr_parse_url(copy.text, url, error)) {
+        error->code = ORR_BAD_MESSAGE;
+        return ORR_FAIL_IN(error, "a redirect");
+    }
+    return url->is_tls || !destination->url.is_tls ||
+           ORR_FAIL(error, ORR_BAD_MESSAGE, "a redirect away from TLS, to %.200s, was not followed",
+                    copy.text);
+}
+
+bool orr_note_arrival(orr_destination *destination, const msgpack_object *nodes, orr_error *error) {
+    end_detour(destination);
+    keep_stops(destination, 1);
+    for (uint32_t i = 0; i < ORR_MIN(orr_item_count(nodes), MAX_NODES); i++) {
+        orr_url url;
+        if (read_url(destination, orr_get_item(nodes, i), &url, error) &&
+            !add_stop(destination, &url, error)) {
+            return false;
+        }
+    }
+    destination->stop_index = find_stop(destination, &destination->url);
+    return add_stop(destination, &destination->url, error);
+}
+
+static void set_key(orr_buffer *pair, const char *key, const msgpack_object *value) {
+    orr_buffer_clear(pair);
+    if (value) {
+        orr_pack_text(pair, key);
+        orr_pack_object(pair, value);
+    }
+}
+
+void orr_aim_at_world(orr_destination *destination, const msgpack_object *world) {
+    set_key(&destination->wish, "world", world);
+}
+
+bool orr_aim_at_server(orr_destination *destination, const msgpack_object *url, orr_error *error) {
+    end_detour(destination);
+    orr_url server;
+    if (!orr_as_string(url).text) {
+        return true;
+    }
+    if (!read_url(destination, url, &server, error)) {
+        return false;
+    }
+    aim_at(destination, &server);
+    keep_stops(destination, 0);
+    destination->stop_index = 0;
+    return add_stop(destination, &server, error);
+}
+
+bool orr_take_detour(orr_destination *destination, const msgpack_object *redirect,
+                     orr_error *error) {
+    orr_url node;
+    if (!read_url(destination, orr_get_key(redirect, "url"), &node, error)) {
+        return false;
+    }
+    aim_at(destination, &node);
+    destination->is_detour = true;
+    const msgpack_object *world = orr_get_key(redirect, "world");
+    if (world) {
+        set_key(&destination->detour_wish, "world", world);
+    }
+    set_key(&destination->ticket, "ticket", orr_get_key(redirect, "ticket"));
+    return true;
+}
+
+// Starting and ending
+
+static bool init_wish(orr_buffer *wish, const orr_client_desc *desc, orr_error *error) {
     if (desc->world && orr_has_payload(desc->match)) {
         return ORR_FAIL(error, ORR_BAD_ARGS, "ask for a world or for a match, not both");
     }
     if (desc->world) {
-        orr_put_text(&destination->wish, "world", desc->world);
+        orr_put_text(wish, "world", desc->world);
     } else if (orr_has_payload(desc->match)) {
-        orr_pack_text(&destination->wish, "match");
-        if (!orr_pack_payload(&destination->wish, desc->match, error)) {
-            return ORR_FAIL_IN(error, "match");
-        }
+        orr_pack_text(wish, "match");
+        return orr_pack_payload(wish, desc->match, error) || ORR_FAIL_IN(error, "match");
     }
-    return orr_aim_at_server(destination, desc->url ? desc->url : ORR_DEFAULT_URL, error);
+    return true;
+}
+
+static bool init_tls(orr_destination *destination, const orr_client_desc *desc, orr_error *error) {
+    if (desc->tls) {
+        destination->tls = orr_retain_tls(desc->tls);
+    } else if (desc->ca_file) {
+        destination->tls = orr_create_client_tls(desc->ca_file, error);
+    }
+    return destination->tls || !desc->ca_file;
+}
+
+bool orr_init_destination(orr_destination *destination, const orr_client_desc *desc,
+                          orr_error *error) {
+    return init_wish(&destination->wish, desc, error) &&
+           orr_parse_url(desc->url ? desc->url : ORR_DEFAULT_URL, &destination->url, error) &&
+           add_stop(destination, &destination->url, error) && init_tls(destination, desc, error) &&
+           look_up(destination, error);
 }
 
 void orr_free_destination(orr_destination *destination) {
     forget_places(destination);
+    orr_release_tls(destination->tls);
     orr_buffer_free(&destination->wish);
+    end_detour(destination);
+    keep_stops(destination, 0);
+    ORR_FREE_ARRAY(NULL, &destination->stops);
 }

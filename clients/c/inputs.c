@@ -51,7 +51,7 @@ static uint64_t post_input(orr_client *client, const orr_buffer *args, orr_error
     if (!check_connected(client, error) || !check_input(client, args, error)) {
         return 0;
     }
-    if (client->link.output.size - client->link.written_bytes > MAX_UNWRITTEN_BYTES) {
+    if (orr_link_backlog_bytes(&client->link) > MAX_UNWRITTEN_BYTES) {
         orr_set_error(error, ORR_FULL, "the connection is backed up");
         return 0;
     }

@@ -42,7 +42,24 @@ static bool try_next_place(orr_link *link, int cause, orr_error *error) {
                     strerror(cause));
 }
 
-bool orr_open_link(orr_link *link, const struct addrinfo *places, orr_error *error) {
+static bool unseal(orr_link *link, orr_incoming input, orr_unsealed *plain, orr_error *error) {
+    if (orr_unseal(link->tls, input, plain, &link->sealed, error)) {
+        return true;
+    }
+    bool may_be_plain = error->code != ORR_UNAUTHORIZED && !orr_tls_is_established(link->tls);
+    // Whatever answered may not be the server, which is then merely out of reach.
+    return ORR_FAIL(error, ORR_IO_FAILED, "%s: %s%s", link->url.authority, error->message,
+                    may_be_plain ? "; does it serve TLS?" : "");
+}
+
+static bool begin_tls(orr_link *link, orr_tls *tls, orr_error *error) {
+    link->tls = orr_connect_tls(tls, link->url.address.host);
+    uint8_t room[ORR_TLS_RECORD_BYTES];
+    return link->tls ? unseal(link, (orr_incoming){0}, &(orr_unsealed){room}, error)
+                     : ORR_FAIL_MEMORY(error);
+}
+
+bool orr_open_link(orr_link *link, const struct addrinfo *places, orr_tls *tls, orr_error *error) {
     link->next_place = places;
     link->deframer.direction = ORR_FROM_SERVER;
     if (link->url.is_websocket) {
@@ -53,7 +70,8 @@ bool orr_open_link(orr_link *link, const struct addrinfo *places, orr_error *err
             return ORR_FAIL_MEMORY(error);
         }
     }
-    return try_next_place(link, EADDRNOTAVAIL, error);
+    return (!link->url.is_tls || begin_tls(link, tls, error)) &&
+           try_next_place(link, EADDRNOTAVAIL, error);
 }
 
 static bool check_connecting(orr_link *link, orr_error *error) {
@@ -76,9 +94,16 @@ void orr_close_link(orr_link *link) {
         orr_write_websocket_close(&link->output, ORR_FROM_CLIENT, ORR_CLOSE_NORMAL);
     }
     orr_flush_link(link);
+    if (link->tls && link->output.size == 0) {
+        orr_seal_end(link->tls, &link->sealed);
+        orr_flush_link(link);
+    }
     if (link->state != ORR_LINK_CLOSED) {
         close(link->descriptor);
     }
+    orr_destroy_tls_stream(link->tls);
+    link->tls = NULL;
+    orr_buffer_free(&link->sealed);
     link->state = ORR_LINK_CLOSED;
     orr_destroy_http_head(link->response);
     link->response = NULL;
@@ -103,8 +128,7 @@ void orr_link_send(orr_link *link, const orr_buffer *message) {
     }
 }
 
-void orr_flush_link(orr_link *link) {
-    orr_buffer *output = &link->output;
+static void write_socket(orr_link *link, orr_buffer *output) {
     size_t waiting = output->size - link->written_bytes;
     if (link->state <= ORR_LINK_CONNECTING || waiting == 0 || output->failed) {
         return;
@@ -127,8 +151,24 @@ void orr_flush_link(orr_link *link) {
     }
 }
 
+void orr_flush_link(orr_link *link) {
+    orr_buffer *output = &link->output;
+    write_socket(link, link->tls ? &link->sealed : output);
+    if (link->tls && orr_tls_is_established(link->tls) && link->sealed.size == 0 &&
+        output->size > 0 && !output->failed) {
+        orr_seal(link->tls, output->data, output->size, &link->sealed);
+        output->size = 0;
+        write_socket(link, &link->sealed);
+    }
+}
+
+size_t orr_link_backlog_bytes(const orr_link *link) {
+    return link->output.size + link->sealed.size - link->written_bytes;
+}
+
 bool orr_link_wants_write(const orr_link *link) {
-    return link->state == ORR_LINK_CONNECTING || link->output.size > link->written_bytes;
+    const orr_buffer *outgoing = link->tls ? &link->sealed : &link->output;
+    return link->state == ORR_LINK_CONNECTING || outgoing->size > link->written_bytes;
 }
 
 // Reading
@@ -191,6 +231,21 @@ static bool read_messages(orr_link *link, orr_incoming *input, orr_error *error)
     }
 }
 
+static bool take_plain(orr_link *link, orr_incoming input, orr_error *error) {
+    if (link->state == ORR_LINK_UPGRADING && !read_upgrade(link, &input, error)) {
+        return false;
+    }
+    return link->state != ORR_LINK_OPEN || read_messages(link, &input, error);
+}
+
+static bool take_sealed(orr_link *link, orr_incoming input, orr_error *error) {
+    uint8_t room[READ_BYTES + ORR_TLS_RECORD_BYTES];
+    orr_unsealed plain = {room};
+    return unseal(link, input, &plain, error) &&
+           (plain.size == 0 || take_plain(link, (orr_incoming){plain.data, plain.size}, error)) &&
+           (!plain.has_ended || closed_by_server(link, error));
+}
+
 static bool read_socket(orr_link *link, orr_error *error) {
     uint8_t bytes[READ_BYTES];
     ssize_t size = READ_BYTES;
@@ -205,11 +260,8 @@ static bool read_socket(orr_link *link, orr_error *error) {
                             link->url.authority, strerror(errno));
         }
         link->heard_at_ms = orr_clock_ms();
-        orr_incoming input = {bytes, (size_t)size};
-        if (link->state == ORR_LINK_UPGRADING && !read_upgrade(link, &input, error)) {
-            return false;
-        }
-        if (link->state == ORR_LINK_OPEN && !read_messages(link, &input, error)) {
+        if (!(link->tls ? take_sealed : take_plain)(link, (orr_incoming){bytes, (size_t)size},
+                                                    error)) {
             return false;
         }
     }
@@ -220,5 +272,5 @@ bool orr_pump_link(orr_link *link, orr_error *error) {
     bool is_fine = link->state == ORR_LINK_CONNECTING ? check_connecting(link, error)
                                                       : read_socket(link, error);
     orr_flush_link(link);
-    return is_fine && (!link->output.failed || ORR_FAIL_MEMORY(error));
+    return is_fine && ((!link->output.failed && !link->sealed.failed) || ORR_FAIL_MEMORY(error));
 }

@@ -1,9 +1,10 @@
-// One non-blocking connection that carries messages, over raw TCP or WebSocket.
+// One non-blocking connection that carries messages, over raw TCP or WebSocket, with TLS or not.
 #pragma once
 
 #include <client/url.h>
 #include <protocol/deframer.h>
 #include <protocol/handshake.h>
+#include <protocol/tls.h>
 
 #include <netdb.h>
 
@@ -32,13 +33,16 @@ typedef struct {
     orr_http_head *response;
     orr_deframer deframer;
 
+    orr_tls_stream *tls;
     orr_buffer output;
-    size_t written_bytes;
-    orr_buffer early; // messages that wait for the WebSocket handshake
+    orr_buffer sealed;    // under TLS, `output` comes here once this is empty
+    size_t written_bytes; // of whichever goes to the socket
+    orr_buffer early;     // messages that wait for the WebSocket handshake
 } orr_link;
 
-// Tries each of `places` in turn, which must last while it connects.
-bool orr_open_link(orr_link *link, const struct addrinfo *places, orr_error *error);
+// Tries each of `places` in turn, which must last while it connects. `tls` is for a URL that
+// needs it.
+bool orr_open_link(orr_link *link, const struct addrinfo *places, orr_tls *tls, orr_error *error);
 void orr_close_link(orr_link *link);
 
 // Queues a message. A failure shows in the next orr_pump_link.
@@ -51,4 +55,5 @@ void orr_flush_link(orr_link *link);
 // ORR_IO_FAILED. After any failure, close the link.
 bool orr_pump_link(orr_link *link, orr_error *error);
 
+size_t orr_link_backlog_bytes(const orr_link *link);
 bool orr_link_wants_write(const orr_link *link);

@@ -11,7 +11,6 @@
 
 enum {
     MAX_HOPS = 8,
-    MAX_URL_BYTES = 2048,
 };
 
 static void report_state(orr_client *client, uint64_t tick) {
@@ -23,7 +22,7 @@ static void report_state(orr_client *client, uint64_t tick) {
     }
     client->status.has_state = true;
     client->status.tick = tick;
-    client->hop_count = 0;
+    client->hop_count = client->move_count = 0;
     orr_note_tick(&client->motion.clock, tick, orr_clock_s());
     if (is_first) {
         orr_advance_motion(client);
@@ -119,6 +118,10 @@ static bool handle_welcome(orr_client *client, const msgpack_object *message, or
     if (status->phase == ORR_CLIENT_CONNECTING) {
         begin_session(client, message);
     }
+    if (!orr_note_arrival(&client->destination, orr_get_key(message, "nodes"), error)) {
+        return false;
+    }
+    client->outage.is_on = false;
     status->id = (uint32_t)count_at(message, "client");
     status->sent_input = ORR_MAX(status->sent_input, count_at(message, "input"));
     orr_restart_clock(&client->motion.clock, status->rate_hz, status->tick);
@@ -166,25 +169,35 @@ bool orr_abandon_requests(orr_client *client, orr_error *error) {
     return true;
 }
 
-// It always fails, since nothing more is to be read from this connection.
-static bool handle_redirect(orr_client *client, const msgpack_object *message, orr_error *error) {
+static bool be_sent_away(orr_client *client, const msgpack_object *redirect, orr_error *error) {
     if (++client->hop_count > MAX_HOPS) {
         return ORR_FAIL(error, ORR_BAD_MESSAGE, "more than %d redirects in a row", MAX_HOPS);
     }
     // One who is turned away at the door still wants what it asked for.
-    const msgpack_object *world = orr_get_key(message, "world");
+    const msgpack_object *world = orr_get_key(redirect, "world");
     if (world || client->status.phase == ORR_CLIENT_CONNECTED) {
         orr_aim_at_world(&client->destination, world);
     }
-    orr_string url = orr_as_string(orr_get_key(message, "url"));
-    char text[MAX_URL_BYTES];
-    snprintf(text, sizeof text, "%.*s", (int)url.size, url.text ? url.text : "");
-    if (url.text && !orr_aim_at_server(&client->destination, text, error)) {
-        error->code = ORR_BAD_MESSAGE;
-        return ORR_FAIL_IN(error, "a redirect");
+    return orr_aim_at_server(&client->destination, orr_get_key(redirect, "url"), error);
+}
+
+// Nodes may disagree for a moment about where a world is, so a loop counts as a passing failure.
+static bool be_moved(orr_client *client, const msgpack_object *redirect, orr_error *error) {
+    if (++client->move_count > MAX_HOPS) {
+        return ORR_FAIL(error, ORR_IO_FAILED, "more than %d redirects in a row", MAX_HOPS);
     }
-    client->is_redirected = true;
-    return ORR_FAIL(error, ORR_IO_FAILED, "the client was redirected");
+    return orr_take_detour(&client->destination, redirect, error);
+}
+
+// It always fails, since nothing more is to be read from this connection.
+static bool handle_redirect(orr_client *client, const msgpack_object *message, orr_error *error) {
+    bool is_move = orr_is_true(orr_get_key(message, "moved"));
+    if (!(is_move ? be_moved : be_sent_away)(client, message, error)) {
+        return false;
+    }
+    client->redirection = is_move ? ORR_MOVED : ORR_SENT_AWAY;
+    return ORR_FAIL(error, ORR_IO_FAILED, "the client was redirected to %s",
+                    client->destination.url.authority);
 }
 
 static bool handle_error(orr_client *client, const msgpack_object *message, orr_error *error) {

@@ -1,6 +1,6 @@
-// What a client is made of. client.c keeps it connected, messages.c reads what the server says,
-// requests.c and inputs.c write what the user asks, acks.c keeps the answers, motion.c keeps the
-// time, and waiting.c blocks.
+// What a client is made of. client.c connects it, breaks.c reconnects it, messages.c reads what the
+// server says, requests.c and inputs.c write what the user asks, acks.c keeps the answers, motion.c
+// keeps the time, and waiting.c blocks.
 #pragma once
 
 #include "acks.h"
@@ -12,6 +12,22 @@
 
 #include <orrery/client.h>
 #include <protocol/decoder.h>
+
+typedef enum {
+    ORR_NOT_REDIRECTED,
+    ORR_SENT_AWAY, // to a new session
+    ORR_MOVED,     // to another node, with the same hello
+} orr_redirection;
+
+// The time from a break or a `moved` to the next welcome.
+typedef struct {
+    bool is_on;
+    bool is_failover; // other nodes are known
+    uint64_t start_ms;
+    uint64_t retry_at_ms;
+    uint32_t backoff_ms;
+    uint32_t answer_ms; // how long a node has to answer, when there are others to try
+} orr_outage;
 
 struct orr_client {
     orr_client_desc desc; // without what it points to
@@ -25,12 +41,12 @@ struct orr_client {
     orr_buffer hello_keys; // all but `resume` and the destination's
     size_t hello_key_count;
     orr_buffer session; // the secret of the last welcome, as msgpack
-    bool is_redirected; // the link is to be closed, and the destination dialled
-    uint32_t hop_count; // redirects with no state between them
 
-    uint64_t retry_at_ms;
-    uint64_t give_up_at_ms;
-    uint32_t backoff_ms;
+    orr_redirection redirection; // why the link is to be closed
+    bool was_silent;             // likewise
+    uint32_t hop_count;          // redirects without `moved`, with no state between them
+    uint32_t move_count;         // those with it, with no state or failure between them
+    orr_outage outage;
 
     orr_decoder *decoder;
     orr_unpacked declarations; // of the decoder's schema, into which it points

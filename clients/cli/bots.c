@@ -118,6 +118,9 @@ static void update_epoll(load_bot *bot) {
 static void serve(load_bot *bot) {
     orr_error cause;
     bool is_alive = orr_client_poll(bot->client, &cause);
+    if (is_alive && bot->status->phase != ORR_CLIENT_CONNECTED) { // a redirect waits for no sweep
+        is_alive = orr_client_poll(bot->client, &cause);
+    }
     if (bot->done_at_us && (!is_alive || bot->status->pending_count == 0)) {
         dismiss(bot);
     } else if (is_alive) {
@@ -199,11 +202,22 @@ static void send_inputs(load_bot *bot, uint64_t count) {
     }
 }
 
+static void time_resume(load_bot *bot) {
+    uint64_t now_ms = orr_clock_ms();
+    if (bot->resume_count != bot->status->resume_count && bot->state_at_ms) {
+        bot->fleet->longest_resume_ms =
+            ORR_MAX(bot->fleet->longest_resume_ms, now_ms - bot->state_at_ms);
+    }
+    bot->resume_count = bot->status->resume_count;
+    bot->state_at_ms = now_ms;
+}
+
 static void on_state(void *context) {
     load_bot *bot = context;
     bot_fleet *fleet = bot->fleet;
     uint64_t passed = bot->status->tick > bot->tick ? bot->status->tick - bot->tick : 0;
     count_bytes(bot, fleet->is_measuring);
+    time_resume(bot);
     bot->ticks += fleet->is_measuring ? passed : 0;
     bot->tick = bot->status->tick;
     if (bot->status->id != 0) {

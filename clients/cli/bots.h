@@ -27,6 +27,9 @@ typedef struct {
     uint64_t check_seq;                   // of the query that is under way, or 0
     uint64_t counted_bytes;               // `received_bytes` as of the last state or ack
 
+    uint64_t state_at_ms;  // when the last came
+    uint32_t resume_count; // as of then
+
     uint64_t done_at_us; // when its world finished, or 0
     uint64_t tick;       // the last one counted
     uint64_t ticks;      // while measuring
@@ -50,6 +53,7 @@ struct bot_fleet {
     json_t *worlds;   // whether each that a bot was in has finished, by name
     uint64_t resumes; // of the bots that are gone, as is the next
     uint64_t redirects;
+    uint64_t longest_resume_ms; // from the last state before a break to the first after it
     uint64_t inputs;
     uint64_t sent;
     uint64_t held_back;

@@ -2,10 +2,12 @@
 #include "commands.h"
 #include "interrupt.h"
 #include "load_report.h"
+#include "token.h"
 #include "values.h"
 #include "visit.h"
 
 #include <client/clock.h>
+#include <protocol/tls.h>
 
 #include <math.h>
 #include <stdio.h>
@@ -21,7 +23,9 @@ enum {
 
 typedef struct {
     const command_line *line;
+    command_line admin_line; // without a --token that is the bots'
     orr_client_desc desc;
+    token_list tokens;
     uint32_t bot_count;
     uint32_t checker_count; // the first bots
     uint32_t world_count;
@@ -67,7 +71,8 @@ static uint32_t control_worlds(const load_run *run, const char *action, uint32_t
                                orr_error *error) {
     server_visit visit;
     uint32_t done = 0;
-    if (begin_visit(run->line, AS_ADMIN, (orr_client_desc){.ignore_state = true}, &visit, error)) {
+    if (begin_visit(&run->admin_line, AS_ADMIN, (orr_client_desc){.ignore_state = true}, &visit,
+                    error)) {
         while (
             done < count &&
             ask_control(&visit, action, json_pack("{ss}", "world", name_world(done).text), error)) {
@@ -103,6 +108,7 @@ static bool add_next_bot(load_run *run, orr_error *error) {
     world_name world = name_world(index % run->world_count);
     orr_client_desc desc = run->desc;
     desc.world = run->world_count > 1 ? world.text : desc.world;
+    desc.token = run->tokens.count ? run->tokens.items[index % run->tokens.count] : desc.token;
     desc.ignore_state = index >= run->checker_count;
     return add_bot(run->fleet, desc, error);
 }
@@ -254,6 +260,28 @@ static bool plan_match(load_run *run, orr_error *error) {
     return !run->match.failed || ORR_FAIL_MEMORY(error);
 }
 
+// --token is for the bots if it is a player's, and otherwise for the admin who makes the worlds.
+static bool plan_tokens(load_run *run, orr_error *error) {
+    run->admin_line = *run->line;
+    if (run->desc.token && is_player_token(run->desc.token)) {
+        run->admin_line.flags[FLAG_TOKEN] = (flag_value){0};
+    } else {
+        run->desc.token = NULL;
+    }
+    const char *path = run->line->flags[FLAG_TOKENS].text;
+    return !path || read_player_tokens(path, &run->tokens, error);
+}
+
+// Reading the certificates to trust takes far longer than a handshake, so the bots share them.
+static bool plan_tls(load_run *run, orr_error *error) {
+    orr_url url;
+    if (!orr_parse_url(run->desc.url, &url, error)) {
+        return false;
+    }
+    bool is_needed = url.is_tls || run->desc.ca_file;
+    return !is_needed || (run->desc.tls = orr_create_client_tls(run->desc.ca_file, error));
+}
+
 static bool plan(load_run *run, orr_error *error) {
     const flag_value *flags = run->line->flags;
     run->bot_count = (uint32_t)flags[FLAG_CLIENTS].whole;
@@ -273,11 +301,8 @@ static bool plan(load_run *run, orr_error *error) {
     if (run->seconds == 0) {
         return FAIL_USAGE(error, "--seconds must be more than 0");
     }
-    if (!describe_client(run->line, &run->desc, error)) {
-        return false;
-    }
-    run->desc.token = NULL; // --token is the admin's, who makes the worlds
-    return !flags[FLAG_MATCH].given || plan_match(run, error);
+    return describe_client(run->line, &run->desc, error) && plan_tokens(run, error) &&
+           plan_tls(run, error) && (!flags[FLAG_MATCH].given || plan_match(run, error));
 }
 
 bool run_load(const command_line *line, orr_error *error) {
@@ -286,6 +311,8 @@ bool run_load(const command_line *line, orr_error *error) {
                    create_worlds(&run, error) && play(&run, error);
     destroy_fleet(run.fleet);
     orr_buffer_free(&run.match);
+    free_player_tokens(&run.tokens);
+    orr_release_tls(run.desc.tls);
     close_worlds(&run);
     return is_fine;
 }

@@ -68,10 +68,11 @@ static json_t *latency_json(const latency_histogram *latency) {
 
 static json_t *report_json(const bot_fleet *fleet, const load_summary *summary) {
     // clang-format off
-    return json_pack("{sI sI sI sI sI sI sI sf sf sf sf s{sI sI sI sI sI} so s{sI sI sI}}",
+    return json_pack("{sI sI sI sI sI sI sI sI sf sf sf sf s{sI sI sI sI sI} so s{sI sI sI}}",
         "clients", (json_int_t)fleet->count,
         "lost", (json_int_t)fleet->lost,
         "resumes", (json_int_t)fleet->resumes,
+        "longest_resume_ms", (json_int_t)fleet->longest_resume_ms,
         "redirects", (json_int_t)fleet->redirects,
         "worlds", (json_int_t)json_object_size(fleet->worlds),
         "finished", (json_int_t)summary->finished,
@@ -116,6 +117,10 @@ bool print_load_report(const bot_fleet *fleet, double seconds, bool as_json, orr
     }
     printf("clients         %u for %.1f s, %u lost, %" PRIu64 " resumes\n", fleet->count, seconds,
            fleet->lost, fleet->resumes);
+    if (fleet->resumes > 0) {
+        printf("reconnects      the longest left a bot without state for %" PRIu64 " ms\n",
+               fleet->longest_resume_ms);
+    }
     printf("worlds          %zu, %zu finished, %" PRIu64 " redirects\n",
            json_object_size(fleet->worlds), summary.finished, fleet->redirects);
     printf("tick rate       %.1f Hz (slowest client: %.1f Hz)\n", summary.rate_hz,

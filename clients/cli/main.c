@@ -55,7 +55,7 @@ static const command_desc commands[] = {
      FLAG(SEED) | FLAG(SET), "  orreryctl worlds create arena --seed 7 --set entities=500\n"},
     {"load", "", "play many bots, and measure what they get", run_load, 0, 0,
      FLAG(ARGS) | FLAG(CLIENTS) | FLAG(SECONDS) | FLAG(COMMANDS) | FLAG(COMMAND) | FLAG(WORLDS) |
-         FLAG(MATCH) | FLAG(UNTIL_FINISHED) | FLAG(ENCODING) | FLAG(CHECK),
+         FLAG(MATCH) | FLAG(UNTIL_FINISHED) | FLAG(ENCODING) | FLAG(CHECK) | FLAG(TOKENS),
      "Measures for 10 seconds, or --seconds, once all bots have joined. Fails if a bot is lost or\n"
      "a checked replica is wrong. Several worlds are created for the run and closed after it;\n"
      "without the admin token, that needs a server started with --create-on-join.\n"

@@ -24,11 +24,13 @@ typedef enum {
     FLAG_UNTIL_FINISHED,
     FLAG_ENCODING,
     FLAG_CHECK,
+    FLAG_TOKENS,
     FLAG_LOSSY,
     // Every command takes those from here on.
     FLAG_URL,
     FLAG_WORLD,
     FLAG_TOKEN,
+    FLAG_CA_FILE,
     FLAG_TIMEOUT,
     FLAG_JSON,
     FLAG_HELP,

@@ -157,27 +157,55 @@ void print_record(const msgpack_object *map) {
     }
 }
 
-// Row 0 is the heading, which is the first map's keys.
-static const msgpack_object *table_entry(const msgpack_object *maps, uint32_t row,
-                                         uint32_t column) {
-    const msgpack_object *key = &orr_get_item(maps, 0)->via.map.ptr[column].key;
-    return row == 0 ? key : orr_get_key(orr_get_item(maps, row - 1), cell_of(key).text);
+// Its columns are the keys that any of its maps has, in the order that they first appear.
+typedef struct {
+    const msgpack_object *maps;
+    const msgpack_object *keys[MAX_COLUMNS];
+    uint32_t column_count;
+} table;
+
+static void add_column(table *shown, const msgpack_object *key) {
+    for (uint32_t column = 0; column < shown->column_count; column++) {
+        if (msgpack_object_equal(*shown->keys[column], *key)) {
+            return;
+        }
+    }
+    if (shown->column_count < MAX_COLUMNS) {
+        shown->keys[shown->column_count++] = key;
+    }
+}
+
+static table table_of(const msgpack_object *maps) {
+    table shown = {maps};
+    for (uint32_t row = 0; row < orr_item_count(maps); row++) {
+        const msgpack_object *map = orr_get_item(maps, row);
+        for (uint32_t i = 0; i < orr_key_count(map); i++) {
+            add_column(&shown, &map->via.map.ptr[i].key);
+        }
+    }
+    return shown;
+}
+
+// Row 0 is the heading.
+static const msgpack_object *table_entry(const table *shown, uint32_t row, uint32_t column) {
+    const msgpack_object *key = shown->keys[column];
+    return row == 0 ? key : orr_get_key(orr_get_item(shown->maps, row - 1), cell_of(key).text);
 }
 
 void print_table(const msgpack_object *maps) {
-    uint32_t column_count = ORR_MIN(orr_key_count(orr_get_item(maps, 0)), MAX_COLUMNS);
+    table shown = table_of(maps);
     int widths[MAX_COLUMNS] = {0};
     for (uint32_t row = 0; row <= orr_item_count(maps); row++) {
-        for (uint32_t column = 0; column < column_count; column++) {
-            int width = width_of(table_entry(maps, row, column));
+        for (uint32_t column = 0; column < shown.column_count; column++) {
+            int width = width_of(table_entry(&shown, row, column));
             widths[column] = ORR_MAX(widths[column], width);
         }
     }
     for (uint32_t row = 0; row <= orr_item_count(maps); row++) {
-        for (uint32_t column = 0; column < column_count; column++) {
-            bool is_last = column + 1 == column_count;
+        for (uint32_t column = 0; column < shown.column_count; column++) {
+            bool is_last = column + 1 == shown.column_count;
             printf("%-*s%s", is_last ? 0 : widths[column],
-                   cell_of(table_entry(maps, row, column)).text, is_last ? "\n" : "  ");
+                   cell_of(table_entry(&shown, row, column)).text, is_last ? "\n" : "  ");
         }
     }
 }

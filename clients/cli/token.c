@@ -61,3 +61,51 @@ bool find_admin_token(const orr_url *url, admin_token *token, orr_error *error) 
     }
     return true;
 }
+
+bool is_player_token(const char *text) {
+    const char *dot = strchr(text, '.');
+    // That is `{"` and a letter in base64.
+    return strncmp(text, "eyJ", strlen("eyJ")) == 0 && dot && strchr(dot + 1, '.');
+}
+
+static bool add_player_token(const char *line, token_list *tokens, orr_error *error) {
+    static const char blanks[] = " \t\r\n";
+    const char *start = after_byte_order_mark(line);
+    start += strspn(start, blanks);
+    if (!start[0]) {
+        return true;
+    }
+    if (!is_player_token(start)) {
+        return ORR_FAIL(error, ORR_BAD_ARGS, "not a JWT in UTF-8, such as `orrery token` prints");
+    }
+    char *token = strndup(start, strcspn(start, blanks));
+    if (!token || !ORR_PUSH(NULL, tokens, token)) {
+        free(token);
+        return ORR_FAIL_MEMORY(error);
+    }
+    return true;
+}
+
+bool read_player_tokens(const char *path, token_list *tokens, orr_error *error) {
+    FILE *file = fopen(path, "re");
+    if (!file) {
+        return ORR_FAIL(error, ORR_IO_FAILED, "cannot read %s: %s", path, strerror(errno));
+    }
+    char *line = NULL;
+    size_t capacity = 0;
+    bool is_fine = true;
+    for (size_t number = 1; is_fine && getline(&line, &capacity, file) >= 0; number++) {
+        is_fine =
+            add_player_token(line, tokens, error) || ORR_FAIL_IN(error, "%s:%zu", path, number);
+    }
+    free(line);
+    fclose(file);
+    return is_fine && (tokens->count || ORR_FAIL(error, ORR_BAD_ARGS, "%s holds no token", path));
+}
+
+void free_player_tokens(token_list *tokens) {
+    for (size_t i = 0; i < tokens->count; i++) {
+        free(tokens->items[i]);
+    }
+    ORR_FREE_ARRAY(NULL, tokens);
+}

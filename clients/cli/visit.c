@@ -10,6 +10,7 @@
 
 enum {
     RECONNECT_TIMEOUT_MS = 3000, // someone is waiting at a terminal
+    FAILOVER_TIMEOUT_MS = 30000,
 };
 
 bool describe_client(const command_line *line, orr_client_desc *desc, orr_error *error) {
@@ -17,9 +18,11 @@ bool describe_client(const command_line *line, orr_client_desc *desc, orr_error 
     desc->url = flags[FLAG_URL].text;
     desc->world = flags[FLAG_WORLD].text;
     desc->token = flags[FLAG_TOKEN].text;
+    desc->ca_file = flags[FLAG_CA_FILE].text;
     desc->guest = flags[FLAG_GUEST].text;
     desc->args.json = flags[FLAG_ARGS].text;
     desc->reconnect_timeout_ms = RECONNECT_TIMEOUT_MS;
+    desc->failover_timeout_ms = FAILOVER_TIMEOUT_MS;
     orr_url url;
     if (!orr_parse_url(desc->url, &url, error)) {
         return FAIL_USAGE(error, "--url: %s", error->message);

@@ -114,7 +114,6 @@ orr_tls *orr_create_client_tls(const char *ca_path, orr_error *error) {
         SSL_CTX_free(tls);
         return NULL;
     }
-    SSL_CTX_set_verify(tls, SSL_VERIFY_PEER, NULL);
     return tls;
 }
 

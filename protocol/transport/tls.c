@@ -75,6 +75,7 @@ orr_tls_stream *orr_accept_tls(orr_tls *tls) {
 
 // An address is checked as one, and may not be sent as a server's name.
 static bool expect_host(SSL *ssl, const char *host) {
+    SSL_set_verify(ssl, SSL_VERIFY_PEER, NULL);
     SSL_set_hostflags(ssl, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
     return X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(ssl), host) == 1 ||
            (SSL_set1_host(ssl, host) == 1 && SSL_set_tlsext_host_name(ssl, host) == 1);

@@ -16,10 +16,12 @@ Test(url, has_defaults) {
     expect_url("tcp://localhost", false, "7777", "/ws");
     expect_url("ws://localhost/", true, "80", "/ws");
     expect_url("WS://[::1]:81/game/ws?a=b", true, "81", "/game/ws?a=b");
+    expect_url("tls://localhost", false, "7777", "/ws");
+    expect_url("wss://localhost/game/?a=b", true, "443", "/game/ws?a=b");
 }
 
 Test(url, refuses_what_is_malformed) {
-    const char *malformed[] = {"localhost:7777", "http://localhost",  "wss://localhost",
+    const char *malformed[] = {"localhost:7777", "http://localhost",  "tls://localhost/a",
                                "tcp://",         "tcp://localhost/a", "ws://localhost/a\r\nB: c",
                                "ws://a\r\nB: c/"};
     for (size_t i = 0; i < ORR_COUNT_OF(malformed); i++) {

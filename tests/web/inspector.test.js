@@ -140,8 +140,8 @@ test("without the token it shows what a player may see, and it survives a restar
     ["wrong", "#banner", "not this server's"],
     [TOKEN, "#components", "Secret"],
   ]) {
-    await page.getByRole("button", { name: "Admin token…" }).click();
-    await enter(page, "Admin token", token);
+    await page.getByRole("button", { name: "Token…" }).click();
+    await enter(page, "Token", token);
     await waitForText(page, selector, text);
   }
 });

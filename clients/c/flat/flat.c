@@ -46,9 +46,9 @@ static orr_client *connect_with(orr_flat *flat, json_t *options, orr_error *erro
     json_int_t reconnect_ms = 0;
     json_error_t problem;
     // clang-format off
-    if (json_unpack_ex(options, &problem, JSON_STRICT, "{s?s s?s s?s s?s s?o s?o s?o s?s s?b s?I s?I}",
+    if (json_unpack_ex(options, &problem, JSON_STRICT, "{s?s s?s s?s s?s s?s s?o s?o s?o s?s s?b s?I s?I}",
             "url", &desc.url, "world", &desc.world, "token", &desc.token, "guest", &desc.guest,
-            "match", &match, "args", &args, "interpolate", &interpolate,
+            "ca_file", &desc.ca_file, "match", &match, "args", &args, "interpolate", &interpolate,
             "format", &format, "changes", &with_changes,
             "silence_timeout_ms", &silence_ms, "reconnect_timeout_ms", &reconnect_ms) != 0) {
         // clang-format on

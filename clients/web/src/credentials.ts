@@ -22,6 +22,11 @@ export function readCredentials(): { token: string | undefined; world: string | 
   };
 }
 
+/** A player's is a JWT, which starts with `{"` and a letter in base64. */
+export function isAdminToken(token: string | undefined): boolean {
+  return token !== undefined && !/^eyJ[^.]*\.[^.]*\./.test(token);
+}
+
 export function forgetToken(): void {
   sessionStorage.removeItem(TOKEN_KEY);
 }

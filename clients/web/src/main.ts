@@ -1,7 +1,7 @@
 import { Client } from "@orrery/client";
 
 import { Context } from "./context.js";
-import { readCredentials } from "./credentials.js";
+import { isAdminToken, readCredentials } from "./credentials.js";
 import { find } from "./dom.js";
 import { showMap } from "./map/view.js";
 import { Monitor } from "./monitor.js";
@@ -38,10 +38,10 @@ const { token, world } = readCredentials();
 const url = new URL("ws", location.href).href;
 const client = new Client({ url, token, world, reconnectTimeoutMs: Infinity, maxBytes: 2 ** 31 });
 const banner = new Banner(client);
-const context = new Context(client, token !== undefined, (error) => banner.complain(error));
+const context = new Context(client, isAdminToken(token), (error) => banner.complain(error));
 const monitor = new Monitor(context);
 
-showHeader(context, monitor);
+showHeader(context, monitor, token !== undefined);
 showFinder(context);
 showMap(context);
 showTimeline(context, monitor);

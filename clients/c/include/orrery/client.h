@@ -3,7 +3,8 @@
 // It has no threads, and blocks only in orr_client_wait, in orr_client_await and to look up a host
 // name. Call orr_client_poll every frame: it moves bytes, keeps the replica up to date and makes
 // the callbacks. If the connection breaks, the client resumes its session by itself, and each
-// request is still carried out exactly once. It follows redirects.
+// request is still carried out exactly once. It follows redirects, and finds its world again
+// when that moves to another node.
 #pragma once
 
 #include <orrery/component.h>
@@ -54,19 +55,25 @@ typedef struct {
 
 // Zero means the default. Nothing in it needs to outlive orr_connect.
 typedef struct {
-    const char *url;   // tcp://HOST[:PORT] or ws://HOST[:PORT][/PATH]; tcp://127.0.0.1:7777
+    const char *url;   // tcp://, tls://, ws:// or wss://; tcp://127.0.0.1:7777
     const char *world; // "main"
     orr_payload match; // in place of `world`: an open one with these game parameters, or a new one
-    const char *token;
+    const char *token; // a player's JWT, or the admin token
     const char *guest; // a secret of your own, by which a game can remember this player
     orr_payload args;  // for the game's join callback
+
+    // A server's certificate and host name are always checked.
+    const char *ca_file;    // PEM certificates to trust, in place of the system's
+    struct ssl_ctx_st *tls; // or else an OpenSSL context, which many clients can share
 
     bool plain;        // ask for the `plain` encoding, not `packed`
     bool ignore_state; // keep no replica and report no events, which makes a bot cheap
     const orr_interpolation_desc *interpolate;
 
-    uint32_t silence_timeout_ms;   // a connection that gives nothing this long is broken; 15000
+    // A connection that gives nothing this long is broken: 15000, or 5000 if other nodes are known.
+    uint32_t silence_timeout_ms;
     uint32_t reconnect_timeout_ms; // how long to try to resume after a break; 30000
+    uint32_t failover_timeout_ms;  // in place of that, if other nodes are known; the same
 
     // Made only from orr_client_poll and the two calls that wait. A callback may send requests and
     // read the replica, but not poll, wait or disconnect. What it is given lasts until it returns.
@@ -104,8 +111,8 @@ typedef struct {
 orr_client_interest orr_client_wants(const orr_client *client);
 
 // Requests. Each returns its `seq`, or 0 on failure. They can be made while connecting or
-// resuming, and are carried out and acked in order. A redirect answers those that are still waiting
-// with ORR_EXPIRED.
+// resuming, and are carried out and acked in order. A redirect to a new session answers those that
+// are still waiting with ORR_EXPIRED.
 uint64_t orr_client_send(orr_client *client, const char *command, orr_payload args,
                          orr_error *error);
 uint64_t orr_client_query(orr_client *client, const char *query, orr_error *error);
@@ -161,7 +168,7 @@ typedef struct {
     uint64_t applied_input; // the number of the last that the latest state shows
 
     uint32_t pending_count; // requests without an ack
-    uint32_t resume_count;  // breaks that were mended
+    uint32_t resume_count;  // breaks that were mended, and moves to another node
     uint32_t redirect_count;
     uint64_t received_bytes; // of whole messages, with their framing
 } orr_client_status;

@@ -15,10 +15,10 @@ extern "C" {
 
 typedef struct orr_flat orr_flat;
 
-// `options` is a JSON map, with any of: url, world, match, token, guest, args, silence_timeout_ms,
-// reconnect_timeout_ms, format ("json" or "msgpack"), changes (true, for their notices) and
-// interpolate ([{component, jump?, angle?}...]). NULL only when out of memory: any other failure
-// shows in the first poll.
+// `options` is a JSON map, with any of: url, world, match, token, guest, args, ca_file,
+// silence_timeout_ms, reconnect_timeout_ms, format ("json" or "msgpack"), changes (true, for their
+// notices) and interpolate ([{component, jump?, angle?}...]). NULL only when out of memory: any
+// other failure shows in the first poll.
 orr_flat *orr_flat_connect(const char *options);
 void orr_flat_disconnect(orr_flat *flat);
 

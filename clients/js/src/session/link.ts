@@ -12,12 +12,13 @@ export interface LinkOptions {
   readonly url: URL;
   readonly hello: Uint8Array;
   readonly maxBytes: number;
-  readonly silenceTimeoutMs: number;
+  readonly caFile: string | undefined;
+  silenceTimeoutMs(): number;
   /** What this throws ends the link. */
   onMessage(message: Message, size: number): void;
   onRoundTrip(ms: number): void;
   /** Called once at most, and not after `close`. */
-  onEnd(error: OrreryError): void;
+  onEnd(error: OrreryError, wasSilent: boolean): void;
 }
 
 export class Link {
@@ -30,7 +31,7 @@ export class Link {
 
   constructor(options: LinkOptions) {
     this.#options = options;
-    const socket = (this.#socket = openSocket(options.url, options.maxBytes));
+    const socket = (this.#socket = openSocket(options.url, options.maxBytes, options.caFile));
     socket.binaryType = "arraybuffer";
     socket.onopen = () => {
       socket.send(options.hello);
@@ -39,7 +40,7 @@ export class Link {
     socket.onmessage = (event) => this.#receive(event.data);
     socket.onerror = (event) => this.#break((event as Partial<ErrorEvent>).message ?? "it failed");
     socket.onclose = () => this.#break("it closed");
-    const intervalMs = Math.min(PING_INTERVAL_MS, options.silenceTimeoutMs / 4);
+    const intervalMs = Math.min(PING_INTERVAL_MS, options.silenceTimeoutMs() / 4);
     this.#timer = setInterval(() => this.#check(), intervalMs);
   }
 
@@ -67,14 +68,17 @@ export class Link {
     socket.close();
   }
 
-  #end(error: OrreryError): void {
+  #end(error: OrreryError, wasSilent = false): void {
     this.close();
-    this.#options.onEnd(error);
+    this.#options.onEnd(error, wasSilent);
   }
 
-  #break(reason: string): void {
+  #break(reason: string, wasSilent = false): void {
     const { host, pathname } = this.#options.url;
-    this.#end(new OrreryError("unreachable", `no connection to ${host}${pathname}: ${reason}`));
+    this.#end(
+      new OrreryError("unreachable", `no connection to ${host}${pathname}: ${reason}`),
+      wasSilent,
+    );
   }
 
   #sendPing(): void {
@@ -85,12 +89,12 @@ export class Link {
   }
 
   #check(): void {
-    const { silenceTimeoutMs } = this.#options;
+    const silenceTimeoutMs = this.#options.silenceTimeoutMs();
     const nowMs = performance.now();
     // A ping must have had its chance, since it may be this program that was asleep.
     const unansweredMs = nowMs - (this.#ping?.sentMs ?? (this.#pingCount > 0 ? nowMs : 0));
     if (nowMs - this.#heardMs > silenceTimeoutMs && unansweredMs > silenceTimeoutMs / 2) {
-      this.#break(`nothing came for ${silenceTimeoutMs} ms`);
+      this.#break(`nothing came for ${silenceTimeoutMs} ms`, true);
     } else {
       this.#sendPing();
     }

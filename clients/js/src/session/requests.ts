@@ -50,6 +50,9 @@ export class Requests {
 
   acknowledge(ack: Message): void {
     const seq = asCount(ack.seq, "an ack's seq");
+    if (seq > 0 && seq < this.#firstSeq) {
+      return; // after a resume the server may send an ack that it had held, and again when asked
+    }
     const request = this.#pending.get(seq);
     if (!request || seq !== this.#firstSeq || seq > this.#sentSeq) {
       throw malformed(`an ack for request ${seq} out of turn`);

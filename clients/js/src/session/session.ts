@@ -4,11 +4,15 @@ import { DEFAULT_MAX_BYTES } from "../state/decoder.js";
 import { asCount, asText, type Message, pack } from "../wire.js";
 import { Link } from "./link.js";
 import type { Options } from "./options.js";
+import { Outage } from "./outage.js";
 import { readError, Requests } from "./requests.js";
+import { Route } from "./route.js";
 import { socketUrl } from "./urls.js";
 
-const FIRST_DELAY_MS = 50;
-const MAX_DELAY_MS = 2000;
+const LONE_SILENCE_MS = 15_000;
+const CLUSTER_SILENCE_MS = 5000; // two heartbeats and a half, and well within a seat's grace
+const FIRST_ANSWER_MS = 2000;
+const GOODBYE_MS = 2000;
 const MAX_REDIRECTS = 8; // in a row, with no state between them
 
 const PASSING_FAULTS = new Set(["unreachable", "too_slow", "shutting_down"]);
@@ -22,18 +26,14 @@ export interface SessionListener {
   onEnd(error: OrreryError | undefined): void;
 }
 
-interface Destination {
-  readonly url: URL;
-  readonly world: string | undefined;
-  readonly match?: Options["match"];
-}
+type Wish = Pick<Options, "world" | "match">;
 
 export class Session {
   readonly #options: Options;
   readonly #listener: SessionListener;
   readonly #requests = new Requests();
-  readonly #origin: Destination;
-  #destination: Destination;
+  readonly #route: Route;
+  #wish: Wish;
   #secret: string | undefined;
   #link: Link | undefined;
   #welcomed = false;
@@ -43,15 +43,16 @@ export class Session {
   #readyTick: number | undefined;
   #ending: OrreryError | undefined;
   #timer: ReturnType<typeof setTimeout> | undefined;
-  #brokenSinceMs: number | undefined;
-  #delayMs = FIRST_DELAY_MS;
+  #outage: Outage | undefined;
+  #answerTimeoutMs = FIRST_ANSWER_MS;
   #redirectCount = 0;
+  #moveCount = 0;
 
   constructor(options: Options, listener: SessionListener) {
     this.#options = options;
     this.#listener = listener;
-    this.#origin = { url: socketUrl(options.url), world: options.world, match: options.match };
-    this.#destination = this.#origin;
+    this.#route = new Route(socketUrl(options.url));
+    this.#wish = { world: options.world, match: options.match };
     this.#dial();
   }
 
@@ -82,9 +83,9 @@ export class Session {
 
   /** A connection counts as sound once it has brought state, so that a flapping one backs off. */
   markSound(): void {
-    this.#brokenSinceMs = undefined;
-    this.#delayMs = FIRST_DELAY_MS;
-    this.#redirectCount = 0;
+    this.#outage = undefined;
+    this.#answerTimeoutMs = FIRST_ANSWER_MS;
+    this.#redirectCount = this.#moveCount = 0;
   }
 
   leave(): void {
@@ -94,28 +95,40 @@ export class Session {
     this.#leaving = true;
     if (this.#link && this.#welcomed) {
       this.#link.send(pack({ t: "bye" }));
-      this.#timer = setTimeout(() => this.#end(undefined), MAX_DELAY_MS);
+      this.#timer = setTimeout(() => this.#end(undefined), GOODBYE_MS);
     } else {
       this.#end(undefined);
     }
   }
 
   #dial(): void {
-    const { token, guest, args, maxBytes, silenceTimeoutMs } = this.#options;
-    const { url, world, match } = this.#destination;
-    const hello = { t: "hello", v: 1, encoding: "packed", world, match, token, guest, args };
+    const { token, guest, args, maxBytes, caFile } = this.#options;
+    const hello = { t: "hello", v: 1, encoding: "packed", token, guest, args };
     this.#link = new Link({
-      url,
-      hello: pack({ ...hello, resume: this.#secret }),
+      url: this.#route.url,
+      hello: pack({ ...hello, ...this.#wish, ...this.#route.detour, resume: this.#secret }),
       maxBytes: maxBytes ?? DEFAULT_MAX_BYTES,
-      silenceTimeoutMs: silenceTimeoutMs ?? 15_000,
+      caFile,
+      silenceTimeoutMs: () => this.#allowedSilenceMs(),
       onMessage: (message, size) => this.#receive(message, size),
       onRoundTrip: (ms) => this.#listener.onRoundTrip(ms),
-      onEnd: (error) => this.#recover(error),
+      onEnd: (error, wasSilent) => this.#recover(error, wasSilent),
     });
   }
 
+  #allowedSilenceMs(): number {
+    const { hasChoice } = this.#route;
+    const { silenceTimeoutMs = hasChoice ? CLUSTER_SILENCE_MS : LONE_SILENCE_MS } = this.#options;
+    // A frozen node still accepts connections, and must not hold up the round.
+    const isInRound = hasChoice && !this.#welcomed;
+    return isInRound ? Math.min(silenceTimeoutMs, this.#answerTimeoutMs) : silenceTimeoutMs;
+  }
+
   #dialAfter(delayMs: number): void {
+    if (this.#leaving) {
+      this.#end(undefined);
+      return;
+    }
     this.#hangUp();
     this.#timer = setTimeout(() => {
       try {
@@ -138,8 +151,10 @@ export class Session {
   #receive(message: Message, size: number): void {
     if (message.t === "error") {
       throw readError(message);
+    } else if (message.t === "redirect" && message.moved === true) {
+      this.#beMoved(message);
     } else if (message.t === "redirect") {
-      this.#redirect(message);
+      this.#beSentAway(message);
     } else if (message.t === "ack") {
       this.#requests.acknowledge(message);
     } else if (message.t === "welcome") {
@@ -157,7 +172,8 @@ export class Session {
     }
     const resumed = this.#secret !== undefined;
     this.#secret = asText(welcome.session, "a session");
-    this.#destination = { url: this.#destination.url, world: asText(welcome.world, "a world") };
+    this.#wish = { world: asText(welcome.world, "a world") };
+    this.#route.arrive(welcome.nodes);
     this.#welcomed = this.#everWelcomed = true;
     this.#listener.onWelcome(welcome, resumed);
     this.#requests.useConnection((bytes) => link.send(bytes));
@@ -169,53 +185,60 @@ export class Session {
     }
   }
 
-  #redirect({ url, world }: Message): void {
+  #beMoved(redirect: Message): void {
+    if (++this.#moveCount > MAX_REDIRECTS) {
+      // Nodes may disagree for a moment about where a world is, so this is a passing fault.
+      throw new OrreryError("unreachable", `more than ${MAX_REDIRECTS} redirects in a row`);
+    }
+    this.#route.move(redirect);
+    this.#dialAfter(0);
+  }
+
+  #beSentAway({ url, world }: Message): void {
     if (++this.#redirectCount > MAX_REDIRECTS) {
       throw malformed(`more than ${MAX_REDIRECTS} redirects in a row`);
     }
-    const from = this.#destination;
-    const to = url === undefined ? from.url : socketUrl(asText(url, "a URL"));
-    if (from.url.protocol === "wss:" && to.protocol !== "wss:") {
-      throw malformed("a redirect away from TLS, which would expose the token");
-    }
+    this.#route.sendAway(url);
     const error = new OrreryError("redirected", "the client was sent elsewhere before the ack");
     const named = world === undefined ? undefined : asText(world, "a world");
     // One who is turned away at the door still wants what it asked for.
-    const wish = named === undefined && !this.#welcomed ? from : { world: named };
-    this.#startOver({ ...wish, url: to }, error);
+    this.#startOver(named === undefined && !this.#welcomed ? this.#wish : { world: named }, error);
   }
 
-  #startOver(destination: Destination, error: OrreryError): void {
-    if (this.#leaving) {
-      this.#end(undefined);
-      return;
-    }
-    if (this.#secret !== undefined) {
+  #startOver({ world, match }: Wish, error: OrreryError): void {
+    if (this.#secret !== undefined && !this.#leaving) {
       this.#requests.abandon(error);
     }
-    this.#destination = destination;
+    this.#wish = { world, match };
     this.#secret = undefined;
     this.#dialAfter(0);
   }
 
-  #recover(error: OrreryError): void {
+  /** A first connection that fails is most likely a wrong address, and is reported at once. */
+  #isFirstFailure({ code }: OrreryError): boolean {
+    return !this.#everWelcomed && !this.#outage && !this.#route.detour && code !== "shutting_down";
+  }
+
+  #recover(error: OrreryError, wasSilent: boolean): void {
     const { rejoin = true, reconnectTimeoutMs = 30_000 } = this.#options;
+    const isFirstFailure = this.#isFirstFailure(error);
+    const outage = (this.#outage ??= new Outage());
     this.#link = undefined;
-    this.#brokenSinceMs ??= performance.now();
     if (this.#leaving || this.#finished) {
       this.#end(undefined);
-    } else if (!this.#everWelcomed || reconnectTimeoutMs === 0) {
+    } else if (isFirstFailure || reconnectTimeoutMs === 0) {
       this.#end(error);
-    } else if (performance.now() - this.#brokenSinceMs > reconnectTimeoutMs) {
+    } else if (outage.ageMs > reconnectTimeoutMs) {
       const message = `gave up reconnecting after ${reconnectTimeoutMs} ms: ${error.message}`;
       this.#end(new OrreryError("timeout", message));
     } else if (LOST_SEATS.has(error.code) && rejoin && this.#secret !== undefined) {
-      this.#startOver(this.#origin, error);
+      this.#route.returnToStart();
+      this.#startOver(this.#options, error);
     } else if (PASSING_FAULTS.has(error.code)) {
-      // At random, so that a server's clients do not all come back at once.
-      const delayMs = this.#delayMs * (0.5 + Math.random() / 2);
-      this.#delayMs = Math.min(2 * this.#delayMs, MAX_DELAY_MS);
-      this.#dialAfter(delayMs);
+      this.#answerTimeoutMs *= wasSilent && !this.#welcomed ? 2 : 1; // it may only be slow
+      this.#moveCount = 0;
+      this.#route.advance();
+      this.#dialAfter(outage.nextDelayMs());
     } else {
       this.#end(error);
     }

@@ -1,3 +1,3 @@
-export function openSocket(url: URL, _maxMessageBytes: number): WebSocket {
+export function openSocket(url: URL, _maxMessageBytes: number, _caFile?: string): WebSocket {
   return new WebSocket(url);
 }

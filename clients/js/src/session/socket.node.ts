@@ -1,9 +1,30 @@
+import { readFileSync } from "node:fs";
+
 import NodeSocket from "ws";
+
+import { OrreryError } from "../errors.js";
+
+function readAuthorities(path: string): string {
+  try {
+    const text = readFileSync(path, "utf8");
+    if (!text.includes("-----BEGIN ")) {
+      throw new Error("it should be UTF-8 text with a block -----BEGIN CERTIFICATE-----");
+    }
+    return text;
+  } catch (error) {
+    throw new OrreryError("bad_args", `the CA file ${path}: ${(error as Error).message}`);
+  }
+}
 
 // Like a browser's, it gives one message to a task. So the code after an `await` runs before the
 // next message is read.
-export function openSocket(url: URL, maxMessageBytes: number): WebSocket {
-  const options = { maxPayload: maxMessageBytes, allowSynchronousEvents: false };
-  const socket = new NodeSocket(url, { ...options, perMessageDeflate: false });
-  return socket as unknown as WebSocket;
+export function openSocket(url: URL, maxMessageBytes: number, caFile?: string): WebSocket {
+  const options = {
+    maxPayload: maxMessageBytes,
+    allowSynchronousEvents: false,
+    perMessageDeflate: false,
+    ca: caFile === undefined ? undefined : readAuthorities(caFile),
+    rejectUnauthorized: true, // whatever the environment says
+  };
+  return new NodeSocket(url, options) as unknown as WebSocket;
 }

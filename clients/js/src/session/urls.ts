@@ -1,6 +1,7 @@
 import { OrreryError } from "../errors.js";
 
-const LOCAL_SERVER = "ws://127.0.0.1:7777/ws";
+const USUAL_PORT = "7777";
+const LOCAL_SERVER = `ws://127.0.0.1:${USUAL_PORT}/ws`;
 const SCHEMES = new Map([
   ["ws", "ws"],
   ["http", "ws"],
@@ -28,6 +29,9 @@ export function socketUrl(text = defaultUrl()): URL {
     throw new OrreryError("bad_args", `"${text}" is not a URL such as ${LOCAL_SERVER}`);
   }
   const url = new URL(`${socketScheme}://${rest}`);
+  if (/^(tcp|tls)$/i.test(scheme) && !/:\d+(\/|$)/.test(rest)) {
+    url.port = USUAL_PORT;
+  }
   url.hash = "";
   url.pathname += url.pathname.endsWith("/") ? "ws" : "";
   return url;

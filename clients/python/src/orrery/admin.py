@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from .address import Address, parse_url
 from .client import Client
 from .errors import OrreryError
-from .link import Address, parse_url
-from .options import DEFAULT_URL, Options
+from .options import DEFAULT_URL, FilePath, Options
 
 
 class Admin(Client):
@@ -103,8 +103,9 @@ def connect_admin(
     *,
     world: str | None = None,
     token: str | None = None,
+    ca_file: FilePath | None = None,
     options: Options = Options(),
 ) -> Admin:
     """Without `token`, it is looked for where `orreryctl` looks."""
     token = token or _find_token(parse_url(url))
-    return Admin(url, world=world, token=token, options=options)._await_state()
+    return Admin(url, world=world, token=token, ca_file=ca_file, options=options)._await_state()

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar
 
 from .errors import OrreryError, malformed
-from .options import DEFAULT_URL, Credentials, Options
+from .options import DEFAULT_URL, Credentials, FilePath, Options
 from .replica import Components, Event, Frame, Replica
 from .requests import Request
 from .session import Session
@@ -37,6 +37,7 @@ class Client:
         token: str | None = None,
         guest: str | None = None,
         args: Mapping[str, Any] | None = None,
+        ca_file: FilePath | None = None,
         options: Options = Options(),
     ) -> None:
         if world is not None and match is not None:
@@ -59,7 +60,7 @@ class Client:
         self._is_resuming = False  # the next snapshot may show a tick that was seen
         self._is_ready = False  # and the tick has not come
         wish: Message = {"world": world, "match": match}
-        self._session = Session(url, wish, Credentials(token, guest, args), options)
+        self._session = Session(url, ca_file, wish, Credentials(token, guest, args), options)
         with self._closing_on_failure():
             self._await(lambda: self._session.is_open, None, "welcome")
 
@@ -212,7 +213,7 @@ class Client:
                 raise malformed("a welcome without its client, tick or rate")
             case {"t": "finished"}:
                 self._set_finished(True, message.get("result"))
-            case {"t": "redirect"}:
+            case {"t": "redirect"} if not message.get("moved"):
                 self.has_state = self._has_new_tick = False
                 self._set_finished(False)
 
@@ -261,13 +262,22 @@ def connect(
     token: str | None = None,
     guest: str | None = None,
     args: Mapping[str, Any] | None = None,
+    ca_file: FilePath | None = None,
     options: Options = Options(),
 ) -> Client:
     """Joins `world` ("main"), or an open one with the game parameters of `match`.
 
     `guest` is a secret of your own by which a game can remember this player, and `args` go to the
     game's join callback. In lockstep, where the first state waits for `ready`, make a `Client`.
+    `token` is a player's JWT. `ca_file` has certificates to trust, in place of the system's.
     """
     return Client(
-        url, world=world, match=match, token=token, guest=guest, args=args, options=options
+        url,
+        world=world,
+        match=match,
+        token=token,
+        guest=guest,
+        args=args,
+        ca_file=ca_file,
+        options=options,
     )._await_state()

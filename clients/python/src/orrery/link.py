@@ -1,42 +1,29 @@
-"""One connection that carries messages, over raw TCP or WebSocket."""
+"""One connection that carries messages, over raw TCP or WebSocket, with TLS or not."""
 
 import socket
+import ssl
 from collections import deque
-from typing import NamedTuple, Protocol
-from urllib.parse import urlsplit
+from typing import Protocol
 
 import wsproto
 from wsproto import events
 from wsproto.connection import ConnectionState
 from wsproto.utilities import RemoteProtocolError
 
+from .address import Address
 from .errors import OrreryError, malformed
+from .options import FilePath
 from .wire import MAX_RECEIVED_BYTES
 
 _READ_BYTES = 256 << 10
-_DEFAULT_PORTS = {"tcp": 7777, "ws": 80}
 
 
-class Address(NamedTuple):
-    host: str
-    port: int
-    path: str | None  # of a WebSocket
-
-    def __str__(self) -> str:
-        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
-
-
-def parse_url(url: str) -> Address:
+def trust(ca_file: FilePath | None) -> ssl.SSLContext:
+    """Checks certificates and host names against this file, or else the system's authorities."""
     try:
-        parts = urlsplit(url)
-        host, port = parts.hostname, parts.port or _DEFAULT_PORTS[parts.scheme]
-    except (KeyError, ValueError):
-        host = None
-    if not host or parts.scheme not in _DEFAULT_PORTS:
-        raise OrreryError("bad_args", f"{url!r} is neither tcp://HOST:PORT nor ws://HOST:PORT/ws")
-    path = parts.path if parts.path.strip("/") else "/ws"
-    query = f"?{parts.query}" if parts.query else ""
-    return Address(host, port, path + query if parts.scheme == "ws" else None)
+        return ssl.create_default_context(cafile=ca_file)
+    except OSError as error:
+        raise OrreryError("bad_args", f"cannot use the CA file {ca_file}: {error}") from None
 
 
 class _Framing(Protocol):
@@ -118,18 +105,20 @@ class _WebSocket:
 class Link:
     """A broken connection shows in `receive`, as the error `unreachable`."""
 
-    def __init__(self, address: Address, timeout: float) -> None:
+    def __init__(self, address: Address, timeout: float, tls: ssl.SSLContext | None) -> None:
         self._address = address
-        self._timeout = timeout
+        self.write_timeout = timeout
         self._arrived: deque[bytes] = deque()
         self._framing: _Framing = _Lengths()
         if address.path:
             self._framing = _WebSocket(str(address), address.path)
         try:
             self._socket = socket.create_connection(address[:2], timeout)
+            self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            if tls and address.is_tls:
+                self._socket = tls.wrap_socket(self._socket, server_hostname=address.host)
         except (OSError, UnicodeError) as error:
             raise OrreryError("unreachable", f"cannot connect to {address}: {error}") from None
-        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
     def send(self, message: bytes) -> None:
         self._framing.wrap(message)
@@ -139,7 +128,7 @@ class Link:
         outgoing = self._framing.outgoing
         try:
             while outgoing:
-                self._socket.settimeout(self._timeout)
+                self._socket.settimeout(self.write_timeout)
                 del outgoing[: self._socket.send(outgoing)]
         except OSError:
             # Reading will find the break, after any `error` message that explains it.
@@ -148,7 +137,8 @@ class Link:
 
     def _shut_down(self) -> None:
         try:
-            self._socket.shutdown(socket.SHUT_RDWR)
+            # An SSLSocket's own would stop it from decrypting what is left to read.
+            socket.socket.shutdown(self._socket, socket.SHUT_RDWR)
         except OSError:
             pass  # it is down already
 
@@ -163,7 +153,7 @@ class Link:
         self._socket.settimeout(timeout)
         try:
             data = self._socket.recv(_READ_BYTES)
-        except (BlockingIOError, TimeoutError):
+        except (BlockingIOError, ssl.SSLWantReadError, TimeoutError):
             return False
         except OSError as error:
             raise OrreryError("unreachable", f"lost {self._address}: {error}") from None

@@ -1,14 +1,18 @@
 from collections.abc import Mapping
+from os import PathLike
 from typing import Any, NamedTuple
 
 DEFAULT_URL = "tcp://127.0.0.1:7777"
+
+FilePath = str | PathLike[str]
 
 
 class Options(NamedTuple):
     """How patient a client is, in seconds."""
 
     timeout: float | None = 30  # for a welcome, a first state or an ack; None has no limit
-    silence_timeout: float = 15  # a connection that gives nothing this long is broken
+    # A connection that gives nothing this long is broken: 15, or 5 if other nodes are known.
+    silence_timeout: float | None = None
     reconnect_timeout: float = 30  # how long to try to resume after a break
 
 

@@ -1,38 +1,47 @@
 """A seat on a server that outlasts connections: resuming, and following redirects."""
 
-import random
 import time
 
 from .errors import OrreryError, malformed, read_error
-from .link import Link, parse_url
-from .options import Credentials, Options
+from .link import Link, trust
+from .options import Credentials, FilePath, Options
+from .outage import Outage
 from .requests import Pending, Request, Waiter
+from .route import Route
 from .wire import Message, pack, unpack
 
-_FIRST_DELAY = 0.05
-_LONGEST_DELAY = 2.0
+_LONE_SILENCE = 15.0
+_CLUSTER_SILENCE = 5.0  # two heartbeats and a half, and well within a seat's grace
 _MAX_REDIRECTS = 8  # with no state between them
 _PASSING_FAULTS = ("unreachable", "too_slow", "shutting_down")
 
 
 class Session:
-    def __init__(self, url: str, wish: Message, credentials: Credentials, options: Options) -> None:
+    def __init__(
+        self,
+        url: str,
+        ca_file: FilePath | None,
+        wish: Message,
+        credentials: Credentials,
+        options: Options,
+    ) -> None:
         """`wish` has a hello's `world` or `match`."""
         self.pending = Pending()
         self.is_open = False  # this connection has been welcomed
         self.is_resumed = False
         self.may_resume = True
         self.ending: OrreryError | None = None
-        self._address = parse_url(url)
+        self._route = Route(url)
+        self._tls = trust(ca_file) if ca_file else None
         self._wish = wish
         self._credentials = credentials
         self._options = options
         self._link: Link | None = None
         self._secret: str | None = None
         self._redirect_count = 0
-        self._retry_at = 0.0
-        self._give_up_at: float | None = None
-        self._delay = _FIRST_DELAY
+        self._move_count = 0
+        self._outage: Outage | None = None
+        self._dialled_at = 0.0
         self._quiet_since = 0.0
         self._has_pinged = False
 
@@ -79,14 +88,25 @@ class Session:
                 self.post(data)
 
     def _dial(self, timeout: float) -> Message | None:
-        time.sleep(max(0, min(timeout, self._retry_at - time.monotonic())))
-        if time.monotonic() >= self._retry_at:
-            keys = self._wish | self._credentials._asdict()
+        retry_at = self._outage.retry_at if self._outage else 0
+        time.sleep(max(0, min(timeout, retry_at - time.monotonic())))
+        if time.monotonic() >= retry_at:
+            keys = self._wish | (self._route.detour or {}) | self._credentials._asdict()
             hello = pack({"t": "hello", "v": 1, "resume": self._secret, **keys})
-            self._link = Link(self._address, self._options.silence_timeout)
+            if self._route.address.is_tls and not self._tls:
+                self._tls = trust(None)
+            self._dialled_at = time.monotonic()
+            self._link = Link(self._route.address, self._allowed_silence(), self._tls)
             self._link.send(hello)
             self._note_life()
         return None
+
+    def _allowed_silence(self) -> float:
+        has_choice = self._route.has_choice()
+        usual = _CLUSTER_SILENCE if has_choice else _LONE_SILENCE
+        allowed = self._options.silence_timeout or usual
+        # A frozen node still accepts connections, and must not hold up the round.
+        return min(allowed, self._outage.answer_timeout) if has_choice and self._outage else allowed
 
     def _note_life(self) -> None:
         self._quiet_since = time.monotonic()
@@ -94,12 +114,12 @@ class Session:
 
     def _read(self, link: Link, timeout: float) -> Message | None:
         """Silence counts from a ping, so a program that was busy elsewhere sees no break."""
-        due = self._quiet_since + self._options.silence_timeout / 2
+        due = self._quiet_since + self._allowed_silence() / 2
         if link.receive(max(0, min(timeout, due - time.monotonic()))):
             self._note_life()
         elif time.monotonic() >= due:
             if self._has_pinged:
-                raise OrreryError("unreachable", f"{self._address} has fallen silent")
+                raise OrreryError("unreachable", f"{self._route.address} has fallen silent")
             self._note_life()
             self._has_pinged = True
             self.post(pack({"t": "ping", "id": 0}))
@@ -119,13 +139,15 @@ class Session:
                 raise read_error(message)
             case "welcome":
                 self._welcome(message)
+            case "redirect" if message.get("moved"):
+                self._be_moved(message)
             case "redirect":
-                self._redirect(message)
+                self._be_sent_away(message)
             case "ack":
                 self.pending.settle(message)
                 self._send_pending()
             case "snapshot":
-                self._redirect_count = 0
+                self._redirect_count = self._move_count = 0
 
     def _welcome(self, welcome: Message) -> None:
         if self.is_open:
@@ -134,36 +156,52 @@ class Session:
         self.is_resumed = self._secret is not None
         self._secret = welcome["session"]
         self._wish = {"world": welcome["world"]}
-        self._give_up_at = None
-        self._delay = _FIRST_DELAY
+        self._route.arrive(welcome.get("nodes") or [])
+        self._outage = None
+        if self._link:
+            self._link.write_timeout = self._allowed_silence()
         self._send_pending()
 
-    def _redirect(self, redirect: Message) -> None:
+    def _be_moved(self, redirect: Message) -> None:
+        self._move_count += 1
+        if self._move_count > _MAX_REDIRECTS:
+            # Nodes may disagree for a moment about where a world is, so this is a passing fault.
+            raise OrreryError("unreachable", f"more than {_MAX_REDIRECTS} redirects in a row")
+        self._route.move(redirect)
+        self._outage = self._outage or Outage()
+        self._hang_up()
+
+    def _be_sent_away(self, redirect: Message) -> None:
         self._redirect_count += 1
         if self._redirect_count > _MAX_REDIRECTS:
             raise malformed(f"more than {_MAX_REDIRECTS} redirects in a row")
-        if "url" in redirect:
-            self._address = parse_url(redirect["url"])
+        self._route.send_away(redirect.get("url"))
         # One who is turned away at the door still wants what it asked for.
         if "world" in redirect or self.is_open:
             self._wish = {"world": redirect.get("world")}
         if self._secret is not None:
             self.pending.abandon(OrreryError("redirected", "a redirect came before the ack"))
         self._secret = None
-        self._retry_at = 0
         self._hang_up()
 
+    def _is_worth_another_try(self, error: OrreryError) -> bool:
+        """A first connection that fails is most likely a wrong address, and is reported at once."""
+        is_first = self._secret is None and not self._outage and error.code != "shutting_down"
+        return error.code in _PASSING_FAULTS and self.may_resume and not is_first
+
     def _recover(self, error: OrreryError) -> None:
-        now = time.monotonic()
         patience = self._options.reconnect_timeout
         self._hang_up()
-        self._give_up_at = self._give_up_at or now + patience
-        if error.code not in _PASSING_FAULTS or self._secret is None or not self.may_resume:
+        if not self._is_worth_another_try(error):
             self.end(error)
-        elif now >= self._give_up_at:
-            self.end(OrreryError(error.code, f"could not resume in {patience} s: {error.message}"))
-        else:
-            # At random, so that clients that broke together return apart. A generator of our own
-            # leaves that of a seeded experiment alone.
-            self._retry_at = now + self._delay * random.Random().uniform(0.5, 1)
-            self._delay = min(2 * self._delay, _LONGEST_DELAY)
+            return
+        if self._outage and time.monotonic() - self._dialled_at >= self._outage.answer_timeout:
+            self._outage.answer_timeout *= 2  # it may only be slow
+        self._outage = self._outage or Outage()
+        if self._outage.age() >= patience:
+            goal = "connect" if self._secret is None else "resume"
+            self.end(OrreryError(error.code, f"could not {goal} in {patience} s: {error.message}"))
+            return
+        self._move_count = 0
+        self._route.advance()
+        self._outage.back_off()

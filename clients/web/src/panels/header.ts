@@ -4,11 +4,11 @@ import { find, setText } from "../dom.js";
 import { showCount } from "../format.js";
 import type { Monitor } from "../monitor.js";
 
-function offerSignIn({ isAdmin, client }: Context): void {
+function offerSignIn({ client }: Context, hasToken: boolean): void {
   const button = find("#sign-in");
   const dialog = find<HTMLDialogElement>("#token-dialog");
   const offerToken = (): void => {
-    button.textContent = "Admin token…";
+    button.textContent = "Token…";
     button.onclick = () => dialog.showModal();
   };
   button.textContent = "Sign out";
@@ -16,7 +16,7 @@ function offerSignIn({ isAdmin, client }: Context): void {
     forgetToken();
     location.reload();
   };
-  if (!isAdmin) {
+  if (!hasToken) {
     offerToken();
   }
   client.on("close", (error) => error?.code === "unauthorized" && offerToken());
@@ -32,7 +32,7 @@ function describeRole({ client, isAdmin }: Context): string {
   return client.id ? `player ${client.id}` : isAdmin ? "admin" : "spectator";
 }
 
-export function showHeader(context: Context, monitor: Monitor): void {
+export function showHeader(context: Context, monitor: Monitor, hasToken: boolean): void {
   const { client } = context;
   const control = (action: string): void => {
     client
@@ -42,7 +42,7 @@ export function showHeader(context: Context, monitor: Monitor): void {
   };
   find("#pause").onclick = () => control(monitor.status?.paused ? "resume" : "pause");
   find("#step").onclick = () => control("step");
-  offerSignIn(context);
+  offerSignIn(context, hasToken);
 
   context.onRefresh(() => {
     const { status } = monitor;

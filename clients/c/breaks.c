@@ -1,0 +1,134 @@
+#include "breaks.h"
+
+#include "messages.h"
+
+#include <client/clock.h>
+#include <support/errors.h>
+
+enum {
+    LONE_SILENCE_MS = 15000,
+    CLUSTER_SILENCE_MS = 5000, // two heartbeats and a half, and well within a seat's grace
+    FIRST_ANSWER_MS = 2000,
+
+    FIRST_BACKOFF_MS = 50,
+    EAGER_BACKOFF_MS = 250, // the longest while a failover is likely to be under way
+    EAGER_PERIOD_MS = 10000,
+    LONGEST_BACKOFF_MS = 2000,
+};
+
+uint32_t orr_allowed_silence_ms(const orr_client *client) {
+    bool has_choice = orr_knows_other_nodes(&client->destination);
+    uint32_t usual_ms = has_choice ? CLUSTER_SILENCE_MS : LONE_SILENCE_MS;
+    uint32_t allowed_ms =
+        client->desc.silence_timeout_ms ? client->desc.silence_timeout_ms : usual_ms;
+    // A frozen node still accepts connections, and must not hold up the round.
+    bool is_in_round = has_choice && client->status.phase != ORR_CLIENT_CONNECTED;
+    return is_in_round ? ORR_MIN(allowed_ms, client->outage.answer_ms) : allowed_ms;
+}
+
+static uint32_t patience_ms(const orr_client *client) {
+    const orr_client_desc *desc = &client->desc;
+    return client->outage.is_failover && desc->failover_timeout_ms ? desc->failover_timeout_ms
+                                                                   : desc->reconnect_timeout_ms;
+}
+
+uint64_t orr_give_up_at_ms(const orr_client *client) {
+    const orr_outage *outage = &client->outage;
+    return outage->is_on ? outage->start_ms + patience_ms(client) : UINT64_MAX;
+}
+
+static void end(orr_client *client, const orr_error *cause) {
+    client->failure = *cause;
+    client->status.phase = ORR_CLIENT_ENDED;
+    client->outage.is_on = false;
+}
+
+void orr_check_patience(orr_client *client) {
+    if (client->outage.is_on && orr_clock_ms() >= orr_give_up_at_ms(client)) {
+        orr_close_link(&client->link);
+        orr_error cause = client->failure;
+        orr_prefix_error(&cause, "could not %s within %u ms",
+                         client->session.size ? "resume" : "connect", patience_ms(client));
+        end(client, &cause);
+    }
+}
+
+static void note_outage(orr_client *client, const orr_error *cause) {
+    orr_outage *outage = &client->outage;
+    if (!outage->is_on) {
+        *outage = (orr_outage){.is_on = true,
+                               .start_ms = orr_clock_ms(),
+                               .backoff_ms = FIRST_BACKOFF_MS,
+                               .answer_ms = FIRST_ANSWER_MS};
+        client->failure = *cause;
+    }
+    outage->is_failover |= orr_knows_other_nodes(&client->destination);
+    client->status.phase = client->session.size ? ORR_CLIENT_RESUMING : ORR_CLIENT_CONNECTING;
+}
+
+// Between half the backoff and all of it, so that clients that broke together return apart.
+static void back_off(orr_outage *outage) {
+    uint64_t now_ms = orr_clock_ms();
+    uint32_t half_ms = outage->backoff_ms / 2;
+    bool is_eager = now_ms - outage->start_ms < EAGER_PERIOD_MS;
+    uint32_t longest_ms = is_eager ? EAGER_BACKOFF_MS : LONGEST_BACKOFF_MS;
+    outage->backoff_ms = ORR_MIN(outage->backoff_ms * 2, longest_ms);
+    outage->retry_at_ms = now_ms + half_ms + orr_clock_us() % (half_ms + 1);
+}
+
+static void try_again(orr_client *client, const orr_error *cause) {
+    orr_outage *outage = &client->outage;
+    if (outage->is_on && client->was_silent) { // it may only be slow
+        outage->answer_ms = ORR_MIN(outage->answer_ms, UINT32_MAX / 2) * 2;
+    }
+    note_outage(client, cause);
+    client->failure = *cause;
+    client->move_count = 0;
+    orr_aim_at_next_stop(&client->destination);
+    back_off(outage);
+}
+
+// Requests that no session was ever offered go to the new one.
+static void start_over(orr_client *client) {
+    bool had_session = client->status.phase != ORR_CLIENT_CONNECTING;
+    client->status.phase = ORR_CLIENT_CONNECTING;
+    client->status.has_state = false;
+    orr_buffer_clear(&client->session);
+    orr_error error;
+    if (had_session && !orr_abandon_requests(client, &error)) {
+        end(client, &error);
+    }
+}
+
+// The others would only happen again.
+static bool may_pass(orr_status code) {
+    return code == ORR_IO_FAILED || code == ORR_TOO_SLOW || code == ORR_SHUTTING_DOWN;
+}
+
+// A first connection that fails is most likely a wrong address, and is reported at once.
+static bool is_worth_another_try(const orr_client *client, orr_status code) {
+    if (client->status.phase != ORR_CLIENT_CONNECTING) {
+        return may_pass(code) && client->session.size > 0;
+    }
+    return code == ORR_SHUTTING_DOWN || (may_pass(code) && client->outage.is_on);
+}
+
+void orr_handle_break(orr_client *client, const orr_error *cause) {
+    orr_redirection redirection = client->redirection;
+    client->redirection = ORR_NOT_REDIRECTED;
+    client->status.redirect_count += redirection != ORR_NOT_REDIRECTED;
+    orr_close_link(&client->link);
+    orr_rewind_pending(&client->pending);
+    if (redirection == ORR_SENT_AWAY) {
+        start_over(client);
+    } else if (redirection == ORR_MOVED) {
+        note_outage(client, cause);
+    } else if (client->status.has_finished && client->session.size > 0 && may_pass(cause->code)) {
+        end(client, &(orr_error){ORR_SHUTTING_DOWN, "the world has finished"});
+    } else if (is_worth_another_try(client, cause->code)) {
+        try_again(client, cause);
+    } else {
+        end(client, cause);
+    }
+    client->was_silent = false;
+}

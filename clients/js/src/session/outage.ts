@@ -1,0 +1,22 @@
+const FIRST_DELAY_MS = 50;
+const EAGER_DELAY_MS = 250; // the longest while a failover is likely to be under way
+const EAGER_PERIOD_MS = 10_000;
+const LONGEST_DELAY_MS = 2000;
+
+/** Paces the attempts between a failure and the next state. */
+export class Outage {
+  readonly #startMs = performance.now();
+  #delayMs = FIRST_DELAY_MS;
+
+  get ageMs(): number {
+    return performance.now() - this.#startMs;
+  }
+
+  /** At random, so that a server's clients do not all come back at once. */
+  nextDelayMs(): number {
+    const delayMs = this.#delayMs * (0.5 + Math.random() / 2);
+    const longestMs = this.ageMs < EAGER_PERIOD_MS ? EAGER_DELAY_MS : LONGEST_DELAY_MS;
+    this.#delayMs = Math.min(2 * this.#delayMs, longestMs);
+    return delayMs;
+  }
+}
