@@ -46,9 +46,11 @@ static void end(orr_client *client, const orr_error *cause) {
 void orr_check_patience(orr_client *client) {
     if (client->outage.is_on && orr_clock_ms() >= orr_give_up_at_ms(client)) {
         orr_close_link(&client->link);
-        orr_error cause = client->failure;
-        orr_prefix_error(&cause, "could not %s within %u ms",
-                         client->session.size ? "resume" : "connect", patience_ms(client));
+        const char *latest = client->outage.latest_failure.message;
+        orr_error cause;
+        orr_set_error(&cause, client->failure.code, "could not %s within %u ms: %s%s%s",
+                      client->session.size ? "resume" : "connect", patience_ms(client),
+                      client->failure.message, latest[0] ? "; then " : "", latest);
         end(client, &cause);
     }
 }
@@ -81,8 +83,8 @@ static void try_again(orr_client *client, const orr_error *cause) {
     if (outage->is_on && client->was_silent) { // it may only be slow
         outage->answer_ms = ORR_MIN(outage->answer_ms, UINT32_MAX / 2) * 2;
     }
+    outage->latest_failure = *cause; // unless this is the break itself, which starts it afresh
     note_outage(client, cause);
-    client->failure = *cause;
     client->move_count = 0;
     orr_aim_at_next_stop(&client->destination);
     back_off(outage);

@@ -26,7 +26,8 @@ typedef struct {
     uint64_t start_ms;
     uint64_t retry_at_ms;
     uint32_t backoff_ms;
-    uint32_t answer_ms; // how long a node has to answer, when there are others to try
+    uint32_t answer_ms;       // how long a node has to answer, when there are others to try
+    orr_error latest_failure; // of an attempt
 } orr_outage;
 
 struct orr_client {

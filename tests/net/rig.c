@@ -1,4 +1,5 @@
 #include "rig.h"
+#include "tls_peer.h"
 
 #include <protocol/frame.h>
 #include <support/memory.h>
@@ -65,6 +66,7 @@ void start_rig_with(orr_sockets_desc desc) {
     desc.on_drained = on_drained;
     desc.on_close = on_close;
     desc.on_http = on_http;
+    desc.traffic = &rig.traffic;
     orr_error error;
     cr_assert_eq(uv_loop_init(&rig.loop), 0);
     rig.sockets = orr_create_sockets(&rig.loop, &desc);
@@ -112,17 +114,15 @@ int connect_peer(void) {
     return descriptor;
 }
 
-int connect_tcp_peer(void) {
+int greet_as_tcp(int descriptor) {
     const owner *next = &rig.owners[rig.owner_count];
-    int descriptor = connect_peer();
     SAY(descriptor, "\0\0\0\2hi");
     RUN_UNTIL(next->messages[0]);
     return descriptor;
 }
 
-int connect_websocket_peer(void) {
+int greet_as_websocket(int descriptor) {
     const owner *next = &rig.owners[rig.owner_count];
-    int descriptor = connect_peer();
     SAY(descriptor, UPGRADE_REQUEST);
     expect_upgrade(descriptor);
     SAY(descriptor, "\x82\x82" NO_MASK "hi");
@@ -130,7 +130,23 @@ int connect_websocket_peer(void) {
     return descriptor;
 }
 
+int connect_tcp_peer(void) {
+    return greet_as_tcp(connect_peer());
+}
+
+int connect_websocket_peer(void) {
+    return greet_as_websocket(connect_peer());
+}
+
 void say(int descriptor, const void *bytes, size_t size) {
+    if (is_tls_peer(descriptor)) {
+        say_sealed(bytes, size);
+    } else {
+        say_plain(descriptor, bytes, size);
+    }
+}
+
+void say_plain(int descriptor, const void *bytes, size_t size) {
     for (size_t done = 0; done < size; turn()) {
         ssize_t sent =
             send(descriptor, (const char *)bytes + done, size - done, MSG_DONTWAIT | MSG_NOSIGNAL);
@@ -140,6 +156,10 @@ void say(int descriptor, const void *bytes, size_t size) {
 }
 
 void hear(int descriptor, void *bytes, size_t size) {
+    if (is_tls_peer(descriptor)) {
+        hear_sealed(bytes, size);
+        return;
+    }
     for (size_t done = 0; done < size; turn()) {
         ssize_t got = recv(descriptor, (char *)bytes + done, size - done, MSG_DONTWAIT);
         if (got == 0 || (got < 0 && errno != EAGAIN)) {

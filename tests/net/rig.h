@@ -8,9 +8,10 @@
 #include <criterion/criterion.h>
 
 #define NO_MASK "\0\0\0\0" // a WebSocket mask that leaves the payload readable
-#define UPGRADE_REQUEST                                                                            \
-    "GET /ws HTTP/1.1\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"                            \
+#define UPGRADE_HEADERS                                                                            \
+    "Upgrade: websocket\r\nConnection: Upgrade\r\n"                                                \
     "Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n"
+#define UPGRADE_REQUEST "GET /ws HTTP/1.1\r\n" UPGRADE_HEADERS
 
 #define SAY(descriptor, literal) say(descriptor, literal, sizeof(literal) - 1)
 #define EXPECT_TO_HEAR(descriptor, literal) expect_to_hear(descriptor, literal, sizeof(literal) - 1)
@@ -35,6 +36,7 @@ typedef struct {
     uv_loop_t loop;
     orr_listener *listener;
     orr_sockets *sockets;
+    orr_traffic traffic;
     owner owners[4];
     size_t owner_count;
     bool refuses_connections;
@@ -42,7 +44,7 @@ typedef struct {
 
 extern test_rig rig;
 
-// Only the timeouts of `desc` are used.
+// Only the door and the timeouts of `desc` are used.
 void start_rig_with(orr_sockets_desc desc);
 void start_rig(void);
 void stop_rig(void);
@@ -55,8 +57,11 @@ int connect_peer(void);
 // Each returns once the server has got a first message, "hi".
 int connect_tcp_peer(void);
 int connect_websocket_peer(void);
+int greet_as_tcp(int descriptor);
+int greet_as_websocket(int descriptor);
 
 void say(int descriptor, const void *bytes, size_t size);
+void say_plain(int descriptor, const void *bytes, size_t size); // even on a peer with TLS
 void hear(int descriptor, void *bytes, size_t size);
 void expect_to_hear(int descriptor, const void *bytes, size_t size);
 void expect_upgrade(int descriptor);

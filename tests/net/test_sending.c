@@ -1,4 +1,4 @@
-#include "rig.h"
+#include "tls_peer.h"
 
 #include <protocol/frame.h>
 #include <protocol/websocket.h>
@@ -7,6 +7,11 @@
 #include <unistd.h>
 
 TestSuite(sending, .init = start_rig, .fini = stop_rig, .timeout = 60);
+TestSuite(sealing, .init = start_tls_rig, .fini = stop_tls_rig, .timeout = 60);
+
+enum {
+    SEALING_OVERHEAD_BYTES = 4096, // at most, of what is sealed at a time
+};
 
 static void skip(int descriptor, size_t size) {
     void *bytes = malloc(size);
@@ -63,7 +68,8 @@ static void expect_order_under_pressure(int peer, bool is_websocket) {
             buffers[i] = random_frames(&seed, is_websocket, &expected);
         }
         size_t queued = orr_send(rig.owners[0].connection, buffers, count);
-        cr_assert_leq(queued, expected.size - heard);
+        size_t unheard = expected.size - heard;
+        cr_assert_leq(queued, unheard + (is_tls_peer(peer) ? SEALING_OVERHEAD_BYTES : 0));
         for (size_t i = 0; i < count; i++) {
             orr_shared_release(buffers[i]);
         }
@@ -84,6 +90,25 @@ Test(sending, tcp_keeps_its_order_when_the_kernel_takes_only_part) {
 
 Test(sending, websocket_keeps_its_order_when_the_kernel_takes_only_part) {
     expect_order_under_pressure(connect_websocket_peer(), true);
+}
+
+Test(sealing, tcp_keeps_its_order_when_the_kernel_takes_only_part) {
+    expect_order_under_pressure(greet_as_tcp(connect_tls_peer()), false);
+}
+
+Test(sealing, websocket_keeps_its_order_when_the_kernel_takes_only_part) {
+    expect_order_under_pressure(greet_as_websocket(connect_tls_peer()), true);
+}
+
+Test(sealing, what_waits_is_shared_and_is_written_before_a_close) {
+    int peer = greet_as_tcp(connect_tls_peer());
+    orr_shared *frame = make_frame(8 << 20);
+    cr_expect_gt(orr_send(rig.owners[0].connection, &frame, 1), 0);
+    cr_expect_eq(frame->references, 2);
+    expect_to_hear(peer, frame->data, frame->size - 100000);
+    orr_close_connection(rig.owners[0].connection);
+    expect_to_hear(peer, frame->data + frame->size - 100000, 100000);
+    orr_shared_release(frame);
 }
 
 Test(sending, drained_comes_once_all_is_written) {

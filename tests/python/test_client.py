@@ -87,8 +87,8 @@ def test_a_failure_to_join_names_its_cause(swarm):
             orrery.connect(url(server), **options)
     with pytest.raises(OrreryError, match="HTTP 404"):
         orrery.connect(url(server, "ws") + "/elsewhere")
-    for text in "127.0.0.1:7777", "wss://127.0.0.1", "tcp://127.0.0.1:port", "tcp://", "http://a:1":
-        with pytest.raises(OrreryError, match="neither tcp"):
+    for text in "127.0.0.1:7777", "wss://", "tcp://127.0.0.1:port", "tcp://", "http://a:1":
+        with pytest.raises(OrreryError, match="is not a URL"):
             orrery.connect(text)
     server.stop()
     with pytest.raises(OrreryError, match="cannot connect"):

@@ -109,6 +109,25 @@ Test(websocket, a_claimed_length_takes_no_memory) {
     cr_assert_leq(deframer.pieces.capacity, 16);
 }
 
+Test(websocket, a_lowered_limit_needs_only_the_length_however_it_is_cut) {
+    static const uint8_t stream[] = "\x82\x82" NO_MASK "ok\x02\x81" NO_MASK "a\x80\xfe\0\xc8";
+    deframer.max_message_bytes = 200;
+    for (size_t cut = 1; cut < sizeof stream; cut++) {
+        size_t message_count = 0;
+        orr_arrival arrival = {0};
+        for (orr_incoming rest = {stream, sizeof stream - 1}; rest.size > 0;) {
+            cr_assert_eq(arrival.kind, ORR_ARRIVED_NOTHING);
+            orr_incoming piece = orr_take_incoming(&rest, cut);
+            while ((arrival = orr_deframe(&deframer, &piece, &error)).kind == ORR_ARRIVED_MESSAGE) {
+                message_count++;
+            }
+        }
+        cr_assert(message_count == 1 && arrival.close_code == ORR_CLOSE_TOO_BIG, "cut %zu", cut);
+        reset();
+        read_websocket();
+    }
+}
+
 Test(websocket, an_empty_last_fragment_ends_the_message) {
     orr_arrival arrival = first_of(BYTES("\x02\x82" NO_MASK "hi\x80\x80" NO_MASK));
     cr_assert(arrival.kind == ORR_ARRIVED_MESSAGE && arrival.size == 2);

@@ -21,7 +21,7 @@ after(() => browser.close());
 
 /** The test fails if the page throws, breaks its security policy, or asks another host for anything. */
 export async function open(t, url, viewport = { width: 1360, height: 800 }) {
-  const page = await browser.newPage({ viewport });
+  const page = await browser.newPage({ viewport, ignoreHTTPSErrors: true });
   const faults = [];
   page.setDefaultTimeout(TIMEOUT_MS);
   page.on("pageerror", (error) => faults.push(error.stack));
