@@ -140,6 +140,20 @@ uint32_t orr_key_count(const msgpack_object *map) {
     return orr_is(map, MSGPACK_OBJECT_MAP) ? map->via.map.size : 0;
 }
 
+uint32_t orr_depth_of(const msgpack_object *object) {
+    uint32_t inner = 0;
+    for (uint32_t i = 0; i < orr_item_count(object); i++) {
+        uint32_t depth = orr_depth_of(&object->via.array.ptr[i]);
+        inner = ORR_MAX(inner, depth);
+    }
+    for (uint32_t i = 0; i < orr_key_count(object); i++) {
+        uint32_t key_depth = orr_depth_of(&object->via.map.ptr[i].key);
+        uint32_t depth = orr_depth_of(&object->via.map.ptr[i].val);
+        inner = ORR_MAX(inner, ORR_MAX(key_depth, depth));
+    }
+    return inner + (orr_is(object, MSGPACK_OBJECT_ARRAY) || orr_is(object, MSGPACK_OBJECT_MAP));
+}
+
 bool orr_is(const msgpack_object *object, msgpack_object_type type) {
     return object && object->type == type;
 }

@@ -4,6 +4,23 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    STRONG_SECRET_BYTES = 32 // RFC 7518, section 3.2
+};
+
+char *cli__read_jwt_secret(const settings *values, orr_error *error) {
+    char *secret = cli__read_secret_file(values->jwt_secret_file, error);
+    if (!secret) {
+        orr_prefix_error(error, "--jwt-secret-file");
+    } else if (strlen(secret) < STRONG_SECRET_BYTES) {
+        orr_log_line(values->log, "warning",
+                     "%s: a secret of under %d bytes can be guessed from one token; "
+                     "`openssl rand -hex 32` makes a good one",
+                     values->jwt_secret_file, STRONG_SECRET_BYTES);
+    }
+    return secret;
+}
+
 static bool read_admin_token(const settings *values, entrance *way_in, orr_error *error) {
     const char *variable = getenv("ORRERY_ADMIN_TOKEN");
     if (values->admin_token_file) {
@@ -40,10 +57,15 @@ bool cli__open_entrance(const settings *values, entrance *way_in, orr_error *err
         orr_log_line(values->log, "warning", "%s has expired, so clients will refuse it",
                      values->tls_cert);
     }
-    return way_in->door && read_admin_token(values, way_in, error);
+    if (!way_in->door || !read_admin_token(values, way_in, error)) {
+        return false;
+    }
+    way_in->jwt_secret = values->jwt_secret_file ? cli__read_jwt_secret(values, error) : NULL;
+    return way_in->jwt_secret || !values->jwt_secret_file;
 }
 
 void cli__close_entrance(entrance *way_in) {
     free(way_in->admin_token);
+    free(way_in->jwt_secret);
     orr_destroy_door(way_in->door);
 }

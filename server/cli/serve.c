@@ -6,6 +6,8 @@ static exit_code run_with(const settings *values, const entrance *way_in, orr_da
                           orr_error *error) {
     desc.log = values->log;
     desc.admin_token = way_in->admin_token;
+    desc.jwt_secret = way_in->jwt_secret;
+    desc.max_depth = (uint32_t)values->max_depth;
     desc.door = way_in->door;
     desc.max_message_bytes = (uint32_t)values->max_message_bytes;
     desc.hello_timeout_seconds = values->hello_timeout_seconds;
@@ -15,8 +17,17 @@ static exit_code run_with(const settings *values, const entrance *way_in, orr_da
     desc.max_connections = (uint32_t)values->max_connections;
     desc.stall_timeout_seconds = values->stall_timeout_seconds;
     desc.thread_count = (uint32_t)values->threads;
-    desc.limits = (orr_host_limits){values->grace_seconds, values->send_rate_hz,
-                                    (uint32_t)values->max_players, values->max_backlog_bytes};
+    desc.limits = (orr_host_limits){
+        .grace_seconds = values->grace_seconds,
+        .send_rate_hz = values->send_rate_hz,
+        .max_players = (uint32_t)values->max_players,
+        .max_backlog_bytes = values->max_backlog_bytes,
+        .max_edit_ops = (uint32_t)values->max_edit_ops,
+        .commands_per_second = values->commands_per_second,
+        .bytes_per_second = (double)values->bytes_per_second,
+        .max_query_entities = (uint32_t)values->max_query_entities,
+        .query_budget = (double)values->query_budget,
+    };
     return orr_run_daemon(&desc, error) ? FINE : exit_code_of(error);
 }
 

@@ -22,6 +22,7 @@ typedef enum {
     WHY = 1024,
     IMPORT = 2048,
     REPAIR = 4096,
+    TOKEN = 8192,
 } command_bit;
 
 enum {
@@ -41,6 +42,11 @@ typedef enum {
     SYNC_EACH_SECOND,
     SYNC_ALWAYS,
 } sync_choice;
+
+typedef enum {
+    AS_PLAYER,
+    AS_SPECTATOR,
+} role_choice;
 
 typedef ORR_ARRAY_OF(orr_param) param_list;
 
@@ -90,6 +96,11 @@ typedef struct {
     double grace_seconds;
     double stall_timeout_seconds;
     const char *admin_token_file;
+    const char *jwt_secret_file;
+    const char *subject;
+    role_choice role;
+    uint64_t lifetime_seconds;
+    param_list claims;
     const char *tls_cert;
     const char *tls_key;
     const char *allowed_origins;
@@ -102,6 +113,12 @@ typedef struct {
     uint64_t max_connections;
     uint64_t max_entities;
     uint64_t max_backlog_bytes;
+    uint64_t max_depth;
+    uint64_t max_edit_ops;
+    double commands_per_second;
+    uint64_t bytes_per_second;
+    uint64_t max_query_entities;
+    uint64_t query_budget;
     uint64_t threads;
 
     bool check_config;

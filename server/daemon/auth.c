@@ -1,7 +1,9 @@
-// Secrets are kept and compared only as hashes, so no comparison's timing tells anything of them.
+// Who a hello is from. Secrets are compared only as hashes, so no timing tells anything of them.
 #include "state.h"
 
+#include <protocol/token.h>
 #include <protocol/token_file.h>
+#include <support/text.h>
 
 #include <openssl/crypto.h>
 #include <openssl/rand.h>
@@ -22,6 +24,7 @@ static bool make_secret(char secret[ORR_SECRET_BYTES + 1], orr_error *error) {
 
 bool daemon__set_up_auth(daemon__auth *auth, const orr_daemon_desc *desc, const char *address,
                          orr_error *error) {
+    auth->jwt_secret = desc->jwt_secret;
     if (desc->admin_token) {
         hash(orr_text(desc->admin_token), auth->token_hash);
         return true;
@@ -52,19 +55,71 @@ void daemon__tear_down_auth(const daemon__auth *auth) {
     }
 }
 
-bool daemon__authenticate(const daemon__auth *auth, const orr_hello *hello, orr_arrival *arrival,
-                          orr_error *error) {
-    arrival->admin = hello->token.text != NULL;
-    if (arrival->admin) {
-        uint8_t digest[ORR_IDENTITY_BYTES];
-        hash(hello->token, digest);
-        if (CRYPTO_memcmp(digest, auth->token_hash, sizeof digest) != 0) {
-            return ORR_FAIL(error, ORR_UNAUTHORIZED, "the token is not this server's admin token");
-        }
+static bool is_admin_token(const daemon__auth *auth, orr_string token) {
+    uint8_t digest[ORR_IDENTITY_BYTES];
+    hash(token, digest);
+    return CRYPTO_memcmp(digest, auth->token_hash, sizeof digest) == 0;
+}
+
+static bool check_world(const orr_token *token, const orr_hello *hello, orr_error *error) {
+    orr_string wanted = hello->world.text ? hello->world : orr_text("main");
+    return !token->world.text ||
+           (!hello->match && wanted.size == token->world.size &&
+            memcmp(wanted.text, token->world.text, wanted.size) == 0) ||
+           ORR_FAIL(error, ORR_UNAUTHORIZED, "the token is only for the world \"%.*s\"",
+                    ORR_QUOTED(token->world));
+}
+
+// By another hash than a guest's, so that no guest's secret can stand for a subject.
+static bool take_claims(const orr_token *token, orr_arrival *arrival, orr_error *error) {
+    uint8_t digest[SHA512_DIGEST_LENGTH];
+    SHA512((const unsigned char *)token->subject.text, token->subject.size, digest);
+    memcpy(arrival->identity, digest, sizeof arrival->identity);
+    arrival->identified = true;
+    arrival->spectator = token->is_spectator;
+    uint8_t *claims = orr_zone_allocate(arrival->hello->body.zone, token->claims.size);
+    if (!claims) {
+        return ORR_FAIL_MEMORY(error);
+    }
+    memcpy(claims, token->claims.data, token->claims.size);
+    arrival->claims = (orr_bytes){claims, (uint32_t)token->claims.size};
+    return true;
+}
+
+static bool read_jwt(const char *secret, const orr_hello *hello, orr_arrival *arrival,
+                     orr_error *error) {
+    if (!hello->token.text) {
+        return ORR_FAIL(error, ORR_UNAUTHORIZED, "this server needs a token in hello");
+    }
+    orr_token token;
+    bool valid =
+        orr_read_token(hello->token, orr_text(secret), (double)time(NULL), &token, error) &&
+        check_world(&token, hello, error) && take_claims(&token, arrival, error);
+    orr_free_token(&token);
+    return valid;
+}
+
+static bool identify(const daemon__auth *auth, const orr_hello *hello, orr_arrival *arrival,
+                     orr_error *error) {
+    arrival->admin = hello->token.text && is_admin_token(auth, hello->token);
+    if (!arrival->admin && auth->jwt_secret) {
+        return read_jwt(auth->jwt_secret, hello, arrival, error);
+    }
+    if (!arrival->admin && hello->token.text) {
+        return ORR_FAIL(error, ORR_UNAUTHORIZED,
+                        "the token is not this server's admin token, and its players need none");
     }
     arrival->identified = hello->guest.size > 0;
     if (arrival->identified) {
         hash(hello->guest, arrival->identity);
+    }
+    return true;
+}
+
+bool daemon__authenticate(const daemon__auth *auth, const orr_hello *hello, orr_arrival *arrival,
+                          orr_error *error) {
+    if (!identify(auth, hello, arrival, error)) {
+        return false;
     }
     arrival->resuming = hello->resume.text != NULL;
     if (arrival->resuming) {

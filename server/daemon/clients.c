@@ -15,6 +15,7 @@ void daemon__refuse(daemon__client *client, const orr_error *error) {
     if (client->closing) {
         return;
     }
+    orr_count_refusal(&client->loop->daemon->meters, error->code);
     orr_buffer message = {0};
     orr_write_error(&message, error);
     orr_shared *frame = orr_share(&message);
@@ -81,6 +82,8 @@ void daemon__hand_over(const orr_delivery *delivery) {
 static bool admit(daemon__client *client, orr_request *request, orr_arrival *arrival,
                   orr_error *error) {
     daemon__state *daemon = client->loop->daemon;
+    arrival->owner = client;
+    arrival->hello = request;
     orr_hello hello;
     if (!orr_read_hello(request, &hello, error) ||
         !daemon__authenticate(&daemon->auth, &hello, arrival, error)) {
@@ -90,20 +93,18 @@ static bool admit(daemon__client *client, orr_request *request, orr_arrival *arr
         return ORR_FAIL(error, ORR_FULL, "the server is full: it takes %u connections",
                         daemon->desc->max_connections);
     }
-    client->playing = !arrival->admin && daemon->desc->live;
-    arrival->owner = client;
-    arrival->hello = request;
+    client->playing = !arrival->admin && !arrival->spectator && !daemon->desc->playback;
     arrival->encoding = hello.encoding;
     client->matching = hello.match && client->playing;
-    if (hello.match && arrival->admin) {
-        return ORR_FAIL(error, ORR_FORBIDDEN,
-                        "an admin is not a player: name a world, not a match");
+    if (hello.match && (arrival->admin || arrival->spectator)) {
+        return ORR_FAIL(error, ORR_FORBIDDEN, "%s is not a player: name a world, not a match",
+                        arrival->admin ? "an admin" : "a spectator");
     }
     if (client->matching) {
         return true;
     }
     orr_string name = hello.world.text ? hello.world : orr_text("main");
-    client->world = daemon__find_world(daemon, name, !arrival->admin && !arrival->resuming, error);
+    client->world = daemon__find_world(daemon, name, client->playing && !arrival->resuming, error);
     return client->world != NULL;
 }
 
@@ -183,12 +184,21 @@ static bool forward(daemon__client *client, orr_request *request) {
     return post(client, (daemon__letter){.kind = REQUESTED, .request = request}, wake);
 }
 
+// What is deeper than the protocol allows has been refused before it was unpacked.
+static bool check_depth(const orr_daemon_desc *desc, const orr_request *request, orr_error *error) {
+    return desc->max_depth >= ORR_MAX_DEPTH ||
+           orr_depth_of(&request->body.root) <= desc->max_depth ||
+           ORR_FAIL(error, ORR_BAD_MESSAGE, "msgpack is nested more than %u deep", desc->max_depth);
+}
+
 static void on_message(void *owner, const uint8_t *message, size_t size) {
     daemon__client *client = owner;
     orr_error error;
     orr_request *request = orr_read_request(message, size, &error);
-    if (!request) {
+    orr_add_to_tally(&client->loop->message_count, 1);
+    if (!request || !check_depth(client->loop->daemon->desc, request, &error)) {
         daemon__refuse(client, &error);
+        orr_destroy_request(request);
     } else if (!(client->world ? forward : greet)(client, request)) {
         orr_destroy_request(request);
     }

@@ -228,7 +228,10 @@ bool orr_run_daemon(const orr_daemon_desc *desc, orr_error *error) {
     if (desc->data.store && !desc->on_listening) {
         daemon__catch_crashes();
     }
-    daemon__state daemon = {.desc = desc, .starting = true, .lock = PTHREAD_MUTEX_INITIALIZER};
+    daemon__state daemon = {.desc = desc,
+                            .starting = true,
+                            .meters.lock = PTHREAD_MUTEX_INITIALIZER,
+                            .lock = PTHREAD_MUTEX_INITIALIZER};
     daemon.most_descriptor = share_descriptors(desc);
     daemon.refusals = (orr_mistakes){desc->log, "main"};
     daemon.code = desc->code ? orr_retain_code(desc->code) : NULL;

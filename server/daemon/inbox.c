@@ -28,6 +28,7 @@ void daemon__send_report(void *report, const orr_error *error) {
 }
 
 static void turn_away(const daemon__client *client, const orr_error *error) {
+    orr_count_refusal(&client->loop->daemon->meters, error->code);
     orr_buffer message = {0};
     orr_write_error(&message, error);
     orr_shared *frame = orr_share(&message);
@@ -81,7 +82,7 @@ static void read_letter(daemon__world *world, daemon__letter *letter, bool stopp
         break;
     case REQUESTED:
         if (peer) {
-            orr_host_request(world->host, peer, letter->request);
+            orr_host_request(world->host, peer, letter->request, now_ns);
         } else {
             orr_destroy_request(letter->request);
         }

@@ -158,6 +158,7 @@ struct daemon__loop {
     pthread_t thread;
     orr_sockets *sockets;
     orr_traffic traffic;
+    orr_tally message_count;
     TAILQ_HEAD(, daemon__client) clients;
 
     pthread_mutex_t lock; // over the next three
@@ -168,6 +169,7 @@ struct daemon__loop {
 
 typedef struct {
     uint8_t token_hash[ORR_IDENTITY_BYTES];
+    const char *jwt_secret;
     char token_path[PATH_MAX]; // empty unless the token was generated
 } daemon__auth;
 
@@ -184,6 +186,7 @@ struct daemon__state {
     uv_async_t stop_request;
     uv_timer_t stop_deadline;
     atomic_bool main_stopped;
+    orr_meters meters;
     orr_mistakes refusals;
     int most_descriptor; // that a client's socket may have; the rest are kept for files
 

@@ -213,6 +213,7 @@ static bool create_host(daemon__world *world, const orr_sim_desc *sim_desc, orr_
         .paused = desc->paused,
         .lockstep = desc->lockstep,
         .limits = desc->limits,
+        .meters = &world->daemon->meters,
         .deliver = daemon__pack_delivery,
         .control = control,
         .save = !sim_desc && desc->save_path ? save : NULL,

@@ -25,42 +25,6 @@ static void write_reply(void *context, const orr_type *type, const void *value) 
     orr_pack_fields(context, type, value, 0);
 }
 
-void orr_pack_datum(orr_buffer *out, const orr_datum *datum) {
-    switch (datum->kind) {
-    case ORR_DATUM_NIL:
-        orr_pack_nil(out);
-        break;
-    case ORR_DATUM_BOOL:
-        orr_pack_bool(out, datum->boolean);
-        break;
-    case ORR_DATUM_INTEGER:
-        orr_pack_signed(out, datum->integer);
-        break;
-    case ORR_DATUM_NUMBER:
-        orr_pack_double(out, datum->number);
-        break;
-    case ORR_DATUM_STRING:
-        orr_pack_string(out, datum->string);
-        break;
-    case ORR_DATUM_BYTES:
-        orr_pack_binary(out, datum->bytes.data, datum->bytes.size);
-        break;
-    case ORR_DATUM_LIST:
-        orr_pack_array(out, datum->list.count);
-        for (uint32_t i = 0; i < datum->list.count; i++) {
-            orr_pack_datum(out, &datum->list.items[i]);
-        }
-        break;
-    case ORR_DATUM_MAP:
-        orr_pack_map(out, datum->map.count);
-        for (uint32_t i = 0; i < datum->map.count; i++) {
-            orr_pack_string(out, datum->map.members[i].key);
-            orr_pack_datum(out, &datum->map.members[i].value);
-        }
-        break;
-    }
-}
-
 void orr_pack_result(orr_buffer *out, const orr_sim *sim) {
     orr_datum *result = orr_copy_result(sim);
     if (result) {
@@ -85,6 +49,27 @@ static bool feed(orr_sim *sim, const orr_input *input, const orr_value_reader *r
     return args && orr_feed_input(sim, input->client, input->number, args, input->seen_tick, error);
 }
 
+static bool join(orr_sim *sim, const orr_input *input, const orr_value_reader *reader,
+                 orr_error *error) {
+    // A game that declares no arguments has no use for what a client passes.
+    const orr_type *type = orr_join_type(sim);
+    const msgpack_object *given = type->field_count ? input->args : NULL;
+    const void *args = orr_read_fields(reader, type, given, NULL, error);
+    orr_bytes packed = input->claims;
+    orr_unpacked unpacked = {0};
+    if (!args || (packed.size &&
+                  !orr_unpack(packed.data, packed.size, ORR_MAX_DATUM_VALUES, &unpacked, error))) {
+        return false;
+    }
+    orr_datum claims;
+    orr_credentials credentials = {input->identity, packed.size ? &claims : NULL};
+    bool joined =
+        (orr_read_datum(reader->zone, &unpacked.root, &claims) || ORR_FAIL_MEMORY(error)) &&
+        orr_join(sim, input->client, &credentials, args, error);
+    orr_free_unpacked(&unpacked);
+    return joined;
+}
+
 bool orr_apply_input(orr_sim *sim, const orr_input *input, msgpack_zone *zone, orr_buffer *result,
                      orr_error *error) {
     orr_value_reader reader = {.zone = zone, .outdated = input->outdated};
@@ -101,11 +86,7 @@ bool orr_apply_input(orr_sim *sim, const orr_input *input, msgpack_zone *zone, o
                                        (orr_reply_writer){write_reply, result, write_datum}, error);
     }
     if (input->kind == ORR_INPUT_JOIN) {
-        // A game that declares no arguments has no use for what a client passes.
-        const orr_type *type = orr_join_type(sim);
-        const msgpack_object *given = type->field_count ? input->args : NULL;
-        const void *args = orr_read_fields(&reader, type, given, NULL, error);
-        return args && orr_join(sim, input->client, input->identity, args, error);
+        return join(sim, input, &reader, error);
     }
     if (input->kind == ORR_INPUT_LEAVE) {
         orr_leave(sim, input->client);
@@ -118,8 +99,9 @@ bool orr_apply_input(orr_sim *sim, const orr_input *input, msgpack_zone *zone, o
     return history__apply_edit(sim, input->args, reader, result, error);
 }
 
+// [kind, client, identity or number or name, args, claims or seen tick if it has one]
 void orr_pack_input(orr_buffer *out, const orr_input *input) {
-    orr_pack_array(out, input->seen_tick > 0 ? 5 : 4);
+    orr_pack_array(out, input->claims.size > 0 || input->seen_tick > 0 ? 5 : 4);
     orr_pack_text(out, kind_names[input->kind]);
     orr_pack_unsigned(out, input->client);
     if (input->identity) {
@@ -135,7 +117,9 @@ void orr_pack_input(orr_buffer *out, const orr_input *input) {
     orr_pack_binary(out, args.data, args.size);
     out->failed |= args.failed;
     orr_buffer_free(&args);
-    if (input->seen_tick > 0) {
+    if (input->claims.size > 0) {
+        orr_pack_binary(out, input->claims.data, input->claims.size);
+    } else if (input->seen_tick > 0) {
         orr_pack_double(out, input->seen_tick);
     }
 }
@@ -155,7 +139,11 @@ bool orr_read_input(const msgpack_object *object, orr_input *input, orr_unpacked
         return ORR_FAIL(error, ORR_DAMAGED, "an input is not understood");
     }
     *input = (orr_input){(orr_input_kind)kind, (uint32_t)client, &args->root, detail};
-    orr_as_double(orr_get_item(object, 4), &input->seen_tick);
+    const msgpack_object *extra = orr_get_item(object, 4);
+    orr_as_double(extra, &input->seen_tick);
+    if (orr_is(extra, MSGPACK_OBJECT_BIN)) {
+        input->claims = (orr_bytes){(const uint8_t *)extra->via.bin.ptr, extra->via.bin.size};
+    }
     if (input->kind == ORR_INPUT_STREAM) {
         orr_as_unsigned(detail, &input->number);
     }

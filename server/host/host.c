@@ -34,7 +34,8 @@ orr_host *orr_create_host(const orr_host_desc *desc) {
         free(host);
         return NULL;
     }
-    *host = (orr_host){.desc = *desc, .paused = desc->paused, .encoder = encoder};
+    *host = (orr_host){
+        .desc = *desc, .paused = desc->paused, .stats.meters = desc->meters, .encoder = encoder};
     snprintf(host->name, sizeof host->name, "%s", desc->name);
     TAILQ_INIT(&host->sessions);
     TAILQ_INIT(&host->dropped);
@@ -186,8 +187,13 @@ static void tick_if_due(orr_host *host) {
         host__restart_pacer(&host->pacer, host->now_ns);
         host->started = true;
     }
+    uint64_t dropped_before = host->pacer.dropped_count;
     if (hurried || (is_paced(host) && host__take_tick(&host->pacer, host->now_ns))) {
         host->ticks_run++;
+        host->hurried_count += hurried;
+        if (host->desc.meters) {
+            host->desc.meters->dropped_tick_count += host->pacer.dropped_count - dropped_before;
+        }
         (host->desc.live ? tick_live : tick_playback)(host);
     }
 }
@@ -304,7 +310,12 @@ orr_host_status orr_status_of(const orr_host *host) {
         .replay = !sim,
         .entity_count = sim ? orr_count_world(orr_sim_world(sim)).entities
                             : ORR_MAX(orr_replica_count(host->scene->replica), 1) - 1,
-        .player_count = host->player_count,
+        .player_count = sim ? host->player_count : host->spectator_count,
+        .spectator_count = sim ? host->spectator_count : 0,
+        .admin_count = host->admin_count,
+        .unconfirmed_count =
+            orr_is_all_confirmed(host) ? 0 : host->journal.position - host->journal.confirmed,
+        .unconfirmed_since_ns = host->journal.progress_ns,
         .max_players = host__max_players(host),
         .finished = host__is_finished(host),
         .listing_revision = sim ? (host->sim_count << 40) + orr_listing_number(sim) : 0,

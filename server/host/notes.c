@@ -3,7 +3,8 @@
 //
 //     ["clients", highest id given out]
 //     ["paused", 1 or 0]
-//     ["begin", number, hash of its secret, client or 0, identity or nil, args or nil]
+//     ["begin", number, hash of its secret, client or 0, identity or nil, args or nil,
+//      claims or nil, whether it is a spectator's]
 //     ["joined", number]
 //     ["ack", number, seq, frame or nil]
 //     ["step", number, seq, the tick at which it ends]
@@ -33,11 +34,13 @@ static void pack_shared(orr_buffer *out, const orr_shared *bytes) {
 }
 
 static void note_begin(orr_notes *notes, const host__session *session) {
-    orr_buffer *out = begin_note(notes, "begin", session->number, 4);
+    orr_buffer *out = begin_note(notes, "begin", session->number, 6);
     orr_pack_binary(out, session->secret_hash, ORR_IDENTITY_BYTES);
     orr_pack_unsigned(out, session->client);
     pack_optional(out, session->identified ? session->identity : NULL, ORR_IDENTITY_BYTES);
     pack_shared(out, session->args);
+    pack_shared(out, session->claims);
+    orr_pack_bool(out, session->role == SPECTATOR);
 }
 
 static void note_ack(orr_notes *notes, const host__session *session, host__kept_ack ack) {

@@ -53,6 +53,7 @@ void host__close_peer(orr_host *host, orr_peer *peer, const orr_error *error) {
     }
     release_acks(host, peer);
     if (error) {
+        orr_count_refusal(host->desc.meters, error->code);
         host__send_error(peer, error);
     }
     host__leave_stream(host, peer);
@@ -142,7 +143,9 @@ orr_peer *orr_connect_peer(orr_host *host, const orr_arrival *arrival, uint64_t 
     }
     peer->owner = arrival->owner;
     peer->encoding = arrival->encoding;
-    peer->role = arrival->admin ? ADMIN : host->desc.live ? PLAYER : SPECTATOR;
+    peer->role = arrival->admin                              ? ADMIN
+                 : arrival->spectator || host->desc.playback ? SPECTATOR
+                                                             : PLAYER;
     TAILQ_INSERT_TAIL(&host->peers, peer, link);
     host->peer_count++;
     host->admin_count += arrival->admin;

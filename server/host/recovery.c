@@ -26,6 +26,7 @@ static bool read_begin(recovery *job, uint64_t number, const msgpack_object *not
     orr_buffer secret_hash = bytes_at(note, 2);
     orr_buffer identity = bytes_at(note, 4);
     orr_buffer args = bytes_at(note, 5);
+    orr_buffer claims = bytes_at(note, 6);
     uint64_t client;
     if (!number || secret_hash.size != ORR_IDENTITY_BYTES ||
         !orr_as_unsigned(orr_get_item(note, 3), &client) || client > UINT32_MAX) {
@@ -36,7 +37,7 @@ static bool read_begin(recovery *job, uint64_t number, const msgpack_object *not
         free(session);
         return ORR_FAIL_MEMORY(error);
     }
-    session->role = client ? PLAYER : ADMIN;
+    session->role = client ? PLAYER : orr_is_true(orr_get_item(note, 7)) ? SPECTATOR : ADMIN;
     session->joined = !client;
     session->client = (uint32_t)client;
     session->identified = identity.size == ORR_IDENTITY_BYTES;
@@ -46,7 +47,8 @@ static bool read_begin(recovery *job, uint64_t number, const msgpack_object *not
     }
     job->host->last_client = ORR_MAX(job->host->last_client, session->client);
     session->args = args.size ? orr_share(&args) : NULL;
-    return ((session->args || !args.size) &&
+    session->claims = claims.size ? orr_share(&claims) : NULL;
+    return ((session->args || !args.size) && (session->claims || !claims.size) &&
             orr_map_put(NULL, &job->places, number, job->sessions.count)) ||
            ORR_FAIL_MEMORY(error);
 }

@@ -28,7 +28,13 @@ static bool is_ignored(orr_host *host, orr_peer *peer, const orr_request *reques
            !(peer->session && host__take_ready(host, peer->session, request));
 }
 
-void orr_host_request(orr_host *host, orr_peer *peer, orr_request *request) {
+void orr_host_request(orr_host *host, orr_peer *peer, orr_request *request, uint64_t now_ns) {
+    host->now_ns = now_ns;
+    host__excess excess = peer->session ? host__charge(host, peer->session, request) : WITHIN_RATES;
+    orr_error error;
+    if (!host__check_rates(host, excess, &error) && host__is_flooding(host, peer->session)) {
+        host__close_peer(host, peer, &error);
+    }
     if (request->type == ORR_PING) {
         orr_write_pong(&host->out, request, host__tick(host));
         host__send_out(host, peer);
@@ -40,7 +46,7 @@ void orr_host_request(orr_host *host, orr_peer *peer, orr_request *request) {
         host__push_input(&peer->session->inputs, request);
         return;
     } else if (peer->session && !peer->session->leaving) {
-        if (host__enqueue(host, (host__entry){REQUEST, peer->session, request})) {
+        if (host__enqueue(host, (host__entry){REQUEST, peer->session, request, .excess = excess})) {
             if (request->type == ORR_BYE) {
                 host__begin_leaving(host, peer->session);
             }
@@ -80,6 +86,7 @@ void host__clear_queue(orr_host *host) {
 
 void host__send_answer(orr_host *host, host__session *session, host__answer answer) {
     if (answer.error) {
+        orr_count_refusal(host->desc.meters, answer.error->code);
         orr_write_refusal(&host->out, answer.seq, answer.tick, answer.error);
     } else {
         orr_write_ack(&host->out, answer.seq, answer.tick, &host->result);
@@ -110,22 +117,19 @@ static bool is_allowed(const orr_host *host, const host__session *session,
     }
     if (request->type == ORR_CMD) {
         return session->role == PLAYER ||
-               ORR_FAIL(error, ORR_FORBIDDEN,
-                        "an admin is not a player: connect without the token to send commands");
+               ORR_FAIL(error, ORR_FORBIDDEN, "%s",
+                        session->role == ADMIN
+                            ? "an admin is not a player: connect without the token to send commands"
+                            : "a spectator sends no commands");
     }
-    return session->role == ADMIN ||
-           ORR_FAIL(error, ORR_FORBIDDEN, "only an admin may do that: give the token in hello");
-}
-
-// A query reads what its client has been sent, so that must be up to date.
-static bool may_query(orr_host *host, const orr_peer *peer) {
-    if (host->unpublished || peer->state != CURRENT ||
-        peer->backlog_bytes > host->desc.limits.max_backlog_bytes) {
-        return false;
+    if (session->role != ADMIN) {
+        return ORR_FAIL(error, ORR_FORBIDDEN, "only an admin may do that: give the token in hello");
     }
-    bool sent_much = peer->ack_bytes > host->desc.limits.max_backlog_bytes;
-    host->throttled |= sent_much;
-    return !sent_much;
+    uint32_t most = host->desc.limits.max_edit_ops;
+    uint32_t count = orr_item_count(orr_request_key(request, "ops"));
+    return !most || count <= most ||
+           ORR_FAIL(error, ORR_TOO_LARGE,
+                    "an edit has at most %u operations (--max-edit-ops); got %u", most, count);
 }
 
 static bool is_ready(orr_host *host, const host__session *session, const orr_request *request,
@@ -136,25 +140,10 @@ static bool is_ready(orr_host *host, const host__session *session, const orr_req
     case ORR_EDIT:
         return in_tick || host__is_resting(host);
     case ORR_QUERY:
-        return !session->peer || (!in_tick && may_query(host, session->peer));
+        return !session->peer || (!in_tick && host__may_query(host, session->peer));
     default:
         return !in_tick;
     }
-}
-
-static bool run_query(orr_host *host, const orr_peer *peer, const orr_request *request,
-                      orr_error *error) {
-    const msgpack_object *text = orr_request_key(request, "q");
-    if (!orr_is(text, MSGPACK_OBJECT_STR)) {
-        return ORR_FAIL(error, ORR_BAD_ARGS, "\"q\" must be a query's text, not %s",
-                        orr_describe_object(text).text);
-    }
-    orr_sight sight = host__sight_of(host, peer);
-    if (!orr_pack_matches(&host->result, &sight, orr_as_string(text), error)) {
-        error->code = error->code == ORR_NO_MEMORY ? ORR_NO_MEMORY : ORR_BAD_ARGS;
-        return false;
-    }
-    return true;
 }
 
 // A `seq` of 0 is the session's join.
@@ -174,7 +163,7 @@ static bool run_request(orr_host *host, host__session *session, const orr_reques
                         orr_error *error) {
     orr_buffer_clear(&host->result);
     if (request->type == ORR_QUERY) {
-        return !session->peer || run_query(host, session->peer, request, error);
+        return !session->peer || host__run_query(host, session->peer, request, error);
     }
     if (request->type == ORR_CONTROL) {
         return host__run_control(host, session, request, error);
@@ -209,7 +198,8 @@ static bool try_request(orr_host *host, const host__entry *entry, bool in_tick) 
         answer_again(host, session, request->seq);
         return true;
     }
-    bool allowed = is_allowed(host, session, request, in_tick, &error) &&
+    bool allowed = host__check_rates(host, entry->excess, &error) &&
+                   is_allowed(host, session, request, in_tick, &error) &&
                    (!entry->outdated || request->type != ORR_CMD ||
                     ORR_FAIL(&error, ORR_REJECTED, "the world was reset before this could run"));
     if (allowed && !is_ready(host, session, request, in_tick)) {
@@ -229,6 +219,9 @@ static void join(orr_host *host, host__session *session) {
     orr_unpacked args = {0};
     orr_input input = {ORR_INPUT_JOIN, session->client, packed ? &args.root : NULL, NULL,
                        session->identified ? session->identity : NULL};
+    if (session->claims) {
+        input.claims = (orr_bytes){session->claims->data, (uint32_t)session->claims->size};
+    }
     orr_error error;
     session->joined =
         host__check_unfinished(host, &error) &&

@@ -80,7 +80,8 @@ void host__end_session(orr_host *host, host__session *session) {
     if (session->peer) {
         host__drop_peer_from_session(host, session->peer);
     }
-    host->player_count -= session->role != ADMIN;
+    host->player_count -= session->role == PLAYER;
+    host->spectator_count -= session->role == SPECTATOR;
     session->ended = true;
 }
 
@@ -93,6 +94,7 @@ void host__destroy_session(host__session *session) {
     }
     ORR_FREE_ARRAY(NULL, &session->acks);
     orr_shared_release(session->args);
+    orr_shared_release(session->claims);
     host__clear_inputs(&session->inputs);
     free(session);
 }
@@ -148,8 +150,9 @@ static host__session *resume(orr_host *host, const orr_peer *peer, const orr_arr
     }
     if (session->role != peer->role || session->identified != arrival->identified ||
         memcmp(session->identity, arrival->identity, ORR_IDENTITY_BYTES) != 0) {
-        orr_set_error(error, ORR_UNAUTHORIZED,
-                      "a session resumes only with the token and guest that began it");
+        orr_set_error(
+            error, ORR_UNAUTHORIZED,
+            "a session resumes only for the guest, or the token's sub and role, that began it");
         return NULL;
     }
     replace_peer(host, session, "another connection has resumed this session");
@@ -177,9 +180,8 @@ static host__session *waiting_twin(const orr_host *host, const orr_arrival *arri
 
 // A remembered player has one seat, which its newest connection takes. Returns 0 on failure.
 static uint32_t choose_client(orr_host *host, const orr_arrival *arrival, orr_error *error) {
-    const orr_sim *sim = host->desc.live ? orr_live_sim(host->desc.live) : NULL;
-    uint32_t client =
-        sim && arrival->identified ? orr_remembered_client(sim, arrival->identity) : 0;
+    const orr_sim *sim = orr_live_sim(host->desc.live);
+    uint32_t client = arrival->identified ? orr_remembered_client(sim, arrival->identity) : 0;
     host__session *older = client ? host__session_of(host, client) : waiting_twin(host, arrival);
     if (older) {
         client = older->client;
@@ -217,7 +219,8 @@ bool host__add_session(orr_host *host, host__session *session) {
     if (session->role == PLAYER && session->identified) {
         orr_map_put(NULL, by_identity, key_of(session->identity), (uintptr_t)session);
     }
-    host->player_count += session->role != ADMIN;
+    host->player_count += session->role == PLAYER;
+    host->spectator_count += session->role == SPECTATOR;
     TAILQ_INSERT_TAIL(&host->sessions, session, link);
     host__note_begin(host, session);
     return true;
@@ -235,26 +238,43 @@ static bool keep_args(orr_host *host, host__session *session, const orr_request 
     return session->args != NULL;
 }
 
+static bool keep_claims(orr_host *host, host__session *session, orr_bytes claims) {
+    if (session->role != PLAYER || claims.size == 0) {
+        return true;
+    }
+    orr_buffer_append(&host->out, claims.data, claims.size);
+    session->claims = host__share_out(host);
+    return session->claims != NULL;
+}
+
+// They take no player's seat, but only as many are let in.
+static bool has_room_to_watch(const orr_host *host, orr_error *error) {
+    return host->spectator_count < host->desc.limits.max_players ||
+           ORR_FAIL(error, ORR_FULL, "the world is full: it has %u spectators",
+                    host->spectator_count);
+}
+
 static host__session *begin(orr_host *host, const orr_peer *peer, const orr_arrival *arrival,
                             orr_error *error) {
     if (peer->role != ADMIN && !host__check_unfinished(host, error)) {
         return NULL;
     }
-    uint32_t client = peer->role == ADMIN ? 0 : choose_client(host, arrival, error);
-    if (!client && peer->role != ADMIN) {
+    uint32_t client = peer->role == PLAYER ? choose_client(host, arrival, error) : 0;
+    if (peer->role == PLAYER ? !client
+                             : peer->role == SPECTATOR && !has_room_to_watch(host, error)) {
         return NULL;
     }
     host__session *session = calloc(1, sizeof *session);
     if (session) {
         session->role = peer->role;
         session->joined = peer->role != PLAYER;
-        session->client = peer->role == PLAYER ? client : 0;
+        session->client = client;
         session->identified = arrival->identified;
         memcpy(session->identity, arrival->identity, ORR_IDENTITY_BYTES);
         memcpy(session->secret_hash, arrival->secret_hash, ORR_IDENTITY_BYTES);
     }
     if (!session || !keep_args(host, session, arrival->hello) ||
-        !host__add_session(host, session)) {
+        !keep_claims(host, session, arrival->claims) || !host__add_session(host, session)) {
         host__destroy_session(session);
         (void)ORR_FAIL_MEMORY(error);
         return NULL;

@@ -3,6 +3,8 @@
 //     host.c       the run: when to tick, and when to publish
 //     sessions.c   seats that outlast a connection, and the acks that they keep
 //     requests.c   the queue of inputs and requests, and what may be carried out when
+//     allowances.c how much a client may ask in a given time
+//     queries.c    clients' queries
 //     inputs.c     the input stream
 //     presence.c   telling the game of drops and returns, and clients of kicks and redirects
 //     finish.c     a world that has come to its end
@@ -18,6 +20,7 @@
 //     suspects.c   the requests to blame for a crash
 #pragma once
 
+#include "allowances.h"
 #include "input_queue.h"
 #include "interest.h"
 #include "pacer.h"
@@ -70,7 +73,9 @@ typedef struct host__session {
     bool identified;
     uint8_t identity[ORR_IDENTITY_BYTES];
     uint8_t secret_hash[ORR_IDENTITY_BYTES];
-    orr_shared *args; // of its join, as msgpack; NULL if it has none
+    orr_shared *args;   // of its join, as msgpack; NULL if it has none
+    orr_shared *claims; // of its token, likewise
+    host__allowances allowances;
 
     orr_peer *peer;
     uint64_t expires_ns; // while it is dropped, and else 0
@@ -154,6 +159,7 @@ typedef struct {
     orr_request *request;
     uint32_t place; // while the queue is sorted
     bool outdated;  // it was meant for the world before a reset
+    host__excess excess;
 } host__entry;
 
 // Shared messages, by whether they are for admins, by encoding, and by `more` or `lost`.
@@ -192,7 +198,8 @@ struct orr_host {
     bool paused_by_admin; // and not only from the start, so it outlasts a restart
     const char *stop_reason;
     uint64_t ticks_run;
-    uint64_t step_until; // of `ticks_run`
+    uint64_t hurried_count; // of those, the ones that did not wait for the clock
+    uint64_t step_until;    // of `ticks_run`
     uint64_t saves_begun;
     uint64_t saves_finished;
     uint64_t last_ticket;
@@ -209,14 +216,16 @@ struct orr_host {
     orr_map sessions_by_secret;
     orr_map sessions_by_client;
     orr_map sessions_by_identity; // the newest player of each
-    uint32_t player_count;        // spectators too
+    uint32_t player_count;
+    uint32_t spectator_count;
     uint32_t last_client;
     uint64_t last_session;
     host__journal journal;
 
     ORR_ARRAY_OF(host__entry) queue;
     uint64_t pass;
-    bool throttled; // a query waits only because its client was sent much in this run
+    host__allowance queries;
+    bool throttled; // a query waits only because much was done for queries just now
 
     TAILQ_HEAD(, orr_peer) peers;
     uint32_t peer_count;
@@ -274,6 +283,19 @@ typedef struct {
     bool send;
 } host__answer;
 void host__send_answer(orr_host *host, host__session *session, host__answer answer);
+
+// allowances.c
+host__excess host__charge(const orr_host *host, host__session *session, const orr_request *request);
+bool host__is_flooding(const orr_host *host, const host__session *session);
+bool host__check_rates(const orr_host *host, host__excess excess, orr_error *error);
+bool host__can_afford_query(orr_host *host, host__session *session);
+void host__charge_query(orr_host *host, host__session *session, uint32_t entity_count,
+                        orr_string text);
+
+// queries.c. The answer is left in `host->result`.
+bool host__may_query(orr_host *host, const orr_peer *peer);
+bool host__run_query(orr_host *host, const orr_peer *peer, const orr_request *request,
+                     orr_error *error);
 
 // inputs.c
 bool host__accept_input(orr_host *host, orr_peer *peer, const orr_request *request); // may close it

@@ -1,5 +1,5 @@
-// Where a world's time and bytes go, as running totals. The clock is read only while someone keeps
-// asking, and what it says reaches nothing but the answer.
+// Where a world's time and bytes go, as running totals. The clock is read only for the meters, or
+// while someone keeps asking, and what it says reaches nothing else.
 #include "state.h"
 
 #include <protocol/pack.h>
@@ -21,9 +21,9 @@ static uint64_t read_clock_ns(void) {
     return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
 }
 
-// Steps come in much the same order every tick, so the search starts after the last one found.
+// Steps come in much the same order every tick, so the search starts at the last one found.
 static host__timed_step *find_step(host__stats *stats, const char *name) {
-    for (size_t i = 1; i <= stats->steps.count; i++) {
+    for (size_t i = 0; i < stats->steps.count; i++) {
         size_t index = (stats->last_found + i) % stats->steps.count;
         if (strncmp(stats->steps.items[index].name, name, ORR_MAX_NAME_BYTES) == 0) {
             stats->last_found = index;
@@ -32,6 +32,7 @@ static host__timed_step *find_step(host__stats *stats, const char *name) {
     }
     host__timed_step step = {0};
     snprintf(step.name, sizeof step.name, "%s", name);
+    step.meter = stats->meters ? orr_find_step_meter(stats->meters, step.name) : NULL;
     bool added = stats->steps.count < MAX_TIMED_STEPS && ORR_PUSH(NULL, &stats->steps, step);
     return added ? &stats->steps.items[stats->steps.count - 1] : NULL;
 }
@@ -42,6 +43,9 @@ void host__time_step(host__stats *stats, const char *name) {
         host__timed_step *step = find_step(stats, name);
         if (step) {
             step->total_ns += now_ns - stats->step_start_ns;
+        }
+        if (step && step->meter) {
+            step->meter->total_ns += now_ns - stats->step_start_ns;
         }
         stats->step_start_ns = now_ns;
     }
@@ -55,7 +59,7 @@ static void on_step(orr_world *world, orr_step step, void *stats) {
 // The check of determinism puts its own watch in place of this one.
 void host__begin_timing(orr_host *host) {
     host__stats *stats = &host->stats;
-    if (host->now_ns < stats->wanted_until_ns) {
+    if (stats->meters || host->now_ns < stats->wanted_until_ns) {
         orr_watch_steps(orr_sim_world(orr_live_sim(host->desc.live)), on_step, stats);
         stats->tick_start_ns = stats->step_start_ns = read_clock_ns();
     }
@@ -67,7 +71,12 @@ void host__end_timing(orr_host *host) {
         host__time_step(stats, "(replication)");
         orr_watch_steps(orr_sim_world(orr_live_sim(host->desc.live)), NULL, NULL);
         stats->timed_tick_count++;
-        stats->total_ns += stats->step_start_ns - stats->tick_start_ns;
+        uint64_t duration_ns = stats->step_start_ns - stats->tick_start_ns;
+        stats->total_ns += duration_ns;
+        if (stats->meters) {
+            orr_count_tick(stats->meters, duration_ns,
+                           (double)duration_ns > host->pacer.interval_ns);
+        }
         stats->tick_start_ns = 0;
     }
 }

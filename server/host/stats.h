@@ -7,9 +7,11 @@
 typedef struct {
     char name[ORR_MAX_NAME_BYTES + 1];
     uint64_t total_ns;
+    orr_step_meter *meter;
 } host__timed_step;
 
 typedef struct {
+    orr_meters *meters;
     uint64_t sent_bytes;
     uint64_t wanted_until_ns;
     uint64_t timed_tick_count;

@@ -636,6 +636,8 @@ function world:transaction(run) end
 ---@field id integer
 ---@field entity orrery.Entity
 ---@field present boolean
+---@field sub? string Who its token says that it is.
+---@field claims? table<string, any> A copy of all that its token says.
 ---@field seen_tick number What it was drawing when it sent this command, or its input.
 ---@field [string] any
 local client = {}
@@ -750,7 +752,7 @@ function test.fails(part_of_the_message, run, ...) end
 local server = {}
 
 ---@param args? orrery.Value
----@param guest? string
+---@param guest? string|table<string, any> A secret, or the claims of a token.
 ---@return orrery.Client
 function server:join(args, guest) end
 

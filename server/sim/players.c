@@ -63,6 +63,7 @@ static bool index_identity(orr_sim *sim, const player_record *record) {
 bool sim__index_players(orr_sim *sim) {
     orr_map_clear(&sim->players);
     orr_map_clear(&sim->remembered);
+    sim__clear_claims(&sim->claims);
     orr_query *query = orr_create_query(sim->world, "orrery.Internal, const orrery.Player");
     if (!query) {
         return false;
@@ -73,7 +74,8 @@ bool sim__index_players(orr_sim *sim) {
         const player_record *record = orr_get(sim->world, players.ids[i], sim->player);
         indexed =
             !record->client || (orr_map_put(NULL, &sim->players, record->client, players.ids[i]) &&
-                                (!record->remembered || index_identity(sim, record)));
+                                (!record->remembered || index_identity(sim, record)) &&
+                                sim__index_claims(sim, record->client));
     }
     orr_release_query(query);
     return indexed || !sim__fail(sim, ORR_NO_MEMORY, "out of memory");
@@ -138,8 +140,9 @@ static void set_present(orr_sim *sim, orr_entity player, bool present) {
                    PRESENT_FIELD);
 }
 
-bool orr_join(orr_sim *sim, uint32_t client, const uint8_t *identity, const void *args,
+bool orr_join(orr_sim *sim, uint32_t client, const orr_credentials *credentials, const void *args,
               orr_error *error) {
+    orr_credentials shown = credentials ? *credentials : (orr_credentials){0};
     const player_record *known = record_of(sim, client);
     if (client == 0 || orr_is_present(sim, client)) {
         return ORR_FAIL(error, ORR_REJECTED, "client %u cannot join twice", client);
@@ -148,8 +151,10 @@ bool orr_join(orr_sim *sim, uint32_t client, const uint8_t *identity, const void
         !orr_begin_edit(sim, error)) {
         return false;
     }
-    orr_entity player = known ? orr_player_of(sim, client) : add_player(sim, client, identity);
+    orr_entity player =
+        known ? orr_player_of(sim, client) : add_player(sim, client, shown.identity);
     set_present(sim, player, true);
+    sim__set_claims(sim, client, player, shown.claims);
     sim__rest_input(sim, player, true);
     if (sim->callbacks.on_join) {
         orr_call call = sim__call_for(sim, client, player);
@@ -163,6 +168,9 @@ bool orr_join(orr_sim *sim, uint32_t client, const uint8_t *identity, const void
     if (!record) {
         orr_map_remove(&sim->players, client);
     } else if (record->remembered && !index_identity(sim, record)) {
+        sim__fail(sim, ORR_NO_MEMORY, "out of memory");
+    }
+    if (!joined && !sim__index_claims(sim, client)) {
         sim__fail(sim, ORR_NO_MEMORY, "out of memory");
     }
     return joined;
@@ -186,6 +194,7 @@ void orr_leave(orr_sim *sim, uint32_t client) {
     } else if (player) {
         orr_destroy(sim->world, player);
         orr_map_remove(&sim->players, client);
+        sim__forget_claims(&sim->claims, client);
     }
     orr_sync(sim->world);
 }

@@ -175,28 +175,51 @@ static orr_sim *in_tick(orr_rehearsal *rehearsal) {
     return rehearsal->sim;
 }
 
-uint32_t orr_rehearse_join(orr_rehearsal *rehearsal, const char *guest, const void *args,
-                           orr_error *error) {
+// The sim looks an identity up by its first bytes, as befits a hash, so each takes in the rest.
+static void make_identity(orr_string name, uint8_t identity[ORR_IDENTITY_BYTES]) {
+    uint8_t rest = 0;
+    for (size_t i = name.size; i-- > 0;) {
+        rest = (uint8_t)(name.text[i] + 31 * (rest + identity[i % ORR_IDENTITY_BYTES]));
+        identity[i % ORR_IDENTITY_BYTES] = rest;
+    }
+}
+
+// `name` is empty for a player with no identity.
+static uint32_t join(orr_rehearsal *rehearsal, orr_string name, const orr_datum *claims,
+                     const void *args, orr_error *error) {
     orr_sim *sim = in_tick(rehearsal);
     uint8_t identity[ORR_IDENTITY_BYTES] = {0};
-    if (guest && (!guest[0] || strlen(guest) > sizeof identity)) {
-        orr_set_error(error, ORR_BAD_ARGS, "a guest's name has 1 to %zu bytes", sizeof identity);
-        return 0;
-    }
-    // The sim looks an identity up by its first bytes, as befits a hash, so each takes in the rest.
-    for (size_t i = guest ? strlen(guest) : 0; i-- > 0;) {
-        identity[i] = (uint8_t)(guest[i] + (i + 1 < sizeof identity ? 31 * identity[i + 1] : 0));
-    }
-    uint32_t client = guest ? orr_remembered_client(sim, identity) : 0;
+    make_identity(name, identity);
+    uint32_t client = name.size ? orr_remembered_client(sim, identity) : 0;
     args = args ? args : sim->join_type->defaults;
     if (client) {
         orr_leave(sim, client); // the newest connection takes the seat
     } else {
         client = ++rehearsal->last_client;
     }
+    orr_credentials credentials = {name.size ? identity : NULL, claims};
     bool joined = sim__check_args(sim->join_type, args, error) &&
-                  orr_join(sim, client, guest ? identity : NULL, args, error);
+                  orr_join(sim, client, &credentials, args, error);
     return joined ? client : 0;
+}
+
+uint32_t orr_rehearse_join(orr_rehearsal *rehearsal, const char *guest, const void *args,
+                           orr_error *error) {
+    if (guest && (!guest[0] || strlen(guest) > ORR_IDENTITY_BYTES)) {
+        orr_set_error(error, ORR_BAD_ARGS, "a guest's name has 1 to %d bytes", ORR_IDENTITY_BYTES);
+        return 0;
+    }
+    return join(rehearsal, orr_text(guest ? guest : ""), NULL, args, error);
+}
+
+uint32_t orr_rehearse_login(orr_rehearsal *rehearsal, const orr_datum *claims, const void *args,
+                            orr_error *error) {
+    const orr_datum *subject = sim__member_of(claims, "sub");
+    if (!subject || subject->kind != ORR_DATUM_STRING || subject->string.size == 0) {
+        orr_set_error(error, ORR_BAD_ARGS, "claims are a map with a \"sub\", which is a string");
+        return 0;
+    }
+    return join(rehearsal, subject->string, claims, args, error);
 }
 
 void orr_rehearse_leave(orr_rehearsal *rehearsal, uint32_t client) {

@@ -88,6 +88,7 @@ static bool declare(orr_sim *sim, const orr_sim_desc *desc, orr_error *error) {
     sim__define_matches(sim);
     sim__define_inputs(sim);
     sim__define_past(sim);
+    sim__define_claims(sim);
     orr_set_callbacks(sim, &(orr_callbacks){0});
     if (sim->game && sim->game->declare) {
         sim->game->declare(sim);
@@ -136,6 +137,7 @@ void orr_destroy_sim(orr_sim *sim) {
         orr_destroy_type(NULL, sim->commands.items[i].result);
     }
     sim__free_past(&sim->past);
+    sim__clear_claims(&sim->claims);
     for (size_t i = 0; i < sim->memory.count; i++) {
         free(sim->memory.items[i]);
     }

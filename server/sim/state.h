@@ -25,6 +25,17 @@ typedef struct {
     orr_component last;
 } sim__input;
 
+typedef struct {
+    uint32_t client;
+    orr_datum *root;
+} sim__claims_tree;
+
+typedef struct {
+    orr_component component;
+    ORR_ARRAY_OF(sim__claims_tree) trees;
+    orr_map places; // client -> its place in `trees` + 1
+} sim__claims;
+
 struct orr_sim {
     const orr_game *game;
     orr_world *world;
@@ -57,6 +68,7 @@ struct orr_sim {
     orr_map players;    // client -> entity; like the next, it is rebuilt from the world
     orr_map remembered; // the start of an identity -> client
     orr_entity joining; // the player whose `on_join` is running
+    sim__claims claims;
     orr_component dropped;
     orr_component kicked;
     orr_query *kicked_players;
@@ -116,6 +128,14 @@ static inline orr_bytes sim__as_bytes(const sim__bytes *bytes) {
 void sim__define_inputs(orr_sim *sim);
 void sim__rest_input(orr_sim *sim, orr_entity player, bool new_session); // to its defaults
 void sim__spread_inputs(orr_sim *sim);
+
+void sim__define_claims(orr_sim *sim);
+void sim__set_claims(orr_sim *sim, uint32_t client, orr_entity player, const orr_datum *claims);
+bool sim__index_claims(orr_sim *sim,
+                       uint32_t client); // as the world has them; false when out of memory
+void sim__forget_claims(sim__claims *claims, uint32_t client);
+void sim__clear_claims(sim__claims *claims);
+const orr_datum *sim__member_of(const orr_datum *map, const char *name); // NULL if it has none
 
 void sim__define_matches(orr_sim *sim);
 void sim__define_kicks(orr_sim *sim);

@@ -198,5 +198,5 @@ void set_stalled(client *user, bool stalled) {
 }
 
 void say(client *user, orr_buffer message) {
-    orr_host_request(user->rig->host, user->peer, request_of(message));
+    orr_host_request(user->rig->host, user->peer, request_of(message), user->rig->now_ns);
 }

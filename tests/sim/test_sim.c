@@ -92,7 +92,7 @@ Test(players, a_refused_join_leaves_no_trace) {
     orr_error error;
     orr_sim *sim = start(&dice, NULL, 0, &error);
     uint64_t before = orr_hash(orr_sim_world(sim));
-    cr_assert_not(orr_join(sim, 1, identity, &(bool){true}, &error));
+    cr_assert_not(orr_join(sim, 1, &(orr_credentials){identity}, &(bool){true}, &error));
     cr_assert_str_eq(error.message, "no cheats");
     cr_assert(orr_hash(orr_sim_world(sim)) == before && !orr_player_of(sim, 1));
     cr_assert_eq(orr_remembered_client(sim, identity), 0);
@@ -108,7 +108,7 @@ Test(players, only_one_with_an_identity_is_remembered_and_that_survives_a_load) 
     orr_error error;
     orr_sim *sim = start(&dice, NULL, 0, &error);
     cr_assert(orr_join(sim, 1, NULL, &(bool){false}, &error));
-    cr_assert(orr_join(sim, 2, identity, &(bool){false}, &error));
+    cr_assert(orr_join(sim, 2, &(orr_credentials){identity}, &(bool){false}, &error));
     orr_entity player = orr_player_of(sim, 2);
     orr_leave(sim, 1);
     orr_leave(sim, 2);

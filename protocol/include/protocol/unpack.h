@@ -36,6 +36,9 @@ const msgpack_object *orr_get_item(const msgpack_object *array, uint32_t index);
 uint32_t orr_item_count(const msgpack_object *array);
 uint32_t orr_key_count(const msgpack_object *map);
 
+// Of maps and arrays inside each other; 0 for any other value.
+uint32_t orr_depth_of(const msgpack_object *object);
+
 bool orr_is(const msgpack_object *object, msgpack_object_type type);
 bool orr_is_true(const msgpack_object *object);
 bool orr_is_text(const msgpack_object *object, const char *text);

@@ -59,6 +59,7 @@ bool cli__read_settings(command_bit command, int count, char **arguments, settin
 void cli__free_settings(settings *values) {
     ORR_FREE_ARRAY(NULL, &values->params);
     ORR_FREE_ARRAY(NULL, &values->sweeps);
+    ORR_FREE_ARRAY(NULL, &values->claims);
     for (size_t i = 0; i < values->owned.count; i++) {
         free(values->owned.items[i]);
     }

@@ -7,7 +7,7 @@
 
 // clang-format off
 static const setting table[] = {
-    {"config", "FILE", TEXT, AT(config), SERVERS | RUN, NULL, 0, 0,
+    {"config", "FILE", TEXT, AT(config), SERVERS | RUN | TOKEN, NULL, 0, 0,
      "an INI file of these settings; flags and variables win over it"},
     {"check-config", NULL, SWITCH, AT(check_config), SERVE, NULL, 0, 0,
      "check the settings and the files that they name, and exit"},
@@ -32,8 +32,8 @@ static const setting table[] = {
     {"tick", "N", WHOLE, AT(tick), SIMS | REPLAY | DUMP | DIFF | WHY, NULL, 0, 0x1p62,
      "which of the file's ticks"},
     {"tick-b", "N", WHOLE, AT(second_tick), DIFF, NULL, 0, 0x1p62, "B's tick, if it is not A's"},
-    {"world", "NAME", TEXT, AT(world), SIMS | READERS | INFO, NULL, 0, 0,
-     "which of a data folder's worlds to read (default: main)"},
+    {"world", "NAME", TEXT, AT(world), SIMS | READERS | INFO | TOKEN, NULL, 0, 0,
+     "which of a data folder's worlds to read (default: main), or the only one a token is for"},
     {"entity", "ID|NAME", TEXT, AT(entity), WHY | DIFF, NULL, 0, 0,
      "which entity: an id, or a path of names such as tank/turret"},
     {"component", "NAME", TEXT, AT(component), WHY | DIFF, NULL, 0, 0, "which component"},
@@ -78,6 +78,14 @@ static const setting table[] = {
      "how long a client may read nothing of what waits for it"},
     {"admin-token-file", "FILE", TEXT, AT(admin_token_file), SERVERS, NULL, 0, 0,
      "holds the admin token, unless ORRERY_ADMIN_TOKEN does"},
+    {"jwt-secret-file", "FILE", TEXT, AT(jwt_secret_file), SERVERS | TOKEN, NULL, 0, 0,
+     "players need a token that is signed with the secret in it"},
+    {"sub", "NAME", TEXT, AT(subject), TOKEN, NULL, 0, 0, "who the player is"},
+    {"role", "player|spectator", CHOICE, AT(role), TOKEN, "player", 0, 0, "what it may do"},
+    {"ttl", "SECONDS", WHOLE, AT(lifetime_seconds), TOKEN, "86400", 1, 1e10,
+     "how long the token is valid"},
+    {"claim", "KEY=VALUE", PARAM, AT(claims), TOKEN, NULL, 0, 0,
+     "one more for the game, as JSON or else text; may be repeated"},
     {"tls-cert", "FILE", TEXT, AT(tls_cert), SERVERS, NULL, 0, 0,
      "the certificate and its chain, as PEM; SIGHUP reads it again"},
     {"tls-key", "FILE", TEXT, AT(tls_key), SERVERS, NULL, 0, 0,
@@ -102,6 +110,17 @@ static const setting table[] = {
      "how long a new connection may take to say hello"},
     {"max-message", "BYTES", WHOLE, AT(max_message_bytes), SERVERS, "16777215", 256, 16777215,
      "from a client"},
+    {"max-depth", "N", WHOLE, AT(max_depth), SERVERS, "24", 2, 24,
+     "of maps and lists inside each other, in a client's message"},
+    {"max-edit-ops", "N", WHOLE, AT(max_edit_ops), SERVE, "500000", 1, 1e9, "in one edit"},
+    {"max-command-rate", "N", NUMBER, AT(commands_per_second), SERVERS, "1000", 0.01, 1e9,
+     "commands, queries and pings a second, from each client but admins"},
+    {"max-byte-rate", "BYTES", WHOLE, AT(bytes_per_second), SERVERS, "1048576", 1, 0x1p40,
+     "a second, from each client but admins"},
+    {"max-query-entities", "N", WHOLE, AT(max_query_entities), SERVERS, "131072", 1, 0x1p28,
+     "that a client may see and still query, unless it is an admin"},
+    {"query-budget", "N", WHOLE, AT(query_budget), SERVERS, "2000000", 1, 0x1p40,
+     "entities that a world's queries may look over a second; more of them wait"},
     {"max-entities", "N", WHOLE, AT(max_entities), SIMS, "134217728", 1, 0x1p27, "in each world"},
     {"max-backlog", "BYTES", WHOLE, AT(max_backlog_bytes), SERVERS, "4194304", 1024, 0x1p40,
      "unread by a client, beyond its snapshot, before its deltas are skipped"},
@@ -149,6 +168,9 @@ bool cli__is_config_key(const setting *row) {
 bool cli__inherits(command_bit command, const setting *row) {
     if (!(row->commands & command) || cli__is_flag_only(row)) {
         return false;
+    }
+    if (command == TOKEN) {
+        return row->offset == AT(config) || row->offset == AT(jwt_secret_file);
     }
     return command & SERVERS || (command == RUN && (row->kind != TEXT || row->offset == AT(game)));
 }

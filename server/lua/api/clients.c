@@ -76,6 +76,10 @@ static bool push_member(lua_State *lua, uint32_t id, const char *key) {
         script__push_entity(lua, orr_player_of(script__of(lua)->sim, id));
     } else if (strcmp(key, "seen_tick") == 0) {
         lua_pushnumber(lua, orr_seen_tick(script__of(lua)->sim, id));
+    } else if (strcmp(key, "sub") == 0) {
+        script__push_datum(lua, orr_claim(script__of(lua)->sim, id, "sub"));
+    } else if (strcmp(key, "claims") == 0) {
+        script__push_datum(lua, orr_claims(script__of(lua)->sim, id));
     } else if (strcmp(key, "present") == 0) {
         lua_pushboolean(lua, orr_is_present(script__of(lua)->sim, id));
     } else {

@@ -43,14 +43,17 @@ static void resume(lua_State *lua, suspension suspended) {
 static int join(lua_State *lua) {
     orr_rehearsal *rehearsal = server_of(lua)->rehearsal;
     lua_settop(lua, 3);
-    const char *guest = lua_isnil(lua, 3) ? NULL : script__check_text(lua, 3);
+    bool has_claims = lua_istable(lua, 3);
+    const char *guest = has_claims || lua_isnil(lua, 3) ? NULL : script__check_text(lua, 3);
     script__scratch scratch;
     script__open_scratch(lua, &scratch);
     const void *args =
         script__read_value(&scratch, 2, orr_rehearsal_join_args(rehearsal), NULL, NULL);
+    orr_datum claims = has_claims ? script__read_datum(&scratch, 3) : (orr_datum){0};
     orr_error error;
     suspension suspended = suspend(lua);
-    uint32_t client = orr_rehearse_join(rehearsal, guest, args, &error);
+    uint32_t client = has_claims ? orr_rehearse_login(rehearsal, &claims, args, &error)
+                                 : orr_rehearse_join(rehearsal, guest, args, &error);
     resume(lua, suspended);
     if (!client) {
         script__raise(lua, "%s: %s", orr_status_name(error.code), error.message);

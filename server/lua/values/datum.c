@@ -1,4 +1,4 @@
-// A handler's result, as a tree that carries its types.
+// Between Lua's values and trees that carry their types, such as a handler's result.
 #include "values/values.h"
 
 typedef struct {
@@ -105,4 +105,50 @@ static orr_datum read_top(reading *from, int depth) {
 orr_datum script__read_datum(script__scratch *scratch, int index) {
     lua_pushvalue(scratch->lua, index);
     return read_top(&(reading){scratch}, 0);
+}
+
+static void push_list(lua_State *lua, const orr_datum *list) {
+    lua_createtable(lua, (int)list->list.count, 0);
+    for (uint32_t i = 0; i < list->list.count; i++) {
+        script__push_datum(lua, &list->list.items[i]);
+        lua_rawseti(lua, -2, i + 1);
+    }
+}
+
+static void push_map(lua_State *lua, const orr_datum *map) {
+    lua_createtable(lua, 0, (int)map->map.count);
+    for (uint32_t i = 0; i < map->map.count; i++) {
+        const orr_member *member = &map->map.members[i];
+        lua_pushlstring(lua, member->key.text, member->key.size);
+        script__push_datum(lua, &member->value);
+        lua_rawset(lua, -3);
+    }
+}
+
+void script__push_datum(lua_State *lua, const orr_datum *datum) {
+    luaL_checkstack(lua, 3, NULL);
+    switch (datum ? datum->kind : ORR_DATUM_NIL) {
+    case ORR_DATUM_NIL:
+        lua_pushnil(lua);
+        break;
+    case ORR_DATUM_BOOL:
+        lua_pushboolean(lua, datum->boolean);
+        break;
+    case ORR_DATUM_INTEGER:
+        lua_pushinteger(lua, datum->integer);
+        break;
+    case ORR_DATUM_NUMBER:
+        lua_pushnumber(lua, datum->number);
+        break;
+    case ORR_DATUM_STRING:
+    case ORR_DATUM_BYTES:
+        lua_pushlstring(lua, datum->string.text, datum->string.size);
+        break;
+    case ORR_DATUM_LIST:
+        push_list(lua, datum);
+        break;
+    case ORR_DATUM_MAP:
+        push_map(lua, datum);
+        break;
+    }
 }

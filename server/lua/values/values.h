@@ -92,6 +92,7 @@ void *script__read_value(script__scratch *scratch, int index, const orr_type *ty
 // datum.c
 
 orr_datum script__read_datum(script__scratch *scratch, int index);
+void script__push_datum(lua_State *lua, const orr_datum *datum); // NULL as nil
 
 // terms.c: what a query gives to a function
 

@@ -13,6 +13,7 @@ typedef struct {
     const char *address;
     orr_door *door;
     const char *admin_token; // NULL: one is generated, and left in a file
+    const char *jwt_secret;  // NULL: players need no token
 
     // The world "main". Either is borrowed.
     orr_live *live;
@@ -41,6 +42,7 @@ typedef struct {
     orr_host_limits limits;
     uint32_t max_connections;
     uint32_t max_message_bytes;
+    uint32_t max_depth; // of a message
     double hello_timeout_seconds;
     double stall_timeout_seconds;
     uint32_t thread_count; // of event loops, and of workers; 0: one for each core

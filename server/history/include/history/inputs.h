@@ -24,6 +24,7 @@ typedef struct {
     bool outdated;              // recorded before the game's fields changed
     uint64_t number;            // in its stream
     double seen_tick;           // 0 if its sender did not say
+    orr_bytes claims;           // of a join's token, as msgpack; empty if it had none
 } orr_input;
 
 // `zone` is scratch memory. What the ack should carry is packed into `result`.
@@ -37,6 +38,9 @@ bool orr_read_input(const msgpack_object *object, orr_input *input, orr_unpacked
                     orr_error *error);
 
 void orr_pack_datum(orr_buffer *out, const orr_datum *datum);
+
+// What JSON cannot hold is nil. It points into the zone and the object; false when out of memory.
+bool orr_read_datum(msgpack_zone *zone, const msgpack_object *object, orr_datum *datum);
 
 // What the world finished with.
 void orr_pack_result(orr_buffer *out, const orr_sim *sim);

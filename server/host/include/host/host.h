@@ -6,6 +6,7 @@
 
 #include <history/live.h>
 #include <history/playback.h>
+#include <host/meters.h>
 #include <protocol/request.h>
 
 enum {
@@ -33,6 +34,13 @@ typedef struct {
     double send_rate_hz; // 0: every tick
     uint32_t max_players;
     size_t max_backlog_bytes; // beyond its snapshot, before a client's deltas are skipped
+
+    // For these, 0 is no limit.
+    uint32_t max_edit_ops;
+    double commands_per_second; // of each client but admins, like the next two
+    double bytes_per_second;
+    uint32_t max_query_entities; // that one query may look over
+    double query_budget;         // entities that all queries together may look over a second
 } orr_host_limits;
 
 typedef struct {
@@ -44,6 +52,7 @@ typedef struct {
     bool paused;
     uint32_t lockstep; // how many players a tick waits for; 0: it goes by the clock
     orr_host_limits limits;
+    orr_meters *meters; // may be NULL
 
     // Called during orr_run_host, and only then.
     void (*deliver)(void *context, const orr_delivery *delivery);
@@ -78,6 +87,8 @@ typedef struct {
     uint8_t identity[ORR_IDENTITY_BYTES];
     char secret[ORR_SECRET_BYTES + 1]; // a new session's, or that of the one to resume
     uint8_t secret_hash[ORR_IDENTITY_BYTES];
+    bool spectator;
+    orr_bytes claims; // of its token, as msgpack; they last as long as `hello`
 } orr_arrival;
 
 // These queue their work: follow them with orr_run_host. A peer lasts until it is disconnected,
@@ -86,7 +97,7 @@ orr_peer *orr_connect_peer(orr_host *host, const orr_arrival *arrival, uint64_t 
 void orr_disconnect_peer(orr_host *host, orr_peer *peer, uint64_t now_ns);
 
 // Takes over any request but a `hello`.
-void orr_host_request(orr_host *host, orr_peer *peer, orr_request *request);
+void orr_host_request(orr_host *host, orr_peer *peer, orr_request *request, uint64_t now_ns);
 
 // How much of what was delivered to the peer still waits to be written.
 void orr_host_backlog(orr_peer *peer, size_t backlog_bytes);
@@ -116,12 +127,16 @@ typedef struct {
     bool finished;
     bool replay;
     uint32_t entity_count;
-    uint32_t player_count;
-    uint32_t max_players; // the lower of the game's cap and the operator's
+    uint32_t player_count; // in a replay, those who watch
+    uint32_t max_players;  // the lower of the game's cap and the operator's
+    uint32_t spectator_count;
+    uint32_t admin_count;
     uint32_t connection_count;
-    uint64_t dropped_tick_count; // the time that was given up, when too late to catch up
-    uint64_t error_count;        // the game's, since its code was loaded
-    uint64_t listing_revision;   // changes with its listing and its parameters; 0 in a replay
+    uint64_t unconfirmed_count;    // of the chunks that its journal was given
+    uint64_t unconfirmed_since_ns; // when that last made progress, if there are any
+    uint64_t dropped_tick_count;   // the time that was given up, when too late to catch up
+    uint64_t error_count;          // the game's, since its code was loaded
+    uint64_t listing_revision;     // changes with its listing and its parameters; 0 in a replay
 } orr_host_status;
 
 orr_host_status orr_status_of(const orr_host *host);

@@ -130,6 +130,13 @@ bool orr_is_present(const orr_sim *sim, uint32_t client);
 // The lowest such id above `after`; 0 if there is none.
 uint32_t orr_next_present_client(const orr_sim *sim, uint32_t after);
 
+// What the token of the player's last join says: all its claims as a map, one of them, and its
+// `sub`. NULL if there is no such player, token or claim. Each lasts until that player next joins
+// or leaves, and its strings end with a NUL.
+const orr_datum *orr_claims(const orr_sim *sim, uint32_t client);
+const orr_datum *orr_claim(const orr_sim *sim, uint32_t client, const char *name);
+const char *orr_subject(const orr_sim *sim, uint32_t client);
+
 // Keeps the player's entity when it leaves, and gives it the same client id when it returns. Does
 // nothing for a player who gave no identity.
 orr_status orr_remember(orr_sim *sim, orr_entity player);

@@ -42,6 +42,10 @@ const orr_type *orr_rehearsal_command_args(const orr_rehearsal *rehearsal, const
 uint32_t orr_rehearse_join(orr_rehearsal *rehearsal, const char *guest, const void *args,
                            orr_error *error);
 
+// The same, for a player whose token has these claims.
+uint32_t orr_rehearse_login(orr_rehearsal *rehearsal, const orr_datum *claims, const void *args,
+                            orr_error *error);
+
 // Each is harmless where it makes no sense, such as for a client who has left.
 void orr_rehearse_leave(orr_rehearsal *rehearsal, uint32_t client);
 void orr_rehearse_drop(orr_rehearsal *rehearsal, uint32_t client);

@@ -104,8 +104,14 @@ bool orr_run_command(orr_sim *sim, const orr_command *command, uint32_t client, 
 bool orr_feed_input(orr_sim *sim, uint32_t client, uint64_t number, const void *args,
                     double seen_tick, orr_error *error);
 
-// `identity` may be NULL.
-bool orr_join(orr_sim *sim, uint32_t client, const uint8_t *identity, const void *args,
+// Either may be NULL.
+typedef struct {
+    const uint8_t *identity;
+    const orr_datum *claims; // a map
+} orr_credentials;
+
+// So may `credentials`.
+bool orr_join(orr_sim *sim, uint32_t client, const orr_credentials *credentials, const void *args,
               orr_error *error);
 void orr_leave(orr_sim *sim, uint32_t client);
 

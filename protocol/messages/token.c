@@ -1,0 +1,192 @@
+// A token is `header.claims.signature`, each in base64url with no padding. The first two are JSON
+// objects, and the third is the HMAC-SHA256 of the text before its dot.
+#include <protocol/json.h>
+#include <protocol/token.h>
+#include <support/errors.h>
+
+#include <openssl/crypto.h>
+#include <openssl/hmac.h>
+#include <openssl/sha.h>
+
+#define HEADER "{\"alg\":\"HS256\",\"typ\":\"JWT\"}"
+#define REFUSE(error, ...) ORR_FAIL(error, ORR_UNAUTHORIZED, __VA_ARGS__)
+
+enum {
+    NBF_LEEWAY_SECONDS = 5 // an issuer whose clock is a little ahead sets it to its own "now"
+};
+
+// Between the alphabets of base64 and base64url, either way.
+static uint8_t swap_alphabet(uint8_t character) {
+    static const char pairs[] = "+-/_";
+    const char *found = character ? strchr(pairs, character) : NULL;
+    return found ? (uint8_t)pairs[(found - pairs) ^ 1] : character;
+}
+
+static void append_base64url(orr_buffer *out, const void *bytes, size_t size) {
+    uint8_t *text = orr_buffer_room(out, size / 3 * 4 + 5);
+    int length = text ? EVP_EncodeBlock(text, bytes, (int)size) : 0;
+    for (int i = 0; i < length && text[i] != '='; i++) {
+        text[i] = swap_alphabet(text[i]);
+        out->size++;
+    }
+}
+
+// NULL unless the part holds a JSON object.
+static json_t *read_part(orr_string part) {
+    uint8_t padded[ORR_MAX_TOKEN_BYTES + 3];
+    uint8_t bytes[ORR_MAX_TOKEN_BYTES];
+    uint32_t padded_size = (part.size + 3) / 4 * 4;
+    for (uint32_t i = 0; i < padded_size; i++) {
+        padded[i] = i < part.size ? swap_alphabet((uint8_t)part.text[i]) : '=';
+    }
+    size_t size = (size_t)part.size * 3 / 4;
+    bool decoded = size > 0 && EVP_DecodeBlock(bytes, padded, (int)padded_size) >= (int)size;
+    json_t *json =
+        decoded ? json_loadb((const char *)bytes, size, JSON_REJECT_DUPLICATES, NULL) : NULL;
+    if (!json_is_object(json)) {
+        json_decref(json);
+        return NULL;
+    }
+    return json;
+}
+
+static void append_signature(orr_buffer *out, const void *text, size_t size, orr_string secret) {
+    uint8_t digest[SHA256_DIGEST_LENGTH];
+    if (HMAC(EVP_sha256(), secret.text, (int)secret.size, text, size, digest, NULL)) {
+        append_base64url(out, digest, sizeof digest);
+    } else {
+        out->failed = true;
+    }
+}
+
+void orr_write_token(orr_buffer *out, const json_t *claims, orr_string secret) {
+    size_t start = out->size;
+    char *text = json_dumps(claims, JSON_COMPACT);
+    out->failed |= !text;
+    append_base64url(out, HEADER, strlen(HEADER));
+    orr_buffer_append(out, ".", 1);
+    append_base64url(out, text, text ? strlen(text) : 0);
+    orr_buffer_append(out, ".", 1);
+    if (!out->failed) {
+        append_signature(out, out->data + start, out->size - start - 1, secret);
+    }
+    free(text);
+}
+
+static bool split(orr_string text, orr_string parts[3], orr_error *error) {
+    if (text.size > ORR_MAX_TOKEN_BYTES) {
+        return REFUSE(error, "a token has at most %d bytes", ORR_MAX_TOKEN_BYTES);
+    }
+    size_t count = 0;
+    uint32_t start = 0;
+    for (uint32_t at = 0; text.size > 0 && at <= text.size; at++) {
+        if (at == text.size || text.text[at] == '.') {
+            if (count < 3) {
+                parts[count] = (orr_string){text.text + start, at - start};
+            }
+            count++;
+            start = at + 1;
+        }
+    }
+    return count == 3 || REFUSE(error, "the token is neither the admin token nor a JWT");
+}
+
+static bool check_header(orr_string part, orr_error *error) {
+    json_t *header = read_part(part);
+    const char *algorithm = json_string_value(json_object_get(header, "alg"));
+    bool valid = (header || REFUSE(error, "the token's header is not JSON in base64url")) &&
+                 ((algorithm && strcmp(algorithm, "HS256") == 0) ||
+                  REFUSE(error, "the token's algorithm must be HS256")) &&
+                 (!json_object_get(header, "crit") ||
+                  REFUSE(error, "the token needs an extension (\"crit\") that this server lacks"));
+    json_decref(header);
+    return valid;
+}
+
+// As text, so that a signature has only one spelling.
+static bool check_signature(const orr_string parts[3], orr_string secret, orr_error *error) {
+    orr_buffer right = {0};
+    append_signature(&right, parts[0].text, (size_t)parts[0].size + 1 + parts[1].size, secret);
+    bool valid = (!right.failed || ORR_FAIL_MEMORY(error)) &&
+                 ((right.size == parts[2].size &&
+                   CRYPTO_memcmp(right.data, parts[2].text, right.size) == 0) ||
+                  REFUSE(error, "the token's signature is wrong"));
+    orr_buffer_free(&right);
+    return valid;
+}
+
+static bool check_times(const msgpack_object *claims, double now_seconds, orr_error *error) {
+    const msgpack_object *not_before = orr_get_key(claims, "nbf");
+    double end;
+    double start = now_seconds;
+    if (!orr_as_double(orr_get_key(claims, "exp"), &end)) {
+        return REFUSE(error, "the token needs an \"exp\", in seconds from 1970");
+    }
+    if (not_before && !orr_as_double(not_before, &start)) {
+        return REFUSE(error, "the token's \"nbf\" must be in seconds from 1970");
+    }
+    if (now_seconds >= end) {
+        return REFUSE(error, "the token expired %.0f seconds ago", now_seconds - end);
+    }
+    return start <= now_seconds + NBF_LEEWAY_SECONDS ||
+           REFUSE(error, "the token is not valid for another %.0f seconds", start - now_seconds);
+}
+
+static bool read_names(const msgpack_object *claims, orr_token *token, orr_error *error) {
+    const msgpack_object *world = orr_get_key(claims, "world");
+    const msgpack_object *role = orr_get_key(claims, "role");
+    token->subject = orr_as_string(orr_get_key(claims, "sub"));
+    token->world = orr_as_string(world);
+    token->is_spectator = orr_is_text(role, "spectator");
+    if (token->subject.size == 0 || token->subject.size > ORR_MAX_SUBJECT_BYTES) {
+        return REFUSE(error, "the token needs a \"sub\": a string of 1 to %d bytes",
+                      ORR_MAX_SUBJECT_BYTES);
+    }
+    if (world && !token->world.text) {
+        return REFUSE(error, "the token's \"world\" must be a world's name");
+    }
+    return !role || token->is_spectator || orr_is_text(role, "player") ||
+           REFUSE(error, "the token's \"role\" must be \"player\" or \"spectator\"; got %s",
+                  orr_describe_object(role).text);
+}
+
+static bool read_claims(double now_seconds, orr_token *token, orr_error *error) {
+    orr_unpacked claims;
+    bool unpacked = orr_unpack(token->claims.data, token->claims.size, SIZE_MAX, &claims, error);
+    if (!unpacked && error->code == ORR_NO_MEMORY) {
+        return false;
+    }
+    bool valid =
+        ((unpacked && orr_depth_of(&claims.root) <= ORR_MAX_CLAIMS_DEPTH) ||
+         REFUSE(error, "the token's claims are nested more than %d deep", ORR_MAX_CLAIMS_DEPTH)) &&
+        check_times(&claims.root, now_seconds, error) && read_names(&claims.root, token, error);
+    orr_free_unpacked(&claims);
+    return valid;
+}
+
+bool orr_read_token(orr_string text, orr_string secret, double now_seconds, orr_token *token,
+                    orr_error *error) {
+    *token = (orr_token){0};
+    orr_string parts[3];
+    if (!split(text, parts, error) || !check_header(parts[0], error) ||
+        !check_signature(parts, secret, error)) {
+        return false;
+    }
+    json_t *claims = read_part(parts[1]);
+    if (!claims) {
+        return REFUSE(error, "the token's claims are not a JSON object with each name once");
+    }
+    orr_pack_json(&token->claims, claims);
+    json_decref(claims);
+    if (!(!token->claims.failed || ORR_FAIL_MEMORY(error)) ||
+        !read_claims(now_seconds, token, error)) {
+        orr_free_token(token);
+        return false;
+    }
+    return true;
+}
+
+void orr_free_token(orr_token *token) {
+    orr_buffer_free(&token->claims);
+    *token = (orr_token){0};
+}

@@ -1,0 +1,107 @@
+// The claims of each player's token. The world holds them as bytes on the player's entity, and the
+// sim keeps them as trees beside it, so that reading them changes nothing and cannot fail.
+#include "state.h"
+
+#include <support/engine.h>
+#include <support/text.h>
+
+#include <stdlib.h>
+
+void sim__define_claims(orr_sim *sim) {
+    sim->claims.component =
+        orr_define_internal(sim->world, &(orr_component_desc){
+                                            .name = "orrery.Claims",
+                                            .fields = ORR_FIELDS({"claims", "bytes"}),
+                                        });
+}
+
+void sim__forget_claims(sim__claims *claims, uint32_t client) {
+    uint64_t place = orr_map_get(&claims->places, client);
+    if (place) {
+        free(claims->trees.items[place - 1].root);
+        sim__claims_tree last = claims->trees.items[--claims->trees.count];
+        claims->trees.items[place - 1] = last;
+        orr_map_put(NULL, &claims->places, last.client, place);
+        orr_map_remove(&claims->places, client);
+    }
+}
+
+// `flat` is NULL if the player has none.
+static bool keep_tree(sim__claims *claims, uint32_t client, const orr_bytes *flat) {
+    sim__forget_claims(claims, client);
+    if (!flat) {
+        return true;
+    }
+    size_t count = claims->trees.count + 1;
+    bool room = ORR_RESERVE(NULL, &claims->trees, count) &&
+                orr_map_reserve(NULL, &claims->places, count + 1);
+    orr_datum *root = room ? sim__inflate(*flat) : NULL;
+    if (root) {
+        claims->trees.items[claims->trees.count++] = (sim__claims_tree){client, root};
+        orr_map_put(NULL, &claims->places, client, count);
+    }
+    return root != NULL;
+}
+
+bool sim__index_claims(orr_sim *sim, uint32_t client) {
+    const orr_bytes *flat = orr_get(sim->world, orr_player_of(sim, client), sim->claims.component);
+    return keep_tree(&sim->claims, client, flat);
+}
+
+void sim__set_claims(orr_sim *sim, uint32_t client, orr_entity player, const orr_datum *claims) {
+    sim__bytes flat = {0};
+    orr_error error;
+    if (!claims) {
+        if (orr_claims(sim, client)) {
+            orr_remove(sim->world, player, sim->claims.component);
+        }
+        sim__forget_claims(&sim->claims, client);
+    } else if (!sim__check_datum(claims, &error)) {
+        sim__fail(sim, error.code, "the claims: %s", error.message);
+    } else {
+        bool flattened = sim__flatten(&flat, claims);
+        orr_bytes bytes = sim__as_bytes(&flat);
+        if (flattened && keep_tree(&sim->claims, client, &bytes)) {
+            orr_set(sim->world, player, sim->claims.component, &bytes);
+        } else {
+            sim__fail(sim, ORR_NO_MEMORY, "out of memory");
+        }
+    }
+    ORR_FREE_ARRAY(NULL, &flat);
+}
+
+void sim__clear_claims(sim__claims *claims) {
+    for (size_t i = 0; i < claims->trees.count; i++) {
+        free(claims->trees.items[i].root);
+    }
+    ORR_FREE_ARRAY(NULL, &claims->trees);
+    orr_map_free(NULL, &claims->places);
+    *claims = (sim__claims){claims->component};
+}
+
+// A player whose entity the game has destroyed has none, as it would after a restore.
+const orr_datum *orr_claims(const orr_sim *sim, uint32_t client) {
+    orr_entity player = orr_player_of(sim, client);
+    bool exists =
+        player && (player == sim->joining || orr_has(sim->world, player, sim->claims.component));
+    uint64_t place = exists ? orr_map_get(&sim->claims.places, client) : 0;
+    return place ? sim->claims.trees.items[place - 1].root : NULL;
+}
+
+const orr_datum *sim__member_of(const orr_datum *map, const char *name) {
+    for (uint32_t i = 0; map && map->kind == ORR_DATUM_MAP && i < map->map.count; i++) {
+        if (orr_string_is(map->map.members[i].key, name)) {
+            return &map->map.members[i].value;
+        }
+    }
+    return NULL;
+}
+
+const orr_datum *orr_claim(const orr_sim *sim, uint32_t client, const char *name) {
+    return sim__member_of(orr_claims(sim, client), name);
+}
+
+const char *orr_subject(const orr_sim *sim, uint32_t client) {
+    const orr_datum *subject = orr_claim(sim, client, "sub");
+    return subject && subject->kind == ORR_DATUM_STRING ? subject->string.text : NULL;
+}
