@@ -16,6 +16,8 @@ static exit_code run_with(const settings *values, const entrance *way_in, orr_da
     desc.max_worlds = (uint32_t)values->max_worlds;
     desc.max_connections = (uint32_t)values->max_connections;
     desc.stall_timeout_seconds = values->stall_timeout_seconds;
+    desc.stuck_seconds = values->stuck_seconds;
+    desc.drain_seconds = values->drain_seconds;
     desc.thread_count = (uint32_t)values->threads;
     desc.limits = (orr_host_limits){
         .grace_seconds = values->grace_seconds,
@@ -40,26 +42,38 @@ exit_code cli__run_daemon(const settings *values, orr_daemon_desc desc, orr_erro
     return code;
 }
 
-exit_code cli__serve_game(const settings *values, orr_daemon_desc desc, orr_error *error) {
+typedef struct {
+    const settings *values;
     live_world world;
-    exit_code code = cli__open_live_world(values, &world, error);
-    if (code == FINE) {
-        desc.live = world.live;
-        desc.save_path = values->save;
-        desc.record_path = values->record;
-        desc.record_dir = values->record_dir;
-        desc.data = world.data;
-        desc.recovery = &world.recovery;
-        desc.code = world.code;
-        desc.new_worlds = world.desc;
-        desc.create_on_join = values->create_on_join;
-        desc.lockstep = (uint32_t)values->lockstep;
-        desc.watch = values->watch;
-        desc.lossy = values->lossy;
-        desc.check_determinism = values->check_determinism;
-        code = cli__run_daemon(values, desc, error);
-    }
-    return cli__close_live_world(&world, code, error);
+    exit_code code;
+} loading;
+
+static bool load(void *context, orr_daemon_desc *desc, orr_error *error) {
+    loading *job = context;
+    job->code = cli__open_live_world(job->values, &job->world, error);
+    desc->live = job->world.live;
+    desc->recovery = &job->world.recovery;
+    desc->data = job->world.data;
+    desc->code = job->world.code;
+    desc->new_worlds = job->world.desc;
+    return job->code == FINE;
+}
+
+exit_code cli__serve_game(const settings *values, orr_daemon_desc desc, orr_error *error) {
+    loading job = {values};
+    desc.load = load;
+    desc.loading = &job;
+    desc.save_path = values->save;
+    desc.record_path = values->record;
+    desc.record_dir = values->record_dir;
+    desc.data.path = values->data;
+    desc.create_on_join = values->create_on_join;
+    desc.lockstep = (uint32_t)values->lockstep;
+    desc.watch = values->watch;
+    desc.lossy = values->lossy;
+    desc.check_determinism = values->check_determinism;
+    exit_code code = cli__run_daemon(values, desc, error);
+    return cli__close_live_world(&job.world, job.code == FINE ? code : job.code, error);
 }
 
 exit_code cli__serve_command(const settings *values, orr_error *error) {

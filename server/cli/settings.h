@@ -106,6 +106,8 @@ typedef struct {
     const char *allowed_origins;
     const char *trusted_proxies;
     double hello_timeout_seconds;
+    double stuck_seconds;
+    double drain_seconds;
     uint64_t max_message_bytes;
     uint64_t max_connections_per_address;
     uint64_t max_worlds;
@@ -120,6 +122,7 @@ typedef struct {
     uint64_t max_query_entities;
     uint64_t query_budget;
     uint64_t threads;
+    uint64_t system_threads;
 
     bool check_config;
     bool allow_plain;

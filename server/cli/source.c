@@ -112,10 +112,15 @@ exit_code cli__check_world_settings(const settings *values, orr_error *error) {
 
 exit_code cli__open_live_world(const settings *values, live_world *world, orr_error *error) {
     *world = (live_world){.mistakes = {values->log, "main"}};
+    world->threads = orr_create_threads((uint32_t)values->system_threads, error);
+    if (!world->threads) {
+        return FAILED;
+    }
     world->desc = (orr_sim_desc){
         .world = {.seed = values->seed,
                   .rate_hz = values->rate_hz,
                   .max_entities = (uint32_t)values->max_entities,
+                  .executor = orr_blaming_executor(world->threads),
                   .on_error = orr_log_mistake,
                   .context = &world->mistakes},
         .params = values->params.items,
@@ -152,6 +157,7 @@ exit_code cli__close_live_world(live_world *world, exit_code code, orr_error *er
     bool stored = cli__close_data(&world->data, &problem);
     orr_close_recovery(&world->recovery);
     orr_destroy_live(world->live);
+    orr_destroy_threads(world->threads);
     orr_release_code(world->code);
     if (code == FINE && !stored) {
         *error = problem;

@@ -3,6 +3,7 @@
 
 #include "saved.h"
 
+#include <daemon/crashes.h>
 #include <daemon/log.h>
 #include <daemon/recovery.h>
 #include <history/live.h>
@@ -20,6 +21,7 @@ exit_code cli__check_world_settings(const settings *values, orr_error *error);
 typedef struct {
     orr_code *code;
     orr_live *live;
+    orr_threads *threads;
     orr_sim_desc desc; // from the flags
     orr_mistakes mistakes;
     orr_data data;

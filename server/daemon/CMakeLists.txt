@@ -1,1 +1,1 @@
-orrery_room(daemon orrery::host orrery::net orrery::store orrery::loader)
+orrery_room(daemon orrery::host orrery::net orrery::store orrery::loader orrery::threads)

@@ -86,7 +86,11 @@ static bool admit(daemon__client *client, orr_request *request, orr_arrival *arr
     arrival->hello = request;
     orr_hello hello;
     if (!orr_read_hello(request, &hello, error) ||
+        (daemon->phase == LOADING && !daemon__check_phase(daemon, error)) ||
         !daemon__authenticate(&daemon->auth, &hello, arrival, error)) {
+        return false;
+    }
+    if (!arrival->admin && !arrival->resuming && !daemon__check_phase(daemon, error)) {
         return false;
     }
     if (!arrival->admin && daemon->connection_count > daemon->desc->max_connections) {

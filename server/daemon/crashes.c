@@ -2,6 +2,8 @@
 // folder. Recovery rejects them, or their clients would send them again for ever.
 #include "state.h"
 
+#include <daemon/crashes.h>
+
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -37,4 +39,29 @@ void daemon__catch_crashes(void) {
 
 void daemon__blame(const daemon__world *world) {
     running = world;
+}
+
+typedef struct {
+    void (*work)(void *job);
+    void *job;
+    const daemon__world *world;
+} blamed_job;
+
+static void work_blamed(void *context) {
+    const blamed_job *blamed = context;
+    const daemon__world *before = running;
+    running = blamed->world;
+    blamed->work(blamed->job);
+    running = before;
+}
+
+static void run_blamed(void *threads, uint32_t helper_count, void (*work)(void *job), void *job) {
+    blamed_job blamed = {work, job, running};
+    orr_threads_executor(threads).run(threads, helper_count, work_blamed, &blamed);
+}
+
+orr_executor orr_blaming_executor(orr_threads *threads) {
+    orr_executor executor = orr_threads_executor(threads);
+    executor.run = run_blamed;
+    return executor;
 }

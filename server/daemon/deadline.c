@@ -13,6 +13,11 @@ enum {
 static void on_deadline(uv_timer_t *timer) {
     daemon__state *daemon = timer->data;
     const orr_daemon_desc *desc = daemon->desc;
+    if (daemon->phase == LOADING) { // no tick has run, and the files can take a crash at any point
+        orr_log_line(desc->log, "info",
+                     "stopping before the worlds have loaded, with nothing to save");
+        _Exit(0);
+    }
     pthread_mutex_lock(&daemon->lock);
     uint32_t stuck_count = daemon->running_count;
     pthread_mutex_unlock(&daemon->lock);

@@ -1,19 +1,13 @@
 #include "http_pages.h"
 #include "state.h"
 
-static void answer_text(orr_http_reply *reply, const char *text) {
-    reply->status = 200;
+#include <protocol/http.h>
+
+static void answer_check(orr_http_reply *reply, bool passed, const orr_error *trouble) {
+    reply->status = passed ? 200 : 503;
     reply->content_type = "text/plain; charset=utf-8";
     orr_buffer_clear(&reply->body);
-    orr_buffer_append(&reply->body, text, strlen(text));
-}
-
-static void answer_readiness(const daemon__loop *loop, orr_http_reply *reply) {
-    orr_store *store = loop->daemon->desc->data.store;
-    bool ready = !store || orr_check_store(store, &(orr_error){0});
-    answer_text(reply,
-                ready ? "ok\n" : "stalled: the data folder's disk is full, failing or slow\n");
-    reply->status = ready ? 200 : 503;
+    orr_write_strings(&reply->body, passed ? "ok" : trouble->message, "\n", NULL);
 }
 
 static const char *game_path(const orr_daemon_desc *desc) {
@@ -31,18 +25,22 @@ void daemon__log_pages(const orr_daemon_desc *desc, const char *address) {
 }
 
 void daemon__answer_http(void *loop, const char *path, orr_http_reply *reply) {
-    const orr_daemon_desc *desc = ((daemon__loop *)loop)->daemon->desc;
-    // The port opens once the world is loaded, and closes as the server begins to stop.
+    daemon__state *daemon = ((daemon__loop *)loop)->daemon;
+    orr_error trouble;
     if (strcmp(path, "/healthz") == 0) {
-        answer_text(reply, "ok\n");
+        answer_check(reply, daemon__check_health(daemon, &trouble), &trouble);
+    } else if (strcmp(path, "/metrics") == 0) {
+        daemon__serve_metrics(daemon, reply);
     } else if (strcmp(path, "/readyz") == 0) {
-        answer_readiness(loop, reply);
+        answer_check(reply, daemon__check_readiness(daemon, &trouble), &trouble);
+    } else if (daemon->phase == LOADING && !daemon__check_phase(daemon, &trouble)) {
+        answer_check(reply, false, &trouble);
     } else if (strcmp(path, "/worlds") == 0) {
-        daemon__serve_worlds(((daemon__loop *)loop)->daemon, reply);
+        daemon__serve_worlds(daemon, reply);
     } else if (strcmp(path, "/play/orrery.js") == 0) {
         daemon__serve_client_library(reply);
     } else if (strcmp(path, "/play") == 0 || strncmp(path, "/play/", strlen("/play/")) == 0) {
-        daemon__serve_public(game_path(desc), path + strlen("/play"), reply);
+        daemon__serve_public(game_path(daemon->desc), path + strlen("/play"), reply);
     } else if (path[0] == '/') {
         daemon__serve_inspector(path + 1, reply);
     }

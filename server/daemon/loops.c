@@ -16,6 +16,10 @@ static void adopt_accepted(daemon__loop *loop) {
 }
 
 static void close_sockets(daemon__loop *loop) {
+    if (loop->index == 0 && loop->daemon->listener) {
+        orr_close_listener(loop->daemon->listener);
+        loop->daemon->listener = NULL;
+    }
     daemon__client *client;
     TAILQ_FOREACH(client, &loop->clients, link) {
         daemon__refuse(client, &(orr_error){ORR_SHUTTING_DOWN, "the server is stopping"});
@@ -65,7 +69,7 @@ bool daemon__open_loop(daemon__state *daemon, uint32_t index, orr_error *error) 
 
 void daemon__hand_to_loop(daemon__loop *loop, int descriptor) {
     pthread_mutex_lock(&loop->lock);
-    if (ORR_PUSH(NULL, &loop->accepted, descriptor)) {
+    if (!loop->stopping && ORR_PUSH(NULL, &loop->accepted, descriptor)) {
         uv_async_send(&loop->wake);
     } else {
         close(descriptor);

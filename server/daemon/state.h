@@ -24,7 +24,8 @@
 #define MATCH_PREFIX "match-" // of the names of the worlds that are made for matches
 
 enum {
-    PARCELS_PER_LOOP = 4 // that one world may have on their way
+    PARCELS_PER_LOOP = 4, // that one world may have on their way
+    HANDLED_SIGNAL_COUNT = 3,
 };
 
 typedef struct daemon__state daemon__state;
@@ -113,8 +114,9 @@ struct daemon__world {
     char name[ORR_MAX_WORLD_NAME_BYTES + 1];
     atomic_uint references; // the registry's, and those of clients, parcels and saves
     daemon__job job;
-    pthread_mutex_t turn; // the job's while it runs, or the reloader's
-    atomic_bool wanted;   // by the reloader, so the job stands back
+    pthread_mutex_t turn;              // the job's while it runs, or the reloader's
+    atomic_bool wanted;                // by the reloader, so the job stands back
+    _Atomic uint64_t running_since_ns; // while its host runs, and else 0
 
     pthread_mutex_t lock; // over the next six
     orr_journal *journal; // NULL with no data folder, and once it has been closed
@@ -173,8 +175,15 @@ typedef struct {
     char token_path[PATH_MAX]; // empty unless the token was generated
 } daemon__auth;
 
+typedef enum {
+    LOADING, // the loops keep away from the worlds, the secrets and what `desc->load` fills in
+    SERVING,
+    DRAINING,
+    STOPPING,
+} daemon__phase;
+
 struct daemon__state {
-    const orr_daemon_desc *desc;
+    orr_daemon_desc *desc;
     daemon__auth auth;
     daemon__pool *pool;
     orr_writer *writer;
@@ -183,12 +192,26 @@ struct daemon__state {
     daemon__reloader *reloader; // NULL in a replay
     atomic_bool found_difference;
     atomic_bool starting; // no world runs until all have been recovered
-    uv_async_t stop_request;
-    uv_timer_t stop_deadline;
     atomic_bool main_stopped;
     orr_meters meters;
     orr_mistakes refusals;
-    int most_descriptor; // that a client's socket may have; the rest are kept for files
+    int most_descriptor;  // that a client's socket may have; the rest are kept for files
+    orr_tally shed_count; // of the sockets that were closed for that
+
+    // The first loop's; any thread may read the phase.
+    _Atomic daemon__phase phase;
+    pthread_t loader;
+    bool loaded; // it and the error are the loader's, until that has ended
+    orr_error load_error;
+    int early_signal;
+    uint64_t drain_end_ns;
+    uv_async_t news;
+    uv_timer_t drain_timer;
+    uv_timer_t stop_deadline;
+    uv_timer_t watchdog;
+    uv_signal_t signals[HANDLED_SIGNAL_COUNT];
+    uv_handle_t *handles[4 + HANDLED_SIGNAL_COUNT]; // those of the above that are open
+    size_t handle_count;
 
     daemon__loop *loops; // the first runs on the main thread, with the listener and the signals
     uint32_t loop_count;
@@ -206,7 +229,39 @@ struct daemon__state {
 };
 
 // daemon.c
+bool daemon__load_worlds(daemon__state *daemon, orr_error *error);
 bool daemon__finish_files(daemon__state *daemon, bool served, orr_error *error);
+
+// phases.c. Runs the first loop to its end, and returns whether the server ever served. Unless it
+// `can_serve`, it stops at once.
+bool daemon__run_phases(daemon__state *daemon, bool can_serve, orr_error *error);
+
+// systemd.c. Without its variables, these do nothing.
+void daemon__notify_systemd(const daemon__state *daemon, const char *state);
+void daemon__start_watchdog(daemon__state *daemon);
+
+// Of all worlds, as each last published.
+typedef struct {
+    uint32_t named_count;
+    uint32_t match_count;
+    uint32_t stuck_count;
+    char stuck_world[ORR_MAX_WORLD_NAME_BYTES + 1]; // one of those
+    uint64_t entity_count;
+    uint32_t player_count;
+    uint32_t spectator_count;
+    uint32_t admin_count;
+    uint64_t unconfirmed_count;
+    double journal_lag_seconds;
+} daemon__census;
+
+// health.c. Anyone may be told the trouble.
+bool daemon__take_census(daemon__state *daemon, daemon__census *census); // false when out of memory
+bool daemon__check_health(daemon__state *daemon, orr_error *trouble);
+bool daemon__check_phase(const daemon__state *daemon, orr_error *trouble); // that it is SERVING
+bool daemon__check_readiness(const daemon__state *daemon, orr_error *trouble);
+
+// metrics.c
+void daemon__serve_metrics(daemon__state *daemon, orr_http_reply *reply);
 
 // deadline.c
 void daemon__start_stop_deadline(daemon__state *daemon);

@@ -90,7 +90,9 @@ static void log_difference(daemon__world *world) {
 static uint64_t run_host(daemon__world *world, uint64_t now_ns) {
     daemon__read_confirmations(world, now_ns);
     daemon__blame(world->crashes_path ? world : NULL);
+    world->running_since_ns = now_ns;
     uint64_t due_ns = orr_run_host(world->host, now_ns);
+    world->running_since_ns = 0;
     daemon__blame(NULL);
     if (world->daemon->desc->check_determinism) {
         log_difference(world);

@@ -70,6 +70,9 @@ orr_datum *orr_copy_result(const orr_sim *sim) {
 }
 
 orr_status orr_list_world(orr_sim *sim, const orr_listing *listing) {
+    if (orr_refuse_if_lent(sim->world)) {
+        return ORR_MISUSE;
+    }
     sim__bytes flat = {0};
     orr_status status = flatten(sim, "the listing's meta", listing->meta, &flat);
     if (status == ORR_OK && flat.count > ORR_MAX_META_BYTES) {

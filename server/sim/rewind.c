@@ -1,6 +1,8 @@
 // Reading the world as it was, from the frames of past.c.
 #include "state.h"
 
+#include <support/engine.h>
+
 #include <math.h>
 #include <string.h>
 
@@ -125,6 +127,9 @@ static bool check_history(orr_sim *sim, orr_component component, const char *unn
 
 bool orr_get_at(orr_sim *sim, orr_entity entity, orr_component component, double tick,
                 void *value) {
+    if (orr_refuse_if_lent(sim->world)) {
+        return false;
+    }
     if (!check_history(sim, component, "an unknown component")) {
         return false;
     }
@@ -162,6 +167,9 @@ static void read_axes(const aspect *of, orr_entity entity, uint32_t guess, doubl
 }
 
 orr_hits orr_cast_ray_at(orr_sim *sim, const orr_ray *ray, double tick) {
+    if (orr_refuse_if_lent(sim->world)) {
+        return (orr_hits){0};
+    }
     orr_component spatial = orr_spatial_component(sim->world);
     if (!check_history(sim, spatial, "a world with no spatial component")) {
         return (orr_hits){0};

@@ -27,6 +27,9 @@ static void report_mistake(orr_sim *sim, orr_error mistake) {
 
 static void on_error(const orr_error *error, void *context) {
     orr_sim *sim = context;
+    if (sim->world && orr_refuse_if_lent(sim->world)) {
+        return;
+    }
     if (sim->diverted) {
         *sim->diverted = *error;
     } else if (!sim->catching) {
@@ -271,6 +274,9 @@ bool sim__end_call(orr_sim *sim, orr_error *error) {
 }
 
 void *orr_sim_memory(orr_sim *sim, size_t size) {
+    if (orr_refuse_if_lent(sim->world)) {
+        return NULL;
+    }
     void *block = calloc(1, ORR_MAX(size, 1));
     if (!block || !ORR_PUSH(NULL, &sim->memory, block)) {
         free(block);

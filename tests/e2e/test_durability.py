@@ -182,11 +182,14 @@ def test_a_full_disk_stalls_the_world_and_damages_nothing(ledger):
     wait_for(lambda: server.get("/readyz") == 503)
     assert server.get("/healthz") == 200
     assert "File too large" in server.log()
+    wait_for(lambda: server.metrics()["orrery_journal_lag_seconds"] > 0.5)
+    assert server.metrics()["orrery_journal_unconfirmed_commits"] > 0
     seq = player.post("cmd", name="add", args={"n": 2})
 
     resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))
     assert player.await_ack(seq)["result"] == {"count": 2, "sum": 3}
     wait_for(lambda: server.get("/readyz") == 200)
+    wait_for(lambda: server.metrics()["orrery_journal_lag_seconds"] < 0.5)
     server.kill()
     assert add(resume(ledger(), player), 4) == {"count": 3, "sum": 7}
 

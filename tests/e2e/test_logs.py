@@ -43,5 +43,5 @@ def test_a_clients_text_cannot_forge_a_line(serve, form, read):
 
 def test_a_failure_to_start_is_json_too():
     said = complaint(2, "serve", "sworm", "--listen", "127.0.0.1:0", "--log-format", "json")
-    level, message = json_entry(said)
+    *_, (level, message) = map(json_entry, said.splitlines())
     assert level == "error" and '"sworm"' in message

@@ -8,6 +8,7 @@ import jwt
 import pytest
 
 from harness import ADMIN_TOKEN
+from harness.games import write_held
 from harness.programs import complaint, orrery, run
 
 SECRET = "a secret that is long enough for HS256"
@@ -216,3 +217,12 @@ def test_a_games_own_tests_can_give_claims():
         end)"""
     )
     assert "1 passed" in orrery("test", "club.lua", "test.lua")
+
+
+def test_a_game_in_c_sees_the_claims_and_still_does_after_a_reload(serve):
+    server = serve(write_held(), *SIGNED)
+    players = [server.join(token=sign(name, level=level)) for level, name in enumerate("abc")]
+    players.pop(0).send({"t": "bye"})
+    for _ in range(2):
+        assert [player.result("cmd", name="who") for player in players] == [["b", 1], ["c", 2]]
+        server.admin().control("reload")

@@ -38,7 +38,7 @@ add_subdirectory(${PROJECT_SOURCE_DIR}/examples/flock flock)
 orrery_compile(flock)
 
 set(template ${PROJECT_SOURCE_DIR}/server/templates/c)
-add_library(games_linted OBJECT tally.c ${template}/game.c ${template}/test_game.c)
+add_library(games_linted OBJECT held.c tally.c ${template}/game.c ${template}/test_game.c)
 orrery_compile(games_linted)
 target_link_libraries(games_linted PRIVATE orrery::module)
 

@@ -76,6 +76,10 @@ static const setting table[] = {
      "how long a dropped client keeps its seat"},
     {"stall-timeout", "SECONDS", NUMBER, AT(stall_timeout_seconds), SERVERS, "30", 0.1, 1e6,
      "how long a client may read nothing of what waits for it"},
+    {"stuck-after", "SECONDS", NUMBER, AT(stuck_seconds), SERVERS, "5", 0.01, 1e6,
+     "how long one tick may take before /healthz fails"},
+    {"drain", "SECONDS", NUMBER, AT(drain_seconds), SERVERS, "0", 0, 1e6,
+     "how long to let the players finish after SIGTERM, taking no one new"},
     {"admin-token-file", "FILE", TEXT, AT(admin_token_file), SERVERS, NULL, 0, 0,
      "holds the admin token, unless ORRERY_ADMIN_TOKEN does"},
     {"jwt-secret-file", "FILE", TEXT, AT(jwt_secret_file), SERVERS | TOKEN, NULL, 0, 0,
@@ -128,6 +132,8 @@ static const setting table[] = {
      "of the lines on stderr"},
     {"threads", "N", WHOLE, AT(threads), SERVERS | RUN, NULL, 1, 256,
      "for sockets and as many for worlds, or for a sweep (default: one for each core)"},
+    {"system-threads", "N", WHOLE, AT(system_threads), SIMS, NULL, 1, 64,
+     "that a parallel system may use (default: one for each core)"},
 };
 // clang-format on
 

@@ -236,6 +236,7 @@ static const char *match_rest(script__matcher *matcher, const char *at, const ch
 }
 
 static const char *attempt(script__matcher *matcher, const char *at, const char *pattern) {
+    ORR_ASSERT(at);
     if (++matcher->depth > MAX_DEPTH) {
         script__raise(matcher->lua, "pattern too complex");
     }

@@ -1,4 +1,4 @@
-"""The game `tally`, in C or in Lua, in whatever version a test asks for."""
+"""The tests' own games: `tally`, in C or Lua and in whatever version is asked for, and `held`."""
 
 import functools
 import re
@@ -44,3 +44,13 @@ class Tally:
     def cut_short(self):
         whole = tally_bytes(self.ending)
         self.path.write_bytes(whole[: whole.rindex(b"end)") if self.ending == "lua" else 5000])
+
+
+@functools.cache
+def held_bytes():
+    return compile_module(ROOT / "tests/games/held.c")
+
+
+def write_held():
+    Path("held.so").write_bytes(held_bytes())
+    return "held.so"

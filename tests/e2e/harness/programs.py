@@ -7,6 +7,7 @@ import signal
 import subprocess
 import tempfile
 import time
+from contextlib import closing
 from http.client import HTTPConnection
 from pathlib import Path
 
@@ -119,12 +120,22 @@ class Server:
         self.exit_code = -number
         self.await_exit()
 
+    def fetch(self, path):
+        """The status and the text of a page."""
+        with closing(HTTPConnection("127.0.0.1", self.port, timeout=TIMEOUT_S)) as connection:
+            connection.request("GET", path)
+            response = connection.getresponse()
+            return response.status, response.read().decode(errors="replace")
+
     def get(self, path):
-        connection = HTTPConnection("127.0.0.1", self.port, timeout=TIMEOUT_S)
-        connection.request("GET", path)
-        status = connection.getresponse().status
-        connection.close()
-        return status
+        return self.fetch(path)[0]
+
+    def metrics(self):
+        """By series, as `name{label="value"}`."""
+        status, text = self.fetch("/metrics")
+        pairs = [line.rsplit(" ", 1) for line in text.splitlines() if not line.startswith("#")]
+        assert status == 200 and len(dict(pairs)) == len(pairs), text
+        return {series: float(value) for series, value in pairs}
 
     def connect(self, transport="tcp"):
         """A client that has said nothing yet."""

@@ -7,13 +7,19 @@
 #include <net/door.h>
 
 typedef struct daemon__state orr_daemon;
+typedef struct orr_daemon_desc orr_daemon_desc;
 
-typedef struct {
+struct orr_daemon_desc {
     orr_log_format log;
     const char *address;
     orr_door *door;
     const char *admin_token; // NULL: one is generated, and left in a file
     const char *jwt_secret;  // NULL: players need no token
+
+    // Fills in `live`, `recovery`, `data`, `code` and `new_worlds`, on a thread of its own, while
+    // the port answers health checks. Only `data.path` is needed before. May be NULL.
+    bool (*load)(void *loading, orr_daemon_desc *desc, orr_error *error);
+    void *loading;
 
     // The world "main". Either is borrowed.
     orr_live *live;
@@ -45,19 +51,21 @@ typedef struct {
     uint32_t max_depth; // of a message
     double hello_timeout_seconds;
     double stall_timeout_seconds;
+    double stuck_seconds;  // in one tick, before /healthz fails
+    double drain_seconds;  // after SIGTERM, for the players to finish
     uint32_t thread_count; // of event loops, and of workers; 0: one for each core
 
     // For a program that embeds the server. With it, the daemon prints no address and leaves the
     // signals alone.
     void (*on_listening)(void *context, orr_daemon *daemon, const char *address);
     void *context;
-} orr_daemon_desc;
+};
 
-// Call this first, so that a signal that comes while a world loads waits for orr_run_daemon.
+// Call this first, so that a signal that comes early waits for orr_run_daemon.
 void orr_hold_signals(void);
 
 // Serves until SIGTERM or SIGINT, and reloads on SIGHUP.
-bool orr_run_daemon(const orr_daemon_desc *desc, orr_error *error);
+bool orr_run_daemon(orr_daemon_desc *desc, orr_error *error);
 
 // In place of those signals, for a daemon with `on_listening`: once, from any thread.
 void orr_stop_daemon(orr_daemon *daemon);

@@ -17,7 +17,7 @@ enum {
 typedef _Atomic uint64_t orr_meter;
 
 typedef struct {
-    char name[ORR_MAX_NAME_BYTES + 1];
+    char name[ORR_MAX_NAME_BYTES + 1]; // printable
     orr_meter total_ns;
 } orr_step_meter;
 
