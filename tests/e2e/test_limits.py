@@ -26,7 +26,8 @@ def test_an_edit_with_too_many_operations_changes_nothing(serve):
 
 
 @pytest.mark.parametrize(
-    "flags, cause", [(("--max-command-rate", 1), "1 commands"), (("--max-byte-rate", 40), "40 bytes")]
+    "flags, cause",
+    [(("--max-command-rate", 2), "2 commands"), (("--max-byte-rate", 40), "40 bytes")],
 )
 def test_a_client_past_its_rate_is_refused_and_the_others_are_not(swarm, flags, cause):
     server = swarm(*flags)

@@ -112,8 +112,8 @@ def test_the_annotations_name_all_of_the_api_and_no_more():
     Path("game.lua").write_text("")
     Path("test.lua").write_text(
         'local game, test = require "orrery", require "orrery.test"\n'
-        'test("api", function(world, server) local client = server:join()\n%s end)'
-        % "\n".join(uses)
+        'test("api", function(world, server)\n'
+        'local client = server:join(nil, { sub = "ada" })\n%s end)' % "\n".join(uses)
     )
     assert "1 passed" in orrery("test", ".")
 

@@ -14,7 +14,8 @@ game.system(%s, function() end)
 
 def check(server):
     text = server.fetch("/metrics")[1]
-    done = subprocess.run(["promtool", "check", "metrics"], input=text.encode(), capture_output=True)
+    command = "promtool", "check", "metrics"
+    done = subprocess.run(command, input=text.encode(), capture_output=True)
     assert done.returncode == 0, done.stderr.decode() + text
     return server.metrics()
 

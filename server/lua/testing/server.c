@@ -61,44 +61,6 @@ static int join(lua_State *lua) {
     return script__push_client(lua, client);
 }
 
-static void push_datum(lua_State *lua, const orr_datum *datum) {
-    luaL_checkstack(lua, 4, NULL);
-    switch (datum->kind) {
-    case ORR_DATUM_BOOL:
-        lua_pushboolean(lua, datum->boolean);
-        break;
-    case ORR_DATUM_INTEGER:
-        lua_pushinteger(lua, datum->integer);
-        break;
-    case ORR_DATUM_NUMBER:
-        lua_pushnumber(lua, datum->number);
-        break;
-    case ORR_DATUM_STRING:
-        script__push_scalar(lua, ORR_STRING, &datum->string);
-        break;
-    case ORR_DATUM_BYTES:
-        script__push_scalar(lua, ORR_BYTES, &datum->bytes);
-        break;
-    case ORR_DATUM_LIST:
-        lua_newtable(lua);
-        for (uint32_t i = 0; i < datum->list.count; i++) {
-            push_datum(lua, &datum->list.items[i]);
-            lua_rawseti(lua, -2, i + 1);
-        }
-        break;
-    case ORR_DATUM_MAP:
-        lua_newtable(lua);
-        for (uint32_t i = 0; i < datum->map.count; i++) {
-            script__push_scalar(lua, ORR_STRING, &datum->map.members[i].key);
-            push_datum(lua, &datum->map.members[i].value);
-            lua_rawset(lua, -3);
-        }
-        break;
-    default:
-        lua_pushnil(lua);
-    }
-}
-
 static int send(lua_State *lua) {
     orr_rehearsal *rehearsal = server_of(lua)->rehearsal;
     uint32_t client = script__check_client(lua, 2);
@@ -122,7 +84,7 @@ static int send(lua_State *lua) {
     if (answer->type) {
         script__push_value(lua, answer->type, answer->result);
     } else {
-        push_datum(lua, answer->value ? answer->value : &(orr_datum){ORR_DATUM_NIL});
+        script__push_datum(lua, answer->value);
     }
     return 1;
 }
@@ -211,7 +173,7 @@ static int listing(lua_State *lua) {
         lua_pushinteger(lua, listed.max_players);
         lua_setfield(lua, -2, "max_players");
     }
-    push_datum(lua, listed.meta);
+    script__push_datum(lua, listed.meta);
     lua_setfield(lua, -2, "meta");
     return 1;
 }
@@ -219,7 +181,7 @@ static int listing(lua_State *lua) {
 static int finished(lua_State *lua) {
     const orr_datum *result = orr_rehearsal_result(server_of(lua)->rehearsal);
     lua_pushboolean(lua, result != NULL);
-    push_datum(lua, result ? result : &(orr_datum){ORR_DATUM_NIL});
+    script__push_datum(lua, result);
     return 2;
 }
 
