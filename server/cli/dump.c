@@ -27,8 +27,9 @@ static json_t *open_layers(const orr_world *world) {
     json_t *names = json_array();
     for (orr_component tag = 1; tag <= orr_component_count(world); tag++) {
         const char *name = orr_open_layer_name(world, tag);
-        if (name) {
-            json_array_append_new(names, json_string(name));
+        if (name && json_array_append_new(names, json_string(name)) != 0) {
+            json_decref(names);
+            return NULL;
         }
     }
     return names;
@@ -39,7 +40,11 @@ static json_t *params_at(const moment *at) {
     const orr_era *era = orr_era_of(archive, orr_landmark_before(&archive->snapshots, at->tick));
     json_t *params = json_object();
     for (size_t i = 0; i < era->param_count; i++) {
-        json_object_set_new(params, era->params[i].name, json_string(era->params[i].value));
+        const orr_param *param = &era->params[i];
+        if (json_object_set_new(params, param->name, json_string(param->value)) != 0) {
+            json_decref(params);
+            return NULL;
+        }
     }
     return params;
 }

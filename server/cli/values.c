@@ -3,12 +3,14 @@
 #include <support/errors.h>
 #include <support/text.h>
 
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 
 bool cli__print_json(json_t *value, orr_error *error) {
+    errno = 0; // out of memory, jansson may leave out a key and go on
     char *text = value ? json_dumps(value, JSON_COMPACT) : NULL;
-    bool printed = text != NULL;
+    bool printed = text && errno != ENOMEM;
     if (printed) {
         puts(text);
     }

@@ -42,38 +42,44 @@ bool orr_begins_era(const msgpack_object *header) {
     return orr_is_text(cause, "reload") || orr_is_text(cause, "repair");
 }
 
-// What a file says of itself may be printed, so it is kept to one harmless line.
-static const char *copy_text(orr_archive *archive, const msgpack_object *object) {
-    orr_string text = orr_as_string(object);
-    char *copy = text.text ? orr_zone_text(archive->header.zone, text) : NULL;
-    if (copy) {
-        orr_make_printable(copy, text.size);
-    }
-    return copy;
-}
-
 static bool fail_header(orr_error *error) {
     return ORR_FAIL(error, ORR_DAMAGED, "the file's header is not understood");
+}
+
+// What a file says of itself may be printed, so it is kept to one harmless line.
+static bool copy_text(orr_archive *archive, const msgpack_object *object, const char **kept,
+                      orr_error *error) {
+    orr_string text = orr_as_string(object);
+    if (!text.text) {
+        return fail_header(error);
+    }
+    char *copy = orr_zone_text(archive->header.zone, text);
+    if (!copy) {
+        return ORR_FAIL_MEMORY(error);
+    }
+    orr_make_printable(copy, text.size);
+    *kept = copy;
+    return true;
 }
 
 static bool add_era(orr_archive *archive, const orr_record *record, const msgpack_object *header,
                     orr_error *error) {
     const msgpack_object *given = orr_get_key(header, "params");
     uint32_t count = orr_key_count(given);
-    orr_param *params = count <= ORR_MAX_PARAMS
-                            ? orr_zone_allocate(archive->header.zone, (count + 1) * sizeof *params)
-                            : NULL;
-    orr_era era = {record->offset,   {record->key.tick, record->end},
-                   record->key.tick, copy_text(archive, orr_get_key(header, "fingerprint")),
-                   params,           count};
-    bool valid = params && era.fingerprint;
-    for (uint32_t i = 0; valid && i < count; i++) {
-        params[i] = (orr_param){copy_text(archive, &given->via.map.ptr[i].key),
-                                copy_text(archive, &given->via.map.ptr[i].val)};
-        valid = params[i].name && params[i].value;
-    }
-    if (!valid) {
+    if (count > ORR_MAX_PARAMS) {
         return fail_header(error);
+    }
+    orr_param *params = orr_zone_allocate(archive->header.zone, (count + 1) * sizeof *params);
+    orr_era era = {record->offset, {record->key.tick, record->end}, record->key.tick, NULL, params,
+                   count};
+    bool copied = (params || ORR_FAIL_MEMORY(error)) &&
+                  copy_text(archive, orr_get_key(header, "fingerprint"), &era.fingerprint, error);
+    for (uint32_t i = 0; copied && i < count; i++) {
+        copied = copy_text(archive, &given->via.map.ptr[i].key, &params[i].name, error) &&
+                 copy_text(archive, &given->via.map.ptr[i].val, &params[i].value, error);
+    }
+    if (!copied) {
+        return false;
     }
     if (archive->eras.count > 0) {
         uint64_t after = record->key.tick;
@@ -95,12 +101,13 @@ static bool read_header(orr_archive *archive, const orr_record *record, orr_erro
     const msgpack_object *header = &archive->header.root;
     archive->journal = orr_is_text(orr_get_key(header, "kind"), "journal");
     archive->recording = archive->journal || orr_is_text(orr_get_key(header, "kind"), "recording");
-    archive->game = copy_text(archive, orr_get_key(header, "game"));
     archive->first_tick = archive->last_tick = record->key.tick;
-    bool valid = record->key.kind == ORR_RECORD_HEADER && archive->game &&
+    bool valid = record->key.kind == ORR_RECORD_HEADER &&
                  orr_as_double(orr_get_key(header, "rate"), &archive->rate_hz) &&
                  archive->rate_hz > 1e-6 && archive->rate_hz < 1e9;
-    return valid ? add_era(archive, record, header, error) : fail_header(error);
+    return (valid || fail_header(error)) &&
+           copy_text(archive, orr_get_key(header, "game"), &archive->game, error) &&
+           add_era(archive, record, header, error);
 }
 
 // What has begun, and counts only once the last part of a snapshot has come. Each is an offset, or

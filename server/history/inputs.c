@@ -72,9 +72,20 @@ static bool join(orr_sim *sim, const orr_input *input, const orr_value_reader *r
 
 bool orr_apply_input(orr_sim *sim, const orr_input *input, msgpack_zone *zone, orr_buffer *result,
                      orr_error *error) {
+    orr_buffer_clear(result);
+    if (input->kind == ORR_INPUT_LEAVE) {
+        orr_leave(sim, input->client);
+        return true;
+    }
+    if (input->kind == ORR_INPUT_DROP || input->kind == ORR_INPUT_RETURN) {
+        orr_set_connected(sim, input->client, input->kind == ORR_INPUT_RETURN);
+        return true;
+    }
+    if (!zone) {
+        return ORR_FAIL_MEMORY(error);
+    }
     orr_value_reader reader = {.zone = zone, .outdated = input->outdated};
     msgpack_zone_clear(zone);
-    orr_buffer_clear(result);
     if (input->kind == ORR_INPUT_STREAM) {
         return feed(sim, input, &reader, error);
     }
@@ -87,14 +98,6 @@ bool orr_apply_input(orr_sim *sim, const orr_input *input, msgpack_zone *zone, o
     }
     if (input->kind == ORR_INPUT_JOIN) {
         return join(sim, input, &reader, error);
-    }
-    if (input->kind == ORR_INPUT_LEAVE) {
-        orr_leave(sim, input->client);
-        return true;
-    }
-    if (input->kind == ORR_INPUT_DROP || input->kind == ORR_INPUT_RETURN) {
-        orr_set_connected(sim, input->client, input->kind == ORR_INPUT_RETURN);
-        return true;
     }
     return history__apply_edit(sim, input->args, reader, result, error);
 }

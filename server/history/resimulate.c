@@ -138,6 +138,9 @@ static bool is_reshaped(const rerun *run) {
 ORR_PRINTF(4, 5)
 static bool differ(const rerun *run, uint64_t tick, orr_error *error, const char *format, ...) {
     orr_resimulation *job = run->job;
+    if (orr_has_run_short(run->runner->sim)) {
+        return ORR_FAIL_MEMORY(error); // no fault of the game's, and no outcome to accept
+    }
     if (job->difference.code == ORR_OK) {
         orr_error how;
         va_list arguments;

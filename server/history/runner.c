@@ -179,11 +179,10 @@ void history__begin_tick(history__runner *runner) {
 bool history__apply(history__runner *runner, const orr_input *input, orr_buffer *result,
                     orr_error *error) {
     runner->zone = runner->zone ? runner->zone : msgpack_zone_new(ZONE_CHUNK_BYTES);
-    if (!runner->zone) {
-        return ORR_FAIL_MEMORY(error);
-    }
     bool applied = orr_apply_input(runner->sim, input, runner->zone, result, error);
-    if (runner->twin.sim) {
+    if (!applied && error->code == ORR_NO_MEMORY) {
+        orr_note_shortage(runner->sim);
+    } else if (runner->twin.sim) {
         mark_input(&runner->own, input, result, applied ? NULL : error);
         orr_buffer echo = {0};
         orr_error refusal;

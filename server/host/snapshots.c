@@ -165,8 +165,11 @@ void host__send_snapshot(orr_host *host, orr_peer *peer) {
         return;
     }
     if (peer->role == ADMIN && live && !orr_reveal_hidden(orr_live_mirror(live), true)) {
+        // That has emptied the mirror, so no one can be sent anything from it.
         host->unpublished = true;
-        host__send(host, peer, NULL);
+        TAILQ_FOREACH(peer, &host->peers, link) {
+            host__send(host, peer, NULL);
+        }
         return;
     }
     host__clear_outlook(&peer->outlook);

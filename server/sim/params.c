@@ -136,20 +136,17 @@ bool orr_bool_param(orr_sim *sim, const char *name, bool fallback) {
 }
 
 // A file's header gives back only what is printable, and a restored world must get the same text.
-static bool is_one_line(const char *text) {
-    size_t size = strlen(text);
-    char *shown = strdup(text);
+static bool is_one_line(orr_sim *sim, const char *text) {
+    char *shown = sim__text(sim, text);
     if (shown) {
-        orr_make_printable(shown, size);
+        orr_make_printable(shown, strlen(text));
     }
-    bool same = shown && strcmp(shown, text) == 0;
-    free(shown);
-    return same;
+    return shown && strcmp(shown, text) == 0;
 }
 
 const char *orr_text_param(orr_sim *sim, const char *name, const char *fallback) {
     const char *text = declare(sim, name, ORR_DATUM_STRING, fallback ? fallback : "");
-    if (!is_one_line(text)) {
+    if (!is_one_line(sim, text)) {
         refuse(sim, "parameter \"%s\" must be UTF-8 with no control characters, not \"%.80s\"",
                name, text);
     }

@@ -81,7 +81,8 @@ orr_status orr_keep_history(orr_sim *sim, orr_component component, uint32_t tick
 typedef struct {
     sim__past *past;
     const orr_type *type;
-    bool incomplete;
+    bool too_large;
+    bool starved;
 } gathering;
 
 static void gather(orr_chunk *chunk) {
@@ -89,10 +90,12 @@ static void gather(orr_chunk *chunk) {
     sim__past *past = job->past;
     size_t count = past->entities.count + chunk->count;
     size_t size = count * job->type->size;
-    job->incomplete |= count > ORR_MAX_ITEMS || size > ORR_MAX_TEXT_BYTES ||
-                       !ORR_RESERVE(NULL, &past->entities, count) ||
-                       !ORR_RESERVE(NULL, &past->values, size + 1);
-    if (job->incomplete) {
+    job->too_large |= count > ORR_MAX_ITEMS || size > ORR_MAX_TEXT_BYTES;
+    if (job->too_large || job->starved) {
+        return;
+    }
+    if (!ORR_RESERVE(NULL, &past->entities, count) || !ORR_RESERVE(NULL, &past->values, size + 1)) {
+        job->starved = true;
         return;
     }
     memcpy(past->entities.items + past->entities.count, chunk->entities,
@@ -139,7 +142,9 @@ static void keep_frame(orr_sim *sim, const sim__history *history) {
     past->entities.count = 0;
     past->values.count = 0;
     orr_each_chunk(history->query, gather, &job);
-    if (job.incomplete) {
+    if (job.starved) {
+        sim__fail(sim, ORR_NO_MEMORY, "out of memory for the history of %s", history->type->name);
+    } else if (job.too_large) {
         sim__fail(sim, ORR_TOO_LARGE,
                   "the history of %s: only %zu entities are kept, since a tick of it holds at most "
                   "%d entities and %d MiB",
@@ -157,6 +162,19 @@ static void keep_frame(orr_sim *sim, const sim__history *history) {
     orr_set(sim->world, slot->holder, past->frame, &frame);
 }
 
+static bool has_every_frame(const orr_sim *sim) {
+    uint64_t tick = orr_current_tick(sim->world);
+    for (size_t i = 0; i < sim->past.histories.count; i++) {
+        const sim__history *history = &sim->past.histories.items[i];
+        orr_entity holder = history->slots[tick % history->tick_count].holder;
+        const sim__frame *frame = orr_get(sim->world, holder, sim->past.frame);
+        if (!frame || frame->tick != tick) {
+            return false;
+        }
+    }
+    return true;
+}
+
 void sim__keep_frames(orr_sim *sim) {
     sim__past *past = &sim->past;
     if (past->histories.count + past->outdated.count == 0) {
@@ -170,6 +188,9 @@ void sim__keep_frames(orr_sim *sim) {
         keep_frame(sim, &past->histories.items[i]);
     }
     orr_sync(sim->world);
+    if (!has_every_frame(sim)) {
+        sim__index_frames(sim); // as a restore would, or the two would go on differently
+    }
 }
 
 // NULL if no history has a place for it.

@@ -30,6 +30,9 @@ static void on_error(const orr_error *error, void *context) {
     if (sim->world && orr_refuse_if_lent(sim->world)) {
         return;
     }
+    if (error->code == ORR_NO_MEMORY) {
+        orr_note_shortage(sim);
+    }
     if (sim->diverted) {
         *sim->diverted = *error;
     } else if (!sim->catching) {
@@ -232,6 +235,15 @@ void orr_finish_sim_tick(orr_sim *sim) {
 
 void orr_note_discontinuity(orr_sim *sim) {
     sim->discontinuous = true;
+}
+
+void orr_note_shortage(orr_sim *sim) {
+    sim->discontinuous = true;
+    sim->has_run_short = true;
+}
+
+bool orr_has_run_short(const orr_sim *sim) {
+    return sim->has_run_short;
 }
 
 bool orr_take_discontinuity(orr_sim *sim) {

@@ -43,6 +43,7 @@ struct orr_sim {
     ORR_ARRAY_OF(void *) memory;
     ORR_ARRAY_OF(sim__finisher) finishers;
     bool discontinuous;
+    bool has_run_short;
 
     const orr_sim_desc *declaring; // set while `declare` runs
     orr_params given_params;

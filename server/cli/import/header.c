@@ -9,7 +9,9 @@
 // All but its defaults, which JSON spells in its own way. It points into `packed` and the zone.
 static bool read_definition(importer *job, const place *where, json_t *json, orr_buffer *packed,
                             orr_definition *definition) {
-    json_t *options = json_copy(json_object_get(json, "options"));
+    json_t *given = json_object_get(json, "options");
+    json_t *options = json_copy(given);
+    packed->failed |= given && !json_equal(options, given); // a copy leaves out what did not fit
     json_object_del(options, "defaults");
     orr_pack_array(packed, 3);
     orr_pack_text(packed, where->key);
@@ -77,7 +79,7 @@ static bool define(importer *job, const place *where, json_t *json) {
 // has defined nothing is then refused.
 static bool define_all(importer *job, const place *list, json_t *components) {
     json_t *waiting = json_copy(components);
-    bool defined = waiting || ORR_FAIL_MEMORY(job->error);
+    bool defined = json_equal(waiting, components) || ORR_FAIL_MEMORY(job->error);
     for (bool stuck = false; defined && json_object_size(waiting) > 0;) {
         size_t count = json_object_size(waiting);
         const char *name;

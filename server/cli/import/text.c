@@ -170,14 +170,29 @@ static void make_strict(scene_cursor *cursor) {
     cursor->at = at;
 }
 
+// Out of memory, jansson's parser reports bad syntax, or loses a letter and goes on. Only its
+// allocator can tell, and that takes no context.
+static _Thread_local bool is_starved;
+
+static void *allocate_for_jansson(size_t size) {
+    void *block = malloc(size);
+    is_starved |= !block;
+    return block;
+}
+
 static bool parse(scene_cursor *cursor, orr_error *error) {
     json_error_t problem;
     make_strict(cursor);
     if (cursor->strict.failed) {
         return ORR_FAIL_MEMORY(error);
     }
+    is_starved = false;
+    json_set_alloc_funcs(allocate_for_jansson, free);
     cursor->json = json_loadb((const char *)cursor->strict.data, cursor->strict.size,
                               JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES, &problem);
+    if (is_starved) {
+        return ORR_FAIL_MEMORY(error);
+    }
     if (cursor->json) {
         return true;
     }

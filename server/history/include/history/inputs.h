@@ -27,7 +27,8 @@ typedef struct {
     orr_bytes claims;           // of a join's token, as msgpack; empty if it had none
 } orr_input;
 
-// `zone` is scratch memory. What the ack should carry is packed into `result`.
+// `zone` is scratch memory, or NULL if none could be had: a player can still leave then. What the
+// ack should carry is packed into `result`.
 bool orr_apply_input(orr_sim *sim, const orr_input *input, msgpack_zone *zone, orr_buffer *result,
                      orr_error *error);
 

@@ -90,6 +90,10 @@ const orr_kicked *orr_sim_kicks(const orr_sim *sim, size_t *count);
 // Whether orr_note_discontinuity was called since this last was.
 bool orr_take_discontinuity(orr_sim *sim);
 
+// Running out of memory is a discontinuity too. The sim notes its own, and its world's.
+void orr_note_shortage(orr_sim *sim);
+bool orr_has_run_short(const orr_sim *sim); // ever
+
 // The inputs. Each that returns false has left no trace.
 
 typedef struct {
