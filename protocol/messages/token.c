@@ -4,6 +4,7 @@
 #include <protocol/token.h>
 #include <support/errors.h>
 
+#include <errno.h>
 #include <openssl/crypto.h>
 #include <openssl/hmac.h>
 #include <openssl/sha.h>
@@ -31,8 +32,9 @@ static void append_base64url(orr_buffer *out, const void *bytes, size_t size) {
     }
 }
 
-// NULL unless the part holds a JSON object.
-static json_t *read_part(orr_string part) {
+// NULL unless the part holds a JSON object. Out of memory, jansson may lose a letter and go on,
+// which could make one subject of another.
+static json_t *read_part(orr_string part, const char *name, orr_error *error) {
     uint8_t padded[ORR_MAX_TOKEN_BYTES + 3];
     uint8_t bytes[ORR_MAX_TOKEN_BYTES];
     uint32_t padded_size = (part.size + 3) / 4 * 4;
@@ -41,9 +43,15 @@ static json_t *read_part(orr_string part) {
     }
     size_t size = (size_t)part.size * 3 / 4;
     bool decoded = size > 0 && EVP_DecodeBlock(bytes, padded, (int)padded_size) >= (int)size;
+    errno = 0;
     json_t *json =
         decoded ? json_loadb((const char *)bytes, size, JSON_REJECT_DUPLICATES, NULL) : NULL;
-    if (!json_is_object(json)) {
+    bool valid =
+        (errno != ENOMEM || ORR_FAIL_MEMORY(error)) &&
+        (json_is_object(json) ||
+         REFUSE(error, "the token's %s must be a JSON object with each name once, in base64url",
+                name));
+    if (!valid) {
         json_decref(json);
         return NULL;
     }
@@ -92,9 +100,9 @@ static bool split(orr_string text, orr_string parts[3], orr_error *error) {
 }
 
 static bool check_header(orr_string part, orr_error *error) {
-    json_t *header = read_part(part);
+    json_t *header = read_part(part, "header", error);
     const char *algorithm = json_string_value(json_object_get(header, "alg"));
-    bool valid = (header || REFUSE(error, "the token's header is not JSON in base64url")) &&
+    bool valid = header &&
                  ((algorithm && strcmp(algorithm, "HS256") == 0) ||
                   REFUSE(error, "the token's algorithm must be HS256")) &&
                  (!json_object_get(header, "crit") ||
@@ -172,9 +180,9 @@ bool orr_read_token(orr_string text, orr_string secret, double now_seconds, orr_
         !check_signature(parts, secret, error)) {
         return false;
     }
-    json_t *claims = read_part(parts[1]);
+    json_t *claims = read_part(parts[1], "claims", error);
     if (!claims) {
-        return REFUSE(error, "the token's claims are not a JSON object with each name once");
+        return false;
     }
     orr_pack_json(&token->claims, claims);
     json_decref(claims);

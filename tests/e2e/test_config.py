@@ -84,6 +84,7 @@ def test_a_long_value_is_whole_and_quotes_keep_what_is_in_them():
         ("[set\n", ":1: expected KEY = VALUE"),
         ('data = "folder', ':1: a value that starts with " must end with it'),
         ("sync = never", ':1: sync: expected second or always, got "never"'),
+        ("data =\xa0folder", ":1: it has a no-break space"),
         ("config = other.ini", ":1: config is a flag"),
         ("rate = 1".encode("utf-16"), ": line 1 is not UTF-8"),
         ("\ndata = café".encode("latin-1"), ": line 2 is not UTF-8"),

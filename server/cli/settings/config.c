@@ -10,6 +10,8 @@
 #include <ctype.h>
 #include <ini.h>
 
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 enum {
     MAX_CONFIG_BYTES = 1 << 20
 };
@@ -65,6 +67,11 @@ static char *value_of(char *line, orr_error *error) {
         end = isblank((unsigned char)*at) ? end : at + 1;
     }
     *end = '\0';
+    if (strstr(line, NO_BREAK_SPACE)) {
+        orr_set_error(error, ORR_BAD_ARGS,
+                      "it has a no-break space: type a plain one, or quote the value");
+        return NULL;
+    }
     return start;
 }
 
