@@ -39,12 +39,19 @@ static void add_hello_text(orr_client *client, const char *key, const char *text
     }
 }
 
+void orr_client_set_token(orr_client *client, const char *token) {
+    orr_buffer_clear(&client->token);
+    if (token) {
+        orr_put_text(&client->token, "token", token);
+    }
+}
+
 static bool prepare_hello(orr_client *client, const orr_client_desc *desc, orr_error *error) {
     add_hello_text(client, "t", "hello");
     orr_put_unsigned(&client->hello_keys, "v", ORR_PROTOCOL_VERSION);
     client->hello_key_count++;
     add_hello_text(client, "encoding", desc->plain ? "plain" : "packed");
-    add_hello_text(client, "token", desc->token);
+    orr_client_set_token(client, desc->token);
     add_hello_text(client, "guest", desc->guest);
     if (!orr_has_payload(desc->args)) {
         return true;
@@ -63,11 +70,12 @@ static bool dial(orr_client *client, orr_error *error) {
         destination->detour_wish.size ? &destination->detour_wish : &destination->wish;
     bool resumes = client->status.phase == ORR_CLIENT_RESUMING;
     orr_buffer hello = {0};
-    orr_pack_map(&hello, client->hello_key_count + (wish->size > 0) +
+    orr_pack_map(&hello, client->hello_key_count + (wish->size > 0) + (client->token.size > 0) +
                              (destination->ticket.size > 0) + resumes);
     orr_pack_buffer(&hello, wish);
     orr_pack_buffer(&hello, &destination->ticket);
     orr_pack_buffer(&hello, &client->hello_keys);
+    orr_pack_buffer(&hello, &client->token);
     if (resumes) {
         orr_pack_text(&hello, "resume");
         orr_pack_buffer(&hello, &client->session);
@@ -205,6 +213,7 @@ void orr_disconnect(orr_client *client) {
     orr_buffer_free(&client->inputs.held);
     orr_free_motion(&client->motion);
     orr_buffer_free(&client->hello_keys);
+    orr_buffer_free(&client->token);
     orr_buffer_free(&client->session);
     orr_free_unpacked(&client->declarations);
     msgpack_zone_free(client->event_zone);

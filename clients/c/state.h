@@ -39,8 +39,9 @@ struct orr_client {
     orr_link link;
     uint64_t pinged_at_us;
 
-    orr_buffer hello_keys; // all but `resume` and the destination's
+    orr_buffer hello_keys; // all but `resume`, `token` and the destination's
     size_t hello_key_count;
+    orr_buffer token;   // the key and its value
     orr_buffer session; // the secret of the last welcome, as msgpack
 
     orr_redirection redirection; // why the link is to be closed

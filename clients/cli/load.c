@@ -108,7 +108,7 @@ static bool add_next_bot(load_run *run, orr_error *error) {
     world_name world = name_world(index % run->world_count);
     orr_client_desc desc = run->desc;
     desc.world = run->world_count > 1 ? world.text : desc.world;
-    desc.token = run->tokens.count ? run->tokens.items[index % run->tokens.count] : desc.token;
+    desc.token = run->tokens.count ? run->tokens.items[index / run->world_count] : desc.token;
     desc.ignore_state = index >= run->checker_count;
     return add_bot(run->fleet, desc, error);
 }
@@ -269,7 +269,14 @@ static bool plan_tokens(load_run *run, orr_error *error) {
         run->desc.token = NULL;
     }
     const char *path = run->line->flags[FLAG_TOKENS].text;
-    return !path || read_player_tokens(path, &run->tokens, error);
+    if (path && !read_player_tokens(path, &run->tokens, error)) {
+        return false;
+    }
+    size_t count = path ? run->tokens.count : run->desc.token != NULL;
+    uint32_t needed = (run->bot_count + run->world_count - 1) / run->world_count;
+    return count == 0 || count >= needed ||
+           FAIL_USAGE(error, "a player has one seat in a world, so --tokens needs %u JWTs, not %zu",
+                      needed, count);
 }
 
 // Reading the certificates to trust takes far longer than a handshake, so the bots share them.

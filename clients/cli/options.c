@@ -53,7 +53,7 @@ static const flag_desc table[FLAG_COUNT] = {
     [FLAG_ENCODING] = {"encoding", "NAME", "packed or plain", "packed"},
     [FLAG_CHECK] = {"check", "N", "how many bots verify their replica each second", "0", KIND_WHOLE,
                     0, MAX_BOTS},
-    [FLAG_TOKENS] = {"tokens", "FILE", "players' JWTs, one on a line, which the bots take in turn"},
+    [FLAG_TOKENS] = {"tokens", "FILE", "players' JWTs, one on a line, one for each bot of a world"},
     [FLAG_LOSSY] = {"lossy", NULL, "go ahead even if data is lost"},
     [FLAG_URL] = {"url", "URL", "tcp://, tls://, ws:// or wss://HOST:PORT", ORR_DEFAULT_URL},
     [FLAG_WORLD] = {"world", "NAME", "which of the server's worlds", "main"},

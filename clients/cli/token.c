@@ -64,8 +64,8 @@ bool find_admin_token(const orr_url *url, admin_token *token, orr_error *error) 
 
 bool is_player_token(const char *text) {
     const char *dot = strchr(text, '.');
-    // That is `{"` and a letter in base64.
-    return strncmp(text, "eyJ", strlen("eyJ")) == 0 && dot && strchr(dot + 1, '.');
+    bool starts_with_brace = text[0] == 'e' && (text[1] == 'y' || text[1] == 'w'); // in base64
+    return starts_with_brace && dot && strchr(dot + 1, '.');
 }
 
 static bool add_player_token(const char *line, token_list *tokens, orr_error *error) {

@@ -70,6 +70,8 @@ struct orr_sockets {
     LIST_HEAD(, orr_connection) all;
     LIST_HEAD(, orr_connection) resuming;
     bool is_closing;
+    uint64_t turn_ms;        // the loop's time, which stands still for a turn
+    uint64_t handshaking_ns; // spent in that turn
 
     // sockets.c gives these, so that the files below it need not call up.
     uv_poll_cb on_ready;

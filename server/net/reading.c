@@ -7,6 +7,10 @@
 #include <errno.h>
 #include <string.h>
 
+enum {
+    HANDSHAKING_NS_PER_TURN = 2000000,
+};
+
 static void open_connection(orr_connection *connection) {
     const orr_sockets_desc *desc = &connection->sockets->desc;
     connection->state = ORR_SOCKET_OPEN;
@@ -197,12 +201,22 @@ static void take_sealed(orr_connection *connection, orr_incoming input) {
     }
 }
 
-static bool starts_tls(const orr_connection *connection, uint8_t first_byte) {
-    return connection->state == ORR_SOCKET_NEW && !connection->wire.tls &&
-           first_byte == ORR_TLS_FIRST_BYTE && connection->sockets->desc.door->certificate_path;
+// Looks at the first byte without taking it.
+static void begin_tls_if_asked(orr_connection *connection) {
+    orr_door *door = connection->sockets->desc.door;
+    uint8_t first_byte;
+    if (!door->certificate_path ||
+        recv(connection->wire.descriptor, &first_byte, 1, MSG_PEEK) != 1 ||
+        first_byte != ORR_TLS_FIRST_BYTE) {
+        return;
+    }
+    connection->wire.tls = orr_open_door_stream(door);
+    if (!connection->wire.tls) {
+        orr_abort_connection(connection);
+    }
 }
 
-bool orr_read_socket(orr_connection *connection) {
+static bool read_once(orr_connection *connection) {
     const orr_sockets_desc *desc = &connection->sockets->desc;
     uint8_t *scratch = connection->sockets->scratch;
     ssize_t size = recv(connection->wire.descriptor, scratch, ORR_READ_BYTES, 0);
@@ -215,14 +229,32 @@ bool orr_read_socket(orr_connection *connection) {
         return false;
     }
     orr_add_to_tally(&desc->traffic->received_bytes, (uint64_t)size);
-    if (starts_tls(connection, scratch[0])) {
-        connection->wire.tls = orr_open_door_stream(desc->door);
-        if (!connection->wire.tls) {
-            orr_abort_connection(connection);
-            return false;
-        }
-    }
     (connection->wire.tls ? take_sealed : take_plain)(connection,
                                                       (orr_incoming){scratch, (size_t)size});
     return true;
+}
+
+// A handshake can take milliseconds, and a rush of them must not hold up the ticks that go out on
+// this loop. Those that are put off stay readable, and come up again at its next turn.
+static bool continue_handshake(orr_connection *connection) {
+    orr_sockets *sockets = connection->sockets;
+    if (sockets->turn_ms != uv_now(sockets->loop)) {
+        sockets->turn_ms = uv_now(sockets->loop);
+        sockets->handshaking_ns = 0;
+    }
+    if (sockets->handshaking_ns >= HANDSHAKING_NS_PER_TURN) {
+        return false;
+    }
+    uint64_t start_ns = uv_hrtime();
+    bool has_read = read_once(connection);
+    sockets->handshaking_ns += uv_hrtime() - start_ns;
+    return has_read;
+}
+
+bool orr_read_socket(orr_connection *connection) {
+    if (connection->state == ORR_SOCKET_NEW && !connection->wire.tls) {
+        begin_tls_if_asked(connection);
+    }
+    bool is_handshaking = connection->wire.tls && !orr_tls_is_established(connection->wire.tls);
+    return is_handshaking ? continue_handshake(connection) : read_once(connection);
 }

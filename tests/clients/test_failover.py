@@ -130,11 +130,13 @@ def test_a_silent_node_is_left_and_one_that_is_frozen_is_passed_over():
         assert max(pool.map(outlast, PLAYERS)) < 15  # the silence that a lone server is allowed
 
 
-def test_the_replica_outlasts_a_move():
+def test_the_replica_outlasts_a_move_and_the_token_can_be_renewed():
     new = Node().answer(welcome()[:1], ack("done"))
     with orrery.connect(Node().answer(welcome(), moved(new)).url) as client:
+        client.set_token("renewed")
         assert client.send("steer").result() == "done"
         assert client.has_state and 1 in client.replica
+    assert keys_of(new, "token") == [("renewed",)]
 
 
 def test_bots_report_their_reconnects():

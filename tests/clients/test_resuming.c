@@ -142,6 +142,14 @@ Test(resuming, it_ends_when_the_seat_is_gone) {
     cr_expect_eq(wait_for_end(player), ORR_UNKNOWN_SESSION);
 }
 
+Test(resuming, it_gives_the_latest_token) {
+    orr_client *admin = join_as_admin(start_proxy(start_server(NULL)));
+    orr_client_set_token(admin, "not the admin's");
+    break_connection(admin);
+    faults.refuses = false;
+    cr_expect_eq(wait_for_end(admin), ORR_UNAUTHORIZED);
+}
+
 Test(resuming, it_gives_up_with_the_first_cause) {
     orr_client_desc desc = {.reconnect_timeout_ms = 200};
     orr_client *player = join("tcp", start_proxy(start_server(NULL)), desc);

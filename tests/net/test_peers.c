@@ -67,3 +67,17 @@ Test(peers, a_damaged_record_ends_the_connection, .init = start_tls_rig, .fini =
     RUN_UNTIL(rig.owners[0].closes == 1);
     cr_expect_eq(rig.traffic.failed_tls_count, 1);
 }
+
+static bool is_answered(int descriptor) {
+    return recv(descriptor, &(char){0}, 1, MSG_PEEK | MSG_DONTWAIT) == 1;
+}
+
+Test(peers, a_rush_of_handshakes_holds_up_no_one, .init = start_tls_rig, .fini = stop_tls_rig) {
+    int last = -1;
+    for (int i = 0; i < 100; i++) {
+        last = connect_tls_stranger();
+    }
+    connect_tcp_peer();
+    cr_expect_not(is_answered(last));
+    RUN_UNTIL(is_answered(last));
+}

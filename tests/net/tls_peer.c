@@ -82,6 +82,18 @@ int connect_tls_peer(void) {
     return peer.descriptor;
 }
 
+int connect_tls_stranger(void) {
+    orr_tls_stream *stream = orr_connect_tls(peer.trust, "localhost");
+    uint8_t room[ORR_TLS_RECORD_BYTES];
+    orr_buffer opening = {0};
+    orr_unseal(stream, (orr_incoming){0}, &(orr_unsealed){room}, &opening, &(orr_error){0});
+    int descriptor = connect_peer();
+    ORR_ASSERT(send(descriptor, opening.data, opening.size, 0) == (ssize_t)opening.size);
+    orr_buffer_free(&opening);
+    orr_destroy_tls_stream(stream);
+    return descriptor;
+}
+
 bool is_tls_peer(int descriptor) {
     return peer.stream && descriptor == peer.descriptor;
 }

@@ -10,6 +10,9 @@ void stop_tls_rig(void);
 // Returns once the handshake is done.
 int connect_tls_peer(void);
 
+// Another peer, which has only begun its handshake. The loop does not turn.
+int connect_tls_stranger(void);
+
 bool is_tls_peer(int descriptor);
 void say_sealed(const void *bytes, size_t size);
 void hear_sealed(void *bytes, size_t size);

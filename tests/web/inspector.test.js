@@ -195,3 +195,25 @@ test("a replay is scrubbed backwards", async (t) => {
   await screenshot(page, "inspector-replay");
   assert.equal(await field(page, "Position.x").isEditable(), false);
 });
+
+test("a JWT shows what its player or spectator sees", async (t) => {
+  const signed = ["--jwt-secret-file", `${folder(t, { secret: "long enough ".repeat(4) })}/secret`];
+  const mint = (role) =>
+    String(execFileSync(ORRERY, ["token", ...signed, "--sub", role, "--role", role])).trim();
+  const server = await start(t, "serve", LEDGER, ...signed);
+  const page = await open(t, server.url);
+  await waitForText(page, "#banner", /Disconnected.*token/);
+  for (const [role, status] of [
+    ["player", "player 1"],
+    ["spectator", "spectator"],
+  ]) {
+    await page.getByRole("button", { name: "Token…" }).click();
+    await enter(page, "Token", mint(role));
+    await waitForText(page, "#status", status);
+    await pick(page, '"drift"');
+    assert.equal(await field(page, "Name.name").isEditable(), false);
+    assert.doesNotMatch(await page.locator("body").innerText(), /Secret|Pause|replay/);
+    await page.getByRole("button", { name: "Sign out" }).click();
+    await waitForText(page, "#banner", "Disconnected");
+  }
+});

@@ -92,14 +92,15 @@ test("a resume names the world of its match, and inputs count on", async (t) => 
   assert.throws(() => client.sendInput({ y: 1 }), /unknown input field "y"/);
   assert.throws(() => client.sendInput({ x: NaN }), /NaN is no f32/);
   assert.throws(() => client.setInput({ x: 2 }), /not from -1 to 1/);
+  client.setToken("renewed");
   client.sendInput({ x: 1 });
   client.sendInput({ x: 0 });
   await until(() => sent("hello").length === 2 && client.status === "open");
   client.sendInput({ x: -1 });
   await until(() => sent("input").length === 3);
 
-  const { world, match, resume } = sent("hello")[1];
-  assert.deepEqual([world, match, resume], ["match-7", undefined, "secret"]);
+  const { world, match, resume, token } = sent("hello")[1];
+  assert.deepEqual([world, match, resume, token], ["match-7", undefined, "secret", "renewed"]);
   assert.deepEqual(
     sent("input").map(({ n, args }) => [n, args.x]),
     [

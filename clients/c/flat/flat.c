@@ -105,6 +105,12 @@ void orr_flat_disconnect(orr_flat *flat) {
     }
 }
 
+void orr_flat_set_token(orr_flat *flat, const char *token) {
+    if (flat->client) {
+        orr_client_set_token(flat->client, token);
+    }
+}
+
 bool orr_has_client(orr_flat *flat) {
     if (!flat->client) {
         flat->error = flat->refusal;

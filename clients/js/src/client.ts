@@ -121,6 +121,11 @@ export class Client<G extends Game = AnyGame> extends Emitter<ClientEvents> {
     return this.#receivedBytes;
   }
 
+  /** For the connections to come: resuming needs a JWT that has not expired. */
+  setToken(token: string): void {
+    this.#session.token = token;
+  }
+
   /** The entities that this player owns, and that have all of these components. */
   owned(...components: ComponentName<G>[]): Entity<G>[] {
     const isOwn = (entity: Entity): boolean => (entity.get("Owner") as Fields).client === this.#id;

@@ -12,6 +12,7 @@ export class Context {
 
   constructor(
     readonly client: Client,
+    readonly hasToken: boolean,
     readonly isAdmin: boolean,
     /** Shows a failure that belongs to no field. */
     readonly complain: (error: unknown) => void,

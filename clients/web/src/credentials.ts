@@ -22,9 +22,9 @@ export function readCredentials(): { token: string | undefined; world: string | 
   };
 }
 
-/** A player's is a JWT, which starts with `{"` and a letter in base64. */
+/** A player's is a JWT, which has three parts and starts with `{` in base64. */
 export function isAdminToken(token: string | undefined): boolean {
-  return token !== undefined && !/^eyJ[^.]*\.[^.]*\./.test(token);
+  return token !== undefined && !/^e[wy][^.]*\.[^.]*\./.test(token);
 }
 
 export function forgetToken(): void {

@@ -38,10 +38,12 @@ const { token, world } = readCredentials();
 const url = new URL("ws", location.href).href;
 const client = new Client({ url, token, world, reconnectTimeoutMs: Infinity, maxBytes: 2 ** 31 });
 const banner = new Banner(client);
-const context = new Context(client, isAdminToken(token), (error) => banner.complain(error));
+const context = new Context(client, token !== undefined, isAdminToken(token), (error) =>
+  banner.complain(error),
+);
 const monitor = new Monitor(context);
 
-showHeader(context, monitor, token !== undefined);
+showHeader(context, monitor);
 showFinder(context);
 showMap(context);
 showTimeline(context, monitor);

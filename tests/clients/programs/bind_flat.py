@@ -21,6 +21,7 @@ SIGNATURES = {
     "send_input": (c_uint64, c_void_p, c_char_p, c_uint32),
     "set_input": (c_int32, c_void_p, c_char_p, c_uint32),
     "ready": (c_int32, c_void_p),
+    "set_token": (None, c_void_p, c_char_p),
     "next_notice": (c_void_p, c_void_p, c_void_p),
     "status": (c_void_p, c_void_p, c_void_p),
     "schema": (c_void_p, c_void_p, c_void_p),
@@ -138,6 +139,7 @@ def check_refusals():
         flat = Flat(**options)
         while flat.poll(100):
             pass
+        flat.set_token(b"of no use now")
         assert naming in flat.error_message(), flat.error_message()
         assert not flat.query(b"") and not flat.ready() and not flat.take("schema")
         assert flat.take("status")["phase"] == "ended"

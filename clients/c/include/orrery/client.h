@@ -93,6 +93,9 @@ orr_client *orr_connect(const orr_client_desc *desc, orr_error *error);
 // Leaves the world at once and frees the client. A request that has no ack may be lost.
 void orr_disconnect(orr_client *client);
 
+// For the connections to come: a session can be resumed only with a JWT that has not expired.
+void orr_client_set_token(orr_client *client, const char *token);
+
 // Does whatever can be done without waiting. False once the client has ended for good.
 bool orr_client_poll(orr_client *client, orr_error *error);
 

@@ -21,6 +21,7 @@ typedef struct orr_flat orr_flat;
 // other failure shows in the first poll.
 orr_flat *orr_flat_connect(const char *options);
 void orr_flat_disconnect(orr_flat *flat);
+void orr_flat_set_token(orr_flat *flat, const char *token);
 
 // Waits at most `timeout_ms` (0: not at all; -1: no limit), and does what there is to do. 0 once
 // the client has ended for good; its last notices can still be taken.

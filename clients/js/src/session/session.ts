@@ -29,6 +29,7 @@ export interface SessionListener {
 type Wish = Pick<Options, "world" | "match">;
 
 export class Session {
+  token: string | undefined;
   readonly #options: Options;
   readonly #listener: SessionListener;
   readonly #requests = new Requests();
@@ -49,6 +50,7 @@ export class Session {
   #moveCount = 0;
 
   constructor(options: Options, listener: SessionListener) {
+    this.token = options.token;
     this.#options = options;
     this.#listener = listener;
     this.#route = new Route(socketUrl(options.url));
@@ -102,8 +104,8 @@ export class Session {
   }
 
   #dial(): void {
-    const { token, guest, args, maxBytes, caFile } = this.#options;
-    const hello = { t: "hello", v: 1, encoding: "packed", token, guest, args };
+    const { guest, args, maxBytes, caFile } = this.#options;
+    const hello = { t: "hello", v: 1, encoding: "packed", token: this.token, guest, args };
     this.#link = new Link({
       url: this.#route.url,
       hello: pack({ ...hello, ...this.#wish, ...this.#route.detour, resume: this.#secret }),

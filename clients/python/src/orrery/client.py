@@ -70,6 +70,10 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def set_token(self, token: str) -> None:
+        """For the connections to come: resuming needs a JWT that has not expired."""
+        self._session.credentials = self._session.credentials._replace(token=token)
+
     # Looking
 
     def owned(self, *components: str) -> dict[int, Components]:

@@ -34,7 +34,7 @@ class Session:
         self._route = Route(url)
         self._tls = trust(ca_file) if ca_file else None
         self._wish = wish
-        self._credentials = credentials
+        self.credentials = credentials
         self._options = options
         self._link: Link | None = None
         self._secret: str | None = None
@@ -91,7 +91,7 @@ class Session:
         retry_at = self._outage.retry_at if self._outage else 0
         time.sleep(max(0, min(timeout, retry_at - time.monotonic())))
         if time.monotonic() >= retry_at:
-            keys = self._wish | (self._route.detour or {}) | self._credentials._asdict()
+            keys = self._wish | (self._route.detour or {}) | self.credentials._asdict()
             hello = pack({"t": "hello", "v": 1, "resume": self._secret, **keys})
             if self._route.address.is_tls and not self._tls:
                 self._tls = trust(None)

@@ -4,7 +4,7 @@ import { find, setText } from "../dom.js";
 import { showCount } from "../format.js";
 import type { Monitor } from "../monitor.js";
 
-function offerSignIn({ client }: Context, hasToken: boolean): void {
+function offerSignIn({ client, hasToken }: Context): void {
   const button = find("#sign-in");
   const dialog = find<HTMLDialogElement>("#token-dialog");
   const offerToken = (): void => {
@@ -32,7 +32,7 @@ function describeRole({ client, isAdmin }: Context): string {
   return client.id ? `player ${client.id}` : isAdmin ? "admin" : "spectator";
 }
 
-export function showHeader(context: Context, monitor: Monitor, hasToken: boolean): void {
+export function showHeader(context: Context, monitor: Monitor): void {
   const { client } = context;
   const control = (action: string): void => {
     client
@@ -42,7 +42,7 @@ export function showHeader(context: Context, monitor: Monitor, hasToken: boolean
   };
   find("#pause").onclick = () => control(monitor.status?.paused ? "resume" : "pause");
   find("#step").onclick = () => control("step");
-  offerSignIn(context, hasToken);
+  offerSignIn(context);
 
   context.onRefresh(() => {
     const { status } = monitor;

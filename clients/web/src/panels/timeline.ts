@@ -32,7 +32,7 @@ export function showTimeline(context: Context, monitor: Monitor): void {
 
   context.onRefresh(() => {
     const { first_tick: first, last_tick: last } = monitor.stats ?? {};
-    const isSpectator = client.status === "open" && client.id === 0 && !context.isAdmin;
+    const isSpectator = client.status === "open" && client.id === 0 && !context.hasToken;
     const canSeek = first !== undefined && last !== undefined;
     find("#timeline").hidden = !canSeek && !isSpectator;
     scrubber.hidden = !canSeek;
