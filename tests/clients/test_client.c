@@ -86,7 +86,8 @@ Test(client, a_refusal_is_an_ack) {
 }
 
 Test(client, requests_made_before_connecting_are_acked_in_order) {
-    orr_client *client = start_client("ws", start_server(NULL), (orr_client_desc){0});
+    int port = start_server("--max-command-rate", "100000", NULL);
+    orr_client *client = start_client("ws", port, (orr_client_desc){0});
     for (uint64_t seq = 1; seq <= ORR_MAX_PENDING_REQUESTS; seq++) {
         ORR_ASSERT(orr_client_send(client, "steer", ORR_NO_PAYLOAD, &error) == seq);
     }
