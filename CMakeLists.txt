@@ -5,8 +5,11 @@ file(STRINGS server/sim/include/orrery/module.h version REGEX "#define ORR_VERSI
 string(REGEX MATCH "[0-9.]+" version "${version}")
 project(orrery VERSION ${version} DESCRIPTION "A networked ECS simulation server" LANGUAGES C)
 
+option(ORRERY_SERVER "Build the server and the clients, and not only what needs no other library"
+       ${PROJECT_IS_TOP_LEVEL})
 option(ORRERY_TESTS "Build the tests, which need Criterion" OFF)
 option(ORRERY_BENCH "Build the benchmarks" OFF)
+option(ORRERY_FUZZ "Build the fuzzer, which needs clang" OFF)
 option(ORRERY_WERROR "Treat warnings as errors" OFF)
 set(ORRERY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -25,8 +28,11 @@ if(ORRERY_SANITIZE)
     add_link_options(-fsanitize=${ORRERY_SANITIZE})
 endif()
 
+if(ORRERY_FUZZ)
+    add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
 include(GNUInstallDirs)
-find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
 # The warnings and floating-point rules for all of our own code.
@@ -66,14 +72,25 @@ function(orrery_program name)
 endfunction()
 
 add_subdirectory(core)
-add_subdirectory(protocol)
-add_subdirectory(server)
-add_subdirectory(clients)
+if(ORRERY_SERVER)
+    find_package(PkgConfig REQUIRED)
+    add_subdirectory(protocol)
+    add_subdirectory(server)
+    add_subdirectory(clients)
+else()
+    add_subdirectory(server/sim)
+    add_subdirectory(server/threads)
+endif()
 include(cmake/package.cmake)
+if(ORRERY_SERVER AND PROJECT_IS_TOP_LEVEL)
+    include(cmake/debian.cmake)
+endif()
 
 if(ORRERY_TESTS)
     enable_testing()
     add_subdirectory(tests)
+elseif(ORRERY_FUZZ)
+    add_subdirectory(tests/fuzz)
 endif()
 if(ORRERY_BENCH)
     add_subdirectory(tests/bench)

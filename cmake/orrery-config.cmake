@@ -1,5 +1,5 @@
-# find_package(orrery) gives orrery_add_module, orrery::core (the ECS) and orrery::sim (games and
-# their rehearsals), which need nothing but libc.
+# find_package(orrery) gives orrery_add_module, orrery::core (the ECS), orrery::sim (games and
+# their rehearsals) and orrery::threads (for parallel systems), which need nothing but libc.
 #
 # orrery::client and orrery::server need the development packages that Orrery was built with. Ask
 # for them by name, `find_package(orrery REQUIRED server)`, to be told if one is missing.

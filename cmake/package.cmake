@@ -29,3 +29,24 @@ list(APPEND package_files orrery-config-version.cmake)
 list(TRANSFORM package_files PREPEND ${PROJECT_BINARY_DIR}/)
 install(FILES ${package_files} DESTINATION ${destination})
 install(EXPORT orrery NAMESPACE orrery:: FILE orrery-targets.cmake DESTINATION ${destination})
+
+# NAME.pc. Its paths start from its own, so that an install can be moved.
+function(orrery_pkg_config name description requires libs)
+    file(RELATIVE_PATH headers ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+    if(ORRERY_SANITIZE)
+        string(APPEND libs " -fsanitize=${ORRERY_SANITIZE}")
+    endif()
+    configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/library.pc.in ${name}.pc @ONLY)
+    install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+
+orrery_pkg_config(orrery "Orrery's ECS and game API" ""
+                  "-lorrery_sim -lorrery_threads -lorrery_core -lm -pthread")
+if(ORRERY_SERVER)
+    set(libs "-lorrery_client -lorrery_protocol -lwslay")
+    if(LLHTTP_LIBRARY)
+        string(APPEND libs " -lllhttp")
+    endif()
+    orrery_pkg_config(orrery-client "Orrery's client"
+                      "orrery ${MSGPACK_MODULE_NAME} jansson libxxhash openssl" "${libs}")
+endif()

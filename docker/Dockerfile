@@ -14,15 +14,20 @@ RUN ./dev build \
 FROM debian:bookworm-slim
 RUN apt-get update \
     && apt-get install -y --no-install-recommends \
-        libjansson4 libmsgpackc2 libssl3 libuv1 libwslay1 libxxhash0 \
+        libinih1 libjansson4 libmsgpackc2 libnats3.4 libssl3 libuv1 libwslay1 libxxhash0 \
+    && apt-get clean \
     && rm -rf /var/lib/apt/lists/* \
-    && useradd --uid 10001 --create-home --shell /usr/sbin/nologin orrery
+    && useradd --uid 10001 --no-create-home --shell /usr/sbin/nologin orrery \
+    && install -d -o orrery -g orrery /data /game
 COPY --from=build /source/build/bin/orrery /source/build/bin/orreryctl /usr/local/bin/
+COPY docker/orrery-health /usr/local/bin/
 
-# The home folder holds the generated admin token, where `docker exec ... orreryctl` finds it.
 USER 10001:10001
-WORKDIR /home/orrery
-ENV HOME=/home/orrery ORRERY_LISTEN=0.0.0.0:7777
+WORKDIR /data
+VOLUME /data /game
+# A generated admin token goes to /tmp/orrery, where `docker exec ... orreryctl` finds it.
+ENV ORRERY_LISTEN=0.0.0.0:7777 ORRERY_DATA=/data XDG_STATE_HOME=/tmp
 EXPOSE 7777
+HEALTHCHECK --interval=10s --timeout=5s --start-period=10s CMD ["orrery-health"]
 ENTRYPOINT ["orrery"]
-CMD ["serve", "swarm"]
+CMD ["serve"]
