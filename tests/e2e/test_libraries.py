@@ -1,0 +1,67 @@
+"""The libraries, as another project gets them: by pkg-config, and by FetchContent."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness.games import ROOT
+from harness.programs import PROGRAMS
+
+WILDFIRE = ROOT / "examples/headless/wildfire.c"
+
+FETCHING = """
+cmake_minimum_required(VERSION 3.21)
+project(forest C)
+include(FetchContent)
+FetchContent_Declare(orrery GIT_REPOSITORY file://{repository} GIT_TAG main)
+FetchContent_MakeAvailable(orrery)
+add_executable(wildfire {wildfire})
+target_link_libraries(wildfire PRIVATE orrery::core)
+orrery_add_module(flock {flock})
+"""
+
+
+def shell(command):
+    done = subprocess.run(command, shell=True, capture_output=True, text=True, timeout=280)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def wildfire_output():
+    return shell(f"'{PROGRAMS}/wildfire'")
+
+
+@pytest.fixture
+def installed(monkeypatch):
+    """It is moved after the install, since nothing in it may depend on where it is."""
+    shell(f"cmake --install '{PROGRAMS.parent}' --prefix first && mv first prefix")
+    monkeypatch.setenv("PKG_CONFIG_PATH", str(next(Path("prefix").rglob("pkgconfig"))))
+
+
+def test_pkg_config_gives_the_ecs(installed, wildfire_output):
+    shell(f"cc '{WILDFIRE}' $(pkg-config --cflags --libs orrery)")
+    assert shell("./a.out") == wildfire_output
+
+
+def test_pkg_config_gives_the_client(installed):
+    example = re.search(r"```c\n(.*?)```", (ROOT / "docs/clients.md").read_text(), re.DOTALL)[1]
+    Path("example.c").write_text(example)
+    shell("cc example.c $(pkg-config --cflags --libs orrery-client)")
+
+
+def test_fetch_content_gives_the_ecs_with_none_of_the_servers_needs(wildfire_output):
+    shell("git init -q -b main repository")
+    git = f"git --git-dir repository/.git --work-tree '{ROOT}' -c user.name=a -c user.email=a"
+    shell(f"{git} add --all && {git} commit -q -m 'The files as they are now'")
+    flock = ROOT / "examples/flock/flock.c"
+    Path("CMakeLists.txt").write_text(
+        FETCHING.format(
+            repository=Path("repository").resolve(), wildfire=f'"{WILDFIRE}"', flock=f'"{flock}"'
+        )
+    )
+    shell("cmake -B build -G Ninja -DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON")
+    assert not re.search("OPENSSL|NPM", Path("build/CMakeCache.txt").read_text())
+    shell("cmake --build build --target wildfire flock")
+    assert shell("build/wildfire") == wildfire_output
