@@ -142,3 +142,14 @@ def test_a_match_of_twenty_bots_in_a_module_verifies_and_is_deterministic(serve)
     run("orreryctl", "--url", url, "load", "--clients", 20, "--commands", 10, "--seconds", 1)
     server.stop()
     assert "match every recorded hash" in orrery("verify", "match.orr", "--game", flock, CHECK)
+
+
+def test_a_parallel_system_takes_its_threads_and_gives_the_same_hash(serve):
+    def step(thread_count):
+        server = serve(PROGRAMS / "flock.so", "--paused", "--system-threads", thread_count)
+        admin = server.admin(encoding="packed")
+        admin.step(2)
+        return len(list(Path(f"/proc/{server.process.pid}/task").iterdir())), admin.control("hash")
+
+    (fewer, alone), (more, helped) = step(1), step(3)
+    assert more == fewer + 2 and alone == helped
