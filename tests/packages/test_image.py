@@ -1,0 +1,80 @@
+"""The image, built by buildah on a base that debootstrap makes, and run as its metadata says.
+
+ORRERY_BUILDAH may name a buildah command whose store has that base already.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness.games import ROOT
+from roots import RELEASE, ContainedServer, inside, make_clean_root, play, run
+
+BASE = f"docker.io/library/debian:{RELEASE}-slim"
+
+
+class Container:
+    def __init__(self, buildah):
+        self.name = buildah("from", "--pull-never", "orrery")
+        self.root = Path(buildah("mount", self.name))
+        image = json.loads(buildah("inspect", "--type", "image", "orrery"))
+        self.config = image["Docker"]["config"]
+
+    def prefix(self, port):
+        variables = *self.config["Env"], f"ORRERY_LISTEN=127.0.0.1:{port}"
+        return inside(self.root, self.config["User"], variables)
+
+    def serve(self, *arguments):
+        command = *self.config["Entrypoint"], *(arguments or self.config["Cmd"])
+        return ContainedServer(self.prefix(0), *command)
+
+    def is_healthy(self, port):
+        check = self.config["Healthcheck"]["Test"][1:]
+        return subprocess.run([*self.prefix(port), *check]).returncode == 0
+
+
+@pytest.fixture(scope="module")
+def container(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("image")
+    given = os.environ.get("ORRERY_BUILDAH", "").split()
+    own = "buildah", "--root", folder / "store", "--runroot", folder / "run", "--storage-driver=vfs"
+
+    def buildah(*arguments):
+        variables = {**os.environ, "BUILDAH_ISOLATION": "chroot"}
+        return run(*(given or own), *arguments, env=variables, cwd=ROOT).strip()
+
+    if not given:
+        make_clean_root(folder / "base")
+        empty = buildah("from", "scratch")
+        buildah("add", "-q", empty, folder / "base", "/")
+        buildah("commit", "-q", "--rm", empty, BASE)
+    buildah("bud", "--pull-never", "--format=docker", "--tag=orrery", "--file=docker/Dockerfile", ".")
+    made = Container(buildah)
+    yield made
+    buildah("rm", made.name)
+    shutil.rmtree(folder)
+
+
+def test_the_image_is_played_stopped_as_process_1_and_recovered(container):
+    assert container.config["User"] == "10001:10001"
+    assert set(container.config["Volumes"]) == {"/data", "/game"}
+    with container.serve() as server:
+        assert container.is_healthy(server.port) and server.get("/") == 200
+        url = f"ws://127.0.0.1:{server.port}/ws"
+        orreryctl = *container.prefix(server.port), "orreryctl", "--url", url
+        run(*orreryctl, "load", "--clients", 10, "--check", 2, "--seconds", 2)
+        run(*orreryctl, "save")
+        player = play(server)
+        server.stop_while(player)
+    assert not container.is_healthy(server.port)
+    with container.serve() as server:
+        assert server.greet().welcome["tick"] >= player.tick
+
+
+def test_the_image_serves_a_game_from_its_volume(container):
+    shutil.copytree(ROOT / "examples/arena", container.root / "game", dirs_exist_ok=True)
+    with container.serve("serve", "/game", "--data", "/data/arena") as server:
+        server.stop_while(server.join())
