@@ -1,79 +1,136 @@
 // `packed` for one window. The residuals were worked out once, for all; here they are gathered.
 #include "encoding/packer.h"
 #include "replica/components.h"
+#include "replica/digest.h"
+
+#include <orrery/vectorize.h>
+
+enum {
+    GROUP = 32 // the vector loops take so many at a time, and so read past the end of a list
+};
 
 typedef struct {
     orr_packer *packer;
     const orr_window *window;
     const orr_track *track;
-    const orr_digest *digest;   // NULL if the track has no news
+    uint32_t first_byte;        // in the digest, if the track has news
     const orr_members *holders; // those who had the component and keep it
     bool gained_or_lost;
 } gathering;
 
-static void find_holders(gathering *job) {
-    const orr_members *kept = &job->window->kept;
-    orr_members *holders = &job->packer->scratch->holders;
-    const int8_t *states = job->digest->rows.items;
-    unsigned any = 0;
-    unsigned all = ORR_KEPT;
-    for (size_t i = 0; i < kept->count; i++) {
-        unsigned state = (unsigned)states[orr_source_of(kept->items[i])];
-        any |= state;
-        all &= state;
-    }
-    job->gained_or_lost = any > ORR_KEPT;
-    job->holders = all ? kept : holders;
-    holders->count = 0;
-    for (size_t i = 0; !all && any && i < kept->count; i++) {
-        holders->items[holders->count] = kept->items[i];
-        holders->count += states[orr_source_of(kept->items[i])] == ORR_KEPT;
-    }
+// Of the kept members.
+static const uint32_t *briefs_with(const gathering *job, uint32_t byte) {
+    return job->packer->scratch->briefs.items + byte / ORR_PLANE_BYTES * job->window->kept.count;
 }
 
-// The holders' residuals, which are returned, or-ed together.
-static uint32_t gather_lane(const gathering *job, uint32_t index, uint32_t *residuals) {
-    const int8_t *briefs = job->digest->rows.items + (1 + index) * job->digest->row_size;
-    const orr_member *holders = job->holders->items;
-    size_t count = job->holders->count;
-    uint32_t fresh = job->track->component->predicted_lanes >> index & 1 ? ORR_FRESH : 0;
-    uint32_t *exceptions = job->packer->scratch->numbers.items;
-    size_t exception_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint32_t source = holders[i].source;
-        int32_t brief = (int32_t)briefs[source & ~ORR_FRESH];
-        residuals[i] = (uint32_t)brief;
-        exceptions[exception_count] = (uint32_t)i;
-        exception_count += (brief == ORR_LARGE) | ((source & fresh) != 0);
+// With nothing else in the loop, its misses of the cache overlap.
+static bool gather_briefs(orr_packed_scratch *scratch, const orr_digest *digest,
+                          const orr_members *kept) {
+    if (!ORR_EXTEND(NULL, &scratch->briefs, digest->plane_count * kept->count + GROUP) ||
+        !ORR_EXTEND(NULL, &scratch->held_briefs, kept->count + GROUP) ||
+        !ORR_EXTEND(NULL, &scratch->holders, kept->count + GROUP)) {
+        return false;
     }
-    for (size_t i = 0; i < exception_count; i++) {
-        orr_member holder = holders[exceptions[i]];
-        uint32_t seat = orr_source_of(holder);
-        const orr_page *page = job->track->pages.items[seat / ORR_PAGE_SEATS];
-        const uint32_t *whole = holder.source & fresh ? page->lanes[index].step
-                                                      : orr_residuals(job->track, page, index);
-        residuals[exceptions[i]] = whole[seat % ORR_PAGE_SEATS];
+    for (size_t plane = 0; plane < digest->plane_count; plane++) {
+        const uint32_t *words = digest->words.items + plane * digest->plane_size;
+        uint32_t *briefs = scratch->briefs.items + plane * kept->count;
+        for (size_t i = 0; i < kept->count; i++) {
+            briefs[i] = words[orr_source_of(kept->items[i])];
+        }
     }
+    return true;
+}
+
+// Lists them, with their briefs from the plane that has this byte. Each is written, and kept by
+// counting it.
+static void list_holders(gathering *job, uint32_t byte) {
+    orr_packed_scratch *scratch = job->packer->scratch;
+    const orr_member *kept = job->window->kept.items;
+    const uint32_t *states = briefs_with(job, job->first_byte);
+    const uint32_t *briefs = briefs_with(job, byte);
+    orr_member *holders = scratch->holders.items;
+    uint32_t *held_briefs = scratch->held_briefs.items;
+    uint32_t first_byte = job->first_byte;
+    size_t count = 0;
+    for (size_t i = 0, end = job->window->kept.count; i < end; i++) {
+        bool holds = orr_is_kept(orr_brief_in(states[i], first_byte));
+        holders[count] = kept[i];
+        held_briefs[count] = briefs[i];
+        count += holds;
+    }
+    scratch->holders.count = count;
+    job->holders = &scratch->holders;
+}
+
+ORR_VECTORIZED static bool any_gained_or_lost(const uint32_t *states, size_t count, uint32_t byte) {
     uint32_t any = 0;
     for (size_t i = 0; i < count; i++) {
-        any |= residuals[i];
+        any |= (uint32_t)(orr_brief_in(states[i], byte) - ORR_ADDED) <= ORR_REMOVED - ORR_ADDED;
     }
     return any;
 }
 
-// Into `scratch->residuals`, lane after lane. Returns whether any is not 0.
-static bool gather_residuals(const gathering *job) {
+// Returns a bit for each holder whose brief is not what it must be sent.
+ORR_VECTORIZED static uint32_t expand_group(uint32_t *restrict residuals,
+                                            const uint32_t *restrict briefs, uint32_t byte,
+                                            const orr_member *restrict holders, uint32_t fresh) {
+    uint32_t exceptions = 0;
+    for (uint32_t i = 0; i < GROUP; i++) {
+        int32_t brief = orr_brief_in(briefs[i], byte);
+        residuals[i] = (uint32_t)brief;
+        exceptions |= (uint32_t)((brief == ORR_LARGE) | ((holders[i].source & fresh) != 0)) << i;
+    }
+    return exceptions;
+}
+
+static void gather_lane(const gathering *job, uint32_t lane, uint32_t *residuals) {
+    const orr_track *track = job->track;
+    const orr_member *holders = job->holders->items;
+    const uint32_t *briefs = job->packer->scratch->held_briefs.items;
+    uint32_t fresh = track->component->predicted_lanes >> lane & 1 ? ORR_FRESH : 0;
+    for (size_t first = 0, count = job->holders->count; first < count; first += GROUP) {
+        uint64_t exceptions = expand_group(residuals + first, briefs + first,
+                                           job->first_byte + lane, holders + first, fresh);
+        exceptions &= ((uint64_t)1 << ORR_MIN(count - first, GROUP)) - 1;
+        for (; exceptions; exceptions &= exceptions - 1) {
+            size_t i = first + (size_t)__builtin_ctzll(exceptions);
+            uint32_t seat = orr_source_of(holders[i]);
+            const orr_page *page = track->pages.items[seat / ORR_PAGE_SEATS];
+            const uint32_t *whole = holders[i].source & fresh ? page->lanes[lane].step
+                                                              : orr_residuals(track, page, lane);
+            residuals[i] = whole[seat % ORR_PAGE_SEATS];
+        }
+    }
+}
+
+ORR_VECTORIZED static bool any_nonzero(const uint32_t *numbers, size_t count) {
+    uint32_t any = 0;
+    for (size_t i = 0; i < count; i++) {
+        any |= numbers[i];
+    }
+    return any != 0;
+}
+
+// Finds the holders, and puts their residuals in `scratch->residuals`, lane after lane. Returns
+// whether any is not 0.
+static bool gather_residuals(gathering *job) {
     orr_numbers *residuals = &job->packer->scratch->residuals;
     uint32_t lane_count = job->track->component->lane_count;
-    if (!ORR_RESERVE(NULL, residuals, job->holders->count * lane_count + 1)) {
+    list_holders(job, job->first_byte);
+    size_t count = job->holders->count;
+    job->gained_or_lost = any_gained_or_lost(briefs_with(job, job->first_byte),
+                                             job->window->kept.count, job->first_byte);
+    if (!ORR_RESERVE(NULL, residuals, count * lane_count + GROUP)) {
         job->packer->bits.out->failed = true;
         return false;
     }
-    uint32_t any = 0;
     for (uint32_t lane = 0; lane < lane_count; lane++) {
-        any |= gather_lane(job, lane, residuals->items + lane * job->holders->count);
+        if (lane > 0 && (job->first_byte + lane) % ORR_PLANE_BYTES == 0) {
+            list_holders(job, job->first_byte + lane);
+        }
+        gather_lane(job, lane, residuals->items + lane * count);
     }
-    return any != 0;
+    return any_nonzero(residuals->items, count * lane_count);
 }
 
 // With no residual, a holder may still be moving as predicted, or have a new blob.
@@ -88,11 +145,11 @@ static bool has_quiet_news(const gathering *job) {
     return false;
 }
 
-static void list_kept(const gathering *job, orr_seat_state state) {
+static void list_kept(const gathering *job, int32_t state) {
     const orr_members *kept = &job->window->kept;
     for (size_t i = 0; job->gained_or_lost && i < kept->count; i++) {
         uint32_t source = orr_source_of(kept->items[i]);
-        if (job->digest->rows.items[source] == (int8_t)state) {
+        if (orr_brief_in(briefs_with(job, job->first_byte)[i], job->first_byte) == state) {
             orr_list_member(job->packer, kept->items[i].seat, source);
         }
     }
@@ -104,8 +161,7 @@ static void list_added(const gathering *job) {
     members->count = 0;
     for (size_t i = 0; job->track->pages.count > 0 && i < born->count; i++) {
         uint32_t source = born->items[i].source;
-        if (job->digest ? job->digest->rows.items[source] & (ORR_KEPT | ORR_ADDED)
-                        : orr_page_of(job->track, source) != NULL) {
+        if (orr_page_of(job->track, source)) {
             orr_list_member(job->packer, born->items[i].seat, source);
         }
     }
@@ -151,16 +207,15 @@ static void write_changed_blobs(const gathering *job, uint32_t blob) {
     orr_write_blobs(packer, job->track, blob);
 }
 
-static bool write_track(orr_packer *packer, const orr_window *window, const orr_track *track,
-                        bool snapshot) {
+// `digest` is NULL for a snapshot.
+static bool write_track(orr_packer *packer, const orr_window *window, size_t index,
+                        const orr_digest *digest) {
+    const orr_track *track = &packer->replica->tracks.items[index];
     gathering job = {packer, window, track, .holders = &(orr_members){0}};
+    bool snapshot = !digest;
     bool surprising = false;
-    if (track->has_news && !snapshot) {
-        job.digest = orr_digest_of(packer->replica, track);
-        packer->bits.out->failed |= !job.digest;
-    }
-    if (job.digest) {
-        find_holders(&job);
+    if (track->has_news && digest) {
+        job.first_byte = digest->first_bytes.items[index];
         surprising = gather_residuals(&job);
     }
     list_added(&job);
@@ -188,16 +243,48 @@ static bool write_track(orr_packer *packer, const orr_window *window, const orr_
     return true;
 }
 
+// Those who came in this frame or the last need what the digest lacks, from all over the replica.
+static void prefetch_newcomers(const orr_window *window, const orr_track *track) {
+    const orr_schema_component *component = track->component;
+    for (size_t i = 0; i < window->born.count + window->fresh.count; i++) {
+        bool born = i < window->born.count;
+        uint32_t seat = born ? window->born.items[i].source
+                             : window->fresh.items[i - window->born.count].source;
+        size_t number = seat / ORR_PAGE_SEATS;
+        const orr_page *page = number < track->pages.count ? track->pages.items[number] : NULL;
+        if (page && born) {
+            __builtin_prefetch(&page->present);
+        }
+        for (uint32_t lane = 0; page && lane < component->lane_count; lane++) {
+            if (born || component->predicted_lanes >> lane & 1) {
+                const orr_lane *numbers = &page->lanes[lane];
+                __builtin_prefetch(&(born ? numbers->value : numbers->step)[seat % ORR_PAGE_SEATS]);
+            }
+        }
+    }
+}
+
 bool orr_pack_window(orr_packer *packer, const orr_sight *sight, bool snapshot) {
     const orr_window *window = sight->window;
     ORR_ASSERT(!snapshot || window->kept.count + window->gone.count == 0);
+    for (size_t i = 0; !snapshot && i < sight->replica->tracks.count; i++) {
+        const orr_track *track = &sight->replica->tracks.items[i];
+        if (track->has_news && orr_in_audience(track, sight->audience)) {
+            prefetch_newcomers(window, track);
+        }
+    }
+    const orr_digest *digest = snapshot ? NULL : orr_digest_of(sight->replica, sight->audience);
+    if (!snapshot && !(digest && gather_briefs(packer->scratch, digest, &window->kept))) {
+        packer->bits.out->failed = true;
+        return false;
+    }
     orr_write_gone(packer, window->gone.items, window->gone.count);
     orr_write_born(packer, &window->born);
     bool any_news = window->gone.count > 0 || window->born.count > 0;
     for (size_t i = 0; i < sight->replica->tracks.count; i++) {
         const orr_track *track = &sight->replica->tracks.items[i];
         if (orr_in_audience(track, sight->audience)) {
-            any_news |= write_track(packer, window, track, snapshot);
+            any_news |= write_track(packer, window, i, digest);
         } else {
             orr_write_flag(&packer->bits, false);
         }

@@ -9,6 +9,8 @@ typedef struct {
     orr_members born;
     orr_members members;
     orr_members holders;
+    orr_numbers briefs;      // from the digest: plane after plane, for a window's kept members
+    orr_numbers held_briefs; // one plane of those, for the holders alone
     orr_numbers residuals;
     orr_numbers seats;
     orr_numbers numbers;

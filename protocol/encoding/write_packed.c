@@ -4,6 +4,8 @@ void orr_free_packed_scratch(orr_packed_scratch *scratch) {
     ORR_FREE_ARRAY(NULL, &scratch->born);
     ORR_FREE_ARRAY(NULL, &scratch->members);
     ORR_FREE_ARRAY(NULL, &scratch->holders);
+    ORR_FREE_ARRAY(NULL, &scratch->briefs);
+    ORR_FREE_ARRAY(NULL, &scratch->held_briefs);
     ORR_FREE_ARRAY(NULL, &scratch->seats);
     ORR_FREE_ARRAY(NULL, &scratch->numbers);
     ORR_FREE_ARRAY(NULL, &scratch->residuals);

@@ -1,61 +1,115 @@
-// A track's last frame in a byte for each seat and lane. Windows gather from all over a replica,
-// and this is small enough to stay in the cache while they do.
-#include "replica/pages.h"
+#include "replica/digest.h"
 
 #include <orrery/vectorize.h>
 
-ORR_VECTORIZED static void digest_residuals(int8_t *restrict briefs,
-                                            const uint32_t *restrict residuals) {
+static uint32_t byte_of(int32_t brief, uint32_t shift) {
+    return (uint32_t)(uint8_t)brief << shift;
+}
+
+ORR_VECTORIZED static void put_residuals(uint32_t *restrict words, uint32_t shift,
+                                         const uint32_t *restrict residuals) {
     for (size_t slot = 0; slot < ORR_PAGE_SEATS; slot++) {
-        briefs[slot] =
-            (int8_t)(residuals[slot] + INT8_MAX <= 2 * INT8_MAX ? (int32_t)residuals[slot]
-                                                                : ORR_LARGE);
+        int32_t residual = (int32_t)residuals[slot];
+        bool fits = (residual >= ORR_LEAST_BRIEF) & (residual <= INT8_MAX);
+        words[slot] |= byte_of(fits ? residual : ORR_LARGE, shift);
     }
 }
 
-static void mark(int8_t *states, orr_seat_bits seats, orr_seat_state state) {
-    for (uint32_t slot; orr_take_bit(&seats, &slot);) {
-        states[slot] = (int8_t)state;
+ORR_VECTORIZED static void put_code(uint32_t *words, uint32_t shift, orr_seat_bits seats,
+                                    int32_t code) {
+    for (size_t first = 0; first < ORR_PAGE_SEATS; first += 32) {
+        uint32_t bits = (uint32_t)(seats.words[first / 64] >> first % 64);
+        for (uint32_t i = 0; bits && i < 32; i++) {
+            uint32_t word = words[first + i];
+            uint32_t coded = (word & ~byte_of(-1, shift)) | byte_of(code, shift);
+            words[first + i] = bits >> i & 1 ? coded : word;
+        }
     }
 }
 
-static void digest_states(int8_t *states, const orr_page *page) {
-    // Each bit goes to a byte of its own, where 1 is ORR_KEPT.
-    for (size_t i = 0; i < ORR_PAGE_SEATS / 8; i++) {
-        uint64_t bits = page->present.words[i / 8] >> i % 8 * 8 & 0xff;
-        uint64_t spread = (bits * 0x0101010101010101U & 0x8040201008040201U) + 0x7f7f7f7f7f7f7f7fU;
-        spread = spread >> 7 & 0x0101010101010101U;
-        memcpy(states + i * 8, &spread, sizeof spread);
+static void put_states(uint32_t *words, uint32_t shift, const orr_page *page) {
+    const orr_seat_bits all = {{UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX}};
+    if (!page || !orr_all_bits(&page->present)) {
+        put_code(words, shift, page ? orr_bits_without(all, &page->present) : all, ORR_ABSENT);
     }
-    if (page->active) {
-        mark(states, page->added, ORR_ADDED);
-        mark(states, page->removed, ORR_REMOVED);
+    if (page && page->active && (orr_any_bit(&page->added) || orr_any_bit(&page->removed))) {
+        put_code(words, shift, page->added, ORR_ADDED);
+        put_code(words, shift, page->removed, ORR_REMOVED);
     }
 }
 
-const orr_digest *orr_digest_of(const orr_replica *replica, const orr_track *track) {
-    orr_digest *digest = track->digest;
-    if (digest->frame_number == replica->frame_number) {
+static const orr_page *page_at(const orr_track *track, size_t number) {
+    return number < track->pages.count ? track->pages.items[number] : NULL;
+}
+
+static void put_page(orr_digest *digest, const orr_track *track, uint32_t first_byte,
+                     size_t number) {
+    const orr_page *page = page_at(track, number);
+    const orr_page *next = page_at(track, number + 1);
+    uint32_t *words = digest->words.items + number * ORR_PAGE_SEATS;
+    __builtin_prefetch(page_at(track, number + 2));
+    __builtin_prefetch((const char *)page_at(track, number + 2) + offsetof(orr_page, active));
+    for (uint32_t lane = 0; lane < track->component->lane_count; lane++) {
+        uint32_t byte = first_byte + lane;
+        if (next && next->active && next->surprising) {
+            orr_prefetch_seats(orr_residuals(track, next, lane));
+        }
+        if (page && page->active && page->surprising) {
+            put_residuals(words + byte / ORR_PLANE_BYTES * digest->plane_size,
+                          byte % ORR_PLANE_BYTES * 8, orr_residuals(track, page, lane));
+        }
+    }
+    put_states(words + first_byte / ORR_PLANE_BYTES * digest->plane_size,
+               first_byte % ORR_PLANE_BYTES * 8, page);
+}
+
+static bool is_digested(const orr_digest *digest, const orr_track *track) {
+    return track->has_news && orr_in_audience(track, digest->audience);
+}
+
+static bool lay_out(orr_digest *digest, const orr_replica *replica) {
+    if (!ORR_RESERVE(NULL, &digest->first_bytes, replica->tracks.count)) {
+        return false;
+    }
+    uint32_t byte_count = 0;
+    for (size_t i = 0; i < replica->tracks.count; i++) {
+        const orr_track *track = &replica->tracks.items[i];
+        digest->first_bytes.items[i] = byte_count;
+        byte_count += is_digested(digest, track) ? ORR_MAX(track->component->lane_count, 1) : 0;
+    }
+    digest->plane_count = (byte_count + ORR_PLANE_BYTES - 1) / ORR_PLANE_BYTES;
+    digest->plane_size = replica->id_pages.count * ORR_PAGE_SEATS;
+    return ORR_RESERVE(NULL, &digest->words, digest->plane_count * digest->plane_size);
+}
+
+const orr_digest *orr_digest_of(const orr_replica *replica, orr_audience audience) {
+    orr_digest *digest = replica->digest;
+    bool current = digest->frame_number && digest->frame_number == replica->frame_number;
+    if (current && (audience & ~digest->audience) == 0) {
         return digest;
     }
-    size_t row_count = 1 + (size_t)track->component->lane_count;
-    digest->row_size = replica->id_pages.count * ORR_PAGE_SEATS;
-    if (!ORR_RESERVE(NULL, &digest->rows, row_count * digest->row_size)) {
+    digest->audience = current ? digest->audience | audience : audience;
+    digest->frame_number = 0;
+    if (!lay_out(digest, replica)) {
         return NULL;
     }
-    for (size_t number = 0; number < replica->id_pages.count; number++) {
-        const orr_page *page = number < track->pages.count ? track->pages.items[number] : NULL;
-        for (size_t row = 0; row < row_count; row++) {
-            int8_t *bytes = digest->rows.items + row * digest->row_size + number * ORR_PAGE_SEATS;
-            if (page && row == 0) {
-                digest_states(bytes, page);
-            } else if (page && page->active && page->surprising) {
-                digest_residuals(bytes, orr_residuals(track, page, (uint32_t)row - 1));
-            } else {
-                memset(bytes, 0, ORR_PAGE_SEATS);
+    for (size_t number = 0; digest->plane_count > 0 && number < replica->id_pages.count; number++) {
+        for (size_t plane = 0; plane < digest->plane_count; plane++) {
+            memset(digest->words.items + plane * digest->plane_size + number * ORR_PAGE_SEATS, 0,
+                   ORR_PAGE_SEATS * sizeof(uint32_t));
+        }
+        for (size_t i = 0; i < replica->tracks.count; i++) {
+            if (is_digested(digest, &replica->tracks.items[i])) {
+                put_page(digest, &replica->tracks.items[i], digest->first_bytes.items[i], number);
             }
         }
     }
     digest->frame_number = replica->frame_number;
     return digest;
+}
+
+void orr_free_digest(orr_digest *digest) {
+    ORR_FREE_ARRAY(NULL, &digest->first_bytes);
+    ORR_FREE_ARRAY(NULL, &digest->words);
+    digest->frame_number = 0;
 }

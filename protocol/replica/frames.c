@@ -1,5 +1,5 @@
 // Beginning and ending a replica's frames. This is where values become steps and residuals.
-#include "replica/pages.h"
+#include "replica/digest.h"
 
 #include <orrery/vectorize.h>
 
@@ -143,6 +143,7 @@ static bool has_news(const orr_page *page, uint32_t blob_count) {
 }
 
 void orr_end_track(const orr_replica *replica, orr_track *track, bool previous_is_set) {
+    orr_expire_digest(replica);
     orr_sort_by_number(track->active.items, track->active.count, sizeof(uint32_t));
     for (size_t i = 0; i < track->active.count; i++) {
         orr_page *page = track->pages.items[track->active.items[i]];

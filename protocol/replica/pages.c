@@ -1,5 +1,7 @@
 #include "replica/pages.h"
 
+#include "replica/digest.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,9 +38,6 @@ void orr_clear_track(orr_track *track) {
     }
     track->active.count = 0;
     track->has_news = false;
-    if (track->digest) {
-        track->digest->frame_number = 0;
-    }
 }
 
 static void free_track(orr_track *track) {
@@ -47,10 +46,6 @@ static void free_track(orr_track *track) {
     }
     ORR_FREE_ARRAY(NULL, &track->pages);
     ORR_FREE_ARRAY(NULL, &track->active);
-    if (track->digest) {
-        ORR_FREE_ARRAY(NULL, &track->digest->rows);
-        free(track->digest);
-    }
     *track = (orr_track){track->component};
 }
 
@@ -58,6 +53,7 @@ void orr_reset_replica(orr_replica *replica) {
     for (size_t i = 0; i < replica->tracks.count; i++) {
         free_track(&replica->tracks.items[i]);
     }
+    orr_free_digest(replica->digest);
     orr_free_arena(&replica->arena);
     for (size_t i = 0; i < replica->id_pages.count; i++) {
         free(replica->id_pages.items[i]);
@@ -87,12 +83,18 @@ bool orr_use_schema(orr_replica *replica, const orr_schema *schema) {
     }
     replica->tracks.count = schema->components.count;
     replica->schema = schema;
+    orr_expire_digest(replica);
     return true;
 }
 
 orr_replica *orr_create_replica(const orr_schema *schema) {
     orr_replica *replica = calloc(1, sizeof *replica);
-    if (replica && schema && !orr_use_schema(replica, schema)) {
+    if (!replica) {
+        return NULL;
+    }
+    replica->digest = calloc(1, sizeof *replica->digest);
+    if (!replica->digest || (schema && !orr_use_schema(replica, schema))) {
+        free(replica->digest);
         free(replica);
         return NULL;
     }
@@ -103,6 +105,7 @@ void orr_destroy_replica(orr_replica *replica) {
     if (replica) {
         orr_reset_replica(replica);
         ORR_FREE_ARRAY(NULL, &replica->tracks);
+        free(replica->digest);
         msgpack_zone_free(replica->zone);
         free(replica);
     }
@@ -149,8 +152,7 @@ void orr_dismiss(orr_replica *replica, uint32_t seat, bool left) {
 
 // Every page has room in the active list, so that activating one cannot fail.
 static orr_page *ensure_page(orr_replica *replica, orr_track *track, uint32_t number) {
-    track->digest = track->digest ? track->digest : calloc(1, sizeof *track->digest);
-    if (!track->digest || !ORR_RESERVE(NULL, &track->active, (size_t)number + 1) ||
+    if (!ORR_RESERVE(NULL, &track->active, (size_t)number + 1) ||
         !ORR_EXTEND(NULL, &track->pages, (size_t)number + 1)) {
         return NULL;
     }

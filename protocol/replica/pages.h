@@ -41,29 +41,13 @@ typedef struct {
 
 typedef ORR_ARRAY_OF(uint32_t) orr_numbers;
 
-typedef enum {
-    ORR_ABSENT = 0,
-    ORR_KEPT = 1,
-    ORR_ADDED = 2,
-    ORR_REMOVED = 4,
-} orr_seat_state;
-
-// In a digest, a residual that does not fit.
-#define ORR_LARGE INT8_MIN
-
-// By seat: a row of orr_seat_state, then a row of residuals for each lane.
-typedef struct {
-    uint64_t frame_number;
-    size_t row_size;
-    ORR_ARRAY_OF(int8_t) rows;
-} orr_digest;
+typedef struct orr_digest orr_digest;
 
 typedef struct {
     const orr_schema_component *component;
     ORR_ARRAY_OF(orr_page *) pages; // NULL where no seat ever had the component
     orr_numbers active;             // in order, once the frame has ended
     bool has_news;                  // the last frame changed a value, or a step
-    orr_digest *digest;             // a cache
 } orr_track;
 
 typedef struct {
@@ -89,6 +73,7 @@ struct orr_replica {
     ORR_ARRAY_OF(orr_departure) gone;
     bool failed; // out of memory
 
+    orr_digest *digest; // a cache
     msgpack_zone *zone; // for the values that callers have read
 };
 
@@ -167,12 +152,16 @@ static inline const uint32_t *orr_residuals(const orr_track *track, const orr_pa
     return predicted ? page->lanes[lane].residual : page->lanes[lane].step;
 }
 
+// The processor does not see one coming: each is too short, and the next is elsewhere.
+static inline void orr_prefetch_seats(const uint32_t numbers[ORR_PAGE_SEATS]) {
+    for (size_t slot = 0; slot < ORR_PAGE_SEATS; slot += 16) {
+        __builtin_prefetch(&numbers[slot]);
+    }
+}
+
 static inline bool orr_in_audience(const orr_track *track, orr_audience audience) {
     return (unsigned)audience >> track->component->replicate & 1;
 }
-
-// Of a track that has news. It is made when first asked for in a frame; NULL when out of memory.
-const orr_digest *orr_digest_of(const orr_replica *replica, const orr_track *track);
 
 // For items that begin with a uint32_t, and are nearly always few or in order already.
 void orr_sort_by_number(void *items, size_t count, size_t size);

@@ -9,7 +9,7 @@
 // would have shown where it was while out of sight, so this frame's residual is the whole step.
 #define ORR_FRESH (1U << 31)
 
-typedef struct {
+typedef struct orr_member {
     uint32_t seat;   // in the window
     uint32_t source; // in the replica
 } orr_member;
@@ -20,6 +20,7 @@ typedef ORR_ARRAY_OF(orr_member) orr_members;
 struct orr_window {
     orr_members kept; // those that were there before the last frame too
     orr_members born;
+    orr_members fresh; // those born in the frame before
     ORR_ARRAY_OF(orr_departure) gone;
     orr_numbers gone_sources;
     orr_numbers free_seats;

@@ -5,6 +5,7 @@
 enum {
     FLAGS = 7,
     TURN = FLAGS + 1,
+    BATCH = 256,
 };
 
 orr_window *orr_create_window(void) {
@@ -15,6 +16,7 @@ void orr_destroy_window(orr_window *window) {
     if (window) {
         ORR_FREE_ARRAY(NULL, &window->kept);
         ORR_FREE_ARRAY(NULL, &window->born);
+        ORR_FREE_ARRAY(NULL, &window->fresh);
         ORR_FREE_ARRAY(NULL, &window->gone);
         ORR_FREE_ARRAY(NULL, &window->gone_sources);
         ORR_FREE_ARRAY(NULL, &window->free_seats);
@@ -60,6 +62,9 @@ static void keep_the_born(orr_window *window) {
         }
         kept[--next] = (orr_member){born.seat, born.source | ORR_FRESH};
     }
+    orr_members spare = window->fresh;
+    window->fresh = window->born;
+    window->born = spare;
     window->born.count = 0;
 }
 
@@ -108,14 +113,13 @@ void orr_bar(orr_selection *selection, uint32_t seat) {
 }
 
 // Every seat is written to both lists, and kept by counting it, so that nothing is mispredicted.
-void orr_choose_many(orr_selection *selection, const uint32_t *seats_by_index,
-                     const uint32_t *indices, size_t count) {
+static void choose_seats(orr_selection *selection, const uint32_t *seats, size_t count) {
     uint16_t *marks = selection->marks.items;
     uint32_t turn = selection->turn;
     uint32_t *chosen = selection->chosen.items + selection->chosen.count;
     uint32_t *newcomer = selection->newcomers.items + selection->newcomers.count;
     for (size_t i = 0; i < count; i++) {
-        uint32_t seat = seats_by_index[indices[i]];
+        uint32_t seat = seats[i];
         unsigned flags = flags_of(marks[seat], turn);
         bool open = flags <= ORR_SEAT_HELD;
         marks[seat] = (uint16_t)(turn | flags | (unsigned)open * ORR_SEAT_CHOSEN);
@@ -128,8 +132,21 @@ void orr_choose_many(orr_selection *selection, const uint32_t *seats_by_index,
     selection->newcomers.count = (size_t)(newcomer - selection->newcomers.items);
 }
 
+// The look-ups have a loop of their own, in which their misses of the cache overlap.
+void orr_choose_many(orr_selection *selection, const uint32_t *seats_by_index,
+                     const uint32_t *indices, size_t count) {
+    uint32_t seats[BATCH];
+    for (size_t done = 0; done < count; done += BATCH) {
+        size_t batch = ORR_MIN(count - done, BATCH);
+        for (size_t i = 0; i < batch; i++) {
+            seats[i] = seats_by_index[indices[done + i]];
+        }
+        choose_seats(selection, seats, batch);
+    }
+}
+
 void orr_choose(orr_selection *selection, uint32_t seat) {
-    orr_choose_many(selection, &seat, &(uint32_t){0}, 1);
+    choose_seats(selection, &seat, 1);
 }
 
 void orr_choose_all(orr_selection *selection) {
@@ -162,7 +179,11 @@ static bool dismiss(const orr_selection *selection, const orr_selection *outer, 
            ORR_PUSH(NULL, &selection->window->free_seats, member.seat);
 }
 
-static bool dismiss_unchosen(const orr_selection *selection, const orr_selection *outer) {
+static void prefetch_id(const orr_replica *replica, uint32_t seat) {
+    __builtin_prefetch(&replica->id_pages.items[seat / ORR_PAGE_SEATS][seat % ORR_PAGE_SEATS]);
+}
+
+static bool dismiss_unchosen(orr_selection *selection, const orr_selection *outer) {
     orr_window *window = selection->window;
     const uint16_t *marks = selection->marks.items;
     orr_member *members = window->kept.items;
@@ -170,14 +191,28 @@ static bool dismiss_unchosen(const orr_selection *selection, const orr_selection
     size_t kept_count = 0;
     window->gone.count = 0;
     window->gone_sources.count = 0;
+    if (!ORR_RESERVE(NULL, &selection->leavers, count)) {
+        return false;
+    }
+    orr_member *leavers = selection->leavers.items;
     for (size_t i = 0; i < count; i++) {
-        if (marks[orr_source_of(members[i])] & ORR_SEAT_CHOSEN) {
-            members[kept_count++] = members[i];
-        } else if (!dismiss(selection, outer, members[i])) {
+        orr_member member = members[i];
+        members[kept_count] = member;
+        leavers[i - kept_count] = member;
+        kept_count += (marks[orr_source_of(member)] & ORR_SEAT_CHOSEN) != 0;
+    }
+    window->kept.count = kept_count;
+    for (size_t i = 0; i < count - kept_count; i++) {
+        prefetch_id(selection->replica, orr_source_of(leavers[i]));
+    }
+    for (size_t i = 0; i < selection->newcomers.count; i++) {
+        prefetch_id(selection->replica, selection->newcomers.items[i]);
+    }
+    for (size_t i = 0; i < count - kept_count; i++) {
+        if (!dismiss(selection, outer, leavers[i])) {
             return false;
         }
     }
-    window->kept.count = kept_count;
     return true;
 }
 
@@ -207,5 +242,6 @@ bool orr_follow(orr_selection *selection, const orr_selection *outer) {
 void orr_free_selection(orr_selection *selection) {
     ORR_FREE_ARRAY(NULL, &selection->chosen);
     ORR_FREE_ARRAY(NULL, &selection->newcomers);
+    ORR_FREE_ARRAY(NULL, &selection->leavers);
     ORR_FREE_ARRAY(NULL, &selection->marks);
 }

@@ -27,6 +27,7 @@ typedef struct {
     orr_window *window;
     ORR_ARRAY_OF(uint32_t) chosen;
     ORR_ARRAY_OF(uint32_t) newcomers;
+    ORR_ARRAY_OF(struct orr_member) leavers;
     ORR_ARRAY_OF(uint16_t) marks; // by seat: the turn, with the flags below
     uint32_t turn;
 } orr_selection;
