@@ -129,6 +129,7 @@ static void build_points(orr_world *world, orr__sample sample) {
         find_buckets(grid, &at, buckets + at.passed);
     }
     uint32_t *next = orr__count_buckets(grid, buckets);
+    memset(space->points.items + grid->count, 0, ORR__POINT_GROUP * sizeof(orr__point));
     memset(buckets + grid->count, 0, PREFETCH_DISTANCE * sizeof *buckets);
     for (cursor at = {world, true}; advance(&at);) {
         place_points(&at, buckets + at.passed, next, space->points.items);
@@ -191,7 +192,7 @@ static bool reserve(orr_world *world, size_t point_count, size_t box_count) {
     const orr_allocator *allocator = &world->allocator;
     size_t count = point_count + box_count;
     size_t starts = orr__most_starts(count) + ORR__LEVELS * orr__most_starts(0);
-    return (ORR_RESERVE(allocator, &space->points, point_count + 1) &&
+    return (ORR_RESERVE(allocator, &space->points, point_count + ORR__POINT_GROUP) &&
             ORR_RESERVE(allocator, &space->boxes, box_count) &&
             ORR_RESERVE(allocator, &space->spare_boxes, box_count) &&
             ORR_RESERVE(allocator, &space->buckets, count + PREFETCH_DISTANCE) &&

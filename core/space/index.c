@@ -73,6 +73,14 @@ static void locate_moved(orr_world *world) {
     }
 }
 
+static size_t count_differences(const char *before, const char *after, size_t count, size_t size) {
+    size_t differing = 0;
+    for (size_t i = 0; i < count * size; i += size) {
+        differing += before[i] != after[i];
+    }
+    return differing;
+}
+
 static void list_written_rows(orr_world *world, uint32_t copy) {
     const orr__table *table = orr__table_at(world, copy / 2);
     const orr__column *column = orr__placing_column(world, copy / 2, copy % 2);
@@ -83,6 +91,9 @@ static void list_written_rows(orr_world *world, uint32_t copy) {
             memcmp(before, orr__cell(column, first), count * column->size) == 0) {
             continue;
         }
+        // By their first bytes alone: enough to give up at once when everything moves.
+        world->space.current = count_differences(before, orr__cell(column, first), count,
+                                                 column->size) <= world->space.moved.capacity;
         for (uint32_t row = first; row < first + count && world->space.current; row++) {
             if (memcmp(before, orr__cell(column, row), column->size) != 0) {
                 list_as_moved(world, orr_entity_index(orr__entities_of(table)[row]));

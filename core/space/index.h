@@ -11,7 +11,8 @@
 #include <support/space.h>
 
 enum {
-    ORR__LEVELS = 32, // each holds boxes up to four times as large as the one before
+    ORR__POINT_GROUP = 4, // so many are tested at once, and `points` is padded for that
+    ORR__LEVELS = 32,     // each holds boxes up to four times as large as the one before
 };
 
 // An item that has moved since the build has NaN for its x.

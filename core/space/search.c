@@ -2,6 +2,7 @@
 #include "world/world.h"
 
 #include <orrery/space.h>
+#include <orrery/vectorize.h>
 
 #include <math.h>
 
@@ -22,18 +23,6 @@ typedef struct {
     double radius_squared;
 } shape;
 
-ORR__INLINE bool touches_point(shape_kind kind, const shape *area, const float at[3]) {
-    if (kind == BOX) {
-        const orr__bounds *box = &area->bounds;
-        return (at[0] >= box->min[0]) & (at[0] <= box->max[0]) & (at[1] >= box->min[1]) &
-               (at[1] <= box->max[1]) & (at[2] >= box->min[2]) & (at[2] <= box->max[2]);
-    }
-    double x = at[0] - area->center[0];
-    double y = at[1] - area->center[1];
-    double z = at[2] - area->center[2];
-    return (kind == DISC ? x * x + y * y : x * x + y * y + z * z) <= area->radius_squared;
-}
-
 ORR__INLINE bool touches_box(shape_kind kind, const shape *area, const orr__box *box) {
     bool overlaps = true;
     double squared = 0;
@@ -47,20 +36,67 @@ ORR__INLINE bool touches_box(shape_kind kind, const shape *area, const orr__box 
     return kind == BOX ? overlaps : squared <= area->radius_squared;
 }
 
+// The compiler's vectorizer makes little of points that lie side by side.
+typedef float floats __attribute__((vector_size(ORR__POINT_GROUP * sizeof(float))));
+typedef double doubles __attribute__((vector_size(ORR__POINT_GROUP * sizeof(double))));
+typedef int64_t truths __attribute__((vector_size(ORR__POINT_GROUP * sizeof(int64_t))));
+
+// Leaves -1 for each point of a group that touches the shape, and 0 for the others.
+ORR__INLINE void test_group(shape_kind kind, const shape *area, const orr__point *points,
+                            truths *touching) {
+    floats rows[ORR__POINT_GROUP];
+    for (int i = 0; i < ORR__POINT_GROUP; i++) {
+        memcpy(&rows[i], &points[i], sizeof rows[i]);
+    }
+    floats front = __builtin_shufflevector(rows[0], rows[1], 0, 4, 1, 5);
+    floats back = __builtin_shufflevector(rows[2], rows[3], 0, 4, 1, 5);
+    floats xs = __builtin_shufflevector(front, back, 0, 1, 4, 5);
+    floats ys = __builtin_shufflevector(front, back, 2, 3, 6, 7);
+    doubles x = {xs[0], xs[1], xs[2], xs[3]};
+    doubles y = {ys[0], ys[1], ys[2], ys[3]};
+    doubles z = {points[0].at[2], points[1].at[2], points[2].at[2], points[3].at[2]};
+    if (kind == BOX) {
+        const orr__bounds *box = &area->bounds;
+        *touching = (x >= box->min[0]) & (x <= box->max[0]) & (y >= box->min[1]) &
+                    (y <= box->max[1]) & (z >= box->min[2]) & (z <= box->max[2]);
+    } else {
+        x -= area->center[0];
+        y -= area->center[1];
+        z -= area->center[2];
+        *touching = (kind == DISC ? x * x + y * y : x * x + y * y + z * z) <= area->radius_squared;
+    }
+}
+
 // Each candidate is written, and kept by counting it: a branch here would be wrong half the time.
-ORR__INLINE bool test_range(shape_kind kind, shape area, const orr__point *points,
-                            const orr__box *boxes, orr__range range, const orr_allocator *allocator,
-                            orr_indices *found) {
+ORR__INLINE bool test_points(shape_kind kind, const shape *area, const orr__point *points,
+                             orr__range range, const orr_allocator *allocator, orr_indices *found) {
+    if (!ORR_RESERVE(allocator, found,
+                     found->count + (range.end - range.first) + ORR__POINT_GROUP)) {
+        return false;
+    }
+    uint32_t *next = found->items + found->count;
+    for (size_t first = range.first; first < range.end; first += ORR__POINT_GROUP) {
+        truths touching;
+        test_group(kind, area, points + first, &touching);
+        touching &= (truths){0, 1, 2, 3} < (int64_t)(range.end - first);
+        for (size_t i = 0; i < ORR__POINT_GROUP; i++) {
+            *next = points[first + i].index;
+            next -= touching[i];
+        }
+    }
+    found->count = (size_t)(next - found->items);
+    return true;
+}
+
+ORR__INLINE bool test_boxes(shape_kind kind, const shape *area, const orr__box *boxes,
+                            orr__range range, const orr_allocator *allocator, orr_indices *found) {
     if (!ORR_RESERVE(allocator, found, found->count + (range.end - range.first))) {
         return false;
     }
-    uint32_t *items = found->items;
     size_t count = found->count;
-#pragma GCC unroll 2
     for (size_t i = range.first; i < range.end; i++) {
-        items[count] = points ? points[i].index : boxes[i].index;
-        count +=
-            points ? touches_point(kind, &area, points[i].at) : touches_box(kind, &area, &boxes[i]);
+        found->items[count] = boxes[i].index;
+        count += touches_box(kind, area, &boxes[i]);
     }
     found->count = count;
     return true;
@@ -93,21 +129,21 @@ ORR__INLINE bool gather(orr_world *world, shape_kind kind, const shape *area,
     orr__start_sweep(&sweep, &space->point_grid, bounds);
     prefetch_rows(sweep, points);
     while (room && orr__next_range(&sweep, &range)) {
-        room = test_range(kind, *area, points, NULL, range, allocator, found);
+        room = test_points(kind, area, points, range, allocator, found);
     }
     for (uint32_t rest = space->used_levels; rest; rest &= rest - 1) {
         orr__start_sweep(&sweep, &space->levels[__builtin_ctz(rest)], bounds);
         while (room && orr__next_range(&sweep, &range)) {
-            room = test_range(kind, *area, NULL, space->boxes.items, range, allocator, found);
+            room = test_boxes(kind, area, space->boxes.items, range, allocator, found);
         }
     }
     range = (orr__range){0, (uint32_t)space->moved.count};
-    return (room && test_range(kind, *area, NULL, space->moved.items, range, allocator, found)) ||
+    return (room && test_boxes(kind, area, space->moved.items, range, allocator, found)) ||
            ORR_FAIL_MEMORY(&world->error);
 }
 
-static bool gather_near(orr_world *world, const double center[3], double radius,
-                        const orr_allocator *allocator, orr_indices *found) {
+ORR_VECTORIZED static bool gather_near(orr_world *world, const double center[3], double radius,
+                                       const orr_allocator *allocator, orr_indices *found) {
     bool has_z = orr__has_z(&world->space);
     shape ball = {.radius_squared = radius * radius};
     // Wide enough for all that passes the test, where squares round, overflow or vanish.
@@ -123,8 +159,8 @@ static bool gather_near(orr_world *world, const double center[3], double radius,
                            : gather(world, DISC, &ball, allocator, found));
 }
 
-static bool gather_box(orr_world *world, const double min[3], const double max[3],
-                       const orr_allocator *allocator, orr_indices *found) {
+ORR_VECTORIZED static bool gather_box(orr_world *world, const double min[3], const double max[3],
+                                      const orr_allocator *allocator, orr_indices *found) {
     shape box = {0};
     bool empty = false;
     for (uint32_t axis = 0; axis < (orr__has_z(&world->space) ? 3 : 2); axis++) {

@@ -8,6 +8,7 @@ enum {
     GROUP = 32,                        // loops run over whole groups, padded with zeros
     MOST_BLOCK_BYTES = BLOCK * 6 + 64, // a mask, 32 bits a number, and an index for each
     PATCH_WIDTH_BITS = 5,
+    FEW = 8,
 };
 
 #define HOT static inline __attribute__((always_inline))
@@ -97,6 +98,16 @@ HOT void keep_many(block *kept, const block *source, const uint32_t *masks) {
     pad(kept);
 }
 
+// A bit for each width that may be the best. That is 0 or the width of one of the numbers, which is
+// worth knowing when they are few.
+HOT uint64_t likely_widths(const block *sample) {
+    uint64_t found = sample->count > FEW ? UINT64_MAX : 1 | (uint64_t)1 << 32;
+    for (size_t i = 0; sample->count <= FEW && i < sample->count; i++) {
+        found |= (uint64_t)1 << orr_width_of(sample->numbers[i]);
+    }
+    return found;
+}
+
 // The cheapest way to write `count` numbers, of which `sample` has all that are not 0.
 HOT widths choose_widths(const block *sample, uint32_t count) {
     uint32_t all_bits = 0;
@@ -107,7 +118,9 @@ HOT widths choose_widths(const block *sample, uint32_t count) {
     uint32_t index_width = orr_width_of(count - 1);
     widths best = {.width = full};
     uint32_t best_cost = count * full;
-    for (uint32_t width = 0; count * width + 8 < best_cost; width++) {
+    uint64_t untried = likely_widths(sample);
+    for (uint32_t width = 0; count * width + 8 < best_cost;
+         untried &= untried - 1, width = (uint32_t)__builtin_ctzll(untried)) {
         uint32_t wider = 0;
         for (size_t i = 0; i < padded(sample); i++) {
             wider += sample->numbers[i] >> width != 0;
@@ -196,29 +209,48 @@ HOT void put_block(orr_bit_cursor *cursor, const block *all) {
     }
 }
 
+HOT uint32_t zigzagged(uint32_t number) {
+    return number << 1 ^ (0U - (number >> 31));
+}
+
+// What put_block would write. Most of a small window's blocks are as short as this.
+HOT void put_single(orr_bit_cursor *cursor, uint32_t number) {
+    orr_put_bits(cursor, number != 0, number ? 2 : 1);
+    if (number) {
+        orr_put_count(cursor, orr_width_of(number));
+        orr_put_bits(cursor, number, orr_width_of(number));
+        orr_put_count(cursor, 0);
+    }
+}
+
 HOT void load(block *target, const uint32_t *numbers, size_t count, bool zigzag) {
 #pragma GCC unroll 8
     for (size_t i = 0; i < count; i++) {
-        target->numbers[i] = zigzag ? numbers[i] << 1 ^ (0U - (numbers[i] >> 31)) : numbers[i];
+        target->numbers[i] = zigzag ? zigzagged(numbers[i]) : numbers[i];
     }
 }
 
 ORR_VECTORIZED static void write_blocks(orr_bit_writer *writer, const uint32_t *numbers,
                                         size_t count, bool zigzag) {
     for (size_t done = 0; done < count; done += BLOCK) {
+        orr_bit_cursor cursor = orr_open_bits(writer, MOST_BLOCK_BYTES);
+        if (!cursor.at) {
+            return;
+        }
         block all;
         all.count = (uint32_t)ORR_MIN(count - done, BLOCK);
-        if (all.count == BLOCK) { // the usual length, for which the loop is unrolled
-            load(&all, numbers + done, BLOCK, zigzag);
+        if (all.count == 1) {
+            put_single(&cursor, zigzag ? zigzagged(numbers[done]) : numbers[done]);
         } else {
-            load(&all, numbers + done, all.count, zigzag);
-        }
-        pad(&all);
-        orr_bit_cursor cursor = orr_open_bits(writer, MOST_BLOCK_BYTES);
-        if (cursor.at) {
+            if (all.count == BLOCK) { // the usual length, for which the loop is unrolled
+                load(&all, numbers + done, BLOCK, zigzag);
+            } else {
+                load(&all, numbers + done, all.count, zigzag);
+            }
+            pad(&all);
             put_block(&cursor, &all);
-            orr_close_bits(writer, cursor);
         }
+        orr_close_bits(writer, cursor);
     }
 }
 

@@ -20,12 +20,10 @@ static uint32_t keep_seats(uint32_t *kept, const uint32_t *numbers, const orr_se
     uint32_t count = 0;
     for (uint32_t word = 0; word < ORR_PAGE_WORDS; word++) {
         for (uint64_t bits = seats->words[word]; bits;) {
-            uint32_t first = (uint32_t)__builtin_ctzll(bits);
-            uint64_t past_run = bits + ((uint64_t)1 << first);
-            uint32_t length = (past_run ? (uint32_t)__builtin_ctzll(past_run) : 64) - first;
+            uint32_t first;
+            uint32_t length = orr_take_run(&bits, &first);
             memcpy(kept + count, numbers + word * 64 + first, length * sizeof *kept);
             count += length;
-            bits &= past_run;
         }
     }
     return count;

@@ -41,33 +41,46 @@ static bool gather_briefs(orr_packed_scratch *scratch, const orr_digest *digest,
     return true;
 }
 
-// Lists them, with their briefs from the plane that has this byte. Each is written, and kept by
-// counting it.
+typedef struct {
+    uint32_t kept;
+    uint32_t absent;
+} state_bits;
+
+static uint32_t first_bits(size_t count) {
+    return (uint32_t)(((uint64_t)1 << ORR_MIN(count, GROUP)) - 1);
+}
+
+ORR_VECTORIZED static state_bits read_states(const uint32_t *states, uint32_t byte) {
+    state_bits bits = {0};
+    for (uint32_t i = 0; i < GROUP; i++) {
+        int32_t brief = orr_brief_in(states[i], byte);
+        bits.kept |= (uint32_t)orr_is_kept(brief) << i;
+        bits.absent |= (uint32_t)(brief == ORR_ABSENT) << i;
+    }
+    return bits;
+}
+
+// With their briefs from the plane that has this byte.
 static void list_holders(gathering *job, uint32_t byte) {
     orr_packed_scratch *scratch = job->packer->scratch;
-    const orr_member *kept = job->window->kept.items;
-    const uint32_t *states = briefs_with(job, job->first_byte);
-    const uint32_t *briefs = briefs_with(job, byte);
-    orr_member *holders = scratch->holders.items;
-    uint32_t *held_briefs = scratch->held_briefs.items;
-    uint32_t first_byte = job->first_byte;
+    const orr_members *kept = &job->window->kept;
     size_t count = 0;
-    for (size_t i = 0, end = job->window->kept.count; i < end; i++) {
-        bool holds = orr_is_kept(orr_brief_in(states[i], first_byte));
-        holders[count] = kept[i];
-        held_briefs[count] = briefs[i];
-        count += holds;
+    for (size_t group = 0; group < kept->count; group += GROUP) {
+        state_bits bits = read_states(briefs_with(job, job->first_byte) + group, job->first_byte);
+        uint32_t members = first_bits(kept->count - group);
+        job->gained_or_lost |= (members & ~bits.kept & ~bits.absent) != 0;
+        for (uint64_t holders = bits.kept & members; holders;) {
+            uint32_t first;
+            uint32_t length = orr_take_run(&holders, &first);
+            memcpy(scratch->holders.items + count, kept->items + group + first,
+                   length * sizeof(orr_member));
+            memcpy(scratch->held_briefs.items + count, briefs_with(job, byte) + group + first,
+                   length * sizeof(uint32_t));
+            count += length;
+        }
     }
     scratch->holders.count = count;
     job->holders = &scratch->holders;
-}
-
-ORR_VECTORIZED static bool any_gained_or_lost(const uint32_t *states, size_t count, uint32_t byte) {
-    uint32_t any = 0;
-    for (size_t i = 0; i < count; i++) {
-        any |= (uint32_t)(orr_brief_in(states[i], byte) - ORR_ADDED) <= ORR_REMOVED - ORR_ADDED;
-    }
-    return any;
 }
 
 // Returns a bit for each holder whose brief is not what it must be sent.
@@ -89,11 +102,11 @@ static void gather_lane(const gathering *job, uint32_t lane, uint32_t *residuals
     const uint32_t *briefs = job->packer->scratch->held_briefs.items;
     uint32_t fresh = track->component->predicted_lanes >> lane & 1 ? ORR_FRESH : 0;
     for (size_t first = 0, count = job->holders->count; first < count; first += GROUP) {
-        uint64_t exceptions = expand_group(residuals + first, briefs + first,
+        uint32_t exceptions = expand_group(residuals + first, briefs + first,
                                            job->first_byte + lane, holders + first, fresh);
-        exceptions &= ((uint64_t)1 << ORR_MIN(count - first, GROUP)) - 1;
+        exceptions &= first_bits(count - first);
         for (; exceptions; exceptions &= exceptions - 1) {
-            size_t i = first + (size_t)__builtin_ctzll(exceptions);
+            size_t i = first + (size_t)__builtin_ctz(exceptions);
             uint32_t seat = orr_source_of(holders[i]);
             const orr_page *page = track->pages.items[seat / ORR_PAGE_SEATS];
             const uint32_t *whole = holders[i].source & fresh ? page->lanes[lane].step
@@ -118,8 +131,6 @@ static bool gather_residuals(gathering *job) {
     uint32_t lane_count = job->track->component->lane_count;
     list_holders(job, job->first_byte);
     size_t count = job->holders->count;
-    job->gained_or_lost = any_gained_or_lost(briefs_with(job, job->first_byte),
-                                             job->window->kept.count, job->first_byte);
     if (!ORR_RESERVE(NULL, residuals, count * lane_count + GROUP)) {
         job->packer->bits.out->failed = true;
         return false;

@@ -98,6 +98,16 @@ ORR_VECTORIZED static void make_codes(uint32_t *codes, const lane_source *source
     }
 }
 
+// It arrives while its codes are made.
+HOT void prefetch_lane(const orr_track *track, uint32_t number, uint32_t lane) {
+    const orr_page *page = track->pages.items[number];
+    orr_prefetch_seats(page->lanes[lane].value);
+    orr_prefetch_seats(page->lanes[lane].step);
+    if (track->component->predicted_lanes >> lane & 1) {
+        orr_prefetch_seats(page->lanes[lane].residual);
+    }
+}
+
 // Long runs get their codes in place. Short ones would not vectorize, so theirs are copied.
 static void capture_lane(const orr_chunk_capture *capture, orr_track *track, uint32_t lane,
                          const lane_source *source) {
@@ -111,6 +121,7 @@ static void capture_lane(const orr_chunk_capture *capture, orr_track *track, uin
         uint32_t number = run.seat / ORR_PAGE_SEATS;
         if (in_place && run.count == ORR_PAGE_SEATS &&
             !orr_any_bit(&track->pages.items[number]->added)) {
+            prefetch_lane(track, number, lane);
             make_codes(codes, source, run.row, run.count);
             orr_advance_lane(track, number, lane, codes);
             continue;

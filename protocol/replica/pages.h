@@ -153,7 +153,8 @@ static inline const uint32_t *orr_residuals(const orr_track *track, const orr_pa
 }
 
 // The processor does not see one coming: each is too short, and the next is elsewhere.
-static inline void orr_prefetch_seats(const uint32_t numbers[ORR_PAGE_SEATS]) {
+static inline __attribute__((always_inline)) void
+orr_prefetch_seats(const uint32_t numbers[ORR_PAGE_SEATS]) {
     for (size_t slot = 0; slot < ORR_PAGE_SEATS; slot += 16) {
         __builtin_prefetch(&numbers[slot]);
     }

@@ -47,6 +47,14 @@ static inline orr_seat_bits orr_bits_without(orr_seat_bits bits, const orr_seat_
     return bits;
 }
 
+// Takes out the lowest run of ones, of a word that is not 0, and returns its length.
+static inline uint32_t orr_take_run(uint64_t *bits, uint32_t *first) {
+    *first = (uint32_t)__builtin_ctzll(*bits);
+    uint64_t past_run = *bits + ((uint64_t)1 << *first);
+    *bits &= past_run;
+    return (past_run ? (uint32_t)__builtin_ctzll(past_run) : 64) - *first;
+}
+
 // Takes out the lowest seat; false if there is none.
 static inline bool orr_take_bit(orr_seat_bits *bits, uint32_t *slot) {
     for (uint32_t i = 0; i < ORR_PAGE_WORDS; i++) {

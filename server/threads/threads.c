@@ -7,18 +7,20 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 enum {
-    SIGNAL_STACK_BYTES = 64 << 10
+    SIGNAL_STACK_BYTES = 64 << 10,
+    MOST_YIELDS = 200,
 };
 
 typedef struct offer {
     struct offer *next;
     void (*work)(void *job);
     void *job;
-    uint32_t wanted;  // how many more helpers it can use
-    uint32_t working; // how many are at it
+    uint32_t wanted;     // how many more helpers it can use
+    atomic_uint working; // how many are at it; changed only under the lock
     pthread_cond_t finished;
 } offer;
 
@@ -114,6 +116,10 @@ static void run(void *context, uint32_t helper_count, void (*work)(void *job), v
 
     work(job);
 
+    // The helpers are on their last slices, which usually end sooner than a sleeper could be woken.
+    for (int i = 0; i < MOST_YIELDS && own.working > 0; i++) {
+        sched_yield();
+    }
     pthread_mutex_lock(&threads->lock);
     *link_to(threads, &own) = own.next;
     while (own.working > 0) {
