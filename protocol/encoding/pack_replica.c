@@ -45,6 +45,10 @@ static void write_residuals(orr_packer *packer, const orr_track *track) {
         bool full = orr_all_bits(&kept);
         for (uint32_t lane = 0; lane < track->component->lane_count; lane++) {
             const uint32_t *residuals = orr_residuals(track, page, lane);
+            if (i + 1 < pages->count) {
+                orr_prefetch_seats(
+                    orr_residuals(track, track->pages.items[pages->items[i + 1].seat], lane));
+            }
             uint32_t count = full ? ORR_PAGE_SEATS : keep_seats(numbers, residuals, &kept);
             orr_write_signed(&packer->bits, full ? residuals : numbers, count);
         }

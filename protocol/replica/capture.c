@@ -10,7 +10,7 @@ enum {
     LONG_RUN = 64
 };
 
-ORR_VECTORIZED static bool are_consecutive(const uint32_t *seats, uint32_t count) {
+ORR_VECTORIZED bool orr_are_consecutive(const uint32_t *seats, uint32_t count) {
     uint32_t differences = 0;
     for (uint32_t i = 0; i < count; i++) {
         differences |= (seats[i] - seats[0]) ^ i;
@@ -18,17 +18,16 @@ ORR_VECTORIZED static bool are_consecutive(const uint32_t *seats, uint32_t count
     return differences == 0;
 }
 
-void orr_find_runs(orr_chunk_capture *capture, const uint32_t *seats) {
-    bool consecutive = are_consecutive(seats, capture->row_count);
+void orr_find_runs(orr_chunk_capture *capture, const uint32_t *seats, bool consecutive) {
     capture->run_count = 0;
     for (uint32_t row = 0, count; row < capture->row_count; row += count) {
-        uint32_t most =
-            ORR_MIN(capture->row_count - row, ORR_PAGE_SEATS - seats[row] % ORR_PAGE_SEATS);
+        uint32_t seat = consecutive ? seats[0] + row : seats[row];
+        uint32_t most = ORR_MIN(capture->row_count - row, ORR_PAGE_SEATS - seat % ORR_PAGE_SEATS);
         count = consecutive ? most : 1;
-        while (count < most && seats[row + count] == seats[row] + count) {
+        while (count < most && seats[row + count] == seat + count) {
             count++;
         }
-        capture->runs[capture->run_count++] = (orr_run){row, seats[row], count};
+        capture->runs[capture->run_count++] = (orr_run){row, seat, count};
     }
 }
 

@@ -23,7 +23,10 @@ typedef struct {
     orr_run runs[ORR_CHUNK_ROWS];
 } orr_chunk_capture;
 
-void orr_find_runs(orr_chunk_capture *capture, const uint32_t *seats);
+bool orr_are_consecutive(const uint32_t *seats, uint32_t count);
+
+// Of `consecutive` seats, it reads only the first.
+void orr_find_runs(orr_chunk_capture *capture, const uint32_t *seats, bool consecutive);
 
 // Every seat has the component already. `values` is the chunk's first.
 void orr_capture_column(orr_chunk_capture *capture, orr_track *track, orr_component component,

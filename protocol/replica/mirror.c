@@ -13,6 +13,11 @@ typedef struct {
     uint32_t row_count; // how many rows name this seat: 1, but for a moment while it moves
 } placement;
 
+typedef struct {
+    orr_numbers seats;  // by row
+    orr_numbers firsts; // by chunk: its first seat if the others follow that, or else ORR_NO_SEAT
+} seated_table;
+
 struct orr_mirror {
     orr_world *world;
     orr_replica *replica;
@@ -21,8 +26,8 @@ struct orr_mirror {
     uint64_t reset_number;
     bool revealed;
 
-    orr_numbers tracks;                 // by component
-    ORR_ARRAY_OF(orr_numbers) tables;   // the seat of each row
+    orr_numbers tracks; // by component
+    ORR_ARRAY_OF(seated_table) tables;
     ORR_ARRAY_OF(placement) placements; // by seat
     orr_numbers seats_by_index;
     orr_numbers displaced; // seats that lost a row in this capture
@@ -61,7 +66,8 @@ orr_mirror *orr_create_mirror(orr_world *world, const orr_schema *schema) {
 
 static void forget_rows(orr_mirror *mirror) {
     for (size_t i = 0; i < mirror->tables.count; i++) {
-        ORR_FREE_ARRAY(NULL, &mirror->tables.items[i]);
+        ORR_FREE_ARRAY(NULL, &mirror->tables.items[i].seats);
+        ORR_FREE_ARRAY(NULL, &mirror->tables.items[i].firsts);
     }
     ORR_FREE_ARRAY(NULL, &mirror->tables);
     ORR_FREE_ARRAY(NULL, &mirror->placements);
@@ -163,9 +169,24 @@ static bool displace(orr_mirror *mirror, uint32_t seat) {
     return ORR_PUSH(NULL, &mirror->displaced, seat);
 }
 
+static bool note_firsts(seated_table *seated, const orr_table_view *view, uint64_t mark) {
+    if (!ORR_EXTEND(NULL, &seated->firsts, (size_t)view->row_count / ORR_CHUNK_ROWS + 1)) {
+        return false;
+    }
+    for (uint32_t row = 0; row < view->row_count; row += ORR_CHUNK_ROWS) {
+        const uint32_t *seats = seated->seats.items + row;
+        if (view->marks[row / ORR_CHUNK_ROWS] > mark) {
+            bool consecutive =
+                orr_are_consecutive(seats, ORR_MIN(view->row_count - row, ORR_CHUNK_ROWS));
+            seated->firsts.items[row / ORR_CHUNK_ROWS] = consecutive ? seats[0] : ORR_NO_SEAT;
+        }
+    }
+    return true;
+}
+
 static bool seat_rows(orr_mirror *mirror, uint32_t table) {
     orr_table_view view = visible_rows(mirror, table);
-    orr_numbers *seats = &mirror->tables.items[table];
+    orr_numbers *seats = &mirror->tables.items[table].seats;
     size_t old_count = seats->count;
     bool fits = ORR_RESERVE(NULL, seats, view.row_count);
     for (uint32_t row = view.row_count; fits && row < old_count; row++) {
@@ -182,7 +203,7 @@ static bool seat_rows(orr_mirror *mirror, uint32_t table) {
         }
     }
     seats->count = view.row_count;
-    return fits;
+    return fits && note_firsts(&mirror->tables.items[table], &view, mirror->mark);
 }
 
 static bool seat_entities(orr_mirror *mirror) {
@@ -216,7 +237,11 @@ static void copy_chunk(orr_mirror *mirror, uint32_t table, const orr_table_view 
             continue;
         }
         if (capture->run_count == 0) {
-            orr_find_runs(capture, mirror->tables.items[table].items + first_row);
+            const seated_table *seated = &mirror->tables.items[table];
+            const uint32_t *first = &seated->firsts.items[chunk];
+            bool consecutive = *first != ORR_NO_SEAT;
+            orr_find_runs(capture, consecutive ? first : seated->seats.items + first_row,
+                          consecutive);
         }
         size_t offset = (size_t)first_row * track->component->type->size;
         const char *values = column.values ? (const char *)column.values + offset : NULL;
@@ -254,7 +279,7 @@ bool orr_capture(orr_mirror *mirror) {
 }
 
 static void attach_hidden(orr_mirror *mirror, uint32_t table) {
-    const orr_numbers *seats = &mirror->tables.items[table];
+    const orr_numbers *seats = &mirror->tables.items[table].seats;
     for (uint32_t i = 0; i < orr_view_table(mirror->world, table).column_count; i++) {
         orr_track *track = track_of(mirror, table, i);
         for (size_t row = 0; track && is_hidden(track) && row < seats->count; row++) {

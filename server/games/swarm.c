@@ -51,31 +51,32 @@ static Velocity heading(float turn, float speed) {
     return (Velocity){(cosine * cosine - sine * sine) * length, 2 * sine * cosine * length};
 }
 
-// Calls `act` for each row that has its chance come up in this tick.
-ORR_VECTORIZED static void roll(orr_chunk *chunk, float chance,
-                                void (*act)(orr_chunk *chunk, size_t row)) {
+// Lists the rows, of a batch from `first` on, that have their chance come up in this tick.
+ORR_VECTORIZED static size_t roll(const orr_chunk *chunk, uint32_t first, float chance,
+                                  uint32_t rows[BATCH]) {
     uint32_t limit = (uint32_t)(chance * 0x1p32F);
-    for (size_t first = 0; first < chunk->count; first += BATCH) {
-        const orr_entity *entities = chunk->entities + first;
-        size_t count = chunk->count - first < BATCH ? chunk->count - first : BATCH;
-        bool lucky[BATCH];
-        for (size_t i = 0; i < count; i++) {
-            lucky[i] = orr_draw_bits(chunk->random_key, entities[i], 0) < limit;
-        }
-        for (bool *at = lucky; (at = memchr(at, true, (size_t)(lucky + count - at))); at++) {
-            act(chunk, first + (size_t)(at - lucky));
-        }
+    const orr_entity *entities = chunk->entities + first;
+    size_t count = chunk->count - first < BATCH ? chunk->count - first : BATCH;
+    bool lucky[BATCH];
+    for (size_t i = 0; i < count; i++) {
+        lucky[i] = orr_draw_bits(chunk->random_key, entities[i], 0) < limit;
     }
-}
-
-static void turn_one(orr_chunk *chunk, size_t row) {
-    Velocity *velocity = orr_column(chunk, 0);
-    velocity[row] = heading(orr_draw(chunk->random_key, chunk->entities[row], 1),
-                            orr_draw(chunk->random_key, chunk->entities[row], 2));
+    size_t listed = 0;
+    for (bool *at = lucky; (at = memchr(at, true, (size_t)(lucky + count - at))); at++) {
+        rows[listed++] = first + (uint32_t)(at - lucky);
+    }
+    return listed;
 }
 
 static void turn(orr_chunk *chunk) {
-    roll(chunk, 1.0F / 60, turn_one);
+    Velocity *velocity = orr_column(chunk, 0);
+    for (uint32_t first = 0, rows[BATCH]; first < chunk->count; first += BATCH) {
+        for (size_t i = 0, count = roll(chunk, first, 1.0F / 60, rows); i < count; i++) {
+            orr_entity entity = chunk->entities[rows[i]];
+            velocity[rows[i]] = heading(orr_draw(chunk->random_key, entity, 1),
+                                        orr_draw(chunk->random_key, entity, 2));
+        }
+    }
 }
 
 ORR_VECTORIZED static void drift(orr_chunk *chunk) {
@@ -104,13 +105,13 @@ ORR_VECTORIZED static void move(orr_chunk *chunk) {
     }
 }
 
-static void hurt_one(orr_chunk *chunk, size_t row) {
-    Health *health = orr_column(chunk, 0);
-    health[row].hp = health[row].hp > 1 ? health[row].hp - 1 : 100;
-}
-
 static void hurt(orr_chunk *chunk) {
-    roll(chunk, 1.0F / 100, hurt_one);
+    Health *health = orr_column(chunk, 0);
+    for (uint32_t first = 0, rows[BATCH]; first < chunk->count; first += BATCH) {
+        for (size_t i = 0, count = roll(chunk, first, 1.0F / 100, rows); i < count; i++) {
+            health[rows[i]].hp = health[rows[i]].hp > 1 ? health[rows[i]].hp - 1 : 100;
+        }
+    }
 }
 
 static orr_entity spawn(orr_world *world, const swarm *game, bool moving) {
