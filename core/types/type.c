@@ -73,12 +73,14 @@ bool orr__check_type_name(const char *name, orr_error *error) {
 }
 
 static bool parse_scalar(orr_string name, orr_field *field, orr_error *error) {
-    orr_suggestion suggestion = {.wanted = name};
     for (size_t i = 0; i < ORR_COUNT_OF(scalars); i++) {
         if (orr_string_is(name, scalars[i].name)) {
             field->scalar = (orr_scalar)i;
             return true;
         }
+    }
+    orr_suggestion suggestion = {.wanted = name};
+    for (size_t i = 0; i < ORR_COUNT_OF(scalars); i++) {
         orr_consider(&suggestion, scalars[i].name);
     }
     return ORR_FAIL(error, ORR_BAD_ARGS,
