@@ -3,8 +3,11 @@
 
 #include <support/engine.h>
 
+#include <sched.h>
+
 enum {
-    CACHE_LINE_BYTES = 64
+    CACHE_LINE_BYTES = 64,
+    MOST_YIELDS = 1000,
 };
 
 #define MAX_KEPT_BYTES ((size_t)2 << 30)
@@ -129,6 +132,17 @@ void orr__take_back(orr_world *world) {
     }
 }
 
+// A small index is built sooner than a thread that slept on the lock could be woken.
+static void lock_index(orr__crew *crew) {
+    for (int i = 0; i < MOST_YIELDS; i++) {
+        if (pthread_mutex_trylock(&crew->index_lock) == 0) {
+            return;
+        }
+        sched_yield();
+    }
+    pthread_mutex_lock(&crew->index_lock);
+}
+
 // No later search can rebuild the index, so the first has it tuned for the narrowest of last time,
 // and for a search by every row.
 bool orr__share_index(orr_world *world, double width) {
@@ -136,7 +150,7 @@ bool orr__share_index(orr_world *world, double width) {
     orr__lane *lane = world->parallel.lane;
     orr__space *space = &world->space;
     if (!lane->has_index) {
-        pthread_mutex_lock(&crew->index_lock);
+        lock_index(crew);
         copy_index(space, &crew->index);
         if (!crew->has_index) {
             crew->has_index =

@@ -70,6 +70,9 @@ ORR__INLINE void test_group(shape_kind kind, const shape *area, const orr__point
 // Each candidate is written, and kept by counting it: a branch here would be wrong half the time.
 ORR__INLINE bool test_points(shape_kind kind, const shape *area, const orr__point *points,
                              orr__range range, const orr_allocator *allocator, orr_indices *found) {
+    if (range.first == range.end) {
+        return true;
+    }
     if (!ORR_RESERVE(allocator, found,
                      found->count + (range.end - range.first) + ORR__POINT_GROUP)) {
         return false;

@@ -9,16 +9,18 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <time.h>
 
 enum {
     SIGNAL_STACK_BYTES = 64 << 10,
-    MOST_YIELDS = 200,
+    PATIENCE_NS = 100000, // about what it takes to wake a thread, so a shorter wait is spent awake
 };
 
 typedef struct offer {
     struct offer *next;
     void (*work)(void *job);
     void *job;
+    int processor;       // the caller's
     uint32_t wanted;     // how many more helpers it can use
     atomic_uint working; // how many are at it; changed only under the lock
     pthread_cond_t finished;
@@ -27,12 +29,38 @@ typedef struct offer {
 struct orr_threads {
     pthread_mutex_t lock;
     pthread_cond_t offered;
-    offer *offers; // oldest first
+    offer *offers;           // oldest first
+    atomic_uint offer_count; // of all that there have been
     bool stopping;
     uint32_t thread_count;
     uint32_t started_count;
     pthread_t helpers[ORR_MAX_THREADS - 1];
 };
+
+static int64_t now_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+// False once the time is up.
+static bool linger(int64_t end_ns) {
+    sched_yield();
+    return now_ns() < end_ns;
+}
+
+// Linux may wake a helper on its caller's processor though another is idle, and then do so again
+// for every job that is too short for its balancer to notice.
+static void step_aside(int processor) {
+    cpu_set_t allowed;
+    if (processor >= 0 && sched_getcpu() == processor &&
+        sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
+        cpu_set_t others = allowed;
+        CPU_CLR((size_t)processor, &others);
+        sched_setaffinity(0, sizeof others, &others);
+        sched_setaffinity(0, sizeof allowed, &allowed);
+    }
+}
 
 // The one with the fewest helpers, so that busy worlds share them.
 static offer *choose(const orr_threads *threads) {
@@ -49,11 +77,21 @@ static void take_up(orr_threads *threads, offer *chosen) {
     chosen->wanted--;
     chosen->working++;
     pthread_mutex_unlock(&threads->lock);
+    step_aside(chosen->processor);
     chosen->work(chosen->job);
     pthread_mutex_lock(&threads->lock);
     chosen->wanted = 0; // a call returns only when nothing is left to begin
     if (--chosen->working == 0) {
         pthread_cond_signal(&chosen->finished);
+    }
+    // The next parallel system may follow at once.
+    unsigned seen = threads->offer_count;
+    if (!choose(threads)) {
+        pthread_mutex_unlock(&threads->lock);
+        for (int64_t end_ns = now_ns() + PATIENCE_NS;
+             threads->offer_count == seen && linger(end_ns);) {
+        }
+        pthread_mutex_lock(&threads->lock);
     }
 }
 
@@ -105,20 +143,20 @@ static offer **link_to(orr_threads *threads, const offer *wanted) {
 static void run(void *context, uint32_t helper_count, void (*work)(void *job), void *job) {
     orr_threads *threads = context;
     helper_count = ORR_MIN(helper_count, threads->thread_count - 1);
-    offer own = {NULL, work, job, helper_count, .finished = PTHREAD_COND_INITIALIZER};
+    offer own = {NULL,           work,         job,
+                 sched_getcpu(), helper_count, .finished = PTHREAD_COND_INITIALIZER};
     pthread_mutex_lock(&threads->lock);
     if (threads->started_count < helper_count) {
         start_helpers(threads, helper_count);
     }
     *link_to(threads, NULL) = &own;
     pthread_mutex_unlock(&threads->lock);
+    threads->offer_count++;
     pthread_cond_broadcast(&threads->offered);
 
     work(job);
 
-    // The helpers are on their last slices, which usually end sooner than a sleeper could be woken.
-    for (int i = 0; i < MOST_YIELDS && own.working > 0; i++) {
-        sched_yield();
+    for (int64_t end_ns = now_ns() + PATIENCE_NS; own.working > 0 && linger(end_ns);) {
     }
     pthread_mutex_lock(&threads->lock);
     *link_to(threads, &own) = own.next;
