@@ -51,7 +51,8 @@ bool daemon__check_phase(const daemon__state *daemon, orr_error *trouble) {
         [DRAINING] = "the server is draining, and takes no one new",
         [STOPPING] = "the server is stopping",
     };
-    const char *reason = reasons[daemon->phase];
+    daemon__phase phase = daemon->phase; // as a subscript, gcc 12 would not read it atomically
+    const char *reason = reasons[phase];
     return !reason || ORR_FAIL(trouble, ORR_SHUTTING_DOWN, "%s", reason);
 }
 
