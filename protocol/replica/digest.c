@@ -47,8 +47,11 @@ static void put_page(orr_digest *digest, const orr_track *track, uint32_t first_
     const orr_page *page = page_at(track, number);
     const orr_page *next = page_at(track, number + 1);
     uint32_t *words = digest->words.items + number * ORR_PAGE_SEATS;
-    __builtin_prefetch(page_at(track, number + 2));
-    __builtin_prefetch((const char *)page_at(track, number + 2) + offsetof(orr_page, active));
+    const orr_page *after_next = page_at(track, number + 2);
+    if (after_next) {
+        __builtin_prefetch(after_next);
+        __builtin_prefetch(&after_next->active);
+    }
     for (uint32_t lane = 0; lane < track->component->lane_count; lane++) {
         uint32_t byte = first_byte + lane;
         if (next && next->active && next->surprising) {

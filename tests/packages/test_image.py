@@ -51,7 +51,8 @@ def container(tmp_path_factory):
         empty = buildah("from", "scratch")
         buildah("add", "-q", empty, folder / "base", "/")
         buildah("commit", "-q", "--rm", empty, BASE)
-    buildah("bud", "--pull-never", "--format=docker", "--tag=orrery", "--file=docker/Dockerfile", ".")
+    options = ["--pull-never", "--format=docker", "--tag=orrery", "--file=docker/Dockerfile"]
+    buildah("bud", *options, ".")
     made = Container(buildah)
     yield made
     buildah("rm", made.name)
