@@ -11,6 +11,7 @@
 #include <glob.h>
 #include <jansson.h>
 #include <openssl/crypto.h>
+#include <string.h>
 #include <sys/stat.h>
 
 // Takes over the bytes.
@@ -37,6 +38,20 @@ static void keep_file(orr_buffer file) {
     keep("files", file);
 }
 
+// The product's masks are random, and the seeds must be the same every time.
+static void append_frame(orr_buffer *stream, orr_direction direction, orr_websocket_opcode opcode,
+                         orr_bytes payload) {
+    static const uint8_t mask[] = {0x01, 0x80, 0xfe, 0x00};
+    orr_write_websocket_frame(stream, direction, opcode, payload.data, payload.size);
+    if (direction == ORR_FROM_CLIENT) {
+        uint8_t *masked = stream->data + stream->size - payload.size;
+        memcpy(masked - sizeof mask, mask, sizeof mask);
+        for (uint32_t i = 0; i < payload.size; i++) {
+            masked[i] = payload.data[i] ^ mask[i % sizeof mask];
+        }
+    }
+}
+
 static void keep_frames(orr_bytes script) {
     for (uint8_t mode = 0; mode < 4; mode++) {
         orr_direction direction = mode & 1 ? ORR_FROM_SERVER : ORR_FROM_CLIENT;
@@ -45,15 +60,15 @@ static void keep_frames(orr_bytes script) {
         orr_bytes rest = script;
         for (piece step; stream.size < 400 && take_piece(&rest, SCRIPT_HEAD_BYTES, &step);) {
             if (mode & 2) {
-                orr_write_websocket_frame(&stream, direction, ORR_WEBSOCKET_BINARY, step.body.data,
-                                          step.body.size);
+                append_frame(&stream, direction, ORR_WEBSOCKET_BINARY, step.body);
             } else {
                 size_t start = orr_begin_frame(&stream);
                 orr_buffer_append(&stream, step.body.data, step.body.size);
                 orr_end_frame(&stream, start);
             }
         }
-        orr_write_websocket_close(&stream, direction, ORR_CLOSE_NORMAL);
+        const uint8_t code[] = {ORR_CLOSE_NORMAL >> 8, ORR_CLOSE_NORMAL & 0xff};
+        append_frame(&stream, direction, ORR_WEBSOCKET_CLOSE, (orr_bytes){code, sizeof code});
         keep("frames", stream);
     }
 }
