@@ -25,6 +25,7 @@ const fuzz_target fuzz_targets[] = {
     {"import", fuzz_import, NOT_IN_PIECES},
     {"jwt", fuzz_jwt, NOT_IN_PIECES},
     {"config", fuzz_config, NOT_IN_PIECES},
+    {"patterns", fuzz_patterns, NOT_IN_PIECES},
     {0},
 };
 

@@ -26,6 +26,7 @@ void fuzz_files(orr_bytes input);
 void fuzz_import(orr_bytes input);
 void fuzz_jwt(orr_bytes input);
 void fuzz_config(orr_bytes input);
+void fuzz_patterns(orr_bytes input);
 
 // The head of a piece that stands for a record: its kind, its tick and its ordinal.
 enum {

@@ -42,6 +42,8 @@ static bool is_in_class(int character, int class) {
         return (letter || digit) != negated;
     case 'x':
         return (digit || is_between(character | ' ', 'a', 'f')) != negated;
+    case 'z': // no longer in the manual, but Lua still has it, and libraries use it
+        return (character == 0) != negated;
     default:
         return character == class;
     }
