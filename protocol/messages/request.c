@@ -186,6 +186,16 @@ void orr_write_pong(orr_buffer *out, const orr_request *ping, uint64_t tick) {
     orr_end_frame(out, start);
 }
 
+void orr_write_move(orr_buffer *out, const char *url, bool has_ticket) {
+    size_t start = orr_begin_message(out, "redirect", has_ticket ? 3 : 2);
+    orr_put_text(out, "url", url);
+    orr_put_bool(out, "moved", true);
+    if (has_ticket) {
+        orr_put_bool(out, "ticket", true);
+    }
+    orr_end_frame(out, start);
+}
+
 void orr_write_redirect(orr_buffer *out, const char *url, const char *world) {
     size_t start = orr_begin_message(out, "redirect", url[0] ? 2 : 1);
     if (url[0]) {

@@ -21,6 +21,7 @@ exit_code cli__verify_command(const settings *values, orr_error *error);
 exit_code cli__diff_command(const settings *values, orr_error *error);
 exit_code cli__why_command(const settings *values, orr_error *error);
 exit_code cli__import_command(const settings *values, orr_error *error);
+exit_code cli__export_command(const settings *values, orr_error *error);
 exit_code cli__repair_command(const settings *values, orr_error *error);
 exit_code cli__token_command(const settings *values, orr_error *error);
 exit_code cli__new_command(const settings *values, orr_error *error);

@@ -1,4 +1,5 @@
 #include "data.h"
+#include "cluster.h"
 
 #include <daemon/log.h>
 
@@ -7,7 +8,7 @@ static void log_trouble(void *context, const orr_error *error) {
     if (error) {
         orr_log_line(data->log, "error", "%s; the worlds wait until that works", error->message);
     } else {
-        orr_log_line(data->log, "info", "the data folder works again");
+        orr_log_line(data->log, "info", "%s works again", data->path ? "the data folder" : "NATS");
     }
 }
 
@@ -21,14 +22,20 @@ bool cli__open_data(const settings *values, orr_data *data, orr_error *error) {
         .accept_changes = values->accept_changes,
         .lossy = values->lossy,
     };
-    if (!values->data) {
-        return true;
+    orr_store_desc desc = {
+        .path = values->cluster ? values->cluster : values->data,
+        .sync_always = values->sync == SYNC_ALWAYS,
+        .kept_segment_count = (uint32_t)values->kept_segments,
+        .on_trouble = log_trouble,
+        .context = data,
+    };
+    if (values->cluster) {
+        data->cluster = cli__open_cluster(values, desc, error);
+        data->store = data->cluster ? orr_cluster_store(data->cluster) : NULL;
+    } else if (values->data) {
+        data->store = orr_open_folder(&desc, error);
     }
-    data->store =
-        orr_open_store(&(orr_store_desc){values->data, values->sync == SYNC_ALWAYS,
-                                         (uint32_t)values->kept_segments, log_trouble, data},
-                       error);
-    return data->store != NULL;
+    return data->store || !desc.path;
 }
 
 bool cli__close_data(const orr_data *data, orr_error *error) {

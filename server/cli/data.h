@@ -1,11 +1,11 @@
-// `--data` and the flags that go with it.
+// Where a server keeps its worlds: `--data` or `--cluster`.
 #pragma once
 
 #include "settings.h"
 
 #include <daemon/recovery.h>
 
-// With no --data, the store is NULL.
+// With neither, the store is NULL.
 bool cli__open_data(const settings *values, orr_data *data, orr_error *error);
 
 // False if not all could be stored.

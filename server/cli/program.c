@@ -34,6 +34,8 @@ static const command commands[] = {
     {"why", "FILE", WHY, cli__why_command, "list what changed an --entity's --component"},
     {"import", "FILE --save FILE", IMPORT, cli__import_command,
      "make a snapshot from a dump, or a scene in JSON"},
+    {"export", "DIR --save FILE", EXPORT, cli__export_command,
+     "make a recording from a data folder, or from a cluster's nats:// URL"},
     {"token", "[--sub NAME]", TOKEN, cli__token_command, "sign a player's token"},
     {"repair", "PATH", REPAIR, cli__repair_command, "salvage what is damaged into a new copy"},
 };

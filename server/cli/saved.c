@@ -1,7 +1,9 @@
 #include "saved.h"
+#include "cluster.h"
 
 #include <daemon/log.h>
 #include <history/salvage.h>
+#include <sim/matches.h>
 #include <store/files.h>
 
 #include <errno.h>
@@ -9,9 +11,14 @@
 #include <string.h>
 #include <unistd.h>
 
+static bool list_segments(saved_world *saved, orr_error *error) {
+    return saved->store ? orr_list_journal(saved->store, saved->world, &saved->segments, error)
+                        : orr_list_segments(saved->path.text, &saved->segments, error);
+}
+
 static bool next_segment(void *context, uint64_t after, uint64_t *number, orr_error *error) {
     saved_world *saved = context;
-    if (after == 0 && !orr_list_segments(saved->path.text, &saved->segments, error)) {
+    if (after == 0 && !list_segments(saved, error)) {
         return false;
     }
     size_t low = 0;
@@ -30,6 +37,9 @@ static bool next_segment(void *context, uint64_t after, uint64_t *number, orr_er
 // One that a server has pruned since it was listed is as good as empty.
 static bool map_segment(void *context, uint64_t number, orr_file_bytes *bytes, orr_error *error) {
     const saved_world *saved = context;
+    if (saved->store) {
+        return orr_load_segment(saved->store, saved->world, number, bytes, error);
+    }
     orr_path path = orr_segment_path(saved->path.text, number);
     *bytes = (orr_file_bytes){0};
     return orr_map_file(path.text, bytes, error) ||
@@ -73,16 +83,37 @@ static bool find_world(saved_world *saved, const char *path, const char *world, 
                           "%.200s is a directory, but no data folder: it holds no world", path);
 }
 
+static bool find_in_cluster(saved_world *saved, const char *urls, const settings *values,
+                            orr_error *error) {
+    if (values->command != EXPORT) {
+        return ORR_FAIL(error, ORR_BAD_ARGS,
+                        "a cluster's world is read from the recording that `orrery export` makes");
+    }
+    saved->world = values->world ? values->world : "main";
+    saved->path = orr_make_path("world %s", saved->world);
+    if (!orr_check_world_name(orr_text(saved->world), ORR_BAD_ARGS, error)) {
+        return false;
+    }
+    orr_cluster *cluster =
+        cli__open_cluster(values, (orr_store_desc){urls, .read_only = true}, error);
+    saved->store = cluster ? orr_cluster_store(cluster) : NULL;
+    return cluster && list_segments(saved, error) &&
+           (saved->segments.count > 0 ||
+            ORR_FAIL(error, ORR_UNKNOWN_WORLD, "the cluster has no world \"%s\"", saved->world));
+}
+
 bool cli__open_saved(saved_world *saved, const char *path, const settings *values, reading how,
                      orr_error *error) {
     *saved = (saved_world){orr_make_path("%s", path), values->log};
-    bool is_folder = orr_is_folder(path);
-    if (is_folder && !find_world(saved, path, values->world, error)) {
+    bool is_cluster = cli__is_nats_url(path);
+    bool is_file = !is_cluster && !orr_is_folder(path);
+    if (!is_file && !(is_cluster ? find_in_cluster(saved, path, values, error)
+                                 : find_world(saved, path, values->world, error))) {
         return false;
     }
     orr_timeline_desc desc = {
-        .next_segment = is_folder ? next_segment : NULL,
-        .map = is_folder ? map_segment : map_file,
+        .next_segment = is_file ? NULL : next_segment,
+        .map = is_file ? map_file : map_segment,
         .unmap = orr_unmap_file,
         .unload = orr_unload_file,
         .context = saved,
@@ -93,7 +124,7 @@ bool cli__open_saved(saved_world *saved, const char *path, const settings *value
         return error->code != ORR_IO_FAILED && cli__fail_in_saved(saved, error);
     }
     const orr_archive *newest = orr_newest_archive(saved->timeline);
-    if (newest->cut_short && !is_folder) {
+    if (newest->cut_short && is_file) {
         orr_log_line(values->log, "warning",
                      "%s is cut short, or still being written: it is whole up to tick %" PRIu64,
                      path, newest->last_tick);
@@ -104,7 +135,11 @@ bool cli__open_saved(saved_world *saved, const char *path, const settings *value
 void cli__close_saved(saved_world *saved) {
     orr_close_timeline(saved->timeline);
     ORR_FREE_ARRAY(NULL, &saved->segments);
+    if (saved->store) {
+        orr_close_store(saved->store, &(orr_error){0});
+    }
     saved->timeline = NULL;
+    saved->store = NULL;
 }
 
 bool cli__fail_in_saved(const saved_world *saved, orr_error *error) {

@@ -1,4 +1,5 @@
-// What a command reads: a snapshot, a recording, a segment, or a world of a data folder.
+// What a command reads: a snapshot, a recording, a segment, or a world of a data folder or a
+// cluster.
 // Every error starts with its path.
 #pragma once
 
@@ -6,7 +7,7 @@
 
 #include <history/resimulate.h>
 #include <history/timeline.h>
-#include <store/folder.h>
+#include <store/journal.h>
 
 // It must not move while it is open.
 typedef struct {
@@ -14,6 +15,8 @@ typedef struct {
     orr_log_format log;
     orr_segment_numbers segments;
     orr_timeline *timeline;
+    orr_store *store;  // only of a cluster
+    const char *world; // in that
 } saved_world;
 
 typedef enum {

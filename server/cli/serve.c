@@ -12,6 +12,7 @@ static exit_code run_with(const settings *values, const entrance *way_in, orr_da
     desc.max_message_bytes = (uint32_t)values->max_message_bytes;
     desc.hello_timeout_seconds = values->hello_timeout_seconds;
     desc.address = values->listen;
+    desc.advertised_url = values->advertise;
     desc.paused = values->paused;
     desc.max_worlds = (uint32_t)values->max_worlds;
     desc.max_connections = (uint32_t)values->max_connections;

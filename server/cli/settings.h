@@ -23,6 +23,7 @@ typedef enum {
     IMPORT = 2048,
     REPAIR = 4096,
     TOKEN = 8192,
+    EXPORT = 16384,
 } command_bit;
 
 enum {
@@ -89,6 +90,15 @@ typedef struct {
     uint64_t kept_segments;
     double unload_seconds;
     uint64_t max_stored_worlds;
+    const char *cluster;
+    const char *advertise;
+    const char *cluster_name;
+    double lease_seconds;
+    uint64_t cluster_streams;
+    const char *nats_credentials;
+    const char *nats_authority;
+    const char *nats_cert;
+    const char *nats_key;
     const char *game;
     const char *lang;
     const char *schema_format;

@@ -1,4 +1,5 @@
 #include "source.h"
+#include "cluster.h"
 #include "data.h"
 #include "loaded.h"
 
@@ -92,6 +93,9 @@ static exit_code recover(const settings *values, live_world *world, orr_sim **si
 }
 
 exit_code cli__check_world_settings(const settings *values, orr_error *error) {
+    if (!cli__check_cluster_settings(values, error)) {
+        return exit_code_of(error);
+    }
     if (values->sync == SYNC_ALWAYS && !values->data) {
         orr_set_error(error, ORR_BAD_ARGS, "--sync goes with --data");
         return WRONG_USAGE;
@@ -143,11 +147,11 @@ exit_code cli__open_live_world(const settings *values, live_world *world, orr_er
           (!recovered || cli__keep_old_recording(values, error)))) {
         code = exit_code_of(error);
     }
-    if (code != FINE) {
-        orr_destroy_sim(sim);
+    world->desc.inherited_count = world->desc.param_count; // a reload may leave some behind
+    if (code != FINE || values->cluster) {
+        orr_destroy_sim(sim); // a node has only tried its game, since "main" may be anywhere
         return code;
     }
-    world->desc.inherited_count = world->desc.param_count; // a reload may leave some behind
     world->live = orr_create_live(sim, error);
     return world->live ? FINE : FAILED;
 }

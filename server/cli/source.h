@@ -20,7 +20,7 @@ exit_code cli__check_world_settings(const settings *values, orr_error *error);
 
 typedef struct {
     orr_code *code;
-    orr_live *live;
+    orr_live *live; // NULL in a cluster
     orr_threads *threads;
     orr_sim_desc desc; // from the flags
     orr_mistakes mistakes;

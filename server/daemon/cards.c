@@ -1,5 +1,5 @@
 // What other threads may know of a world: its status, and its card for matches and `GET /worlds`.
-#include "state.h"
+#include "cluster.h"
 
 #include <protocol/json.h>
 #include <protocol/pack.h>
@@ -63,6 +63,9 @@ void daemon__publish(daemon__world *world, const orr_host_status *status) {
     world->expected_count -= world->arrived_count;
     pthread_mutex_unlock(&world->lock);
     world->arrived_count = 0;
+    if (outdated) {
+        world->daemon->card_revision++;
+    }
     daemon__free_card(&old);
 }
 
@@ -78,7 +81,15 @@ json_t *daemon__json_of(const orr_datum *datum) {
     return json ? json : json_null();
 }
 
-static json_t *describe(const daemon__world *world) {
+uint32_t daemon__free_seat_count(const daemon__world *world) {
+    const daemon__card *card = &world->card;
+    uint32_t taken_count = world->status.player_count + world->expected_count;
+    bool is_offered = card->params && card->params->kind == ORR_DATUM_MAP && card->open &&
+                      !world->status.finished;
+    return is_offered && taken_count < card->max_players ? card->max_players - taken_count : 0;
+}
+
+json_t *daemon__describe_world(const daemon__world *world) {
     const daemon__card *card = &world->card;
     const orr_host_status *status = &world->status;
     return json_pack("{ss sb sI sI so so}", "world", world->name, "open",
@@ -101,10 +112,12 @@ void daemon__serve_worlds(daemon__state *daemon, orr_http_reply *reply) {
     for (size_t i = 0; i < worlds.count; i++) {
         daemon__world *world = worlds.items[i];
         pthread_mutex_lock(&world->lock);
-        whole &= !world->card.shown || json_array_append_new(list, describe(world)) == 0;
+        whole &=
+            !world->card.shown || json_array_append_new(list, daemon__describe_world(world)) == 0;
         pthread_mutex_unlock(&world->lock);
     }
     daemon__release_worlds(&worlds);
+    whole &= !daemon->cluster || daemon__list_far_worlds(daemon->cluster, list);
     orr_buffer_clear(&reply->body);
     whole = whole && json_dump_callback(list, append_text, &reply->body, JSON_COMPACT) == 0;
     json_decref(list);

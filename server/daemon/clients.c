@@ -1,4 +1,4 @@
-// A connection's life on its loop's thread: its hello, its requests, and holding it back.
+// A connection's life on its loop's thread: its requests, and holding it back.
 #include "state.h"
 
 #include <inttypes.h>
@@ -11,33 +11,43 @@ enum {
 
 static const orr_error no_memory = {ORR_NO_MEMORY, "the server ran out of memory"};
 
-void daemon__refuse(daemon__client *client, const orr_error *error) {
-    if (client->closing) {
-        return;
-    }
-    orr_count_refusal(&client->loop->daemon->meters, error->code);
-    orr_buffer message = {0};
-    orr_write_error(&message, error);
-    orr_shared *frame = orr_share(&message);
+void daemon__send_last(daemon__client *client, orr_buffer *message) {
+    orr_shared *frame = client->closing ? NULL : orr_share(message);
     if (frame) {
         orr_send(client->connection, &frame, 1);
     }
     orr_shared_release(frame);
-    orr_buffer_free(&message);
-    client->closing = true;
-    orr_close_connection(client->connection);
+    orr_buffer_free(message);
+    if (!client->closing) {
+        client->closing = true;
+        orr_close_connection(client->connection);
+    }
+}
+
+void daemon__refuse(daemon__client *client, const orr_error *error) {
+    if (!client->closing) {
+        orr_count_refusal(&client->loop->daemon->meters, error->code);
+        orr_buffer message = {0};
+        orr_write_error(&message, error);
+        daemon__send_last(client, &message);
+    }
 }
 
 // A client that does not read its answers is not read from either.
 static void hold_back_if_ahead(const daemon__client *client) {
     size_t most_backlog_bytes = client->loop->daemon->desc->limits.max_backlog_bytes;
-    orr_pause_reading(client->connection, client->matching ||
+    orr_pause_reading(client->connection, client->waiting ||
                                               client->unanswered_count >= ORR_MAX_UNACKED ||
                                               client->unanswered_bytes >= MAX_UNANSWERED_BYTES ||
                                               client->backlog_bytes > most_backlog_bytes);
 }
 
-static bool post(daemon__client *client, daemon__letter contents, bool wake) {
+void daemon__await_answer(daemon__client *client) {
+    client->waiting = true;
+    hold_back_if_ahead(client);
+}
+
+bool daemon__post_letter(daemon__client *client, daemon__letter contents, bool wake) {
     daemon__letter *letter = malloc(sizeof *letter);
     if (!letter) {
         daemon__refuse(client, &no_memory);
@@ -52,16 +62,17 @@ static bool post(daemon__client *client, daemon__letter contents, bool wake) {
 static void report_backlog(daemon__client *client, size_t backlog_bytes) {
     if (client->world && !client->closing && backlog_bytes != client->backlog_bytes) {
         client->backlog_bytes = backlog_bytes;
-        post(client, (daemon__letter){.kind = BACKLOGGED, .backlog_bytes = backlog_bytes},
-             backlog_bytes == 0);
+        daemon__post_letter(client,
+                            (daemon__letter){.kind = BACKLOGGED, .backlog_bytes = backlog_bytes},
+                            backlog_bytes == 0);
         hold_back_if_ahead(client);
     }
 }
 
 void daemon__hand_over(const orr_delivery *delivery) {
     daemon__client *client = delivery->owner;
-    if (!client->closing && client->matching) {
-        client->matching = false;
+    if (!client->closing && client->waiting) {
+        client->waiting = false;
         hold_back_if_ahead(client);
     }
     if (!client->closing && delivery->buffer_count > 0) {
@@ -79,94 +90,7 @@ void daemon__hand_over(const orr_delivery *delivery) {
     }
 }
 
-static bool admit(daemon__client *client, orr_request *request, orr_arrival *arrival,
-                  orr_error *error) {
-    daemon__state *daemon = client->loop->daemon;
-    arrival->owner = client;
-    arrival->hello = request;
-    orr_hello hello;
-    if (!orr_read_hello(request, &hello, error) ||
-        (daemon->phase == LOADING && !daemon__check_phase(daemon, error)) ||
-        !daemon__authenticate(&daemon->auth, &hello, arrival, error)) {
-        return false;
-    }
-    if (!arrival->admin && !arrival->resuming && !daemon__check_phase(daemon, error)) {
-        return false;
-    }
-    if (!arrival->admin && daemon->connection_count > daemon->desc->max_connections) {
-        return ORR_FAIL(error, ORR_FULL, "the server is full: it takes %u connections",
-                        daemon->desc->max_connections);
-    }
-    client->playing = !arrival->admin && !arrival->spectator && !daemon->desc->playback;
-    arrival->encoding = hello.encoding;
-    client->matching = hello.match && client->playing;
-    if (hello.match && (arrival->admin || arrival->spectator)) {
-        return ORR_FAIL(error, ORR_FORBIDDEN, "%s is not a player: name a world, not a match",
-                        arrival->admin ? "an admin" : "a spectator");
-    }
-    if (client->matching) {
-        return true;
-    }
-    orr_string name = hello.world.text ? hello.world : orr_text("main");
-    client->world = daemon__find_world(daemon, name, client->playing && !arrival->resuming, error);
-    return client->world != NULL;
-}
-
-// Takes over the letter, unless it fails.
-static bool send_to_match(daemon__letter *letter, orr_error *error) {
-    daemon__client *client = letter->client;
-    daemon__world *world = daemon__find_match(client->loop->daemon, letter->arrival->hello,
-                                              &letter->is_founder, error);
-    if (!world) {
-        return false;
-    }
-    if (client->world) {
-        daemon__release_world(client->world);
-    }
-    client->world = world;
-    hold_back_if_ahead(client);
-    daemon__post(world, letter, true);
-    return true;
-}
-
-void daemon__match_again(daemon__letter *letter) {
-    orr_error error = {0};
-    if (letter->client->closing || !send_to_match(letter, &error)) {
-        daemon__refuse(letter->client, &error);
-        orr_destroy_request(letter->arrival->hello);
-        free(letter->arrival);
-        free(letter);
-    }
-}
-
-static bool send_arrival(daemon__client *client, orr_arrival *arrival, orr_error *error) {
-    if (!client->matching) {
-        return post(client, (daemon__letter){.kind = ARRIVED, .arrival = arrival}, true);
-    }
-    daemon__letter *letter = malloc(sizeof *letter);
-    if (letter) {
-        *letter = (daemon__letter){.kind = MATCHED, .client = client, .arrival = arrival};
-    }
-    if (letter && send_to_match(letter, error)) {
-        return true;
-    }
-    free(letter);
-    return false;
-}
-
-// Each of these two returns whether it has passed the request on.
-static bool greet(daemon__client *client, orr_request *request) {
-    orr_error error = no_memory;
-    orr_arrival *arrival = calloc(1, sizeof *arrival);
-    if (arrival && admit(client, request, arrival, &error) &&
-        send_arrival(client, arrival, &error)) {
-        return true;
-    }
-    free(arrival);
-    daemon__refuse(client, &error);
-    return false;
-}
-
+// Returns whether it has passed the request on.
 static bool forward(daemon__client *client, orr_request *request) {
     orr_error error;
     if (request->type == ORR_HELLO) {
@@ -185,7 +109,8 @@ static bool forward(daemon__client *client, orr_request *request) {
     hold_back_if_ahead(client);
     // A player's command or input waits for the tick in any case.
     bool wake = (request->type != ORR_CMD && request->type != ORR_INPUT) || !client->playing;
-    return post(client, (daemon__letter){.kind = REQUESTED, .request = request}, wake);
+    return daemon__post_letter(client, (daemon__letter){.kind = REQUESTED, .request = request},
+                               wake);
 }
 
 // What is deeper than the protocol allows has been refused before it was unpacked.
@@ -203,7 +128,9 @@ static void on_message(void *owner, const uint8_t *message, size_t size) {
     if (!request || !check_depth(client->loop->daemon->desc, request, &error)) {
         daemon__refuse(client, &error);
         orr_destroy_request(request);
-    } else if (!(client->world ? forward : greet)(client, request)) {
+    } else if (!client->world) {
+        daemon__greet(client, request);
+    } else if (!forward(client, request)) {
         orr_destroy_request(request);
     }
 }
@@ -214,6 +141,7 @@ static void *on_open(void *context, orr_connection *connection) {
     if (client) {
         client->loop = loop;
         client->connection = connection;
+        client->is_websocket = orr_connection_is_websocket(connection);
         TAILQ_INSERT_TAIL(&loop->clients, client, link);
         loop->daemon->connection_count++;
     }
@@ -251,7 +179,7 @@ static void on_close(void *owner) {
     if (client->world) {
         client->departure = (daemon__letter){.kind = DEPARTED, .client = client};
         daemon__post(client->world, &client->departure, true);
-    } else {
+    } else if (!client->search) {
         daemon__free_client(client);
     }
 }

@@ -1,4 +1,6 @@
-// An admin's controls that reach past its own world: `worlds`, `create` and `close`.
+// An admin's controls that reach past its own world: `worlds`, `create` and `close`. All but the
+// last function are called under the daemon's lock.
+#include "cluster.h"
 #include "registry.h"
 
 #include <host/recipe.h>
@@ -8,91 +10,115 @@
 
 #include <stdlib.h>
 
-static bool close_unloaded(daemon__state *daemon, const char *name, orr_error *error) {
-    orr_journal *journal = orr_open_journal(daemon->desc->data.store, name, NULL, NULL);
-    if (!journal) {
-        return ORR_FAIL_MEMORY(error);
-    }
-    orr_retire_journal(journal, true);
-    orr_close_journal(journal, ORR_WORLD_STOPPED);
-    daemon__remove_name(&daemon->stored, name);
-    return true;
-}
-
 static void list(const daemon__state *daemon, orr_buffer *result) {
-    orr_pack_array(result, daemon->world_count);
+    const char *node = daemon->cluster ? daemon__own_url(daemon->cluster) : NULL;
+    orr_buffer far = {0};
+    uint32_t far_count = daemon->cluster ? daemon__pack_far_worlds(daemon->cluster, &far) : 0;
+    orr_pack_array(result, daemon->world_count + far_count);
     daemon__world *world;
     TAILQ_FOREACH(world, &daemon->worlds, link) {
         orr_host_status status = daemon__world_status(world);
-        orr_pack_status(result, &status);
+        orr_pack_status(result, &status, node);
     }
+    orr_pack_buffer(result, &far);
+    orr_buffer_free(&far);
 }
 
-static bool create(daemon__world *asker, orr_string name, const orr_request *request,
-                   uint64_t ticket, orr_error *error) {
-    daemon__state *daemon = asker->daemon;
-    orr_sim_desc desc = daemon->desc->new_worlds;
-    if (daemon__names_a_match(name)) {
-        return ORR_FAIL(error, ORR_BAD_ARGS,
-                        "names that start with \"" MATCH_PREFIX
-                        "\" are for the worlds that hello.match makes");
-    }
-    if (!orr_read_recipe(request, &desc, error)) {
+static bool create(daemon__state *daemon, orr_string name, const orr_request *request,
+                   daemon__report *report, orr_error *error) {
+    orr_sim_desc order = daemon->desc->new_worlds;
+    if (!orr_read_recipe(request, &order, error)) {
         return false;
     }
     if (daemon__listed_world(daemon, name) || daemon__is_stored(daemon, name)) {
         return ORR_FAIL(error, ORR_BAD_ARGS, "there is a world \"%.*s\" already", ORR_QUOTED(name));
     }
-    daemon__report *report = malloc(sizeof *report);
-    daemon__world *world = report || ORR_FAIL_MEMORY(error)
-                               ? daemon__add_world(daemon, name, &desc, NULL, error)
-                               : NULL;
-    if (!world) {
-        free(report);
-        return false;
+    daemon__world *world = daemon__add_world(daemon, name, &order, NULL, error);
+    if (world) {
+        world->report = report;
+        world->is_ordered = true;
+        world->inherited_count = order.inherited_count;
     }
-    *report = (daemon__report){.letter.kind = CREATED, .world = asker, .ticket = ticket};
-    daemon__retain_world(asker);
-    world->report = report;
-    world->inherited_count = desc.inherited_count;
-    return true;
+    return world != NULL;
 }
 
-static bool close_named(daemon__state *daemon, orr_string name, orr_error *error) {
-    daemon__world *world = daemon__listed_world(daemon, name);
-    if (!world) {
-        return daemon__is_stored(daemon, name) && !daemon->stopping
-                   ? close_unloaded(daemon, daemon__name_of(name).text, error)
-                   : daemon__fail_unknown(daemon, name, error);
+// Of a control that is answered with a report.
+static bool start(daemon__world *asker, orr_string name, orr_far_control *control,
+                  orr_error *error) {
+    daemon__state *daemon = asker->daemon;
+    daemon__report *report = malloc(sizeof *report);
+    if (!report) {
+        return ORR_FAIL_MEMORY(error);
     }
-    if (!world->own_live) {
+    *report =
+        (daemon__report){.letter.kind = CONTROLLED, .world = asker, .ticket = control->ticket};
+    daemon__retain_world(asker);
+    control->is_pending = daemon->cluster ? daemon__start_control(daemon->cluster, name,
+                                                                  control->request, report, error)
+                                          : create(daemon, name, control->request, report, error);
+    if (!control->is_pending) {
+        daemon__release_world(asker);
+        free(report);
+    }
+    return control->is_pending;
+}
+
+static bool close_here(daemon__state *daemon, orr_string name, orr_error *error) {
+    daemon__world *world = daemon__listed_world(daemon, name);
+    if (world) {
+        daemon__close_for_good(daemon, world, CLOSED_BY_ADMIN);
+        return true;
+    }
+    if (!daemon__is_stored(daemon, name) || daemon->stopping) {
+        return daemon__fail_unknown(daemon, name, error);
+    }
+    bool retired = daemon__retire_unloaded(daemon, daemon__name_of(name).text, error);
+    if (retired) {
+        daemon__remove_name(&daemon->stored, daemon__name_of(name).text);
+    }
+    return retired;
+}
+
+// Its ack waits for the asker's journal. That comes after the closing if it is in the same folder,
+// or is the journal that is closed.
+static bool close_named(daemon__world *asker, orr_string name, orr_far_control *control,
+                        orr_error *error) {
+    if (orr_string_is(name, "main")) {
         return ORR_FAIL(error, ORR_FORBIDDEN, "the world \"main\" lasts as long as the server");
     }
-    daemon__close_for_good(daemon, world, "an admin has closed this world");
-    return true;
+    return asker->daemon->cluster && !orr_string_is(name, asker->name)
+               ? start(asker, name, control, error)
+               : close_here(asker->daemon, name, error);
 }
 
-static bool control(daemon__world *asker, const orr_request *request, uint64_t ticket,
-                    orr_buffer *result, orr_error *error) {
+static bool run(daemon__world *asker, orr_far_control *control, orr_error *error) {
     daemon__state *daemon = asker->daemon;
-    const msgpack_object *action = orr_request_key(request, "do");
-    orr_string name = orr_as_string(orr_request_key(request, "world"));
+    const msgpack_object *action = orr_request_key(control->request, "do");
+    orr_string name = orr_as_string(orr_request_key(control->request, "world"));
     if (orr_is_text(action, "worlds")) {
-        list(daemon, result);
+        list(daemon, control->result);
         return true;
     }
     if (!daemon->code) {
         return ORR_FAIL(error, ORR_FORBIDDEN, "a replay has only one world");
     }
-    return orr_check_world_name(name, ORR_BAD_ARGS, error) &&
-           (orr_is_text(action, "create") ? create(asker, name, request, ticket, error)
-                                          : close_named(daemon, name, error));
+    if (!orr_check_world_name(name, ORR_BAD_ARGS, error)) {
+        return false;
+    }
+    if (orr_is_text(action, "close")) {
+        return close_named(asker, name, control, error);
+    }
+    if (daemon__names_a_match(name)) {
+        return ORR_FAIL(error, ORR_BAD_ARGS,
+                        "names that start with \"" MATCH_PREFIX
+                        "\" are for the worlds that hello.match makes");
+    }
+    return start(asker, name, control, error);
 }
 
-bool daemon__control_worlds(daemon__world *asker, const orr_request *request, uint64_t ticket,
-                            orr_buffer *result, orr_error *error) {
+bool daemon__control_worlds(daemon__world *asker, orr_far_control *control, orr_error *error) {
     pthread_mutex_lock(&asker->daemon->lock);
-    bool succeeded = control(asker, request, ticket, result, error);
+    bool succeeded = run(asker, control, error);
     pthread_mutex_unlock(&asker->daemon->lock);
     return succeeded;
 }

@@ -1,24 +1,26 @@
-// When game code crashes the process, the requests that were running are noted in their world's
-// folder. Recovery rejects them, or their clients would send them again for ever.
+// When game code crashes the process, the requests that were running are noted with their world's
+// journal. Recovery rejects them, or their clients would send them again for ever.
 #include "state.h"
 
 #include <daemon/crashes.h>
 
-#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+enum {
+    NOTE_TIMEOUT_SECONDS = 5
+};
 
 // A signal handler has no argument through which to find its world.
 static _Thread_local const daemon__world *running;
 
 static void note_suspects(void) {
     orr_list suspects = running ? orr_host_suspects(running->host) : (orr_list){0};
-    int note = suspects.count > 0
-                   ? open(running->crashes_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600)
-                   : -1;
-    if (note >= 0 && write(note, suspects.items, suspects.count * sizeof(orr_suspect)) > 0) {
-        fsync(note);
+    if (suspects.count > 0) {
+        alarm(NOTE_TIMEOUT_SECONDS); // the crash may have left a lock taken
+        orr_note_crash(running->daemon->desc->data.store, running->name,
+                       (orr_file_bytes){suspects.items, suspects.count * sizeof(orr_suspect)});
     }
 }
 

@@ -1,5 +1,5 @@
 // Starting and stopping. Whatever can fail comes before anything that replaces a file.
-#include "state.h"
+#include "cluster.h"
 
 #include <daemon/outputs.h>
 
@@ -40,10 +40,8 @@ bool daemon__load_worlds(daemon__state *daemon, orr_error *error) {
     if (desc->data.store && !desc->on_listening) {
         daemon__catch_crashes();
     }
-    if (desc->code) {
-        daemon__use_code(daemon, desc->code);
-    }
-    if (!daemon__prepare_record_dir(desc->record_dir, error) ||
+    if ((desc->code && !daemon__use_code(daemon, desc->code, error)) ||
+        !daemon__prepare_record_dir(desc->record_dir, error) ||
         !daemon__open_stored_worlds(daemon, error)) {
         return false;
     }
@@ -52,7 +50,7 @@ bool daemon__load_worlds(daemon__state *daemon, orr_error *error) {
     }
     if ((desc->record_path && !daemon->recording) ||
         !daemon__set_up_auth(&daemon->auth, desc, orr_listener_address(daemon->listener), error) ||
-        !daemon__open_main_world(daemon, error)) {
+        !(desc->data.cluster ? daemon__join_cluster : daemon__open_main_world)(daemon, error)) {
         return false;
     }
     daemon->reloader = desc->code ? daemon__start_reloader(daemon, error) : NULL;
@@ -132,9 +130,10 @@ bool orr_run_daemon(orr_daemon_desc *desc, orr_error *error) {
     TAILQ_INIT(&daemon.worlds);
     bool served = start(&daemon, error) && serve(&daemon, error);
 
-    // Workers give the writer its jobs, and its last reports release their worlds.
+    // Workers give the writer and the stewards their jobs, whose last reports release the worlds.
     daemon__stop_reloader(daemon.reloader);
     daemon__stop_workers(daemon.pool);
+    daemon__leave_cluster(&daemon);
     daemon__free_reloader(daemon.reloader);
     orr_stop_writer(daemon.writer);
     daemon__destroy_pool(daemon.pool);
@@ -144,6 +143,7 @@ bool orr_run_daemon(orr_daemon_desc *desc, orr_error *error) {
     free(daemon.loops);
     daemon__free_names(&daemon.stored);
     orr_release_code(daemon.code);
+    free(daemon.offer);
     return daemon__finish_files(&daemon, served, error) &&
            (!daemon.found_difference ||
             ORR_FAIL(error, ORR_MISUSE, "the game is not deterministic: the log says where"));

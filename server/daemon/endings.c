@@ -32,7 +32,7 @@ static void note_finish(daemon__world *world, uint64_t now_ns) {
 // A finished one lingers, so that a player who has dropped can come back for the result.
 uint64_t daemon__close_if_done(daemon__world *world, uint64_t now_ns) {
     note_finish(world, now_ns);
-    if (!world->own_live || world->stopping) {
+    if (world->is_main || world->stopping) {
         return ORR_NEVER;
     }
     if (now_ns >= world->closing_ns) {

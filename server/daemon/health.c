@@ -60,8 +60,12 @@ bool daemon__check_readiness(const daemon__state *daemon, orr_error *trouble) {
     if (!daemon__check_phase(daemon, trouble)) {
         return false;
     }
-    orr_store *store = daemon->desc->data.store;
-    return !store || orr_check_store(store, trouble) ||
-           ORR_FAIL(trouble, ORR_IO_FAILED,
-                    "stalled: the data folder's disk is full, failing or slow");
+    const orr_data *data = &daemon->desc->data;
+    if (!data->store || orr_check_store(data->store, trouble)) {
+        return true;
+    }
+    // A folder's own reason names its path.
+    return data->cluster ? ORR_FAIL_IN(trouble, "stalled")
+                         : ORR_FAIL(trouble, ORR_IO_FAILED,
+                                    "stalled: the data folder's disk is full, failing or slow");
 }

@@ -61,13 +61,14 @@ static void read_report(const daemon__world *world, const daemon__report *report
     if (report->letter.kind == SAVED) {
         orr_host_saved(world->host, error);
     } else {
-        orr_host_created(world->host, report->ticket, error);
+        orr_host_controlled(world->host, report->ticket, error);
     }
 }
 
 static void read_letter(daemon__world *world, daemon__letter *letter, bool stopping,
                         uint64_t now_ns) {
-    orr_peer *peer = letter->kind == SAVED || letter->kind == CREATED ? NULL : letter->client->peer;
+    orr_peer *peer =
+        letter->kind == SAVED || letter->kind == CONTROLLED ? NULL : letter->client->peer;
     switch (letter->kind) {
     case MATCHED:
         world->arrived_count++;
@@ -99,7 +100,7 @@ static void read_letter(daemon__world *world, daemon__letter *letter, bool stopp
         send_back(letter);
         return; // it is a part of its client
     case SAVED:
-    case CREATED:
+    case CONTROLLED:
         read_report(world, (daemon__report *)letter);
         break;
     }

@@ -32,14 +32,20 @@ static void close_sockets(daemon__loop *loop) {
 static void on_wake(uv_async_t *handle) {
     daemon__loop *loop = handle->data;
     STAILQ_HEAD(, daemon__parcel) parcels = STAILQ_HEAD_INITIALIZER(parcels);
+    STAILQ_HEAD(, daemon__search) searches = STAILQ_HEAD_INITIALIZER(searches);
     pthread_mutex_lock(&loop->lock);
     STAILQ_CONCAT(&parcels, &loop->parcels);
+    STAILQ_CONCAT(&searches, &loop->searches);
     adopt_accepted(loop);
     bool stopping = loop->stopping;
     pthread_mutex_unlock(&loop->lock);
     for (daemon__parcel *parcel; (parcel = STAILQ_FIRST(&parcels)) != NULL;) {
         STAILQ_REMOVE_HEAD(&parcels, link);
         daemon__open_parcel(loop, parcel);
+    }
+    for (daemon__search *search; (search = STAILQ_FIRST(&searches)) != NULL;) {
+        STAILQ_REMOVE_HEAD(&searches, link);
+        daemon__end_search(search);
     }
     if (stopping && loop->sockets) {
         close_sockets(loop);
@@ -51,6 +57,7 @@ bool daemon__open_loop(daemon__state *daemon, uint32_t index, orr_error *error) 
     *loop = (daemon__loop){.daemon = daemon, .index = index, .lock = PTHREAD_MUTEX_INITIALIZER};
     TAILQ_INIT(&loop->clients);
     STAILQ_INIT(&loop->parcels);
+    STAILQ_INIT(&loop->searches);
     int status = uv_loop_init(&loop->uv);
     if (status == 0 && (status = uv_async_init(&loop->uv, &loop->wake, on_wake)) != 0) {
         uv_loop_close(&loop->uv);
@@ -84,6 +91,14 @@ void daemon__post_parcel(daemon__loop *loop, daemon__parcel *parcel) {
     pthread_mutex_unlock(&loop->lock);
 }
 
+void daemon__post_search(daemon__search *search) {
+    daemon__loop *loop = ((daemon__client *)search->arrival->owner)->loop;
+    pthread_mutex_lock(&loop->lock);
+    STAILQ_INSERT_TAIL(&loop->searches, search, link);
+    uv_async_send(&loop->wake);
+    pthread_mutex_unlock(&loop->lock);
+}
+
 void daemon__stop_loop(daemon__loop *loop) {
     pthread_mutex_lock(&loop->lock);
     if (!loop->stopping) {
@@ -93,7 +108,7 @@ void daemon__stop_loop(daemon__loop *loop) {
     pthread_mutex_unlock(&loop->lock);
 }
 
-// Parcels come for as long as it has clients.
+// Parcels and searches come for as long as it has clients.
 void daemon__finish_loop_if_done(daemon__loop *loop) {
     if (!loop->sockets && TAILQ_EMPTY(&loop->clients) &&
         !uv_is_closing((uv_handle_t *)&loop->wake)) {

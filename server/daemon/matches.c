@@ -3,6 +3,7 @@
 // The choice is made from cards, which may be a tick old, and counts those who are on their way.
 // The world itself has the last word: one for whom it has no room goes back to its loop, to choose
 // again.
+#include "cluster.h"
 #include "registry.h"
 
 #include <host/recipe.h>
@@ -81,15 +82,20 @@ static bool choose(wish *wanted, const msgpack_object_kv *entry, const char *tex
 }
 
 // That of the world "main", which has the server's own values.
+static orr_datum *copy_main_offer(daemon__world *main_world) {
+    pthread_mutex_lock(&main_world->lock);
+    orr_datum *offer = main_world->card.params ? orr_copy_datum(main_world->card.params) : NULL;
+    pthread_mutex_unlock(&main_world->lock);
+    return offer;
+}
+
 static orr_datum *copy_offer(const daemon__state *daemon, orr_error *error) {
-    daemon__world *first = TAILQ_FIRST(&daemon->worlds);
-    if (!first) {
+    if (daemon->stopping) {
         orr_set_error(error, ORR_SHUTTING_DOWN, "the server is stopping");
         return NULL;
     }
-    pthread_mutex_lock(&first->lock);
-    orr_datum *offer = first->card.params ? orr_copy_datum(first->card.params) : NULL;
-    pthread_mutex_unlock(&first->lock);
+    orr_datum *offer = daemon->offer ? orr_copy_datum(daemon->offer)
+                                     : copy_main_offer(TAILQ_FIRST(&daemon->worlds));
     if (!offer) {
         (void)ORR_FAIL_MEMORY(error);
     }
@@ -123,8 +129,7 @@ static bool take_seat(daemon__world *world, const wish *wanted, uint32_t *usual_
     pthread_mutex_lock(&world->lock);
     const daemon__card *card = &world->card;
     bool offers = card->params && card->params->kind == ORR_DATUM_MAP;
-    bool taken = offers && card->open && !world->status.finished &&
-                 world->status.player_count + world->expected_count < card->max_players &&
+    bool taken = offers && daemon__free_seat_count(world) > 0 &&
                  has_params(card->params, wanted->offer, wanted->chosen);
     world->expected_count += taken;
     if (offers && card->first_max_players && has_params(card->params, wanted->offer, NULL)) {
@@ -156,33 +161,48 @@ static daemon__world *make_world(daemon__state *daemon, wish *wanted, uint32_t c
     return world;
 }
 
-// Under the daemon's lock, so two who ask at once get one world.
-static daemon__world *find_or_make(daemon__state *daemon, const orr_request *hello, bool *founded,
-                                   orr_error *error) {
-    wish wanted = {0};
-    daemon__world *world = NULL;
-    if (read_wish(daemon, hello, &wanted, error)) {
-        uint32_t cap = daemon->desc->limits.max_players;
-        world = TAILQ_FIRST(&daemon->worlds);
-        while (world && !take_seat(world, &wanted, &cap)) {
-            world = TAILQ_NEXT(world, link);
+static void look_elsewhere(daemon__cluster *cluster, const wish *wanted, daemon__move *move) {
+    json_t *params = json_object();
+    for (uint32_t i = 0; i < wanted->offer->map.count; i++) {
+        const orr_member *one = &wanted->offer->map.members[i];
+        if (wanted->chosen[i]) {
+            json_object_set_new(params, one->key.text, daemon__json_of(&one->value));
         }
-        *founded = !world;
-        world = world ? world : make_world(daemon, &wanted, cap, error);
     }
-    free(wanted.offer);
-    return world;
+    daemon__locate_match(cluster, params, move);
+    json_decref(params);
 }
 
-daemon__world *daemon__find_match(daemon__state *daemon, const orr_request *hello, bool *founded,
-                                  orr_error *error) {
+static bool find_or_make(daemon__state *daemon, wish *wanted, bool has_ticket, daemon__seat *seat,
+                         orr_error *error) {
+    uint32_t cap = daemon->desc->limits.max_players;
+    TAILQ_FOREACH(seat->world, &daemon->worlds, link) {
+        if (take_seat(seat->world, wanted, &cap)) {
+            return true;
+        }
+    }
+    if (daemon->cluster && !has_ticket) {
+        look_elsewhere(daemon->cluster, wanted, &seat->move);
+    }
+    seat->is_founder = !seat->move.url.text[0];
+    seat->world = seat->is_founder ? make_world(daemon, wanted, cap, error) : NULL;
+    return seat->world || !seat->is_founder;
+}
+
+// Under the daemon's lock, so two who ask at once get one world.
+bool daemon__find_match(daemon__state *daemon, const orr_request *hello, daemon__seat *seat,
+                        orr_error *error) {
+    wish wanted = {0};
     pthread_mutex_lock(&daemon->lock);
-    daemon__world *world = find_or_make(daemon, hello, founded, error);
-    if (world) {
-        daemon__retain_world(world);
+    bool found =
+        read_wish(daemon, hello, &wanted, error) &&
+        find_or_make(daemon, &wanted, orr_request_key(hello, "ticket") != NULL, seat, error);
+    if (seat->world) {
+        daemon__retain_world(seat->world);
     }
     pthread_mutex_unlock(&daemon->lock);
-    return world;
+    free(wanted.offer);
+    return found;
 }
 
 // Its founder is turned away only by other players, so that every search comes to an end.

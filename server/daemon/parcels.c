@@ -77,7 +77,7 @@ void daemon__open_parcel(daemon__loop *loop, daemon__parcel *parcel) {
     for (daemon__letter *letter; (letter = STAILQ_FIRST(&parcel->returned)) != NULL;) {
         STAILQ_REMOVE_HEAD(&parcel->returned, link);
         if (letter->kind == MATCHED) {
-            daemon__match_again(letter);
+            daemon__send_to_match(letter);
         } else {
             daemon__free_client(letter->client);
         }

@@ -6,13 +6,11 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <unistd.h>
 
 typedef struct {
     const orr_data *data;
     const char *name;
     const orr_sim_desc *recipe;
-    orr_path folder;
     orr_path path; // of the segment
     orr_recovery *found;
 } search;
@@ -52,11 +50,13 @@ static void log_change(const orr_difference *difference, void *context) {
 // The new code could not run the old segments again, but the old code still can.
 static bool keep_old_files(const search *job, const orr_resimulation *run, orr_error *error) {
     orr_path aside;
-    if (!orr_set_segments_aside(job->folder.text, &aside, error)) {
+    if (!orr_set_journal_aside(job->data->store, job->name, &aside, error)) {
         return false;
     }
-    orr_log_line(job->data->log, "warning", "world %s: %s; its old files are kept in %s", job->name,
+    orr_log_line(job->data->log, "warning", "world %s: %s; %s%s", job->name,
                  run->difference.code ? run->difference.message : "the game's fields have changed",
+                 aside.text[0] ? "its old files are kept in "
+                               : "its old segments last until pruned",
                  aside.text);
     return true;
 }
@@ -68,11 +68,11 @@ static bool fail_with_way_out(const search *job, const orr_resimulation *run, or
         return false;
     }
     orr_log_line(job->data->log, "error", "world %s: %s", job->name, error->message);
-    return ORR_FAIL(error, ORR_DAMAGED, "%s",
-                    unfit ? "its data does not fit this game; --lossy gives up what does not, and "
-                            "keeps the old files aside"
+    return ORR_FAIL(error, ORR_DAMAGED, "%s%s",
+                    unfit ? "its data does not fit this game; --lossy gives up what does not"
                           : "its ticks come out differently now; --accept-changes goes on from the "
-                            "new outcome, and keeps the old files aside");
+                            "new outcome",
+                    job->data->cluster ? "" : ", and keeps the old files aside");
 }
 
 static bool run_segment(search *job, orr_error *error) {
@@ -86,7 +86,7 @@ static bool run_segment(search *job, orr_error *error) {
         .game = job->recipe->game,
         .world = job->recipe->world,
         .tick = ORR_LAST_TICK,
-        .load = {.may_drop = true,
+        .load = {.may_drop = !job->data->cluster, // which cannot keep the old segments
                  .lossy = job->data->lossy,
                  .on_difference = log_change,
                  .context = job},
@@ -156,8 +156,9 @@ static bool try_segments(search *job, const orr_segment_numbers *numbers, orr_er
     for (size_t i = numbers->count; i > 0 && !found->sim; i--) {
         orr_unmap_file(found->file);
         found->file = (orr_file_bytes){0};
-        job->path = orr_segment_path(job->folder.text, numbers->items[i - 1]);
-        if (!orr_map_file(job->path.text, &found->file, error)) {
+        job->path = orr_segment_name(job->data->store, job->name, numbers->items[i - 1]);
+        if (!orr_load_segment(job->data->store, job->name, numbers->items[i - 1], &found->file,
+                              error)) {
             return false;
         }
         // Only a world's very first segment can lack a snapshot with none before it.
@@ -166,20 +167,19 @@ static bool try_segments(search *job, const orr_segment_numbers *numbers, orr_er
         }
     }
     return found->sim || numbers->count == 0 || numbers->items[0] == 1 ||
-           ORR_FAIL(error, ORR_DAMAGED, "%.200s: none of its segments has a whole snapshot",
-                    job->folder.text);
+           ORR_FAIL(error, ORR_DAMAGED,
+                    "%.200s: neither this segment nor a later one has a whole snapshot",
+                    job->path.text);
 }
 
 bool orr_recover_world(const orr_data *data, const char *name, const orr_sim_desc *recipe,
                        orr_recovery *recovery, orr_error *error) {
     *recovery = (orr_recovery){0};
-    search job = {data, name, recipe, orr_make_path("%s/%s", data->path, name), .found = recovery};
-    orr_path crashes = orr_crashes_path(job.folder.text);
+    search job = {data, name, recipe, .found = recovery};
     orr_segment_numbers numbers = {0};
-    bool recovered =
-        orr_list_segments(job.folder.text, &numbers, error) &&
-        try_segments(&job, &numbers, error) &&
-        (access(crashes.text, F_OK) != 0 || orr_map_file(crashes.text, &recovery->crashes, error));
+    bool recovered = orr_list_journal(data->store, name, &numbers, error) &&
+                     try_segments(&job, &numbers, error) &&
+                     orr_load_crashes(data->store, name, &recovery->crashes, error);
     ORR_FREE_ARRAY(NULL, &numbers);
     return recovered;
 }

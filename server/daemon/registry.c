@@ -5,6 +5,7 @@
 #include <support/text.h>
 
 #include <stdio.h>
+#include <stdlib.h>
 
 daemon__world_name daemon__name_of(orr_string checked) {
     daemon__world_name name;
@@ -39,12 +40,12 @@ static bool has_usable_folder(const daemon__state *daemon, orr_string name, orr_
                     ORR_QUOTED(name));
 }
 
-static bool has_room(const daemon__state *daemon, orr_string name, orr_error *error) {
+bool daemon__has_room(const daemon__state *daemon, orr_string name, orr_error *error) {
     const orr_daemon_desc *desc = daemon->desc;
     if (daemon->stopping) {
         return ORR_FAIL(error, ORR_SHUTTING_DOWN, "the server is stopping");
     }
-    if (desc->data.store && !has_usable_folder(daemon, name, error)) {
+    if (desc->data.path && !has_usable_folder(daemon, name, error)) {
         return false;
     }
     if (daemon->starting) {
@@ -54,7 +55,7 @@ static bool has_room(const daemon__state *daemon, orr_string name, orr_error *er
         return ORR_FAIL(error, ORR_FULL, "the server has its limit of %u worlds (--max-worlds)",
                         daemon->world_count);
     }
-    return !desc->data.store || daemon__is_stored(daemon, name) ||
+    return !desc->data.path || daemon__is_stored(daemon, name) ||
            daemon->stored.count < desc->data.max_stored_worlds ||
            ORR_FAIL(error, ORR_FULL,
                     "the data folder has its limit of %u worlds (--max-stored-worlds)",
@@ -65,13 +66,13 @@ daemon__world *daemon__add_world(daemon__state *daemon, orr_string name,
                                  const orr_sim_desc *sim_desc, daemon__card *card,
                                  orr_error *error) {
     daemon__world *world =
-        has_room(daemon, name, error)
+        daemon__has_room(daemon, name, error)
             ? daemon__create_world(daemon, daemon__name_of(name).text, sim_desc, card, error)
             : NULL;
     if (!world) {
         return NULL;
     }
-    if (sim_desc) {
+    if (!world->is_main) {
         TAILQ_INSERT_TAIL(&daemon->worlds, world, link);
     } else {
         TAILQ_INSERT_HEAD(&daemon->worlds, world, link);
@@ -89,11 +90,19 @@ bool daemon__names_a_match(orr_string name) {
     return strncmp(daemon__name_of(name).text, MATCH_PREFIX, strlen(MATCH_PREFIX)) == 0;
 }
 
+bool daemon__joins_create(const daemon__state *daemon, orr_string name) {
+    return daemon->desc->create_on_join && !daemon__names_a_match(name);
+}
+
 static void unlist(daemon__state *daemon, daemon__world *world, const char *reason) {
     if (world->listed) {
         TAILQ_REMOVE(&daemon->worlds, world, link);
         world->listed = false;
         daemon->world_count--;
+        daemon->card_revision++;
+        if (daemon->cluster) {
+            daemon__remove_name(&daemon->stored, world->name);
+        }
         daemon__stop_world(world, reason);
     }
 }
@@ -106,9 +115,10 @@ void daemon__close_for_good(daemon__state *daemon, daemon__world *world, const c
     }
 }
 
-static void shelve(daemon__state *daemon, daemon__world *world, const char *reason) {
+static void shelve(daemon__state *daemon, daemon__world *world, orr_journal_ending ending,
+                   const char *reason) {
     if (world->listed) {
-        daemon__close_journal(world, ORR_WORLD_UNLOADED);
+        daemon__close_journal(world, ending);
         unlist(daemon, world, reason);
     }
 }
@@ -145,7 +155,7 @@ static bool open_stored(void *context, orr_stored_world stored, orr_error *error
 
 bool daemon__open_stored_worlds(daemon__state *daemon, orr_error *error) {
     const orr_data *data = &daemon->desc->data;
-    return !data->store || orr_each_stored_world(data->path, open_stored, daemon, error);
+    return !data->path || orr_each_stored_world(data->path, open_stored, daemon, error);
 }
 
 void daemon__let_worlds_run(daemon__state *daemon, bool journaled) {
@@ -165,13 +175,10 @@ void daemon__let_worlds_run(daemon__state *daemon, bool journaled) {
 
 daemon__world *daemon__find_world(daemon__state *daemon, orr_string name, bool may_create,
                                   orr_error *error) {
-    if (!orr_check_world_name(name, ORR_UNKNOWN_WORLD, error)) {
-        return NULL;
-    }
     pthread_mutex_lock(&daemon->lock);
     daemon__world *world = daemon__listed_world(daemon, name);
-    if (!world && (daemon__is_stored(daemon, name) ||
-                   (may_create && daemon->desc->create_on_join && !daemon__names_a_match(name)))) {
+    if (!world &&
+        (daemon__is_stored(daemon, name) || (may_create && daemon__joins_create(daemon, name)))) {
         world = daemon__add_world(daemon, name, &daemon->desc->new_worlds, NULL, error);
     } else if (!world) {
         daemon__fail_unknown(daemon, name, error);
@@ -197,16 +204,17 @@ void daemon__close_unheld_world(daemon__state *daemon, daemon__world *world) {
     pthread_mutex_unlock(&daemon->lock);
 }
 
-void daemon__shelve_world(daemon__state *daemon, daemon__world *world, const char *reason) {
+void daemon__shelve_world(daemon__state *daemon, daemon__world *world, orr_journal_ending ending,
+                          const char *reason) {
     pthread_mutex_lock(&daemon->lock);
-    shelve(daemon, world, reason);
+    shelve(daemon, world, ending, reason);
     pthread_mutex_unlock(&daemon->lock);
 }
 
 void daemon__unload_world(daemon__state *daemon, daemon__world *world) {
     pthread_mutex_lock(&daemon->lock);
     if (world->listed && world->references == 1 && daemon__has_name(&daemon->stored, world->name)) {
-        shelve(daemon, world, "the world has been unloaded");
+        shelve(daemon, world, ORR_WORLD_UNLOADED, "the world has been unloaded");
         orr_log_line(daemon->desc->log, "info", "world %s: unloaded until its next join",
                      world->name);
     }
@@ -232,12 +240,32 @@ void daemon__release_worlds(daemon__world_list *worlds) {
     ORR_FREE_ARRAY(NULL, worlds);
 }
 
-void daemon__use_code(daemon__state *daemon, orr_code *code) {
+// A node may have no world of which to ask that.
+static orr_datum *find_offer(const daemon__state *daemon, orr_code *code, orr_error *error) {
+    orr_sim_desc desc = daemon->desc->new_worlds;
+    desc.game = orr_code_game(code);
+    orr_sim *sim = orr_create_sim(&desc, error);
+    orr_datum *offer = sim ? orr_copy_offer(sim) : NULL;
+    if (sim && !offer) {
+        (void)ORR_FAIL_MEMORY(error);
+    }
+    orr_destroy_sim(sim);
+    return offer;
+}
+
+bool daemon__use_code(daemon__state *daemon, orr_code *code, orr_error *error) {
+    orr_datum *offer = daemon->desc->data.cluster ? find_offer(daemon, code, error) : NULL;
+    if (daemon->desc->data.cluster && !offer) {
+        return false;
+    }
     pthread_mutex_lock(&daemon->lock);
     orr_code *old = daemon->code;
     daemon->code = orr_retain_code(code);
+    free(daemon->offer);
+    daemon->offer = offer;
     pthread_mutex_unlock(&daemon->lock);
     orr_release_code(old);
+    return true;
 }
 
 orr_code *daemon__retain_code(daemon__state *daemon) {

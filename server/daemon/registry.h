@@ -3,17 +3,15 @@
 
 #include "state.h"
 
-typedef struct {
-    char text[ORR_MAX_WORLD_NAME_BYTES + 1];
-} daemon__world_name;
-
 daemon__world_name daemon__name_of(orr_string checked);
 bool daemon__names_a_match(orr_string name);
+bool daemon__joins_create(const daemon__state *daemon, orr_string name);
 
 // NULL unless it is loaded. One that is not may still be in the data folder.
 daemon__world *daemon__listed_world(const daemon__state *daemon, orr_string name);
 bool daemon__is_stored(const daemon__state *daemon, orr_string name);
 bool daemon__fail_unknown(const daemon__state *daemon, orr_string name, orr_error *error);
+bool daemon__has_room(const daemon__state *daemon, orr_string name, orr_error *error);
 
 // As daemon__create_world, within the operator's limits.
 daemon__world *daemon__add_world(daemon__state *daemon, orr_string name,

@@ -61,7 +61,8 @@ static bool check_kept(const orr_world *next, const orr_type *old, orr_error *er
 static bool check_unloaded(const reload *job, const orr_sim *old, const orr_sim *next,
                            orr_error *error) {
     pthread_mutex_lock(&job->daemon->lock);
-    bool at_risk = !job->lossy && job->daemon->stored.count > job->daemon->world_count;
+    bool at_risk = !job->lossy &&
+                   (job->daemon->cluster || job->daemon->stored.count > job->daemon->world_count);
     pthread_mutex_unlock(&job->daemon->lock);
     const orr_world *world = orr_sim_world(old);
     for (orr_component one = 1; at_risk && one <= orr_component_count(world); one++) {
@@ -86,7 +87,7 @@ static bool move_held(reload *job, daemon__world *world, orr_sim *next, bool for
     job->world = world;
     bool copied =
         !world->stopping && orr_copy_sim(next, orr_live_sim(daemon__live_of(world)), &how, error);
-    copied = copied && (world->own_live ||
+    copied = copied && ((!world->is_main && !job->daemon->cluster) ||
                         check_unloaded(job, orr_live_sim(daemon__live_of(world)), next, error));
     if (copied && for_real && orr_replace_hosted_sim(world->host, next, error)) {
         world->mistakes = world->differences =
@@ -120,11 +121,12 @@ static bool move(reload *job, daemon__world *world, bool for_real, orr_error *er
            ORR_FAIL_IN(error, "world %s", world->name);
 }
 
-// Tries them all, and moves the first, which is the main one.
+// Tries them all, and moves the first, which is the main one. A node may have none.
 static bool begin(reload *job, orr_error *error) {
     daemon__world_list worlds = {0};
     bool begun = daemon__list_worlds(job->daemon, &worlds, error) &&
-                 (worlds.count > 0 || ORR_FAIL(error, ORR_SHUTTING_DOWN, "the server is stopping"));
+                 (worlds.count > 0 || job->daemon->cluster ||
+                  ORR_FAIL(error, ORR_SHUTTING_DOWN, "the server is stopping"));
     for (size_t i = worlds.count; begun && i-- > 0;) {
         begun = move(job, worlds.items[i], i == 0, error);
     }
@@ -160,9 +162,8 @@ bool daemon__reload_worlds(daemon__state *daemon, orr_code *code, bool lossy, or
     bool reloaded = (strcmp(job.game->name, name) == 0 ||
                      ORR_FAIL(error, ORR_REJECTED, "the game was called %s, and is now %s", name,
                               job.game->name)) &&
-                    begin(&job, error);
+                    begin(&job, error) && daemon__use_code(daemon, code, error);
     if (reloaded) {
-        daemon__use_code(daemon, code);
         reloaded = finish(&job, error) ||
                    ORR_FAIL_IN(error, "%u worlds run the new code, but not all", job.moved_count);
     }

@@ -1,5 +1,5 @@
-// A world's first act: declaring its game, and starting it or bringing it back from the data
-// folder. Either may take long, so a world is made with a stand-in, and does this in its own job.
+// A world's first act: declaring its game, and starting it or bringing it back from the
+// store. Either may take long, so a world is made with a stand-in, and does this in its own job.
 #include "state.h"
 
 // Takes over the sim.
@@ -15,7 +15,7 @@ static bool find_sim(daemon__world *world, orr_recovery *recovery, orr_error *er
     orr_code *code = daemon__retain_code(world->daemon);
     orr_sim_desc recipe = orr_sim_recipe(orr_live_sim(world->own_live));
     recipe.game = orr_code_game(code);
-    recipe.inherited_count = world->report ? world->inherited_count : recipe.inherited_count;
+    recipe.inherited_count = world->is_ordered ? world->inherited_count : recipe.inherited_count;
     bool found = !world->stored || orr_recover_world(&world->daemon->desc->data, world->name,
                                                      &recipe, recovery, error);
     orr_sim *sim = found ? recovery->sim : NULL;
@@ -54,20 +54,24 @@ static bool has_wrong_params(const daemon__world *world, const orr_error *error)
            orr_sim_game(orr_live_sim(world->own_live)) == &world->stand_in;
 }
 
-// The files of one that cannot come back stay as they are, for a later try.
+// The journal of one that cannot come back stays as it is, for a later try. A cluster makes that by
+// itself if it was NATS that failed.
 static void give_up(daemon__world *world, const orr_error *error) {
-    if ((world->is_match || world->report) && has_wrong_params(world, error)) {
-        world->start_error = *error;
-    } else {
-        orr_log_line(world->daemon->desc->log, "error", "world %s failed to start: %s", world->name,
+    daemon__state *daemon = world->daemon;
+    bool is_askers_fault = has_wrong_params(world, error);
+    world->start_error = *error;
+    world->start_error.code = is_askers_fault ? ORR_BAD_ARGS : ORR_REJECTED;
+    if (!(is_askers_fault && (world->is_match || world->is_ordered))) {
+        orr_log_line(daemon->desc->log, "error", "world %s failed to start: %s", world->name,
                      error->message);
     }
     if (world->stored) {
-        daemon__shelve_world(world->daemon, world,
+        bool may_pass = daemon->cluster && error->code == ORR_IO_FAILED;
+        daemon__shelve_world(daemon, world, may_pass ? ORR_WORLD_STOPPED : ORR_WORLD_UNLOADED,
                              "the world cannot be loaded: the server's log says why");
     } else {
         world->failed_to_start = true;
-        daemon__close_world(world->daemon, world, "the world's game failed to start");
+        daemon__close_world(daemon, world, "the world's game failed to start");
     }
 }
 
@@ -76,10 +80,9 @@ void daemon__start_or_close(daemon__world *world) {
     bool started = daemon__start_world(world, &error);
     if (!started) {
         give_up(world, &error);
-        error.code = has_wrong_params(world, &error) ? ORR_BAD_ARGS : ORR_REJECTED;
     }
     // Its maker set this under the daemon's lock, which starting has taken since.
     if (world->report) {
-        daemon__send_report(world->report, started ? NULL : &error);
+        daemon__send_report(world->report, started ? NULL : &world->start_error);
     }
 }

@@ -14,6 +14,7 @@
 #include <host/journal.h>
 #include <net/listener.h>
 #include <net/sockets.h>
+#include <store/cluster.h>
 #include <store/writer.h>
 
 #include <jansson.h>
@@ -22,6 +23,7 @@
 #include <sys/queue.h>
 
 #define MATCH_PREFIX "match-" // of the names of the worlds that are made for matches
+#define CLOSED_BY_ADMIN "an admin has closed this world"
 
 enum {
     PARCELS_PER_LOOP = 4, // that one world may have on their way
@@ -34,6 +36,34 @@ typedef struct daemon__loop daemon__loop;
 typedef struct daemon__client daemon__client;
 typedef struct daemon__reloader daemon__reloader;
 typedef struct daemon__recording daemon__recording;
+typedef struct daemon__cluster daemon__cluster;
+
+typedef struct {
+    char text[ORR_MAX_WORLD_NAME_BYTES + 1];
+} daemon__world_name;
+
+typedef struct {
+    char text[ORR_MAX_NODE_URL_BYTES + 1];
+} daemon__url;
+
+// To another node. A ticket tells that one not to pass the client on to a lighter one.
+typedef struct {
+    daemon__url url; // empty if there is no move
+    bool has_ticket;
+} daemon__move;
+
+// For a world that is not on this node. It ends with the world, a move or an error.
+typedef struct daemon__search {
+    STAILQ_ENTRY(daemon__search) link;
+    orr_arrival *arrival;
+    daemon__world_name name;
+    bool may_create;
+    bool has_ticket;
+
+    daemon__world *world; // retained
+    daemon__move move;
+    orr_error error;
+} daemon__search;
 
 typedef struct daemon__letter {
     STAILQ_ENTRY(daemon__letter) link;
@@ -44,7 +74,7 @@ typedef struct daemon__letter {
         BACKLOGGED,
         DEPARTED, // it comes back in a parcel, to say that the world is done with the client
         SAVED,    // these two are reports, and have no client
-        CREATED,
+        CONTROLLED,
     } kind;
     daemon__client *client;
     bool is_founder; // the world was made for this client
@@ -71,8 +101,10 @@ struct daemon__client {
     orr_connection *connection; // NULL once that has closed
     daemon__world *world;
     daemon__letter departure;
+    daemon__search *search; // it is not freed during one
+    bool is_websocket;
     bool playing;
-    bool matching; // nothing more is read until a world has answered its hello
+    bool waiting; // nothing more is read until a world has answered its hello
     bool closing;
     uint64_t last_seq;
     uint32_t unanswered_count;
@@ -115,11 +147,11 @@ struct daemon__world {
     atomic_uint references; // the registry's, and those of clients, parcels and saves
     daemon__job job;
     pthread_mutex_t turn;              // the job's while it runs, or the reloader's
-    atomic_bool wanted;                // by the reloader, so the job stands back
+    atomic_bool wanted;                // by the reloader or a steward, so the job stands back
     _Atomic uint64_t running_since_ns; // while its host runs, and else 0
 
     pthread_mutex_t lock; // over the next six
-    orr_journal *journal; // NULL with no data folder, and once it has been closed
+    orr_journal *journal; // NULL with no store, and once it has been closed
     daemon__letters inbox;
     const char *stop_reason;
     orr_host_status status;
@@ -128,24 +160,26 @@ struct daemon__world {
         expected_count; // of those who were matched to it, and whom `status` does not count yet
 
     bool listed;        // under the daemon's lock
-    orr_live *own_live; // NULL in the main world
+    orr_live *own_live; // NULL in the main world, unless that is a cluster's
     orr_game stand_in;  // what that runs until it starts: nothing, under the game's name
     orr_host *host;
     orr_mistakes mistakes;
     orr_mistakes differences; // those that --check-determinism has found
     daemon__report *report;   // of its start, to the world whose admin made it
-    size_t inherited_count;   // of its parameters, with a report; those after must be the game's
-    bool stored;              // it starts from the data folder
+    bool is_ordered;          // by an admin
+    size_t inherited_count;   // of an order's parameters; those after must be the game's
+    bool stored;              // it starts from the store
     atomic_bool failed_to_start;
     bool started;
     bool stopping; // its host has stopped, and it may still wait for its journal
     bool stopped;
+    bool is_main;
     bool is_match;
+    bool was_in_doubt;      // at its last turn
     uint32_t arrived_count; // of those expected, since the last status
-    orr_error start_error;  // if that is its founder's fault
+    orr_error start_error;  // ORR_BAD_ARGS if that is the fault of whoever asked for it
     daemon__recording *recording;
     uint64_t closing_ns; // once it has finished
-    char *crashes_path;
     uint64_t unload_ns;
     uint64_t last_confirmation_ns; // how long it waits for that
     uint64_t next_lateness_log_ns;
@@ -163,8 +197,9 @@ struct daemon__loop {
     orr_tally message_count;
     TAILQ_HEAD(, daemon__client) clients;
 
-    pthread_mutex_t lock; // over the next three
+    pthread_mutex_t lock; // over the next four
     STAILQ_HEAD(, daemon__parcel) parcels;
+    STAILQ_HEAD(, daemon__search) searches; // that have ended
     ORR_ARRAY_OF(int) accepted;
     bool stopping;
 };
@@ -189,7 +224,9 @@ struct daemon__state {
     orr_writer *writer;
     orr_file *recording;
     atomic_bool recording_failed;
-    daemon__reloader *reloader; // NULL in a replay
+    daemon__reloader *reloader;     // NULL in a replay
+    daemon__cluster *cluster;       // NULL for a server by itself
+    _Atomic uint64_t card_revision; // rises when a world starts, goes, or lists itself anew
     atomic_bool found_difference;
     atomic_bool starting; // no world runs until all have been recovered
     atomic_bool main_stopped;
@@ -221,9 +258,10 @@ struct daemon__state {
 
     pthread_mutex_t lock; // over the registry of worlds, and their code
     orr_code *code;       // only the reloader changes it
+    orr_datum *offer;     // that code's parameters for matches, in a cluster
     TAILQ_HEAD(, daemon__world) worlds;
     uint32_t world_count;
-    daemon__names stored;   // all that the data folder has, loaded or not
+    daemon__names stored;   // all that a data folder has, loaded or not; of a cluster's, those here
     uint32_t running_count; // closed ones too, until they have stopped
     bool stopping;
 };
@@ -283,8 +321,9 @@ void daemon__close_world(daemon__state *daemon, daemon__world *world, const char
 void daemon__close_unheld_world(daemon__state *daemon, daemon__world *world);
 void daemon__stop_worlds(daemon__state *daemon);
 
-// Each leaves the world in the data folder. The second does nothing if anyone else holds it.
-void daemon__shelve_world(daemon__state *daemon, daemon__world *world, const char *reason);
+// Each leaves the world in the store. The second does nothing if anyone else holds it.
+void daemon__shelve_world(daemon__state *daemon, daemon__world *world, orr_journal_ending ending,
+                          const char *reason);
 void daemon__unload_world(daemon__state *daemon, daemon__world *world);
 
 // Those that are open, each retained.
@@ -293,7 +332,7 @@ bool daemon__list_worlds(daemon__state *daemon, daemon__world_list *worlds, orr_
 void daemon__release_worlds(daemon__world_list *worlds);
 
 // For the worlds that are made from now on.
-void daemon__use_code(daemon__state *daemon, orr_code *code);
+bool daemon__use_code(daemon__state *daemon, orr_code *code, orr_error *error);
 orr_code *daemon__retain_code(daemon__state *daemon);
 void daemon__world_has_stopped(daemon__state *daemon);
 
@@ -312,8 +351,7 @@ bool daemon__hold_world(daemon__world *world);
 void daemon__let_world_go(daemon__world *world);
 
 // controls.c
-bool daemon__control_worlds(daemon__world *asker, const orr_request *request, uint64_t ticket,
-                            orr_buffer *result, orr_error *error);
+bool daemon__control_worlds(daemon__world *asker, orr_far_control *control, orr_error *error);
 
 // inbox.c
 void daemon__post(daemon__world *world, daemon__letter *letter, bool wake);
@@ -330,9 +368,20 @@ orr_host_status daemon__world_status(daemon__world *world);
 void daemon__serve_worlds(daemon__state *daemon, orr_http_reply *reply);
 json_t *daemon__json_of(const orr_datum *datum); // null for what JSON cannot hold
 
-// matches.c. The world has been retained, and expects a MATCHED letter.
-daemon__world *daemon__find_match(daemon__state *daemon, const orr_request *hello, bool *founded,
-                                  orr_error *error);
+// Under the world's lock.
+json_t *daemon__describe_world(const daemon__world *world);
+uint32_t daemon__free_seat_count(const daemon__world *world);
+
+// Either a world, which has been retained and expects a MATCHED letter, or a move.
+typedef struct {
+    daemon__world *world;
+    bool is_founder;
+    daemon__move move;
+} daemon__seat;
+
+// matches.c
+bool daemon__find_match(daemon__state *daemon, const orr_request *hello, daemon__seat *seat,
+                        orr_error *error);
 bool daemon__has_seat(const daemon__world *world, bool for_founder, bool stopping);
 
 // endings.c. Returns when the job should next run.
@@ -348,11 +397,13 @@ void daemon__end_recording(daemon__world *world);
 bool daemon__start_world(daemon__world *world, orr_error *error);
 void daemon__start_or_close(daemon__world *world);
 
-// storage.c. With no data folder, these do nothing. A time is when the job should next run.
+// storage.c. With no store, these do nothing. A time is when the job should next run.
 bool daemon__open_journal(daemon__world *world, orr_error *error);
 bool daemon__start_journal(daemon__world *world, const orr_recovery *recovery, orr_error *error);
 void daemon__close_journal(daemon__world *world, orr_journal_ending ending);
 void daemon__retire_journal(daemon__world *world);
+bool daemon__retire_unloaded(daemon__state *daemon, const char *name, orr_error *error);
+bool daemon__may_run(daemon__world *world, uint64_t now_ns); // not if another node may have it
 bool daemon__read_confirmations(daemon__world *world, uint64_t now_ns); // whether it is open
 uint64_t daemon__finish_journal(daemon__world *world, uint64_t now_ns); // 0 once it has
 uint64_t daemon__unload_time(daemon__world *world, uint64_t now_ns);
@@ -385,6 +436,7 @@ void daemon__free_parcels(daemon__world *world);
 bool daemon__open_loop(daemon__state *daemon, uint32_t index, orr_error *error);
 void daemon__hand_to_loop(daemon__loop *loop, int descriptor);
 void daemon__post_parcel(daemon__loop *loop, daemon__parcel *parcel);
+void daemon__post_search(daemon__search *search);
 void daemon__stop_loop(daemon__loop *loop);
 void daemon__finish_loop_if_done(daemon__loop *loop);
 void daemon__close_loop(daemon__loop *loop);
@@ -393,8 +445,15 @@ void daemon__close_loop(daemon__loop *loop);
 orr_sockets_desc daemon__client_callbacks(daemon__loop *loop);
 void daemon__hand_over(const orr_delivery *delivery);
 void daemon__refuse(daemon__client *client, const orr_error *error);
-void daemon__match_again(daemon__letter *letter); // takes it over
+void daemon__send_last(daemon__client *client, orr_buffer *message); // frees it, and closes
+void daemon__await_answer(daemon__client *client);
+bool daemon__post_letter(daemon__client *client, daemon__letter contents, bool wake);
 void daemon__free_client(daemon__client *client);
+
+// greeting.c. Each takes over what it is given.
+void daemon__greet(daemon__client *client, orr_request *request);
+void daemon__send_to_match(daemon__letter *letter);
+void daemon__end_search(daemon__search *search);
 
 // http.c
 void daemon__log_pages(const orr_daemon_desc *desc, const char *address);

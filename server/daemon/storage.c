@@ -1,15 +1,12 @@
-// A world's side of the data folder: its journal, coming back, and leaving when it has been empty.
+// A world's side of the store: its journal, coming back, and leaving when it has been empty.
 #include "state.h"
 
 #include <history/journal.h>
 
-#include <stdlib.h>
-#include <string.h>
-
 #define UNLOAD_RETRY_NS 100000000U
 #define LAST_CONFIRMATION_NS 2000000000U
 
-static void on_confirmed(void *context) {
+static void on_news(void *context) {
     daemon__world *world = context;
     daemon__wake_job(world->daemon->pool, &world->job);
 }
@@ -36,16 +33,13 @@ bool daemon__open_journal(daemon__world *world, orr_error *error) {
     if (!data->store) {
         return true;
     }
-    orr_path folder = orr_make_path("%s/%s", data->path, world->name);
-    world->crashes_path = strdup(orr_crashes_path(folder.text).text);
-    world->journal = orr_open_journal(data->store, world->name, on_confirmed, world);
-    // Ahead of the ack of its `create`, which the store keeps in order behind it. A match has no
-    // such ack, and its parameters have yet to be checked.
+    world->journal = orr_open_journal(data->store, world->name, on_news, world);
+    // Ahead of the ack of its `create`, which waits for it. A match has no such ack,
+    // and its parameters have yet to be checked.
     bool is_new = world->own_live && !world->stored && !world->is_match;
     orr_journal_chunk recipe = {.begins_segment = true};
     recipe.bytes = is_new ? orr_write_recipe(world->own_live) : recipe.bytes;
-    if (world->crashes_path && world->journal &&
-        (!is_new || (!recipe.bytes.failed && append(world, recipe)))) {
+    if (world->journal && (!is_new || (!recipe.bytes.failed && append(world, recipe)))) {
         return true;
     }
     orr_buffer_free(&recipe.bytes);
@@ -69,6 +63,16 @@ void daemon__retire_journal(daemon__world *world) {
     pthread_mutex_unlock(&world->lock);
 }
 
+bool daemon__retire_unloaded(daemon__state *daemon, const char *name, orr_error *error) {
+    orr_journal *journal = orr_open_journal(daemon->desc->data.store, name, NULL, NULL);
+    if (!journal) {
+        return ORR_FAIL_MEMORY(error);
+    }
+    orr_retire_journal(journal, true);
+    orr_close_journal(journal, ORR_WORLD_STOPPED);
+    return true;
+}
+
 bool daemon__start_journal(daemon__world *world, const orr_recovery *recovery, orr_error *error) {
     const orr_data *data = &world->daemon->desc->data;
     if (!data->store) {
@@ -83,6 +87,25 @@ bool daemon__start_journal(daemon__world *world, const orr_recovery *recovery, o
     orr_start_journal(world->host,
                       &(orr_host_journal){append, take_spare, world, data->snapshot_seconds});
     return true;
+}
+
+// Nobody could resume meanwhile, so the time in doubt is not taken from their grace.
+bool daemon__may_run(daemon__world *world, uint64_t now_ns) {
+    pthread_mutex_lock(&world->lock);
+    orr_journal_standing standing =
+        world->journal ? orr_standing_of(world->journal) : ORR_JOURNAL_HELD;
+    pthread_mutex_unlock(&world->lock);
+    if (standing == ORR_JOURNAL_LOST) {
+        orr_log_line(world->daemon->desc->log, "warning",
+                     "world %s is no longer this node's: its journal does not end as it left it",
+                     world->name);
+        daemon__shelve_world(world->daemon, world, ORR_WORLD_STOPPED,
+                             "another node has taken the world");
+    } else if (standing == ORR_JOURNAL_HELD && world->was_in_doubt) {
+        orr_renew_grace(world->host, now_ns);
+    }
+    world->was_in_doubt = standing != ORR_JOURNAL_HELD;
+    return !world->was_in_doubt;
 }
 
 bool daemon__read_confirmations(daemon__world *world, uint64_t now_ns) {
@@ -111,7 +134,7 @@ uint64_t daemon__finish_journal(daemon__world *world, uint64_t now_ns) {
 uint64_t daemon__unload_time(daemon__world *world, uint64_t now_ns) {
     const orr_daemon_desc *desc = world->daemon->desc;
     orr_host_status status = world->status;
-    bool empty = desc->data.store && world->own_live && !world->stopping &&
+    bool empty = desc->data.store && !world->is_main && !world->stopping &&
                  status.connection_count + status.player_count == 0;
     if (!empty) {
         world->unload_ns = ORR_NEVER;

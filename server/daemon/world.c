@@ -1,5 +1,5 @@
 // A world as a job of the pool: it reads its letters, runs its host, and sends the parcels.
-#include "state.h"
+#include "cluster.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -8,6 +8,7 @@
 #define MAX_WRITER_BACKLOG_BYTES ((size_t)256 << 20)
 #define HOLD_TIMEOUT_SECONDS 30
 #define DISK_WAIT_NS 10000000U
+#define DOUBT_WAIT_NS 100000000U
 #define LATENESS_LOG_INTERVAL_NS 60000000000U
 
 void daemon__retain_world(daemon__world *world) {
@@ -34,9 +35,14 @@ static bool save(void *context, orr_buffer file) {
     return true;
 }
 
-static bool control(void *context, const orr_request *request, uint64_t ticket, orr_buffer *result,
-                    orr_error *error) {
-    return daemon__control_worlds(context, request, ticket, result, error);
+static bool control(void *context, orr_far_control *call, orr_error *error) {
+    return daemon__control_worlds(context, call, error);
+}
+
+static void pack_nodes(void *context, void *owner, orr_buffer *out) {
+    const daemon__world *world = context;
+    const daemon__client *client = owner;
+    daemon__pack_nodes(world->daemon->cluster, client->is_websocket, out);
 }
 
 static bool reload(void *context, bool lossy) {
@@ -89,7 +95,7 @@ static void log_difference(daemon__world *world) {
 
 static uint64_t run_host(daemon__world *world, uint64_t now_ns) {
     daemon__read_confirmations(world, now_ns);
-    daemon__blame(world->crashes_path ? world : NULL);
+    daemon__blame(world->daemon->desc->data.store ? world : NULL);
     world->running_since_ns = now_ns;
     uint64_t due_ns = orr_run_host(world->host, now_ns);
     world->running_since_ns = 0;
@@ -145,6 +151,10 @@ static uint64_t take_turn(daemon__world *world, uint64_t now_ns) {
     if (stop_reason && !world->stopped) {
         return stop(world, stop_reason, now_ns);
     }
+    if (!daemon__may_run(world, now_ns)) {
+        daemon__send_parcels(world); // for those who have left
+        return now_ns + DOUBT_WAIT_NS;
+    }
     return now_ns >= world->unload_ns ? daemon__try_unloading(world, now_ns)
                                       : run_host(world, now_ns);
 }
@@ -184,7 +194,6 @@ static void destroy(void *context) {
     orr_destroy_live(world->own_live);
     daemon__free_parcels(world);
     daemon__free_card(&world->card);
-    free(world->crashes_path);
     free(world);
 }
 
@@ -220,6 +229,7 @@ static bool create_host(daemon__world *world, const orr_sim_desc *sim_desc, orr_
         .control = control,
         .save = !sim_desc && desc->save_path ? save : NULL,
         .reload = desc->code ? reload : NULL,
+        .pack_nodes = world->daemon->cluster ? pack_nodes : NULL,
         .context = world,
     });
     return world->host || ORR_FAIL_MEMORY(error);
@@ -236,6 +246,8 @@ daemon__world *daemon__create_world(daemon__state *daemon, const char *name,
     world->daemon = daemon;
     world->references = 1;
     world->stored = daemon__has_name(&daemon->stored, name);
+    world->wanted = daemon->cluster && !card; // a steward starts it, as that may wait for NATS
+    world->is_main = strcmp(name, "main") == 0;
     world->is_match = strncmp(name, MATCH_PREFIX, strlen(MATCH_PREFIX)) == 0;
     if (card) {
         world->card = *card;

@@ -18,10 +18,21 @@ static orr_world *world_of(const history__recorder *recorder) {
     return orr_sim_world(recorder->sim);
 }
 
-static void end_record(history__recorder *recorder, size_t start, orr_record_kind kind) {
-    orr_record_key key = {kind, orr_current_tick(world_of(recorder)), recorder->ordinal};
+static void end_record_as(history__recorder *recorder, size_t start, orr_record_key key) {
     orr_end_record(&recorder->out, start, key, recorder->out_offset);
     history__index_record(&recorder->index, key, recorder->out_offset + start);
+}
+
+static void end_record(history__recorder *recorder, size_t start, orr_record_kind kind) {
+    uint64_t tick = orr_current_tick(world_of(recorder));
+    end_record_as(recorder, start, (orr_record_key){kind, tick, recorder->ordinal});
+}
+
+void history__copy_record(history__recorder *recorder, const orr_record *record) {
+    size_t start = orr_begin_record(&recorder->out);
+    orr_buffer_append(&recorder->out, record->payload, record->payload_size);
+    recorder->ordinal = record->key.ordinal;
+    end_record_as(recorder, start, record->key);
 }
 
 void history__free_recorder(history__recorder *recorder) {

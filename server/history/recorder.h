@@ -61,6 +61,9 @@ void history__record_tick(history__recorder *recorder, bool ran);
 // `notes` holds `count` msgpack values.
 void history__record_commit(history__recorder *recorder, const orr_buffer *notes, size_t count);
 
+// One of another file.
+void history__copy_record(history__recorder *recorder, const orr_record *record);
+
 // In place of history__record_tick: a snapshot of the outcome, and then the inputs, marked as not
 // to be run. In that order, a file that is cut between the two is still whole.
 void history__record_discontinuity(history__recorder *recorder, const orr_schema *schema,

@@ -167,7 +167,7 @@ static bool hash(const control *call) {
 
 static bool status(const control *call) {
     orr_host_status current = orr_status_of(call->host);
-    orr_pack_status(&call->host->result, &current);
+    orr_pack_status(&call->host->result, &current, NULL);
     return true;
 }
 
@@ -177,18 +177,16 @@ static bool stats(const control *call) {
 }
 
 static bool pass_on(const control *call) {
-    const orr_host_desc *desc = &call->host->desc;
-    return desc->control ? desc->control(desc->context, call->request, ++call->host->last_ticket,
-                                         &call->host->result, call->error)
-                         : ORR_FAIL(call->error, ORR_FORBIDDEN, "this server has only one world");
-}
-
-static bool create(const control *call) {
-    if (!pass_on(call)) {
-        return false;
+    orr_host *host = call->host;
+    orr_far_control far = {call->request, &host->result, ++host->last_ticket};
+    if (!host->desc.control) {
+        return ORR_FAIL(call->error, ORR_FORBIDDEN, "this server has only one world");
     }
-    begin_task(call, (host__task){CREATING, .until = call->host->last_ticket});
-    return true;
+    bool succeeded = host->desc.control(host->desc.context, &far, call->error);
+    if (far.is_pending) {
+        begin_task(call, (host__task){PASSED_ON, .until = far.ticket});
+    }
+    return succeeded;
 }
 
 static const struct {
@@ -199,7 +197,7 @@ static const struct {
     {"pause", pause_world}, {"resume", resume_world}, {"step", step},
     {"seek", seek},         {"speed", set_speed},     {"save", save},
     {"hash", hash, true},   {"status", status, true}, {"worlds", pass_on, true},
-    {"stats", stats, true}, {"create", create},       {"close", pass_on},
+    {"stats", stats, true}, {"create", pass_on},      {"close", pass_on},
     {"reload", reload},     {"reset", reset},
 };
 
@@ -271,8 +269,8 @@ void orr_host_saved(orr_host *host, const orr_error *error) {
     }
 }
 
-void orr_host_created(orr_host *host, uint64_t ticket, const orr_error *error) {
-    host__session *session = busy_with(host, (host__task){CREATING, .until = ticket});
+void orr_host_controlled(orr_host *host, uint64_t ticket, const orr_error *error) {
+    host__session *session = busy_with(host, (host__task){PASSED_ON, .until = ticket});
     if (session) {
         finish_task(host, session, host__tick(host), NULL, error);
     }

@@ -330,8 +330,8 @@ orr_host_status orr_status_of(const orr_host *host) {
     return status;
 }
 
-void orr_pack_status(orr_buffer *out, const orr_host_status *status) {
-    orr_pack_map(out, 12);
+void orr_pack_status(orr_buffer *out, const orr_host_status *status, const char *node) {
+    orr_pack_map(out, node ? 13 : 12);
     orr_put_text(out, "world", status->world);
     orr_put_text(out, "game", status->game);
     orr_put_unsigned(out, "tick", status->tick);
@@ -344,4 +344,7 @@ void orr_pack_status(orr_buffer *out, const orr_host_status *status) {
     orr_put_unsigned(out, "connections", status->connection_count);
     orr_put_unsigned(out, "dropped_ticks", status->dropped_tick_count);
     orr_put_unsigned(out, "errors", status->error_count);
+    if (node) {
+        orr_put_text(out, "node", node);
+    }
 }

@@ -118,7 +118,7 @@ void host__deliver(orr_host *host) {
 
 static void send_welcome(orr_host *host, orr_peer *peer, const char *secret) {
     orr_buffer *out = &host->out;
-    size_t start = orr_begin_message(out, "welcome", 9);
+    size_t start = orr_begin_message(out, "welcome", host->desc.pack_nodes ? 10 : 9);
     orr_put_unsigned(out, "v", ORR_PROTOCOL_VERSION);
     orr_put_text(out, "world", host->name);
     orr_put_unsigned(out, "client", peer->session->client);
@@ -127,6 +127,10 @@ static void send_welcome(orr_host *host, orr_peer *peer, const char *secret) {
     orr_put_double(out, "rate", host->rate_hz);
     orr_put_unsigned(out, "seq", peer->session->last_seq);
     orr_put_unsigned(out, "input", peer->session->received_input);
+    if (host->desc.pack_nodes) {
+        orr_pack_text(out, "nodes");
+        host->desc.pack_nodes(host->desc.context, peer->owner, out);
+    }
     orr_pack_text(out, "schema");
     orr_pack_buffer(out, &host->scene->schema->packed);
     orr_end_frame(out, start);

@@ -35,6 +35,14 @@ void host__start_grace(orr_host *host, host__session *session) {
     host__unsettle(host, session);
 }
 
+void orr_renew_grace(orr_host *host, uint64_t now_ns) {
+    host->now_ns = now_ns;
+    host__session *session;
+    TAILQ_FOREACH(session, &host->dropped, dropped_link) {
+        session->expires_ns = end_of_grace(host);
+    }
+}
+
 static void stop_expiry(orr_host *host, host__session *session) {
     if (session->expires_ns) {
         TAILQ_REMOVE(&host->dropped, session, dropped_link);

@@ -49,7 +49,7 @@ typedef struct {
         SAVING,
         RELOADING,
         RESETTING,
-        CREATING,
+        PASSED_ON,
     } kind;
     uint64_t seq;
     uint64_t until; // a count of the ticks run, or of the saves or reloads finished; or a ticket

@@ -1,1 +1,13 @@
 orrery_room(store orrery::protocol Threads::Threads)
+
+pkg_check_modules(LIBNATS libnats>=3.4)
+option(ORRERY_NATS "Build --cluster, which needs libnats" ${LIBNATS_FOUND})
+if(ORRERY_NATS)
+    pkg_check_modules(LIBNATS REQUIRED libnats>=3.4)
+    target_link_libraries(orrery_store PUBLIC ${LIBNATS_LINK_LIBRARIES})
+    target_include_directories(orrery_store SYSTEM PRIVATE ${LIBNATS_INCLUDE_DIRS})
+    set(left_out libnats/absent.c)
+else()
+    set(left_out libnats/connection.c libnats/streams.c)
+endif()
+set_source_files_properties(${left_out} PROPERTIES HEADER_FILE_ONLY ON)

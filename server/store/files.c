@@ -63,15 +63,9 @@ bool orr_write_file(orr_file *file, const void *bytes, size_t size, orr_error *e
     if (file->broken) {
         return ORR_FAIL(error, ORR_IO_FAILED, "%.200s: an earlier write failed", file->path);
     }
-    for (size_t done = 0; done < size;) {
-        ssize_t written = write(file->descriptor, (const char *)bytes + done, size - done);
-        if (written < 0 && errno != EINTR) {
-            file->broken = true;
-            return store__fail(file->path, "write", error);
-        }
-        done += written > 0 ? (size_t)written : 0;
-    }
-    return true;
+    file->broken =
+        !store__write_all(file->descriptor, file->path, (orr_file_bytes){bytes, size}, error);
+    return !file->broken;
 }
 
 bool orr_publish_file(orr_file *file, orr_error *error) {
@@ -157,31 +151,12 @@ bool orr_same_file(const char *a, const char *b) {
     return strcmp(resolved[0], resolved[1]) == 0;
 }
 
-static bool map_descriptor(int descriptor, const char *path, orr_file_bytes *bytes,
-                           orr_error *error) {
-    struct stat status;
-    if (fstat(descriptor, &status) != 0) {
-        return store__fail(path, "read", error);
-    }
-    if (!S_ISREG(status.st_mode)) {
-        return ORR_FAIL(error, ORR_IO_FAILED, "%.200s: cannot read: it is %s", path,
-                        S_ISDIR(status.st_mode) ? "a directory" : "not a regular file");
-    }
-    size_t size = (size_t)status.st_size;
-    void *data = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0) : NULL;
-    if (data == MAP_FAILED) {
-        return store__fail(path, "read", error);
-    }
-    *bytes = (orr_file_bytes){data, size};
-    return true;
-}
-
 bool orr_map_file(const char *path, orr_file_bytes *bytes, orr_error *error) {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0) {
         return store__fail(path, "read", error);
     }
-    bool mapped = map_descriptor(descriptor, path, bytes, error);
+    bool mapped = store__map_descriptor(descriptor, path, bytes, error);
     close(descriptor);
     return mapped;
 }

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -71,4 +72,42 @@ int store__lock_folder(const char *path, orr_error *error) {
         close(lock);
     }
     return -1;
+}
+
+int store__open_memory(const char *path, orr_error *error) {
+    int descriptor = memfd_create("orrery", MFD_CLOEXEC);
+    if (descriptor < 0) {
+        store__fail(path, "read", error);
+    }
+    return descriptor;
+}
+
+bool store__write_all(int descriptor, const char *path, orr_file_bytes bytes, orr_error *error) {
+    for (size_t done = 0; done < bytes.size;) {
+        ssize_t written = write(descriptor, bytes.data + done, bytes.size - done);
+        if (written < 0 && errno != EINTR) {
+            return store__fail(path, "write", error);
+        }
+        done += written > 0 ? (size_t)written : 0;
+    }
+    return true;
+}
+
+bool store__map_descriptor(int descriptor, const char *path, orr_file_bytes *bytes,
+                           orr_error *error) {
+    struct stat status;
+    if (fstat(descriptor, &status) != 0) {
+        return store__fail(path, "read", error);
+    }
+    if (!S_ISREG(status.st_mode)) {
+        return ORR_FAIL(error, ORR_IO_FAILED, "%.200s: cannot read: it is %s", path,
+                        S_ISDIR(status.st_mode) ? "a directory" : "not a regular file");
+    }
+    size_t size = (size_t)status.st_size;
+    void *data = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0) : NULL;
+    if (data == MAP_FAILED) {
+        return store__fail(path, "read", error);
+    }
+    *bytes = (orr_file_bytes){data, size};
+    return true;
 }

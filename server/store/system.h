@@ -1,9 +1,7 @@
 // What the store's parts share of the file system.
 #pragma once
 
-#include <orrery/error.h>
-
-#include <stdbool.h>
+#include <protocol/records.h>
 
 // Says why by `errno`, and returns false.
 bool store__fail(const char *path, const char *action, orr_error *error);
@@ -19,3 +17,9 @@ void store__make_parents(const char *path);
 
 // Makes the folder if need be. Returns the descriptor that holds the lock, or -1.
 int store__lock_folder(const char *path, orr_error *error);
+
+// For these three, `path` is only for messages. The first makes a file in memory, or returns -1.
+int store__open_memory(const char *path, orr_error *error);
+bool store__write_all(int descriptor, const char *path, orr_file_bytes bytes, orr_error *error);
+bool store__map_descriptor(int descriptor, const char *path, orr_file_bytes *bytes,
+                           orr_error *error);

@@ -124,10 +124,10 @@ static void deliver(void *context, const orr_delivery *delivery) {
 
 // The hash of the world, once it and its sessions are back; or 0.
 static uint64_t recover(orr_error *error) {
-    orr_recovery found;
+    orr_data data = {orr_open_folder(&(orr_store_desc){".", .read_only = true}, error), "."};
+    orr_recovery found = {0};
     orr_live *live = NULL;
-    if (orr_recover_world(&(orr_data){.path = "."}, "main", &(orr_sim_desc){&bazaar}, &found,
-                          error)) {
+    if (data.store && orr_recover_world(&data, "main", &(orr_sim_desc){&bazaar}, &found, error)) {
         live = orr_create_live(found.sim, error);
         found.sim = NULL;
     }
@@ -139,6 +139,7 @@ static uint64_t recover(orr_error *error) {
     orr_destroy_host(host);
     orr_destroy_live(live);
     orr_close_recovery(&found);
+    cr_assert(!data.store || orr_close_store(data.store, &(orr_error){0}));
     return hash;
 }
 

@@ -32,7 +32,7 @@ static void open_rig(rig *test, bool sync_always, uint32_t kept_segment_count) {
     orr_error error;
     *test = (rig){0};
     sem_init(&test->news, 0, 0);
-    test->store = orr_open_store(
+    test->store = orr_open_folder(
         &(orr_store_desc){disk.path, sync_always, kept_segment_count, on_trouble, test}, &error);
     cr_assert(test->store, "%s", error.message);
     test->journal = orr_open_journal(test->store, "main", on_confirmed, test);
@@ -171,7 +171,7 @@ Test(journal, two_stores_cannot_share_a_folder) {
     rig test;
     orr_error error;
     open_rig(&test, false, 1);
-    cr_assert_null(orr_open_store(&(orr_store_desc){disk.path}, &error));
+    cr_assert_null(orr_open_folder(&(orr_store_desc){disk.path}, &error));
     cr_assert(strstr(error.message, "another server is using this folder"), "%s", error.message);
     close_rig(&test);
     open_rig(&test, false, 1);

@@ -65,3 +65,6 @@ void orr_write_pong(orr_buffer *out, const orr_request *ping, uint64_t tick);
 
 // An empty `url` is left out.
 void orr_write_redirect(orr_buffer *out, const char *url, const char *world);
+
+// A redirect to another node, at which the client says the same hello.
+void orr_write_move(orr_buffer *out, const char *url, bool has_ticket);

@@ -22,6 +22,18 @@ static void print_choice(FILE *out, const char *words, unsigned place) {
     fprintf(out, "%.*s", (int)strcspn(words, "|"), words);
 }
 
+// A URL may hold a password or a token, before an '@'.
+static void print_urls(FILE *out, const char *text) {
+    fputc('"', out);
+    for (const char *rest; (rest = strstr(text, "://")) != NULL;) {
+        rest += strlen("://");
+        const char *host = memrchr(rest, '@', strcspn(rest, ","));
+        fprintf(out, "%.*s%s", (int)(rest - text), text, host ? "..." : "");
+        text = host ? host : rest;
+    }
+    fprintf(out, "%s\"", text);
+}
+
 static size_t line_count(const setting *row, const void *place) {
     return row->kind == PARAM ? ((const param_list *)place)->count : 1;
 }
@@ -32,8 +44,10 @@ static void print_value(FILE *out, const setting *row, const void *place, size_t
         fputs(*(const bool *)place ? "true" : "false", out);
         break;
     case TEXT:
-    case LIST:
         fprintf(out, "\"%s\"", *(const char *const *)place);
+        break;
+    case LIST:
+        print_urls(out, *(const char *const *)place);
         break;
     case CHOICE:
         print_choice(out, row->operand, *(const unsigned *)place);

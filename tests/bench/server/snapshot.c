@@ -89,7 +89,7 @@ int main(int argc, char **argv) {
     orr_sim_desc desc = {&orr_swarm, .params = &(orr_param){"entities", argv[1]}, .param_count = 1};
     orr_sim *sim = orr_create_sim(&desc, &error);
     orr_live *live = sim && orr_start_sim(sim, &error) ? orr_create_live(sim, &error) : NULL;
-    orr_store *store = live ? orr_open_store(&(orr_store_desc){argv[2], false, 2}, &error) : NULL;
+    orr_store *store = live ? orr_open_folder(&(orr_store_desc){argv[2], false, 2}, &error) : NULL;
     if (!store) {
         errx(1, "%s", error.message);
     }

@@ -12,6 +12,7 @@ typedef struct orr_daemon_desc orr_daemon_desc;
 struct orr_daemon_desc {
     orr_log_format log;
     const char *address;
+    const char *advertised_url; // to the other nodes of a cluster; NULL: by the address
     orr_door *door;
     const char *admin_token; // NULL: one is generated, and left in a file
     const char *jwt_secret;  // NULL: players need no token
@@ -21,7 +22,7 @@ struct orr_daemon_desc {
     bool (*load)(void *loading, orr_daemon_desc *desc, orr_error *error);
     void *loading;
 
-    // The world "main". Either is borrowed.
+    // The world "main". Either is borrowed. A cluster has neither, and makes it like any other.
     orr_live *live;
     orr_playback *playback;
     double speed;

@@ -1,13 +1,14 @@
-// Bringing a world back from a data folder: its newest whole segment, run again to the end.
+// Bringing a world back from its store: its newest whole segment, run again to the end.
 #pragma once
 
 #include <daemon/log.h>
 #include <history/archive.h>
-#include <store/journal.h>
+#include <store/cluster.h>
 
 typedef struct {
-    orr_store *store; // NULL if the server has no data folder
-    const char *path;
+    orr_store *store;     // NULL if the server keeps nothing
+    const char *path;     // if that is a folder
+    orr_cluster *cluster; // if it is a cluster
     orr_log_format log;
     double snapshot_seconds;
     double unload_seconds;
@@ -18,7 +19,7 @@ typedef struct {
 
 // Empty when zeroed.
 typedef struct {
-    orr_sim *sim; // the caller takes it; NULL if the folder has nothing of this world
+    orr_sim *sim; // the caller takes it; NULL if the store has nothing of this world
     orr_file_bytes file;
     orr_archive segment; // with its sessions; empty if the world had to be started again
     orr_file_bytes crashes;

@@ -43,6 +43,14 @@ typedef struct {
     double query_budget;         // entities that all queries together may look over a second
 } orr_host_limits;
 
+// A control that reaches past its world: `worlds`, `create` or `close`.
+typedef struct {
+    const orr_request *request;
+    orr_buffer *result;
+    uint64_t ticket;
+    bool is_pending; // set if it will be answered through orr_host_controlled, with that ticket
+} orr_far_control;
+
 typedef struct {
     const char *name;
     orr_live *live; // or `playback`; borrowed
@@ -57,10 +65,9 @@ typedef struct {
     // Called during orr_run_host, and only then.
     void (*deliver)(void *context, const orr_delivery *delivery);
 
-    // The controls that reach past this world: `worlds`, `create` and `close`. A `create` that
-    // succeeds is answered later, through orr_host_created with its ticket. May be NULL.
-    bool (*control)(void *context, const orr_request *request, uint64_t ticket, orr_buffer *result,
-                    orr_error *error);
+    // Either may be NULL. The second packs the array of a welcome's `nodes`.
+    bool (*control)(void *context, orr_far_control *control, orr_error *error);
+    void (*pack_nodes)(void *context, void *owner, orr_buffer *out);
 
     // Takes over the bytes, and answers later through orr_host_saved; or, out of memory, returns
     // false. May be NULL.
@@ -99,12 +106,15 @@ void orr_disconnect_peer(orr_host *host, orr_peer *peer, uint64_t now_ns);
 // Takes over any request but a `hello`.
 void orr_host_request(orr_host *host, orr_peer *peer, orr_request *request, uint64_t now_ns);
 
+// Gives those who have dropped their whole grace period again.
+void orr_renew_grace(orr_host *host, uint64_t now_ns);
+
 // How much of what was delivered to the peer still waits to be written.
 void orr_host_backlog(orr_peer *peer, size_t backlog_bytes);
 
 // `error` is NULL after a success.
 void orr_host_saved(orr_host *host, const orr_error *error);
-void orr_host_created(orr_host *host, uint64_t ticket, const orr_error *error);
+void orr_host_controlled(orr_host *host, uint64_t ticket, const orr_error *error);
 
 // `result` is for the ack, unless there is an `error`.
 void orr_host_reloaded(orr_host *host, const orr_buffer *result, const orr_error *error);
@@ -140,4 +150,6 @@ typedef struct {
 } orr_host_status;
 
 orr_host_status orr_status_of(const orr_host *host);
-void orr_pack_status(orr_buffer *out, const orr_host_status *status);
+
+// `node` is the URL of the node that has the world, or NULL.
+void orr_pack_status(orr_buffer *out, const orr_host_status *status, const char *node);

@@ -1,7 +1,8 @@
-// The journals of a data folder. They take bytes at once, and say later that those are stored.
+// Where the worlds' journals are kept: a folder, or a cluster. A journal takes bytes at once, and
+// says later that those are stored.
 //
-// Everything is stored in the order in which it was given, across all journals. What fails is tried
-// again until it works, and nothing after it is confirmed until then.
+// Its chunks are stored in the order in which they were given. What fails is tried again until it
+// works, and nothing after it is confirmed until then. A folder keeps that order across journals.
 #pragma once
 
 #include <protocol/records.h>
@@ -11,29 +12,31 @@ typedef struct orr_store orr_store;
 typedef struct orr_journal orr_journal;
 
 typedef struct {
-    const char *path;
-    bool
-        sync_always; // confirm only what is synced; otherwise what is written, and sync each second
+    const char *path; // of a folder; or the URLs of a cluster's NATS servers, between commas
+    bool sync_always; // a folder confirms only what is synced; or what is written, each second
     uint32_t kept_segment_count; // of each world
 
     // On a thread of the store, when trouble begins, and with NULL when it ends.
     void (*on_trouble)(void *context, const orr_error *error);
     void *context;
+    bool read_only; // it makes nothing, locks nothing, and opens no journal
 } orr_store_desc;
 
 // Makes the folder if need be, and locks it.
-orr_store *orr_open_store(const orr_store_desc *desc, orr_error *error);
+orr_store *orr_open_folder(const orr_store_desc *desc, orr_error *error);
 
-// Close its journals first. Waits until all is synced, but does not try a failure again.
+// Close its journals first. Waits until all is stored, but not for long if something is failing.
 bool orr_close_store(orr_store *store, orr_error *error);
 
 // False, with the reason, while something has failed or has waited for more than a second.
 bool orr_check_store(orr_store *store, orr_error *error);
 
-// Does no I/O. `on_confirmed` runs on a thread of the store, and must not call it. NULL when out of
-// memory.
-orr_journal *orr_open_journal(orr_store *store, const char *world,
-                              void (*on_confirmed)(void *context), void *context);
+// Writing
+
+// Does no I/O. In a cluster the world has been claimed, unless its name was never used.
+// `on_news` runs on a thread of the store, and must not call it. NULL when out of memory.
+orr_journal *orr_open_journal(orr_store *store, const char *world, void (*on_news)(void *context),
+                              void *context);
 
 // Takes over the bytes, unless it is out of memory and returns false.
 bool orr_append(orr_journal *journal, orr_journal_chunk chunk);
@@ -41,17 +44,43 @@ bool orr_append(orr_journal *journal, orr_journal_chunk chunk);
 // Of the last chunk that was confirmed; 0 before the first.
 uint64_t orr_confirmed_position(const orr_journal *journal);
 
+typedef enum {
+    ORR_JOURNAL_HELD,     // as one in a folder always is
+    ORR_JOURNAL_IN_DOUBT, // another node may have taken the world
+    ORR_JOURNAL_LOST,     // one has, so nothing more is stored
+} orr_journal_standing;
+
+orr_journal_standing orr_standing_of(const orr_journal *journal);
+
 // The emptied buffer of an earlier snapshot, whose memory has been touched; or a new one.
 orr_buffer orr_take_spare_buffer(orr_journal *journal);
 
-// Closes the world for good, and frees its name. Its folder is renamed if it is to be kept, and
-// else removed. Later chunks are dropped. Once that is synced, every position is confirmed.
+// Closes the world for good, and frees its name. Its segments are put aside if they are to be kept,
+// and else removed. Later chunks are dropped. Once that is stored, every position is confirmed.
 void orr_retire_journal(orr_journal *journal, bool keep);
 
 typedef enum {
-    ORR_WORLD_STOPPED,  // it is loaded again at the next start
+    ORR_WORLD_STOPPED,  // it is loaded again at the next start, or by another node
     ORR_WORLD_UNLOADED, // it is loaded again when someone joins
 } orr_journal_ending;
 
-// What was appended is still stored, but `on_confirmed` is not called again.
+// What was appended is still stored, but `on_news` is not called again.
 void orr_close_journal(orr_journal *journal, orr_journal_ending ending);
+
+// Adds to the world's notes of crashes, as far as a process that is dying can.
+void orr_note_crash(orr_store *store, const char *world, orr_file_bytes note);
+
+// Reading, which waits for I/O. Give bytes back with orr_unmap_file.
+
+// In rising order, from 1 until the oldest are pruned. A world that is not there has none.
+bool orr_list_journal(orr_store *store, const char *world, orr_segment_numbers *numbers,
+                      orr_error *error);
+bool orr_load_segment(orr_store *store, const char *world, uint64_t number, orr_file_bytes *bytes,
+                      orr_error *error);
+bool orr_load_crashes(orr_store *store, const char *world, orr_file_bytes *bytes, orr_error *error);
+
+// For messages.
+orr_path orr_segment_name(const orr_store *store, const char *world, uint64_t number);
+
+// Saves the present segments from pruning, and says where. A cluster cannot, and leaves that empty.
+bool orr_set_journal_aside(orr_store *store, const char *world, orr_path *aside, orr_error *error);

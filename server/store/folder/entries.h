@@ -2,7 +2,7 @@
 // then finished. The first two can be done again, as they are after any failure.
 #pragma once
 
-#include <store/journal.h>
+#include "backend.h"
 
 #include <sys/queue.h>
 
@@ -13,9 +13,11 @@ typedef struct {
     uint64_t synced_round;
 } store__segment;
 
+typedef struct store__files store__files;
+
 typedef struct store__entry {
     STAILQ_ENTRY(store__entry) link;
-    orr_journal *journal;
+    store__files *journal;
     uint64_t queued_ns;
     bool written;
 
@@ -25,23 +27,15 @@ typedef struct store__entry {
     store__segment *superseded; // the segment that ends here
 } store__entry;
 
-struct orr_journal {
-    orr_store *store;
+// A journal in a folder.
+struct store__files {
+    orr_journal base;
     char *folder;
-    atomic_uint_fast64_t confirmed_position;
     store__segment *segment; // the one being appended to
-    bool retired;
-    bool kept; // its folder, once it has been retired
-
-    // Under the store's lock.
-    orr_buffer spare;
-    void (*on_confirmed)(void *context);
-    void *context;
 
     // These two are here, so that ending cannot run out of memory.
     store__entry retirement;
     store__entry last_entry;
-    orr_journal_ending ending;
 };
 
 // Nothing after such an entry may be written until it has been synced.

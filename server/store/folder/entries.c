@@ -12,7 +12,7 @@ static orr_path path_of(const store__entry *entry) {
     return orr_segment_path(entry->journal->folder, entry->segment->number);
 }
 
-static orr_path unloaded_mark(const orr_journal *journal) {
+static orr_path unloaded_mark(const store__files *journal) {
     return orr_make_path("%s/unloaded", journal->folder);
 }
 
@@ -40,9 +40,9 @@ static bool create_segment(store__entry *entry, orr_error *error) {
 
 // The mark is made here, in the queue's order, so that it cannot outlast the world's next load.
 static void mark_if_unloaded(const store__entry *entry) {
-    const orr_journal *journal = entry->journal;
-    if (entry == &journal->last_entry && journal->ending == ORR_WORLD_UNLOADED &&
-        !journal->retired) {
+    const store__files *journal = entry->journal;
+    if (entry == &journal->last_entry && journal->base.ending == ORR_WORLD_UNLOADED &&
+        !journal->base.retired) {
         int mark = open(unloaded_mark(journal).text, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
         if (mark >= 0) {
             close(mark);
@@ -70,7 +70,7 @@ bool store__write_entry(store__entry *entry, orr_error *error) {
     return true;
 }
 
-static bool sync_data_folder(const orr_journal *journal, orr_error *error) {
+static bool sync_data_folder(const store__files *journal, orr_error *error) {
     orr_path data = orr_make_path("%s", journal->folder);
     *strrchr(data.text, '/') = '\0';
     return store__sync_folder(data.text, error);
@@ -89,7 +89,7 @@ static void remove_world_folder(const char *folder) {
 }
 
 // It is renamed even if it is to go, so that a crash cannot leave a part of it as a world.
-static bool rename_as_closed(const orr_journal *journal, orr_error *error) {
+static bool rename_as_closed(const store__files *journal, orr_error *error) {
     orr_path closed;
     unsigned number = 1;
     do {
@@ -99,7 +99,7 @@ static bool rename_as_closed(const orr_journal *journal, orr_error *error) {
         return store__fail(journal->folder, "rename", error);
     }
     bool synced = sync_data_folder(journal, error);
-    if (synced && !journal->kept) {
+    if (synced && !journal->base.kept) {
         remove_world_folder(closed.text);
     }
     return synced;
@@ -138,9 +138,9 @@ void store__free_entry(store__entry *entry) {
     }
     free(entry->superseded);
     orr_buffer_free(&entry->chunk.bytes);
-    orr_journal *journal = entry->journal;
+    store__files *journal = entry->journal;
     if (entry == &journal->last_entry) {
-        orr_buffer_free(&journal->spare);
+        orr_buffer_free(&journal->base.spare);
         free(journal->folder);
         free(journal);
     } else if (entry != &journal->retirement) {

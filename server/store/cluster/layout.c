@@ -1,0 +1,115 @@
+#include "layout.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+store__place store__place_of(const store__address *address) {
+    return (store__place){address->stream.text, address->subject.text};
+}
+
+store__name store__make_name(const char *format, ...) {
+    store__name name;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(name.text, sizeof name.text, format, arguments);
+    va_end(arguments);
+    return name;
+}
+
+store__name store__node_subject(const orr_cluster_desc *desc, const char *kind, orr_node node) {
+    return node ? store__make_name("%s.%s.%016" PRIx64, desc->name, kind, node)
+                : store__make_name("%s.%s.*", desc->name, kind);
+}
+
+orr_node store__node_in(const char *subject, const char **rest) {
+    const char *kind = strchr(subject, '.') + 1;
+    char *end;
+    orr_node node = strtoull(strchr(kind, '.') + 1, &end, 16);
+    if (rest) {
+        *rest = end + (*end == '.');
+    }
+    return node;
+}
+
+store__address store__lease_address(const orr_cluster_desc *desc, orr_node node) {
+    return (store__address){store__make_name("%s_leases", desc->name),
+                            store__node_subject(desc, "lease", node)};
+}
+
+store__address store__seat_address(const orr_cluster_desc *desc, orr_node node, const char *world) {
+    return (store__address){
+        store__make_name("%s_notes", desc->name),
+        store__make_name("%s.%s", store__node_subject(desc, "seat", node).text, world)};
+}
+
+store__address store__crash_address(const orr_cluster_desc *desc, const char *world) {
+    return (store__address){store__make_name("%s_notes", desc->name),
+                            store__make_name("%s.crash.%s", desc->name, world)};
+}
+
+store__name store__journal_stream(const orr_cluster_desc *desc, uint32_t index) {
+    return store__make_name("%s_journal_%u", desc->name, index);
+}
+
+store__address store__journal_address(const orr_cluster_desc *desc, const char *world) {
+    uint32_t index = (uint32_t)(XXH3_64bits(world, strlen(world)) % desc->stream_count);
+    return (store__address){store__journal_stream(desc, index),
+                            store__make_name("%s.journal.%u.%s", desc->name, index, world)};
+}
+
+store__name store__write_mark(const store__mark *mark) {
+    return store__make_name("%" PRIu64 " %" PRIu64 " %" PRIu64 " %d %d %" PRIu64 " %" PRIu64,
+                            mark->writer, mark->id, mark->after, (int)mark->state, mark->opens,
+                            mark->segment, mark->start);
+}
+
+static bool read_number(const char **text, uint64_t *number) {
+    char *end;
+    *number = strtoull(*text, &end, 10);
+    bool found = end != *text;
+    *text = end;
+    return found;
+}
+
+bool store__read_mark(const store__message *message, store__mark *mark, orr_error *error) {
+    uint64_t state = 0;
+    uint64_t opens = 0;
+    uint64_t *const numbers[] = {&mark->writer, &mark->id,      &mark->after, &state,
+                                 &opens,        &mark->segment, &mark->start};
+    const char *text = message->mark;
+    bool whole = text != NULL;
+    for (size_t i = 0; whole && i < ORR_COUNT_OF(numbers); i++) {
+        whole = read_number(&text, numbers[i]);
+    }
+    if (!whole || state > MARKED_CLOSED) {
+        return ORR_FAIL(error, ORR_DAMAGED, "%s: message %" PRIu64 " is not one of Orrery's",
+                        message->subject, message->sequence);
+    }
+    mark->state = (store__state)state;
+    mark->opens = opens != 0;
+    mark->sequence = message->sequence;
+    if (mark->segment && !mark->start) {
+        mark->start = mark->sequence;
+    }
+    return true;
+}
+
+void store__write_starts(orr_buffer *out, const store__starts *starts, size_t count) {
+    for (size_t i = starts->count - ORR_MIN(count, starts->count); i < starts->count; i++) {
+        store__name number = store__make_name("%" PRIu64 ",", starts->items[i]);
+        orr_buffer_append(out, number.text, strlen(number.text));
+    }
+    orr_buffer_append(out, ".", sizeof "."); // a header cannot be empty
+}
+
+bool store__read_starts(const char *text, store__starts *starts) {
+    for (uint64_t start; text && read_number(&text, &start); text += *text == ',') {
+        if (!ORR_PUSH(NULL, starts, start)) {
+            return false;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,145 @@
+#include "queue.h"
+#include "system.h"
+
+#include <store/files.h>
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static orr_path folder_of(const orr_store *store, const char *world) {
+    return orr_make_path("%s/%s", store->desc.path, world);
+}
+
+static bool close_store(orr_store *store, orr_error *error) {
+    store__folder *folder = (store__folder *)store;
+    bool whole = store__stop_queue(folder, error);
+    if (folder->lock_descriptor >= 0) {
+        close(folder->lock_descriptor);
+    }
+    free(folder);
+    return whole;
+}
+
+static orr_journal *open_journal(orr_store *store, const char *world) {
+    store__files *files = malloc(sizeof *files);
+    char *folder = strdup(folder_of(store, world).text);
+    if (!files || !folder) {
+        free(files);
+        free(folder);
+        return NULL;
+    }
+    *files = (store__files){{store}, folder};
+    return &files->base;
+}
+
+static orr_journal_standing standing(const orr_journal *journal) {
+    (void)journal;
+    return ORR_JOURNAL_HELD;
+}
+
+static bool append(orr_journal *journal, orr_journal_chunk chunk) {
+    store__files *files = (store__files *)journal;
+    store__entry *entry = malloc(sizeof *entry);
+    store__segment *segment = chunk.begins_segment ? malloc(sizeof *segment) : files->segment;
+    if (!entry || !segment) {
+        free(entry);
+        free(chunk.begins_segment ? segment : NULL);
+        return false;
+    }
+    *entry = (store__entry){.journal = files, .chunk = chunk, .segment = segment};
+    if (chunk.begins_segment) {
+        *segment = (store__segment){.descriptor = -1};
+        entry->superseded = files->segment;
+        files->segment = segment;
+    }
+    entry->offset = segment->size;
+    segment->size += chunk.bytes.size;
+    store__enqueue((store__folder *)journal->store, entry);
+    return true;
+}
+
+static void retire(orr_journal *journal) {
+    store__files *files = (store__files *)journal;
+    files->retirement =
+        (store__entry){.journal = files, .chunk = {.position = UINT64_MAX, .must_sync = true}};
+    store__enqueue((store__folder *)journal->store, &files->retirement);
+}
+
+static void close_journal(orr_journal *journal) {
+    store__files *files = (store__files *)journal;
+    files->last_entry = (store__entry){.journal = files, .superseded = files->segment};
+    store__enqueue((store__folder *)journal->store, &files->last_entry);
+}
+
+static void note_crash(orr_store *store, const char *world, orr_file_bytes note) {
+    orr_path path = orr_crashes_path(folder_of(store, world).text);
+    int descriptor = open(path.text, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    if (descriptor >= 0) {
+        if (write(descriptor, note.data, note.size) > 0) {
+            fsync(descriptor);
+        }
+        close(descriptor);
+    }
+}
+
+static bool list(orr_store *store, const char *world, orr_segment_numbers *numbers,
+                 orr_error *error) {
+    return orr_list_segments(folder_of(store, world).text, numbers, error);
+}
+
+static orr_path name(const orr_store *store, const char *world, uint64_t number) {
+    return orr_segment_path(folder_of(store, world).text, number);
+}
+
+static bool load(orr_store *store, const char *world, uint64_t number, orr_file_bytes *bytes,
+                 orr_error *error) {
+    return orr_map_file(name(store, world, number).text, bytes, error);
+}
+
+static bool load_crashes(orr_store *store, const char *world, orr_file_bytes *bytes,
+                         orr_error *error) {
+    orr_path path = orr_crashes_path(folder_of(store, world).text);
+    return access(path.text, F_OK) != 0 || orr_map_file(path.text, bytes, error);
+}
+
+static bool set_aside(orr_store *store, const char *world, orr_path *aside, orr_error *error) {
+    return orr_set_segments_aside(folder_of(store, world).text, aside, error);
+}
+
+static const store__backend backend = {
+    .close = close_store,
+    .check = store__check_queue,
+    .open_journal = open_journal,
+    .standing = standing,
+    .append = append,
+    .retire = retire,
+    .close_journal = close_journal,
+    .note_crash = note_crash,
+    .list = list,
+    .load = load,
+    .load_crashes = load_crashes,
+    .name = name,
+    .set_aside = set_aside,
+};
+
+orr_store *orr_open_folder(const orr_store_desc *desc, orr_error *error) {
+    store__folder *folder = malloc(sizeof *folder);
+    if (!folder) {
+        (void)ORR_FAIL_MEMORY(error);
+        return NULL;
+    }
+    *folder = (store__folder){
+        .base = {&backend, *desc, PTHREAD_MUTEX_INITIALIZER},
+        .lock_descriptor = desc->read_only ? -1 : store__lock_folder(desc->path, error),
+        .may_write = PTHREAD_COND_INITIALIZER,
+        .may_sync = PTHREAD_COND_INITIALIZER,
+    };
+    STAILQ_INIT(&folder->entries);
+    if (!desc->read_only && (folder->lock_descriptor < 0 || !store__start_queue(folder, error))) {
+        close_store(&folder->base, &(orr_error){0});
+        return NULL;
+    }
+    return &folder->base;
+}

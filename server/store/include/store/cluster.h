@@ -1,0 +1,109 @@
+// A store that nodes share, kept by NATS JetStream, which also decides who has which world.
+//
+// A node holds a lease, and a world belongs to the node that last appended to its journal, for as
+// long as that has its lease. Every append names the one that it follows, so a node whose world has
+// been taken can store nothing more. Unless it says otherwise, a function here waits for NATS.
+#pragma once
+
+#include <store/journal.h>
+
+enum {
+    ORR_MAX_NODE_URL_BYTES = 255,
+    ORR_MAX_STORED_NAME_BYTES = 64,
+    ORR_MAX_CLUSTER_SEGMENTS = 1000, // that are kept of one world
+};
+
+typedef struct orr_cluster orr_cluster;
+typedef uint64_t orr_node; // drawn anew at each start; never 0
+
+typedef struct {
+    const char *name; // of letters, digits, '_' and '-'; several clusters can share NATS
+
+    // The first node fixes these two for the cluster.
+    double lease_seconds;
+    uint32_t stream_count;
+
+    // Each may be NULL.
+    const char *credentials_path;
+    const char *authority_path; // with it, or a certificate, TLS is required
+    const char *certificate_path;
+    const char *key_path;
+} orr_cluster_desc;
+
+// Makes its streams if need be. Close it as a store.
+orr_cluster *orr_open_cluster(const orr_store_desc *store_desc, const orr_cluster_desc *desc,
+                              orr_error *error);
+orr_store *orr_cluster_store(orr_cluster *cluster);
+orr_cluster_desc orr_describe_cluster(const orr_cluster *cluster); // with the values in force
+
+// Nodes
+
+// The callbacks run on threads of the store, and what they are given lasts until they return.
+typedef struct {
+    const char *url; // where clients reach this node
+    void (*on_news)(void *context, orr_node sender, orr_file_bytes news);
+    void (*on_question)(void *context, orr_file_bytes question, const char *asker);
+    void *context;
+} orr_node_desc;
+
+// Takes a lease, and renews it until the store is closed. It comes before any journal.
+bool orr_join_cluster(orr_cluster *cluster, const orr_node_desc *desc, orr_error *error);
+
+// No callback runs once this has returned.
+void orr_stop_listening(orr_cluster *cluster);
+
+// These two do not wait.
+orr_node orr_own_node(const orr_cluster *cluster);
+bool orr_check_lease(orr_cluster *cluster, orr_error *error);
+
+// Those that have a lease.
+typedef ORR_ARRAY_OF(orr_node) orr_nodes;
+bool orr_list_nodes(orr_cluster *cluster, orr_nodes *nodes, orr_error *error);
+
+// To every node, this one too. It may not arrive. False if it is more than one message can hold.
+bool orr_send_news(orr_cluster *cluster, orr_file_bytes news);
+
+// Fails with the error that it is answered with. That is NULL for a success.
+bool orr_ask_node(orr_cluster *cluster, orr_node node, orr_file_bytes question, orr_error *error);
+void orr_answer_node(orr_cluster *cluster, const char *asker, const orr_error *error);
+
+// Worlds
+
+typedef struct {
+    enum {
+        ORR_NOWHERE,   // there is no such world
+        ORR_AT_REST,   // it waits for its next join
+        ORR_ADRIFT,    // it should run, and its node has gone or has let it go
+        ORR_ELSEWHERE, // another node has it
+    } kind;
+    orr_node node;                        // that had it last
+    char url[ORR_MAX_NODE_URL_BYTES + 1]; // of that node, if it is elsewhere
+    uint64_t revision;
+} orr_whereabouts;
+
+// For a world whose journal is not open here, or is being closed.
+bool orr_find_world(orr_cluster *cluster, const char *world, orr_whereabouts *found,
+                    orr_error *error);
+
+// Takes one that is not elsewhere. It fails with ORR_REPLACED if that has changed since it was
+// found. After a success, open its journal or else give it up.
+bool orr_claim_world(orr_cluster *cluster, const char *world, const orr_whereabouts *found,
+                     orr_error *error);
+void orr_give_up_claim(orr_cluster *cluster, const char *world, orr_journal_ending ending);
+
+// Until all that its journal has been given is stored.
+bool orr_await_world(orr_cluster *cluster, const char *world, orr_error *error);
+
+// Loaded or not, and closed ones that are kept.
+bool orr_count_worlds(orr_cluster *cluster, uint64_t *count, orr_error *error);
+
+// A seat says that a node runs a world, or did when it went. It is a hint, by which a world that
+// is adrift is found with no client asking for it.
+typedef struct {
+    orr_node node;
+    char world[ORR_MAX_STORED_NAME_BYTES + 1];
+} orr_seat;
+
+typedef ORR_ARRAY_OF(orr_seat) orr_seats;
+bool orr_list_seats(orr_cluster *cluster, orr_seats *seats, orr_error *error);
+void orr_drop_seat(orr_cluster *cluster, orr_node node, const char *world);

@@ -1,0 +1,263 @@
+// Connecting, and the messages that no stream keeps.
+#include "link.h"
+
+#include <inttypes.h>
+#include <semaphore.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_SERVERS = 16,
+    RECONNECT_WAIT_MS = 100,
+    PING_INTERVAL_MS = 1000,
+    MAX_UNANSWERED_PINGS = 3,
+    WRITE_TIMEOUT_MS = 5000,
+};
+
+typedef struct {
+    natsSubscription *handle;
+    store__listener *listener;
+    void *context;
+    sem_t completed;
+} subscription;
+
+// libnats gives "(file.c:12): words".
+static const char *last_words(natsStatus status) {
+    natsStatus last;
+    const char *text = nats_GetLastError(&last);
+    if (!text || last != status || strstr(text, "://")) {
+        return natsStatus_GetText(status);
+    }
+    const char *words = text[0] == '(' ? strstr(text, "): ") : NULL;
+    return words ? words + strlen("): ") : text;
+}
+
+bool store__check_status(const store__link *link, natsStatus status, orr_error *error) {
+    if (status == NATS_OK) {
+        return true;
+    }
+    if (link->connection && natsConnection_Status(link->connection) != NATS_CONN_STATUS_CONNECTED) {
+        return ORR_FAIL(error, ORR_IO_FAILED, "no NATS server can be reached");
+    }
+    if (status == NATS_TIMEOUT || status == NATS_NO_RESPONDERS) {
+        return ORR_FAIL(error, ORR_IO_FAILED, "NATS does not answer");
+    }
+    return ORR_FAIL(error, ORR_IO_FAILED, "NATS: %s", last_words(status));
+}
+
+store__message store__view_message(natsMsg *message) {
+    store__message view = {
+        .subject = natsMsg_GetSubject(message),
+        .reply = natsMsg_GetReply(message),
+        .body = {(const uint8_t *)natsMsg_GetData(message), (size_t)natsMsg_GetDataLength(message)},
+        .sequence = natsMsg_GetSequence(message),
+    };
+    natsMsgHeader_Get(message, MARK_HEADER, &view.mark);
+    natsMsgHeader_Get(message, STARTS_HEADER, &view.starts);
+    return view;
+}
+
+// A replicated stream checks the expected sequence before it agrees on the message, so two that
+// race can both pass. It checks the id afterwards, so that lets in only one for each sequence.
+static natsStatus add_headers(natsMsg *made, const store__message *message) {
+    char sequence[24];
+    char id[192];
+    snprintf(sequence, sizeof sequence, "%" PRIu64, message->sequence);
+    snprintf(id, sizeof id, "%s@%s", message->subject, sequence);
+    const char *const headers[][2] = {
+        {"Nats-Expected-Last-Subject-Sequence", sequence},
+        {"Nats-Msg-Id", id},
+        {MARK_HEADER, message->mark},
+        {STARTS_HEADER, message->starts},
+    };
+    natsStatus status = NATS_OK;
+    for (size_t i = 0; status == NATS_OK && i < ORR_COUNT_OF(headers) && headers[i][1]; i++) {
+        status = natsMsgHeader_Set(made, headers[i][0], headers[i][1]);
+    }
+    return status;
+}
+
+static bool publish(store__nats *nats, const store__message *message, orr_error *error) {
+    const store__link *link = (store__link *)nats;
+    if (natsConnection_Status(link->connection) != NATS_CONN_STATUS_CONNECTED) {
+        return store__check_status(link, NATS_CONNECTION_DISCONNECTED, error); // or it would queue
+    }
+    natsMsg *made = NULL;
+    natsStatus status = natsMsg_Create(&made, message->subject, message->reply,
+                                       (const char *)message->body.data, (int)message->body.size);
+    if (status == NATS_OK && message->mark) {
+        status = add_headers(made, message);
+    }
+    if (status == NATS_OK) {
+        status = natsConnection_PublishMsg(link->connection, made);
+    }
+    natsMsg_Destroy(made);
+    return store__check_status(link, status, error);
+}
+
+static bool request(store__nats *nats, const store__message *message, uint64_t timeout_ns,
+                    store__listener *on_reply, void *context, orr_error *error) {
+    const store__link *link = (store__link *)nats;
+    if (natsConnection_Status(link->connection) != NATS_CONN_STATUS_CONNECTED) {
+        return store__check_status(link, NATS_CONNECTION_DISCONNECTED, error);
+    }
+    natsMsg *reply = NULL;
+    natsStatus status =
+        natsConnection_Request(&reply, link->connection, message->subject, message->body.data,
+                               (int)message->body.size, (int64_t)(timeout_ns / 1000000));
+    if (status == NATS_OK) {
+        store__message view = store__view_message(reply);
+        on_reply(context, &view);
+    }
+    natsMsg_Destroy(reply);
+    return store__check_status(link, status, error);
+}
+
+static void on_message(natsConnection *connection, natsSubscription *handle, natsMsg *message,
+                       void *context) {
+    const subscription *own = context;
+    store__message view = store__view_message(message);
+    (void)connection;
+    (void)handle;
+    own->listener(own->context, &view);
+    natsMsg_Destroy(message);
+}
+
+static void on_completed(void *context) {
+    sem_post(&((subscription *)context)->completed);
+}
+
+static void *listen_to(store__nats *nats, const char *subject, store__listener *listener,
+                       void *context, orr_error *error) {
+    const store__link *link = (store__link *)nats;
+    subscription *own = malloc(sizeof *own);
+    if (!own) {
+        (void)ORR_FAIL_MEMORY(error);
+        return NULL;
+    }
+    *own = (subscription){.listener = listener, .context = context};
+    sem_init(&own->completed, 0, 0);
+    natsStatus status =
+        natsConnection_Subscribe(&own->handle, link->connection, subject, on_message, own);
+    if (status == NATS_OK) {
+        status = natsSubscription_SetOnCompleteCB(own->handle, on_completed, own);
+    }
+    if (!store__check_status(link, status, error)) {
+        natsSubscription_Destroy(own->handle);
+        free(own);
+        return NULL;
+    }
+    return own;
+}
+
+static void deafen(void *handle) {
+    subscription *own = handle;
+    if (own) {
+        natsSubscription_Destroy(own->handle);
+        while (sem_wait(&own->completed) != 0) {
+        }
+        free(own);
+    }
+}
+
+static size_t max_body_bytes(store__nats *nats) {
+    return (size_t)natsConnection_GetMaxPayload(((store__link *)nats)->connection);
+}
+
+static void close_link(store__nats *nats) {
+    store__link *link = (store__link *)nats;
+    jsCtx_Destroy(link->jetstream);
+    natsConnection_Destroy(link->connection);
+    free(link);
+}
+
+// Without it libnats prints to stderr. What matters of these shows as a request that fails.
+static void ignore_error(natsConnection *connection, natsSubscription *handle, natsStatus status,
+                         void *context) {
+    (void)connection;
+    (void)handle;
+    (void)status;
+    (void)context;
+}
+
+static natsStatus set_servers(natsOptions *options, const char *urls) {
+    char *copy = strdup(urls);
+    const char *servers[MAX_SERVERS];
+    int count = 0;
+    char *rest = copy;
+    for (char *url; copy && count < MAX_SERVERS && (url = strtok_r(rest, ", ", &rest)) != NULL;) {
+        servers[count++] = url;
+    }
+    natsStatus status = copy ? natsOptions_SetServers(options, servers, count) : NATS_NO_MEMORY;
+    free(copy);
+    return status;
+}
+
+static natsStatus set_security(natsOptions *options, const orr_cluster_desc *desc) {
+    natsStatus status = NATS_OK;
+    if (desc->credentials_path) {
+        status = natsOptions_SetUserCredentialsFromFiles(options, desc->credentials_path, NULL);
+    }
+    if (status == NATS_OK && (desc->authority_path || desc->certificate_path)) {
+        status = natsOptions_SetSecure(options, true);
+    }
+    if (status == NATS_OK && desc->authority_path) {
+        status = natsOptions_LoadCATrustedCertificates(options, desc->authority_path);
+    }
+    if (status == NATS_OK && desc->certificate_path) {
+        const char *key_path = desc->key_path ? desc->key_path : desc->certificate_path;
+        status = natsOptions_LoadCertificatesChain(options, desc->certificate_path, key_path);
+    }
+    return status;
+}
+
+// None of these can fail, given valid arguments.
+static void set_patience(natsOptions *options) {
+    natsOptions_SetMaxReconnect(options, -1);
+    natsOptions_SetReconnectWait(options, RECONNECT_WAIT_MS);
+    natsOptions_SetReconnectJitter(options, RECONNECT_WAIT_MS, RECONNECT_WAIT_MS);
+    natsOptions_SetPingInterval(options, PING_INTERVAL_MS);
+    natsOptions_SetMaxPingsOut(options, MAX_UNANSWERED_PINGS);
+    natsOptions_SetWriteDeadline(options, WRITE_TIMEOUT_MS);
+    natsOptions_SetFailRequestsOnDisconnect(options, true);
+    natsOptions_SetErrorHandler(options, ignore_error, NULL);
+}
+
+static natsStatus open_link(store__link *link, const char *urls, const orr_cluster_desc *desc) {
+    natsOptions *options = NULL;
+    natsStatus status = natsOptions_Create(&options);
+    if (status == NATS_OK) {
+        set_patience(options);
+        status = set_servers(options, urls);
+    }
+    if (status == NATS_OK) {
+        status = set_security(options, desc);
+    }
+    if (status == NATS_OK) {
+        status = natsConnection_Connect(&link->connection, options);
+    }
+    if (status == NATS_OK) {
+        jsOptions waiting = {.Wait = REQUEST_TIMEOUT_MS};
+        status = natsConnection_JetStream(&link->jetstream, link->connection, &waiting);
+    }
+    natsOptions_Destroy(options);
+    return status;
+}
+
+store__nats *store__connect(const char *urls, const orr_cluster_desc *desc, orr_error *error) {
+    store__link *link = malloc(sizeof *link);
+    if (!link) {
+        (void)ORR_FAIL_MEMORY(error);
+        return NULL;
+    }
+    *link = (store__link){{close_link, max_body_bytes, publish, request, listen_to, deafen}};
+    store__add_stream_calls(&link->table);
+    natsStatus status = open_link(link, urls, desc);
+    if (status != NATS_OK) {
+        orr_set_error(error, ORR_IO_FAILED, "cannot connect to NATS: %s", last_words(status));
+        close_link(&link->table);
+        return NULL;
+    }
+    return &link->table;
+}
