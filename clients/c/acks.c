@@ -5,14 +5,14 @@
 
 #include <stdlib.h>
 
-struct orr_kept_ack {
+struct client__kept_ack {
     orr_ack ack;
     orr_buffer packed_result;
     orr_unpacked result;
-    TAILQ_ENTRY(orr_kept_ack) in_order;
+    TAILQ_ENTRY(client__kept_ack) in_order;
 };
 
-void orr_read_error(const msgpack_object *map, orr_error *error) {
+void client__read_error(const msgpack_object *map, orr_error *error) {
     orr_string name = orr_as_string(orr_get_key(map, "code"));
     orr_string message = orr_as_string(orr_get_key(map, "message"));
     orr_status code = name.text ? orr_status_named(name.text, name.size) : ORR_BAD_MESSAGE;
@@ -20,17 +20,17 @@ void orr_read_error(const msgpack_object *map, orr_error *error) {
                   message.text ? message.text : "");
 }
 
-void orr_read_ack(const msgpack_object *message, orr_ack *ack) {
+void client__read_ack(const msgpack_object *message, orr_ack *ack) {
     *ack = (orr_ack){.result = orr_get_key(message, "result")};
     orr_as_unsigned(orr_get_key(message, "seq"), &ack->seq);
     orr_as_unsigned(orr_get_key(message, "tick"), &ack->tick);
     const msgpack_object *refusal = orr_get_key(message, "error");
     if (refusal) {
-        orr_read_error(refusal, &ack->error);
+        client__read_error(refusal, &ack->error);
     }
 }
 
-static void destroy_ack(orr_kept_ack *kept) {
+static void destroy_ack(client__kept_ack *kept) {
     if (kept) {
         orr_free_unpacked(&kept->result);
         orr_buffer_free(&kept->packed_result);
@@ -38,7 +38,7 @@ static void destroy_ack(orr_kept_ack *kept) {
     }
 }
 
-static orr_kept_ack *unlink_ack(orr_acks *acks, orr_kept_ack *kept) {
+static client__kept_ack *unlink_ack(client__acks *acks, client__kept_ack *kept) {
     if (kept) {
         TAILQ_REMOVE(&acks->kept, kept, in_order);
         acks->count--;
@@ -46,22 +46,22 @@ static orr_kept_ack *unlink_ack(orr_acks *acks, orr_kept_ack *kept) {
     return kept;
 }
 
-void orr_init_acks(orr_acks *acks) {
-    *acks = (orr_acks){0};
+void client__init_acks(client__acks *acks) {
+    *acks = (client__acks){0};
     TAILQ_INIT(&acks->kept);
 }
 
-void orr_free_acks(orr_acks *acks) {
-    for (orr_kept_ack *kept = TAILQ_FIRST(&acks->kept); kept;) {
-        orr_kept_ack *next = TAILQ_NEXT(kept, in_order);
+void client__free_acks(client__acks *acks) {
+    for (client__kept_ack *kept = TAILQ_FIRST(&acks->kept); kept;) {
+        client__kept_ack *next = TAILQ_NEXT(kept, in_order);
         destroy_ack(kept);
         kept = next;
     }
     destroy_ack(acks->taken);
-    orr_init_acks(acks);
+    client__init_acks(acks);
 }
 
-static bool copy_result(orr_kept_ack *kept, orr_error *error) {
+static bool copy_result(client__kept_ack *kept, orr_error *error) {
     orr_buffer *packed = &kept->packed_result;
     orr_pack_object(packed, kept->ack.result);
     kept->ack.result = &kept->result.root;
@@ -69,8 +69,8 @@ static bool copy_result(orr_kept_ack *kept, orr_error *error) {
            orr_unpack(packed->data, packed->size, SIZE_MAX, &kept->result, error);
 }
 
-bool orr_keep_ack(orr_acks *acks, const orr_ack *ack, orr_error *error) {
-    orr_kept_ack *kept = calloc(1, sizeof *kept);
+bool client__keep_ack(client__acks *acks, const orr_ack *ack, orr_error *error) {
+    client__kept_ack *kept = calloc(1, sizeof *kept);
     if (!kept) {
         return ORR_FAIL_MEMORY(error);
     }
@@ -86,8 +86,8 @@ bool orr_keep_ack(orr_acks *acks, const orr_ack *ack, orr_error *error) {
     return true;
 }
 
-const orr_ack *orr_take_ack(orr_acks *acks, uint64_t seq) {
-    orr_kept_ack *kept = TAILQ_FIRST(&acks->kept);
+const orr_ack *client__take_ack(client__acks *acks, uint64_t seq) {
+    client__kept_ack *kept = TAILQ_FIRST(&acks->kept);
     while (kept && seq != 0 && kept->ack.seq != seq) {
         kept = TAILQ_NEXT(kept, in_order);
     }

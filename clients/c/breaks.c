@@ -16,8 +16,8 @@ enum {
     LONGEST_BACKOFF_MS = 2000,
 };
 
-uint32_t orr_allowed_silence_ms(const orr_client *client) {
-    bool has_choice = orr_knows_other_nodes(&client->destination);
+uint32_t client__allowed_silence_ms(const orr_client *client) {
+    bool has_choice = client__knows_other_nodes(&client->destination);
     uint32_t usual_ms = has_choice ? CLUSTER_SILENCE_MS : LONE_SILENCE_MS;
     uint32_t allowed_ms =
         client->desc.silence_timeout_ms ? client->desc.silence_timeout_ms : usual_ms;
@@ -32,8 +32,8 @@ static uint32_t patience_ms(const orr_client *client) {
                                                                    : desc->reconnect_timeout_ms;
 }
 
-uint64_t orr_give_up_at_ms(const orr_client *client) {
-    const orr_outage *outage = &client->outage;
+uint64_t client__give_up_at_ms(const orr_client *client) {
+    const client__outage *outage = &client->outage;
     return outage->is_on ? outage->start_ms + patience_ms(client) : UINT64_MAX;
 }
 
@@ -43,9 +43,9 @@ static void end(orr_client *client, const orr_error *cause) {
     client->outage.is_on = false;
 }
 
-void orr_check_patience(orr_client *client) {
-    if (client->outage.is_on && orr_clock_ms() >= orr_give_up_at_ms(client)) {
-        orr_close_link(&client->link);
+void client__check_patience(orr_client *client) {
+    if (client->outage.is_on && orr_clock_ms() >= client__give_up_at_ms(client)) {
+        client__close_link(&client->link);
         const char *latest = client->outage.latest_failure.message;
         orr_error cause;
         orr_set_error(&cause, client->failure.code, "could not %s within %u ms: %s%s%s",
@@ -56,20 +56,20 @@ void orr_check_patience(orr_client *client) {
 }
 
 static void note_outage(orr_client *client, const orr_error *cause) {
-    orr_outage *outage = &client->outage;
+    client__outage *outage = &client->outage;
     if (!outage->is_on) {
-        *outage = (orr_outage){.is_on = true,
-                               .start_ms = orr_clock_ms(),
-                               .backoff_ms = FIRST_BACKOFF_MS,
-                               .answer_ms = FIRST_ANSWER_MS};
+        *outage = (client__outage){.is_on = true,
+                                   .start_ms = orr_clock_ms(),
+                                   .backoff_ms = FIRST_BACKOFF_MS,
+                                   .answer_ms = FIRST_ANSWER_MS};
         client->failure = *cause;
     }
-    outage->is_failover |= orr_knows_other_nodes(&client->destination);
+    outage->is_failover |= client__knows_other_nodes(&client->destination);
     client->status.phase = client->session.size ? ORR_CLIENT_RESUMING : ORR_CLIENT_CONNECTING;
 }
 
 // Between half the backoff and all of it, so that clients that broke together return apart.
-static void back_off(orr_outage *outage) {
+static void back_off(client__outage *outage) {
     uint64_t now_ms = orr_clock_ms();
     uint32_t half_ms = outage->backoff_ms / 2;
     bool is_eager = now_ms - outage->start_ms < EAGER_PERIOD_MS;
@@ -79,14 +79,14 @@ static void back_off(orr_outage *outage) {
 }
 
 static void try_again(orr_client *client, const orr_error *cause) {
-    orr_outage *outage = &client->outage;
+    client__outage *outage = &client->outage;
     if (outage->is_on && client->was_silent) { // it may only be slow
         outage->answer_ms = ORR_MIN(outage->answer_ms, UINT32_MAX / 2) * 2;
     }
     outage->latest_failure = *cause; // unless this is the break itself, which starts it afresh
     note_outage(client, cause);
     client->move_count = 0;
-    orr_aim_at_next_stop(&client->destination);
+    client__aim_at_next_stop(&client->destination);
     back_off(outage);
 }
 
@@ -97,7 +97,7 @@ static void start_over(orr_client *client) {
     client->status.has_state = false;
     orr_buffer_clear(&client->session);
     orr_error error;
-    if (had_session && !orr_abandon_requests(client, &error)) {
+    if (had_session && !client__abandon_requests(client, &error)) {
         end(client, &error);
     }
 }
@@ -115,15 +115,15 @@ static bool is_worth_another_try(const orr_client *client, orr_status code) {
     return code == ORR_SHUTTING_DOWN || (may_pass(code) && client->outage.is_on);
 }
 
-void orr_handle_break(orr_client *client, const orr_error *cause) {
-    orr_redirection redirection = client->redirection;
-    client->redirection = ORR_NOT_REDIRECTED;
-    client->status.redirect_count += redirection != ORR_NOT_REDIRECTED;
-    orr_close_link(&client->link);
-    orr_rewind_pending(&client->pending);
-    if (redirection == ORR_SENT_AWAY) {
+void client__handle_break(orr_client *client, const orr_error *cause) {
+    client__redirection redirection = client->redirection;
+    client->redirection = CLIENT__NOT_REDIRECTED;
+    client->status.redirect_count += redirection != CLIENT__NOT_REDIRECTED;
+    client__close_link(&client->link);
+    client__rewind_pending(&client->pending);
+    if (redirection == CLIENT__SENT_AWAY) {
         start_over(client);
-    } else if (redirection == ORR_MOVED) {
+    } else if (redirection == CLIENT__MOVED) {
         note_outage(client, cause);
     } else if (client->status.has_finished && client->session.size > 0 && may_pass(cause->code)) {
         end(client, &(orr_error){ORR_SHUTTING_DOWN, "the world has finished"});

@@ -25,8 +25,8 @@ static void send_short(orr_client *client, const char *type, uint64_t id) {
     if (id) {
         orr_put_unsigned(&message, "id", id);
     }
-    orr_link_send(&client->link, &message);
-    orr_flush_link(&client->link);
+    client__link_send(&client->link, &message);
+    client__flush_link(&client->link);
     orr_buffer_free(&message);
 }
 
@@ -53,17 +53,18 @@ static bool prepare_hello(orr_client *client, const orr_client_desc *desc, orr_e
     add_hello_text(client, "encoding", desc->plain ? "plain" : "packed");
     orr_client_set_token(client, desc->token);
     add_hello_text(client, "guest", desc->guest);
-    if (!orr_has_payload(desc->args)) {
+    if (!client__has_payload(desc->args)) {
         return true;
     }
     orr_pack_text(&client->hello_keys, "args");
     client->hello_key_count++;
-    return orr_pack_payload(&client->hello_keys, desc->args, error) || ORR_FAIL_IN(error, "args");
+    return client__pack_payload(&client->hello_keys, desc->args, error) ||
+           ORR_FAIL_IN(error, "args");
 }
 
 static bool dial(orr_client *client, orr_error *error) {
-    orr_destination *destination = &client->destination;
-    if (!orr_dial_destination(destination, &client->link, error)) {
+    client__destination *destination = &client->destination;
+    if (!client__dial_destination(destination, &client->link, error)) {
         return false;
     }
     const orr_buffer *wish =
@@ -80,7 +81,7 @@ static bool dial(orr_client *client, orr_error *error) {
         orr_pack_text(&hello, "resume");
         orr_pack_buffer(&hello, &client->session);
     }
-    orr_link_send(&client->link, &hello);
+    client__link_send(&client->link, &hello);
     orr_buffer_free(&hello);
     return true;
 }
@@ -88,7 +89,7 @@ static bool dial(orr_client *client, orr_error *error) {
 // Silence
 
 static uint64_t silent_at_ms(const orr_client *client) {
-    return client->link.heard_at_ms + orr_allowed_silence_ms(client);
+    return client->link.heard_at_ms + client__allowed_silence_ms(client);
 }
 
 // Halfway to the timeout we ask for a pong, since a player who joins a paused world is sent little.
@@ -98,8 +99,8 @@ static uint64_t ping_at_ms(const orr_client *client) {
         return UINT64_MAX;
     }
     uint64_t pinged_at_ms = client->pinged_at_us / 1000;
-    uint64_t quiet_at_ms =
-        ORR_MAX(client->link.heard_at_ms, pinged_at_ms) + orr_allowed_silence_ms(client) / 2 + 1;
+    uint64_t quiet_at_ms = ORR_MAX(client->link.heard_at_ms, pinged_at_ms) +
+                           client__allowed_silence_ms(client) / 2 + 1;
     return client->desc.ignore_state ? quiet_at_ms
                                      : ORR_MIN(quiet_at_ms, pinged_at_ms + PING_PERIOD_MS);
 }
@@ -112,28 +113,28 @@ static bool check_silence(orr_client *client, uint64_t now_ms, orr_error *error)
     client->was_silent = now_ms >= silent_at_ms(client);
     return !client->was_silent ||
            ORR_FAIL(error, ORR_IO_FAILED, "%s was silent for %u ms", client->link.url.authority,
-                    orr_allowed_silence_ms(client));
+                    client__allowed_silence_ms(client));
 }
 
 // Polling
 
 static bool advance(orr_client *client, orr_error *error) {
-    if (client->link.state == ORR_LINK_CLOSED) {
+    if (client->link.state == CLIENT__LINK_CLOSED) {
         return orr_clock_ms() < client->outage.retry_at_ms || dial(client, error);
     }
     uint64_t now_ms = orr_clock_ms(); // before the callbacks, whose time is not the server's
-    return orr_pump_link(&client->link, error) && check_silence(client, now_ms, error);
+    return client__pump_link(&client->link, error) && check_silence(client, now_ms, error);
 }
 
 bool orr_client_poll(orr_client *client, orr_error *error) {
     const orr_client_status *status = &client->status;
     orr_error cause;
     if (status->phase != ORR_CLIENT_ENDED && !advance(client, &cause)) {
-        orr_handle_break(client, &cause);
+        client__handle_break(client, &cause);
     }
-    orr_check_patience(client);
-    orr_advance_motion(client);
-    orr_send_due_inputs(client);
+    client__check_patience(client);
+    client__advance_motion(client);
+    client__send_due_inputs(client);
     if (status->phase == ORR_CLIENT_ENDED) {
         *error = client->failure;
     }
@@ -141,20 +142,20 @@ bool orr_client_poll(orr_client *client, orr_error *error) {
 }
 
 orr_client_interest orr_client_wants(const orr_client *client) {
-    const orr_link *link = &client->link;
+    const client__link *link = &client->link;
     orr_client_interest interest = {.descriptor = -1, .generation = link->generation};
     if (client->status.phase == ORR_CLIENT_ENDED) {
         interest.timeout_ms = -1;
         return interest;
     }
     uint64_t due_ms = client->outage.retry_at_ms;
-    if (link->state != ORR_LINK_CLOSED) {
+    if (link->state != CLIENT__LINK_CLOSED) {
         interest.descriptor = link->descriptor;
-        interest.wants_write = orr_link_wants_write(link);
+        interest.wants_write = client__link_wants_write(link);
         due_ms = ORR_MIN(silent_at_ms(client), ping_at_ms(client));
-        due_ms = ORR_MIN(due_ms, orr_input_due_ms(client));
+        due_ms = ORR_MIN(due_ms, client__input_due_ms(client));
     }
-    due_ms = ORR_MIN(due_ms, orr_give_up_at_ms(client));
+    due_ms = ORR_MIN(due_ms, client__give_up_at_ms(client));
     uint64_t now_ms = orr_clock_ms();
     interest.timeout_ms = due_ms > now_ms ? (int)ORR_MIN(due_ms - now_ms, INT_MAX) : 0;
     return interest;
@@ -175,12 +176,12 @@ static orr_client_desc settings_of(const orr_client_desc *desc) {
 }
 
 static bool prepare(orr_client *client, const orr_client_desc *desc, orr_error *error) {
-    if (!orr_init_motion(&client->motion, desc->interpolate, error)) {
+    if (!client__init_motion(&client->motion, desc->interpolate, error)) {
         return false;
     }
-    client->decoder = orr_create_client_decoder(client);
+    client->decoder = client__create_decoder(client);
     return (client->decoder || ORR_FAIL_MEMORY(error)) && prepare_hello(client, desc, error) &&
-           orr_init_destination(&client->destination, desc, error);
+           client__init_destination(&client->destination, desc, error);
 }
 
 orr_client *orr_connect(const orr_client_desc *desc, orr_error *error) {
@@ -190,10 +191,10 @@ orr_client *orr_connect(const orr_client_desc *desc, orr_error *error) {
         return NULL;
     }
     client->desc = settings_of(desc);
-    client->link.on_message = orr_handle_message;
+    client->link.on_message = client__handle_message;
     client->link.context = client;
-    orr_init_pending(&client->pending);
-    orr_init_acks(&client->acks);
+    client__init_pending(&client->pending);
+    client__init_acks(&client->acks);
     if (prepare(client, desc, error)) {
         return client; // the first poll dials
     }
@@ -205,21 +206,21 @@ void orr_disconnect(orr_client *client) {
     if (!client) {
         return;
     }
-    if (client->link.state == ORR_LINK_OPEN) {
+    if (client->link.state == CLIENT__LINK_OPEN) {
         send_short(client, "bye", 0);
     }
-    orr_close_link(&client->link);
-    orr_free_destination(&client->destination);
+    client__close_link(&client->link);
+    client__free_destination(&client->destination);
     orr_buffer_free(&client->inputs.held);
-    orr_free_motion(&client->motion);
+    client__free_motion(&client->motion);
     orr_buffer_free(&client->hello_keys);
     orr_buffer_free(&client->token);
     orr_buffer_free(&client->session);
     orr_free_unpacked(&client->declarations);
     msgpack_zone_free(client->event_zone);
     orr_destroy_decoder(client->decoder);
-    orr_free_pending(&client->pending);
-    orr_free_acks(&client->acks);
+    client__free_pending(&client->pending);
+    client__free_acks(&client->acks);
     free(client);
 }
 

@@ -16,14 +16,14 @@ enum {
 
 // Dialling
 
-static void forget_places(orr_destination *destination) {
+static void forget_places(client__destination *destination) {
     if (destination->places) {
         freeaddrinfo(destination->places);
         destination->places = NULL;
     }
 }
 
-static void aim_at(orr_destination *destination, const orr_url *url) {
+static void aim_at(client__destination *destination, const orr_url *url) {
     const orr_address *old = &destination->url.address;
     if (strcmp(old->host, url->address.host) != 0 || strcmp(old->port, url->address.port) != 0) {
         forget_places(destination);
@@ -31,7 +31,7 @@ static void aim_at(orr_destination *destination, const orr_url *url) {
     destination->url = *url;
 }
 
-static bool look_up(orr_destination *destination, orr_error *error) {
+static bool look_up(client__destination *destination, orr_error *error) {
     const orr_address *address = &destination->url.address;
     struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
     int result = destination->places
@@ -41,26 +41,27 @@ static bool look_up(orr_destination *destination, orr_error *error) {
                                    address->host, gai_strerror(result));
 }
 
-bool orr_dial_destination(orr_destination *destination, orr_link *link, orr_error *error) {
+bool client__dial_destination(client__destination *destination, client__link *link,
+                              orr_error *error) {
     if (destination->url.is_tls && !destination->tls &&
         !(destination->tls = orr_create_client_tls(NULL, error))) {
         return false;
     }
     link->url = destination->url;
     return look_up(destination, error) &&
-           orr_open_link(link, destination->places, destination->tls, error);
+           client__open_link(link, destination->places, destination->tls, error);
 }
 
 // Stops
 
-static void keep_stops(orr_destination *destination, size_t count) {
+static void keep_stops(client__destination *destination, size_t count) {
     while (destination->stops.count > count) {
         free(destination->stops.items[--destination->stops.count]);
     }
 }
 
 // The count of stops if it is none of them.
-static size_t find_stop(const orr_destination *destination, const orr_url *url) {
+static size_t find_stop(const client__destination *destination, const orr_url *url) {
     orr_url_text wanted = orr_format_url(url);
     size_t index = 0;
     while (index < destination->stops.count &&
@@ -70,7 +71,7 @@ static size_t find_stop(const orr_destination *destination, const orr_url *url) 
     return index;
 }
 
-static bool add_stop(orr_destination *destination, const orr_url *url, orr_error *error) {
+static bool add_stop(client__destination *destination, const orr_url *url, orr_error *error) {
     if (find_stop(destination, url) < destination->stops.count) {
         return true;
     }
@@ -82,13 +83,13 @@ static bool add_stop(orr_destination *destination, const orr_url *url, orr_error
     return true;
 }
 
-static void end_detour(orr_destination *destination) {
+static void end_detour(client__destination *destination) {
     destination->is_detour = false;
     orr_buffer_free(&destination->detour_wish);
     orr_buffer_free(&destination->ticket);
 }
 
-void orr_aim_at_next_stop(orr_destination *destination) {
+void client__aim_at_next_stop(client__destination *destination) {
     size_t count = destination->stops.count;
     size_t index = (destination->stop_index + 1) % count;
     if (index == find_stop(destination, &destination->url)) { // a detour has just failed there
@@ -102,14 +103,14 @@ void orr_aim_at_next_stop(orr_destination *destination) {
     }
 }
 
-bool orr_knows_other_nodes(const orr_destination *destination) {
+bool client__knows_other_nodes(const client__destination *destination) {
     return destination->stops.count > 1 || destination->is_detour;
 }
 
 // What a server says
 
-static bool read_url(const orr_destination *destination, const msgpack_object *value, orr_url *url,
-                     orr_error *error) {
+static bool read_url(const client__destination *destination, const msgpack_object *value,
+                     orr_url *url, orr_error *error) {
     orr_string given = orr_as_string(value);
     orr_url_text copy;
     snprintf(copy.text, sizeof copy.text, "%.*s", (int)given.size, given.text ? given.text : "");
@@ -122,7 +123,8 @@ static bool read_url(const orr_destination *destination, const msgpack_object *v
                     copy.text);
 }
 
-bool orr_note_arrival(orr_destination *destination, const msgpack_object *nodes, orr_error *error) {
+bool client__note_arrival(client__destination *destination, const msgpack_object *nodes,
+                          orr_error *error) {
     end_detour(destination);
     keep_stops(destination, 1);
     for (uint32_t i = 0; i < ORR_MIN(orr_item_count(nodes), MAX_NODES); i++) {
@@ -144,11 +146,12 @@ static void set_key(orr_buffer *pair, const char *key, const msgpack_object *val
     }
 }
 
-void orr_aim_at_world(orr_destination *destination, const msgpack_object *world) {
+void client__aim_at_world(client__destination *destination, const msgpack_object *world) {
     set_key(&destination->wish, "world", world);
 }
 
-bool orr_aim_at_server(orr_destination *destination, const msgpack_object *url, orr_error *error) {
+bool client__aim_at_server(client__destination *destination, const msgpack_object *url,
+                           orr_error *error) {
     end_detour(destination);
     orr_url server;
     if (!orr_as_string(url).text) {
@@ -163,8 +166,8 @@ bool orr_aim_at_server(orr_destination *destination, const msgpack_object *url, 
     return add_stop(destination, &server, error);
 }
 
-bool orr_take_detour(orr_destination *destination, const msgpack_object *redirect,
-                     orr_error *error) {
+bool client__take_detour(client__destination *destination, const msgpack_object *redirect,
+                         orr_error *error) {
     orr_url node;
     if (!read_url(destination, orr_get_key(redirect, "url"), &node, error)) {
         return false;
@@ -182,19 +185,20 @@ bool orr_take_detour(orr_destination *destination, const msgpack_object *redirec
 // Starting and ending
 
 static bool init_wish(orr_buffer *wish, const orr_client_desc *desc, orr_error *error) {
-    if (desc->world && orr_has_payload(desc->match)) {
+    if (desc->world && client__has_payload(desc->match)) {
         return ORR_FAIL(error, ORR_BAD_ARGS, "ask for a world or for a match, not both");
     }
     if (desc->world) {
         orr_put_text(wish, "world", desc->world);
-    } else if (orr_has_payload(desc->match)) {
+    } else if (client__has_payload(desc->match)) {
         orr_pack_text(wish, "match");
-        return orr_pack_payload(wish, desc->match, error) || ORR_FAIL_IN(error, "match");
+        return client__pack_payload(wish, desc->match, error) || ORR_FAIL_IN(error, "match");
     }
     return true;
 }
 
-static bool init_tls(orr_destination *destination, const orr_client_desc *desc, orr_error *error) {
+static bool init_tls(client__destination *destination, const orr_client_desc *desc,
+                     orr_error *error) {
     if (desc->tls) {
         destination->tls = orr_retain_tls(desc->tls);
     } else if (desc->ca_file) {
@@ -203,15 +207,15 @@ static bool init_tls(orr_destination *destination, const orr_client_desc *desc, 
     return destination->tls || !desc->ca_file;
 }
 
-bool orr_init_destination(orr_destination *destination, const orr_client_desc *desc,
-                          orr_error *error) {
+bool client__init_destination(client__destination *destination, const orr_client_desc *desc,
+                              orr_error *error) {
     return init_wish(&destination->wish, desc, error) &&
            orr_parse_url(desc->url ? desc->url : ORR_DEFAULT_URL, &destination->url, error) &&
            add_stop(destination, &destination->url, error) && init_tls(destination, desc, error) &&
            look_up(destination, error);
 }
 
-void orr_free_destination(orr_destination *destination) {
+void client__free_destination(client__destination *destination) {
     forget_places(destination);
     orr_release_tls(destination->tls);
     orr_buffer_free(&destination->wish);

@@ -22,26 +22,29 @@ typedef struct {
     bool is_detour;
     orr_buffer detour_wish; // in place of `wish`, unless it is empty
     orr_buffer ticket;      // the key and its value, for the next hello alone
-} orr_destination;
+} client__destination;
 
 // Both block while a host name is looked up.
-bool orr_init_destination(orr_destination *destination, const orr_client_desc *desc,
-                          orr_error *error);
-bool orr_dial_destination(orr_destination *destination, orr_link *link, orr_error *error);
+bool client__init_destination(client__destination *destination, const orr_client_desc *desc,
+                              orr_error *error);
+bool client__dial_destination(client__destination *destination, client__link *link,
+                              orr_error *error);
 
-void orr_free_destination(orr_destination *destination);
+void client__free_destination(client__destination *destination);
 
 // NULL asks for none in particular.
-void orr_aim_at_world(orr_destination *destination, const msgpack_object *world);
+void client__aim_at_world(client__destination *destination, const msgpack_object *world);
 
 // For a redirect without `moved`. With a URL, that is the only stop from now on.
-bool orr_aim_at_server(orr_destination *destination, const msgpack_object *url, orr_error *error);
+bool client__aim_at_server(client__destination *destination, const msgpack_object *url,
+                           orr_error *error);
 
-bool orr_take_detour(orr_destination *destination, const msgpack_object *redirect,
-                     orr_error *error);
-void orr_aim_at_next_stop(orr_destination *destination);
+bool client__take_detour(client__destination *destination, const msgpack_object *redirect,
+                         orr_error *error);
+void client__aim_at_next_stop(client__destination *destination);
 
 // After a welcome, whose `nodes` these are.
-bool orr_note_arrival(orr_destination *destination, const msgpack_object *nodes, orr_error *error);
+bool client__note_arrival(client__destination *destination, const msgpack_object *nodes,
+                          orr_error *error);
 
-bool orr_knows_other_nodes(const orr_destination *destination);
+bool client__knows_other_nodes(const client__destination *destination);

@@ -28,8 +28,8 @@ static bool check_input(const orr_client *client, const orr_buffer *args, orr_er
     if (args->size > MAX_INPUT_BYTES) {
         return ORR_FAIL(error, ORR_TOO_LARGE, "an input has at most %d bytes", MAX_INPUT_BYTES);
     }
-    return orr_check_input(orr_get_key(orr_client_declarations(client), "input"), type, args,
-                           error);
+    return orr_check_packed_input(orr_get_key(orr_client_declarations(client), "input"), type, args,
+                                  error);
 }
 
 static bool check_connected(const orr_client *client, orr_error *error) {
@@ -42,8 +42,8 @@ static bool check_connected(const orr_client *client, orr_error *error) {
 }
 
 static void post(orr_client *client, orr_buffer *message) {
-    orr_link_send(&client->link, message);
-    orr_flush_link(&client->link);
+    client__link_send(&client->link, message);
+    client__flush_link(&client->link);
     orr_buffer_free(message);
 }
 
@@ -51,7 +51,7 @@ static uint64_t post_input(orr_client *client, const orr_buffer *args, orr_error
     if (!check_connected(client, error) || !check_input(client, args, error)) {
         return 0;
     }
-    if (orr_link_backlog_bytes(&client->link) > MAX_UNWRITTEN_BYTES) {
+    if (client__link_backlog_bytes(&client->link) > MAX_UNWRITTEN_BYTES) {
         orr_set_error(error, ORR_FULL, "the connection is backed up");
         return 0;
     }
@@ -59,7 +59,7 @@ static uint64_t post_input(orr_client *client, const orr_buffer *args, orr_error
     orr_pack_map(&message, 4);
     orr_put_text(&message, "t", "input");
     orr_put_unsigned(&message, "n", ++client->status.sent_input);
-    orr_put_double(&message, "seen", orr_seen_tick(client));
+    orr_put_double(&message, "seen", client__seen_tick(client));
     orr_pack_text(&message, "args");
     orr_pack_buffer(&message, args);
     post(client, &message);
@@ -68,7 +68,7 @@ static uint64_t post_input(orr_client *client, const orr_buffer *args, orr_error
 
 uint64_t orr_client_send_input(orr_client *client, orr_payload input, orr_error *error) {
     orr_buffer args = {0};
-    bool is_packed = orr_pack_arguments(&args, input, orr_client_input_type(client), error);
+    bool is_packed = client__pack_arguments(&args, input, orr_client_input_type(client), error);
     uint64_t number = is_packed ? post_input(client, &args, error) : 0;
     orr_buffer_free(&args);
     return number;
@@ -77,11 +77,11 @@ uint64_t orr_client_send_input(orr_client *client, orr_payload input, orr_error 
 // The held input
 
 bool orr_client_set_input(orr_client *client, orr_payload input, orr_error *error) {
-    orr_inputs *inputs = &client->inputs;
+    client__inputs *inputs = &client->inputs;
     orr_buffer args = {0};
     bool is_known = client->status.phase != ORR_CLIENT_CONNECTING;
-    if (orr_has_payload(input) &&
-        (!orr_pack_arguments(&args, input, orr_client_input_type(client), error) ||
+    if (client__has_payload(input) &&
+        (!client__pack_arguments(&args, input, orr_client_input_type(client), error) ||
          (is_known && !check_input(client, &args, error)))) {
         orr_buffer_free(&args);
         return false;
@@ -97,15 +97,15 @@ bool orr_client_set_input(orr_client *client, orr_payload input, orr_error *erro
 static bool is_streaming(const orr_client *client) {
     return client->inputs.held.size > 0 && orr_client_input_type(client) &&
            client->status.phase == ORR_CLIENT_CONNECTED &&
-           orr_clock_is_running(&client->motion.clock, orr_clock_s());
+           client__clock_is_running(&client->motion.clock, orr_clock_s());
 }
 
-uint64_t orr_input_due_ms(const orr_client *client) {
+uint64_t client__input_due_ms(const orr_client *client) {
     return is_streaming(client) ? client->inputs.due_us / 1000 + 1 : UINT64_MAX;
 }
 
-void orr_send_due_inputs(orr_client *client) {
-    orr_inputs *inputs = &client->inputs;
+void client__send_due_inputs(orr_client *client) {
+    client__inputs *inputs = &client->inputs;
     uint64_t now_us = orr_clock_us();
     if (!is_streaming(client) || inputs->due_us > now_us) {
         return;
@@ -141,7 +141,7 @@ bool orr_client_ready(orr_client *client, orr_error *error) {
     return true;
 }
 
-void orr_repeat_ready(orr_client *client, uint64_t server_tick) {
+void client__repeat_ready(orr_client *client, uint64_t server_tick) {
     if (client->inputs.is_ready && client->inputs.ready_tick == server_tick) {
         post_ready(client);
     }

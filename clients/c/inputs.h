@@ -9,12 +9,12 @@ typedef struct {
     uint64_t due_us;
     bool is_ready;
     uint64_t ready_tick;
-} orr_inputs;
+} client__inputs;
 
-void orr_send_due_inputs(orr_client *client);
+void client__send_due_inputs(orr_client *client);
 
 // When that next has something to do, or UINT64_MAX.
-uint64_t orr_input_due_ms(const orr_client *client);
+uint64_t client__input_due_ms(const orr_client *client);
 
 // After a resume: the server may never have heard it, and would wait for ever.
-void orr_repeat_ready(orr_client *client, uint64_t server_tick);
+void client__repeat_ready(orr_client *client, uint64_t server_tick);

@@ -40,8 +40,8 @@ static bool check_field(const orr_field *field, orr_field_limit limit, const msg
     return is_fine;
 }
 
-bool orr_check_input(const msgpack_object *declaration, const orr_type *type,
-                     const orr_buffer *args, orr_error *error) {
+bool orr_check_packed_input(const msgpack_object *declaration, const orr_type *type,
+                            const orr_buffer *args, orr_error *error) {
     orr_unpacked map;
     if (!orr_unpack(args->data, args->size, SIZE_MAX, &map, error)) {
         return false;

@@ -18,7 +18,7 @@ enum {
 // Connecting
 
 // `cause` is the errno of the attempt before.
-static bool try_next_place(orr_link *link, int cause, orr_error *error) {
+static bool try_next_place(client__link *link, int cause, orr_error *error) {
     while (link->next_place) {
         const struct addrinfo *place = link->next_place;
         link->next_place = place->ai_next;
@@ -29,7 +29,7 @@ static bool try_next_place(orr_link *link, int cause, orr_error *error) {
         }
         setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
         if (connect(descriptor, place->ai_addr, place->ai_addrlen) == 0 || errno == EINPROGRESS) {
-            link->state = ORR_LINK_CONNECTING;
+            link->state = CLIENT__LINK_CONNECTING;
             link->descriptor = descriptor;
             link->generation++;
             link->heard_at_ms = orr_clock_ms();
@@ -42,7 +42,7 @@ static bool try_next_place(orr_link *link, int cause, orr_error *error) {
                     strerror(cause));
 }
 
-static bool unseal(orr_link *link, orr_incoming input, orr_unsealed *plain, orr_error *error) {
+static bool unseal(client__link *link, orr_incoming input, orr_unsealed *plain, orr_error *error) {
     if (orr_unseal(link->tls, input, plain, &link->sealed, error)) {
         return true;
     }
@@ -52,14 +52,15 @@ static bool unseal(orr_link *link, orr_incoming input, orr_unsealed *plain, orr_
                     may_be_plain ? "; does it serve TLS?" : "");
 }
 
-static bool begin_tls(orr_link *link, orr_tls *tls, orr_error *error) {
+static bool begin_tls(client__link *link, orr_tls *tls, orr_error *error) {
     link->tls = orr_connect_tls(tls, link->url.address.host);
     uint8_t room[ORR_TLS_RECORD_BYTES];
     return link->tls ? unseal(link, (orr_incoming){0}, &(orr_unsealed){room}, error)
                      : ORR_FAIL_MEMORY(error);
 }
 
-bool orr_open_link(orr_link *link, const struct addrinfo *places, orr_tls *tls, orr_error *error) {
+bool client__open_link(client__link *link, const struct addrinfo *places, orr_tls *tls,
+                       orr_error *error) {
     link->next_place = places;
     link->deframer.direction = ORR_FROM_SERVER;
     if (link->url.is_websocket) {
@@ -74,37 +75,37 @@ bool orr_open_link(orr_link *link, const struct addrinfo *places, orr_tls *tls, 
            try_next_place(link, EADDRNOTAVAIL, error);
 }
 
-static bool check_connecting(orr_link *link, orr_error *error) {
+static bool check_connecting(client__link *link, orr_error *error) {
     if (poll(&(struct pollfd){.fd = link->descriptor, .events = POLLOUT}, 1, 0) <= 0) {
         return true;
     }
     int cause = 0;
     getsockopt(link->descriptor, SOL_SOCKET, SO_ERROR, &cause, &(socklen_t){sizeof cause});
     if (cause == 0) {
-        link->state = link->url.is_websocket ? ORR_LINK_UPGRADING : ORR_LINK_OPEN;
+        link->state = link->url.is_websocket ? CLIENT__LINK_UPGRADING : CLIENT__LINK_OPEN;
         return true;
     }
     close(link->descriptor);
-    link->state = ORR_LINK_CLOSED;
+    link->state = CLIENT__LINK_CLOSED;
     return try_next_place(link, cause, error);
 }
 
-void orr_close_link(orr_link *link) {
-    if (link->state == ORR_LINK_OPEN && link->url.is_websocket) {
+void client__close_link(client__link *link) {
+    if (link->state == CLIENT__LINK_OPEN && link->url.is_websocket) {
         orr_write_websocket_close(&link->output, ORR_FROM_CLIENT, ORR_CLOSE_NORMAL);
     }
-    orr_flush_link(link);
+    client__flush_link(link);
     if (link->tls && link->output.size == 0) {
         orr_seal_end(link->tls, &link->sealed);
-        orr_flush_link(link);
+        client__flush_link(link);
     }
-    if (link->state != ORR_LINK_CLOSED) {
+    if (link->state != CLIENT__LINK_CLOSED) {
         close(link->descriptor);
     }
     orr_destroy_tls_stream(link->tls);
     link->tls = NULL;
     orr_buffer_free(&link->sealed);
-    link->state = ORR_LINK_CLOSED;
+    link->state = CLIENT__LINK_CLOSED;
     orr_destroy_http_head(link->response);
     link->response = NULL;
     orr_reset_deframer(&link->deframer);
@@ -115,10 +116,10 @@ void orr_close_link(orr_link *link) {
 
 // Writing
 
-void orr_link_send(orr_link *link, const orr_buffer *message) {
+void client__link_send(client__link *link, const orr_buffer *message) {
     link->output.failed |= message->failed;
     if (link->url.is_websocket) {
-        orr_buffer *output = link->state == ORR_LINK_OPEN ? &link->output : &link->early;
+        orr_buffer *output = link->state == CLIENT__LINK_OPEN ? &link->output : &link->early;
         orr_write_websocket_frame(output, ORR_FROM_CLIENT, ORR_WEBSOCKET_BINARY, message->data,
                                   message->size);
     } else {
@@ -128,9 +129,9 @@ void orr_link_send(orr_link *link, const orr_buffer *message) {
     }
 }
 
-static void write_socket(orr_link *link, orr_buffer *output) {
+static void write_socket(client__link *link, orr_buffer *output) {
     size_t waiting = output->size - link->written_bytes;
-    if (link->state <= ORR_LINK_CONNECTING || waiting == 0 || output->failed) {
+    if (link->state <= CLIENT__LINK_CONNECTING || waiting == 0 || output->failed) {
         return;
     }
     ssize_t sent =
@@ -151,7 +152,7 @@ static void write_socket(orr_link *link, orr_buffer *output) {
     }
 }
 
-void orr_flush_link(orr_link *link) {
+void client__flush_link(client__link *link) {
     orr_buffer *output = &link->output;
     write_socket(link, link->tls ? &link->sealed : output);
     if (link->tls && orr_tls_is_established(link->tls) && link->sealed.size == 0 &&
@@ -162,18 +163,18 @@ void orr_flush_link(orr_link *link) {
     }
 }
 
-size_t orr_link_backlog_bytes(const orr_link *link) {
+size_t client__link_backlog_bytes(const client__link *link) {
     return link->output.size + link->sealed.size - link->written_bytes;
 }
 
-bool orr_link_wants_write(const orr_link *link) {
+bool client__link_wants_write(const client__link *link) {
     const orr_buffer *outgoing = link->tls ? &link->sealed : &link->output;
-    return link->state == ORR_LINK_CONNECTING || outgoing->size > link->written_bytes;
+    return link->state == CLIENT__LINK_CONNECTING || outgoing->size > link->written_bytes;
 }
 
 // Reading
 
-static bool read_upgrade(orr_link *link, orr_incoming *input, orr_error *error) {
+static bool read_upgrade(client__link *link, orr_incoming *input, orr_error *error) {
     if (!orr_parse_http_head(link->response, input, error)) {
         return false;
     }
@@ -185,7 +186,7 @@ static bool read_upgrade(orr_link *link, orr_incoming *input, orr_error *error) 
         error->code = orr_http_status(link->response) >= 500 ? ORR_IO_FAILED : error->code;
         return false;
     }
-    link->state = ORR_LINK_OPEN;
+    link->state = CLIENT__LINK_OPEN;
     link->output.failed |= link->early.failed;
     orr_buffer_append(&link->output, link->early.data, link->early.size);
     orr_buffer_free(&link->early);
@@ -194,17 +195,17 @@ static bool read_upgrade(orr_link *link, orr_incoming *input, orr_error *error) 
     return true;
 }
 
-static size_t wire_size(const orr_link *link, size_t size) {
+static size_t wire_size(const client__link *link, size_t size) {
     uint8_t header[ORR_WEBSOCKET_MAX_HEADER_BYTES];
     return size + (link->url.is_websocket ? orr_websocket_header(header, ORR_WEBSOCKET_BINARY, size)
                                           : ORR_FRAME_HEADER_BYTES);
 }
 
-static bool closed_by_server(const orr_link *link, orr_error *error) {
+static bool closed_by_server(const client__link *link, orr_error *error) {
     return ORR_FAIL(error, ORR_IO_FAILED, "%s closed the connection", link->url.authority);
 }
 
-static bool read_messages(orr_link *link, orr_incoming *input, orr_error *error) {
+static bool read_messages(client__link *link, orr_incoming *input, orr_error *error) {
     for (;;) {
         orr_arrival arrival = orr_deframe(&link->deframer, input, error);
         switch (arrival.kind) {
@@ -231,14 +232,14 @@ static bool read_messages(orr_link *link, orr_incoming *input, orr_error *error)
     }
 }
 
-static bool take_plain(orr_link *link, orr_incoming input, orr_error *error) {
-    if (link->state == ORR_LINK_UPGRADING && !read_upgrade(link, &input, error)) {
+static bool take_plain(client__link *link, orr_incoming input, orr_error *error) {
+    if (link->state == CLIENT__LINK_UPGRADING && !read_upgrade(link, &input, error)) {
         return false;
     }
-    return link->state != ORR_LINK_OPEN || read_messages(link, &input, error);
+    return link->state != CLIENT__LINK_OPEN || read_messages(link, &input, error);
 }
 
-static bool take_sealed(orr_link *link, orr_incoming input, orr_error *error) {
+static bool take_sealed(client__link *link, orr_incoming input, orr_error *error) {
     uint8_t room[READ_BYTES + ORR_TLS_RECORD_BYTES];
     orr_unsealed plain = {room};
     return unseal(link, input, &plain, error) &&
@@ -246,7 +247,7 @@ static bool take_sealed(orr_link *link, orr_incoming input, orr_error *error) {
            (!plain.has_ended || closed_by_server(link, error));
 }
 
-static bool read_socket(orr_link *link, orr_error *error) {
+static bool read_socket(client__link *link, orr_error *error) {
     uint8_t bytes[READ_BYTES];
     ssize_t size = READ_BYTES;
     for (int i = 0; i < READS_PER_PUMP && size == READ_BYTES; i++) {
@@ -268,9 +269,9 @@ static bool read_socket(orr_link *link, orr_error *error) {
     return true;
 }
 
-bool orr_pump_link(orr_link *link, orr_error *error) {
-    bool is_fine = link->state == ORR_LINK_CONNECTING ? check_connecting(link, error)
-                                                      : read_socket(link, error);
-    orr_flush_link(link);
+bool client__pump_link(client__link *link, orr_error *error) {
+    bool is_fine = link->state == CLIENT__LINK_CONNECTING ? check_connecting(link, error)
+                                                          : read_socket(link, error);
+    client__flush_link(link);
     return is_fine && ((!link->output.failed && !link->sealed.failed) || ORR_FAIL_MEMORY(error));
 }

@@ -9,11 +9,11 @@
 #include <netdb.h>
 
 typedef enum {
-    ORR_LINK_CLOSED,
-    ORR_LINK_CONNECTING,
-    ORR_LINK_UPGRADING,
-    ORR_LINK_OPEN,
-} orr_link_state;
+    CLIENT__LINK_CLOSED,
+    CLIENT__LINK_CONNECTING,
+    CLIENT__LINK_UPGRADING,
+    CLIENT__LINK_OPEN,
+} client__link_state;
 
 // Closed when zeroed. Set the callback and `url` once; it can be opened again and again.
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
     void *context;
     orr_url url;
 
-    orr_link_state state;
+    client__link_state state;
     int descriptor;
     uint32_t generation;
     const struct addrinfo *next_place; // to try if this one does not answer
@@ -38,22 +38,23 @@ typedef struct {
     orr_buffer sealed;    // under TLS, `output` comes here once this is empty
     size_t written_bytes; // of whichever goes to the socket
     orr_buffer early;     // messages that wait for the WebSocket handshake
-} orr_link;
+} client__link;
 
 // Tries each of `places` in turn, which must last while it connects. `tls` is for a URL that
 // needs it.
-bool orr_open_link(orr_link *link, const struct addrinfo *places, orr_tls *tls, orr_error *error);
-void orr_close_link(orr_link *link);
+bool client__open_link(client__link *link, const struct addrinfo *places, orr_tls *tls,
+                       orr_error *error);
+void client__close_link(client__link *link);
 
-// Queues a message. A failure shows in the next orr_pump_link.
-void orr_link_send(orr_link *link, const orr_buffer *message);
+// Queues a message. A failure shows in the next client__pump_link.
+void client__link_send(client__link *link, const orr_buffer *message);
 
 // Writes what the kernel takes.
-void orr_flush_link(orr_link *link);
+void client__flush_link(client__link *link);
 
 // Connects, reads and writes as far as it can without waiting. A broken connection is
 // ORR_IO_FAILED. After any failure, close the link.
-bool orr_pump_link(orr_link *link, orr_error *error);
+bool client__pump_link(client__link *link, orr_error *error);
 
-size_t orr_link_backlog_bytes(const orr_link *link);
-bool orr_link_wants_write(const orr_link *link);
+size_t client__link_backlog_bytes(const client__link *link);
+bool client__link_wants_write(const client__link *link);

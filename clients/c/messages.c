@@ -16,16 +16,16 @@ enum {
 static void report_state(orr_client *client, uint64_t tick) {
     bool is_first = !client->status.has_state;
     if (tick < client->status.tick) { // a reset, or a seek
-        orr_restart_motion(client);
+        client__restart_motion(client);
         client->status.has_finished = false;
         client->inputs.is_ready = false;
     }
     client->status.has_state = true;
     client->status.tick = tick;
     client->hop_count = client->move_count = 0;
-    orr_note_tick(&client->motion.clock, tick, orr_clock_s());
+    client__note_tick(&client->motion.clock, tick, orr_clock_s());
     if (is_first) {
-        orr_advance_motion(client);
+        client__advance_motion(client);
     }
     if (is_first && client->desc.on_join) {
         client->desc.on_join(client->desc.context);
@@ -67,9 +67,9 @@ bool orr_client_read_event(orr_client *client, const char *name, const msgpack_o
     return read != NULL;
 }
 
-orr_decoder *orr_create_client_decoder(orr_client *client) {
+orr_decoder *client__create_decoder(orr_client *client) {
     return orr_create_decoder(&(orr_decoder_desc){
-        .replica = orr_motion_observer(client),
+        .replica = client__motion_observer(client),
         .on_event = client->desc.on_event ? on_event : NULL,
         .on_state = on_state,
         .context = client,
@@ -86,7 +86,7 @@ static uint64_t count_at(const msgpack_object *message, const char *key) {
 static bool handle_schema(orr_client *client, const msgpack_object *message, orr_error *error) {
     (void)message;
     const orr_buffer *packed = &orr_decoded_schema(client->decoder)->packed;
-    orr_restart_motion(client);
+    client__restart_motion(client);
     orr_free_unpacked(&client->declarations);
     return orr_unpack(packed->data, packed->size, SIZE_MAX, &client->declarations, error);
 }
@@ -96,7 +96,7 @@ static void begin_session(orr_client *client, const msgpack_object *welcome) {
     orr_string world = orr_as_string(orr_get_key(welcome, "world"));
     snprintf(status->world, sizeof status->world, "%.*s", (int)world.size,
              world.text ? world.text : "");
-    orr_aim_at_world(&client->destination, orr_get_key(welcome, "world"));
+    client__aim_at_world(&client->destination, orr_get_key(welcome, "world"));
     status->tick = count_at(welcome, "tick");
     status->has_finished = false;
     status->sent_input = status->applied_input = 0;
@@ -118,13 +118,13 @@ static bool handle_welcome(orr_client *client, const msgpack_object *message, or
     if (status->phase == ORR_CLIENT_CONNECTING) {
         begin_session(client, message);
     }
-    if (!orr_note_arrival(&client->destination, orr_get_key(message, "nodes"), error)) {
+    if (!client__note_arrival(&client->destination, orr_get_key(message, "nodes"), error)) {
         return false;
     }
     client->outage.is_on = false;
     status->id = (uint32_t)count_at(message, "client");
     status->sent_input = ORR_MAX(status->sent_input, count_at(message, "input"));
-    orr_restart_clock(&client->motion.clock, status->rate_hz, status->tick);
+    client__restart_clock(&client->motion.clock, status->rate_hz, status->tick);
     orr_buffer_clear(&client->session);
     const msgpack_object *session = orr_get_key(message, "session");
     if (session) {
@@ -132,8 +132,8 @@ static bool handle_welcome(orr_client *client, const msgpack_object *message, or
     }
     status->resume_count += status->phase == ORR_CLIENT_RESUMING;
     status->phase = ORR_CLIENT_CONNECTED;
-    orr_send_pending(&client->pending, &client->link);
-    orr_repeat_ready(client, count_at(message, "tick"));
+    client__send_pending(&client->pending, &client->link);
+    client__repeat_ready(client, count_at(message, "tick"));
     return !client->session.failed || ORR_FAIL_MEMORY(error);
 }
 
@@ -143,25 +143,25 @@ static bool report_ack(orr_client *client, const orr_ack *ack, orr_error *error)
         client->desc.on_ack(client->desc.context, ack);
     }
     bool is_wanted = !client->desc.on_ack || ack->seq == client->awaited_seq;
-    return !is_wanted || orr_keep_ack(&client->acks, ack, error);
+    return !is_wanted || client__keep_ack(&client->acks, ack, error);
 }
 
 static bool handle_ack(orr_client *client, const msgpack_object *message, orr_error *error) {
     orr_ack ack;
-    orr_read_ack(message, &ack);
+    client__read_ack(message, &ack);
     ack.seq += client->pending.seq_base;
-    if (!orr_settle_pending(&client->pending, ack.seq)) {
+    if (!client__settle_pending(&client->pending, ack.seq)) {
         return true;
     }
-    orr_send_pending(&client->pending, &client->link);
+    client__send_pending(&client->pending, &client->link);
     return report_ack(client, &ack, error);
 }
 
-bool orr_abandon_requests(orr_client *client, orr_error *error) {
+bool client__abandon_requests(orr_client *client, orr_error *error) {
     orr_ack ack = {.tick = client->status.tick};
     orr_set_error(&ack.error, ORR_EXPIRED, "the client was redirected before the ack came");
     client->pending.seq_base = client->pending.last_seq;
-    while ((ack.seq = orr_abandon_pending(&client->pending))) {
+    while ((ack.seq = client__abandon_pending(&client->pending))) {
         if (!report_ack(client, &ack, error)) {
             return false;
         }
@@ -176,9 +176,9 @@ static bool be_sent_away(orr_client *client, const msgpack_object *redirect, orr
     // One who is turned away at the door still wants what it asked for.
     const msgpack_object *world = orr_get_key(redirect, "world");
     if (world || client->status.phase == ORR_CLIENT_CONNECTED) {
-        orr_aim_at_world(&client->destination, world);
+        client__aim_at_world(&client->destination, world);
     }
-    return orr_aim_at_server(&client->destination, orr_get_key(redirect, "url"), error);
+    return client__aim_at_server(&client->destination, orr_get_key(redirect, "url"), error);
 }
 
 // Nodes may disagree for a moment about where a world is, so a loop counts as a passing failure.
@@ -186,7 +186,7 @@ static bool be_moved(orr_client *client, const msgpack_object *redirect, orr_err
     if (++client->move_count > MAX_HOPS) {
         return ORR_FAIL(error, ORR_IO_FAILED, "more than %d redirects in a row", MAX_HOPS);
     }
-    return orr_take_detour(&client->destination, redirect, error);
+    return client__take_detour(&client->destination, redirect, error);
 }
 
 // It always fails, since nothing more is to be read from this connection.
@@ -195,22 +195,22 @@ static bool handle_redirect(orr_client *client, const msgpack_object *message, o
     if (!(is_move ? be_moved : be_sent_away)(client, message, error)) {
         return false;
     }
-    client->redirection = is_move ? ORR_MOVED : ORR_SENT_AWAY;
+    client->redirection = is_move ? CLIENT__MOVED : CLIENT__SENT_AWAY;
     return ORR_FAIL(error, ORR_IO_FAILED, "the client was redirected to %s",
                     client->destination.url.authority);
 }
 
 static bool handle_error(orr_client *client, const msgpack_object *message, orr_error *error) {
     (void)client;
-    orr_read_error(message, error);
+    client__read_error(message, error);
     return false;
 }
 
 static bool handle_pong(orr_client *client, const msgpack_object *message, orr_error *error) {
     (void)error;
     if (count_at(message, "id") == client->pinged_at_us) {
-        orr_note_round_trip(&client->motion.clock,
-                            (double)(orr_clock_us() - client->pinged_at_us) / 1e6);
+        client__note_round_trip(&client->motion.clock,
+                                (double)(orr_clock_us() - client->pinged_at_us) / 1e6);
     }
     return true;
 }
@@ -279,8 +279,8 @@ static bool skim_delta(const uint8_t *bytes, size_t size, uint64_t *tick) {
     return found;
 }
 
-bool orr_handle_message(void *context, const uint8_t *bytes, size_t size, size_t wire_size,
-                        orr_error *error) {
+bool client__handle_message(void *context, const uint8_t *bytes, size_t size, size_t wire_size,
+                            orr_error *error) {
     orr_client *client = context;
     client->status.received_bytes += wire_size;
     uint64_t tick;

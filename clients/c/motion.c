@@ -6,14 +6,15 @@
 #include <stdio.h>
 #include <string.h>
 
-bool orr_init_motion(orr_motion *motion, const orr_interpolation_desc *descs, orr_error *error) {
+bool client__init_motion(client__motion *motion, const orr_interpolation_desc *descs,
+                         orr_error *error) {
     for (const orr_interpolation_desc *desc = descs; desc && desc->component; desc++) {
         const char *angle = desc->angle ? desc->angle : "";
         if (strlen(desc->component) > ORR_MAX_NAME_BYTES || strlen(angle) > ORR_MAX_NAME_BYTES) {
             return ORR_FAIL(error, ORR_BAD_ARGS, "interpolate: a name has at most %d bytes",
                             ORR_MAX_NAME_BYTES);
         }
-        orr_trails trails = {.jump = desc->jump};
+        client__trails trails = {.jump = desc->jump};
         snprintf(trails.component, sizeof trails.component, "%s", desc->component);
         snprintf(trails.angle, sizeof trails.angle, "%s", angle);
         if (!ORR_PUSH(NULL, &motion->components, trails)) {
@@ -23,30 +24,30 @@ bool orr_init_motion(orr_motion *motion, const orr_interpolation_desc *descs, or
     return true;
 }
 
-void orr_free_motion(orr_motion *motion) {
+void client__free_motion(client__motion *motion) {
     for (size_t i = 0; i < motion->components.count; i++) {
-        orr_free_trails(&motion->components.items[i]);
+        client__free_trails(&motion->components.items[i]);
     }
     ORR_FREE_ARRAY(NULL, &motion->components);
 }
 
-void orr_restart_motion(orr_client *client) {
-    orr_motion *motion = &client->motion;
+void client__restart_motion(orr_client *client) {
+    client__motion *motion = &client->motion;
     for (size_t i = 0; i < motion->components.count; i++) {
         motion->lacks_memory |=
-            !orr_restart_trails(&motion->components.items[i], orr_client_replica(client));
+            !client__restart_trails(&motion->components.items[i], orr_client_replica(client));
     }
 }
 
 // A NULL component stands for all. The status still has the tick of the state before.
 static void follow(orr_client *client, orr_entity entity, const char *component) {
-    orr_motion *motion = &client->motion;
+    client__motion *motion = &client->motion;
     for (size_t i = 0; i < motion->components.count; i++) {
-        orr_trails *trails = &motion->components.items[i];
+        client__trails *trails = &motion->components.items[i];
         if (!component || strcmp(component, trails->component) == 0) {
             motion->lacks_memory |=
-                !orr_extend_trail(trails, orr_client_replica(client), entity, client->status.tick,
-                                  client->status.drawn_tick);
+                !client__extend_trail(trails, orr_client_replica(client), entity,
+                                      client->status.tick, client->status.drawn_tick);
         }
     }
 }
@@ -54,7 +55,7 @@ static void follow(orr_client *client, orr_entity entity, const char *component)
 static void on_snapshot(void *context, bool lost) {
     orr_client *client = context;
     const orr_replica_observer *user = &client->desc.observer;
-    orr_restart_motion(client);
+    client__restart_motion(client);
     if (user->on_snapshot) {
         user->on_snapshot(user->context, lost);
     }
@@ -87,20 +88,21 @@ static void on_change(void *context, orr_entity entity, const char *component) {
     }
 }
 
-orr_replica_observer orr_motion_observer(orr_client *client) {
+orr_replica_observer client__motion_observer(orr_client *client) {
     return client->motion.components.count == 0
                ? client->desc.observer
                : (orr_replica_observer){on_snapshot, on_gone, on_new, on_change, client};
 }
 
-void orr_advance_motion(orr_client *client) {
-    orr_motion *motion = &client->motion;
+void client__advance_motion(orr_client *client) {
+    client__motion *motion = &client->motion;
     orr_client_status *status = &client->status;
     double now_s = orr_clock_s();
     status->round_trip_ms = motion->clock.round_trip_s * 1000;
-    status->server_tick = orr_estimate_tick(&motion->clock, now_s);
-    status->drawn_tick = motion->components.count ? orr_advance_drawn_tick(&motion->clock, now_s)
-                                                  : (double)status->tick;
+    status->server_tick = client__estimate_tick(&motion->clock, now_s);
+    status->drawn_tick = motion->components.count
+                             ? client__advance_drawn_tick(&motion->clock, now_s)
+                             : (double)status->tick;
 }
 
 bool orr_client_get_drawn(const orr_client *client, orr_entity entity, const char *component,
@@ -109,9 +111,9 @@ bool orr_client_get_drawn(const orr_client *client, orr_entity entity, const cha
         return false;
     }
     for (size_t i = 0; i < client->motion.components.count; i++) {
-        const orr_trails *trails = &client->motion.components.items[i];
+        const client__trails *trails = &client->motion.components.items[i];
         if (strcmp(component, trails->component) == 0) {
-            orr_read_trail(trails, entity, client->status.drawn_tick, value);
+            client__read_trail(trails, entity, client->status.drawn_tick, value);
         }
     }
     return true;

@@ -5,19 +5,20 @@
 #include "trails.h"
 
 typedef struct {
-    orr_server_clock clock;
-    ORR_ARRAY_OF(orr_trails) components;
+    client__server_clock clock;
+    ORR_ARRAY_OF(client__trails) components;
     bool lacks_memory;
-} orr_motion;
+} client__motion;
 
-bool orr_init_motion(orr_motion *motion, const orr_interpolation_desc *descs, orr_error *error);
-void orr_free_motion(orr_motion *motion);
+bool client__init_motion(client__motion *motion, const orr_interpolation_desc *descs,
+                         orr_error *error);
+void client__free_motion(client__motion *motion);
 
 // For the decoder: the user's observer, with the trails kept ahead of it.
-orr_replica_observer orr_motion_observer(orr_client *client);
+orr_replica_observer client__motion_observer(orr_client *client);
 
 // After a change of schema.
-void orr_restart_motion(orr_client *client);
+void client__restart_motion(orr_client *client);
 
 // Brings the status's times up to now.
-void orr_advance_motion(orr_client *client);
+void client__advance_motion(orr_client *client);

@@ -7,7 +7,7 @@
 #include <support/errors.h>
 #include <support/values.h>
 
-bool orr_pack_payload(orr_buffer *out, orr_payload payload, orr_error *error) {
+bool client__pack_payload(orr_buffer *out, orr_payload payload, orr_error *error) {
     size_t start = out->size;
     if (payload.json) {
         if (!orr_pack_json_text(out, payload.json, error)) {
@@ -34,10 +34,10 @@ bool orr_pack_payload(orr_buffer *out, orr_payload payload, orr_error *error) {
     return true;
 }
 
-bool orr_pack_arguments(orr_buffer *out, orr_payload payload, const orr_type *type,
-                        orr_error *error) {
+bool client__pack_arguments(orr_buffer *out, orr_payload payload, const orr_type *type,
+                            orr_error *error) {
     if (!type || !payload.value) {
-        return orr_pack_payload(out, payload, error);
+        return client__pack_payload(out, payload, error);
     }
     if (payload.value_size != type->size) {
         return ORR_FAIL(

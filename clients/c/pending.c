@@ -13,26 +13,26 @@ enum {
     MAX_IN_FLIGHT = ORR_MAX_UNACKED - 1,
 };
 
-void orr_init_pending(orr_pending *pending) {
-    *pending = (orr_pending){0};
+void client__init_pending(client__pending *pending) {
+    *pending = (client__pending){0};
     STAILQ_INIT(&pending->requests);
 }
 
-static void destroy_request(orr_pending_request *request) {
+static void destroy_request(client__pending_request *request) {
     orr_buffer_free(&request->message);
     free(request);
 }
 
-void orr_free_pending(orr_pending *pending) {
-    for (orr_pending_request *request = STAILQ_FIRST(&pending->requests); request;) {
-        orr_pending_request *next = STAILQ_NEXT(request, in_order);
+void client__free_pending(client__pending *pending) {
+    for (client__pending_request *request = STAILQ_FIRST(&pending->requests); request;) {
+        client__pending_request *next = STAILQ_NEXT(request, in_order);
         destroy_request(request);
         request = next;
     }
-    orr_init_pending(pending);
+    client__init_pending(pending);
 }
 
-static bool has_room(const orr_pending *pending, const orr_buffer *message, orr_error *error) {
+static bool has_room(const client__pending *pending, const orr_buffer *message, orr_error *error) {
     if (message->size > ORR_MAX_CLIENT_MESSAGE_BYTES) {
         return ORR_FAIL(error, ORR_TOO_LARGE, "the request has %zu bytes, and the limit is %d",
                         message->size, ORR_MAX_CLIENT_MESSAGE_BYTES);
@@ -45,17 +45,17 @@ static bool has_room(const orr_pending *pending, const orr_buffer *message, orr_
     return true;
 }
 
-bool orr_add_pending(orr_pending *pending, orr_buffer *message, orr_error *error) {
+bool client__add_pending(client__pending *pending, orr_buffer *message, orr_error *error) {
     if (!has_room(pending, message, error)) {
         orr_buffer_free(message);
         return false;
     }
-    orr_pending_request *request = message->failed ? NULL : malloc(sizeof *request);
+    client__pending_request *request = message->failed ? NULL : malloc(sizeof *request);
     if (!request) {
         orr_buffer_free(message);
         return ORR_FAIL_MEMORY(error);
     }
-    *request = (orr_pending_request){.seq = ++pending->last_seq, .message = *message};
+    *request = (client__pending_request){.seq = ++pending->last_seq, .message = *message};
     STAILQ_INSERT_TAIL(&pending->requests, request, in_order);
     pending->count++;
     pending->size_bytes += message->size;
@@ -65,21 +65,21 @@ bool orr_add_pending(orr_pending *pending, orr_buffer *message, orr_error *error
     return true;
 }
 
-void orr_send_pending(orr_pending *pending, orr_link *link) {
+void client__send_pending(client__pending *pending, client__link *link) {
     while (pending->first_unsent && pending->sent_count < MAX_IN_FLIGHT) {
-        orr_link_send(link, &pending->first_unsent->message);
+        client__link_send(link, &pending->first_unsent->message);
         pending->first_unsent = STAILQ_NEXT(pending->first_unsent, in_order);
         pending->sent_count++;
     }
 }
 
-void orr_rewind_pending(orr_pending *pending) {
+void client__rewind_pending(client__pending *pending) {
     pending->first_unsent = STAILQ_FIRST(&pending->requests);
     pending->sent_count = 0;
 }
 
-static void drop_oldest(orr_pending *pending) {
-    orr_pending_request *request = STAILQ_FIRST(&pending->requests);
+static void drop_oldest(client__pending *pending) {
+    client__pending_request *request = STAILQ_FIRST(&pending->requests);
     STAILQ_REMOVE_HEAD(&pending->requests, in_order);
     pending->count--;
     pending->size_bytes -= request->message.size;
@@ -87,8 +87,8 @@ static void drop_oldest(orr_pending *pending) {
 }
 
 // Acks come in order, but after a resume the server may send one that it had held, unasked.
-bool orr_settle_pending(orr_pending *pending, uint64_t seq) {
-    const orr_pending_request *request = STAILQ_FIRST(&pending->requests);
+bool client__settle_pending(client__pending *pending, uint64_t seq) {
+    const client__pending_request *request = STAILQ_FIRST(&pending->requests);
     if (!request || request->seq != seq || pending->sent_count == 0) {
         return false;
     }
@@ -97,17 +97,17 @@ bool orr_settle_pending(orr_pending *pending, uint64_t seq) {
     return true;
 }
 
-uint64_t orr_abandon_pending(orr_pending *pending) {
-    const orr_pending_request *request = STAILQ_FIRST(&pending->requests);
+uint64_t client__abandon_pending(client__pending *pending) {
+    const client__pending_request *request = STAILQ_FIRST(&pending->requests);
     if (!request || request->seq > pending->seq_base) {
         return 0;
     }
     uint64_t seq = request->seq;
     drop_oldest(pending);
-    orr_rewind_pending(pending);
+    client__rewind_pending(pending);
     return seq;
 }
 
-bool orr_is_pending(const orr_pending *pending, uint64_t seq) {
+bool client__is_pending(const client__pending *pending, uint64_t seq) {
     return seq <= pending->last_seq && seq > pending->last_seq - pending->count;
 }

@@ -19,13 +19,13 @@ static uint64_t submit(orr_client *client, orr_buffer *message, orr_error *error
         *error = client->failure;
         return 0;
     }
-    if (!orr_add_pending(&client->pending, message, error)) {
+    if (!client__add_pending(&client->pending, message, error)) {
         return 0;
     }
     client->status.pending_count = client->pending.count;
     if (client->status.phase == ORR_CLIENT_CONNECTED) {
-        orr_send_pending(&client->pending, &client->link);
-        orr_flush_link(&client->link);
+        client__send_pending(&client->pending, &client->link);
+        client__flush_link(&client->link);
     }
     return client->pending.last_seq;
 }
@@ -34,7 +34,7 @@ static uint64_t submit(orr_client *client, orr_buffer *message, orr_error *error
 static uint64_t submit_with(orr_client *client, orr_buffer *message, const char *key,
                             orr_payload payload, const orr_type *type, orr_error *error) {
     orr_pack_text(message, key);
-    if (!orr_pack_arguments(message, payload, type, error)) {
+    if (!client__pack_arguments(message, payload, type, error)) {
         orr_buffer_free(message);
         return 0;
     }
@@ -45,7 +45,7 @@ uint64_t orr_client_send(orr_client *client, const char *command, orr_payload ar
                          orr_error *error) {
     orr_buffer message = begin_request(client, "cmd", 2 + (size_t)client->status.has_state);
     if (client->status.has_state) {
-        orr_put_double(&message, "seen", orr_seen_tick(client));
+        orr_put_double(&message, "seen", client__seen_tick(client));
     }
     orr_put_text(&message, "name", command);
     const orr_schema *schema = orr_client_schema(client);
@@ -85,7 +85,7 @@ uint64_t orr_client_control(orr_client *client, const char *action, orr_payload 
     orr_buffer packed = {0};
     orr_unpacked unpacked;
     uint64_t seq = 0;
-    if (orr_pack_payload(&packed, options, error) &&
+    if (client__pack_payload(&packed, options, error) &&
         orr_unpack(packed.data, packed.size, ORR_MAX_CLIENT_VALUES, &unpacked, error)) {
         seq = submit_control(client, action, &unpacked.root, error);
         orr_free_unpacked(&unpacked);
@@ -95,5 +95,5 @@ uint64_t orr_client_control(orr_client *client, const char *action, orr_payload 
 }
 
 const orr_ack *orr_client_next_ack(orr_client *client) {
-    return orr_take_ack(&client->acks, 0);
+    return client__take_ack(&client->acks, 0);
 }

@@ -12,17 +12,17 @@ static const double margin_s = 0.005;   // beyond the jitter that was seen
 static const double jitters_behind = 3; // 2.4 standard deviations, if delays are normal
 static const double max_slew = 0.1;     // by how much drawn time may run fast or slow
 
-void orr_restart_clock(orr_server_clock *clock, double rate_hz, uint64_t tick) {
-    *clock =
-        (orr_server_clock){.rate_hz = rate_hz, .round_trip_s = clock->round_trip_s, .tick = tick};
+void client__restart_clock(client__server_clock *clock, double rate_hz, uint64_t tick) {
+    *clock = (client__server_clock){
+        .rate_hz = rate_hz, .round_trip_s = clock->round_trip_s, .tick = tick};
 }
 
-static double safe_lead(const orr_server_clock *clock) {
+static double safe_lead(const client__server_clock *clock) {
     return clock->usual_lead - clock->gap - jitters_behind * clock->jitter -
            margin_s * clock->rate_hz;
 }
 
-void orr_note_tick(orr_server_clock *clock, uint64_t tick, double now_s) {
+void client__note_tick(client__server_clock *clock, uint64_t tick, double now_s) {
     if (tick == clock->tick && clock->sample_count > 0) {
         return;
     }
@@ -47,21 +47,21 @@ void orr_note_tick(orr_server_clock *clock, uint64_t tick, double now_s) {
     clock->tick_at_s = now_s;
 }
 
-void orr_note_round_trip(orr_server_clock *clock, double seconds) {
+void client__note_round_trip(client__server_clock *clock, double seconds) {
     clock->round_trip_s += (seconds - clock->round_trip_s) * (clock->round_trip_s > 0 ? 0.25 : 1);
 }
 
-bool orr_clock_is_running(const orr_server_clock *clock, double now_s) {
+bool client__clock_is_running(const client__server_clock *clock, double now_s) {
     return clock->sample_count > 0 &&
            now_s - clock->tick_at_s < fmax(stopped_s, 3 * clock->gap / clock->rate_hz);
 }
 
-double orr_estimate_tick(const orr_server_clock *clock, double now_s) {
+double client__estimate_tick(const client__server_clock *clock, double now_s) {
     double estimate = (now_s + clock->round_trip_s / 2) * clock->rate_hz + clock->usual_lead;
-    return fmax((double)clock->tick, orr_clock_is_running(clock, now_s) ? estimate : 0);
+    return fmax((double)clock->tick, client__clock_is_running(clock, now_s) ? estimate : 0);
 }
 
-double orr_advance_drawn_tick(orr_server_clock *clock, double now_s) {
+double client__advance_drawn_tick(client__server_clock *clock, double now_s) {
     if (clock->sample_count == 0) {
         return (double)clock->tick;
     }

@@ -19,17 +19,17 @@ typedef struct {
 
     double drawn_lead; // follows the lead that is safe, never fast enough to be seen
     double drawn_at_s;
-} orr_server_clock;
+} client__server_clock;
 
-void orr_restart_clock(orr_server_clock *clock, double rate_hz, uint64_t tick);
-void orr_note_tick(orr_server_clock *clock, uint64_t tick, double now_s);
-void orr_note_round_trip(orr_server_clock *clock, double seconds);
+void client__restart_clock(client__server_clock *clock, double rate_hz, uint64_t tick);
+void client__note_tick(client__server_clock *clock, uint64_t tick, double now_s);
+void client__note_round_trip(client__server_clock *clock, double seconds);
 
 // False before the first state, and for a world that is paused.
-bool orr_clock_is_running(const orr_server_clock *clock, double now_s);
+bool client__clock_is_running(const client__server_clock *clock, double now_s);
 
 // The tick that the server is at.
-double orr_estimate_tick(const orr_server_clock *clock, double now_s);
+double client__estimate_tick(const client__server_clock *clock, double now_s);
 
 // The tick at which to draw: just so far back that the next state has nearly always come.
-double orr_advance_drawn_tick(orr_server_clock *clock, double now_s);
+double client__advance_drawn_tick(client__server_clock *clock, double now_s);

@@ -14,10 +14,10 @@
 #include <protocol/decoder.h>
 
 typedef enum {
-    ORR_NOT_REDIRECTED,
-    ORR_SENT_AWAY, // to a new session
-    ORR_MOVED,     // to another node, with the same hello
-} orr_redirection;
+    CLIENT__NOT_REDIRECTED,
+    CLIENT__SENT_AWAY, // to a new session
+    CLIENT__MOVED,     // to another node, with the same hello
+} client__redirection;
 
 // The time from a break or a `moved` to the next welcome.
 typedef struct {
@@ -28,15 +28,15 @@ typedef struct {
     uint32_t backoff_ms;
     uint32_t answer_ms;       // how long a node has to answer, when there are others to try
     orr_error latest_failure; // of an attempt
-} orr_outage;
+} client__outage;
 
 struct orr_client {
     orr_client_desc desc; // without what it points to
     orr_client_status status;
     orr_error failure; // why it ended, or why it is resuming
 
-    orr_destination destination;
-    orr_link link;
+    client__destination destination;
+    client__link link;
     uint64_t pinged_at_us;
 
     orr_buffer hello_keys; // all but `resume`, `token` and the destination's
@@ -44,24 +44,24 @@ struct orr_client {
     orr_buffer token;   // the key and its value
     orr_buffer session; // the secret of the last welcome, as msgpack
 
-    orr_redirection redirection; // why the link is to be closed
-    bool was_silent;             // likewise
-    uint32_t hop_count;          // redirects without `moved`, with no state between them
-    uint32_t move_count;         // those with it, with no state or failure between them
-    orr_outage outage;
+    client__redirection redirection; // why the link is to be closed
+    bool was_silent;                 // likewise
+    uint32_t hop_count;              // redirects without `moved`, with no state between them
+    uint32_t move_count;             // those with it, with no state or failure between them
+    client__outage outage;
 
     orr_decoder *decoder;
     orr_unpacked declarations; // of the decoder's schema, into which it points
     msgpack_zone *event_zone;  // what orr_client_read_event gave during this callback
-    orr_pending pending;
-    orr_acks acks;
+    client__pending pending;
+    client__acks acks;
     uint64_t awaited_seq; // its ack is kept even if there is a callback
-    orr_inputs inputs;
-    orr_motion motion;
+    client__inputs inputs;
+    client__motion motion;
 };
 
 // The tick at which the user is drawing others.
-static inline double orr_seen_tick(const orr_client *client) {
+static inline double client__seen_tick(const orr_client *client) {
     return client->motion.components.count ? client->status.drawn_tick
                                            : (double)client->status.tick;
 }

@@ -9,27 +9,27 @@ enum {
     MAX_SAMPLES = 256, // of one entity
 };
 
-static size_t stride_of(const orr_trails *trails) {
+static size_t stride_of(const client__trails *trails) {
     return 1 + trails->floats.count;
 }
 
-static orr_trail *find_trail(const orr_trails *trails, orr_entity entity) {
+static client__trail *find_trail(const client__trails *trails, orr_entity entity) {
     uint64_t place = orr_map_get(&trails->places, entity);
     return place ? &trails->trails.items[place - 1] : NULL;
 }
 
-static orr_trail *add_trail(orr_trails *trails, orr_entity entity) {
+static client__trail *add_trail(client__trails *trails, orr_entity entity) {
     size_t count = trails->trails.count + 1;
     if (!ORR_RESERVE(NULL, &trails->trails, count) ||
         !orr_map_put(NULL, &trails->places, entity, count)) {
         return NULL;
     }
-    trails->trails.items[trails->trails.count++] = (orr_trail){.entity = entity};
+    trails->trails.items[trails->trails.count++] = (client__trail){.entity = entity};
     return &trails->trails.items[count - 1];
 }
 
 // The last one takes its place.
-static bool drop_trail(orr_trails *trails, orr_trail *trail) {
+static bool drop_trail(client__trails *trails, client__trail *trail) {
     orr_entity entity = trail->entity;
     ORR_FREE_ARRAY(NULL, &trail->samples);
     *trail = trails->trails.items[--trails->trails.count];
@@ -38,7 +38,7 @@ static bool drop_trail(orr_trails *trails, orr_trail *trail) {
     return trail->entity == entity || orr_map_put(NULL, &trails->places, trail->entity, place);
 }
 
-static void drop_all_trails(orr_trails *trails) {
+static void drop_all_trails(client__trails *trails) {
     for (size_t i = 0; i < trails->trails.count; i++) {
         ORR_FREE_ARRAY(NULL, &trails->trails.items[i].samples);
     }
@@ -46,7 +46,7 @@ static void drop_all_trails(orr_trails *trails) {
     orr_map_clear(&trails->places);
 }
 
-void orr_free_trails(orr_trails *trails) {
+void client__free_trails(client__trails *trails) {
     drop_all_trails(trails);
     ORR_FREE_ARRAY(NULL, &trails->floats);
     ORR_FREE_ARRAY(NULL, &trails->value);
@@ -56,13 +56,13 @@ void orr_free_trails(orr_trails *trails) {
 
 // Writing
 
-static bool place_floats(orr_trails *trails, const orr_type *type) {
+static bool place_floats(client__trails *trails, const orr_type *type) {
     for (uint32_t i = 0; i < type->field_count; i++) {
         const orr_field *field = &type->fields[i];
         bool is_float = field->scalar == ORR_F32 || field->scalar == ORR_F64;
         for (uint32_t item = 0; is_float && field->shape != ORR_LIST && item < field->count;
              item++) {
-            orr_float_place place = {
+            client__float_place place = {
                 .offset = field->offset + item * orr_scalar_size(field->scalar),
                 .is_double = field->scalar == ORR_F64,
                 .is_angle = strcmp(field->name, trails->angle) == 0,
@@ -76,21 +76,21 @@ static bool place_floats(orr_trails *trails, const orr_type *type) {
     return ORR_EXTEND(NULL, &trails->value, type->size);
 }
 
-bool orr_restart_trails(orr_trails *trails, orr_replica *replica) {
+bool client__restart_trails(client__trails *trails, orr_replica *replica) {
     drop_all_trails(trails);
     trails->floats.count = 0;
     const orr_type *type = orr_replica_type(replica, trails->component);
     bool has_room = !type || place_floats(trails, type);
     uint32_t cursor = 0;
     for (orr_entity entity; has_room && (entity = orr_replica_next(replica, &cursor));) {
-        has_room = orr_extend_trail(trails, replica, entity, 0, 0);
+        has_room = client__extend_trail(trails, replica, entity, 0, 0);
     }
     return has_room;
 }
 
 // Keeps the last sample at or before `oldest_tick`, and leaves out any from `tick` on, as after a
 // seek or a paused world's edit.
-static void trim(orr_trail *trail, size_t stride, double oldest_tick, double tick) {
+static void trim(client__trail *trail, size_t stride, double oldest_tick, double tick) {
     double *samples = trail->samples.items;
     size_t end = trail->samples.count;
     while (end > 0 && samples[end - stride] >= tick) {
@@ -105,7 +105,7 @@ static void trim(orr_trail *trail, size_t stride, double oldest_tick, double tic
     trail->samples.count = end - start;
 }
 
-static double *add_sample(orr_trail *trail, size_t stride, double tick) {
+static double *add_sample(client__trail *trail, size_t stride, double tick) {
     double *sample = trail->samples.items + trail->samples.count;
     trail->samples.count += stride;
     sample[0] = tick;
@@ -113,7 +113,8 @@ static double *add_sample(orr_trail *trail, size_t stride, double tick) {
 }
 
 // An entity that did not change in the states before this one stood still until the last of them.
-static void note_standstill(orr_trail *trail, size_t stride, uint64_t until_tick, uint64_t tick) {
+static void note_standstill(client__trail *trail, size_t stride, uint64_t until_tick,
+                            uint64_t tick) {
     size_t count = trail->samples.count;
     if (count > 0 && until_tick < tick &&
         trail->samples.items[count - stride] < (double)until_tick) {
@@ -122,9 +123,9 @@ static void note_standstill(orr_trail *trail, size_t stride, uint64_t until_tick
     }
 }
 
-bool orr_extend_trail(orr_trails *trails, orr_replica *replica, orr_entity entity,
-                      uint64_t previous_tick, double oldest_tick) {
-    orr_trail *trail = find_trail(trails, entity);
+bool client__extend_trail(client__trails *trails, orr_replica *replica, orr_entity entity,
+                          uint64_t previous_tick, double oldest_tick) {
+    client__trail *trail = find_trail(trails, entity);
     if (trails->floats.count == 0 || !orr_replica_get(replica, entity, trails->component,
                                                       trails->value.items, trails->value.count)) {
         return !trail || drop_trail(trails, trail);
@@ -139,7 +140,7 @@ bool orr_extend_trail(orr_trails *trails, orr_replica *replica, orr_entity entit
     note_standstill(trail, stride, previous_tick, tick);
     double *sample = add_sample(trail, stride, (double)tick);
     for (size_t i = 0; i < trails->floats.count; i++) {
-        orr_float_place place = trails->floats.items[i];
+        client__float_place place = trails->floats.items[i];
         const void *number = trails->value.items + place.offset;
         sample[1 + i] = place.is_double ? *(const double *)number : *(const float *)number;
     }
@@ -148,11 +149,11 @@ bool orr_extend_trail(orr_trails *trails, orr_replica *replica, orr_entity entit
 
 // Reading
 
-static double way_between(orr_float_place place, double from, double to) {
+static double way_between(client__float_place place, double from, double to) {
     return place.is_angle ? remainder(to - from, 2 * M_PI) : to - from;
 }
 
-static bool is_jump(const orr_trails *trails, const double *from, const double *to) {
+static bool is_jump(const client__trails *trails, const double *from, const double *to) {
     for (size_t i = 0; i < trails->floats.count; i++) {
         double way = fabs(to[1 + i] - from[1 + i]);
         bool is_far = trails->jump > 0 && way > trails->jump && !trails->floats.items[i].is_angle;
@@ -163,8 +164,8 @@ static bool is_jump(const orr_trails *trails, const double *from, const double *
     return false;
 }
 
-void orr_read_trail(const orr_trails *trails, orr_entity entity, double tick, void *value) {
-    const orr_trail *trail = find_trail(trails, entity);
+void client__read_trail(const client__trails *trails, orr_entity entity, double tick, void *value) {
+    const client__trail *trail = find_trail(trails, entity);
     if (!trail || trail->samples.count == 0) {
         return;
     }
@@ -177,7 +178,7 @@ void orr_read_trail(const orr_trails *trails, orr_entity entity, double tick, vo
     const double *to = from + stride;
     bool is_moving = from < last && tick > from[0] && !is_jump(trails, from, to);
     for (size_t i = 0; i < trails->floats.count; i++) {
-        orr_float_place place = trails->floats.items[i];
+        client__float_place place = trails->floats.items[i];
         double number = from[1 + i];
         if (is_moving) {
             number += way_between(place, number, to[1 + i]) * (tick - from[0]) / (to[0] - from[0]);

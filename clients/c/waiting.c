@@ -23,9 +23,9 @@ bool orr_client_wait(orr_client *client, int timeout_ms, orr_error *error) {
 static bool wait_until_settled(orr_client *client, uint64_t seq, int timeout_ms, orr_error *error) {
     uint64_t start_ms = orr_clock_ms();
     int left_ms = timeout_ms;
-    while (orr_is_pending(&client->pending, seq)) {
+    while (client__is_pending(&client->pending, seq)) {
         bool is_alive = orr_client_wait(client, left_ms, error);
-        if (!orr_is_pending(&client->pending, seq)) {
+        if (!client__is_pending(&client->pending, seq)) {
             break;
         }
         if (!is_alive) {
@@ -45,7 +45,7 @@ const orr_ack *orr_client_await(orr_client *client, uint64_t seq, int timeout_ms
     client->awaited_seq = seq;
     bool is_settled = seq != 0 && wait_until_settled(client, seq, timeout_ms, error);
     client->awaited_seq = 0;
-    const orr_ack *ack = is_settled ? orr_take_ack(&client->acks, seq) : NULL;
+    const orr_ack *ack = is_settled ? client__take_ack(&client->acks, seq) : NULL;
     if (is_settled && !ack) {
         orr_set_error(error, ORR_MISUSE,
                       "request %" PRIu64 " was never made, or its ack was already given", seq);

@@ -21,9 +21,9 @@ typedef struct {
 
 // A minute at 30 Hz and 120 frames a second, of which the first three seconds are not judged.
 static viewing view(double delay_s, double jitter_s, unsigned ticks_per_state) {
-    orr_server_clock clock = {0};
-    orr_restart_clock(&clock, 30, 0);
-    orr_note_round_trip(&clock, 2 * delay_s);
+    client__server_clock clock = {0};
+    client__restart_clock(&clock, 30, 0);
+    client__note_round_trip(&clock, 2 * delay_s);
     viewing seen = {.slowest = INFINITY};
     unsigned seed = 1;
     uint64_t next_tick = 300;
@@ -32,16 +32,16 @@ static viewing view(double delay_s, double jitter_s, unsigned ticks_per_state) {
     for (int frame = 10 * 120; frame < 70 * 120; frame++) {
         double now_s = frame / 120.0;
         while (arrives_s <= now_s) {
-            orr_note_tick(&clock, next_tick, now_s);
+            client__note_tick(&clock, next_tick, now_s);
             next_tick += ticks_per_state;
             double jitter = jitter_s * (2.0 * rand_r(&seed) / RAND_MAX - 1);
             arrives_s = (double)next_tick / 30 + delay_s + jitter;
         }
-        double drawn = orr_advance_drawn_tick(&clock, now_s);
+        double drawn = client__advance_drawn_tick(&clock, now_s);
         bool is_late = drawn == (double)clock.tick;
         if (frame >= 13 * 120) {
             double pace = (drawn - before) * 4;
-            double error_ticks = fabs(orr_estimate_tick(&clock, now_s) - now_s * 30);
+            double error_ticks = fabs(client__estimate_tick(&clock, now_s) - now_s * 30);
             seen.late_share += is_late / (57.0 * 120);
             seen.mean_lag_s += (now_s - drawn / 30) / (57.0 * 120);
             seen.slowest = is_late ? seen.slowest : fmin(seen.slowest, pace);
@@ -71,15 +71,15 @@ Test(motion, a_steady_network_costs_little_more_than_one_state) {
 }
 
 Test(motion, the_clock_stops_with_the_world_and_follows_a_seek) {
-    orr_server_clock clock = {0};
-    orr_restart_clock(&clock, 30, 0);
-    orr_note_tick(&clock, 90, 3);
-    cr_expect_float_eq(orr_estimate_tick(&clock, 3.1), 93, 1e-9);
-    orr_note_tick(&clock, 90, 5);
-    cr_expect_eq(orr_estimate_tick(&clock, 5), 90);
-    cr_expect_eq(orr_advance_drawn_tick(&clock, 5), 90);
-    orr_note_tick(&clock, 20, 6);
-    cr_expect_float_eq(orr_advance_drawn_tick(&clock, 6), 19, 0.2);
+    client__server_clock clock = {0};
+    client__restart_clock(&clock, 30, 0);
+    client__note_tick(&clock, 90, 3);
+    cr_expect_float_eq(client__estimate_tick(&clock, 3.1), 93, 1e-9);
+    client__note_tick(&clock, 90, 5);
+    cr_expect_eq(client__estimate_tick(&clock, 5), 90);
+    cr_expect_eq(client__advance_drawn_tick(&clock, 5), 90);
+    client__note_tick(&clock, 20, 6);
+    cr_expect_float_eq(client__advance_drawn_tick(&clock, 6), 19, 0.2);
 }
 
 // Trails, on a scripted replica
@@ -91,7 +91,7 @@ typedef struct {
 } Pose;
 
 static orr_decoder *decoder;
-static orr_trails trails = {"Pose", .angle = "turn", .jump = 50};
+static client__trails trails = {"Pose", .angle = "turn", .jump = 50};
 
 static void feed(orr_payload message) {
     orr_buffer bytes = {0};
@@ -106,12 +106,13 @@ static void feed(orr_payload message) {
 
 static void change(orr_entity entity, uint64_t previous_tick, orr_payload delta) {
     feed(delta);
-    cr_assert(orr_extend_trail(&trails, orr_decoded_replica(decoder), entity, previous_tick, 0));
+    cr_assert(
+        client__extend_trail(&trails, orr_decoded_replica(decoder), entity, previous_tick, 0));
 }
 
 static Pose pose_at(orr_entity entity, double tick) {
     Pose pose = {.x = -1};
-    orr_read_trail(&trails, entity, tick, &pose);
+    client__read_trail(&trails, entity, tick, &pose);
     return pose;
 }
 
@@ -122,7 +123,7 @@ Test(motion, a_trail_waits_glides_turns_jumps_and_goes) {
         "fields": [["x", "f32"], ["turn", "f64"], ["hp", "u8"]]}}}}));
     feed(ORR_JSON({"t": "snapshot", "tick": 1, "entities": [
         [2, {"Pose": {"x": 0, "turn": 3, "hp": 1}}], [3, {"Pose": {"x": 7, "turn": 0, "hp": 1}}]]}));
-    cr_assert(orr_restart_trails(&trails, orr_decoded_replica(decoder)));
+    cr_assert(client__restart_trails(&trails, orr_decoded_replica(decoder)));
 
     change(2, 8, ORR_JSON({"t": "delta", "tick": 10, "set": [[2, {"Pose": {"x": 10, "turn": -3}}]]}));
     cr_expect_eq(pose_at(2, 0).x, 0);
@@ -140,7 +141,7 @@ Test(motion, a_trail_waits_glides_turns_jumps_and_goes) {
     change(2, 11, ORR_JSON({"t": "delta", "tick": 12, "gone": [2]}));
     cr_expect_eq(pose_at(2, 11).x, -1);
     cr_expect_eq(pose_at(3, 11).x, 7);
-    orr_free_trails(&trails);
+    client__free_trails(&trails);
     orr_destroy_decoder(decoder);
 }
 // clang-format on

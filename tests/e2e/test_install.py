@@ -16,6 +16,26 @@ add_executable(casino casino.c)
 target_link_libraries(casino PRIVATE orrery::server)
 """
 
+HOST_AND_PLAYER = """
+#include <orrery/client.h>
+#include <orrery/server.h>
+
+#include <stdio.h>
+
+int main(void) {
+    orr_error error;
+    orr_server *server =
+        orr_start_server(&casino, (const char *[]){"--listen", "127.0.0.1:0", NULL}, &error);
+    char url[80];
+    snprintf(url, sizeof url, "tcp://%s", orr_server_address(server));
+    orr_client *client = orr_connect(&(orr_client_desc){.url = url}, &error);
+    uint64_t seq = orr_client_send(client, "bet", ORR_JSON({"stake": 3}), &error);
+    printf("the bet is %s", orr_status_name(orr_client_await(client, seq, -1, &error)->error.code));
+    orr_disconnect(client);
+    return !orr_stop_server(server, &error);
+}
+"""
+
 
 def shell(command, prefix):
     env = environment(None)
@@ -75,6 +95,14 @@ def test_a_program_embeds_the_server(serve, prefix):
     assert player.result("cmd", name="bet", args={"stake": 3})["coins"] in (7, 13)
     server.stop()
     assert "match every recorded hash" in shell("build/casino verify night.orr", prefix)
+
+
+def test_one_program_can_be_both_the_server_and_a_player(prefix):
+    game = re.search(r"```c\n(.*?)```", (ROOT / "docs/games.md").read_text(), re.DOTALL)[1]
+    Path("casino.c").write_text(game + HOST_AND_PLAYER)
+    both = EMBEDDING.replace("REQUIRED", "REQUIRED client")
+    Path("CMakeLists.txt").write_text(both.replace("PRIVATE", "PRIVATE orrery::client"))
+    assert "the bet is ok" in shell("cmake -B build && cmake --build build && build/casino", prefix)
 
 
 def test_new_never_overwrites():

@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -65,3 +66,12 @@ def test_fetch_content_gives_the_ecs_with_none_of_the_servers_needs(wildfire_out
     assert not re.search("OPENSSL|NPM", Path("build/CMakeCache.txt").read_text())
     shell("cmake --build build --target wildfire flock")
     assert shell("build/wildfire") == wildfire_output
+
+
+def test_no_two_libraries_define_one_name_and_each_name_has_a_prefix(installed):
+    """So that a program can link them all beside its own code."""
+    listing = shell("nm -g --defined-only --format=just-symbols $(find prefix -name '*.a')")
+    names = Counter(name for name in listing.split() if not name.startswith("_"))
+    assert "orr_connect" in names and "orr_start_server" in names
+    assert [name for name, count in names.items() if count > 1] == []
+    assert [name for name in names if not re.match(r"orr_|[a-z]+__|lua|llhttp", name)] == []

@@ -66,7 +66,7 @@ static orr_client *connect_with(orr_flat *flat, json_t *options, orr_error *erro
     }
     desc.silence_timeout_ms = (uint32_t)silence_ms;
     desc.reconnect_timeout_ms = (uint32_t)reconnect_ms;
-    orr_listen_for_notices(flat, with_changes, &desc);
+    client__listen_for_notices(flat, with_changes, &desc);
     orr_buffer packed_match = {0};
     orr_buffer packed_args = {0};
     desc.match = pack_option(&packed_match, match);
@@ -111,7 +111,7 @@ void orr_flat_set_token(orr_flat *flat, const char *token) {
     }
 }
 
-bool orr_has_client(orr_flat *flat) {
+bool client__has_client(orr_flat *flat) {
     if (!flat->client) {
         flat->error = flat->refusal;
     }
@@ -119,13 +119,14 @@ bool orr_has_client(orr_flat *flat) {
 }
 
 int32_t orr_flat_poll(orr_flat *flat, int32_t timeout_ms) {
-    bool is_alive = orr_has_client(flat) && orr_client_wait(flat->client, timeout_ms, &flat->error);
+    bool is_alive =
+        client__has_client(flat) && orr_client_wait(flat->client, timeout_ms, &flat->error);
     if (flat->has_overflowed && flat->client) {
         orr_disconnect(flat->client);
         flat->client = NULL;
         orr_set_error(&flat->refusal, ORR_FULL, "too many notices were left waiting");
     }
-    return orr_has_client(flat) && is_alive;
+    return client__has_client(flat) && is_alive;
 }
 
 const char *orr_flat_error_code(const orr_flat *flat) {
@@ -149,34 +150,37 @@ static orr_payload payload_of(orr_flat *flat, const void *value, uint32_t size) 
 
 uint64_t orr_flat_send(orr_flat *flat, const char *command, const void *args, uint32_t size) {
     orr_payload payload = payload_of(flat, args, size);
-    return orr_has_client(flat) ? orr_client_send(flat->client, command, payload, &flat->error) : 0;
+    return client__has_client(flat) ? orr_client_send(flat->client, command, payload, &flat->error)
+                                    : 0;
 }
 
 uint64_t orr_flat_query(orr_flat *flat, const char *query) {
-    return orr_has_client(flat) ? orr_client_query(flat->client, query, &flat->error) : 0;
+    return client__has_client(flat) ? orr_client_query(flat->client, query, &flat->error) : 0;
 }
 
 uint64_t orr_flat_edit(orr_flat *flat, const void *operations, uint32_t size) {
     orr_payload payload = payload_of(flat, operations, size);
-    return orr_has_client(flat) ? orr_client_edit(flat->client, payload, &flat->error) : 0;
+    return client__has_client(flat) ? orr_client_edit(flat->client, payload, &flat->error) : 0;
 }
 
 uint64_t orr_flat_control(orr_flat *flat, const char *action, const void *options, uint32_t size) {
     orr_payload payload = payload_of(flat, options, size);
-    return orr_has_client(flat) ? orr_client_control(flat->client, action, payload, &flat->error)
-                                : 0;
+    return client__has_client(flat)
+               ? orr_client_control(flat->client, action, payload, &flat->error)
+               : 0;
 }
 
 uint64_t orr_flat_send_input(orr_flat *flat, const void *input, uint32_t size) {
     orr_payload payload = payload_of(flat, input, size);
-    return orr_has_client(flat) ? orr_client_send_input(flat->client, payload, &flat->error) : 0;
+    return client__has_client(flat) ? orr_client_send_input(flat->client, payload, &flat->error)
+                                    : 0;
 }
 
 int32_t orr_flat_set_input(orr_flat *flat, const void *input, uint32_t size) {
     orr_payload payload = payload_of(flat, input, size);
-    return orr_has_client(flat) && orr_client_set_input(flat->client, payload, &flat->error);
+    return client__has_client(flat) && orr_client_set_input(flat->client, payload, &flat->error);
 }
 
 int32_t orr_flat_ready(orr_flat *flat) {
-    return orr_has_client(flat) && orr_client_ready(flat->client, &flat->error);
+    return client__has_client(flat) && orr_client_ready(flat->client, &flat->error);
 }

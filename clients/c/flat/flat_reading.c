@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-orr_buffer *orr_begin_reply(orr_flat *flat) {
+orr_buffer *client__begin_reply(orr_flat *flat) {
     orr_buffer_clear(&flat->reply);
     return &flat->reply;
 }
@@ -26,7 +26,7 @@ static void turn_into_json(orr_buffer *value) {
     free(text);
 }
 
-const void *orr_give_reply(orr_flat *flat, uint32_t *size) {
+const void *client__give_reply(orr_flat *flat, uint32_t *size) {
     orr_buffer *reply = &flat->reply;
     if (!flat->speaks_msgpack) {
         turn_into_json(reply);
@@ -42,7 +42,7 @@ const void *orr_flat_status(orr_flat *flat, uint32_t *size) {
     static const char *const phases[] = {"connecting", "connected", "resuming", "ended"};
     static const orr_client_status ended = {ORR_CLIENT_ENDED};
     const orr_client_status *status = flat->client ? orr_client_get_status(flat->client) : &ended;
-    orr_buffer *out = orr_begin_reply(flat);
+    orr_buffer *out = client__begin_reply(flat);
     orr_pack_map(out, 16);
     orr_put_text(out, "phase", phases[status->phase]);
     orr_put_bool(out, "has_state", status->has_state);
@@ -60,11 +60,11 @@ const void *orr_flat_status(orr_flat *flat, uint32_t *size) {
     orr_put_unsigned(out, "resume_count", status->resume_count);
     orr_put_unsigned(out, "redirect_count", status->redirect_count);
     orr_put_unsigned(out, "received_bytes", status->received_bytes);
-    return orr_give_reply(flat, size);
+    return client__give_reply(flat, size);
 }
 
 static const orr_schema *schema_of(orr_flat *flat) {
-    const orr_schema *schema = orr_has_client(flat) ? orr_client_schema(flat->client) : NULL;
+    const orr_schema *schema = client__has_client(flat) ? orr_client_schema(flat->client) : NULL;
     if (flat->client && !schema) {
         orr_set_error(&flat->error, ORR_IO_FAILED, "the client is not connected");
     }
@@ -76,8 +76,8 @@ const void *orr_flat_schema(orr_flat *flat, uint32_t *size) {
     if (!schema) {
         return NULL;
     }
-    orr_pack_buffer(orr_begin_reply(flat), &schema->packed);
-    return orr_give_reply(flat, size);
+    orr_pack_buffer(client__begin_reply(flat), &schema->packed);
+    return client__give_reply(flat, size);
 }
 
 static const orr_schema_component *find_component(orr_flat *flat, const char *name) {
@@ -121,12 +121,12 @@ const void *orr_flat_get(orr_flat *flat, uint64_t entity, const char *component,
         return NULL;
     }
     if (found->relation) {
-        pack_pairs(orr_begin_reply(flat), found->type,
+        pack_pairs(client__begin_reply(flat), found->type,
                    orr_replica_pairs(replica, entity, component));
     } else {
-        pack_drawn(orr_begin_reply(flat), flat->client, entity, found->type);
+        pack_drawn(client__begin_reply(flat), flat->client, entity, found->type);
     }
-    return orr_give_reply(flat, size);
+    return client__give_reply(flat, size);
 }
 
 static bool check_struct(const orr_schema_component *component, uint32_t size, orr_error *error) {
@@ -142,7 +142,7 @@ static bool check_struct(const orr_schema_component *component, uint32_t size, o
 int32_t orr_flat_read(orr_flat *flat, const char *component, uint64_t *ids, void *values,
                       uint32_t value_size, uint32_t capacity) {
     const orr_schema_component *found = component ? find_component(flat, component) : NULL;
-    if (!orr_has_client(flat) || (component && !found) ||
+    if (!client__has_client(flat) || (component && !found) ||
         (values && !check_struct(found, value_size, &flat->error))) {
         return -1;
     }

@@ -21,11 +21,11 @@ struct orr_flat {
 };
 
 // If it has none, that becomes the error.
-bool orr_has_client(orr_flat *flat);
+bool client__has_client(orr_flat *flat);
 
 // Sets the callbacks that queue notices.
-void orr_listen_for_notices(orr_flat *flat, bool with_changes, orr_client_desc *desc);
+void client__listen_for_notices(orr_flat *flat, bool with_changes, orr_client_desc *desc);
 
 // Write one msgpack value between the two. The second turns it into the caller's format.
-orr_buffer *orr_begin_reply(orr_flat *flat);
-const void *orr_give_reply(orr_flat *flat, uint32_t *size);
+orr_buffer *client__begin_reply(orr_flat *flat);
+const void *client__give_reply(orr_flat *flat, uint32_t *size);

@@ -88,7 +88,7 @@ static void on_change(void *context, orr_entity entity, const char *component) {
     end_notice(flat, start);
 }
 
-void orr_listen_for_notices(orr_flat *flat, bool with_changes, orr_client_desc *desc) {
+void client__listen_for_notices(orr_flat *flat, bool with_changes, orr_client_desc *desc) {
     desc->observer = with_changes
                          ? (orr_replica_observer){on_snapshot, on_gone, on_new, on_change, flat}
                          : (orr_replica_observer){on_snapshot, .context = flat};
@@ -105,7 +105,8 @@ const void *orr_flat_next_notice(orr_flat *flat, uint32_t *size) {
         return NULL;
     }
     const uint8_t *frame = notices->data + flat->taken_bytes;
-    orr_buffer_append(orr_begin_reply(flat), frame + ORR_FRAME_HEADER_BYTES, orr_frame_size(frame));
+    orr_buffer_append(client__begin_reply(flat), frame + ORR_FRAME_HEADER_BYTES,
+                      orr_frame_size(frame));
     flat->taken_bytes += ORR_FRAME_HEADER_BYTES + orr_frame_size(frame);
     size_t waiting_bytes = notices->size - flat->taken_bytes;
     if (waiting_bytes <= flat->taken_bytes) {
@@ -113,5 +114,5 @@ const void *orr_flat_next_notice(orr_flat *flat, uint32_t *size) {
         notices->size = waiting_bytes;
         flat->taken_bytes = 0;
     }
-    return orr_give_reply(flat, size);
+    return client__give_reply(flat, size);
 }

@@ -20,5 +20,5 @@ orr_field_limit orr_limit_of(const msgpack_object *declaration, const orr_field 
 
 // That `args`, a map as msgpack, fits the type's fields and the declaration's ranges. An
 // input has nothing with a length.
-bool orr_check_input(const msgpack_object *declaration, const orr_type *type,
-                     const orr_buffer *args, orr_error *error);
+bool orr_check_packed_input(const msgpack_object *declaration, const orr_type *type,
+                            const orr_buffer *args, orr_error *error);
