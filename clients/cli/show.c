@@ -3,6 +3,7 @@
 #include <protocol/json.h>
 #include <protocol/unpack.h>
 #include <support/errors.h>
+#include <support/floats.h>
 #include <support/memory.h>
 #include <support/text.h>
 
@@ -34,18 +35,6 @@ static void write_text(FILE *out, orr_string text) {
         fwrite(copy, 1, text.size, out);
         free(copy);
     }
-}
-
-// With the fewest digits that still read back as the same number.
-static void write_float(FILE *out, double value, bool is_single) {
-    char text[32];
-    for (int digits = 6; digits <= 17; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, value);
-        if (is_single ? strtof(text, NULL) == (float)value : strtod(text, NULL) == value) {
-            break;
-        }
-    }
-    fputs(text, out);
 }
 
 static void write_value(FILE *out, const msgpack_object *value);
@@ -86,7 +75,7 @@ static void write_value(FILE *out, const msgpack_object *value) {
         break;
     case MSGPACK_OBJECT_FLOAT32:
     case MSGPACK_OBJECT_FLOAT64:
-        write_float(out, value->via.f64, value->type == MSGPACK_OBJECT_FLOAT32);
+        fputs(orr_format_float(value->via.f64, value->type == MSGPACK_OBJECT_FLOAT32).text, out);
         break;
     case MSGPACK_OBJECT_STR:
         fputc('"', out);

@@ -2,6 +2,7 @@
 
 #include "types/type.h"
 
+#include <support/floats.h>
 #include <support/memory.h>
 
 #include <float.h>
@@ -96,8 +97,8 @@ bool orr__convert_number(orr_scalar to_scalar, void *to, orr_scalar from_scalar,
 
 void orr__print_number(char *text, size_t size, orr_scalar scalar, const void *number) {
     if (orr__is_float(scalar)) {
-        snprintf(text, size, "%.*g", scalar == ORR_F32 ? FLT_DIG + 1 : DBL_DIG,
-                 read_float(scalar, number));
+        snprintf(text, size, "%s",
+                 orr_format_float(read_float(scalar, number), scalar == ORR_F32).text);
     } else if (is_signed(scalar)) {
         snprintf(text, size, "%" PRId64, (int64_t)read_integer(scalar, number));
     } else {
