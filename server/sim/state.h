@@ -85,6 +85,13 @@ struct orr_sim {
     orr_component result;
 };
 
+// The world's `on_error`, with the sim as its context.
+void sim__on_error(const orr_error *error, void *context);
+
+// Between the two, the first failure is kept, and the second then returns false with it.
+void sim__start_catching(orr_sim *sim);
+bool sim__stop_catching(orr_sim *sim, orr_error *error);
+
 // Returns the code.
 ORR_PRINTF(3, 4) orr_status sim__fail(orr_sim *sim, orr_status code, const char *format, ...);
 
@@ -132,8 +139,9 @@ void sim__spread_inputs(orr_sim *sim);
 
 void sim__define_claims(orr_sim *sim);
 void sim__set_claims(orr_sim *sim, uint32_t client, orr_entity player, const orr_datum *claims);
-bool sim__index_claims(orr_sim *sim,
-                       uint32_t client); // as the world has them; false when out of memory
+
+// As the world has them. False when out of memory.
+bool sim__index_claims(orr_sim *sim, uint32_t client);
 void sim__forget_claims(sim__claims *claims, uint32_t client);
 void sim__clear_claims(sim__claims *claims);
 const orr_datum *sim__member_of(const orr_datum *map, const char *name); // NULL if it has none

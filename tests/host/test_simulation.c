@@ -81,6 +81,16 @@ static void check_events(const model *state, size_t index, const orr_entity *bef
     CHECK(next == user->events.count, "an event too many");
 }
 
+// orr_sees knows of no margins, as for a player who held nothing.
+static void check_sight(const model *state, size_t index) {
+    orr_entity seen[THING_COUNT];
+    compute_view(state, index, (orr_entity[THING_COUNT]){0}, seen);
+    orr_sim *sim = state->test->sim;
+    orr_entity player = orr_player_of(sim, state->users[index]->id);
+    size_t thing = (index + orr_current_tick(state->test->world)) % THING_COUNT;
+    CHECK(orr_sees(sim, player, state->things[thing]) == (seen[thing] != 0), "thing %zu", thing);
+}
+
 static void check(const model *state, size_t index, tracker *track, coverage *covered) {
     client *user = state->users[index];
     orr_world *world = state->test->world;
@@ -102,6 +112,7 @@ static void check(const model *state, size_t index, tracker *track, coverage *co
     }
     CHECK(orr_replica_count(user->replica) == count, "client %u has what it may not see", user->id);
     check_events(state, index, track->held, seen);
+    check_sight(state, index);
     memcpy(track->held, seen, sizeof seen);
     covered->checked++;
     covered->partial += count < THING_COUNT / 2;

@@ -55,9 +55,19 @@ static int client_join_group(lua_State *lua) {
     return set_rule(lua, orr_set_in_group);
 }
 
-const luaL_Reg script__client_view_methods[] = {
-    {"view", client_view}, {"view_box", client_view_box},     {"show", client_show},
-    {"hide", client_hide}, {"join_group", client_join_group}, {0}};
+static int client_sees(lua_State *lua) {
+    orr_sim *sim = script__of(lua)->sim;
+    orr_entity player = orr_player_of(sim, script__check_client(lua, 1));
+    return script__finish_with_flag(lua, orr_sees(sim, player, script__optional_entity(lua, 2)));
+}
+
+const luaL_Reg script__client_view_methods[] = {{"view", client_view},
+                                                {"view_box", client_view_box},
+                                                {"show", client_show},
+                                                {"hide", client_hide},
+                                                {"join_group", client_join_group},
+                                                {"sees", client_sees},
+                                                {0}};
 
 static void drop_world(lua_State *lua) {
     script__world(lua);

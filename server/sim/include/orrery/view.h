@@ -1,4 +1,4 @@
-// What each player sees. These calls are buffered, like any other change to the world.
+// What each player sees. Changes to it are buffered, like any other change to the world.
 //
 // A player with no view and no group sees everything. Otherwise it sees what is in any of its own
 // or its groups' views, what was shown to it or to them, what it owns, and what is always visible.
@@ -31,3 +31,7 @@ orr_status orr_set_in_group(orr_sim *sim, orr_entity player, orr_entity group, b
 orr_status orr_set_shown(orr_sim *sim, orr_entity viewer, orr_entity entity, bool shown);
 orr_status orr_set_hidden(orr_sim *sim, orr_entity player, orr_entity entity, bool hidden);
 orr_status orr_set_always_visible(orr_sim *sim, orr_entity entity, bool visible);
+
+// Whether these rules let the player see the entity, as of the last sync. It takes no account of
+// margins, which depend on what a client was last sent. It searches each of the player's views.
+bool orr_sees(orr_sim *sim, orr_entity player, orr_entity entity);
