@@ -472,7 +472,7 @@ function world:count(query) end
 ---@param entity orrery.Entity?
 ---@param query string
 ---@return boolean
-function world:matches(entity, query) end
+function world:is_match(entity, query) end
 
 ---@param query string
 ---@param run fun(entity: orrery.Entity, ...: any)
@@ -662,6 +662,11 @@ function client:show(entity, shown) end
 ---@param entity orrery.Entity
 ---@param hidden? boolean
 function client:hide(entity, hidden) end
+
+---By the view rules, as of the last sync, and with no account of margins.
+---@param entity orrery.Entity?
+---@return boolean
+function client:sees(entity) end
 
 ---@param group orrery.Entity
 ---@param member? boolean

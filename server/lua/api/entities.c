@@ -133,6 +133,9 @@ static int look(lua_State *lua, bool for_value) {
     } else if (present) {
         script__push_stored(lua, shape, entity, target);
     } else {
+        script__state *script = script__of(lua);
+        script->missed_entity = entity;
+        script->missed_serial = script->frame->serial;
         lua_pushnil(lua);
     }
     script__check(lua);

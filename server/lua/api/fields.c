@@ -66,8 +66,10 @@ static orr_field_desc read_field(lua_State *lua, int defaults, const char *owner
         field.type = lua_tostring(lua, value);
     }
     if (!field.name || !field.type) {
-        script__raise(lua, "\"%.80s\": field %.80s needs a name and a type, as in x = \"f32\"",
-                      owner, script__describe(lua, value - 1));
+        const char *hint =
+            lua_isboolean(lua, value) ? "; options go in a table after the fields" : "";
+        script__raise(lua, "\"%.80s\": field %.80s needs a name and a type, as in x = \"f32\"%s",
+                      owner, script__describe(lua, value - 1), hint);
     }
     push_options(lua, value);
     script__check_options(lua, -1, "default", "min", "max", "min_length", "max_length", "merge",

@@ -57,7 +57,7 @@ static int count(lua_State *lua) {
     return 1;
 }
 
-static int matches(lua_State *lua) {
+static int is_match(lua_State *lua) {
     orr_entity entity = script__optional_entity(lua, 2);
     return script__finish_with_flag(lua, orr_is_match(check_query(lua, 3)->query, entity));
 }
@@ -106,4 +106,4 @@ static int each(lua_State *lua) {
 }
 
 const luaL_Reg script__query_methods[] = {
-    {"select", select_all}, {"count", count}, {"matches", matches}, {"each", each}, {0}};
+    {"select", select_all}, {"count", count}, {"is_match", is_match}, {"each", each}, {0}};

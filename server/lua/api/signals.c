@@ -3,6 +3,8 @@
 
 #include <orrery/measure.h>
 
+#include <math.h>
+
 static int define(lua_State *lua, bool local) {
     orr_sim *sim = script__declaring(lua, "an event can be declared")->sim;
     const char *name = script__check_text(lua, 1);
@@ -148,6 +150,11 @@ static int queue(lua_State *lua) {
 
 static int after(lua_State *lua) {
     orr_world *world = script__world(lua);
+    if (lua_type(lua, 2) == LUA_TNUMBER && fmod(lua_tonumber(lua, 2), 1) > 0) {
+        script__raise(lua,
+                      "a timer counts whole ticks, not seconds: try math.ceil(%s * world.rate)",
+                      script__describe(lua, 2));
+    }
     uint64_t ticks = (uint64_t)script__check_between(lua, 2, 0, LUA_MAXINTEGER);
     if (lua_isfunction(lua, 3)) {
         script__raise(lua, "a timer fires a signal, since a function cannot be saved: see "

@@ -115,6 +115,9 @@ bool script__bind_option(lua_State *lua, int options, const char *option,
 
 // The query may be left out, and so may the function, and the options may come before it.
 static void arrange_arguments(lua_State *lua) {
+    if (lua_istable(lua, QUERY) && lua_rawlen(lua, QUERY) > 0) {
+        script__raise(lua, "a query is text, as in \"Position, const Velocity\", and not a list");
+    }
     if (!lua_isnoneornil(lua, QUERY) && lua_type(lua, QUERY) != LUA_TSTRING) {
         lua_pushnil(lua);
         lua_insert(lua, QUERY);

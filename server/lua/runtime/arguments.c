@@ -77,7 +77,12 @@ const char *script__check_text(lua_State *lua, int index) {
 }
 
 lua_Integer script__check_between(lua_State *lua, int index, lua_Integer min, lua_Integer max) {
-    lua_Integer value = luaL_checkinteger(lua, index);
+    int whole;
+    lua_Integer value = lua_tointegerx(lua, index, &whole);
+    if (!whole) {
+        const char *got = script__describe(lua, index);
+        luaL_argerror(lua, index, lua_pushfstring(lua, "expected a whole number, got %s", got));
+    }
     if (value < min || value > max) {
         luaL_argerror(lua, index, lua_pushfstring(lua, "%I is not from %I to %I", value, min, max));
     }

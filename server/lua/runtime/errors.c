@@ -87,6 +87,17 @@ static void suggest(lua_State *lua, const char *message, orr_suggestion *suggest
     }
 }
 
+// Reading back what was only just spawned is the commonest way to come by a nil.
+static const char *explain_nil(const script__state *script, const char *message) {
+    bool was_empty = script->missed_serial == script->frame->serial &&
+                     orr_alive(script->world, script->missed_entity) &&
+                     !orr_next_component(script->world, script->missed_entity, 0);
+    return was_empty && strstr(message, "attempt to index a nil value")
+               ? "; world:get found its entity empty: what is spawned or set waits for the next "
+                 "sync"
+               : "";
+}
+
 int script__describe_error(lua_State *lua) {
     script__state *script = script__of(lua);
     script__frame *frame = script->frame;
@@ -112,6 +123,8 @@ int script__describe_error(lua_State *lua) {
     }
     orr_suggestion suggestion = {0};
     suggest(lua, message, &suggestion);
-    script__blame(frame, place, lua_pushfstring(lua, "%s%s", message, suggestion.hint));
+    script__blame(
+        frame, place,
+        lua_pushfstring(lua, "%s%s%s", message, suggestion.hint, explain_nil(script, message)));
     return 0;
 }

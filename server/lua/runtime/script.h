@@ -97,6 +97,10 @@ struct script__state {
     uint64_t last_serial;
     orr_error failure; // of the last call to the world
 
+    // For explaining a nil: where world:get last found nothing, and in which call.
+    orr_entity missed_entity;
+    uint64_t missed_serial;
+
     int slots[SCRIPT__SLOT_COUNT];
     int metatables[SCRIPT__KIND_COUNT];
     const void *world_table;

@@ -28,6 +28,15 @@ void script__consider_components(const orr_world *world, orr_suggestion *suggest
     }
 }
 
+void script__consider_signals(const orr_world *world, orr_suggestion *suggestion) {
+    for (orr_component component = 1; component <= orr_component_count(world); component++) {
+        const orr_component_info *info = orr_describe(world, component);
+        if (info->signal && !info->internal) {
+            orr_consider(suggestion, info->type->name);
+        }
+    }
+}
+
 void script__consider_variables(lua_State *lua, orr_suggestion *suggestion) {
     lua_Debug caller;
     const char *name;

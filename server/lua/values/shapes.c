@@ -33,32 +33,32 @@ void script__push_shape(lua_State *lua, orr_component component) {
     lua_rawgeti(lua, LUA_REGISTRYINDEX, script__shape_of(lua, component)->self);
 }
 
-static const script__shape *find_shape(lua_State *lua, int index, const char *what) {
+static const script__shape *find_shape(lua_State *lua, int index, bool is_event) {
     const script__shape *shape = script__to_object(lua, index, SCRIPT__SHAPE);
     if (shape) {
         return shape;
     }
     if (lua_type(lua, index) != LUA_TSTRING) {
-        script__raise(lua, "expected %s %s, got %.80s", what[0] == 'e' ? "an" : "a", what,
+        script__raise(lua, "expected %s, got %.80s", is_event ? "an event" : "a component",
                       script__describe(lua, index));
     }
     const orr_world *world = script__of(lua)->world;
     orr_component component = orr_find_component(world, lua_tostring(lua, index));
     if (!component || orr_describe(world, component)->internal) {
         orr_suggestion suggestion = script__wanting(lua, index);
-        script__consider_components(world, &suggestion);
-        script__raise(lua, "unknown %s %.80s%s", what, script__describe(lua, index),
-                      suggestion.hint);
+        (is_event ? script__consider_signals : script__consider_components)(world, &suggestion);
+        script__raise(lua, "unknown %s %.80s%s", is_event ? "event" : "component",
+                      script__describe(lua, index), suggestion.hint);
     }
     return script__shape_of(lua, component);
 }
 
 const script__shape *script__check_component(lua_State *lua, int index) {
-    return find_shape(lua, index, "component");
+    return find_shape(lua, index, false);
 }
 
 const script__shape *script__check_signal(lua_State *lua, int index) {
-    const script__shape *shape = find_shape(lua, index, "event");
+    const script__shape *shape = find_shape(lua, index, true);
     if (!orr_describe(script__of(lua)->world, shape->component)->signal) {
         script__raise(lua, "\"%s\" is a component, not an event", shape->type->name);
     }
@@ -89,14 +89,14 @@ static int refuse_index(lua_State *lua) {
                   name, name);
 }
 
-void script__open_shapes(lua_State *lua) {
+static void open_shapes(lua_State *lua) {
     static const luaL_Reg methods[] = {
         {"__tostring", name_shape}, {"__index", refuse_index}, {"__newindex", refuse_index}, {0}};
     script__define_kind(lua, SCRIPT__SHAPE, "component", methods);
 }
 
 void script__open_values(lua_State *lua) {
-    script__open_shapes(lua);
+    open_shapes(lua);
     script__open_lists(lua);
     script__open_references(lua);
 }

@@ -1,15 +1,6 @@
 #include "values/values.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-#define MARKS "!?(), \t\n\v\f\r"
-#define SPACES " \t\n\v\f\r"
-
-typedef struct {
-    script__term term;
-    bool excluded;
-} written_term;
+#include <support/terms.h>
 
 static orr_component find_named(lua_State *lua, orr_string name) {
     lua_pushlstring(lua, name.text, name.size);
@@ -21,51 +12,36 @@ static orr_component find_named(lua_State *lua, orr_string name) {
     return component;
 }
 
-static orr_entity read_target(lua_State *lua, orr_string word) {
-    if (word.text[0] == '*') {
-        return ORR_ANY;
-    }
-    bool is_id = word.text[0] >= '0' && word.text[0] <= '9';
-    return is_id ? strtoull(word.text, NULL, 10) : orr_component_target(find_named(lua, word));
-}
-
-// Returns where the next term starts. A word that ends its term is a name, whatever it spells.
-static const char *read_term(lua_State *lua, const char *at, written_term *written) {
-    script__term *term = &written->term;
-    bool in_pair = false;
-    for (; *at && (*at != ',' || in_pair); at += ORR_MAX(strcspn(at, MARKS), 1)) {
-        orr_string word = {at, (uint32_t)strcspn(at, MARKS)};
-        char next = at[word.size + strspn(at + word.size, SPACES)];
-        written->excluded |= *at == '!';
-        term->optional |= *at == '?';
-        in_pair = *at == '(' || (in_pair && *at != ')');
-        if (word.size > 0 && term->shape) {
-            term->target = read_target(lua, word);
-        } else if (word.size > 0 && (next == ',' || next == '\0')) {
-            term->shape = script__shape_of(lua, find_named(lua, word));
-        } else if (orr_string_is(word, "const")) {
-            term->writable = false;
-        }
-    }
-    return *at ? at + 1 : at;
+static script__term resolve(lua_State *lua, const orr_term *written, uint32_t column) {
+    const script__shape *shape = script__shape_of(lua, find_named(lua, written->name));
+    const orr_component_desc *options =
+        &orr_describe(script__of(lua)->world, shape->component)->options;
+    orr_entity target = written->target_name.size
+                            ? orr_component_target(find_named(lua, written->target_name))
+                            : written->target;
+    bool one_value = !options->relation || options->exclusive || (target && target != ORR_ANY);
+    return (script__term){
+        .shape = shape,
+        .target = target,
+        .column = column,
+        .has_values = shape->type->field_count > 0 && one_value,
+        .optional = written->kind == ORR_OPTIONAL,
+        .writable = !written->read_only && !options->counted,
+    };
 }
 
 void script__read_terms(lua_State *lua, const char *query, script__terms *terms) {
-    *terms = (script__terms){0};
-    while (query[strspn(query, SPACES)]) {
-        written_term written = {{.column = terms->column_count, .writable = true}};
-        script__term *term = &written.term;
-        query = read_term(lua, query, &written);
-        ORR_ASSERT(term->shape);
-        const orr_component_desc *options =
-            &orr_describe(script__of(lua)->world, term->shape->component)->options;
-        bool one_value =
-            !options->relation || options->exclusive || (term->target && term->target != ORR_ANY);
-        term->has_values = term->shape->type->field_count > 0 && one_value;
-        term->writable &= !options->counted;
-        terms->components[terms->column_count++] = term->shape->component;
-        if (!written.excluded && (term->has_values || term->optional)) {
-            terms->items[terms->count++] = *term;
+    orr_terms written;
+    orr_error error;
+    if (!orr_parse_terms(orr_text(query), &written, &error)) {
+        script__raise(lua, "%s", error.message);
+    }
+    *terms = (script__terms){.column_count = written.count};
+    for (uint32_t column = 0; column < written.count; column++) {
+        script__term term = resolve(lua, &written.items[column], column);
+        terms->components[column] = term.shape->component;
+        if (written.items[column].kind != ORR_WITHOUT && (term.has_values || term.optional)) {
+            terms->items[terms->count++] = term;
         }
     }
 }

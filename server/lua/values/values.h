@@ -15,7 +15,6 @@ struct script__shape {
     const void *keys[]; // each field's name, as Lua interned it
 };
 
-void script__open_shapes(lua_State *lua);
 const script__shape *script__shape_of(lua_State *lua, orr_component component);
 void script__push_shape(lua_State *lua, orr_component component);
 

@@ -151,7 +151,7 @@ test("more queries than the cache holds, asked from inside one", function(world)
     for id = 1000, 1600 do test.equal(world:count("(Owes, " .. id .. ")"), 0) end
     health.points = 1
   end)
-  assert(world:matches(orc, "Health, !Enemy") and world:get(orc, "Health").points == 1)
+  assert(world:is_match(orc, "Health, !Enemy") and world:get(orc, "Health").points == 1)
 end)
 
 test("an error in world:each comes out of it", function(world)
