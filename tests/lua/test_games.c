@@ -30,3 +30,7 @@ Test(games, past) {
 Test(games, arena) {
     assert_tests_pass(SOURCE_FOLDER "/examples/arena");
 }
+
+Test(games, flags) {
+    assert_tests_pass(SOURCE_FOLDER "/examples/flags");
+}

@@ -5,7 +5,7 @@ import test from "node:test";
 
 import { open, screenshot, waitForText } from "./harness/browser.js";
 import { startProxy } from "./harness/proxies.js";
-import { folder, ORRERY, start, until } from "./harness/server.js";
+import { folder, inRepository, ORRERY, start, until } from "./harness/server.js";
 
 test("a new game's page plays, under a proxy's prefix", async (t) => {
   const game = `${folder(t)}/mine`;
@@ -19,4 +19,16 @@ test("a new game's page plays, under a proxy's prefix", async (t) => {
   await waitForText(page, "#status", /Coins: [1-9]/);
   assert.equal(await page.title(), "mine");
   await screenshot(page, "template");
+});
+
+test("the flags example plays to a win", async (t) => {
+  const server = await start(t, "serve", inRepository("examples/flags"), "--set", "goal=1");
+  const [admin, page] = [await server.admin(), await open(t, `${server.url}play/`)];
+  await waitForText(page, "#score", "0 : 0");
+  const runner = await until(() => admin.replica.with("Runner")[0]);
+  await admin.edit(["set", runner.id, "Position", { x: 740 }]);
+  await page.keyboard.down("ArrowLeft");
+  await waitForText(page, "#news", "Team tomato wins");
+  await waitForText(page, "#score", "1 : 0");
+  await screenshot(page, "flags");
 });
