@@ -23,7 +23,7 @@ const orr_type *orr_client_input_type(const orr_client *client) {
 static bool check_input(const orr_client *client, const orr_buffer *args, orr_error *error) {
     const orr_type *type = orr_client_input_type(client);
     if (!type) {
-        return ORR_FAIL(error, ORR_BAD_ARGS, "this game declares no input");
+        return ORR_FAIL(error, ORR_BAD_ARGS, "this game has no input stream: send commands");
     }
     if (args->size > MAX_INPUT_BYTES) {
         return ORR_FAIL(error, ORR_TOO_LARGE, "an input has at most %d bytes", MAX_INPUT_BYTES);

@@ -25,9 +25,10 @@ typedef struct {
 static const command_desc commands[] = {
     {"status", "", "describe the world", run_status},
     {"watch", "[ID...]", "follow the world, or some of its entities", run_watch, 0, ANY,
-     FLAG(PLAYER) | JOIN_FLAGS | FLAG(TICKS) | FLAG(SECONDS),
+     FLAG(PLAYER) | JOIN_FLAGS | FLAG(INPUT) | FLAG(TICKS) | FLAG(SECONDS),
      "Prints each event, and a line a second about the world; given ids, each change to those\n"
-     "entities. With --json and no ids, it prints each message from the server on a line.\n"},
+     "entities. With --json and no ids, it prints each message from the server on a line.\n\n"
+     "  orreryctl watch --input '{\"x\": 1}' --ticks 60\n"},
     {"query", "[QUERY]", "list the entities that match", run_query, 0, 1,
      FLAG(PLAYER) | JOIN_FLAGS | FLAG(LIMIT),
      "  orreryctl query 'Position, !Owner, ?Name' --limit 10\n"},
@@ -134,7 +135,7 @@ static bool run(const command_line *line, orr_error *error) {
 
 static int report(const orr_error *error) {
     if (error->code == ORR_MISUSE) {
-        fprintf(stderr, "orreryctl: %s\nSee: orreryctl --help\n", error->message);
+        fprintf(stderr, "orreryctl: %s\nSee `orreryctl --help`.\n", error->message);
         return 2;
     }
     fprintf(stderr, "orreryctl: %s (%s)\n", error->message, orr_status_name(error->code));

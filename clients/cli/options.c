@@ -37,6 +37,7 @@ static const flag_desc table[FLAG_COUNT] = {
     [FLAG_PLAYER] = {"player", NULL, "join as a player, even with the admin token at hand"},
     [FLAG_GUEST] = {"guest", "SECRET", "join as the player that this secret stands for"},
     [FLAG_ARGS] = {"args", "JSON", "join as a player, with these arguments"},
+    [FLAG_INPUT] = {"input", "JSON", "join as a player, and send this input every tick"},
     [FLAG_LIMIT] = {"limit", "N", "show at most this many", NULL, KIND_WHOLE, 0, UINT32_MAX},
     [FLAG_TICKS] = {"ticks", "N", "stop after this many ticks", NULL, KIND_WHOLE, 0, UINT32_MAX},
     [FLAG_SEED] = {"seed", "N", "the world's seed", NULL, KIND_WHOLE, 0, INT64_MAX},

@@ -11,6 +11,7 @@ typedef enum {
     FLAG_PLAYER,
     FLAG_GUEST,
     FLAG_ARGS,
+    FLAG_INPUT,
     FLAG_LIMIT,
     FLAG_TICKS,
     FLAG_SEED,

@@ -13,6 +13,12 @@ enum {
     FAILOVER_TIMEOUT_MS = 30000,
 };
 
+static bool check_json(const char *flag, const char *text, orr_error *error) {
+    json_t *json = text ? parse_json(text, error) : json_null();
+    json_decref(json);
+    return json || ORR_FAIL_IN(error, "%s", flag);
+}
+
 bool describe_client(const command_line *line, orr_client_desc *desc, orr_error *error) {
     const flag_value *flags = line->flags;
     desc->url = flags[FLAG_URL].text;
@@ -27,9 +33,8 @@ bool describe_client(const command_line *line, orr_client_desc *desc, orr_error 
     if (!orr_parse_url(desc->url, &url, error)) {
         return FAIL_USAGE(error, "--url: %s", error->message);
     }
-    json_t *args = desc->args.json ? parse_json(desc->args.json, error) : json_null();
-    json_decref(args);
-    return args || ORR_FAIL_IN(error, "--args");
+    return check_json("--args", desc->args.json, error) &&
+           check_json("--input", flags[FLAG_INPUT].text, error);
 }
 
 static bool wait_for_welcome(const server_visit *visit, orr_error *error) {
@@ -47,7 +52,8 @@ static bool wait_for_welcome(const server_visit *visit, orr_error *error) {
 
 static bool wants_admin_token(const command_line *line, visitor_role role) {
     const flag_value *flags = line->flags;
-    bool plays = flags[FLAG_PLAYER].given || flags[FLAG_GUEST].given || flags[FLAG_ARGS].given;
+    bool plays = flags[FLAG_PLAYER].given || flags[FLAG_GUEST].given || flags[FLAG_ARGS].given ||
+                 flags[FLAG_INPUT].given;
     return !flags[FLAG_TOKEN].given && (role == AS_ADMIN || (role != AS_PLAYER && !plays));
 }
 
@@ -114,7 +120,6 @@ const orr_type *find_game_command(const orr_client *client, const char *name, or
         }
         orr_consider(&suggestion, command->name);
     }
-    orr_set_error(error, ORR_UNKNOWN_COMMAND, "the game has no command \"%.80s\"%s", name,
-                  suggestion.hint);
+    orr_set_error(error, ORR_UNKNOWN_COMMAND, "unknown command \"%.80s\"%s", name, suggestion.hint);
     return NULL;
 }

@@ -228,10 +228,11 @@ bool run_watch(const command_line *line, orr_error *error) {
         is_fine = parse_whole("an id", line->words.items[i], 1, INT64_MAX, &id, error) &&
                   (ORR_PUSH(NULL, &watch.ids, id) || ORR_FAIL_MEMORY(error));
     }
+    orr_payload input = {.json = line->flags[FLAG_INPUT].text};
     is_fine =
         is_fine &&
         begin_visit(line, AS_ADMIN_IF_POSSIBLE, describe_watch(&watch), &watch.visit, error) &&
-        keep_watching(&watch, error);
+        orr_client_set_input(watch.visit.client, input, error) && keep_watching(&watch, error);
     orr_disconnect(watch.visit.client);
     ORR_FREE_ARRAY(NULL, &watch.ids);
     return is_fine;

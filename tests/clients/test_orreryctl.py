@@ -53,6 +53,7 @@ def spawn(server, **components):
         (["seek"], "TICK"),
         (["edit", "[oops"], "not JSON"),
         (["send", "steer", "x"], "KEY=VALUE"),
+        (["watch", "--input", "{x"], "--input: not JSON"),
         (["worlds", "open", "a"], "create or close"),
         (["load", "--clients", "0"], "from 1"),
         (["load", "--seconds", "nan"], "--seconds"),
@@ -207,6 +208,15 @@ def test_watch_prints_messages_without_the_session_secret(swarm):
 def test_watch_summarizes_the_world(swarm):
     first, *_, last = ctl(swarm(), "watch", "--ticks", 3).stdout.splitlines()
     assert "21 entities" in first and "changes" in last
+
+
+def test_watch_plays_with_an_input(serve):
+    server = serve(ROOT / "examples/flags", "--rate", 100)
+    watcher = start(server, "watch", "--input", '{"x": 1}', stdout=subprocess.DEVNULL)
+    wait_for(lambda: any(held["Position"]["x"] > 70 for _, held in ask(server, "query", "Runner")))
+    watcher.send_signal(signal.SIGINT)
+    assert watcher.wait(TIMEOUT_S) == 0
+    assert "-1 to 1" in complaint(server, "watch", "--input", '{"x": 2}')
 
 
 def test_watch_follows_an_entity_until_interrupted(blank):

@@ -57,7 +57,7 @@ def test_refusals_are_raised_and_the_client_goes_on(swarm):
             player.send("steer", x=object())
         with pytest.raises(OrreryError, match="too_large"):
             player.send("steer", x=bytes(16 << 20))
-        with pytest.raises(OrreryError, match="declares no input"):
+        with pytest.raises(OrreryError, match="has no input stream"):
             player.send_input(x=1)
         with pytest.raises(KeyError, match="Positon"):
             player.replica.having("Positon")
@@ -109,6 +109,21 @@ def test_an_admin_controls_time_and_worlds(swarm):
         admin.close_world("other")
         with pytest.raises(OrreryError, match="no_entity"):
             admin.edit(["destroy", 123456])
+
+
+def test_an_admin_reloads_the_game_and_reads_a_singleton(serve):
+    game = Path("game.lua")
+    declaration = 'require("orrery").component("Score", { %s = "u8" })'
+    game.write_text(declaration % "goals")
+    with admin_of(serve(game)) as admin:
+        assert admin.replica.singleton("Score") is None
+        admin.edit(["set", 1, "Score", {"goals": 3}])
+        assert admin.replica.singleton("Score") == {"goals": 3}
+        game.write_text(declaration % "points")
+        with pytest.raises(OrreryError, match="goals"):
+            admin.reload()
+        admin.reload(lossy=True)
+        assert admin.replica.singleton("Score") == {"points": 0}
 
 
 def test_an_admin_seeks_in_a_replay_and_sets_its_speed(replay):

@@ -49,7 +49,7 @@ export interface ClientEvents {
 /** One of the protocol's edits, such as `["set", id, "Health", { hp: 5 }]`. */
 export type Edit = readonly [operation: string, ...rest: unknown[]];
 
-export interface Match<G extends Game = AnyGame> {
+export interface QueryResult<G extends Game = AnyGame> {
   readonly id: number;
   readonly components: Partial<G["components"]>;
 }
@@ -129,8 +129,7 @@ export class Client<G extends Game = AnyGame> extends Emitter<ClientEvents> {
   /** The entities that this player owns, and that have all of these components. */
   owned(...components: ComponentName<G>[]): Entity<G>[] {
     const isOwn = (entity: Entity): boolean => (entity.get("Owner") as Fields).client === this.#id;
-    const owned = this.#decoder.replica.with("Owner", ...components).filter(isOwn);
-    return owned;
+    return this.#decoder.replica.with("Owner", ...components).filter(isOwn);
   }
 
   /** Listens for one of the game's events. Returns a function that stops the listening. */
@@ -151,7 +150,7 @@ export class Client<G extends Game = AnyGame> extends Emitter<ClientEvents> {
   }
 
   /** Asks the server, in text such as "Position, !Dead". */
-  async query(q: string): Promise<Match<G>[]> {
+  async query(q: string): Promise<QueryResult<G>[]> {
     const result = await this.#session.request({ t: "query", q });
     return readEntities(this.#decoder.replica.schema, result);
   }
@@ -229,7 +228,7 @@ export class Client<G extends Game = AnyGame> extends Emitter<ClientEvents> {
   #checked(input: object): Message {
     const { input: fields } = this.#decoder.replica.schema;
     if (!fields && this.#status === "open") {
-      throw new OrreryError("bad_args", "this game declares no input stream: use send");
+      throw new OrreryError("bad_args", "this game has no input stream: send commands");
     }
     if (fields) {
       checkInput(fields, input);

@@ -3,7 +3,7 @@ export {
   type ClientEvents,
   connect,
   type Edit,
-  type Match,
+  type QueryResult,
   type Status,
 } from "./client.js";
 export { OrreryError } from "./errors.js";

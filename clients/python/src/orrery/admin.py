@@ -49,6 +49,10 @@ class Admin(Client):
     def save(self) -> None:
         self.control("save")
 
+    def reload(self, *, lossy: bool = False) -> None:
+        """Loads the game's code anew, in every world. `lossy` goes ahead even if data is lost."""
+        self.control("reload", lossy=lossy)
+
     def hash(self) -> str:
         return str(self.control("hash"))
 

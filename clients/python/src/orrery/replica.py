@@ -11,6 +11,8 @@ from .wire import Message
 # By name: a map of fields, or for a relation a list of [target, fields].
 Components = dict[str, Any]
 
+_WORLD_ENTITY = 1
+
 
 class Event(NamedTuple):
     tick: int
@@ -56,9 +58,17 @@ class Replica(Mapping[int, Components]):
     def having(self, *components: str) -> dict[int, Components]:
         """The entities that have all of these."""
         wanted = set(components)
-        if unknown := wanted - self.schema.components.keys():
-            raise KeyError(f"the game has no component {min(unknown)!r}")
+        self._check_names(wanted)
         return {entity: held for entity, held in self._entities.items() if wanted <= held.keys()}
+
+    def singleton(self, component: str) -> Any:
+        """A component of the world entity, or None."""
+        self._check_names({component})
+        return self._entities.get(_WORLD_ENTITY, {}).get(component)
+
+    def _check_names(self, components: set[str]) -> None:
+        if unknown := components - self.schema.components.keys():
+            raise KeyError(f"the game has no component {min(unknown)!r}")
 
     def apply(self, message: Message) -> Frame | None:
         """Takes any message of the server's. Gives a frame if it completes a state."""

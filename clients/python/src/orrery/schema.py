@@ -109,7 +109,7 @@ class Schema:
 
     def check_input(self, values: Mapping[str, Any]) -> None:
         if self.input is None:
-            raise OrreryError("bad_args", "this game declares no input")
+            raise OrreryError("bad_args", "this game has no input stream: send commands")
         for name, value in values.items():
             if name not in self.input:
                 known = ", ".join(self.input)
