@@ -97,20 +97,83 @@ ORR_VECTORIZED static void find_buckets(const orr__grid *grid, const cursor *at,
 }
 
 // `buckets` can be read past its end, as far as the prefetch looks.
-static void place_points(const cursor *at, const uint32_t *buckets, uint32_t *next,
-                         orr__point *points) {
-    orr__placed rows = at->rows;
-    format form = format_of(at);
+ORR__INLINE void place_points_as(orr__placed rows, format form, const uint32_t *buckets,
+                                 uint32_t *next, orr__point *points) {
     for (size_t row = 0; row < rows.count; row++) {
         __builtin_prefetch(&points[next[buckets[row + PREFETCH_DISTANCE]]], 1);
         points[next[buckets[row]]++] = point_at(&rows, form, row);
     }
 }
 
-static void build_points(orr_world *world, orr__sample sample) {
+// Ends the arrays that are read past the last point, and returns each bucket's first place.
+static uint32_t *prepare_placing(orr__space *space) {
+    const orr__grid *grid = &space->point_grid;
+    memset(space->points.items + grid->count, 0, ORR__POINT_GROUP * sizeof(orr__point));
+    memset(space->buckets.items + grid->count, 0, PREFETCH_DISTANCE * sizeof(uint32_t));
+    return orr__count_buckets(grid, space->buckets.items);
+}
+
+static void place_all_points(orr_world *world) {
+    orr__space *space = &world->space;
+    for (cursor at = {world, true}; advance(&at);) {
+        find_buckets(&space->point_grid, &at, space->buckets.items + at.passed);
+    }
+    uint32_t *next = prepare_placing(space);
+    for (cursor at = {world, true}; advance(&at);) {
+        const uint32_t *buckets = space->buckets.items + at.passed;
+        format form = format_of(&at);
+        if (form.stride == 2 && form.offsets[0] == 0) {
+            place_points_as(at.rows, (format){2, {0, 1}}, buckets, next, space->points.items);
+        } else {
+            place_points_as(at.rows, form, buckets, next, space->points.items);
+        }
+    }
+}
+
+// Copies a chunk's watched points, and their buckets, to follow the `count` that are there.
+ORR_VECTORIZED static uint32_t keep_watched(orr__space *space, const cursor *at, uint32_t count) {
+    uint32_t buckets[ORR_CHUNK_ROWS];
+    uint32_t kept_rows[ORR_CHUNK_ROWS];
+    size_t kept_count = 0;
+    orr__placed rows = at->rows;
+    const uint64_t *watched = space->watched.items;
+    find_buckets(&space->point_grid, at, buckets);
+#pragma GCC unroll 4
+    for (uint32_t row = 0; row < rows.count; row++) {
+        kept_rows[kept_count] = row;
+        kept_count += watched[buckets[row] / 64] >> buckets[row] % 64 & 1;
+    }
+    format form = format_of(at);
+    orr__point *kept = space->spare_points.items + count;
+    uint32_t *kept_buckets = space->buckets.items + count;
+    for (size_t i = 0; i < kept_count; i++) {
+        kept[i] = point_at(&rows, form, kept_rows[i]);
+        kept_buckets[i] = buckets[kept_rows[i]];
+    }
+    return count + (uint32_t)kept_count;
+}
+
+static void place_watched_points(orr_world *world) {
+    orr__space *space = &world->space;
+    uint32_t count = 0;
+    for (cursor at = {world, true}; advance(&at);) {
+        count = keep_watched(space, &at, count);
+    }
+    space->point_grid.count = count;
+    uint32_t *next = prepare_placing(space);
+    const uint32_t *buckets = space->buckets.items;
+    const orr__point *kept = space->spare_points.items;
+    orr__point *points = space->points.items;
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(&next[buckets[i + PREFETCH_DISTANCE]], 1);
+        __builtin_prefetch(&points[next[buckets[i + PREFETCH_DISTANCE / 2]]], 1);
+        points[next[buckets[i]]++] = kept[i];
+    }
+}
+
+static void tune_point_grid(orr_world *world, orr__sample sample) {
     orr__space *space = &world->space;
     orr__grid *grid = &space->point_grid;
-    uint32_t *buckets = space->buckets.items;
     sample.stride = orr__sample_stride(grid->count);
     uint32_t item = orr__sampled_item(0, sample.stride);
     for (cursor at = {world, true}; advance(&at);) {
@@ -125,15 +188,6 @@ static void build_points(orr_world *world, orr__sample sample) {
     }
     orr__tune_grid(grid, sample, space->places.layouts[ORR__POSITION].dimensions,
                    space->least_cell);
-    for (cursor at = {world, true}; advance(&at);) {
-        find_buckets(grid, &at, buckets + at.passed);
-    }
-    uint32_t *next = orr__count_buckets(grid, buckets);
-    memset(space->points.items + grid->count, 0, ORR__POINT_GROUP * sizeof(orr__point));
-    memset(buckets + grid->count, 0, PREFETCH_DISTANCE * sizeof *buckets);
-    for (cursor at = {world, true}; advance(&at);) {
-        place_points(&at, buckets + at.passed, next, space->points.items);
-    }
 }
 
 uint32_t orr__level_of(const orr__box *box) {
@@ -201,8 +255,9 @@ static bool reserve(orr_world *world, size_t point_count, size_t box_count) {
            ORR_FAIL_MEMORY(&world->error);
 }
 
-bool orr__build_space(orr_world *world) {
+bool orr__build_space(orr_world *world, bool focus) {
     orr__space *space = &world->space;
+    space->current = space->focused = false;
     uint32_t point_count = count_items(world, true);
     uint32_t box_count = count_items(world, false);
     size_t position = world->scratch.position;
@@ -219,7 +274,11 @@ bool orr__build_space(orr_world *world) {
     space->used_levels = 0;
     memset(space->levels, 0, sizeof space->levels);
     space->point_grid = (orr__grid){.starts = space->starts.items, .count = point_count};
-    build_points(world, sample);
+    tune_point_grid(world, sample);
+    space->focused = focus && orr__watch_buckets(world) &&
+                     ORR_RESERVE(&world->allocator, &space->spare_points, point_count + 1);
+    space->current = !space->focused;
+    (space->focused ? place_watched_points : place_all_points)(world);
 
     sort_by_level(world);
     uint32_t *starts = space->starts.items + orr__most_starts(point_count);

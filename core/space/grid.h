@@ -102,7 +102,7 @@ typedef struct {
 
 void orr__start_sweep(orr__sweep *sweep, const orr__grid *grid, const orr__bounds *bounds);
 
-ORR__INLINE bool orr__next_range(orr__sweep *sweep, orr__range *range) {
+ORR__INLINE bool orr__next_buckets(orr__sweep *sweep, orr__range *buckets) {
     const orr__grid *grid = sweep->grid;
     if (sweep->at[2] == sweep->span[2]) {
         return false;
@@ -110,7 +110,7 @@ ORR__INLINE bool orr__next_range(orr__sweep *sweep, orr__range *range) {
     uint32_t row = ((sweep->low[1] + sweep->at[1]) & grid->mask[1]) << grid->shift[1] |
                    ((sweep->low[2] + sweep->at[2]) & grid->mask[2]) << grid->shift[2];
     orr__range part = sweep->parts[sweep->at[0]];
-    *range = (orr__range){grid->starts[row + part.first], grid->starts[row + part.end]};
+    *buckets = (orr__range){row + part.first, row + part.end};
     if (++sweep->at[0] == sweep->part_count) {
         sweep->at[0] = 0;
         if (++sweep->at[1] == sweep->span[1]) {
@@ -118,5 +118,14 @@ ORR__INLINE bool orr__next_range(orr__sweep *sweep, orr__range *range) {
             sweep->at[2]++;
         }
     }
+    return true;
+}
+
+ORR__INLINE bool orr__next_range(orr__sweep *sweep, orr__range *range) {
+    orr__range buckets;
+    if (!orr__next_buckets(sweep, &buckets)) {
+        return false;
+    }
+    *range = (orr__range){sweep->grid->starts[buckets.first], sweep->grid->starts[buckets.end]};
     return true;
 }

@@ -173,8 +173,7 @@ bool orr__ready_space(orr_world *world, double width, size_t search_count) {
     space->least_cell = ORR_MIN(recent, width) / CELLS_ACROSS;
     space->narrowest_before = space->narrowest;
     space->narrowest = width;
-    space->current = orr__build_space(world);
-    return space->current;
+    return orr__build_space(world, false);
 }
 
 bool orr__refresh_space(orr_world *world, double width) {
@@ -208,6 +207,9 @@ void orr__free_space(orr_world *world) {
     ORR_FREE_ARRAY(&world->allocator, &space->moved);
     ORR_FREE_ARRAY(&world->allocator, &space->buckets);
     ORR_FREE_ARRAY(&world->allocator, &space->found);
+    ORR_FREE_ARRAY(&world->allocator, &space->expected);
+    ORR_FREE_ARRAY(&world->allocator, &space->watched);
+    ORR_FREE_ARRAY(&world->allocator, &space->spare_points);
     ORR_FREE_ARRAY(&world->allocator, &space->spare_boxes);
     space->current = false;
 }

@@ -42,7 +42,13 @@ typedef struct {
     double narrowest_before; // of those before it
     double least_cell;       // what they asked of the build
 
-    orr_indices buckets; // these three only keep their memory
+    bool focused; // it is not current, but it has all that the expected searches can find
+    uint32_t focus_count;
+    ORR_ARRAY_OF(orr__bounds) expected;
+    ORR_ARRAY_OF(uint64_t) watched; // a bit for each bucket of points
+
+    orr_indices buckets; // these four only keep their memory
+    ORR_ARRAY_OF(orr__point) spare_points;
     orr_indices found;
     orr__boxes spare_boxes;
 } orr__space;
@@ -59,7 +65,19 @@ bool orr__refresh_space(orr_world *world, double width);
 
 // The same for so many searches, which may then all go on at once.
 bool orr__ready_space(orr_world *world, double width, size_t search_count);
-bool orr__build_space(orr_world *world);
+
+// Leaves it current, or with `focus` perhaps only focused.
+bool orr__build_space(orr_world *world, bool focus);
+
+// Finds the buckets of points that the expected searches touch. False if leaving out the rest would
+// not pay, or when out of memory.
+bool orr__watch_buckets(orr_world *world);
+
+// Wide enough for all that passes a ball's test, where squares round, overflow or vanish.
+static inline double orr__reach_of(double radius) {
+    return isinf(radius * radius) ? INFINITY : radius * (1 + 1e-9) + 1e-150;
+}
+
 uint32_t orr__level_of(const orr__box *box);
 
 // Whether a change to an entity must be told to orr__note_moving.

@@ -3,6 +3,7 @@
 
 #include <orrery/space.h>
 #include <orrery/vectorize.h>
+#include <support/quads.h>
 
 #include <math.h>
 
@@ -39,32 +40,50 @@ ORR__INLINE bool touches_box(shape_kind kind, const shape *area, const orr__box 
 // The compiler's vectorizer makes little of points that lie side by side.
 typedef float floats __attribute__((vector_size(ORR__POINT_GROUP * sizeof(float))));
 typedef double doubles __attribute__((vector_size(ORR__POINT_GROUP * sizeof(double))));
-typedef int64_t truths __attribute__((vector_size(ORR__POINT_GROUP * sizeof(int64_t))));
+typedef uint32_t truths __attribute__((vector_size(ORR__POINT_GROUP * sizeof(double))));
 
-// Leaves -1 for each point of a group that touches the shape, and 0 for the others.
-ORR__INLINE void test_group(shape_kind kind, const shape *area, const orr__point *points,
-                            truths *touching) {
+typedef struct {
+    floats x;
+    floats y;
+    floats z;
+    orr_quad indices;
+} point_group;
+
+ORR__INLINE point_group load_group(const orr__point *points) {
     floats rows[ORR__POINT_GROUP];
     for (int i = 0; i < ORR__POINT_GROUP; i++) {
         memcpy(&rows[i], &points[i], sizeof rows[i]);
     }
-    floats front = __builtin_shufflevector(rows[0], rows[1], 0, 4, 1, 5);
-    floats back = __builtin_shufflevector(rows[2], rows[3], 0, 4, 1, 5);
-    floats xs = __builtin_shufflevector(front, back, 0, 1, 4, 5);
-    floats ys = __builtin_shufflevector(front, back, 2, 3, 6, 7);
-    doubles x = {xs[0], xs[1], xs[2], xs[3]};
-    doubles y = {ys[0], ys[1], ys[2], ys[3]};
-    doubles z = {points[0].at[2], points[1].at[2], points[2].at[2], points[3].at[2]};
+    floats first_xy = __builtin_shufflevector(rows[0], rows[1], 0, 4, 1, 5);
+    floats last_xy = __builtin_shufflevector(rows[2], rows[3], 0, 4, 1, 5);
+    floats first_rest = __builtin_shufflevector(rows[0], rows[1], 2, 6, 3, 7);
+    floats last_rest = __builtin_shufflevector(rows[2], rows[3], 2, 6, 3, 7);
+    return (point_group){
+        __builtin_shufflevector(first_xy, last_xy, 0, 1, 4, 5),
+        __builtin_shufflevector(first_xy, last_xy, 2, 3, 6, 7),
+        __builtin_shufflevector(first_rest, last_rest, 0, 1, 4, 5),
+        (orr_quad)__builtin_shufflevector(first_rest, last_rest, 2, 3, 6, 7),
+    };
+}
+
+// A bit for each point that touches the shape.
+ORR__INLINE uint32_t test_group(shape_kind kind, const shape *area, const point_group *group) {
+    doubles x = __builtin_convertvector(group->x, doubles);
+    doubles y = __builtin_convertvector(group->y, doubles);
+    doubles z = __builtin_convertvector(group->z, doubles);
+    truths touching;
     if (kind == BOX) {
         const orr__bounds *box = &area->bounds;
-        *touching = (x >= box->min[0]) & (x <= box->max[0]) & (y >= box->min[1]) &
-                    (y <= box->max[1]) & (z >= box->min[2]) & (z <= box->max[2]);
+        touching = (truths)((x >= box->min[0]) & (x <= box->max[0]) & (y >= box->min[1]) &
+                            (y <= box->max[1]) & (z >= box->min[2]) & (z <= box->max[2]));
     } else {
         x -= area->center[0];
         y -= area->center[1];
         z -= area->center[2];
-        *touching = (kind == DISC ? x * x + y * y : x * x + y * y + z * z) <= area->radius_squared;
+        touching = (truths)((kind == DISC ? x * x + y * y : x * x + y * y + z * z) <=
+                            area->radius_squared);
     }
+    return orr_top_bits(__builtin_shufflevector(touching, touching, 0, 2, 4, 6));
 }
 
 // Each candidate is written, and kept by counting it: a branch here would be wrong half the time.
@@ -78,14 +97,14 @@ ORR__INLINE bool test_points(shape_kind kind, const shape *area, const orr__poin
         return false;
     }
     uint32_t *next = found->items + found->count;
+    shape near = *area; // which no store can change
     for (size_t first = range.first; first < range.end; first += ORR__POINT_GROUP) {
-        truths touching;
-        test_group(kind, area, points + first, &touching);
-        touching &= (truths){0, 1, 2, 3} < (int64_t)(range.end - first);
-        for (size_t i = 0; i < ORR__POINT_GROUP; i++) {
-            *next = points[first + i].index;
-            next -= touching[i];
-        }
+        point_group group = load_group(points + first);
+        size_t left = ORR_MIN(range.end - first, ORR__POINT_GROUP);
+        uint32_t touching = test_group(kind, &near, &group) & ((1U << left) - 1);
+        orr_quad indices = orr_squeeze(group.indices, touching);
+        memcpy(next, &indices, sizeof indices);
+        next += __builtin_popcount(touching);
     }
     found->count = (size_t)(next - found->items);
     return true;
@@ -121,7 +140,7 @@ ORR__INLINE bool gather(orr_world *world, shape_kind kind, const shape *area,
     const orr__space *space = &world->space;
     const orr__bounds *bounds = &area->bounds;
     double width = ORR_MIN(bounds->max[0] - bounds->min[0], bounds->max[1] - bounds->min[1]);
-    if (!orr__refresh_space(world, width > 0 ? width : 0)) {
+    if (!space->focused && !orr__refresh_space(world, width > 0 ? width : 0)) {
         return false;
     }
     const orr__point *points = space->points.items;
@@ -149,8 +168,7 @@ ORR_VECTORIZED static bool gather_near(orr_world *world, const double center[3],
                                        const orr_allocator *allocator, orr_indices *found) {
     bool has_z = orr__has_z(&world->space);
     shape ball = {.radius_squared = radius * radius};
-    // Wide enough for all that passes the test, where squares round, overflow or vanish.
-    double reach = isinf(ball.radius_squared) ? INFINITY : radius * (1 + 1e-9) + 1e-150;
+    double reach = orr__reach_of(radius);
     bool empty = !(radius >= 0);
     for (uint32_t axis = 0; axis < (has_z ? 3 : 2); axis++) {
         ball.center[axis] = center[axis];

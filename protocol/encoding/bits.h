@@ -24,7 +24,10 @@ typedef struct {
 
 // `at` is NULL when out of memory.
 static inline orr_bit_cursor orr_open_bits(orr_bit_writer *writer, size_t most_bytes) {
-    uint8_t *room = orr_buffer_room(writer->out, most_bytes + sizeof(uint64_t));
+    orr_buffer *out = writer->out;
+    size_t size = most_bytes + sizeof(uint64_t);
+    bool fits = size <= out->capacity - out->size && !out->failed;
+    uint8_t *room = fits ? out->data + out->size : orr_buffer_room(out, size);
     return (orr_bit_cursor){room, writer->pending, writer->pending_count};
 }
 
@@ -54,8 +57,13 @@ static inline uint32_t orr_width_of(uint64_t value) {
 static inline void orr_put_count(orr_bit_cursor *cursor, uint32_t value) {
     uint64_t number = (uint64_t)value + 1;
     uint32_t rest = orr_width_of(number >> 1);
-    orr_put_bits(cursor, (uint64_t)1 << rest, rest + 1);
-    orr_put_bits(cursor, number ^ (uint64_t)1 << rest, rest);
+    uint64_t highest = (uint64_t)1 << rest;
+    if (2 * rest + 1 <= ORR_MAX_PUT_BITS) {
+        orr_put_bits(cursor, highest | (number ^ highest) << (rest + 1), 2 * rest + 1);
+    } else {
+        orr_put_bits(cursor, highest, rest + 1);
+        orr_put_bits(cursor, number ^ highest, rest);
+    }
 }
 
 void orr_write_flag(orr_bit_writer *writer, bool flag);

@@ -2,6 +2,7 @@
 
 #include <orrery/vectorize.h>
 #include <support/memory.h>
+#include <support/quads.h>
 
 enum {
     BLOCK = 256,
@@ -18,8 +19,6 @@ typedef struct {
     uint32_t numbers[BLOCK + GROUP];
 } block;
 
-typedef uint32_t quad __attribute__((vector_size(4 * sizeof(uint32_t))));
-
 typedef struct {
     uint32_t width;
     uint32_t patch_count;
@@ -33,7 +32,7 @@ HOT size_t padded(const block *source) {
 // A memset of this size would become a slow string instruction.
 HOT void pad(block *target) {
     for (size_t i = 0; i < GROUP; i += 4) {
-        memcpy(&target->numbers[target->count + i], &(quad){0}, sizeof(quad));
+        memcpy(&target->numbers[target->count + i], &(orr_quad){0}, sizeof(orr_quad));
     }
 }
 
@@ -67,29 +66,15 @@ HOT void keep_few(block *kept, const block *source, const uint32_t *masks) {
     pad(kept);
 }
 
-// Moves the numbers whose bits are set to the front.
-HOT quad squeeze(quad numbers, uint32_t mask) {
-    static const quad orders[16] = {
-        {0}, {0},    {1},    {0, 1},    {2},    {0, 2},    {1, 2},    {0, 1, 2},
-        {3}, {0, 3}, {1, 3}, {0, 1, 3}, {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3},
-    };
-    quad order = orders[mask];
-#ifdef __clang__
-    return (quad){numbers[order[0]], numbers[order[1]], numbers[order[2]], numbers[order[3]]};
-#else
-    return __builtin_shuffle(numbers, order);
-#endif
-}
-
 // Each less 1, since none is 0.
 HOT void keep_many(block *kept, const block *source, const uint32_t *masks) {
     uint32_t *next = kept->numbers;
     for (size_t group = 0, count = padded(source) / GROUP; group < count; group++) {
         for (size_t i = 0; i < GROUP; i += 4) {
             uint32_t mask = masks[group] >> i & 15;
-            quad numbers;
+            orr_quad numbers;
             memcpy(&numbers, &source->numbers[group * GROUP + i], sizeof numbers);
-            numbers = squeeze(numbers, mask) - 1;
+            numbers = orr_squeeze(numbers, mask) - 1;
             memcpy(next, &numbers, sizeof numbers);
             next += __builtin_popcount(mask);
         }

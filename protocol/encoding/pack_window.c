@@ -13,8 +13,9 @@ typedef struct {
     orr_packer *packer;
     const orr_window *window;
     const orr_track *track;
-    uint32_t first_byte;        // in the digest, if the track has news
-    const orr_members *holders; // those who had the component and keep it
+    uint32_t first_byte;         // in the digest, if the track has news
+    orr_members holders;         // those who had the component and keep it; not its own memory
+    const uint32_t *held_briefs; // theirs, from one plane
     bool gained_or_lost;
 } gathering;
 
@@ -34,8 +35,9 @@ static bool gather_briefs(orr_packed_scratch *scratch, const orr_digest *digest,
     for (size_t plane = 0; plane < digest->plane_count; plane++) {
         const uint32_t *words = digest->words.items + plane * digest->plane_size;
         uint32_t *briefs = scratch->briefs.items + plane * kept->count;
+#pragma GCC unroll 4
         for (size_t i = 0; i < kept->count; i++) {
-            briefs[i] = words[orr_source_of(kept->items[i])];
+            briefs[i] = words[kept->items[i].source];
         }
     }
     return true;
@@ -60,8 +62,18 @@ ORR_VECTORIZED static state_bits read_states(const uint32_t *states, uint32_t by
     return bits;
 }
 
-// With their briefs from the plane that has this byte.
-static void list_holders(gathering *job, uint32_t byte) {
+ORR_VECTORIZED static bool are_all_kept(const uint32_t *states, size_t count, uint32_t byte) {
+    uint32_t others = 0;
+    for (size_t first = 0; first < count; first += GROUP) {
+        uint32_t left = (uint32_t)(count - first);
+        for (uint32_t i = 0; i < GROUP; i++) {
+            others |= (uint32_t)!orr_is_kept(orr_brief_in(states[first + i], byte)) & (i < left);
+        }
+    }
+    return others == 0;
+}
+
+static void copy_holders(gathering *job, uint32_t byte) {
     orr_packed_scratch *scratch = job->packer->scratch;
     const orr_members *kept = &job->window->kept;
     size_t count = 0;
@@ -79,49 +91,93 @@ static void list_holders(gathering *job, uint32_t byte) {
             count += length;
         }
     }
-    scratch->holders.count = count;
-    job->holders = &scratch->holders;
+    job->holders = (orr_members){scratch->holders.items, count};
+    job->held_briefs = scratch->held_briefs.items;
 }
 
-// Returns a bit for each holder whose brief is not what it must be sent.
+// With their briefs from the plane that has this byte. Entities that have no place get a window's
+// first seats, so the holders are often all the rest, and need no copy.
+static void list_holders(gathering *job, uint32_t byte) {
+    const orr_members *kept = &job->window->kept;
+    const uint32_t *states = briefs_with(job, job->first_byte);
+    size_t first = 0;
+    while (first < kept->count && orr_brief_in(states[first], job->first_byte) == ORR_ABSENT) {
+        first++;
+    }
+    if (first < kept->count && are_all_kept(states + first, kept->count - first, job->first_byte)) {
+        job->holders = (orr_members){kept->items + first, kept->count - first};
+        job->held_briefs = briefs_with(job, byte) + first;
+    } else {
+        copy_holders(job, byte);
+    }
+}
+
+// Returns a bit for each holder whose residual did not fit in its brief.
 ORR_VECTORIZED static uint32_t expand_group(uint32_t *restrict residuals,
-                                            const uint32_t *restrict briefs, uint32_t byte,
-                                            const orr_member *restrict holders, uint32_t fresh) {
-    uint32_t exceptions = 0;
+                                            const uint32_t *restrict briefs, uint32_t byte) {
+    uint32_t large = 0;
     for (uint32_t i = 0; i < GROUP; i++) {
         int32_t brief = orr_brief_in(briefs[i], byte);
         residuals[i] = (uint32_t)brief;
-        exceptions |= (uint32_t)((brief == ORR_LARGE) | ((holders[i].source & fresh) != 0)) << i;
+        large |= (uint32_t)(brief == ORR_LARGE) << i;
     }
-    return exceptions;
+    return large;
 }
 
 static void gather_lane(const gathering *job, uint32_t lane, uint32_t *residuals) {
     const orr_track *track = job->track;
-    const orr_member *holders = job->holders->items;
-    const uint32_t *briefs = job->packer->scratch->held_briefs.items;
-    uint32_t fresh = track->component->predicted_lanes >> lane & 1 ? ORR_FRESH : 0;
-    for (size_t first = 0, count = job->holders->count; first < count; first += GROUP) {
-        uint32_t exceptions = expand_group(residuals + first, briefs + first,
-                                           job->first_byte + lane, holders + first, fresh);
-        exceptions &= first_bits(count - first);
-        for (; exceptions; exceptions &= exceptions - 1) {
-            size_t i = first + (size_t)__builtin_ctz(exceptions);
-            uint32_t seat = orr_source_of(holders[i]);
+    for (size_t first = 0, count = job->holders.count; first < count; first += GROUP) {
+        uint32_t large =
+            expand_group(residuals + first, job->held_briefs + first, job->first_byte + lane);
+        for (large &= first_bits(count - first); large; large &= large - 1) {
+            size_t i = first + (size_t)__builtin_ctz(large);
+            uint32_t seat = job->holders.items[i].source;
             const orr_page *page = track->pages.items[seat / ORR_PAGE_SEATS];
-            const uint32_t *whole = holders[i].source & fresh ? page->lanes[lane].step
-                                                              : orr_residuals(track, page, lane);
-            residuals[i] = whole[seat % ORR_PAGE_SEATS];
+            residuals[i] = orr_residuals(track, page, lane)[seat % ORR_PAGE_SEATS];
+        }
+    }
+}
+
+// The last place with a seat that is not above this one, or else 0.
+static size_t place_of(const orr_members *members, uint32_t seat) {
+    size_t place = 0;
+    for (size_t left = members->count; left > 1; left -= left / 2) {
+        place += members->items[place + left / 2].seat <= seat ? left / 2 : 0;
+    }
+    return place;
+}
+
+// One that came in a frame ago was told no step, which would have shown where it was while out of
+// sight. So this frame's residual is its whole step.
+static void give_whole_steps(const gathering *job, uint32_t *residuals) {
+    const orr_schema_component *component = job->track->component;
+    const orr_members *fresh = &job->window->fresh;
+    for (size_t i = 0; component->predicted_lanes && job->holders.count && i < fresh->count; i++) {
+        orr_member member = fresh->items[i];
+        size_t place = place_of(&job->holders, member.seat);
+        if (job->holders.items[place].seat != member.seat) {
+            continue;
+        }
+        const orr_page *page = job->track->pages.items[member.source / ORR_PAGE_SEATS];
+        for (uint32_t lane = 0; lane < component->lane_count; lane++) {
+            residuals[lane * job->holders.count + place] =
+                page->lanes[lane].step[member.source % ORR_PAGE_SEATS];
         }
     }
 }
 
 ORR_VECTORIZED static bool any_nonzero(const uint32_t *numbers, size_t count) {
-    uint32_t any = 0;
-    for (size_t i = 0; i < count; i++) {
-        any |= numbers[i];
+    for (size_t first = 0; first < count; first += GROUP) {
+        uint32_t left = (uint32_t)ORR_MIN(count - first, GROUP);
+        uint32_t any = 0;
+        for (uint32_t i = 0; i < GROUP; i++) {
+            any |= numbers[first + i] & (i < left ? UINT32_MAX : 0);
+        }
+        if (any) {
+            return true;
+        }
     }
-    return any != 0;
+    return false;
 }
 
 // Finds the holders, and puts their residuals in `scratch->residuals`, lane after lane. Returns
@@ -130,7 +186,7 @@ static bool gather_residuals(gathering *job) {
     orr_numbers *residuals = &job->packer->scratch->residuals;
     uint32_t lane_count = job->track->component->lane_count;
     list_holders(job, job->first_byte);
-    size_t count = job->holders->count;
+    size_t count = job->holders.count;
     if (!ORR_RESERVE(NULL, residuals, count * lane_count + GROUP)) {
         job->packer->bits.out->failed = true;
         return false;
@@ -141,6 +197,7 @@ static bool gather_residuals(gathering *job) {
         }
         gather_lane(job, lane, residuals->items + lane * count);
     }
+    give_whole_steps(job, residuals->items);
     return any_nonzero(residuals->items, count * lane_count);
 }
 
@@ -148,8 +205,8 @@ static bool gather_residuals(gathering *job) {
 static bool has_quiet_news(const gathering *job) {
     const orr_schema_component *component = job->track->component;
     for (size_t i = 0;
-         (component->predicted_lanes || component->blob_count) && i < job->holders->count; i++) {
-        if (orr_changed_fields(job->track, orr_source_of(job->holders->items[i]))) {
+         (component->predicted_lanes || component->blob_count) && i < job->holders.count; i++) {
+        if (orr_changed_fields(job->track, job->holders.items[i].source)) {
             return true;
         }
     }
@@ -159,7 +216,7 @@ static bool has_quiet_news(const gathering *job) {
 static void list_kept(const gathering *job, int32_t state) {
     const orr_members *kept = &job->window->kept;
     for (size_t i = 0; job->gained_or_lost && i < kept->count; i++) {
-        uint32_t source = orr_source_of(kept->items[i]);
+        uint32_t source = kept->items[i].source;
         if (orr_brief_in(briefs_with(job, job->first_byte)[i], job->first_byte) == state) {
             orr_list_member(job->packer, kept->items[i].seat, source);
         }
@@ -186,12 +243,12 @@ static void list_added(const gathering *job) {
 static void write_residuals(const gathering *job, bool any) {
     orr_packer *packer = job->packer;
     orr_members *pages = &packer->scratch->members;
-    size_t count = any ? job->holders->count : 0;
+    size_t count = any ? job->holders.count : 0;
     pages->count = 0;
     for (size_t end = 0; end < count;) {
-        uint32_t page = job->holders->items[end].seat / ORR_PAGE_SEATS;
+        uint32_t page = job->holders.items[end].seat / ORR_PAGE_SEATS;
         end = ORR_MIN(end + ORR_PAGE_SEATS, count);
-        while (job->holders->items[end - 1].seat / ORR_PAGE_SEATS != page) {
+        while (job->holders.items[end - 1].seat / ORR_PAGE_SEATS != page) {
             end--;
         }
         orr_list_member(packer, page, (uint32_t)end);
@@ -208,10 +265,10 @@ static void write_residuals(const gathering *job, bool any) {
 static void write_changed_blobs(const gathering *job, uint32_t blob) {
     orr_packer *packer = job->packer;
     packer->scratch->members.count = 0;
-    for (size_t i = 0; i < job->holders->count; i++) {
-        uint32_t source = orr_source_of(job->holders->items[i]);
+    for (size_t i = 0; i < job->holders.count; i++) {
+        uint32_t source = job->holders.items[i].source;
         if (orr_has_bit(&orr_page_of(job->track, source)->blobs[blob].changed, source)) {
-            orr_list_member(packer, job->holders->items[i].seat, source);
+            orr_list_member(packer, job->holders.items[i].seat, source);
         }
     }
     orr_write_seats(packer, &packer->scratch->members);
@@ -222,7 +279,7 @@ static void write_changed_blobs(const gathering *job, uint32_t blob) {
 static bool write_track(orr_packer *packer, const orr_window *window, size_t index,
                         const orr_digest *digest) {
     const orr_track *track = &packer->replica->tracks.items[index];
-    gathering job = {packer, window, track, .holders = &(orr_members){0}};
+    gathering job = {packer, window, track};
     bool snapshot = !digest;
     bool surprising = false;
     if (track->has_news && digest) {
@@ -254,23 +311,28 @@ static bool write_track(orr_packer *packer, const orr_window *window, size_t ind
     return true;
 }
 
+// NULL if no seat of that page ever had the component.
+static const orr_page *page_around(const orr_track *track, uint32_t seat) {
+    size_t number = seat / ORR_PAGE_SEATS;
+    return number < track->pages.count ? track->pages.items[number] : NULL;
+}
+
 // Those who came in this frame or the last need what the digest lacks, from all over the replica.
 static void prefetch_newcomers(const orr_window *window, const orr_track *track) {
-    const orr_schema_component *component = track->component;
-    for (size_t i = 0; i < window->born.count + window->fresh.count; i++) {
-        bool born = i < window->born.count;
-        uint32_t seat = born ? window->born.items[i].source
-                             : window->fresh.items[i - window->born.count].source;
-        size_t number = seat / ORR_PAGE_SEATS;
-        const orr_page *page = number < track->pages.count ? track->pages.items[number] : NULL;
-        if (page && born) {
-            __builtin_prefetch(&page->present);
+    uint32_t lane_count = track->component->lane_count;
+    for (size_t i = 0; track->component->predicted_lanes && i < window->fresh.count; i++) {
+        uint32_t seat = window->fresh.items[i].source;
+        const orr_page *page = page_around(track, seat);
+        for (uint32_t lane = 0; page && lane < lane_count; lane++) {
+            __builtin_prefetch(&page->lanes[lane].step[seat % ORR_PAGE_SEATS]);
         }
-        for (uint32_t lane = 0; page && lane < component->lane_count; lane++) {
-            if (born || component->predicted_lanes >> lane & 1) {
-                const orr_lane *numbers = &page->lanes[lane];
-                __builtin_prefetch(&(born ? numbers->value : numbers->step)[seat % ORR_PAGE_SEATS]);
-            }
+    }
+    for (size_t i = 0; i < window->born.count; i++) {
+        uint32_t seat = window->born.items[i].source;
+        const orr_page *page = page_around(track, seat);
+        __builtin_prefetch(page);
+        for (uint32_t lane = 0; page && lane < lane_count; lane++) {
+            __builtin_prefetch(&page->lanes[lane].value[seat % ORR_PAGE_SEATS]);
         }
     }
 }

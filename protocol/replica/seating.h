@@ -5,10 +5,6 @@
 
 #include <protocol/window.h>
 
-// Set in `source` for an entity that came in one frame ago. Its client was told no step, which
-// would have shown where it was while out of sight, so this frame's residual is the whole step.
-#define ORR_FRESH (1U << 31)
-
 typedef struct orr_member {
     uint32_t seat;   // in the window
     uint32_t source; // in the replica
@@ -20,23 +16,19 @@ typedef ORR_ARRAY_OF(orr_member) orr_members;
 struct orr_window {
     orr_members kept; // those that were there before the last frame too
     orr_members born;
-    orr_members fresh; // those born in the frame before
+    orr_members fresh; // those born in the frame before, some of whom may have gone
     ORR_ARRAY_OF(orr_departure) gone;
     orr_numbers gone_sources;
     orr_numbers free_seats;
     uint32_t seat_count;
 };
 
-static inline uint32_t orr_source_of(orr_member member) {
-    return member.source & ~ORR_FRESH;
-}
-
 static inline size_t orr_member_count(const orr_window *window) {
     return window->kept.count + window->born.count;
 }
 
 static inline uint32_t orr_source_at(const orr_window *window, size_t place) {
-    return place < window->kept.count ? orr_source_of(window->kept.items[place])
+    return place < window->kept.count ? window->kept.items[place].source
                                       : window->born.items[place - window->kept.count].source;
 }
 

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 enum {
-    FLAGS = 7,
-    TURN = FLAGS + 1,
     BATCH = 256,
+    CACHE_LINE_BYTES = 64,
+    PREFETCHED_MEMBERS = 160, // the processor sees more than these coming by itself
 };
 
 orr_window *orr_create_window(void) {
@@ -50,6 +50,27 @@ orr_entity orr_next_recently_seen(const orr_window *window, const orr_replica *r
     return place < window->gone.count ? window->gone.items[place].entity : 0;
 }
 
+static void prefetch_bytes(const void *bytes, size_t size) {
+    for (size_t done = 0; done < size; done += CACHE_LINE_BYTES) {
+        __builtin_prefetch((const char *)bytes + done);
+    }
+}
+
+void orr_prefetch_window(const orr_window *window) {
+    prefetch_bytes(window, sizeof *window);
+    __builtin_prefetch(&window->seat_count);
+}
+
+void orr_prefetch_members(const orr_window *window) {
+    size_t count = ORR_MIN(window->kept.count, PREFETCHED_MEMBERS);
+    prefetch_bytes(window->kept.items, count * sizeof(orr_member));
+    __builtin_prefetch(window->born.items);
+    __builtin_prefetch(window->fresh.items);
+    __builtin_prefetch(window->gone.items);
+    __builtin_prefetch(window->gone_sources.items);
+    __builtin_prefetch(window->free_seats.items);
+}
+
 // Both lists are in order of seat, so they merge from the back.
 static void keep_the_born(orr_window *window) {
     orr_member *kept = window->kept.items;
@@ -60,12 +81,31 @@ static void keep_the_born(orr_window *window) {
         while (old_count > 0 && kept[old_count - 1].seat > born.seat) {
             kept[--next] = kept[--old_count];
         }
-        kept[--next] = (orr_member){born.seat, born.source | ORR_FRESH};
+        kept[--next] = born;
     }
     orr_members spare = window->fresh;
     window->fresh = window->born;
     window->born = spare;
     window->born.count = 0;
+}
+
+static void unmark(uint8_t *marks, const uint32_t *seats, size_t count) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        marks[seats[i]] = ORR_SEAT_UNMARKED;
+    }
+}
+
+static void mark_held(orr_selection *selection, orr_members members) {
+    uint8_t *marks = selection->marks.items;
+    uint32_t *marked = selection->marked.items + selection->marked.count;
+    selection->marked.count += members.count;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < members.count; i++) {
+        uint32_t source = members.items[i].source;
+        marked[i] = source;
+        marks[source] = ORR_SEAT_HELD;
+    }
 }
 
 // A replica does not fill a seat in the frame that empties it, so a seat that is held and then
@@ -75,61 +115,49 @@ bool orr_begin_selection(orr_selection *selection, const orr_replica *replica, o
     if (!ORR_EXTEND(NULL, &selection->marks, room) ||
         !ORR_RESERVE(NULL, &selection->chosen, room) ||
         !ORR_RESERVE(NULL, &selection->newcomers, room) ||
+        !ORR_RESERVE(NULL, &selection->marked, room) ||
         !ORR_RESERVE(NULL, &window->kept, window->kept.count + window->born.count)) {
         return false;
     }
+    unmark(selection->marks.items, selection->marked.items, selection->marked.count);
+    unmark(selection->marks.items, selection->newcomers.items, selection->newcomers.count);
     selection->replica = replica;
     selection->window = window;
     selection->chosen.count = 0;
     selection->newcomers.count = 0;
-    selection->turn += TURN;
-    uint16_t *marks = selection->marks.items;
-    if (selection->turn > UINT16_MAX) {
-        memset(marks, 0, selection->marks.count * sizeof *marks);
-        selection->turn = TURN;
-    }
-    uint16_t held = (uint16_t)(selection->turn | ORR_SEAT_HELD);
-    for (size_t i = 0; i < window->kept.count; i++) {
-        marks[window->kept.items[i].source &= ~ORR_FRESH] = held;
-    }
-    for (size_t i = 0; i < window->born.count; i++) {
-        marks[window->born.items[i].source] = held;
-    }
+    selection->marked.count = 0;
+    mark_held(selection, window->kept);
+    mark_held(selection, window->born);
     keep_the_born(window);
     return true;
 }
 
-// A mark of an earlier turn is below this one.
-static inline unsigned flags_of(uint32_t mark, uint32_t turn) {
-    return mark >= turn ? mark & FLAGS : 0;
-}
-
-unsigned orr_seat_flags(const orr_selection *selection, uint32_t seat) {
-    return flags_of(selection->marks.items[seat], selection->turn);
-}
-
 void orr_bar(orr_selection *selection, uint32_t seat) {
-    selection->marks.items[seat] = (uint16_t)(selection->turn | ORR_SEAT_BARRED);
+    if (orr_mark_of(selection, seat) == ORR_SEAT_UNMARKED) {
+        selection->marked.items[selection->marked.count++] = seat;
+    }
+    selection->marks.items[seat] = ORR_SEAT_BARRED;
 }
 
 // Every seat is written to both lists, and kept by counting it, so that nothing is mispredicted.
 static void choose_seats(orr_selection *selection, const uint32_t *seats, size_t count) {
-    uint16_t *marks = selection->marks.items;
-    uint32_t turn = selection->turn;
-    uint32_t *chosen = selection->chosen.items + selection->chosen.count;
-    uint32_t *newcomer = selection->newcomers.items + selection->newcomers.count;
+    uint8_t *marks = selection->marks.items;
+    uint32_t *chosen = selection->chosen.items;
+    uint32_t *newcomers = selection->newcomers.items;
+    size_t chosen_count = selection->chosen.count;
+    size_t newcomer_count = selection->newcomers.count;
+#pragma GCC unroll 2
     for (size_t i = 0; i < count; i++) {
         uint32_t seat = seats[i];
-        unsigned flags = flags_of(marks[seat], turn);
-        bool open = flags <= ORR_SEAT_HELD;
-        marks[seat] = (uint16_t)(turn | flags | (unsigned)open * ORR_SEAT_CHOSEN);
-        *chosen = seat;
-        chosen += open;
-        *newcomer = seat;
-        newcomer += flags == 0;
+        unsigned mark = marks[seat];
+        marks[seat] = (uint8_t)ORR_MAX(mark, ORR_SEAT_CHOSEN);
+        chosen[chosen_count] = seat;
+        chosen_count += mark < ORR_SEAT_CHOSEN;
+        newcomers[newcomer_count] = seat;
+        newcomer_count += mark == ORR_SEAT_UNMARKED;
     }
-    selection->chosen.count = (size_t)(chosen - selection->chosen.items);
-    selection->newcomers.count = (size_t)(newcomer - selection->newcomers.items);
+    selection->chosen.count = chosen_count;
+    selection->newcomers.count = newcomer_count;
 }
 
 // The look-ups have a loop of their own, in which their misses of the cache overlap.
@@ -165,7 +193,7 @@ static int by_seat(const void *seat, const void *departure) {
 
 static bool dismiss(const orr_selection *selection, const orr_selection *outer, orr_member member) {
     const orr_replica *replica = selection->replica;
-    uint32_t source = orr_source_of(member);
+    uint32_t source = member.source;
     orr_departure departure = {member.seat, true, orr_entity_at(replica, source)};
     if (!departure.entity) {
         const orr_departure *gone =
@@ -173,7 +201,7 @@ static bool dismiss(const orr_selection *selection, const orr_selection *outer, 
         ORR_ASSERT(gone);
         departure = (orr_departure){member.seat, false, gone->entity};
     }
-    departure.left &= !outer || orr_seat_flags(outer, source) & ORR_SEAT_CHOSEN;
+    departure.left &= !outer || orr_mark_of(outer, source) == ORR_SEAT_CHOSEN;
     return ORR_PUSH(NULL, &selection->window->gone, departure) &&
            ORR_PUSH(NULL, &selection->window->gone_sources, source) &&
            ORR_PUSH(NULL, &selection->window->free_seats, member.seat);
@@ -185,7 +213,7 @@ static void prefetch_id(const orr_replica *replica, uint32_t seat) {
 
 static bool dismiss_unchosen(orr_selection *selection, const orr_selection *outer) {
     orr_window *window = selection->window;
-    const uint16_t *marks = selection->marks.items;
+    const uint8_t *marks = selection->marks.items;
     orr_member *members = window->kept.items;
     size_t count = window->kept.count;
     size_t kept_count = 0;
@@ -196,15 +224,14 @@ static bool dismiss_unchosen(orr_selection *selection, const orr_selection *oute
     }
     orr_member *leavers = selection->leavers.items;
     for (size_t i = 0; i < count; i++) {
-        orr_member member = members[i];
-        members[kept_count] = member;
-        leavers[i - kept_count] = member;
-        kept_count += (marks[orr_source_of(member)] & ORR_SEAT_CHOSEN) != 0;
+        if (__builtin_expect(marks[members[i].source] == ORR_SEAT_CHOSEN, true)) {
+            members[kept_count++] = members[i];
+        } else {
+            leavers[i - kept_count] = members[i];
+            prefetch_id(selection->replica, members[i].source);
+        }
     }
     window->kept.count = kept_count;
-    for (size_t i = 0; i < count - kept_count; i++) {
-        prefetch_id(selection->replica, orr_source_of(leavers[i]));
-    }
     for (size_t i = 0; i < selection->newcomers.count; i++) {
         prefetch_id(selection->replica, selection->newcomers.items[i]);
     }
@@ -242,6 +269,7 @@ bool orr_follow(orr_selection *selection, const orr_selection *outer) {
 void orr_free_selection(orr_selection *selection) {
     ORR_FREE_ARRAY(NULL, &selection->chosen);
     ORR_FREE_ARRAY(NULL, &selection->newcomers);
+    ORR_FREE_ARRAY(NULL, &selection->marked);
     ORR_FREE_ARRAY(NULL, &selection->leavers);
     ORR_FREE_ARRAY(NULL, &selection->marks);
 }

@@ -5,6 +5,10 @@
 #include <protocol/frame.h>
 #include <protocol/pack.h>
 
+enum {
+    CACHE_LINE_BYTES = 64
+};
+
 void host__clear_cache(host__cache cache) {
     for (size_t i = 0; i < 8; i++) {
         orr_shared **place = &cache[i / 4][i / 2 % 2][i % 2];
@@ -144,6 +148,28 @@ static void send_frame(orr_host *host, orr_peer *peer, bool reset) {
     }
 }
 
+// Whatever is a peer's own has left the cache since the last send, and each pointer to it would be
+// a wait. So each of the next three peers is brought one pointer nearer.
+static void prefetch_after(const orr_peer *peer) {
+    const orr_peer *next = TAILQ_NEXT(peer, link);
+    const orr_peer *second = next ? TAILQ_NEXT(next, link) : NULL;
+    const orr_peer *third = second ? TAILQ_NEXT(second, link) : NULL;
+    for (size_t done = 0; third && done < sizeof *third; done += CACHE_LINE_BYTES) {
+        __builtin_prefetch((const char *)third + done);
+    }
+    if (second && second->session) {
+        __builtin_prefetch(&second->session->client);
+        __builtin_prefetch(&second->session->applied_input);
+        __builtin_prefetch(second->outbox.items);
+    }
+    if (second && second->outlook.view) {
+        orr_prefetch_window(second->outlook.view);
+    }
+    if (next && next->outlook.view) {
+        orr_prefetch_members(next->outlook.view);
+    }
+}
+
 void host__publish(orr_host *host) {
     orr_live *live = host->desc.live;
     if (live && host->peer_count == 0 && !orr_is_recording(live)) {
@@ -155,14 +181,17 @@ void host__publish(orr_host *host) {
     host->unpublished = !published;
     host__clear_cache(host->snapshots);
     host__seal_streams(host);
+    host__begin_outlooks(&host->interest);
     orr_peer *peer;
     TAILQ_FOREACH(peer, &host->peers, link) {
         if (published) {
+            prefetch_after(peer);
             send_frame(host, peer, reset);
         } else {
             host__send(host, peer, NULL);
         }
     }
+    host__end_outlooks(&host->interest);
     host__clear_cache(host->deltas);
     orr_clear_events(host->scene);
     host->sent_frame = orr_frame_number(host->scene->replica);

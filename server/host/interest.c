@@ -3,6 +3,10 @@
 #include <sim/view_rules.h>
 #include <support/storage.h>
 
+enum {
+    FOCUS_RATIO = 4 // of a world's entities to those in its views, from which a focus pays
+};
+
 // One player's turn.
 typedef struct {
     host__interest *interest;
@@ -31,10 +35,11 @@ void host__clear_outlook(host__outlook *outlook) {
 }
 
 // A component of 0 if the table has no such column.
-static orr_column_view find_column(const viewing *turn, uint32_t table, orr_component component) {
-    uint32_t column_count = orr_view_table(turn->world, table).column_count;
+static orr_column_view find_column(const orr_world *world, uint32_t table,
+                                   orr_component component) {
+    uint32_t column_count = orr_view_table(world, table).column_count;
     for (uint32_t i = 0; i < column_count; i++) {
-        orr_column_view column = orr_view_column(turn->world, table, i);
+        orr_column_view column = orr_view_column(world, table, i);
         if (column.component == component) {
             return column;
         }
@@ -43,7 +48,7 @@ static orr_column_view find_column(const viewing *turn, uint32_t table, orr_comp
 }
 
 static bool index_owners(const viewing *turn, uint32_t table, orr_table_view rows) {
-    const orr_owner *owners = find_column(turn, table, ORR_OWNER).values;
+    const orr_owner *owners = find_column(turn->world, table, ORR_OWNER).values;
     bool indexed = true;
     for (uint32_t row = 0; owners && indexed && row < rows.row_count; row++) {
         uint32_t seat = turn->seats[orr_entity_index(rows.entities[row])];
@@ -64,9 +69,9 @@ static bool index_follower(const viewing *turn, orr_entity child, uint32_t seat)
 
 static bool index_placeless(const viewing *turn, uint32_t table, orr_table_view rows) {
     bool placed = orr_locate(turn->world, rows.entities[0], (double[3]){0});
-    bool follows = !placed && find_column(turn, table, ORR_CHILD_OF).component;
-    bool everywhere =
-        (!placed && !follows) || find_column(turn, table, turn->rules->always_visible).component;
+    bool follows = !placed && find_column(turn->world, table, ORR_CHILD_OF).component;
+    bool everywhere = (!placed && !follows) ||
+                      find_column(turn->world, table, turn->rules->always_visible).component;
     bool indexed = true;
     for (uint32_t row = 0; (follows || everywhere) && indexed && row < rows.row_count; row++) {
         uint32_t seat = turn->seats[orr_entity_index(rows.entities[row])];
@@ -120,7 +125,7 @@ static bool bar_hidden(const viewing *turn) {
     }
     while (listed && waiting->count > 0) {
         uint32_t seat = waiting->items[--waiting->count];
-        if (orr_seat_flags(turn->selection, seat) & ORR_SEAT_BARRED) {
+        if (orr_mark_of(turn->selection, seat) == ORR_SEAT_BARRED) {
             continue;
         }
         orr_bar(turn->selection, seat);
@@ -136,7 +141,7 @@ static void choose_found(const viewing *turn, bool only_held) {
     size_t count = only_held ? 0 : found->count;
     for (size_t i = 0; only_held && i < found->count; i++) {
         found->items[count] = found->items[i];
-        count += orr_seat_flags(turn->selection, turn->seats[found->items[i]]) == ORR_SEAT_HELD;
+        count += orr_mark_of(turn->selection, turn->seats[found->items[i]]) == ORR_SEAT_HELD;
     }
     orr_choose_many(turn->selection, turn->seats, found->items, count);
     found->count = 0;
@@ -159,6 +164,48 @@ static bool choose_shape(const viewing *turn, const orr_view_shape *shape) {
         }
     }
     return gathered;
+}
+
+// The widest search that choose_shape makes.
+static bool expect_shape(orr_world *world, const orr_view_shape *shape) {
+    double center[3];
+    if (!shape->around) {
+        return orr_expect_box(world, shape->min, shape->max);
+    }
+    return !orr_locate(world, shape->around, center) ||
+           orr_expect_near(world, center, shape->radius + ORR_MAX(shape->margin, 0));
+}
+
+static bool expect_shapes(orr_world *world, orr_component shape) {
+    bool expected = true;
+    for (uint32_t table = 0; table < orr_table_count(world); table++) {
+        const orr_view_shape *shapes = find_column(world, table, shape).values;
+        uint32_t count = shapes ? orr_view_table(world, table).row_count : 0;
+        for (uint32_t row = 0; expected && row < count; row++) {
+            expected = expect_shape(world, &shapes[row]);
+        }
+    }
+    return expected;
+}
+
+void host__begin_outlooks(host__interest *interest) {
+    size_t seen_count = interest->seen_count;
+    interest->seen_count = 0;
+    if (seen_count == 0) {
+        return;
+    }
+    const orr_sim *sim = orr_live_sim(interest->live);
+    orr_world *world = orr_sim_world(sim);
+    if (seen_count * FOCUS_RATIO <= orr_replica_count(orr_live_scene(interest->live)->replica) &&
+        expect_shapes(world, orr_sim_view_rules(sim)->shape)) {
+        orr_focus_space(world);
+    }
+}
+
+void host__end_outlooks(host__interest *interest) {
+    if (interest->live) {
+        orr_unfocus_space(orr_sim_world(orr_live_sim(interest->live)));
+    }
 }
 
 static bool choose_for_viewer(const viewing *turn, orr_entity viewer) {
@@ -212,7 +259,7 @@ static bool empty_view(const viewing *turn, orr_window **view) {
         return false;
     }
     uint32_t world_seat = orr_seat_of(turn->mirror, ORR_WORLD_ENTITY);
-    if (world_seat != ORR_NO_SEAT && orr_seat_flags(turn->selection, world_seat)) {
+    if (world_seat != ORR_NO_SEAT && orr_mark_of(turn->selection, world_seat) == ORR_SEAT_HELD) {
         orr_choose(turn->selection, world_seat);
     }
     return orr_follow(turn->selection, NULL);
@@ -237,7 +284,9 @@ static bool update_view(const viewing *turn, host__outlook *outlook) {
     if (!narrowed) {
         orr_choose_all(turn->selection);
     }
-    return (!narrowed || choose_by_rules(turn)) && orr_follow(turn->selection, NULL);
+    bool chosen = !narrowed || choose_by_rules(turn);
+    turn->interest->seen_count += turn->selection->chosen.count;
+    return chosen && orr_follow(turn->selection, NULL);
 }
 
 static bool update_owned(const viewing *turn, host__outlook *outlook) {
@@ -247,7 +296,7 @@ static bool update_owned(const viewing *turn, host__outlook *outlook) {
         return false;
     }
     ORR_EACH_LINK(link, &turn->interest->possessions, turn->client) {
-        if (!seen || orr_seat_flags(seen, link->value) & ORR_SEAT_CHOSEN) {
+        if (!seen || orr_mark_of(seen, link->value) == ORR_SEAT_CHOSEN) {
             orr_choose(selection, link->value);
         }
     }

@@ -19,6 +19,7 @@ typedef struct {
     orr_selection selection;
     orr_selection owned_selection;
     orr_indices found;
+    size_t seen_count; // in all the views since the last send began
 
     uint64_t owners_frame;
     orr_chains possessions; // client -> seats
@@ -29,6 +30,10 @@ typedef struct {
 } host__interest;
 
 void host__free_interest(host__interest *interest);
+
+// Put these round the updates of a send, which then cost less. The world must not change between.
+void host__begin_outlooks(host__interest *interest);
+void host__end_outlooks(host__interest *interest);
 
 // Once for each frame of the mirror. `client` is 0 for a player who has just left. Its rules have
 // gone with it, so its view is emptied. False when out of memory.

@@ -68,6 +68,40 @@ Test(views, a_margin_keeps_what_is_in_view_and_lets_nothing_in) {
     cr_assert_not(is_seen(other));
 }
 
+// So little of this world is seen that the index is built for the views alone.
+Test(views, small_views_of_a_large_world_that_all_moves_miss_nothing) {
+    enum {
+        SIDE = 40
+    };
+    orr_entity crowd[SIDE][SIDE];
+    for (int i = 0; i < SIDE * SIDE; i++) {
+        crowd[i / SIDE][i % SIDE] = spawn_at(test, &parts, 0, 0);
+    }
+    look_around(spawn_at(test, &parts, 20, 0), 1.5, 9);
+    EACH_USER(user) {
+        orr_view_desc box = {player_of(user), .min = {30, 30}, .max = {33, 32}};
+        cr_assert(orr_add_view(test->sim, &box));
+    }
+    for (int step = 0; step < 30; step++) {
+        for (int i = 0; i < SIDE * SIDE; i++) {
+            int row = i / SIDE;
+            place at = {(float)(i % SIDE + step), (float)row};
+            orr_set(test->world, crowd[row][i % SIDE], parts.position, &at);
+        }
+        tick(test);
+        for (int i = 0; i < SIDE * SIDE; i++) {
+            int x = i % SIDE + step;
+            int y = i / SIDE;
+            bool in_ball = y <= 1 && x >= 19 && x <= 30 && i % SIDE <= 21; // or in its margin since
+            bool in_box = x >= 30 && x <= 33 && y >= 30 && y <= 32;
+            EACH_USER(user) {
+                cr_assert_eq(orr_replica_contains(user->replica, crowd[y][i % SIDE]),
+                             in_ball || in_box, "at %d, %d in step %d", x, y, step);
+            }
+        }
+    }
+}
+
 Test(views, an_owner_gets_a_motionless_private_value_at_once_and_the_former_loses_it) {
     orr_entity chest = orr_spawn_with(test->world, ORR_VALUES({parts.wallet, &(uint32_t){7}}));
     for (int turn = 0; turn < 4; turn++) {

@@ -21,25 +21,34 @@ uint32_t orr_window_seat_count(const orr_window *window);
 orr_entity orr_next_recently_seen(const orr_window *window, const orr_replica *replica,
                                   uint32_t *cursor);
 
+// Ask for its memory ahead of its turn: the first some while before the second, which reads that.
+void orr_prefetch_window(const orr_window *window);
+void orr_prefetch_members(const orr_window *window);
+
 // Empty when zeroed.
 typedef struct {
     const orr_replica *replica;
     orr_window *window;
     ORR_ARRAY_OF(uint32_t) chosen;
     ORR_ARRAY_OF(uint32_t) newcomers;
+    ORR_ARRAY_OF(uint32_t) marked; // with the newcomers, every seat that is not unmarked
     ORR_ARRAY_OF(struct orr_member) leavers;
-    ORR_ARRAY_OF(uint16_t) marks; // by seat: the turn, with the flags below
-    uint32_t turn;
+    ORR_ARRAY_OF(uint8_t) marks; // by seat
 } orr_selection;
 
-enum {
-    ORR_SEAT_HELD = 1, // the window has it already
-    ORR_SEAT_CHOSEN = 2,
-    ORR_SEAT_BARRED = 4,
-};
+// A seat's mark only rises during a window's turn.
+typedef enum {
+    ORR_SEAT_UNMARKED,
+    ORR_SEAT_HELD, // the window has it already
+    ORR_SEAT_CHOSEN,
+    ORR_SEAT_BARRED,
+} orr_seat_mark;
 
 bool orr_begin_selection(orr_selection *selection, const orr_replica *replica, orr_window *window);
-unsigned orr_seat_flags(const orr_selection *selection, uint32_t seat);
+
+static inline orr_seat_mark orr_mark_of(const orr_selection *selection, uint32_t seat) {
+    return selection->marks.items[seat];
+}
 
 // Bar seats first. Choosing one that is barred or chosen does nothing.
 void orr_bar(orr_selection *selection, uint32_t seat);

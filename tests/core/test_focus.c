@@ -1,0 +1,142 @@
+#include "fixture.h"
+
+#include <support/space.h>
+
+#include <math.h>
+#include <stdlib.h>
+
+WORLD_SUITE(focus);
+
+enum {
+    POPULATION = 3000,
+    SEARCHES = 4,
+    STEPS = 70,
+};
+
+static uint32_t dimensions;
+
+static void scatter(orr_chunk *chunk) {
+    static const float wild[] = {NAN, INFINITY, -1e30F, 3e38F};
+    float *coordinates = orr_column(chunk, 0);
+    for (uint32_t i = 0; i < chunk->count * dimensions; i++) {
+        coordinates[i] = i % 97 ? (float)orr_random(world) * 1000 : wild[i % 4];
+    }
+}
+
+static orr_query *populate(uint32_t dimension_count) {
+    orr_field_desc fields[4] = {{"x", "f32"}, {"y", "f32"}, {"z", "f32"}};
+    dimensions = dimension_count;
+    fields[dimensions].name = NULL;
+    orr_component position = DEFINE(.name = "Position", .fields = fields, .spatial = true);
+    orr_component extent = DEFINE(.name = "Extent", .fields = fields, .extent = true);
+    OK(orr_spawn_many(world, POPULATION, ORR_VALUES({position}), NULL));
+    OK(orr_spawn_many(world, 50, ORR_VALUES({position}, {extent, (float[]){80, 9, 9}}), NULL));
+    SYNC();
+    return orr_create_query(world, "Position");
+}
+
+static void move_everything(orr_query *placed) {
+    OK(orr_each_chunk(placed, scatter, NULL));
+    SYNC();
+}
+
+typedef struct {
+    double center[3];
+    double min[3];
+    double max[3];
+    double radius;
+} area;
+
+static area some_area(void) {
+    area made = {.radius = orr_random(world) * 50};
+    for (int axis = 0; axis < 3; axis++) {
+        made.center[axis] = orr_random(world) * 1000;
+        made.min[axis] = orr_random(world) * 1000;
+        made.max[axis] = made.min[axis] + made.radius;
+    }
+    return made;
+}
+
+static bool focus_on(const area *areas, size_t count) {
+    for (const area *one = areas; one < areas + count; one++) {
+        cr_assert(orr_expect_near(world, one->center, one->radius));
+        cr_assert(orr_expect_box(world, one->min, one->max));
+    }
+    return orr_focus_space(world);
+}
+
+static int compare_indices(const void *a, const void *b) {
+    return (*(const uint32_t *)a > *(const uint32_t *)b) -
+           (*(const uint32_t *)a < *(const uint32_t *)b);
+}
+
+// It starts with a 0, so that it is never empty.
+static orr_indices search(const area *areas, size_t count) {
+    orr_indices found = {0};
+    cr_assert(ORR_PUSH(NULL, &found, 0));
+    for (const area *one = areas; one < areas + count; one++) {
+        cr_assert(orr_gather_near(world, one->center, one->radius, &found));
+        cr_assert(orr_gather_box(world, one->min, one->max, &found));
+    }
+    qsort(found.items, found.count, sizeof *found.items, compare_indices);
+    return found;
+}
+
+static void compare_with_whole_index(uint32_t dimension_count) {
+    orr_query *placed = populate(dimension_count);
+    int focused_count = 0;
+    for (int step = 0; step < STEPS; step++) {
+        move_everything(placed);
+        area areas[SEARCHES];
+        for (size_t i = 0; i < SEARCHES; i++) {
+            areas[i] = some_area();
+        }
+        focused_count += focus_on(areas, SEARCHES);
+        orr_indices found = search(areas, SEARCHES);
+        orr_unfocus_space(world);
+        orr_indices expected = search(areas, SEARCHES);
+        cr_assert_eq(found.count, expected.count);
+        cr_assert_arr_eq(found.items, expected.items, found.count * sizeof *found.items);
+        cr_assert_gt(orr_near(world, (orr_point){0}, 2000).count, POPULATION * 9 / 10);
+        ORR_FREE_ARRAY(NULL, &found);
+        ORR_FREE_ARRAY(NULL, &expected);
+    }
+    cr_assert_gt(focused_count, STEPS / 2);
+}
+
+Test(focus, finds_what_the_whole_index_does_in_a_plane) {
+    compare_with_whole_index(2);
+}
+
+Test(focus, finds_what_the_whole_index_does_in_a_volume) {
+    compare_with_whole_index(3);
+}
+
+static bool is_focused_for(area one) {
+    bool focused = focus_on(&one, 1);
+    orr_indices found = search(&one, 1);
+    ORR_FREE_ARRAY(NULL, &found);
+    orr_unfocus_space(world);
+    return focused;
+}
+
+Test(focus, is_declined_for_a_search_that_covers_everything) {
+    orr_query *placed = populate(2);
+    for (int step = 0; step < 3; step++) {
+        move_everything(placed);
+        cr_assert_not(is_focused_for((area){.radius = INFINITY}));
+    }
+}
+
+Test(focus, gives_way_to_a_lasting_index_once_the_world_is_at_rest) {
+    orr_query *placed = populate(2);
+    for (int step = 0; step < 2; step++) {
+        move_everything(placed);
+        cr_assert_eq(is_focused_for(some_area()), step > 0);
+    }
+    for (int step = 0; step < STEPS; step++) {
+        is_focused_for(some_area());
+    }
+    cr_assert_not(is_focused_for(some_area()));
+    cr_assert_not(is_focused_for(some_area()));
+}
