@@ -2,7 +2,9 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
+from harness.cluster import Cluster  # noqa: E402
 from harness.games import Tally  # noqa: E402
+from harness.nats import Nats  # noqa: E402
 from harness.programs import Server  # noqa: E402
 
 
@@ -39,6 +41,39 @@ def serve(launch):
         return launch(command, *arguments, "--listen", "127.0.0.1:0", **options).wait_until_ready()
 
     return start
+
+
+@pytest.fixture
+def start_nats():
+    groups = []
+
+    def start(count=1, config=""):
+        groups.append(Nats(count, config))
+        return groups[-1].start()
+
+    yield start
+    for nats in groups:
+        nats.kill()
+
+
+@pytest.fixture
+def start_cluster(start_nats):
+    """The test fails unless each node that is left stops cleanly."""
+    clusters = []
+
+    def start(*arguments, nodes=2, nats=None):
+        clusters.append(Cluster(nats or start_nats(), *arguments))
+        for _ in range(nodes):
+            clusters[-1].add()
+        return clusters[-1]
+
+    yield start
+    for cluster in clusters:
+        try:
+            cluster.stop()
+        finally:
+            for node in cluster.started:
+                print(node.log())
 
 
 @pytest.fixture

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from harness import ADMIN_TOKEN
-from harness.programs import PROGRAMS, complaint, wait_for
+from harness.ledger import LEDGER, Depositor, add
+from harness.programs import complaint, wait_for
 
-LEDGER = PROGRAMS / "ledger.so"
 KILL_COUNT = int(os.environ.get("ORRERY_TEST_KILLS", 6))
 
 
@@ -25,53 +25,8 @@ def segments(world="main"):
     return sorted(Path("data", world).glob("*.journal"))
 
 
-def add(player, n):
-    return player.result("cmd", name="add", args={"n": n})
-
-
 def resume(server, player, **hello):
     return server.join(resume=player.welcome["session"], **hello)
-
-
-class Depositor:
-    """Its request number n adds n, so each ack shows whether all before it ran exactly once."""
-
-    def __init__(self, world):
-        self.world = world
-        self.session = None
-        self.sent_count = 0
-        self.acks = {}
-        self.seen_tick = 0
-
-    def connect(self, server):
-        self.client = server.join(world=self.world, resume=self.session)
-        self.session = self.client.welcome["session"]
-        assert self.client.welcome["tick"] >= self.seen_tick, "it saw a tick that was undone"
-        assert self.client.welcome["seq"] >= len(self.acks)
-        for seq in range(max(len(self.acks), 1), self.sent_count + 1):  # one old one, too
-            self.send(seq)
-
-    def send(self, seq):
-        self.client.send({"t": "cmd", "seq": seq, "name": "add", "args": {"n": seq}})
-
-    def deposit(self, count):
-        for _ in range(count):
-            self.sent_count += 1
-            self.send(self.sent_count)
-
-    def read_until(self, seq):
-        while seq not in self.client.acks:
-            try:
-                message = self.client.receive()
-            except (AssertionError, ValueError) as failure:
-                if "closed the connection" in str(failure) or isinstance(failure, ValueError):
-                    raise ConnectionError from failure
-                raise
-            self.seen_tick = max(self.seen_tick, message.get("tick", 0))
-            if message["t"] == "ack":
-                n = message["seq"]
-                assert message["result"] == {"count": n, "sum": n * (n + 1) // 2}
-                assert self.acks.setdefault(n, message) == message, "not the original ack"
 
 
 def deposit_until_killed(depositors, dice):

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from harness import ADMIN_TOKEN
-from harness.programs import PROGRAMS, complaint, dump, orrery, wait_for
+from harness.ledger import LEDGER
+from harness.programs import complaint, dump, orrery, wait_for
 from harness.transports import open_socket
 
 GAME = """
@@ -15,7 +16,6 @@ game.component("Purse", { %s = "u32" })
 local doom = game.param("doom", 0)
 game.on_start(function() assert(doom == 0, "doomed") end)
 """
-LEDGER = PROGRAMS / "ledger.so"
 
 
 @pytest.fixture

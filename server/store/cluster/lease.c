@@ -17,7 +17,7 @@ bool store__holds_lease(const orr_cluster *cluster) {
 }
 
 static bool put_lease(orr_cluster *cluster, uint64_t timeout_ns, orr_error *error) {
-    const char *url = cluster->member.url;
+    const char *url = cluster->url;
     return store__put_key(cluster, store__lease_address(&cluster->desc, cluster->node),
                           (orr_file_bytes){(const uint8_t *)url, strlen(url)}, timeout_ns, error);
 }

@@ -43,6 +43,7 @@ bool orr_join_cluster(orr_cluster *cluster, const orr_node_desc *desc, orr_error
     }
     cluster->node |= 1;
     cluster->member = *desc;
+    snprintf(cluster->url, sizeof cluster->url, "%s", desc->url);
     return store__take_lease(cluster, error) && subscribe(cluster, error) &&
            store__start_thread(cluster, &cluster->sender, store__run_sender, error) &&
            store__start_thread(cluster, &cluster->clerk, store__run_clerk, error);
@@ -80,13 +81,17 @@ bool orr_send_news(orr_cluster *cluster, orr_file_bytes news) {
     return true;
 }
 
-// An answer is the name of an error code, a space, and its message.
+// An answer is "done"; or the name of an error code, a space, and its message.
 static void take_answer(void *context, const store__message *answer) {
+    orr_error *error = context;
     const char *text = answer->body.size ? (const char *)answer->body.data : "";
     const char *space = memchr(text, ' ', answer->body.size);
-    size_t size = space ? (size_t)(space - text) : 0;
-    orr_set_error(context, orr_status_named(text, size), "%.*s",
-                  space ? (int)(answer->body.size - size - 1) : 0, space ? space + 1 : "");
+    error->code = ORR_OK;
+    if (space) {
+        size_t size = (size_t)(space - text);
+        orr_set_error(error, orr_status_named(text, size), "%.*s",
+                      (int)(answer->body.size - size - 1), space + 1);
+    }
 }
 
 bool orr_ask_node(orr_cluster *cluster, orr_node node, orr_file_bytes question, orr_error *error) {
@@ -99,9 +104,10 @@ bool orr_ask_node(orr_cluster *cluster, orr_node node, orr_file_bytes question, 
 }
 
 void orr_answer_node(orr_cluster *cluster, const char *asker, const orr_error *error) {
-    char text[sizeof error->message + 32];
-    snprintf(text, sizeof text, "%s %s", orr_status_name(error ? error->code : ORR_OK),
-             error ? error->message : "");
+    char text[sizeof error->message + 32] = "done";
+    if (error) {
+        snprintf(text, sizeof text, "%s %s", orr_status_name(error->code), error->message);
+    }
     store__message answer = {asker, .body = {(const uint8_t *)text, strlen(text)}};
     cluster->nats->publish(cluster->nats, &answer, &(orr_error){0});
 }

@@ -90,6 +90,7 @@ struct orr_cluster {
 
     orr_node node;
     orr_node_desc member;
+    char url[ORR_MAX_NODE_URL_BYTES + 1];
     void *acks;
     void *news;
     void *questions;

@@ -16,6 +16,7 @@ enum {
 };
 
 typedef struct {
+    const store__link *link;
     natsSubscription *handle;
     store__listener *listener;
     void *context;
@@ -128,6 +129,16 @@ static void on_completed(void *context) {
     sem_post(&((subscription *)context)->completed);
 }
 
+// libnats 3.4 frees a subscription even while its reader hands it a message. That thread also takes
+// the answer to a flush, so it has let go by then.
+void store__unsubscribe(const store__link *link, natsSubscription *handle) {
+    if (handle) {
+        natsSubscription_Unsubscribe(handle);
+        natsConnection_FlushTimeout(link->connection, REQUEST_TIMEOUT_MS);
+        natsSubscription_Destroy(handle);
+    }
+}
+
 static void *listen_to(store__nats *nats, const char *subject, store__listener *listener,
                        void *context, orr_error *error) {
     const store__link *link = (store__link *)nats;
@@ -136,7 +147,7 @@ static void *listen_to(store__nats *nats, const char *subject, store__listener *
         (void)ORR_FAIL_MEMORY(error);
         return NULL;
     }
-    *own = (subscription){.listener = listener, .context = context};
+    *own = (subscription){link, .listener = listener, .context = context};
     sem_init(&own->completed, 0, 0);
     natsStatus status =
         natsConnection_Subscribe(&own->handle, link->connection, subject, on_message, own);
@@ -144,7 +155,7 @@ static void *listen_to(store__nats *nats, const char *subject, store__listener *
         status = natsSubscription_SetOnCompleteCB(own->handle, on_completed, own);
     }
     if (!store__check_status(link, status, error)) {
-        natsSubscription_Destroy(own->handle);
+        store__unsubscribe(own->link, own->handle);
         free(own);
         return NULL;
     }
@@ -154,7 +165,7 @@ static void *listen_to(store__nats *nats, const char *subject, store__listener *
 static void deafen(void *handle) {
     subscription *own = handle;
     if (own) {
-        natsSubscription_Destroy(own->handle);
+        store__unsubscribe(own->link, own->handle);
         while (sem_wait(&own->completed) != 0) {
         }
         free(own);

@@ -20,6 +20,7 @@ typedef struct {
 
 // connection.c. The first is true for NATS_OK. The second's message lasts as long as `message`.
 bool store__check_status(const store__link *link, natsStatus status, orr_error *error);
+void store__unsubscribe(const store__link *link, natsSubscription *handle);
 store__message store__view_message(natsMsg *message);
 
 // streams.c

@@ -118,7 +118,7 @@ static bool read_from(store__nats *nats, store__place place, uint64_t sequence,
     }
     while (read_next(link, subscription, reader, context, error)) {
     }
-    natsSubscription_Destroy(subscription);
+    store__unsubscribe(link, subscription);
     return error->code == ORR_OK;
 }
 

@@ -11,6 +11,10 @@ from .replica import Replica
 REPLICAS = {"plain": Replica, "packed": PackedReplica}
 
 
+class HungUp(AssertionError, ConnectionError):
+    """A failure, except where a test has killed the server."""
+
+
 class Client:
     def __init__(self, link):
         self.link = link
@@ -38,7 +42,8 @@ class Client:
 
     def receive(self):
         data = self.link.read()
-        assert data is not None, f"the server closed the connection after {self.received[-1:]}"
+        if data is None:
+            raise HungUp(f"the server closed the connection after {self.received[-1:]}")
         message = msgpack.unpackb(data)
         kind = message["t"]
         self.received.append(message)
@@ -106,8 +111,11 @@ class Client:
         return self.take_welcome(hello.get("encoding", "plain"))
 
     def take_welcome(self, encoding="plain"):
-        self.welcome = self.receive()
-        assert self.welcome["t"] == "welcome", self.welcome
+        return self.use_welcome(self.receive(), encoding)
+
+    def use_welcome(self, welcome, encoding):
+        assert welcome["t"] == "welcome", welcome
+        self.welcome = welcome
         self.replica = REPLICAS[encoding](self.welcome["schema"])
         self.seq = self.welcome["seq"]
         return self

@@ -1,6 +1,7 @@
 """Ways to carry messages. `read` gives one message's bytes, or None once the server has closed."""
 
 import asyncio
+import select
 import socket
 import struct
 
@@ -40,6 +41,11 @@ class Tcp:
     def read(self):
         header = self.stream.read(4)
         return self.stream.read(int.from_bytes(header, "big")) if header else None
+
+    def peek(self):
+        """What has arrived since the last `read`."""
+        is_waiting = select.select([self.socket], [], [], 0)[0]
+        return self.socket.recv(1 << 20, socket.MSG_PEEK) if is_waiting else b""
 
     def close(self):
         self.stream.close()

@@ -1,60 +1,14 @@
+// What a folder does on a disk that fails.
 #include "disk.h"
+#include "rig.h"
 
 #include <store/files.h>
-#include <store/journal.h>
 
 #include <criterion/criterion.h>
 
 #include <limits.h>
-#include <semaphore.h>
 
-TestSuite(journal, .init = make_disk, .fini = remove_disk, .timeout = 60);
-
-typedef struct {
-    orr_store *store;
-    orr_journal *journal;
-    sem_t news; // of a confirmation or of trouble
-    atomic_int trouble_count;
-    uint64_t position;
-} rig;
-
-static void on_confirmed(void *context) {
-    sem_post(&((rig *)context)->news);
-}
-
-static void on_trouble(void *context, const orr_error *error) {
-    rig *test = context;
-    test->trouble_count += error != NULL;
-    sem_post(&test->news);
-}
-
-static void open_rig(rig *test, bool sync_always, uint32_t kept_segment_count) {
-    orr_error error;
-    *test = (rig){0};
-    sem_init(&test->news, 0, 0);
-    test->store = orr_open_folder(
-        &(orr_store_desc){disk.path, sync_always, kept_segment_count, on_trouble, test}, &error);
-    cr_assert(test->store, "%s", error.message);
-    test->journal = orr_open_journal(test->store, "main", on_confirmed, test);
-}
-
-static void close_rig(rig *test) {
-    orr_error error;
-    orr_close_journal(test->journal, ORR_WORLD_STOPPED);
-    cr_assert(orr_close_store(test->store, &error), "%s", error.message);
-}
-
-static void append(rig *test, const char *text, bool begins_segment) {
-    orr_journal_chunk chunk = {{0}, ++test->position, begins_segment, begins_segment};
-    orr_buffer_append(&chunk.bytes, text, strlen(text));
-    cr_assert(orr_append(test->journal, chunk));
-}
-
-static void await_confirmation(rig *test) {
-    while (orr_confirmed_position(test->journal) < test->position) {
-        sem_wait(&test->news);
-    }
-}
+TestSuite(folder, .init = make_disk, .fini = remove_disk, .timeout = 60);
 
 static orr_path segment(const char *world, uint64_t number) {
     return orr_segment_path(orr_make_path("%s/%s", disk.path, world).text, number);
@@ -72,7 +26,7 @@ static void assert_durable(orr_path path, const char *text) {
 
 static void live_and_close_a_world(bool sync_always) {
     rig test;
-    open_rig(&test, sync_always, 8);
+    open_folder_rig(&test, sync_always, 8);
     append(&test, "first ", true);
     append(&test, "second", false);
     await_confirmation(&test);
@@ -83,7 +37,7 @@ static void live_and_close_a_world(bool sync_always) {
     orr_retire_journal(test.journal, true);
     append(&test, "too late", false);
     orr_close_journal(test.journal, ORR_WORLD_STOPPED);
-    test.journal = orr_open_journal(test.store, "main", on_confirmed, &test);
+    open_main(&test);
     orr_journal_chunk last = {{0}, ++test.position, true, true, .must_sync = true};
     orr_buffer_append(&last.bytes, "anew", 4);
     cr_assert(orr_append(test.journal, last));
@@ -96,7 +50,7 @@ static void live_and_close_a_world(bool sync_always) {
     close_rig(&test);
 }
 
-Test(journal, failing_each_write_fsync_and_rename_in_turn_loses_nothing) {
+Test(folder, failing_each_write_fsync_and_rename_in_turn_loses_nothing) {
     disk.failure_count = 1;
     for (int sync_always = 0; sync_always < 2; sync_always++) {
         disk.first_failure = 0;
@@ -110,10 +64,10 @@ Test(journal, failing_each_write_fsync_and_rename_in_turn_loses_nothing) {
     }
 }
 
-Test(journal, a_failing_disk_confirms_nothing_until_it_is_mended) {
+Test(folder, a_failing_disk_confirms_nothing_until_it_is_mended) {
     rig test;
     orr_error error;
-    open_rig(&test, false, 8);
+    open_folder_rig(&test, false, 8);
     append(&test, "kept ", true);
     await_confirmation(&test);
     cr_assert(orr_check_store(test.store, &error));
@@ -134,10 +88,10 @@ Test(journal, a_failing_disk_confirms_nothing_until_it_is_mended) {
     assert_durable(segment("main", 1), "kept late");
 }
 
-Test(journal, closing_on_a_failing_disk_gives_up_and_says_why) {
+Test(folder, closing_on_a_failing_disk_gives_up_and_says_why) {
     rig test;
     orr_error error;
-    open_rig(&test, false, 8);
+    open_folder_rig(&test, false, 8);
     disk.failure_count = INT_MAX;
     disk.first_failure = 1;
     append(&test, "never", true);
@@ -146,12 +100,12 @@ Test(journal, closing_on_a_failing_disk_gives_up_and_says_why) {
     cr_assert(strstr(error.message, "No space left on device"), "%s", error.message);
 }
 
-Test(journal, old_segments_are_pruned_and_those_set_aside_are_not) {
+Test(folder, old_segments_are_pruned_and_those_set_aside_are_not) {
     rig test;
     orr_error error;
     orr_path aside;
     orr_path folder = orr_make_path("%s/main", disk.path);
-    open_rig(&test, true, 2);
+    open_folder_rig(&test, true, 2);
     append(&test, "old", true);
     await_confirmation(&test);
     cr_assert(orr_set_segments_aside(folder.text, &aside, &error), "%s", error.message);
@@ -167,18 +121,18 @@ Test(journal, old_segments_are_pruned_and_those_set_aside_are_not) {
     ORR_FREE_ARRAY(NULL, &numbers);
 }
 
-Test(journal, two_stores_cannot_share_a_folder) {
+Test(folder, two_stores_cannot_share_a_folder) {
     rig test;
     orr_error error;
-    open_rig(&test, false, 1);
+    open_folder_rig(&test, false, 1);
     cr_assert_null(orr_open_folder(&(orr_store_desc){disk.path}, &error));
     cr_assert(strstr(error.message, "another server is using this folder"), "%s", error.message);
     close_rig(&test);
-    open_rig(&test, false, 1);
+    open_folder_rig(&test, false, 1);
     close_rig(&test);
 }
 
-Test(journal, a_file_that_cannot_be_replaced_is_left_as_it_was) {
+Test(folder, a_file_that_cannot_be_replaced_is_left_as_it_was) {
     orr_path path = orr_make_path("%s/saved", disk.path);
     orr_error error;
     cr_assert(orr_replace_file(path.text, "old", 3, false, &error));

@@ -1,0 +1,99 @@
+"""Real NATS servers with JetStream, on loopback. Their files go into the current folder."""
+
+import json
+import random
+import shutil
+import socket
+import subprocess
+from pathlib import Path
+from urllib.error import URLError
+from urllib.request import ProxyHandler, build_opener
+
+from .programs import wait_for
+
+PROGRAM = shutil.which("nats-server") or "/usr/sbin/nats-server"
+
+
+def free_port():
+    """Below those that the kernel gives out, so that it stays free while its server is down."""
+    while True:
+        port = random.SystemRandom().randrange(10000, 32000)
+        with socket.socket() as probe:
+            try:
+                probe.bind(("127.0.0.1", port))
+                return port
+            except OSError:
+                pass
+
+
+class NatsServer:
+    def __init__(self, name):
+        self.name = name
+        self.port, self.route_port, self.monitor_port = free_port(), free_port(), free_port()
+        self.process = None
+
+    def configure(self, peers, more):
+        routes = ", ".join(f"nats://127.0.0.1:{peer.route_port}" for peer in peers)
+        cluster = f"cluster {{name: test, listen: 127.0.0.1:{self.route_port}, routes: [{routes}]}}"
+        lines = [
+            f"server_name: {self.name}",
+            f"listen: 127.0.0.1:{self.port}",
+            f"http: 127.0.0.1:{self.monitor_port}",
+            f"jetstream {{store_dir: {self.name}, max_file_store: 4GB}}",
+            cluster if peers else "",
+            more,
+        ]
+        Path(f"{self.name}.conf").write_text("\n".join(lines) + "\n")
+
+    def start(self):
+        self.process = subprocess.Popen([PROGRAM, "-c", f"{self.name}.conf", "-l", f"{self.name}.log"])
+
+    def kill(self):
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+
+    def page(self, path):
+        url = f"http://127.0.0.1:{self.monitor_port}{path}"
+        try:
+            with build_opener(ProxyHandler({})).open(url, timeout=5) as reply:
+                return json.load(reply)
+        except (URLError, OSError):
+            return None
+
+    def is_ready(self):
+        assert self.process.poll() is None, Path(f"{self.name}.log").read_text()
+        return self.page("/healthz") == {"status": "ok"}
+
+    def streams(self):
+        accounts = self.page("/jsz?streams=true").get("account_details", [])
+        return [stream for account in accounts for stream in account.get("stream_detail", [])]
+
+
+class Nats:
+    def __init__(self, count, config=""):
+        self.servers = [NatsServer(f"nats{number}") for number in range(count)]
+        for server in self.servers:
+            server.configure([peer for peer in self.servers if peer is not server], config)
+
+    @property
+    def url(self):
+        return ",".join(f"nats://127.0.0.1:{server.port}" for server in self.servers)
+
+    def start(self):
+        for server in self.servers:
+            server.start()
+        wait_for(lambda: all(server.is_ready() for server in self.servers))
+        return self
+
+    def kill(self):
+        for server in self.servers:
+            server.kill()
+
+    def leader_of(self, name):
+        (stream,) = (stream for stream in self.servers[0].streams() if stream["name"] == name)
+        return next(one for one in self.servers if one.name == stream["cluster"]["leader"])
+
+    def journal_bytes(self):
+        streams = self.servers[0].streams()
+        return sum(stream["state"]["bytes"] for stream in streams if "journal" in stream["name"])
