@@ -104,7 +104,7 @@ static void start_over(orr_client *client) {
 
 // The others would only happen again.
 static bool may_pass(orr_status code) {
-    return code == ORR_IO_FAILED || code == ORR_TOO_SLOW || code == ORR_SHUTTING_DOWN;
+    return code == ORR_UNREACHABLE || code == ORR_TOO_SLOW || code == ORR_SHUTTING_DOWN;
 }
 
 // A first connection that fails is most likely a wrong address, and is reported at once.

@@ -112,7 +112,7 @@ static bool check_silence(orr_client *client, uint64_t now_ms, orr_error *error)
     }
     client->was_silent = now_ms >= silent_at_ms(client);
     return !client->was_silent ||
-           ORR_FAIL(error, ORR_IO_FAILED, "%s was silent for %u ms", client->link.url.authority,
+           ORR_FAIL(error, ORR_UNREACHABLE, "%s was silent for %u ms", client->link.url.authority,
                     client__allowed_silence_ms(client));
 }
 

@@ -37,7 +37,7 @@ static bool look_up(client__destination *destination, orr_error *error) {
     int result = destination->places
                      ? 0
                      : getaddrinfo(address->host, address->port, &hints, &destination->places);
-    return result == 0 || ORR_FAIL(error, ORR_IO_FAILED, "cannot find the host \"%s\": %s",
+    return result == 0 || ORR_FAIL(error, ORR_UNREACHABLE, "cannot find the host \"%s\": %s",
                                    address->host, gai_strerror(result));
 }
 

@@ -38,7 +38,7 @@ static bool check_connected(const orr_client *client, orr_error *error) {
         return false;
     }
     return client->status.phase == ORR_CLIENT_CONNECTED ||
-           ORR_FAIL(error, ORR_IO_FAILED, "the client is not connected");
+           ORR_FAIL(error, ORR_UNREACHABLE, "the client is not connected");
 }
 
 static void post(orr_client *client, orr_buffer *message) {

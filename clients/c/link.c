@@ -38,7 +38,7 @@ static bool try_next_place(client__link *link, int cause, orr_error *error) {
         cause = errno;
         close(descriptor);
     }
-    return ORR_FAIL(error, ORR_IO_FAILED, "cannot connect to %s: %s", link->url.authority,
+    return ORR_FAIL(error, ORR_UNREACHABLE, "cannot connect to %s: %s", link->url.authority,
                     strerror(cause));
 }
 
@@ -48,7 +48,7 @@ static bool unseal(client__link *link, orr_incoming input, orr_unsealed *plain, 
     }
     bool may_be_plain = error->code != ORR_UNAUTHORIZED && !orr_tls_is_established(link->tls);
     // Whatever answered may not be the server, which is then merely out of reach.
-    return ORR_FAIL(error, ORR_IO_FAILED, "%s: %s%s", link->url.authority, error->message,
+    return ORR_FAIL(error, ORR_UNREACHABLE, "%s: %s%s", link->url.authority, error->message,
                     may_be_plain ? "; does it serve TLS?" : "");
 }
 
@@ -183,7 +183,7 @@ static bool read_upgrade(client__link *link, orr_incoming *input, orr_error *err
     }
     if (!orr_confirm_websocket(link->response, &link->key, error)) {
         // A proxy answers so while the server behind it is away.
-        error->code = orr_http_status(link->response) >= 500 ? ORR_IO_FAILED : error->code;
+        error->code = orr_http_status(link->response) >= 500 ? ORR_UNREACHABLE : error->code;
         return false;
     }
     link->state = CLIENT__LINK_OPEN;
@@ -202,7 +202,7 @@ static size_t wire_size(const client__link *link, size_t size) {
 }
 
 static bool closed_by_server(const client__link *link, orr_error *error) {
-    return ORR_FAIL(error, ORR_IO_FAILED, "%s closed the connection", link->url.authority);
+    return ORR_FAIL(error, ORR_UNREACHABLE, "%s closed the connection", link->url.authority);
 }
 
 static bool read_messages(client__link *link, orr_incoming *input, orr_error *error) {
@@ -257,7 +257,7 @@ static bool read_socket(client__link *link, orr_error *error) {
         }
         if (size < 0) {
             return errno == EAGAIN || errno == EINTR ||
-                   ORR_FAIL(error, ORR_IO_FAILED, "lost the connection to %s: %s",
+                   ORR_FAIL(error, ORR_UNREACHABLE, "lost the connection to %s: %s",
                             link->url.authority, strerror(errno));
         }
         link->heard_at_ms = orr_clock_ms();

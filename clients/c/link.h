@@ -53,7 +53,7 @@ void client__link_send(client__link *link, const orr_buffer *message);
 void client__flush_link(client__link *link);
 
 // Connects, reads and writes as far as it can without waiting. A broken connection is
-// ORR_IO_FAILED. After any failure, close the link.
+// ORR_UNREACHABLE. After any failure, close the link.
 bool client__pump_link(client__link *link, orr_error *error);
 
 size_t client__link_backlog_bytes(const client__link *link);

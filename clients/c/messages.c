@@ -159,7 +159,7 @@ static bool handle_ack(orr_client *client, const msgpack_object *message, orr_er
 
 bool client__abandon_requests(orr_client *client, orr_error *error) {
     orr_ack ack = {.tick = client->status.tick};
-    orr_set_error(&ack.error, ORR_EXPIRED, "the client was redirected before the ack came");
+    orr_set_error(&ack.error, ORR_REDIRECTED, "the client was redirected before the ack came");
     client->pending.seq_base = client->pending.last_seq;
     while ((ack.seq = client__abandon_pending(&client->pending))) {
         if (!report_ack(client, &ack, error)) {
@@ -184,7 +184,7 @@ static bool be_sent_away(orr_client *client, const msgpack_object *redirect, orr
 // Nodes may disagree for a moment about where a world is, so a loop counts as a passing failure.
 static bool be_moved(orr_client *client, const msgpack_object *redirect, orr_error *error) {
     if (++client->move_count > MAX_HOPS) {
-        return ORR_FAIL(error, ORR_IO_FAILED, "more than %d redirects in a row", MAX_HOPS);
+        return ORR_FAIL(error, ORR_UNREACHABLE, "more than %d redirects in a row", MAX_HOPS);
     }
     return client__take_detour(&client->destination, redirect, error);
 }
@@ -196,7 +196,7 @@ static bool handle_redirect(orr_client *client, const msgpack_object *message, o
         return false;
     }
     client->redirection = is_move ? CLIENT__MOVED : CLIENT__SENT_AWAY;
-    return ORR_FAIL(error, ORR_IO_FAILED, "the client was redirected to %s",
+    return ORR_FAIL(error, ORR_UNREACHABLE, "the client was redirected to %s",
                     client->destination.url.authority);
 }
 

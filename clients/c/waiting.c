@@ -33,7 +33,7 @@ static bool wait_until_settled(orr_client *client, uint64_t seq, int timeout_ms,
         }
         uint64_t waited_ms = orr_clock_ms() - start_ms;
         if (timeout_ms >= 0 && waited_ms >= (uint64_t)timeout_ms) {
-            return ORR_FAIL(error, ORR_EXPIRED, "no answer came within %d ms", timeout_ms);
+            return ORR_FAIL(error, ORR_TIMEOUT, "no answer came within %d ms", timeout_ms);
         }
         left_ms = timeout_ms < 0 ? -1 : timeout_ms - (int)waited_ms;
     }

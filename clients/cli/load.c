@@ -130,7 +130,7 @@ static bool join(load_run *run, orr_error *error) {
         }
         if (!carry_on(run, "joining", (double)fleet->joined / run->bot_count) ||
             (timeout_s > 0 && orr_clock_ms() > deadline_ms)) {
-            return ORR_FAIL(error, ORR_EXPIRED, "only %u of %u bots had joined%s", fleet->joined,
+            return ORR_FAIL(error, ORR_TIMEOUT, "only %u of %u bots had joined%s", fleet->joined,
                             run->bot_count, fleet->joined ? "" : "; is the world paused?");
         }
     }
@@ -223,11 +223,11 @@ static bool judge(const load_run *run, orr_error *error) {
         return fleet->lost > 0 && ORR_FAIL_IN(error, "%u bots were lost", fleet->lost);
     }
     if (run->line->flags[FLAG_UNTIL_FINISHED].given && fleet->done < fleet->count) {
-        return ORR_FAIL(error, ORR_EXPIRED, "%u of %u bots were in a world that had not finished",
+        return ORR_FAIL(error, ORR_TIMEOUT, "%u of %u bots were in a world that had not finished",
                         fleet->count - fleet->done, fleet->count);
     }
     return run->checker_count == 0 || fleet->checks_matched > 0 ||
-           ORR_FAIL(error, ORR_EXPIRED, "no replica could be checked");
+           ORR_FAIL(error, ORR_TIMEOUT, "no replica could be checked");
 }
 
 static bool play(load_run *run, orr_error *error) {

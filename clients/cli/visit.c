@@ -44,7 +44,7 @@ static bool wait_for_welcome(const server_visit *visit, orr_error *error) {
             return false;
         }
         if (visit->timeout_ms >= 0 && orr_clock_ms() - start_ms > (uint64_t)visit->timeout_ms) {
-            return ORR_FAIL(error, ORR_EXPIRED, "no welcome came within %d ms", visit->timeout_ms);
+            return ORR_FAIL(error, ORR_TIMEOUT, "no welcome came within %d ms", visit->timeout_ms);
         }
     }
     return true;
@@ -93,8 +93,8 @@ const orr_ack *await_success(const server_visit *visit, uint64_t seq, orr_error 
         error->code = error->code == ORR_MISUSE ? ORR_BAD_ARGS : error->code; // not of our flags
         return NULL;
     }
-    if (!ack && error->code == ORR_EXPIRED && !orr_client_get_status(visit->client)->has_state) {
-        orr_set_error(error, ORR_EXPIRED, "%s; a player waits while the world is paused",
+    if (!ack && error->code == ORR_TIMEOUT && !orr_client_get_status(visit->client)->has_state) {
+        orr_set_error(error, ORR_TIMEOUT, "%s; a player waits while the world is paused",
                       error->message);
     }
     return ack;

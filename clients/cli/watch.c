@@ -44,8 +44,9 @@ static void print_summary(watcher *watch) {
     const orr_client_status *status = orr_client_get_status(watch->visit.client);
     const tally *counts = &watch->tally;
     uint64_t now_ms = orr_clock_ms();
-    printf("tick %-8" PRIu64 " %" PRIu32 " entities", status->tick,
-           orr_replica_count(orr_client_replica(watch->visit.client)));
+    const orr_replica *replica = orr_client_replica(watch->visit.client);
+    uint32_t count = orr_replica_count(replica) - orr_replica_contains(replica, ORR_WORLD_ENTITY);
+    printf("tick %-8" PRIu64 " %" PRIu32 " entities", status->tick, count);
     if (counts->since_ms != 0 && now_ms > counts->since_ms) {
         printf(", %" PRIu64 " new, %" PRIu64 " gone, %" PRIu64 " changes, %.1f kB/s",
                counts->appeared, counts->gone, counts->changes,

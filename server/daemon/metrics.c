@@ -132,15 +132,12 @@ static void put_traffic(orr_buffer *out, const daemon__state *daemon) {
 }
 
 static void put_refusals(orr_buffer *out, const orr_meters *meters) {
-#define CODE_OF(constant, name) constant,
-    static const orr_status codes[] = {ORR_STATUS_LIST(CODE_OF)};
-#undef CODE_OF
-    _Static_assert(ORR_COUNT_OF(codes) <= ORR_MAX_STATUSES, "each has a meter");
+    _Static_assert((int)ORR_UNREACHABLE <= ORR_MAX_STATUSES,
+                   "each that a server sends has a meter");
     family refusals = begin(out, "orrery_refusals_total", "counter",
                             "Errors sent to clients, in acks or to close them.");
-    for (size_t i = ORR_OK + 1; i < ORR_COUNT_OF(codes); i++) {
-        put_labelled(refusals, "code", orr_status_name(codes[i]),
-                     (double)meters->refusal_counts[codes[i]]);
+    for (orr_status code = ORR_OK + 1; code < ORR_UNREACHABLE; code++) {
+        put_labelled(refusals, "code", orr_status_name(code), (double)meters->refusal_counts[code]);
     }
 }
 

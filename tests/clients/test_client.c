@@ -149,7 +149,7 @@ Test(client, awaiting_times_out_and_can_be_taken_up_again) {
     orr_client *player = start_client("tcp", port, (orr_client_desc){0});
     uint64_t seq = orr_client_send(player, "steer", ORR_NO_PAYLOAD, &error);
     cr_expect_null(orr_client_await(player, seq, 20, &error));
-    cr_expect_eq(error.code, ORR_EXPIRED);
+    cr_expect_eq(error.code, ORR_TIMEOUT);
     orr_client *admin = join_as_admin(port);
     expect_success(admin, orr_client_control(admin, "resume", ORR_NO_PAYLOAD, &error));
     expect_success(player, seq);
@@ -180,6 +180,6 @@ Test(client, a_server_that_is_not_there_ends_it_at_once) {
     cr_assert_eq(bind(deaf, (struct sockaddr *)&address, sizeof address), 0);
     getsockname(deaf, (struct sockaddr *)&address, &(socklen_t){sizeof address});
     int port = ntohs(address.sin_port);
-    cr_expect_eq(wait_for_end(start_client("tcp", port, (orr_client_desc){0})), ORR_IO_FAILED);
+    cr_expect_eq(wait_for_end(start_client("tcp", port, (orr_client_desc){0})), ORR_UNREACHABLE);
     cr_expect(strstr(error.message, "refused"));
 }

@@ -106,7 +106,7 @@ def test_nodes_that_disagree_for_a_while_are_not_fatal(play):
 def test_a_first_address_that_is_wrong_is_reported_at_once(play):
     with pytest.raises(Failure, match="(?i)refused") as failure:
         play(Node().url)
-    assert "could not" not in str(failure.value) and "gave up" not in str(failure.value)
+    assert "could not" not in str(failure.value)
 
 
 def test_the_round_ends_at_the_deadline():
@@ -114,7 +114,7 @@ def test_the_round_ends_at_the_deadline():
     door = Node().answer(moved(dead))
     with pytest.raises(Failure, match="could not connect in 0.2 s: cannot connect"):
         in_python(door.url, options=orrery.Options(reconnect_timeout=0.2))
-    with pytest.raises(Failure, match="gave up reconnecting after 200 ms"):
+    with pytest.raises(Failure, match="could not connect within 200 ms"):
         in_javascript(door.url, reconnectTimeoutMs=200)
 
 

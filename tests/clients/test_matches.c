@@ -71,7 +71,7 @@ Test(matches, a_match_is_resumed_with_its_inputs_numbered_on) {
     faults.refuses = true;
     WAIT_UNTIL(player, status_of(player)->phase == ORR_CLIENT_RESUMING);
     cr_expect(!orr_client_send_input(player, ORR_NO_PAYLOAD, &error) &&
-              error.code == ORR_IO_FAILED);
+              error.code == ORR_UNREACHABLE);
     faults.refuses = false;
     WAIT_UNTIL(player, status_of(player)->phase == ORR_CLIENT_CONNECTED);
     cr_expect_eq(orr_client_send_input(player, ORR_NO_PAYLOAD, &error), 2);
@@ -96,7 +96,8 @@ Test(matches, a_redirect_begins_a_new_session_and_answers_what_was_waiting) {
     uint64_t too_late = orr_client_send(player, "seen", ORR_NO_PAYLOAD, &error);
 
     expect_success(player, go);
-    cr_expect_eq(orr_client_await(player, too_late, PATIENCE_MS, &error)->error.code, ORR_EXPIRED);
+    cr_expect_eq(orr_client_await(player, too_late, PATIENCE_MS, &error)->error.code,
+                 ORR_REDIRECTED);
     cr_expect_eq(expect_success(player, orr_client_query(player, "", &error))->seq, too_late + 1);
     cr_expect_str_eq(status_of(player)->world, "far");
     cr_expect(heard.joins == 2 && status_of(player)->redirect_count == 1);

@@ -207,7 +207,7 @@ def test_watch_prints_messages_without_the_session_secret(swarm):
 
 def test_watch_summarizes_the_world(swarm):
     first, *_, last = ctl(swarm(), "watch", "--ticks", 3).stdout.splitlines()
-    assert "21 entities" in first and "changes" in last
+    assert "20 entities" in first and "changes" in last
 
 
 def test_watch_plays_with_an_input(serve):

@@ -148,7 +148,7 @@ test("without it, the client joins anew or ends, as it was told", async (t) => {
   const unsure = assert.rejects(returning.send("deposit"), { code: "unknown_session" });
   await server.start();
 
-  assert.equal(gaveUp.code, "timeout");
+  assert.equal(gaveUp.code, "unreachable");
   assert.equal((await Promise.all(outcomes))[1].code, "unknown_session");
   await unsure;
   assert.equal(before.present, false);

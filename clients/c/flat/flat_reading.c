@@ -66,7 +66,7 @@ const void *orr_flat_status(orr_flat *flat, uint32_t *size) {
 static const orr_schema *schema_of(orr_flat *flat) {
     const orr_schema *schema = client__has_client(flat) ? orr_client_schema(flat->client) : NULL;
     if (flat->client && !schema) {
-        orr_set_error(&flat->error, ORR_IO_FAILED, "the client is not connected");
+        orr_set_error(&flat->error, ORR_UNREACHABLE, "the client is not connected");
     }
     return schema;
 }

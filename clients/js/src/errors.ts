@@ -1,7 +1,4 @@
-/**
- * `code` is one of the server's, or one of the client's own: `unreachable`, `timeout`, `redirected`
- * or `closed`.
- */
+/** `code` is one of the server's, or the client's own `unreachable`, `redirected` or `closed`. */
 export class OrreryError extends Error {
   override readonly name = "OrreryError";
 

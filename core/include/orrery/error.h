@@ -1,7 +1,8 @@
 // Errors: a code for programs and a message for people.
 #pragma once
 
-// The names are the codes that clients see on the wire.
+// The names are the codes that clients see on the wire. Those from ORR_UNREACHABLE on are a
+// client's own, and no server sends them.
 #define ORR_STATUS_LIST(X)                                                                         \
     X(ORR_OK, "ok")                                                                                \
     X(ORR_BAD_ARGS, "bad_args")                                                                    \
@@ -24,7 +25,10 @@
     X(ORR_EXPIRED, "expired")                                                                      \
     X(ORR_RATE_LIMITED, "rate_limited")                                                            \
     X(ORR_TOO_SLOW, "too_slow")                                                                    \
-    X(ORR_SHUTTING_DOWN, "shutting_down")
+    X(ORR_SHUTTING_DOWN, "shutting_down")                                                          \
+    X(ORR_UNREACHABLE, "unreachable")                                                              \
+    X(ORR_TIMEOUT, "timeout")                                                                      \
+    X(ORR_REDIRECTED, "redirected")
 
 #define ORR_STATUS_CONSTANT(constant, name) constant,
 typedef enum {

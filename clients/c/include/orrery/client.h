@@ -115,7 +115,7 @@ orr_client_interest orr_client_wants(const orr_client *client);
 
 // Requests. Each returns its `seq`, or 0 on failure. They can be made while connecting or
 // resuming, and are carried out and acked in order. A redirect to a new session answers those that
-// are still waiting with ORR_EXPIRED.
+// are still waiting with ORR_REDIRECTED.
 uint64_t orr_client_send(orr_client *client, const char *command, orr_payload args,
                          orr_error *error);
 uint64_t orr_client_query(orr_client *client, const char *query, orr_error *error);
@@ -130,7 +130,7 @@ uint64_t orr_client_control(orr_client *client, const char *action, orr_payload 
 const orr_ack *orr_client_next_ack(orr_client *client);
 
 // Polls until the request is acked, and takes that ack, which may be a refusal. NULL if the client
-// ends, or with ORR_EXPIRED after `timeout_ms` (-1: no limit). A `seq` of 0 gives NULL and leaves
+// ends, or with ORR_TIMEOUT after `timeout_ms` (-1: no limit). A `seq` of 0 gives NULL and leaves
 // `error` alone, so the call that makes the request can be the argument.
 const orr_ack *orr_client_await(orr_client *client, uint64_t seq, int timeout_ms, orr_error *error);
 
@@ -140,7 +140,7 @@ const orr_ack *orr_client_await(orr_client *client, uint64_t seq, int timeout_ms
 bool orr_client_set_input(orr_client *client, orr_payload input, orr_error *error);
 
 // For a program that keeps its own pace, as one that predicts does. Returns the input's number, or
-// 0 if it was not sent: ORR_IO_FAILED between two connections. An input is never sent again.
+// 0 if it was not sent: ORR_UNREACHABLE between two connections. An input is never sent again.
 uint64_t orr_client_send_input(orr_client *client, orr_payload input, orr_error *error);
 
 // In lockstep: this player has seen the status's tick, and has sent all that it has for the next.

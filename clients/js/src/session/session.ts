@@ -231,8 +231,9 @@ export class Session {
     } else if (isFirstFailure || reconnectTimeoutMs === 0) {
       this.#end(error);
     } else if (outage.ageMs > reconnectTimeoutMs) {
-      const message = `gave up reconnecting after ${reconnectTimeoutMs} ms: ${error.message}`;
-      this.#end(new OrreryError("timeout", message));
+      const goal = this.#secret === undefined ? "connect" : "resume";
+      const message = `could not ${goal} within ${reconnectTimeoutMs} ms: ${error.message}`;
+      this.#end(new OrreryError(error.code, message));
     } else if (LOST_SEATS.has(error.code) && rejoin && this.#secret !== undefined) {
       this.#route.returnToStart();
       this.#startOver(this.#options, error);
