@@ -19,8 +19,6 @@ void orr_look_behind_proxy(orr_connection *connection) {
     if (connection->is_from_proxy) {
         connection->ip = orr_forwarded_ip(door, connection->ip, connection->request);
         connection->place = orr_take_place(door, connection->ip);
-        connection->is_tls_to_proxy =
-            orr_http_header_lists(connection->request, "X-Forwarded-Proto", "https");
     }
 }
 

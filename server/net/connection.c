@@ -160,10 +160,6 @@ bool orr_connection_is_websocket(const orr_connection *connection) {
     return connection->message_kind == ORR_PARCEL_WEBSOCKET;
 }
 
-bool orr_connection_is_tls(const orr_connection *connection) {
-    return connection->wire.tls || connection->is_tls_to_proxy;
-}
-
 void orr_connection_address(const orr_connection *connection, char text[INET6_ADDRSTRLEN]) {
     orr_format_ip(connection->ip, text);
 }

@@ -44,7 +44,6 @@ struct orr_connection {
     orr_ip ip;
     orr_place place;
     bool is_from_proxy;
-    bool is_tls_to_proxy;
 
     orr_http_head *request;
     FILE *file; // of a reply

@@ -5,19 +5,18 @@
 
 TestSuite(peers, .timeout = 60);
 
-static void expect_peer(size_t index, const char *address, bool is_websocket, bool is_tls) {
+static void expect_peer(size_t index, const char *address, bool is_websocket) {
     const orr_connection *connection = rig.owners[index].connection;
     char text[INET6_ADDRSTRLEN];
     orr_connection_address(connection, text);
     cr_expect_str_eq(text, address);
     cr_expect_eq(orr_connection_is_websocket(connection), is_websocket);
-    cr_expect_eq(orr_connection_is_tls(connection), is_tls);
 }
 
 static void connect_forwarded_peer(void) {
     size_t count = rig.owner_count;
-    SAY(connect_peer(), "GET /ws HTTP/1.1\r\nX-Forwarded-For: 192.0.2.1, 2001:DB8::7\r\n"
-                        "X-Forwarded-Proto: https\r\n" UPGRADE_HEADERS);
+    SAY(connect_peer(),
+        "GET /ws HTTP/1.1\r\nX-Forwarded-For: 192.0.2.1, 2001:DB8::7\r\n" UPGRADE_HEADERS);
     RUN_UNTIL(rig.owner_count > count);
 }
 
@@ -25,9 +24,9 @@ Test(peers, are_told_apart_and_not_believed, .init = start_tls_rig, .fini = stop
     connect_tcp_peer();
     greet_as_tcp(connect_tls_peer());
     connect_forwarded_peer();
-    expect_peer(0, "127.0.0.1", false, false);
-    expect_peer(1, "127.0.0.1", false, true);
-    expect_peer(2, "127.0.0.1", true, false);
+    expect_peer(0, "127.0.0.1", false);
+    expect_peer(1, "127.0.0.1", false);
+    expect_peer(2, "127.0.0.1", true);
 }
 
 Test(peers, a_trusted_proxy_is_believed) {
@@ -35,7 +34,7 @@ Test(peers, a_trusted_proxy_is_believed) {
         orr_create_door(&(orr_door_desc){.trusted_proxies = "127.0.0.1"}, &(orr_error){0});
     start_rig_with((orr_sockets_desc){.door = door, .close_timeout_ms = 10});
     connect_forwarded_peer();
-    expect_peer(0, "2001:db8::7", true, true);
+    expect_peer(0, "2001:db8::7", true);
     stop_rig();
     orr_destroy_door(door);
 }

@@ -64,9 +64,6 @@ void orr_close_sockets(orr_sockets *sockets);
 
 bool orr_connection_is_websocket(const orr_connection *connection);
 
-// Also if a trusted proxy says so, in X-Forwarded-Proto.
-bool orr_connection_is_tls(const orr_connection *connection);
-
 // The peer's, or that of the client behind a trusted proxy: "192.0.2.7" or "2001:db8::7".
 void orr_connection_address(const orr_connection *connection, char text[INET6_ADDRSTRLEN]);
 
