@@ -1,6 +1,7 @@
 #include "csv.h"
 
 #include <support/errors.h>
+#include <support/floats.h>
 #include <support/text.h>
 #include <support/values.h>
 
@@ -28,7 +29,7 @@ static bool looks_like_formula(orr_string text) {
     return text.size > 0 && text.text[first] && strchr("=+-@\t\r\n", text.text[first]);
 }
 
-void cli__write_text_cell(orr_buffer *out, orr_string text) {
+static void write_text_cell(orr_buffer *out, orr_string text) {
     orr_buffer_append(out, "\"'", looks_like_formula(text) ? 2 : 1);
     for (uint32_t i = 0; i < text.size; i++) {
         orr_buffer_append(out, "\"", text.text[i] == '"');
@@ -45,7 +46,7 @@ void cli__write_word_cell(orr_buffer *out, const char *word) {
         orr_buffer_append(out, word, strlen(word));
         orr_buffer_append(out, ",", 1);
     } else {
-        cli__write_text_cell(out, orr_text(word));
+        write_text_cell(out, orr_text(word));
     }
 }
 
@@ -54,14 +55,7 @@ void cli__write_count_cell(orr_buffer *out, uint64_t count) {
 }
 
 static void write_float(orr_buffer *out, double value, bool narrow) {
-    char cell[32] = "nan"; // whose sign differs between processors
-    for (int digits = narrow ? 6 : 15; !isnan(value) && digits <= 17; digits++) {
-        snprintf(cell, sizeof cell, "%.*g", digits, value);
-        if (narrow ? strtof(cell, NULL) == (float)value : strtod(cell, NULL) == value) {
-            break;
-        }
-    }
-    write_short(out, "%s", cell);
+    write_short(out, "%s", orr_format_float(value, narrow).text);
 }
 
 void cli__write_field_cell(orr_buffer *out, const orr_field *field, const void *value) {
@@ -80,7 +74,7 @@ void cli__write_field_cell(orr_buffer *out, const orr_field *field, const void *
         break;
     case ORR_STRING:
     case ORR_BYTES:
-        cli__write_text_cell(out, *(const orr_string *)item);
+        write_text_cell(out, *(const orr_string *)item);
         break;
     case ORR_I8:
     case ORR_I16:

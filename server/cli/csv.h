@@ -4,10 +4,8 @@
 #include <orrery/type.h>
 #include <protocol/buffer.h>
 
-// Always quoted; and what a spreadsheet would run as a formula gets an apostrophe before it.
-void cli__write_text_cell(orr_buffer *out, orr_string text);
-
-// As it was typed if it is a number or a plain word, and else as text.
+// As it was typed if it is a number or a plain word, and else as text: quoted, and with an
+// apostrophe before what a spreadsheet would run as a formula.
 void cli__write_word_cell(orr_buffer *out, const char *word);
 
 void cli__write_count_cell(orr_buffer *out, uint64_t count);

@@ -1,6 +1,7 @@
 #include "values.h"
 
 #include <support/errors.h>
+#include <support/floats.h>
 #include <support/text.h>
 
 #include <errno.h>
@@ -17,17 +18,6 @@ bool cli__print_json(json_t *value, orr_error *error) {
     free(text);
     json_decref(value);
     return printed || ORR_FAIL_MEMORY(error);
-}
-
-static void print_float(FILE *out, double value, bool narrow) {
-    char text[32];
-    for (int digits = 6; digits <= 17; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, value);
-        if (narrow ? strtof(text, NULL) == (float)value : strtod(text, NULL) == value) {
-            break;
-        }
-    }
-    fputs(text, out);
 }
 
 static void print_as_json(FILE *out, const msgpack_object *value) {
@@ -63,7 +53,7 @@ void cli__print_value(FILE *out, const msgpack_object *value) {
         }
         fputc(']', out);
     } else if (value->type == MSGPACK_OBJECT_FLOAT32 || value->type == MSGPACK_OBJECT_FLOAT64) {
-        print_float(out, value->via.f64, value->type == MSGPACK_OBJECT_FLOAT32);
+        fputs(orr_format_float(value->via.f64, value->type == MSGPACK_OBJECT_FLOAT32).text, out);
     } else if (value->type == MSGPACK_OBJECT_POSITIVE_INTEGER) {
         fprintf(out, "%" PRIu64, value->via.u64);
     } else if (value->type == MSGPACK_OBJECT_NEGATIVE_INTEGER) {

@@ -1,6 +1,7 @@
 // A game's parameters. They are kept as text, which is how flags give them and files store them.
 #include "state.h"
 
+#include <support/floats.h>
 #include <support/text.h>
 
 #include <errno.h>
@@ -111,13 +112,9 @@ int64_t orr_integer_param(orr_sim *sim, const char *name, int64_t fallback, int6
 }
 
 double orr_number_param(orr_sim *sim, const char *name, double fallback, double min, double max) {
-    char fallback_text[32];
     double value;
-    snprintf(fallback_text, sizeof fallback_text, "%.15g", fallback);
-    if (parse_number(fallback_text, &value) && value != fallback) {
-        snprintf(fallback_text, sizeof fallback_text, "%.17g", fallback);
-    }
-    const char *text = declare(sim, name, ORR_DATUM_NUMBER, fallback_text);
+    orr_float_text fallback_text = orr_format_float(fallback, false);
+    const char *text = declare(sim, name, ORR_DATUM_NUMBER, fallback_text.text);
     if (!parse_number(text, &value) || !(value >= min && value <= max)) {
         refuse(sim, "parameter \"%s\" must be a number from %.15g to %.15g, not \"%.80s\"", name,
                min, max, text);
