@@ -110,7 +110,7 @@ void orr_reply(orr_call *call, const void *result) {
     }
 }
 
-void orr_reply_value(orr_call *call, const orr_datum *result) {
+void orr_reply_datum(orr_call *call, const orr_datum *result) {
     orr_sim *sim = call->sim;
     orr_error error;
     if (!sim->command) {

@@ -25,8 +25,8 @@ struct orr_rehearsal {
 
 static void note_mistake(const orr_error *error, void *context) {
     orr_rehearsal *rehearsal = context;
-    if (rehearsal->desc.on_mistake) {
-        rehearsal->desc.on_mistake(error, rehearsal->desc.context);
+    if (rehearsal->desc.on_error) {
+        rehearsal->desc.on_error(error, rehearsal->desc.context);
     }
 }
 
@@ -72,7 +72,7 @@ static void free_events(const orr_rehearsal *rehearsal, event_list *events) {
 
 static void clear_answer(orr_answer *answer) {
     free_value(answer->type, answer->result);
-    free((void *)answer->value);
+    free((void *)answer->datum);
     *answer = (orr_answer){answer->error};
 }
 
@@ -149,7 +149,7 @@ orr_world *orr_rehearsal_world(const orr_rehearsal *rehearsal) {
     return rehearsal->sim->world;
 }
 
-uint64_t orr_rehearsal_mistakes(const orr_rehearsal *rehearsal) {
+uint64_t orr_rehearsal_error_count(const orr_rehearsal *rehearsal) {
     return orr_mistake_count(rehearsal->sim);
 }
 
@@ -244,8 +244,8 @@ static void keep_result(void *context, const orr_type *type, const void *value) 
 static void keep_datum(void *context, const orr_datum *value) {
     orr_rehearsal *rehearsal = context;
     clear_answer(&rehearsal->answer);
-    rehearsal->answer.value = orr_copy_datum(value);
-    if (!rehearsal->answer.value) {
+    rehearsal->answer.datum = orr_copy_datum(value);
+    if (!rehearsal->answer.datum) {
         note_no_memory(rehearsal);
     }
 }

@@ -3,7 +3,6 @@
 #include <support/engine.h>
 
 #include <math.h>
-#include <string.h>
 
 static orr_component define_relation(orr_world *world, const char *name) {
     return orr_define_internal(world, &(orr_component_desc){.name = name, .relation = true});
@@ -36,10 +35,9 @@ const orr_view_rules *orr_sim_view_rules(const orr_sim *sim) {
 }
 
 static bool is_valid(const orr_view_desc *desc) {
-    bool valid = desc->radius >= 0 && desc->margin >= 0 && isfinite(desc->radius + desc->margin);
-    for (int axis = 0; axis < 3; axis++) {
-        valid &= desc->min[axis] <= desc->max[axis];
-    }
+    bool valid = desc->radius >= 0 && desc->margin >= 0 && isfinite(desc->radius + desc->margin) &&
+                 desc->min.x <= desc->max.x && desc->min.y <= desc->max.y &&
+                 desc->min.z <= desc->max.z;
     return valid && (desc->around || desc->radius == 0);
 }
 
@@ -50,9 +48,11 @@ orr_entity orr_add_view(orr_sim *sim, const orr_view_desc *desc) {
                   "box whose `min` is at most its `max`");
         return 0;
     }
-    orr_view_shape shape = {desc->around, desc->radius, desc->margin};
-    memcpy(shape.min, desc->min, sizeof shape.min);
-    memcpy(shape.max, desc->max, sizeof shape.max);
+    orr_view_shape shape = {desc->around,
+                            desc->radius,
+                            desc->margin,
+                            {desc->min.x, desc->min.y, desc->min.z},
+                            {desc->max.x, desc->max.y, desc->max.z}};
     orr_entity view = orr_spawn_internal(sim->world);
     if (view && (orr_set(sim->world, view, sim->view_rules.shape, &shape) ||
                  orr_relate(sim->world, view, sim->view_rules.view_of, desc->viewer, NULL))) {

@@ -27,7 +27,7 @@ static void tell_subject(orr_call *call) {
     const orr_datum *level = orr_claim(call->sim, call->client, "level");
     const orr_datum both[] = {{ORR_DATUM_STRING, .string = orr_text(subject ? subject : "nobody")},
                               level ? *level : (orr_datum){ORR_DATUM_NIL}};
-    orr_reply_value(call, &(orr_datum){ORR_DATUM_LIST, .list = {both, 2}});
+    orr_reply_datum(call, &(orr_datum){ORR_DATUM_LIST, .list = {both, 2}});
 }
 
 static void declare(orr_sim *sim) {

@@ -87,7 +87,7 @@ static void leave(orr_call *call) {
 }
 
 static void tell_step(orr_call *call) {
-    orr_reply_value(call, &(orr_datum){ORR_DATUM_INTEGER, .integer = STEP + secret(2)});
+    orr_reply_datum(call, &(orr_datum){ORR_DATUM_INTEGER, .integer = STEP + secret(2)});
 }
 
 static void declare(orr_sim *sim) {

@@ -57,9 +57,11 @@ static void change_view(model *state, noted_viewer *viewer) {
     if (kind == 0) {
         return;
     }
-    for (size_t axis = 0; kind == 1 && axis < 2; axis++) {
-        view->desc.min[axis] = roll(state, 80);
-        view->desc.max[axis] = view->desc.min[axis] + roll(state, 40);
+    if (kind == 1) {
+        view->desc.min.x = roll(state, 80);
+        view->desc.max.x = view->desc.min.x + roll(state, 40);
+        view->desc.min.y = roll(state, 80);
+        view->desc.max.y = view->desc.min.y + roll(state, 40);
     }
     if (kind > 1) {
         view->desc.around = state->things[roll(state, THING_COUNT)];
@@ -128,8 +130,8 @@ static const place *place_of(const model *state, orr_entity entity) {
 
 static bool is_inside(const model *state, const orr_view_desc *view, const place *at, bool held) {
     if (!view->around) {
-        return at->x >= view->min[0] && at->x <= view->max[0] && at->y >= view->min[1] &&
-               at->y <= view->max[1];
+        return at->x >= view->min.x && at->x <= view->max.x && at->y >= view->min.y &&
+               at->y <= view->max.y;
     }
     const place *center = place_of(state, view->around);
     double reach = view->radius + (held ? view->margin : 0);

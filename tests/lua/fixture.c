@@ -59,7 +59,7 @@ void start_play(play *played, const char *source) {
         orr_load_lua(&(orr_lua_desc){".", .print = keep_line, .context = played}, &error);
     cr_assert(played->game, "%s", error.message);
     played->printed[0] = '\0';
-    orr_rehearsal_desc desc = {orr_lua_rules(played->game), .on_mistake = keep_mistake,
+    orr_rehearsal_desc desc = {orr_lua_rules(played->game), .on_error = keep_mistake,
                                .context = played};
     played->rehearsal = orr_create_rehearsal(&desc, &error);
     cr_assert(played->rehearsal, "%s", error.message);

@@ -1,5 +1,6 @@
 // The game API, as a rehearsal shows it.
 #include <orrery/rehearsal.h>
+#include <sim/sim.h>
 
 #include <criterion/criterion.h>
 #include <math.h>
@@ -29,7 +30,7 @@ static void note(const char *word) {
 static void take_order(orr_call *call) {
     note("order");
     if (reply) {
-        orr_reply_value(call, reply);
+        orr_reply_datum(call, reply);
     }
 }
 
@@ -109,7 +110,7 @@ static orr_rehearsal *rehearse(const char *const *params) {
     static const orr_game game = {"game", "1", declare};
     journal[0] = '\0';
     return orr_create_rehearsal(
-        &(orr_rehearsal_desc){&game, .params = params, .on_mistake = keep_mistake}, &error);
+        &(orr_rehearsal_desc){&game, .params = params, .on_error = keep_mistake}, &error);
 }
 
 static void set_up(void) {
@@ -180,22 +181,22 @@ Test(game_api, an_event_outside_its_limits_is_a_mistake_and_goes_nowhere) {
     const orr_event *events = orr_take_rehearsed_events(play, &count);
     cr_assert(count == 1 && events[0].client == 1);
     cr_assert_str_eq(((const orr_string *)events[0].args)->text, "hi");
-    cr_assert(orr_rehearsal_mistakes(play) == 1 && strstr(last_mistake.message, "cheer.word"));
+    cr_assert(orr_rehearsal_error_count(play) == 1 && strstr(last_mistake.message, "cheer.word"));
 }
 
 Test(game_api, a_failure_undoes_its_command_and_is_counted_but_a_rejection_is_not) {
     orr_rehearse_command(play, 1, "quit", &(bool){true});
-    cr_assert_eq(orr_rehearsal_mistakes(play), 0);
+    cr_assert_eq(orr_rehearsal_error_count(play), 0);
     uint64_t hash = orr_hash(orr_rehearsal_world(play));
     const orr_answer *answer = orr_rehearse_command(play, 1, "stumble", NULL);
-    cr_assert(answer->error.code == ORR_REJECTED && orr_rehearsal_mistakes(play) == 1);
+    cr_assert(answer->error.code == ORR_REJECTED && orr_rehearsal_error_count(play) == 1);
     cr_assert_str_eq(answer->error.message, "here: 7");
     cr_assert_str_eq(last_mistake.message, "command \"stumble\": here: 7");
     cr_assert_eq(orr_hash(orr_rehearsal_world(play)), hash);
 
     orr_divert_errors(orr_rehearsal_sim(play), &error);
     orr_set(orr_rehearsal_world(play), 999, ORR_OWNER, NULL);
-    cr_assert(error.code == ORR_NO_ENTITY && orr_rehearsal_mistakes(play) == 1);
+    cr_assert(error.code == ORR_NO_ENTITY && orr_rehearsal_error_count(play) == 1);
 }
 
 static void touch_nothing(orr_chunk *chunk) {
@@ -206,7 +207,7 @@ Test(game_api, a_mistake_in_a_system_names_it_and_the_ticks_go_on) {
     orr_rehearse_ticks(play, 1);
     orr_add_system(orr_rehearsal_world(play), &(orr_system_desc){"clumsy", .run = touch_nothing});
     orr_rehearse_ticks(play, 3);
-    cr_assert_eq(orr_rehearsal_mistakes(play), 3);
+    cr_assert_eq(orr_rehearsal_error_count(play), 3);
     cr_assert(strstr(last_mistake.message, "system \"clumsy\": "), "%s", last_mistake.message);
 }
 
@@ -216,7 +217,7 @@ Test(game_api, a_reply_is_copied_whole_and_has_limits) {
                          {ORR_DATUM_NUMBER, .number = 0.5}};
     orr_member member = {{"key", 3}, {ORR_DATUM_LIST, .list = {items, 2}}};
     reply = &(orr_datum){ORR_DATUM_MAP, .map = {&member, 1}};
-    const orr_member *got = send_order((order){0})->value->map.members;
+    const orr_member *got = send_order((order){0})->datum->map.members;
     word[0] = '\xff';
     cr_assert_str_eq(got->key.text, "key");
     cr_assert_str_eq(got->value.list.items[0].string.text, "word");

@@ -146,7 +146,7 @@ Test(matches, what_cannot_be_sent_is_a_mistake_and_changes_nothing) {
     cr_assert_eq(orr_redirect(sim, ada, (orr_destination){"ws://a\r\nb"}), ORR_BAD_ARGS);
     cr_assert_eq(orr_redirect(sim, ORR_WORLD_ENTITY, (orr_destination){0}), ORR_BAD_ARGS);
     orr_rehearse_ticks(play, 1);
-    cr_assert(orr_rehearsal_mistakes(play) == 5 && orr_rehearsal_has(play, 1));
+    cr_assert(orr_rehearsal_error_count(play) == 5 && orr_rehearsal_has(play, 1));
     cr_assert(!orr_is_finished(sim) && !orr_rehearsal_listing(play).open);
 }
 

@@ -220,5 +220,5 @@ Test(past, what_a_client_saw_is_clamped_and_keeps_its_distance_through_a_miss) {
 
 Test(past, reading_what_keeps_none_is_a_mistake) {
     cr_assert_not(orr_get_at(sim, add_runner(0), size, 0, NULL));
-    cr_assert_eq(orr_rehearsal_mistakes(play), 1);
+    cr_assert_eq(orr_rehearsal_error_count(play), 1);
 }

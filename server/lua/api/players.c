@@ -44,7 +44,7 @@ static int run_handler(lua_State *lua) {
         script__scratch scratch;
         script__open_scratch(lua, &scratch);
         orr_datum result = script__read_datum(&scratch, 1);
-        orr_reply_value(handled->call, &result);
+        orr_reply_datum(handled->call, &result);
     }
     return script__finish(lua);
 }

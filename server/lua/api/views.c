@@ -12,11 +12,8 @@ static int view_around(lua_State *lua) {
 }
 
 static int view_box(lua_State *lua) {
-    orr_entity viewer = script__check_entity(lua, 1);
-    orr_point min;
-    orr_point max;
-    script__check_box(lua, 2, &min, &max);
-    orr_view_desc desc = {viewer, .min = {min.x, min.y, min.z}, .max = {max.x, max.y, max.z}};
+    orr_view_desc desc = {script__check_entity(lua, 1)};
+    script__check_box(lua, 2, &desc.min, &desc.max);
     return script__finish_with_spawn(lua, orr_add_view(script__of(lua)->sim, &desc));
 }
 

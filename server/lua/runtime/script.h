@@ -7,6 +7,7 @@
 #include "files/sources.h"
 #include "runtime/budget.h"
 
+#include <sim/sim.h>
 #include <support/errors.h>
 #include <support/text.h>
 

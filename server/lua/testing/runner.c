@@ -110,7 +110,7 @@ static void keep_mistake(const orr_error *error, void *context) {
 }
 
 static bool set_stage(stage *staged, orr_rehearsal_desc desc, orr_error *error) {
-    desc.on_mistake = keep_mistake;
+    desc.on_error = keep_mistake;
     desc.context = &staged->server;
     staged->server.rehearsal = orr_create_rehearsal(&desc, error);
     if (!staged->server.rehearsal) {

@@ -84,7 +84,7 @@ static int send(lua_State *lua) {
     if (answer->type) {
         script__push_value(lua, answer->type, answer->result);
     } else {
-        script__push_datum(lua, answer->value);
+        script__push_datum(lua, answer->datum);
     }
     return 1;
 }

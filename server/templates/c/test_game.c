@@ -27,7 +27,7 @@ int main(void) {
     assert(avatars.count == 1);
     const Position *place = orr_get(world, avatars.ids[0], orr_find_component(world, "Position"));
     assert(fabsf(place->x - 310) < 0.01F);
-    assert(orr_rehearsal_mistakes(play) == 0);
+    assert(orr_rehearsal_error_count(play) == 0);
     orr_destroy_rehearsal(play);
     return 0;
 }

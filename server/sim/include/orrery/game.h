@@ -34,11 +34,6 @@ orr_status orr_on_sim_end(orr_sim *sim, void (*finish)(void *context), void *con
 // Anywhere else it is logged and counted, and the tick goes on.
 __attribute__((format(printf, 2, 3))) void orr_fail(orr_sim *sim, const char *format, ...);
 
-// For a binding that raises errors in its own way. While `into` is not NULL, each failure of a call
-// to the world or the sim is only copied there: it is not logged, and is held against nothing.
-// Returns the previous `into`.
-orr_error *orr_divert_errors(orr_sim *sim, orr_error *into);
-
 // Says that something has just happened that cannot happen the same way twice, such as a time
 // budget running out. A recording then keeps this tick's outcome instead of relying on its inputs.
 void orr_note_discontinuity(orr_sim *sim);
@@ -103,7 +98,7 @@ __attribute__((format(printf, 2, 3))) void orr_reject(orr_call *call, const char
 void orr_reply(orr_call *call, const void *result);
 
 // The same, for a result whose type is not declared. It is copied.
-void orr_reply_value(orr_call *call, const orr_datum *result);
+void orr_reply_datum(orr_call *call, const orr_datum *result);
 
 // Any may be NULL.
 typedef struct {

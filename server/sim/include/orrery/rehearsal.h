@@ -16,8 +16,8 @@ typedef struct {
     const char *const *params; // "KEY=VALUE", as for --set; the list ends with NULL
     bool declare_only;         // `on_start` is not called
 
-    // Told of each mistake that a server would log.
-    void (*on_mistake)(const orr_error *error, void *context);
+    // Told of each of the game's errors that a server would log.
+    void (*on_error)(const orr_error *error, void *context);
     void *context;
 } orr_rehearsal_desc;
 
@@ -29,7 +29,7 @@ orr_sim *orr_rehearsal_sim(const orr_rehearsal *rehearsal);
 orr_world *orr_rehearsal_world(const orr_rehearsal *rehearsal);
 
 // How many the game has made so far.
-uint64_t orr_rehearsal_mistakes(const orr_rehearsal *rehearsal);
+uint64_t orr_rehearsal_error_count(const orr_rehearsal *rehearsal);
 
 // The struct that `args` points to, below. NULL for an unknown command.
 const orr_type *orr_rehearsal_join_args(const orr_rehearsal *rehearsal);
@@ -56,7 +56,7 @@ typedef struct {
     orr_error error; // ORR_OK, ORR_UNKNOWN_COMMAND, ORR_BAD_ARGS, ORR_REJECTED or ORR_FORBIDDEN
     const orr_type *type; // these two after orr_reply, and else NULL
     const void *result;
-    const orr_datum *value; // after orr_reply_value, and else NULL
+    const orr_datum *datum; // after orr_reply_datum, and else NULL
 } orr_answer;
 
 const orr_answer *orr_rehearse_command(orr_rehearsal *rehearsal, uint32_t client, const char *name,

@@ -6,7 +6,7 @@
 // with its parent. Hiding beats all of these.
 #pragma once
 
-#include <orrery/entity.h>
+#include <orrery/space.h>
 
 typedef struct orr_sim orr_sim;
 
@@ -19,8 +19,8 @@ typedef struct {
     double margin; // what is in view stays until it is this much further away
 
     // Or, without `around`, a box. `z` counts only if the spatial component has one.
-    double min[3];
-    double max[3];
+    orr_point min;
+    orr_point max;
 } orr_view_desc;
 
 // Returns the view, which lasts until it is removed or its viewer dies. 0 on failure.

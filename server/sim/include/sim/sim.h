@@ -41,6 +41,11 @@ orr_sim_desc orr_sim_recipe(const orr_sim *sim);
 // How many its `on_error` was told of.
 uint64_t orr_mistake_count(const orr_sim *sim);
 
+// For a binding that raises errors in its own way. While `into` is not NULL, each failure of a call
+// to the world or the sim is only copied there: it is not logged, and is held against nothing.
+// Returns the previous `into`.
+orr_error *orr_divert_errors(orr_sim *sim, orr_error *into);
+
 // Every parameter that the game declared, with its value.
 const orr_param *orr_sim_params(const orr_sim *sim, size_t *count);
 
