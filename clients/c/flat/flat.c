@@ -111,13 +111,6 @@ void orr_flat_set_token(orr_flat *flat, const char *token) {
     }
 }
 
-bool client__has_client(orr_flat *flat) {
-    if (!flat->client) {
-        flat->error = flat->refusal;
-    }
-    return flat->client != NULL;
-}
-
 int32_t orr_flat_poll(orr_flat *flat, int32_t timeout_ms) {
     bool is_alive =
         client__has_client(flat) && orr_client_wait(flat->client, timeout_ms, &flat->error);

@@ -1,5 +1,5 @@
 // What is behind a flat handle. flat.c connects and asks, notices.c queues what the callbacks say,
-// and flat_reading.c answers questions.
+// flat_reading.c answers questions, and replies.c gives the answers their format.
 #pragma once
 
 #include <orrery/client.h>
