@@ -153,20 +153,6 @@ uint64_t orr_rehearsal_error_count(const orr_rehearsal *rehearsal) {
     return orr_mistake_count(rehearsal->sim);
 }
 
-const orr_type *orr_rehearsal_join_args(const orr_rehearsal *rehearsal) {
-    return orr_join_type(rehearsal->sim);
-}
-
-const orr_type *orr_rehearsal_input_fields(const orr_rehearsal *rehearsal) {
-    return rehearsal->sim->input.signature.type;
-}
-
-const orr_type *orr_rehearsal_command_args(const orr_rehearsal *rehearsal, const char *name,
-                                           orr_error *error) {
-    const orr_command *command = orr_find_command(rehearsal->sim, orr_text(name), error);
-    return command ? command->args : NULL;
-}
-
 static orr_sim *in_tick(orr_rehearsal *rehearsal) {
     if (!rehearsal->in_tick) {
         rehearsal->in_tick = true;

@@ -48,7 +48,7 @@ static int join(lua_State *lua) {
     script__scratch scratch;
     script__open_scratch(lua, &scratch);
     const void *args =
-        script__read_value(&scratch, 2, orr_rehearsal_join_args(rehearsal), NULL, NULL);
+        script__read_value(&scratch, 2, orr_join_type(orr_rehearsal_sim(rehearsal)), NULL, NULL);
     orr_datum claims = has_claims ? script__read_datum(&scratch, 3) : (orr_datum){0};
     orr_error error;
     suspension suspended = suspend(lua);
@@ -66,15 +66,16 @@ static int send(lua_State *lua) {
     uint32_t client = script__check_client(lua, 2);
     const char *name = script__check_text(lua, 3);
     orr_error error;
-    const orr_type *type = orr_rehearsal_command_args(rehearsal, name, &error);
-    if (!type) {
+    const orr_command *command =
+        orr_find_command(orr_rehearsal_sim(rehearsal), orr_text(name), &error);
+    if (!command) {
         script__raise(lua, "%s", error.message);
     }
     lua_settop(lua, 5);
     orr_rehearse_seeing(rehearsal, luaL_optnumber(lua, 5, 0));
     script__scratch scratch;
     script__open_scratch(lua, &scratch);
-    const void *args = script__read_value(&scratch, 4, type, NULL, NULL);
+    const void *args = script__read_value(&scratch, 4, command->args, NULL, NULL);
     suspension suspended = suspend(lua);
     const orr_answer *answer = orr_rehearse_command(rehearsal, client, name, args);
     resume(lua, suspended);
@@ -92,7 +93,7 @@ static int send(lua_State *lua) {
 static int give_input(lua_State *lua) {
     orr_rehearsal *rehearsal = server_of(lua)->rehearsal;
     uint32_t client = script__check_client(lua, 2);
-    const orr_type *type = orr_rehearsal_input_fields(rehearsal);
+    const orr_type *type = orr_input_signature(orr_rehearsal_sim(rehearsal)).type;
     if (!type) {
         script__raise(lua, "this game has no input stream: declare it with game.input");
     }

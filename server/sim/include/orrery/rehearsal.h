@@ -31,12 +31,6 @@ orr_world *orr_rehearsal_world(const orr_rehearsal *rehearsal);
 // How many the game has made so far.
 uint64_t orr_rehearsal_error_count(const orr_rehearsal *rehearsal);
 
-// The struct that `args` points to, below. NULL for an unknown command.
-const orr_type *orr_rehearsal_join_args(const orr_rehearsal *rehearsal);
-const orr_type *orr_rehearsal_input_fields(const orr_rehearsal *rehearsal); // or with no stream
-const orr_type *orr_rehearsal_command_args(const orr_rehearsal *rehearsal, const char *name,
-                                           orr_error *error);
-
 // Returns the new client's id, or 0 if it is refused. `guest` is the identity by which a player
 // can be remembered, of 1 to 32 bytes. It may be NULL, and so may `args`, for the defaults.
 uint32_t orr_rehearse_join(orr_rehearsal *rehearsal, const char *guest, const void *args,
