@@ -2,6 +2,7 @@
 #include "world/world.h"
 
 #include <orrery/vectorize.h>
+#include <support/prefetch.h>
 
 #include <math.h>
 
@@ -72,6 +73,11 @@ ORR__INLINE orr__point point_at(const orr__placed *rows, format form, size_t row
     };
 }
 
+ORR__INLINE orr__point labelled(orr__point point, const uint32_t *labels) {
+    point.index = labels ? labels[point.index] : point.index;
+    return point;
+}
+
 ORR__INLINE void find_buckets_as(orr__grid grid, orr__placed rows, format form,
                                  uint32_t *restrict buckets) {
     for (size_t row = 0; row < rows.count; row++) {
@@ -97,11 +103,11 @@ ORR_VECTORIZED static void find_buckets(const orr__grid *grid, const cursor *at,
 }
 
 // `buckets` can be read past its end, as far as the prefetch looks.
-ORR__INLINE void place_points_as(orr__placed rows, format form, const uint32_t *buckets,
-                                 uint32_t *next, orr__point *points) {
+ORR__INLINE void place_points_as(orr__placed rows, format form, const uint32_t *labels,
+                                 const uint32_t *buckets, uint32_t *next, orr__point *points) {
     for (size_t row = 0; row < rows.count; row++) {
-        __builtin_prefetch(&points[next[buckets[row + PREFETCH_DISTANCE]]], 1);
-        points[next[buckets[row]]++] = point_at(&rows, form, row);
+        orr_prefetch(&points[next[buckets[row + PREFETCH_DISTANCE]]]);
+        points[next[buckets[row]]++] = labelled(point_at(&rows, form, row), labels);
     }
 }
 
@@ -113,7 +119,7 @@ static uint32_t *prepare_placing(orr__space *space) {
     return orr__count_buckets(grid, space->buckets.items);
 }
 
-static void place_all_points(orr_world *world) {
+static void place_all_points(orr_world *world, const uint32_t *labels) {
     orr__space *space = &world->space;
     for (cursor at = {world, true}; advance(&at);) {
         find_buckets(&space->point_grid, &at, space->buckets.items + at.passed);
@@ -123,15 +129,17 @@ static void place_all_points(orr_world *world) {
         const uint32_t *buckets = space->buckets.items + at.passed;
         format form = format_of(&at);
         if (form.stride == 2 && form.offsets[0] == 0) {
-            place_points_as(at.rows, (format){2, {0, 1}}, buckets, next, space->points.items);
+            place_points_as(at.rows, (format){2, {0, 1}}, labels, buckets, next,
+                            space->points.items);
         } else {
-            place_points_as(at.rows, form, buckets, next, space->points.items);
+            place_points_as(at.rows, form, labels, buckets, next, space->points.items);
         }
     }
 }
 
 // Copies a chunk's watched points, and their buckets, to follow the `count` that are there.
-ORR_VECTORIZED static uint32_t keep_watched(orr__space *space, const cursor *at, uint32_t count) {
+ORR_VECTORIZED static uint32_t keep_watched(orr__space *space, const cursor *at,
+                                            const uint32_t *labels, uint32_t count) {
     uint32_t buckets[ORR_CHUNK_ROWS];
     uint32_t kept_rows[ORR_CHUNK_ROWS];
     size_t kept_count = 0;
@@ -147,17 +155,17 @@ ORR_VECTORIZED static uint32_t keep_watched(orr__space *space, const cursor *at,
     orr__point *kept = space->spare_points.items + count;
     uint32_t *kept_buckets = space->buckets.items + count;
     for (size_t i = 0; i < kept_count; i++) {
-        kept[i] = point_at(&rows, form, kept_rows[i]);
+        kept[i] = labelled(point_at(&rows, form, kept_rows[i]), labels);
         kept_buckets[i] = buckets[kept_rows[i]];
     }
     return count + (uint32_t)kept_count;
 }
 
-static void place_watched_points(orr_world *world) {
+static void place_watched_points(orr_world *world, const uint32_t *labels) {
     orr__space *space = &world->space;
     uint32_t count = 0;
     for (cursor at = {world, true}; advance(&at);) {
-        count = keep_watched(space, &at, count);
+        count = keep_watched(space, &at, labels, count);
     }
     space->point_grid.count = count;
     uint32_t *next = prepare_placing(space);
@@ -197,11 +205,12 @@ uint32_t orr__level_of(const orr__box *box) {
 }
 
 // Leaves them in `spare_boxes`.
-static void sort_by_level(orr_world *world) {
+static void sort_by_level(orr_world *world, const uint32_t *labels) {
     orr__space *space = &world->space;
     for (cursor at = {world, false}; advance(&at);) {
         for (uint32_t row = 0; row < at.rows.count; row++) {
             orr__box box = orr__box_at(world, &at.rows, row);
+            box.index = labels ? labels[box.index] : box.index;
             box.level = orr__level_of(&box);
             orr__grid *grid = &space->levels[box.level];
             grid->count++;
@@ -255,7 +264,7 @@ static bool reserve(orr_world *world, size_t point_count, size_t box_count) {
            ORR_FAIL_MEMORY(&world->error);
 }
 
-bool orr__build_space(orr_world *world, bool focus) {
+bool orr__build_space(orr_world *world, const uint32_t *labels) {
     orr__space *space = &world->space;
     space->current = space->focused = false;
     uint32_t point_count = count_items(world, true);
@@ -275,12 +284,16 @@ bool orr__build_space(orr_world *world, bool focus) {
     memset(space->levels, 0, sizeof space->levels);
     space->point_grid = (orr__grid){.starts = space->starts.items, .count = point_count};
     tune_point_grid(world, sample);
-    space->focused = focus && orr__watch_buckets(world) &&
-                     ORR_RESERVE(&world->allocator, &space->spare_points, point_count + 1);
-    space->current = !space->focused;
-    (space->focused ? place_watched_points : place_all_points)(world);
+    if (labels && orr__watch_buckets(world) &&
+        ORR_RESERVE(&world->allocator, &space->spare_points, point_count + 1)) {
+        place_watched_points(world, labels);
+    } else {
+        place_all_points(world, labels);
+    }
+    space->focused = labels != NULL;
+    space->current = !labels;
 
-    sort_by_level(world);
+    sort_by_level(world, labels);
     uint32_t *starts = space->starts.items + orr__most_starts(point_count);
     for (uint32_t rest = space->used_levels; rest; rest &= rest - 1) {
         orr__grid *grid = &space->levels[__builtin_ctz(rest)];

@@ -1,11 +1,10 @@
-// When everything moves and the searches cover little of the world, sorting the points that no
-// search will reach is most of a tick. So the index can be built for expected searches alone.
+// When everything moves, the index is built anew for each round of searches, so it can be built for
+// them alone: without the points that none will reach, and with the numbers that their caller would
+// otherwise look up, at a miss of the cache for each.
 #include "world/world.h"
 
 enum {
-    // Only a whole index can follow small changes, so one is tried this often: the world may have
-    // come to rest.
-    BUILDS_PER_WHOLE = 64
+    MOST_BUILDS_PER_WHOLE = 64
 };
 
 bool orr_expect_box(orr_world *world, const double min[3], const double max[3]) {
@@ -31,7 +30,8 @@ bool orr__watch_buckets(orr_world *world) {
     orr__space *space = &world->space;
     size_t bucket_count = orr__bucket_count(&space->point_grid);
     space->watched.count = 0;
-    if (!ORR_EXTEND(&world->allocator, &space->watched, bucket_count / 64 + 1)) {
+    if (space->expected.count == 0 ||
+        !ORR_EXTEND(&world->allocator, &space->watched, bucket_count / 64 + 1)) {
         return false;
     }
     size_t watched_count = 0;
@@ -48,15 +48,24 @@ bool orr__watch_buckets(orr_world *world) {
     return watched_count <= bucket_count / 2;
 }
 
-bool orr_focus_space(orr_world *world) {
+// Only a whole index can follow small changes, so one is tried ever less often: the world may have
+// come to rest.
+static bool is_whole_due(uint32_t build_count) {
+    return (build_count & (build_count - 1)) == 0 || build_count % MOST_BUILDS_PER_WHOLE == 0;
+}
+
+bool orr_focus_space(orr_world *world, const uint32_t *labels) {
     orr__space *space = &world->space;
-    if (!space->current && space->expected.count > 0 && space->focus_count++ % BUILDS_PER_WHOLE) {
-        orr__build_space(world, true); // if that fails, so will the searches
+    bool pays = space->expected.count > 0 || !space->searched;
+    if (space->current) {
+        space->stale_count = 0;
+    } else if (pays && !is_whole_due(space->stale_count++)) {
+        orr__build_space(world, labels); // if that fails, so will the searches
     }
     return space->focused;
 }
 
 void orr_unfocus_space(orr_world *world) {
-    world->space.focused = false;
+    world->space.focused = world->space.searched = false;
     world->space.expected.count = 0;
 }

@@ -163,6 +163,7 @@ static bool is_too_coarse(const orr__space *space, double width) {
 
 bool orr__ready_space(orr_world *world, double width, size_t search_count) {
     orr__space *space = &world->space;
+    space->searched = true;
     if (spend(space, space->moved.count * search_count) && !is_too_coarse(space, width)) {
         space->narrowest = ORR_MIN(space->narrowest, width);
         locate_moved(world);
@@ -173,7 +174,7 @@ bool orr__ready_space(orr_world *world, double width, size_t search_count) {
     space->least_cell = ORR_MIN(recent, width) / CELLS_ACROSS;
     space->narrowest_before = space->narrowest;
     space->narrowest = width;
-    return orr__build_space(world, false);
+    return orr__build_space(world, NULL);
 }
 
 bool orr__refresh_space(orr_world *world, double width) {

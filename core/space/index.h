@@ -42,8 +42,9 @@ typedef struct {
     double narrowest_before; // of those before it
     double least_cell;       // what they asked of the build
 
-    bool focused; // it is not current, but it has all that the expected searches can find
-    uint32_t focus_count;
+    bool focused;  // it is not current: it has labels for indices, and perhaps only some points
+    bool searched; // since the last unfocus, by others, who could share a whole index
+    uint32_t stale_count; // of the focuses in a row that found it out of date
     ORR_ARRAY_OF(orr__bounds) expected;
     ORR_ARRAY_OF(uint64_t) watched; // a bit for each bucket of points
 
@@ -66,8 +67,8 @@ bool orr__refresh_space(orr_world *world, double width);
 // The same for so many searches, which may then all go on at once.
 bool orr__ready_space(orr_world *world, double width, size_t search_count);
 
-// Leaves it current, or with `focus` perhaps only focused.
-bool orr__build_space(orr_world *world, bool focus);
+// Leaves it current, or with `labels` focused.
+bool orr__build_space(orr_world *world, const uint32_t *labels);
 
 // Finds the buckets of points that the expected searches touch. False if leaving out the rest would
 // not pay, or when out of memory.

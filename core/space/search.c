@@ -3,6 +3,7 @@
 
 #include <orrery/space.h>
 #include <orrery/vectorize.h>
+#include <support/prefetch.h>
 #include <support/quads.h>
 
 #include <math.h>
@@ -130,7 +131,7 @@ static void prefetch_rows(orr__sweep sweep, const orr__point *points) {
     for (int i = 0; i < PREFETCHED_ROWS && orr__next_range(&sweep, &range); i++) {
         for (uint32_t at = range.first; at < ORR_MIN(range.end, range.first + PREFETCHED_POINTS);
              at += 4) {
-            __builtin_prefetch(&points[at]);
+            orr_prefetch(&points[at]);
         }
     }
 }

@@ -1,19 +1,13 @@
 #include "encoding/bits.h"
 
-static void write_bits(orr_bit_writer *writer, uint32_t value, uint32_t count) {
-    orr_bit_cursor cursor = orr_open_bits(writer, sizeof value);
-    if (cursor.at) {
-        orr_put_bits(&cursor, value, count);
-        orr_close_bits(writer, cursor);
-    }
-}
-
-void orr_write_flag(orr_bit_writer *writer, bool flag) {
-    write_bits(writer, flag, 1);
-}
-
 void orr_align_writer(orr_bit_writer *writer) {
-    write_bits(writer, 0, (8 - writer->pending_count) % 8);
+    orr_bit_cursor cursor = orr_open_bits(writer, 1);
+    if (cursor.at) {
+        orr_put_bits(&cursor, 0, (8 - cursor.pending_count) % 8);
+        orr_close_bits(writer, cursor);
+    } else {
+        *writer = (orr_bit_writer){writer->out};
+    }
 }
 
 void orr_write_count(orr_bit_writer *writer, uint32_t count) {

@@ -66,11 +66,17 @@ static inline void orr_put_count(orr_bit_cursor *cursor, uint32_t value) {
     }
 }
 
-void orr_write_flag(orr_bit_writer *writer, bool flag);
 void orr_write_count(orr_bit_writer *writer, uint32_t count);
 
 // Pads with zeros to a whole byte.
 void orr_align_writer(orr_bit_writer *writer);
+
+static inline void orr_write_flag(orr_bit_writer *writer, bool flag) {
+    writer->pending |= (uint64_t)flag << writer->pending_count;
+    if (++writer->pending_count == 8) {
+        orr_align_writer(writer);
+    }
+}
 
 // Reading past the end gives zeros and sets `failed`, so a reader checks once in a while.
 typedef struct {

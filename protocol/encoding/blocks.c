@@ -9,6 +9,7 @@ enum {
     GROUP = 32,                        // loops run over whole groups, padded with zeros
     MOST_BLOCK_BYTES = BLOCK * 6 + 64, // a mask, 32 bits a number, and an index for each
     PATCH_WIDTH_BITS = 5,
+    PATCHING_BITS = 8, // about what it costs to have any patches
     FEW = 8,
 };
 
@@ -104,13 +105,13 @@ HOT widths choose_widths(const block *sample, uint32_t count) {
     widths best = {.width = full};
     uint32_t best_cost = count * full;
     uint64_t untried = likely_widths(sample);
-    for (uint32_t width = 0; count * width + 8 < best_cost;
+    for (uint32_t width = 0; count * width + PATCHING_BITS < best_cost;
          untried &= untried - 1, width = (uint32_t)__builtin_ctzll(untried)) {
         uint32_t wider = 0;
         for (size_t i = 0; i < padded(sample); i++) {
             wider += sample->numbers[i] >> width != 0;
         }
-        uint32_t cost = count * width + wider * (index_width + full - width) + 8;
+        uint32_t cost = count * width + wider * (index_width + full - width) + PATCHING_BITS;
         if (cost < best_cost) {
             best_cost = cost;
             best = (widths){width, wider, full - width};
@@ -198,14 +199,32 @@ HOT uint32_t zigzagged(uint32_t number) {
     return number << 1 ^ (0U - (number >> 31));
 }
 
-// What put_block would write. Most of a small window's blocks are as short as this.
-HOT void put_single(orr_bit_cursor *cursor, uint32_t number) {
-    orr_put_bits(cursor, number != 0, number ? 2 : 1);
-    if (number) {
-        orr_put_count(cursor, orr_width_of(number));
-        orr_put_bits(cursor, number, orr_width_of(number));
-        orr_put_count(cursor, 0);
+// Most of a small window's blocks are a few numbers that are all 0, or so alike in width that no
+// patch can pay. This writes those as put_block would, and returns false for any other.
+HOT bool put_alike(orr_bit_cursor *cursor, const uint32_t *numbers, uint32_t count, bool zigzag) {
+    uint32_t least = UINT32_MAX;
+    uint32_t all_bits = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t number = zigzag ? zigzagged(numbers[i]) : numbers[i];
+        least = ORR_MIN(least, number);
+        all_bits |= number;
     }
+    if (all_bits == 0) {
+        orr_put_bits(cursor, 0, 1);
+        return true;
+    }
+    uint32_t width = orr_width_of(all_bits);
+    uint32_t most_saved = (count - 1) * (width - orr_width_of(least));
+    if (least == 0 || most_saved > PATCHING_BITS + orr_width_of(count - 1)) {
+        return false;
+    }
+    orr_put_bits(cursor, 1, 2);
+    orr_put_count(cursor, width);
+    for (uint32_t i = 0; i < count; i++) {
+        orr_put_bits(cursor, zigzag ? zigzagged(numbers[i]) : numbers[i], width);
+    }
+    orr_put_count(cursor, 0);
+    return true;
 }
 
 HOT void load(block *target, const uint32_t *numbers, size_t count, bool zigzag) {
@@ -224,9 +243,7 @@ ORR_VECTORIZED static void write_blocks(orr_bit_writer *writer, const uint32_t *
         }
         block all;
         all.count = (uint32_t)ORR_MIN(count - done, BLOCK);
-        if (all.count == 1) {
-            put_single(&cursor, zigzag ? zigzagged(numbers[done]) : numbers[done]);
-        } else {
+        if (all.count >= FEW || !put_alike(&cursor, numbers + done, all.count, zigzag)) {
             if (all.count == BLOCK) { // the usual length, for which the loop is unrolled
                 load(&all, numbers + done, BLOCK, zigzag);
             } else {

@@ -227,7 +227,7 @@ static void list_added(const gathering *job) {
     orr_members *members = &job->packer->scratch->members;
     const orr_members *born = &job->window->born;
     members->count = 0;
-    for (size_t i = 0; job->track->pages.count > 0 && i < born->count; i++) {
+    for (size_t i = 0; i < born->count; i++) {
         uint32_t source = born->items[i].source;
         if (orr_page_of(job->track, source)) {
             orr_list_member(job->packer, born->items[i].seat, source);
@@ -324,15 +324,15 @@ static void prefetch_newcomers(const orr_window *window, const orr_track *track)
         uint32_t seat = window->fresh.items[i].source;
         const orr_page *page = page_around(track, seat);
         for (uint32_t lane = 0; page && lane < lane_count; lane++) {
-            __builtin_prefetch(&page->lanes[lane].step[seat % ORR_PAGE_SEATS]);
+            orr_prefetch(&page->lanes[lane].step[seat % ORR_PAGE_SEATS]);
         }
     }
     for (size_t i = 0; i < window->born.count; i++) {
         uint32_t seat = window->born.items[i].source;
         const orr_page *page = page_around(track, seat);
-        __builtin_prefetch(page);
+        orr_prefetch(page);
         for (uint32_t lane = 0; page && lane < lane_count; lane++) {
-            __builtin_prefetch(&page->lanes[lane].value[seat % ORR_PAGE_SEATS]);
+            orr_prefetch(&page->lanes[lane].value[seat % ORR_PAGE_SEATS]);
         }
     }
 }
@@ -356,7 +356,7 @@ bool orr_pack_window(orr_packer *packer, const orr_sight *sight, bool snapshot) 
     bool any_news = window->gone.count > 0 || window->born.count > 0;
     for (size_t i = 0; i < sight->replica->tracks.count; i++) {
         const orr_track *track = &sight->replica->tracks.items[i];
-        if (orr_in_audience(track, sight->audience)) {
+        if (track->pages.count > 0 && orr_in_audience(track, sight->audience)) {
             any_news |= write_track(packer, window, i, digest);
         } else {
             orr_write_flag(&packer->bits, false);

@@ -8,6 +8,7 @@
 #include <protocol/replicas.h>
 #include <support/errors.h>
 #include <support/map.h>
+#include <support/prefetch.h>
 
 enum {
     ORR_MAX_SEATS = 1 << 28

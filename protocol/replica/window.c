@@ -1,10 +1,11 @@
+#include "replica/digest.h"
 #include "replica/seating.h"
+
+#include <orrery/vectorize.h>
 
 #include <stdlib.h>
 
 enum {
-    BATCH = 256,
-    CACHE_LINE_BYTES = 64,
     PREFETCHED_MEMBERS = 160, // the processor sees more than these coming by itself
 };
 
@@ -50,25 +51,18 @@ orr_entity orr_next_recently_seen(const orr_window *window, const orr_replica *r
     return place < window->gone.count ? window->gone.items[place].entity : 0;
 }
 
-static void prefetch_bytes(const void *bytes, size_t size) {
-    for (size_t done = 0; done < size; done += CACHE_LINE_BYTES) {
-        __builtin_prefetch((const char *)bytes + done);
-    }
-}
-
 void orr_prefetch_window(const orr_window *window) {
-    prefetch_bytes(window, sizeof *window);
-    __builtin_prefetch(&window->seat_count);
+    orr_prefetch_bytes(window, sizeof *window);
 }
 
 void orr_prefetch_members(const orr_window *window) {
     size_t count = ORR_MIN(window->kept.count, PREFETCHED_MEMBERS);
-    prefetch_bytes(window->kept.items, count * sizeof(orr_member));
-    __builtin_prefetch(window->born.items);
-    __builtin_prefetch(window->fresh.items);
-    __builtin_prefetch(window->gone.items);
-    __builtin_prefetch(window->gone_sources.items);
-    __builtin_prefetch(window->free_seats.items);
+    orr_prefetch_bytes(window->kept.items, count * sizeof(orr_member));
+    orr_prefetch(window->born.items);
+    orr_prefetch(window->fresh.items);
+    orr_prefetch(window->gone.items);
+    orr_prefetch(window->gone_sources.items);
+    orr_prefetch(window->free_seats.items);
 }
 
 // Both lists are in order of seat, so they merge from the back.
@@ -89,22 +83,32 @@ static void keep_the_born(orr_window *window) {
     window->born.count = 0;
 }
 
+static inline void add_mark(uint8_t *marks, uint32_t seat, unsigned bits) {
+    marks[seat / ORR_MARKS_PER_BYTE] |= (uint8_t)(bits << seat % ORR_MARKS_PER_BYTE * 2);
+}
+
+// Their neighbours too.
 static void unmark(uint8_t *marks, const uint32_t *seats, size_t count) {
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        marks[seats[i]] = ORR_SEAT_UNMARKED;
+        marks[seats[i] / ORR_MARKS_PER_BYTE] = 0;
     }
 }
 
-static void mark_held(orr_selection *selection, orr_members members) {
+// The encoder will want their words of the digest, which arrive while the window's search runs.
+ORR_VECTORIZED static void mark_held(orr_selection *selection, orr_members members) {
     uint8_t *marks = selection->marks.items;
     uint32_t *marked = selection->marked.items + selection->marked.count;
+    orr_numbers words = selection->replica->digest->words;
     selection->marked.count += members.count;
 #pragma GCC unroll 4
     for (size_t i = 0; i < members.count; i++) {
         uint32_t source = members.items[i].source;
         marked[i] = source;
-        marks[source] = ORR_SEAT_HELD;
+        add_mark(marks, source, ORR_SEAT_HELD);
+        if (source < words.capacity) {
+            orr_prefetch(&words.items[source]);
+        }
     }
 }
 
@@ -112,7 +116,7 @@ static void mark_held(orr_selection *selection, orr_members members) {
 // chosen still has the same entity.
 bool orr_begin_selection(orr_selection *selection, const orr_replica *replica, orr_window *window) {
     size_t room = (size_t)replica->seat_count + 1;
-    if (!ORR_EXTEND(NULL, &selection->marks, room) ||
+    if (!ORR_EXTEND(NULL, &selection->marks, room / ORR_MARKS_PER_BYTE + 1) ||
         !ORR_RESERVE(NULL, &selection->chosen, room) ||
         !ORR_RESERVE(NULL, &selection->newcomers, room) ||
         !ORR_RESERVE(NULL, &selection->marked, room) ||
@@ -133,14 +137,16 @@ bool orr_begin_selection(orr_selection *selection, const orr_replica *replica, o
 }
 
 void orr_bar(orr_selection *selection, uint32_t seat) {
-    if (orr_mark_of(selection, seat) == ORR_SEAT_UNMARKED) {
+    orr_seat_mark mark = orr_mark_of(selection, seat);
+    if (mark == ORR_SEAT_UNMARKED) {
         selection->marked.items[selection->marked.count++] = seat;
     }
-    selection->marks.items[seat] = ORR_SEAT_BARRED;
+    selection->marks.items[seat / ORR_MARKS_PER_BYTE] ^=
+        (uint8_t)((mark ^ ORR_SEAT_BARRED) << seat % ORR_MARKS_PER_BYTE * 2);
 }
 
 // Every seat is written to both lists, and kept by counting it, so that nothing is mispredicted.
-static void choose_seats(orr_selection *selection, const uint32_t *seats, size_t count) {
+ORR_VECTORIZED void orr_choose_many(orr_selection *selection, const uint32_t *seats, size_t count) {
     uint8_t *marks = selection->marks.items;
     uint32_t *chosen = selection->chosen.items;
     uint32_t *newcomers = selection->newcomers.items;
@@ -149,10 +155,11 @@ static void choose_seats(orr_selection *selection, const uint32_t *seats, size_t
 #pragma GCC unroll 2
     for (size_t i = 0; i < count; i++) {
         uint32_t seat = seats[i];
-        unsigned mark = marks[seat];
-        marks[seat] = (uint8_t)ORR_MAX(mark, ORR_SEAT_CHOSEN);
+        orr_seat_mark mark = orr_mark_in(marks, seat);
+        bool open = mark < ORR_SEAT_BARRED;
+        add_mark(marks, seat, open * (unsigned)ORR_SEAT_CHOSEN);
         chosen[chosen_count] = seat;
-        chosen_count += mark < ORR_SEAT_CHOSEN;
+        chosen_count += open;
         newcomers[newcomer_count] = seat;
         newcomer_count += mark == ORR_SEAT_UNMARKED;
     }
@@ -160,21 +167,8 @@ static void choose_seats(orr_selection *selection, const uint32_t *seats, size_t
     selection->newcomers.count = newcomer_count;
 }
 
-// The look-ups have a loop of their own, in which their misses of the cache overlap.
-void orr_choose_many(orr_selection *selection, const uint32_t *seats_by_index,
-                     const uint32_t *indices, size_t count) {
-    uint32_t seats[BATCH];
-    for (size_t done = 0; done < count; done += BATCH) {
-        size_t batch = ORR_MIN(count - done, BATCH);
-        for (size_t i = 0; i < batch; i++) {
-            seats[i] = seats_by_index[indices[done + i]];
-        }
-        choose_seats(selection, seats, batch);
-    }
-}
-
 void orr_choose(orr_selection *selection, uint32_t seat) {
-    choose_seats(selection, &seat, 1);
+    orr_choose_many(selection, &seat, 1);
 }
 
 void orr_choose_all(orr_selection *selection) {
@@ -208,10 +202,10 @@ static bool dismiss(const orr_selection *selection, const orr_selection *outer, 
 }
 
 static void prefetch_id(const orr_replica *replica, uint32_t seat) {
-    __builtin_prefetch(&replica->id_pages.items[seat / ORR_PAGE_SEATS][seat % ORR_PAGE_SEATS]);
+    orr_prefetch(&replica->id_pages.items[seat / ORR_PAGE_SEATS][seat % ORR_PAGE_SEATS]);
 }
 
-static bool dismiss_unchosen(orr_selection *selection, const orr_selection *outer) {
+ORR_VECTORIZED static bool dismiss_unchosen(orr_selection *selection, const orr_selection *outer) {
     orr_window *window = selection->window;
     const uint8_t *marks = selection->marks.items;
     orr_member *members = window->kept.items;
@@ -224,7 +218,7 @@ static bool dismiss_unchosen(orr_selection *selection, const orr_selection *oute
     }
     orr_member *leavers = selection->leavers.items;
     for (size_t i = 0; i < count; i++) {
-        if (__builtin_expect(marks[members[i].source] == ORR_SEAT_CHOSEN, true)) {
+        if (__builtin_expect(orr_mark_in(marks, members[i].source) == ORR_SEAT_CHOSEN, true)) {
             members[kept_count++] = members[i];
         } else {
             leavers[i - kept_count] = members[i];

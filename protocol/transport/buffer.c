@@ -30,17 +30,27 @@ void orr_buffer_free(orr_buffer *buffer) {
     *buffer = (orr_buffer){0};
 }
 
-orr_shared *orr_share(const orr_buffer *buffer) {
-    orr_shared *shared = buffer->failed ? NULL : malloc(sizeof *shared + buffer->size);
+static orr_shared *allocate_shared(size_t capacity) {
+    orr_shared *shared = malloc(sizeof *shared + capacity);
+    if (shared) {
+        atomic_init(&shared->references, 1);
+    }
+    return shared;
+}
+
+static orr_shared *fill(orr_shared *shared, const orr_buffer *buffer) {
     if (!shared) {
         return NULL;
     }
-    atomic_init(&shared->references, 1);
     shared->size = buffer->size;
     if (buffer->size) {
         memcpy(shared->data, buffer->data, buffer->size);
     }
     return shared;
+}
+
+orr_shared *orr_share(const orr_buffer *buffer) {
+    return buffer->failed ? NULL : fill(allocate_shared(buffer->size), buffer);
 }
 
 orr_shared *orr_shared_retain(orr_shared *shared) {
@@ -52,4 +62,24 @@ void orr_shared_release(orr_shared *shared) {
     if (shared && atomic_fetch_sub_explicit(&shared->references, 1, memory_order_acq_rel) == 1) {
         free(shared);
     }
+}
+
+orr_shared *orr_recycle(orr_recycler *recycler, const orr_buffer *buffer) {
+    if (buffer->failed) {
+        return NULL;
+    }
+    bool is_free = recycler->last &&
+                   atomic_load_explicit(&recycler->last->references, memory_order_acquire) == 1;
+    if (!is_free || buffer->size > recycler->capacity || buffer->size * 4 < recycler->capacity) {
+        // What waits in a queue is counted by its size, so that gets no room to spare.
+        size_t capacity = buffer->size + (is_free ? buffer->size / 2 : 0);
+        orr_shared_release(recycler->last);
+        *recycler = (orr_recycler){allocate_shared(capacity), capacity};
+    }
+    return fill(recycler->last, buffer);
+}
+
+void orr_free_recycler(orr_recycler *recycler) {
+    orr_shared_release(recycler->last);
+    *recycler = (orr_recycler){0};
 }

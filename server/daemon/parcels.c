@@ -1,6 +1,8 @@
 // A world's job fills parcels, and a loop empties them. They go round, so their memory is reused.
 #include "state.h"
 
+#include <support/prefetch.h>
+
 bool daemon__has_free_parcels(const daemon__world *world) {
     for (uint32_t i = 0; i < world->daemon->loop_count; i++) {
         if (world->routes[i].in_flight_count == PARCELS_PER_LOOP) {
@@ -51,6 +53,18 @@ static void refuse_all(daemon__loop *loop, const daemon__world *world) {
     }
 }
 
+// What the next writes need arrives while the kernel is busy with this one.
+static void prefetch_after(const daemon__parcel *parcel, size_t index, size_t next_buffer) {
+    if (index + 2 < parcel->deliveries.count) {
+        const daemon__client *next = parcel->deliveries.items[index + 1].owner;
+        orr_prefetch_bytes(parcel->deliveries.items[index + 2].owner, sizeof *next);
+        orr_prefetch_bytes(next->connection, 2 * ORR_CACHE_LINE_BYTES);
+    }
+    if (next_buffer < parcel->buffers.count) {
+        orr_prefetch_bytes(parcel->buffers.items[next_buffer], 3 * ORR_CACHE_LINE_BYTES);
+    }
+}
+
 // A client has a second delivery in a parcel only if that closes it, so the others may overtake.
 static void hand_over_some(const daemon__parcel *parcel, bool answers) {
     for (size_t i = 0, next_buffer = 0; i < parcel->deliveries.count; i++) {
@@ -58,6 +72,7 @@ static void hand_over_some(const daemon__parcel *parcel, bool answers) {
         delivery->buffers = delivery->buffer_count ? &parcel->buffers.items[next_buffer] : NULL;
         next_buffer += delivery->buffer_count;
         if ((delivery->answered_count > 0 && !delivery->close) == answers) {
+            prefetch_after(parcel, i, next_buffer);
             daemon__hand_over(delivery);
         }
     }

@@ -4,9 +4,10 @@
 
 #include <protocol/frame.h>
 #include <protocol/pack.h>
+#include <support/prefetch.h>
 
 enum {
-    CACHE_LINE_BYTES = 64
+    MAX_RECYCLED_BYTES = 1024, // each peer keeps its last
 };
 
 void host__clear_cache(host__cache cache) {
@@ -52,6 +53,15 @@ static void send_state_out(orr_host *host, orr_peer *peer) {
     orr_shared *frames = host__share_out(host);
     send_state(host, peer, frames);
     orr_shared_release(frames);
+}
+
+static void send_own_part(orr_host *host, orr_peer *peer) {
+    if (host->out.size > MAX_RECYCLED_BYTES) {
+        send_state_out(host, peer);
+    } else {
+        send_state(host, peer, orr_recycle(&peer->own_parts, &host->out));
+        orr_buffer_clear(&host->out);
+    }
 }
 
 void host__send_schema(orr_host *host, orr_peer *peer) {
@@ -111,7 +121,7 @@ static void send_delta(orr_host *host, orr_peer *peer) {
         delta.owned = owned;
         add_events(host, client_of(peer), outlook->view, &delta);
         orr_write_delta(host->encoder, &host->out, &delta);
-        send_state_out(host, peer);
+        send_own_part(host, peer);
     }
 }
 
@@ -154,13 +164,14 @@ static void prefetch_after(const orr_peer *peer) {
     const orr_peer *next = TAILQ_NEXT(peer, link);
     const orr_peer *second = next ? TAILQ_NEXT(next, link) : NULL;
     const orr_peer *third = second ? TAILQ_NEXT(second, link) : NULL;
-    for (size_t done = 0; third && done < sizeof *third; done += CACHE_LINE_BYTES) {
-        __builtin_prefetch((const char *)third + done);
+    if (third) {
+        orr_prefetch_bytes(third, sizeof *third);
     }
     if (second && second->session) {
-        __builtin_prefetch(&second->session->client);
-        __builtin_prefetch(&second->session->applied_input);
-        __builtin_prefetch(second->outbox.items);
+        orr_prefetch(&second->session->client);
+        orr_prefetch(&second->session->applied_input);
+        orr_prefetch(second->outbox.items);
+        orr_prefetch_bytes(second->own_parts.last, second->own_parts.capacity);
     }
     if (second && second->outlook.view) {
         orr_prefetch_window(second->outlook.view);
@@ -181,7 +192,9 @@ void host__publish(orr_host *host) {
     host->unpublished = !published;
     host__clear_cache(host->snapshots);
     host__seal_streams(host);
-    host__begin_outlooks(&host->interest);
+    if (published) {
+        host__begin_outlooks(&host->interest);
+    }
     orr_peer *peer;
     TAILQ_FOREACH(peer, &host->peers, link) {
         if (published) {

@@ -4,7 +4,7 @@
 #include <support/storage.h>
 
 enum {
-    FOCUS_RATIO = 4 // of a world's entities to those in its views, from which a focus pays
+    SPARSE_RATIO = 4 // of a world's entities to those in its views, from which expecting pays
 };
 
 // One player's turn.
@@ -138,12 +138,16 @@ static bool bar_hidden(const viewing *turn) {
 
 static void choose_found(const viewing *turn, bool only_held) {
     orr_indices *found = &turn->interest->found;
+    for (size_t i = 0; !turn->interest->finds_seats && i < found->count; i++) {
+        found->items[i] = turn->seats[found->items[i]];
+    }
     size_t count = only_held ? 0 : found->count;
     for (size_t i = 0; only_held && i < found->count; i++) {
         found->items[count] = found->items[i];
-        count += orr_mark_of(turn->selection, turn->seats[found->items[i]]) == ORR_SEAT_HELD;
+        count += orr_mark_of(turn->selection, found->items[i]) == ORR_SEAT_HELD;
     }
-    orr_choose_many(turn->selection, turn->seats, found->items, count);
+    orr_choose_many(turn->selection, found->items, count);
+    turn->interest->seen_count += count + 1;
     found->count = 0;
 }
 
@@ -196,13 +200,15 @@ void host__begin_outlooks(host__interest *interest) {
     }
     const orr_sim *sim = orr_live_sim(interest->live);
     orr_world *world = orr_sim_world(sim);
-    if (seen_count * FOCUS_RATIO <= orr_replica_count(orr_live_scene(interest->live)->replica) &&
-        expect_shapes(world, orr_sim_view_rules(sim)->shape)) {
-        orr_focus_space(world);
+    size_t count = orr_replica_count(orr_live_scene(interest->live)->replica);
+    if (seen_count * SPARSE_RATIO > count || expect_shapes(world, orr_sim_view_rules(sim)->shape)) {
+        const uint32_t *seats = orr_seats_by_index(orr_live_mirror(interest->live));
+        interest->finds_seats = orr_focus_space(world, seats);
     }
 }
 
 void host__end_outlooks(host__interest *interest) {
+    interest->finds_seats = false;
     if (interest->live) {
         orr_unfocus_space(orr_sim_world(orr_live_sim(interest->live)));
     }
@@ -284,9 +290,7 @@ static bool update_view(const viewing *turn, host__outlook *outlook) {
     if (!narrowed) {
         orr_choose_all(turn->selection);
     }
-    bool chosen = !narrowed || choose_by_rules(turn);
-    turn->interest->seen_count += turn->selection->chosen.count;
-    return chosen && orr_follow(turn->selection, NULL);
+    return (!narrowed || choose_by_rules(turn)) && orr_follow(turn->selection, NULL);
 }
 
 static bool update_owned(const viewing *turn, host__outlook *outlook) {

@@ -19,7 +19,8 @@ typedef struct {
     orr_selection selection;
     orr_selection owned_selection;
     orr_indices found;
-    size_t seen_count; // in all the views since the last send began
+    bool finds_seats;  // and not indices
+    size_t seen_count; // by all the searches since the last send began, with 1 for each
 
     uint64_t owners_frame;
     orr_chains possessions; // client -> seats
@@ -31,7 +32,8 @@ typedef struct {
 
 void host__free_interest(host__interest *interest);
 
-// Put these round the updates of a send, which then cost less. The world must not change between.
+// Put these round the updates of a send, which then cost less. The mirror must be
+// current, and the world must not change between.
 void host__begin_outlooks(host__interest *interest);
 void host__end_outlooks(host__interest *interest);
 

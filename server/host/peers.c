@@ -2,6 +2,7 @@
 
 #include <protocol/frame.h>
 #include <protocol/pack.h>
+#include <support/prefetch.h>
 
 #include <stdlib.h>
 
@@ -101,10 +102,19 @@ void host__send_out(orr_host *host, orr_peer *peer) {
     orr_shared_release(frames);
 }
 
+static void prefetch_outbox(const orr_peer *peer) {
+    if (peer) {
+        orr_prefetch(peer->outbox.items);
+        orr_prefetch(peer->own_parts.last);
+        orr_prefetch(TAILQ_NEXT(peer, link));
+    }
+}
+
 void host__deliver(orr_host *host) {
     orr_peer *peer;
     host__commit(host);
     TAILQ_FOREACH(peer, &host->peers, link) {
+        prefetch_outbox(TAILQ_NEXT(peer, link));
         host__close_if_playerless(host, peer);
         if (!release_acks(host, peer)) {
             close_for_memory(host, peer);
@@ -175,6 +185,7 @@ void orr_disconnect_peer(orr_host *host, orr_peer *peer, uint64_t now_ns) {
         orr_reveal_hidden(orr_live_mirror(host->desc.live), false);
     }
     host__release_buffers(&peer->outbox);
+    orr_free_recycler(&peer->own_parts);
     ORR_FREE_ARRAY(NULL, &peer->outbox);
     ORR_FREE_ARRAY(NULL, &peer->held);
     ORR_FREE_ARRAY(NULL, &peer->acks);

@@ -143,6 +143,7 @@ struct orr_peer {
     size_t acked_bytes; // of the requests
     size_t ack_bytes;   // of the acks
 
+    orr_recycler own_parts;
     host__buffers outbox;
     orr_delivery delivery;         // the rest of what goes with it
     ORR_ARRAY_OF(host__held) held; // the first buffers of the outbox are theirs

@@ -14,6 +14,7 @@ enum {
 };
 
 static uint32_t dimensions;
+static uint32_t labels[2 * POPULATION];
 
 static void scatter(orr_chunk *chunk) {
     static const float wild[] = {NAN, INFINITY, -1e30F, 3e38F};
@@ -26,6 +27,9 @@ static void scatter(orr_chunk *chunk) {
 static orr_query *populate(uint32_t dimension_count) {
     orr_field_desc fields[4] = {{"x", "f32"}, {"y", "f32"}, {"z", "f32"}};
     dimensions = dimension_count;
+    for (uint32_t index = 0; index < ORR_COUNT_OF(labels); index++) {
+        labels[index] = ~index;
+    }
     fields[dimensions].name = NULL;
     orr_component position = DEFINE(.name = "Position", .fields = fields, .spatial = true);
     orr_component extent = DEFINE(.name = "Extent", .fields = fields, .extent = true);
@@ -58,11 +62,11 @@ static area some_area(void) {
 }
 
 static bool focus_on(const area *areas, size_t count) {
-    for (const area *one = areas; one < areas + count; one++) {
-        cr_assert(orr_expect_near(world, one->center, one->radius));
-        cr_assert(orr_expect_box(world, one->min, one->max));
+    for (size_t i = 0; i < count; i++) {
+        cr_assert(orr_expect_near(world, areas[i].center, areas[i].radius));
+        cr_assert(orr_expect_box(world, areas[i].min, areas[i].max));
     }
-    return orr_focus_space(world);
+    return orr_focus_space(world, labels);
 }
 
 static int compare_indices(const void *a, const void *b) {
@@ -71,18 +75,21 @@ static int compare_indices(const void *a, const void *b) {
 }
 
 // It starts with a 0, so that it is never empty.
-static orr_indices search(const area *areas, size_t count) {
+static orr_indices search(const area *areas, size_t count, bool labelled) {
     orr_indices found = {0};
     cr_assert(ORR_PUSH(NULL, &found, 0));
     for (const area *one = areas; one < areas + count; one++) {
         cr_assert(orr_gather_near(world, one->center, one->radius, &found));
         cr_assert(orr_gather_box(world, one->min, one->max, &found));
     }
+    for (size_t i = 1; labelled && i < found.count; i++) {
+        found.items[i] = ~found.items[i];
+    }
     qsort(found.items, found.count, sizeof *found.items, compare_indices);
     return found;
 }
 
-static void compare_with_whole_index(uint32_t dimension_count) {
+static void compare_with_whole_index(uint32_t dimension_count, bool expecting) {
     orr_query *placed = populate(dimension_count);
     int focused_count = 0;
     for (int step = 0; step < STEPS; step++) {
@@ -91,52 +98,60 @@ static void compare_with_whole_index(uint32_t dimension_count) {
         for (size_t i = 0; i < SEARCHES; i++) {
             areas[i] = some_area();
         }
-        focused_count += focus_on(areas, SEARCHES);
-        orr_indices found = search(areas, SEARCHES);
+        bool focused = focus_on(areas, expecting ? SEARCHES : 0);
+        focused_count += focused;
+        orr_indices found = search(areas, SEARCHES, focused);
         orr_unfocus_space(world);
-        orr_indices expected = search(areas, SEARCHES);
+        orr_indices expected = search(areas, SEARCHES, false);
         cr_assert_eq(found.count, expected.count);
         cr_assert_arr_eq(found.items, expected.items, found.count * sizeof *found.items);
         cr_assert_gt(orr_near(world, (orr_point){0}, 2000).count, POPULATION * 9 / 10);
         ORR_FREE_ARRAY(NULL, &found);
         ORR_FREE_ARRAY(NULL, &expected);
+        orr_unfocus_space(world); // which forgets that others have searched
     }
     cr_assert_gt(focused_count, STEPS / 2);
 }
 
 Test(focus, finds_what_the_whole_index_does_in_a_plane) {
-    compare_with_whole_index(2);
+    compare_with_whole_index(2, true);
 }
 
 Test(focus, finds_what_the_whole_index_does_in_a_volume) {
-    compare_with_whole_index(3);
+    compare_with_whole_index(3, true);
 }
 
-static bool is_focused_for(area one) {
-    bool focused = focus_on(&one, 1);
-    orr_indices found = search(&one, 1);
-    ORR_FREE_ARRAY(NULL, &found);
-    orr_unfocus_space(world);
-    return focused;
+Test(focus, finds_it_too_when_no_search_was_expected) {
+    compare_with_whole_index(2, false);
 }
 
-Test(focus, is_declined_for_a_search_that_covers_everything) {
-    orr_query *placed = populate(2);
-    for (int step = 0; step < 3; step++) {
-        move_everything(placed);
-        cr_assert_not(is_focused_for((area){.radius = INFINITY}));
+// How many of so many rounds were focused.
+static int count_focused(orr_query *moving, int round_count, bool others_search) {
+    int focused_count = 0;
+    for (int round = 0; round < round_count; round++) {
+        if (others_search) {
+            orr_near(world, (orr_point){0}, 10);
+        }
+        if (moving) {
+            move_everything(moving);
+        }
+        area one = some_area();
+        bool focused = focus_on(NULL, 0);
+        orr_indices found = search(&one, 1, focused);
+        ORR_FREE_ARRAY(NULL, &found);
+        orr_unfocus_space(world);
+        focused_count += focused;
     }
+    return focused_count;
+}
+
+Test(focus, is_declined_if_others_can_share_a_whole_index) {
+    cr_assert_eq(count_focused(populate(2), 10, true), 0);
 }
 
 Test(focus, gives_way_to_a_lasting_index_once_the_world_is_at_rest) {
     orr_query *placed = populate(2);
-    for (int step = 0; step < 2; step++) {
-        move_everything(placed);
-        cr_assert_eq(is_focused_for(some_area()), step > 0);
-    }
-    for (int step = 0; step < STEPS; step++) {
-        is_focused_for(some_area());
-    }
-    cr_assert_not(is_focused_for(some_area()));
-    cr_assert_not(is_focused_for(some_area()));
+    cr_assert_gt(count_focused(placed, 10, false), 0);
+    cr_assert_leq(count_focused(NULL, STEPS, false), 10);
+    cr_assert_eq(count_focused(placed, 1, false), 0);
 }

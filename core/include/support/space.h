@@ -12,12 +12,12 @@ typedef ORR_ARRAY_OF(uint32_t) orr_indices;
 bool orr_gather_near(orr_world *world, const double center[3], double radius, orr_indices *found);
 bool orr_gather_box(orr_world *world, const double min[3], const double max[3], orr_indices *found);
 
-// Searches cost less in all if they are announced: expect each, focus, search, and unfocus. While
-// it is focused the world must not change, and a search finds only what lies in an expected one.
-// The first two are false when out of memory, and orr_focus_space if it saw no gain.
+// Many searches of a world that does not change cost less between a focus and an unfocus. If the
+// focus returns true, they give `labels[index]` in place of each index. Searches may be expected
+// beforehand, either all or none; if that runs out of memory, unfocus and go without.
 bool orr_expect_near(orr_world *world, const double center[3], double radius);
 bool orr_expect_box(orr_world *world, const double min[3], const double max[3]);
-bool orr_focus_space(orr_world *world);
+bool orr_focus_space(orr_world *world, const uint32_t *labels);
 void orr_unfocus_space(orr_world *world);
 
 // False if the entity is dead or disabled, or has no spatial component. In 2D, `point[2]` is 0.

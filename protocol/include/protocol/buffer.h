@@ -34,3 +34,14 @@ typedef struct {
 orr_shared *orr_share(const orr_buffer *buffer);
 orr_shared *orr_shared_retain(orr_shared *shared);
 void orr_shared_release(orr_shared *shared); // NULL is fine
+
+// Shares one small buffer after another in the same memory, when all others have let go of the
+// last. Memory that one thread takes and another frees is slow. Empty when zeroed.
+typedef struct {
+    orr_shared *last;
+    size_t capacity;
+} orr_recycler;
+
+// As orr_share, but the reference is the recycler's, and lasts until its next use.
+orr_shared *orr_recycle(orr_recycler *recycler, const orr_buffer *buffer);
+void orr_free_recycler(orr_recycler *recycler);

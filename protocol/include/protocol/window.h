@@ -36,28 +36,33 @@ typedef struct {
     ORR_ARRAY_OF(uint8_t) marks; // by seat
 } orr_selection;
 
-// A seat's mark only rises during a window's turn.
 typedef enum {
     ORR_SEAT_UNMARKED,
     ORR_SEAT_HELD, // the window has it already
-    ORR_SEAT_CHOSEN,
     ORR_SEAT_BARRED,
+    ORR_SEAT_CHOSEN,
 } orr_seat_mark;
+
+// Turns touch them all over, so they are small enough to stay in the cache.
+enum {
+    ORR_MARKS_PER_BYTE = 4
+};
 
 bool orr_begin_selection(orr_selection *selection, const orr_replica *replica, orr_window *window);
 
+static inline orr_seat_mark orr_mark_in(const uint8_t *marks, uint32_t seat) {
+    return marks[seat / ORR_MARKS_PER_BYTE] >> seat % ORR_MARKS_PER_BYTE * 2 & 3;
+}
+
 static inline orr_seat_mark orr_mark_of(const orr_selection *selection, uint32_t seat) {
-    return selection->marks.items[seat];
+    return orr_mark_in(selection->marks.items, seat);
 }
 
 // Bar seats first. Choosing one that is barred or chosen does nothing.
 void orr_bar(orr_selection *selection, uint32_t seat);
 void orr_choose(orr_selection *selection, uint32_t seat);
+void orr_choose_many(orr_selection *selection, const uint32_t *seats, size_t count);
 void orr_choose_all(orr_selection *selection);
-
-// The seats that `seats_by_index` gives for these indices.
-void orr_choose_many(orr_selection *selection, const uint32_t *seats_by_index,
-                     const uint32_t *indices, size_t count);
 
 // Makes the window's frame. With `outer`, an entity that goes counts as only having left if that
 // selection chose it. False when out of memory, after which the window is of no use.
