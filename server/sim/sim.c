@@ -1,11 +1,10 @@
-// A sim's life: declaring, starting or restoring, ticking, and the memory that lasts as long.
+// A sim's life: declaring, starting or restoring, and ticking.
 #include "state.h"
 
 #include <support/engine.h>
 #include <support/values.h>
 
 #include <stdlib.h>
-#include <string.h>
 
 static bool declare(orr_sim *sim, const orr_sim_desc *desc, orr_error *error) {
     sim__start_catching(sim);
@@ -84,10 +83,6 @@ void orr_destroy_sim(orr_sim *sim) {
     free(sim);
 }
 
-orr_call sim__call_for(orr_sim *sim, uint32_t client, orr_entity player) {
-    return (orr_call){sim, sim->world, sim->callbacks.context, client, player};
-}
-
 static void call_back(orr_sim *sim, void (*callback)(orr_call *call)) {
     if (callback) {
         orr_call call = sim__call_for(sim, 0, 0);
@@ -117,18 +112,6 @@ bool orr_restore_sim(orr_sim *sim, const void *image, size_t size, const orr_loa
     return sim__stop_catching(sim, error);
 }
 
-bool sim__append(void *out, const void *bytes, size_t size) {
-    sim__bytes *array = out;
-    if (!ORR_RESERVE(NULL, array, array->count + size)) {
-        return false;
-    }
-    if (size > 0) {
-        memcpy(array->items + array->count, bytes, size);
-    }
-    array->count += size;
-    return true;
-}
-
 bool orr_copy_sim(orr_sim *sim, orr_sim *source, const orr_load_desc *how, orr_error *error) {
     sim__bytes image = {0};
     bool saved = orr_save(source->world, sim__append, &image) == ORR_OK;
@@ -154,43 +137,4 @@ void orr_finish_sim_tick(orr_sim *sim) {
     orr_finish_tick(sim->world);
     sim__carry_out_kicks(sim);
     sim__keep_frames(sim);
-}
-
-void *orr_sim_memory(orr_sim *sim, size_t size) {
-    if (orr_refuse_if_lent(sim->world)) {
-        return NULL;
-    }
-    void *block = calloc(1, ORR_MAX(size, 1));
-    if (!block || !ORR_PUSH(NULL, &sim->memory, block)) {
-        free(block);
-        sim__fail(sim, ORR_NO_MEMORY, "out of memory");
-        return NULL;
-    }
-    return block;
-}
-
-orr_status orr_on_sim_end(orr_sim *sim, void (*finish)(void *context), void *context) {
-    return ORR_PUSH(NULL, &sim->finishers, (sim__finisher){finish, context})
-               ? ORR_OK
-               : sim__fail(sim, ORR_NO_MEMORY, "out of memory");
-}
-
-char *sim__text(orr_sim *sim, const char *text) {
-    char *copy = orr_sim_memory(sim, strlen(text) + 1);
-    return copy ? memcpy(copy, text, strlen(text) + 1) : NULL;
-}
-
-bool sim__is_declaring(orr_sim *sim, const char *what) {
-    if (!sim->declaring) {
-        sim__fail(sim, ORR_MISUSE, "%s can be declared only in the game's `declare`", what);
-    }
-    return sim->declaring != NULL;
-}
-
-orr_world *orr_sim_world(const orr_sim *sim) {
-    return sim->world;
-}
-
-const orr_game *orr_sim_game(const orr_sim *sim) {
-    return sim->game;
 }
