@@ -6,7 +6,7 @@ foreach(program bench_floor bench_reader)
     target_link_libraries(${program} PRIVATE orrery::protocol m)
 endforeach()
 
-add_executable(bench_encode encode.c)
+add_executable(bench_encode encode.c entropy.c)
 orrery_compile(bench_encode)
 target_link_libraries(bench_encode PRIVATE orrery::host orrery::games m)
 

@@ -1,5 +1,7 @@
 // Simulating and encoding alone: the server's host, paced at 30 Hz, with one player and no socket.
 // What the player is sent is kept, and decoded and checked once the time has been taken.
+#include "entropy.h"
+
 #include <games/games.h>
 #include <host/host.h>
 #include <protocol/decoder.h>
@@ -15,6 +17,7 @@
 
 enum {
     RATE_HZ = 30,
+    ENTROPY_TICKS = 10,
     SECOND_NS = 1000000000
 };
 
@@ -66,6 +69,10 @@ static void run_ticks(const bench *run, uint64_t count) {
         struct timespec due = {(time_t)(due_ns / SECOND_NS), (long)(due_ns % SECOND_NS)};
         clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
     }
+}
+
+static void run_tick(void *run) {
+    run_ticks(run, 1);
 }
 
 static void decode(orr_decoder *decoder, const orr_buffer *frames) {
@@ -124,7 +131,11 @@ int main(int argc, char **argv) {
     wall_ns = read_clock_ns(CLOCK_MONOTONIC) - wall_ns;
 
     check(&run);
-    printf("{\"ticks\": %ju, \"cpu_s\": %f, \"wall_s\": %f, \"bytes\": %zu}\n", (uintmax_t)ticks,
-           (double)cpu_ns / SECOND_NS, (double)wall_ns / SECOND_NS, run.sent.size - warmup_bytes);
+    size_t bytes = run.sent.size - warmup_bytes;
+    double entropy =
+        measure_entropy(orr_sim_world(orr_live_sim(run.live)), run_tick, &run, ENTROPY_TICKS);
+    printf("{\"ticks\": %ju, \"cpu_s\": %f, \"wall_s\": %f, \"bytes\": %zu, \"entropy\": %f}\n",
+           (uintmax_t)ticks, (double)cpu_ns / SECOND_NS, (double)wall_ns / SECOND_NS, bytes,
+           entropy);
     return 0;
 }

@@ -13,6 +13,7 @@ from typing import Any
 
 RATE_HZ = 30
 READER_TIMEOUT_S = 900
+MANY_CLIENTS = 4000  # up to here, the default limits will do
 
 
 class Failure(Exception):
@@ -23,7 +24,7 @@ class Failure(Exception):
 class Workload:
     entities: int
     clients: int
-    radius: int = 0
+    radius: float = 0
     motion: str = "straight"
     worlds: int = 1
     commands_per_second: int = 0  # from each client
@@ -37,6 +38,7 @@ class Sample:
     wire_bytes: float  # per client per tick
     rate_hz: float  # as the slowest client saw it
     peak_mb: float  # resident; 0 if it was not measured
+    entropy_bytes: float = 0  # likewise; per tick
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,11 @@ def sample_of_encoding(work: Workload, seconds: float, *program: object) -> Samp
     counts = json.loads(output_of(*program, work.entities, work.motion, seconds))
     ticks = counts["ticks"]
     return Sample(
-        counts["cpu_s"] * 1000 / ticks, counts["bytes"] / ticks, ticks / counts["wall_s"], 0
+        cpu_ms=counts["cpu_s"] * 1000 / ticks,
+        wire_bytes=counts["bytes"] / ticks,
+        rate_hz=ticks / counts["wall_s"],
+        peak_mb=0,
+        entropy_bytes=counts.get("entropy", 0),
     )
 
 
@@ -142,6 +148,8 @@ class Rig:
         if work.game == "swarm":
             for name in "entities", "radius", "motion":
                 command += ["--set", f"{name}={getattr(work, name)}"]
+        if work.clients > MANY_CLIENTS:
+            command += ["--max-connections-per-address", work.clients]
         if work.data:
             command += ["--data", work.data]
         if work.worlds > 1:
