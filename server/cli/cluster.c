@@ -93,6 +93,9 @@ bool cli__check_cluster_settings(const settings *values, orr_error *error) {
     if (!values->cluster) {
         return true;
     }
+    if (!orr_check_cluster_support(error)) {
+        return ORR_FAIL_IN(error, "--cluster");
+    }
     if (!cli__is_nats_url(values->cluster)) {
         return ORR_FAIL(error, ORR_BAD_ARGS,
                         "--cluster needs the URLs of NATS servers, such as nats://127.0.0.1:4222");

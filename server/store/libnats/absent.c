@@ -1,10 +1,16 @@
 // For a build without libnats.
 #include "cluster/nats.h"
 
+bool orr_check_cluster_support(orr_error *error) {
+    orr_set_error(error, ORR_BAD_ARGS,
+                  "this build has no cluster: install libnats (Debian's libnats-dev), and build "
+                  "again with -DORRERY_NATS=ON");
+    return false;
+}
+
 store__nats *store__connect(const char *urls, const orr_cluster_desc *desc, orr_error *error) {
     (void)urls;
     (void)desc;
-    orr_set_error(error, ORR_BAD_ARGS,
-                  "this build has no cluster: build it again with libnats (Debian's libnats-dev)");
+    (void)orr_check_cluster_support(error);
     return NULL;
 }

@@ -256,6 +256,11 @@ static natsStatus open_link(store__link *link, const char *urls, const orr_clust
     return status;
 }
 
+bool orr_check_cluster_support(orr_error *error) {
+    (void)error;
+    return true;
+}
+
 store__nats *store__connect(const char *urls, const orr_cluster_desc *desc, orr_error *error) {
     store__link *link = malloc(sizeof *link);
     if (!link) {

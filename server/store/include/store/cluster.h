@@ -30,6 +30,9 @@ typedef struct {
     const char *key_path;
 } orr_cluster_desc;
 
+// Fails in a build without libnats.
+bool orr_check_cluster_support(orr_error *error);
+
 // Makes its streams if need be. Close it as a store.
 orr_cluster *orr_open_cluster(const orr_store_desc *store_desc, const orr_cluster_desc *desc,
                               orr_error *error);
