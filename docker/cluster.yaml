@@ -15,7 +15,7 @@ x-nats: &nats
     - --http_port=8222
     - --cluster_name=orrery
     - --cluster=nats://0.0.0.0:6222
-    - --routes=nats://a:6222,nats://b:6222,nats://c:6222
+    - --routes=nats://nats1:6222,nats://nats2:6222,nats://nats3:6222
   healthcheck:
     test: [CMD, wget, -q, --spider, "http://127.0.0.1:8222/healthz"]
     interval: 2s
@@ -26,7 +26,11 @@ x-node: &node
   build:
     context: ..
     dockerfile: docker/Dockerfile
-  entrypoint: [orrery, serve, /game, --cluster, "nats://a:4222,nats://b:4222,nats://c:4222"]
+  entrypoint:
+    - orrery
+    - serve
+    - /game
+    - --cluster=nats://nats1:4222,nats://nats2:4222,nats://nats3:4222
   environment:
     ORRERY_ADMIN_TOKEN: ${ORRERY_ADMIN_TOKEN:?the nodes need one that they share}
     ORRERY_DATA: "" # NATS has the journals
@@ -34,9 +38,9 @@ x-node: &node
   volumes:
     - ${GAME:-../examples/arena}:/game:ro
   depends_on:
-    a: { condition: service_healthy }
-    b: { condition: service_healthy }
-    c: { condition: service_healthy }
+    nats1: { condition: service_healthy }
+    nats2: { condition: service_healthy }
+    nats3: { condition: service_healthy }
   restart: unless-stopped
   stop_grace_period: 30s
   read_only: true
@@ -47,29 +51,29 @@ x-node: &node
     nofile: 131072
 
 services:
-  a:
+  nats1:
     <<: *nats
-    command: [--server_name=a]
-    volumes: [a:/data]
-  b:
+    command: [--server_name=nats1]
+    volumes: [nats1:/data]
+  nats2:
     <<: *nats
-    command: [--server_name=b]
-    volumes: [b:/data]
-  c:
+    command: [--server_name=nats2]
+    volumes: [nats2:/data]
+  nats3:
     <<: *nats
-    command: [--server_name=c]
-    volumes: [c:/data]
+    command: [--server_name=nats3]
+    volumes: [nats3:/data]
 
   node1:
     <<: *node
-    command: [--advertise, "ws://${PUBLIC_HOST:-127.0.0.1}:7777"]
+    command: [--advertise, "ws://${PUBLIC_HOST:-127.0.0.1}:7777/ws"]
     ports: ["7777:7777"]
   node2:
     <<: *node
-    command: [--advertise, "ws://${PUBLIC_HOST:-127.0.0.1}:7778"]
+    command: [--advertise, "ws://${PUBLIC_HOST:-127.0.0.1}:7778/ws"]
     ports: ["7778:7777"]
 
 volumes:
-  a:
-  b:
-  c:
+  nats1:
+  nats2:
+  nats3:
