@@ -7,7 +7,8 @@ import socket
 import pytest
 from harness import TIMEOUT_S
 from harness.games import ROOT
-from roots import ContainedServer, inside, make_clean_root, play, run
+from harness.programs import wait_for
+from roots import ContainedServer, inside, play, run
 
 PATH = "PATH=/usr/sbin:/usr/bin"
 UNIT = "lib/systemd/system/orrery.service"
@@ -20,10 +21,10 @@ def apt(root, *arguments):
 
 
 @pytest.fixture(scope="module")
-def root(tmp_path_factory):
+def root(clean_root, tmp_path_factory):
     run(ROOT / "dev", "deb")
     root = tmp_path_factory.mktemp("deb") / "root"
-    make_clean_root(root)
+    run("cp", "--archive", clean_root, root)
     package = max(ROOT.glob("build/orrery_*.deb"), key=lambda path: path.stat().st_mtime)
     shutil.copy(package, root / "orrery.deb")
     apt(root, "install", "/orrery.deb")
@@ -51,6 +52,16 @@ def test_the_deb_serves_as_its_unit_says(root):
             run(*inside(root, variables=[PATH, state]), "orreryctl", "--url", url, "save")
             server.stop_while(play(server))
     assert list(root.glob("var/lib/orrery/data/main/*.journal"))
+
+
+def test_the_deb_brings_libnats_and_joins_a_cluster(root, nats):
+    assert "libnats" in run("dpkg-deb", "--field", root / "orrery.deb", "Depends")
+    flags = "--cluster", nats.url, "--listen", "127.0.0.1:0"
+    prefix = inside(root, variables=[PATH, "XDG_STATE_HOME=/tmp"])
+    with ContainedServer(prefix, "orrery", "serve", *flags) as server:
+        wait_for(lambda: server.get("/readyz") == 200)
+        server.stop_while(play(server))
+    assert nats.journal_bytes() > 0
 
 
 def test_the_debs_unit_passes_systemds_checks(root):

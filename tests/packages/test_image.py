@@ -1,7 +1,4 @@
-"""The image, built by buildah on a base that debootstrap makes, and run as its metadata says.
-
-ORRERY_BUILDAH may name a buildah command whose store has that base already.
-"""
+"""The image, built by buildah on a base that debootstrap makes, and run as its metadata says."""
 
 import json
 import os
@@ -11,7 +8,8 @@ from pathlib import Path
 
 import pytest
 from harness.games import ROOT
-from roots import RELEASE, ContainedServer, inside, make_clean_root, play, run
+from harness.programs import wait_for
+from roots import RELEASE, ContainedServer, inside, play, run
 
 BASE = f"docker.io/library/debian:{RELEASE}-slim"
 
@@ -23,13 +21,13 @@ class Container:
         image = json.loads(buildah("inspect", "--type", "image", "orrery"))
         self.config = image["Docker"]["config"]
 
-    def prefix(self, port):
-        variables = *self.config["Env"], f"ORRERY_LISTEN=127.0.0.1:{port}"
+    def prefix(self, port, *more):
+        variables = *self.config["Env"], f"ORRERY_LISTEN=127.0.0.1:{port}", *more
         return inside(self.root, self.config["User"], variables)
 
-    def serve(self, *arguments):
+    def serve(self, *arguments, variables=()):
         command = *self.config["Entrypoint"], *(arguments or self.config["Cmd"])
-        return ContainedServer(self.prefix(0), *command)
+        return ContainedServer(self.prefix(0, *variables), *command)
 
     def is_healthy(self, port):
         check = self.config["Healthcheck"]["Test"][1:]
@@ -37,20 +35,17 @@ class Container:
 
 
 @pytest.fixture(scope="module")
-def container(tmp_path_factory):
+def container(clean_root, tmp_path_factory):
     folder = tmp_path_factory.mktemp("image")
-    given = os.environ.get("ORRERY_BUILDAH", "").split()
     own = "buildah", "--root", folder / "store", "--runroot", folder / "run", "--storage-driver=vfs"
 
     def buildah(*arguments):
         variables = {**os.environ, "BUILDAH_ISOLATION": "chroot"}
-        return run(*(given or own), *arguments, env=variables, cwd=ROOT).strip()
+        return run(*own, *arguments, env=variables, cwd=ROOT).strip()
 
-    if not given:
-        make_clean_root(folder / "base")
-        empty = buildah("from", "scratch")
-        buildah("add", "-q", empty, folder / "base", "/")
-        buildah("commit", "-q", "--rm", empty, BASE)
+    empty = buildah("from", "scratch")
+    buildah("add", "-q", empty, clean_root, "/")
+    buildah("commit", "-q", "--rm", empty, BASE)
     options = ["--pull-never", "--format=docker", "--tag=orrery", "--file=docker/Dockerfile"]
     buildah("bud", *options, ".")
     made = Container(buildah)
@@ -79,3 +74,10 @@ def test_the_image_serves_a_game_from_its_volume(container):
     shutil.copytree(ROOT / "examples/arena", container.root / "game", dirs_exist_ok=True)
     with container.serve("serve", "/game", "--data", "/data/arena") as server:
         server.stop_while(server.join())
+
+
+def test_the_image_joins_a_cluster(container, nats):
+    with container.serve("serve", "--cluster", nats.url, variables=["ORRERY_DATA="]) as server:
+        wait_for(lambda: server.get("/readyz") == 200)
+        server.stop_while(play(server))
+    assert nats.journal_bytes() > 0
