@@ -38,10 +38,20 @@ static void turn_away(const daemon__client *client, const orr_error *error) {
     orr_buffer_free(&message);
 }
 
-// One that failed to start over a client's own parameters says so.
+// The cause is for the log, unless it is the client's own parameters.
+static orr_error excuse_for(const daemon__world *world, const daemon__letter *letter) {
+    orr_status code = world->start_error.code;
+    if (letter->is_founder && code == ORR_BAD_ARGS) {
+        return world->start_error;
+    }
+    return (orr_error){code == ORR_SHUTTING_DOWN ? code : ORR_REJECTED,
+                       "the world failed to start: the server's log says why"};
+}
+
 static void take_arrival(daemon__world *world, const daemon__letter *letter, uint64_t now_ns) {
-    if (letter->is_founder && world->start_error.code == ORR_BAD_ARGS) {
-        turn_away(letter->client, &world->start_error);
+    if (world->start_error.code != ORR_OK) {
+        orr_error excuse = excuse_for(world, letter);
+        turn_away(letter->client, &excuse);
         orr_destroy_request(letter->arrival->hello);
     } else {
         letter->client->peer = orr_connect_peer(world->host, letter->arrival, now_ns);

@@ -59,14 +59,15 @@ static bool has_wrong_params(const daemon__world *world, const orr_error *error)
 static void give_up(daemon__world *world, const orr_error *error) {
     daemon__state *daemon = world->daemon;
     bool is_askers_fault = has_wrong_params(world, error);
+    bool may_pass = world->stored && daemon->cluster && error->code == ORR_IO_FAILED;
+    orr_status code = may_pass ? ORR_SHUTTING_DOWN : ORR_REJECTED;
     world->start_error = *error;
-    world->start_error.code = is_askers_fault ? ORR_BAD_ARGS : ORR_REJECTED;
+    world->start_error.code = is_askers_fault ? ORR_BAD_ARGS : code;
     if (!(is_askers_fault && (world->is_match || world->is_ordered))) {
         orr_log_line(daemon->desc->log, "error", "world %s failed to start: %s", world->name,
                      error->message);
     }
     if (world->stored) {
-        bool may_pass = daemon->cluster && error->code == ORR_IO_FAILED;
         daemon__shelve_world(daemon, world, may_pass ? ORR_WORLD_STOPPED : ORR_WORLD_UNLOADED,
                              "the world cannot be loaded: the server's log says why");
     } else {

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.programs import complaint
+from harness.programs import complaint, wait_for
 
 GAME = """
 local game = require "orrery"
@@ -104,3 +104,18 @@ def test_changed_rules_need_no_flag_after_a_clean_stop_or_a_reload(serve, purses
     server.kill()
     entities = serve(*FLAGS).admin().entities
     assert [entities[key]["Purse"]["coins"] for key in (purses[0], player.avatar)] == [5, 5]
+
+
+def test_an_unloaded_world_that_no_longer_fits_welcomes_no_one(serve):
+    write_game()
+    server = serve(*FLAGS, "--unload-after", 0)
+    server.admin().control("create", world="side")
+    admin = server.admin(world="side")
+    admin.spawn(Purse={"coins": 300})
+    admin.send({"t": "bye"})
+    wait_for(Path("data/side/unloaded").exists)
+    server.stop()
+    write_game(fields='coins = "u8", gems = "u32"')
+    server = serve(*FLAGS)
+    assert {server.turn_away(world="side") for _ in range(20)} == {"rejected"}
+    assert "world side failed to start" in server.log()

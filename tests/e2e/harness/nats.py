@@ -46,7 +46,8 @@ class NatsServer:
         Path(f"{self.name}.conf").write_text("\n".join(lines) + "\n")
 
     def start(self):
-        self.process = subprocess.Popen([PROGRAM, "-c", f"{self.name}.conf", "-l", f"{self.name}.log"])
+        files = "--config", f"{self.name}.conf", "--log", f"{self.name}.log"
+        self.process = subprocess.Popen([PROGRAM, *files])
 
     def kill(self):
         if self.process:
