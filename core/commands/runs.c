@@ -2,6 +2,8 @@
 
 #include "reactions/call.h"
 
+#include <support/prefetch.h>
+
 enum {
     BLOCK_ROWS = 256
 };
@@ -46,6 +48,8 @@ void orr__extend_run(orr_world *world, orr__step *step, uint32_t first, uint32_t
     uint32_t count = 1;
     for (uint32_t at = first + stride; stride && at + stride <= end; at += stride, count++) {
         orr__record *record = &records[((const orr__command *)&words[at])->index];
+        orr_prefetch_ahead(&words[at]);
+        orr_prefetch_ahead(record);
         if (record->pending != at + to_latest || record->doomed || record->table != from ||
             !same_shape(words, first, at, stride)) {
             break;
@@ -65,7 +69,9 @@ typedef struct {
 } block;
 
 static uint32_t index_in(const block *part, uint32_t nth) {
-    return ((const orr__command *)(part->latest + (size_t)nth * part->stride))->index;
+    const uint64_t *words = part->latest + (size_t)nth * part->stride;
+    orr_prefetch_ahead(words);
+    return ((const orr__command *)words)->index;
 }
 
 // Compiles `call` for the usual sizes, so that its copies are single instructions.
