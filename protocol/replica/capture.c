@@ -7,7 +7,9 @@
 #include <support/values.h>
 
 enum {
-    LONG_RUN = 64
+    LONG_RUN = 64,
+    PART_SEATS = 64,
+    LINE_SEATS = ORR_CACHE_LINE_BYTES / sizeof(uint32_t),
 };
 
 ORR_VECTORIZED bool orr_are_consecutive(const uint32_t *seats, uint32_t count) {
@@ -97,14 +99,25 @@ ORR_VECTORIZED static void make_codes(uint32_t *codes, const lane_source *source
     }
 }
 
-// It arrives while its codes are made.
-HOT void prefetch_lane(const orr_track *track, uint32_t number, uint32_t lane) {
-    const orr_page *page = track->pages.items[number];
-    orr_prefetch_seats(page->lanes[lane].value);
-    orr_prefetch_seats(page->lanes[lane].step);
-    if (track->component->predicted_lanes >> lane & 1) {
-        orr_prefetch_seats(page->lanes[lane].residual);
+// The page's lane arrives while its codes are made, in parts that the processor can wait for at
+// once.
+static void capture_whole_page(orr_track *track, uint32_t lane, const lane_source *source,
+                               orr_run run) {
+    uint32_t codes[ORR_PAGE_SEATS];
+    uint32_t number = run.seat / ORR_PAGE_SEATS;
+    const orr_lane *numbers = &track->pages.items[number]->lanes[lane];
+    bool predicted = track->component->predicted_lanes >> lane & 1;
+    for (size_t first = 0; first < ORR_PAGE_SEATS; first += PART_SEATS) {
+        for (size_t slot = first; slot < first + PART_SEATS; slot += LINE_SEATS) {
+            __builtin_prefetch(&numbers->value[slot]);
+            __builtin_prefetch(&numbers->step[slot]);
+            if (predicted) {
+                __builtin_prefetch(&numbers->residual[slot]);
+            }
+        }
+        make_codes(codes + first, source, run.row + first, PART_SEATS);
     }
+    orr_advance_lane(track, number, lane, codes);
 }
 
 // Long runs get their codes in place. Short ones would not vectorize, so theirs are copied.
@@ -120,9 +133,7 @@ static void capture_lane(const orr_chunk_capture *capture, orr_track *track, uin
         uint32_t number = run.seat / ORR_PAGE_SEATS;
         if (in_place && run.count == ORR_PAGE_SEATS &&
             !orr_any_bit(&track->pages.items[number]->added)) {
-            prefetch_lane(track, number, lane);
-            make_codes(codes, source, run.row, run.count);
-            orr_advance_lane(track, number, lane, codes);
+            capture_whole_page(track, lane, source, run);
             continue;
         }
         orr_page *page = orr_activate(track, number);
