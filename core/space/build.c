@@ -12,6 +12,9 @@ enum {
     PREFETCH_DISTANCE = 24,
 };
 
+// A focused index serves one round of searches, so a cheaper build is worth a dearer search.
+#define FOCUSED_CELL_SCALE 1.7
+
 // Goes through the chunks that hold points, or those that hold boxes.
 typedef struct {
     const orr_world *world;
@@ -179,7 +182,7 @@ static void place_watched_points(orr_world *world, const uint32_t *labels) {
     }
 }
 
-static void tune_point_grid(orr_world *world, orr__sample sample) {
+static void tune_point_grid(orr_world *world, orr__sample sample, double least_cell) {
     orr__space *space = &world->space;
     orr__grid *grid = &space->point_grid;
     sample.stride = orr__sample_stride(grid->count);
@@ -194,8 +197,7 @@ static void tune_point_grid(orr_world *world, orr__sample sample) {
             item = orr__sampled_item(++sample.count, sample.stride);
         }
     }
-    orr__tune_grid(grid, sample, space->places.layouts[ORR__POSITION].dimensions,
-                   space->least_cell);
+    orr__tune_grid(grid, sample, space->places.layouts[ORR__POSITION].dimensions, least_cell);
 }
 
 uint32_t orr__level_of(const orr__box *box) {
@@ -283,7 +285,7 @@ bool orr__build_space(orr_world *world, const uint32_t *labels) {
     space->used_levels = 0;
     memset(space->levels, 0, sizeof space->levels);
     space->point_grid = (orr__grid){.starts = space->starts.items, .count = point_count};
-    tune_point_grid(world, sample);
+    tune_point_grid(world, sample, space->least_cell * (labels ? FOCUSED_CELL_SCALE : 1));
     if (labels && orr__watch_buckets(world) &&
         ORR_RESERVE(&world->allocator, &space->spare_points, point_count + 1)) {
         place_watched_points(world, labels);
