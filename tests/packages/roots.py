@@ -10,6 +10,9 @@ from harness.programs import Server
 
 RELEASE = "bookworm"
 
+# On a busy machine, a client in Python falls far behind the whole swarm.
+SMALL_SWARM = "ORRERY_SET=entities=200"
+
 
 def run(*command, **options):
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)

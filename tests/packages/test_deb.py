@@ -8,7 +8,7 @@ import pytest
 from harness import TIMEOUT_S
 from harness.games import ROOT
 from harness.programs import wait_for
-from roots import ContainedServer, inside, play, run
+from roots import SMALL_SWARM, ContainedServer, inside, play, run
 
 PATH = "PATH=/usr/sbin:/usr/bin"
 UNIT = "lib/systemd/system/orrery.service"
@@ -44,7 +44,7 @@ def test_the_deb_serves_as_its_unit_says(root):
         (root / "run/notify").chmod(0o777)
         state = unit["Service"]["Environment"].replace("%t", "/run")
         told = "NOTIFY_SOCKET=/run/notify", "WATCHDOG_USEC=3000000", "ORRERY_LISTEN=127.0.0.1:0"
-        prefix = inside(root, f"{DYNAMIC_USER}:{DYNAMIC_USER}", [state, *told])
+        prefix = inside(root, f"{DYNAMIC_USER}:{DYNAMIC_USER}", [state, *told, SMALL_SWARM])
         with ContainedServer(prefix, *unit["Service"]["ExecStart"].split()) as server:
             assert [systemd.recv(100), systemd.recv(100)] == [b"READY=1", b"WATCHDOG=1"]
             assert server.get("/") == 200
@@ -57,7 +57,7 @@ def test_the_deb_serves_as_its_unit_says(root):
 def test_the_deb_brings_libnats_and_joins_a_cluster(root, nats):
     assert "libnats" in run("dpkg-deb", "--field", root / "orrery.deb", "Depends")
     flags = "--cluster", nats.url, "--listen", "127.0.0.1:0"
-    prefix = inside(root, variables=[PATH, "XDG_STATE_HOME=/tmp"])
+    prefix = inside(root, variables=[PATH, "XDG_STATE_HOME=/tmp", SMALL_SWARM])
     with ContainedServer(prefix, "orrery", "serve", *flags) as server:
         wait_for(lambda: server.get("/readyz") == 200)
         server.stop_while(play(server))

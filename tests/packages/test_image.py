@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from harness.games import ROOT
 from harness.programs import wait_for
-from roots import RELEASE, ContainedServer, inside, play, run
+from roots import RELEASE, SMALL_SWARM, ContainedServer, inside, play, run
 
 BASE = f"docker.io/library/debian:{RELEASE}-slim"
 
@@ -34,6 +34,16 @@ class Container:
         return subprocess.run([*self.prefix(port), *check]).returncode == 0
 
 
+def make_base(buildah, clean_root):
+    """Its npm trusts what this machine's does, which matters behind a proxy."""
+    base = buildah("from", "scratch")
+    buildah("add", "-q", base, clean_root, "/")
+    if authorities := os.environ.get("NODE_EXTRA_CA_CERTS"):
+        buildah("copy", "-q", base, authorities, "/etc/authorities.pem")
+        buildah("config", "--env", "NODE_EXTRA_CA_CERTS=/etc/authorities.pem", base)
+    buildah("commit", "-q", "--rm", base, BASE)
+
+
 @pytest.fixture(scope="module")
 def container(clean_root, tmp_path_factory):
     folder = tmp_path_factory.mktemp("image")
@@ -43,9 +53,7 @@ def container(clean_root, tmp_path_factory):
         variables = {**os.environ, "BUILDAH_ISOLATION": "chroot"}
         return run(*own, *arguments, env=variables, cwd=ROOT).strip()
 
-    empty = buildah("from", "scratch")
-    buildah("add", "-q", empty, clean_root, "/")
-    buildah("commit", "-q", "--rm", empty, BASE)
+    make_base(buildah, clean_root)
     options = ["--pull-never", "--format=docker", "--tag=orrery", "--file=docker/Dockerfile"]
     buildah("bud", *options, ".")
     made = Container(buildah)
@@ -57,7 +65,7 @@ def container(clean_root, tmp_path_factory):
 def test_the_image_is_played_stopped_as_process_1_and_recovered(container):
     assert container.config["User"] == "10001:10001"
     assert set(container.config["Volumes"]) == {"/data", "/game"}
-    with container.serve() as server:
+    with container.serve(variables=[SMALL_SWARM]) as server:
         assert container.is_healthy(server.port) and server.get("/") == 200
         url = f"ws://127.0.0.1:{server.port}/ws"
         orreryctl = *container.prefix(server.port), "orreryctl", "--url", url
@@ -66,7 +74,7 @@ def test_the_image_is_played_stopped_as_process_1_and_recovered(container):
         player = play(server)
         server.stop_while(player)
     assert not container.is_healthy(server.port)
-    with container.serve() as server:
+    with container.serve(variables=[SMALL_SWARM]) as server:
         assert server.greet().welcome["tick"] >= player.tick
 
 
@@ -77,7 +85,8 @@ def test_the_image_serves_a_game_from_its_volume(container):
 
 
 def test_the_image_joins_a_cluster(container, nats):
-    with container.serve("serve", "--cluster", nats.url, variables=["ORRERY_DATA="]) as server:
+    variables = "ORRERY_DATA=", SMALL_SWARM
+    with container.serve("serve", "--cluster", nats.url, variables=variables) as server:
         wait_for(lambda: server.get("/readyz") == 200)
         server.stop_while(play(server))
     assert nats.journal_bytes() > 0
