@@ -38,9 +38,25 @@ def test_a_recording(folder):
 
 def test_a_data_folder_with_a_session(folder, serve):
     shutil.copytree(folder / "data", "data")
+    assert_resumes(folder, serve(GAME, "--data", "data", "--paused"))
+
+
+def test_a_cluster_with_a_session(folder, start_cluster):
+    cluster = start_cluster(GAME, "--paused", nodes=1)
+    after = 0
+    for number, path in enumerate(sorted(folder.glob("data/main/*.journal")), start=1):
+        stopped = int(number == 2)
+        mark = f"77 {number} {after} {stopped} 1 {number} 0"
+        headers = {"Orrery-Mark": mark, "Orrery-Starts": f"{after},." if after else "."}
+        after = cluster.nats.store("orrery.journal.1.kept", headers, path.read_bytes())
+    assert_resumes(folder, cluster, world="kept")
+    wanted = "--world", "kept", "--game", GAME, "--save", "kept.orr"
+    assert "ticks 0 to 5" in orrery("export", cluster.nats.url, *wanted)
+
+
+def assert_resumes(folder, server, **hello):
     secret = (folder / "session.txt").read_text()
-    server = serve(GAME, "--data", "data", "--paused")
-    player = server.join(resume=secret, guest="a guest of the formats")
+    player = server.join(resume=secret, guest="a guest of the formats", **hello)
     assert (player.tick, player.welcome["seq"]) == (5, 3)
     assert_world(player.entities, 2.0, Wallet={"coins": 3})
     player.send({"t": "cmd", "seq": 1, "name": "pay", "args": {"coins": 3}})

@@ -59,7 +59,7 @@ struct daemon__cluster {
 
 // news.c
 void daemon__send_news(daemon__cluster *cluster);
-void daemon__take_news(void *cluster, orr_node sender, orr_file_bytes news);
+void daemon__take_news(void *context, orr_node sender, orr_file_bytes news);
 void daemon__keep_peers(daemon__cluster *cluster, const orr_nodes *living);
 bool daemon__has_node(const orr_nodes *nodes, orr_node node);
 
@@ -76,9 +76,9 @@ daemon__choice daemon__choose_heir(daemon__cluster *cluster, const char *world);
 void *daemon__run_beat(void *cluster);
 
 // errands.c. The second does nothing if that world has an errand already.
-void *daemon__run_steward(void *cluster);
+void *daemon__run_steward(void *context);
 void daemon__start_adoption(daemon__cluster *cluster, const orr_seat *seat);
-void daemon__take_question(void *cluster, orr_file_bytes question, const char *asker);
+void daemon__take_question(void *context, orr_file_bytes question, const char *asker);
 
 // placing.c
 void daemon__search_for_world(daemon__cluster *cluster, daemon__search *search);

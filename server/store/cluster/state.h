@@ -142,15 +142,15 @@ void store__lose_chain(store__chain *chain);
 void store__drop_pieces(store__chain *chain);
 
 // sender.c. The last four are called under the lock.
-void *store__run_sender(void *cluster);
-void store__take_ack(void *cluster, const store__message *ack);
+void *store__run_sender(void *context);
+void store__take_ack(void *context, const store__message *ack);
 void store__wake_chain(store__chain *chain);
 store__chain *store__flying_chain(const orr_cluster *cluster, uint64_t id);
 void store__end_flight(store__chain *chain);
 void store__retry_flight(store__chain *chain, const orr_error *failure);
 
 // clerk.c. The second is called under the lock, and may be forgotten.
-void *store__run_clerk(void *cluster);
+void *store__run_clerk(void *context);
 void store__purge_later(orr_cluster *cluster, store__address address, uint64_t sequence,
                         uint64_t delay_ns);
 

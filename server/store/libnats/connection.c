@@ -8,7 +8,6 @@
 #include <string.h>
 
 enum {
-    MAX_SERVERS = 16,
     RECONNECT_WAIT_MS = 100,
     PING_INTERVAL_MS = 1000,
     MAX_UNANSWERED_PINGS = 3,
@@ -194,13 +193,16 @@ static void ignore_error(natsConnection *connection, natsSubscription *handle, n
 
 static natsStatus set_servers(natsOptions *options, const char *urls) {
     char *copy = strdup(urls);
-    const char *servers[MAX_SERVERS];
-    int count = 0;
-    char *rest = copy;
-    for (char *url; copy && count < MAX_SERVERS && (url = strtok_r(rest, ", ", &rest)) != NULL;) {
-        servers[count++] = url;
+    const char **servers = calloc(strlen(urls), sizeof *servers);
+    natsStatus status = NATS_NO_MEMORY;
+    if (copy && servers) {
+        int count = 0;
+        for (char *rest = copy, *url; (url = strtok_r(rest, ", ", &rest)) != NULL;) {
+            servers[count++] = url;
+        }
+        status = natsOptions_SetServers(options, servers, count);
     }
-    natsStatus status = copy ? natsOptions_SetServers(options, servers, count) : NATS_NO_MEMORY;
+    free(servers);
     free(copy);
     return status;
 }

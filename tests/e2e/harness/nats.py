@@ -10,6 +10,7 @@ from urllib.error import URLError
 from urllib.request import ProxyHandler, build_opener
 
 from .programs import wait_for
+from .transports import open_socket
 
 PROGRAM = shutil.which("nats-server") or "/usr/sbin/nats-server"
 
@@ -90,6 +91,16 @@ class Nats:
     def kill(self):
         for server in self.servers:
             server.kill()
+
+    def store(self, subject, headers, body):
+        """Publishes to a stream, and returns the message's sequence."""
+        lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
+        head = f"NATS/1.0\r\n{lines}\r\n".encode()
+        opening = 'CONNECT {"headers":true,"verbose":false}\r\nSUB reply 1\r\n'
+        opening += f"HPUB {subject} reply {len(head)} {len(head) + len(body)}\r\n"
+        with open_socket(self.servers[0].port) as link, link.makefile("rb") as answers:
+            link.sendall(opening.encode() + head + body + b"\r\n")
+            return next(json.loads(line)["seq"] for line in answers if line.startswith(b"{"))
 
     def leader_of(self, name):
         (stream,) = (stream for stream in self.servers[0].streams() if stream["name"] == name)
