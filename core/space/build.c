@@ -152,7 +152,7 @@ ORR_VECTORIZED static uint32_t keep_watched(orr__space *space, const cursor *at,
 #pragma GCC unroll 4
     for (uint32_t row = 0; row < rows.count; row++) {
         kept_rows[kept_count] = row;
-        kept_count += watched[buckets[row] / 64] >> buckets[row] % 64 & 1;
+        kept_count += (watched[buckets[row] / 64] >> buckets[row] % 64 & 1) ? 1 : 0;
     }
     format form = format_of(at);
     orr__point *kept = space->spare_points.items + count;

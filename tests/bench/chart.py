@@ -11,6 +11,7 @@ TICK_MS = 1000 / 30
 LEAST_POWER, MOST_POWER = -1, 5
 WIDTH, LEFT, RIGHT, TOP, BOTTOM = 760, 215, 30, 62, 34
 BAR, GAP = 15, 14
+HALO = 'stroke="white" stroke-width="4" paint-order="stroke"'
 
 
 def read_table() -> list[dict[str, str]]:
@@ -52,7 +53,7 @@ def draw_row(row: dict[str, str], top: int) -> tuple[list[str], int]:
         size = f'width="{end - LEFT}" height="{BAR - 2}"'
         shapes.append(f'<rect x="{LEFT}" y="{top}" {size} fill="{COLOURS[side]}"/>')
         shapes.append(text(LEFT - 6, top + 11, side, 'text-anchor="end"'))
-        shapes.append(text(end + 5, top + 11, row[side]))
+        shapes.append(text(end + 5, top + 11, row[side], HALO))
         top += BAR
     return shapes, top + GAP
 
