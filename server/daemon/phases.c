@@ -159,7 +159,8 @@ static void own_handle(daemon__state *daemon, void *handle) {
 
 static bool open_handles(daemon__state *daemon, orr_error *error) {
     uv_loop_t *loop = &daemon->loops[0].uv;
-    uv_timer_t *timers[] = {&daemon->drain_timer, &daemon->stop_deadline, &daemon->watchdog};
+    uv_timer_t *timers[] = {&daemon->drain_timer, &daemon->stop_deadline, &daemon->watchdog,
+                            &daemon->trim_timer};
     for (size_t i = 0; i < ORR_COUNT_OF(timers); i++) {
         uv_timer_init(loop, timers[i]);
         own_handle(daemon, timers[i]);
@@ -180,6 +181,7 @@ static bool open_handles(daemon__state *daemon, orr_error *error) {
 // The signals stay held afterwards, so that a second one cannot cut the last save short.
 static void run_with_signals(daemon__state *daemon) {
     daemon__start_watchdog(daemon);
+    daemon__start_trimming(daemon);
     mask_signals(SIG_UNBLOCK);
     uv_run(&daemon->loops[0].uv, UV_RUN_DEFAULT);
     mask_signals(SIG_BLOCK);

@@ -246,8 +246,9 @@ struct daemon__state {
     uv_timer_t drain_timer;
     uv_timer_t stop_deadline;
     uv_timer_t watchdog;
+    uv_timer_t trim_timer;
     uv_signal_t signals[HANDLED_SIGNAL_COUNT];
-    uv_handle_t *handles[4 + HANDLED_SIGNAL_COUNT]; // those of the above that are open
+    uv_handle_t *handles[5 + HANDLED_SIGNAL_COUNT]; // those of the above that are open
     size_t handle_count;
 
     daemon__loop *loops; // the first runs on the main thread, with the listener and the signals
@@ -277,6 +278,9 @@ bool daemon__run_phases(daemon__state *daemon, bool can_serve, orr_error *error)
 // systemd.c. Without its variables, these do nothing.
 void daemon__notify_systemd(const daemon__state *daemon, const char *state);
 void daemon__start_watchdog(daemon__state *daemon);
+
+// trimming.c
+void daemon__start_trimming(daemon__state *daemon);
 
 // Of all worlds, as each last published.
 typedef struct {

@@ -20,7 +20,7 @@ from harness.programs import PROGRAMS, Server, environment
 
 RATE_HZ = 30
 SHORTEST_S = 120  # a client that never reads takes a minute to be found out
-SAMPLE_COUNT = 100
+SAMPLE_COUNT = 400  # memory rises and falls with the backlogs, about twice a minute
 MAX_GROWTH = 1.05  # of memory, from the second quarter to the last
 
 # How many of each at once, and the seconds between the visits of one.
@@ -79,7 +79,8 @@ def soak(port, seconds):
             ]
             samples = [read_metrics(port)]
             while len(samples) <= SAMPLE_COUNT:
-                time.sleep(seconds / SAMPLE_COUNT)
+                due = samples[0]["time"] + seconds * len(samples) / SAMPLE_COUNT
+                time.sleep(max(0, due - time.monotonic()))
                 samples.append(read_metrics(port))
         finally:
             stop.set()
@@ -95,7 +96,8 @@ def rate_between(first, last):
 def judge(samples, reports, endings):
     """Each figure, and whether it is good."""
     rate = rate_between(samples[0], samples[-1])
-    slowest = min(map(rate_between, samples[::10], samples[10::10]))
+    tenths = samples[:: SAMPLE_COUNT // 10]
+    slowest = min(map(rate_between, tenths, tenths[1:]))
     yield f"{rate:.2f} ticks a second", rate >= RATE_HZ * 0.995
     yield f"{slowest:.2f} in the slowest tenth", slowest >= RATE_HZ * 0.98
 

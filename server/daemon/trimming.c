@@ -1,0 +1,21 @@
+// Gives free memory back to the system. glibc has a heap for each thread, and each would keep the
+// most that it ever held. A world moves between threads, so the backlogs of its slow clients would
+// come to be held once for every thread.
+#include "state.h"
+
+#include <malloc.h>
+
+enum {
+    TRIM_INTERVAL_MS = 5000
+};
+
+static void trim(uv_timer_t *timer) {
+    (void)timer;
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+}
+
+void daemon__start_trimming(daemon__state *daemon) {
+    uv_timer_start(&daemon->trim_timer, trim, TRIM_INTERVAL_MS, TRIM_INTERVAL_MS);
+}
