@@ -97,7 +97,8 @@ bool daemon__may_run(daemon__world *world, uint64_t now_ns) {
     pthread_mutex_unlock(&world->lock);
     if (standing == ORR_JOURNAL_LOST) {
         orr_log_line(world->daemon->desc->log, "warning",
-                     "world %s is no longer this node's: its journal does not end as it left it",
+                     "world %s is no longer this node's: another has taken it, or NATS has "
+                     "lost the end of its journal",
                      world->name);
         daemon__shelve_world(world->daemon, world, ORR_WORLD_STOPPED,
                              "another node has taken the world");

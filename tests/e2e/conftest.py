@@ -47,8 +47,8 @@ def serve(launch):
 def start_nats():
     groups = []
 
-    def start(count=1, config=""):
-        groups.append(Nats(count, config))
+    def start(count=1, **options):
+        groups.append(Nats(count, **options))
         return groups[-1].start()
 
     yield start

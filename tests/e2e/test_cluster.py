@@ -191,3 +191,18 @@ def test_clusters_of_different_names_share_nats_and_nothing_else(start_cluster):
     second = start_cluster("blank", "--cluster-name", "other", nodes=1, nats=first.nats)
     assert first.nodes[0].admin().control("status")["game"] == "ledger"
     assert second.nodes[0].admin().control("status")["game"] == "blank"
+
+
+def test_a_full_nats_stalls_the_world_and_is_named(start_cluster, start_nats):
+    nats = start_nats(max_bytes=100_000)
+    cluster = start_cluster(LEDGER, "--rate", 500, nodes=1, nats=nats)
+    player = cluster.join()
+    add(player, 1)
+    wait_for(lambda: "insufficient resources" in player.node.log())
+    assert player.node.get("/readyz") == 503
+    seq = player.post("cmd", name="add", args={"n": 2})
+
+    nats.kill()
+    nats.configure()
+    nats.start()
+    assert player.await_ack(seq)["result"] == {"count": 2, "sum": 3}

@@ -21,7 +21,7 @@ class Cluster:
     def nodes(self):
         """Those that answer."""
         running = [node for node in self.started if node.process.poll() is None]
-        return [node for node in running if node not in self.frozen]
+        return [node for node in running if node.port and node not in self.frozen]
 
     def add(self, *flags, **options):
         """Returns once it is ready."""

@@ -33,14 +33,14 @@ class NatsServer:
         self.port, self.route_port, self.monitor_port = free_port(), free_port(), free_port()
         self.process = None
 
-    def configure(self, peers, more):
+    def configure(self, peers, more, max_bytes):
         routes = ", ".join(f"nats://127.0.0.1:{peer.route_port}" for peer in peers)
         cluster = f"cluster {{name: test, listen: 127.0.0.1:{self.route_port}, routes: [{routes}]}}"
         lines = [
             f"server_name: {self.name}",
             f"listen: 127.0.0.1:{self.port}",
             f"http: 127.0.0.1:{self.monitor_port}",
-            f"jetstream {{store_dir: {self.name}, max_file_store: 4GB}}",
+            f"jetstream {{store_dir: {self.name}, max_file_store: {max_bytes}}}",
             cluster if peers else "",
             more,
         ]
@@ -73,10 +73,14 @@ class NatsServer:
 
 
 class Nats:
-    def __init__(self, count, config=""):
+    def __init__(self, count, **options):
         self.servers = [NatsServer(f"nats{number}") for number in range(count)]
+        self.configure(**options)
+
+    def configure(self, config="", max_bytes=4 << 30):
         for server in self.servers:
-            server.configure([peer for peer in self.servers if peer is not server], config)
+            peers = [peer for peer in self.servers if peer is not server]
+            server.configure(peers, config, max_bytes)
 
     @property
     def url(self):

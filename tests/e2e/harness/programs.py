@@ -81,6 +81,7 @@ class Server:
         self.arguments = [str(argument) for argument in arguments]
         self.log_file = tempfile.NamedTemporaryFile()
         self.links = []
+        self.port = None  # until it listens
         self.process = subprocess.Popen(
             [*under, program, *self.arguments],
             stdout=subprocess.PIPE,
