@@ -42,6 +42,6 @@ void daemon__answer_http(void *loop, const char *path, orr_http_reply *reply) {
     } else if (strcmp(path, "/play") == 0 || strncmp(path, "/play/", strlen("/play/")) == 0) {
         daemon__serve_public(game_path(daemon->desc), path + strlen("/play"), reply);
     } else if (path[0] == '/') {
-        daemon__serve_inspector(path + 1, reply);
+        daemon__serve_inspector(path + 1, daemon->cluster != NULL, reply);
     }
 }

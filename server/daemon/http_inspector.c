@@ -5,12 +5,12 @@
 #include <string.h>
 
 // The page holds the admin token and shows what players wrote, so it may run only its own script,
-// make no markup from a string, and speak only to this server.
-#define INSPECTOR_HEADERS                                                                          \
+// make no markup from a string, and speak only to this server. In a cluster it must also follow a
+// world to any node, even one that joins later.
+#define POLICY                                                                                     \
     "Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'; "           \
-    "img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "                    \
-    "frame-ancestors 'none'; require-trusted-types-for 'script'\r\n"                               \
-    "Referrer-Policy: no-referrer\r\n"
+    "img-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "                \
+    "require-trusted-types-for 'script'; connect-src 'self'"
 
 #define NOT_BUILT "was built without Node, so it has no inspector and no orrery.js.\n"
 
@@ -27,9 +27,10 @@ static bool serve_asset(const char *name, orr_http_reply *reply) {
     return false;
 }
 
-void daemon__serve_inspector(const char *name, orr_http_reply *reply) {
+void daemon__serve_inspector(const char *name, bool in_cluster, orr_http_reply *reply) {
     if (serve_asset(name[0] ? name : "index.html", reply)) {
-        orr_write_strings(&reply->headers, INSPECTOR_HEADERS, NULL);
+        orr_write_strings(&reply->headers, POLICY, in_cluster ? " ws: wss:" : "",
+                          "\r\nReferrer-Policy: no-referrer\r\n", NULL);
     } else if (!name[0]) {
         reply->status = 200;
         orr_write_strings(&reply->body, "This Orrery server " NOT_BUILT,

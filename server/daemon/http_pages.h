@@ -14,7 +14,7 @@ typedef struct {
 extern const daemon__asset daemon__assets[];
 
 // http_inspector.c. These leave the reply as it is if they have no such file.
-void daemon__serve_inspector(const char *name, orr_http_reply *reply);
+void daemon__serve_inspector(const char *name, bool in_cluster, orr_http_reply *reply);
 void daemon__serve_client_library(orr_http_reply *reply);
 
 // http_public.c. `path` is what follows "/play" in the URL, and `game` is the path of the

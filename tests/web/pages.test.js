@@ -37,6 +37,7 @@ test("the inspector is announced, and comes with a strict policy", async (t) => 
   assert.equal(status, 200);
   assert.match(headers["content-security-policy"], /^default-src 'none'; script-src 'self';/);
   assert.doesNotMatch(headers["content-security-policy"], /unsafe/);
+  assert.match(headers["content-security-policy"], /connect-src 'self'$/);
   assert.match((await get(server, "/play/")).text, /no public\/ folder/);
   assert.match((await get(server, "/play/orrery.js")).text, /\bconnect\b/);
 });
