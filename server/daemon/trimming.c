@@ -6,7 +6,8 @@
 #include <malloc.h>
 
 enum {
-    TRIM_INTERVAL_MS = 5000
+    TRIM_INTERVAL_MS = 5000,
+    KEPT_BYTES = 1 << 20, // free, at the end of each heap
 };
 
 static void trim(uv_timer_t *timer) {
@@ -16,6 +17,12 @@ static void trim(uv_timer_t *timer) {
 #endif
 }
 
+// A trim passes over the end of a thread's heap. Left alone, glibc would let that grow to twice the
+// largest block that was ever freed.
 void daemon__start_trimming(daemon__state *daemon) {
+#ifdef __GLIBC__
+    mallopt(M_MMAP_THRESHOLD, KEPT_BYTES);
+    mallopt(M_TRIM_THRESHOLD, KEPT_BYTES);
+#endif
     uv_timer_start(&daemon->trim_timer, trim, TRIM_INTERVAL_MS, TRIM_INTERVAL_MS);
 }
