@@ -1,11 +1,8 @@
 #include "cluster.h"
 
-#include <protocol/address.h>
 #include <support/errors.h>
-#include <support/text.h>
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -108,19 +105,13 @@ bool cli__check_cluster_settings(const settings *values, orr_error *error) {
            check_connection(values, error);
 }
 
-static void warn_of_surprises(const settings *values, orr_cluster_desc fixed) {
+static void warn_of_unused_flags(const settings *values, orr_cluster_desc fixed) {
     if ((cli__was_given(values, "lease") && fixed.lease_seconds != values->lease_seconds) ||
         (cli__was_given(values, "cluster-streams") &&
          fixed.stream_count != values->cluster_streams)) {
         orr_log_line(values->log, "warning",
                      "the cluster keeps what its first node had: --lease %g --cluster-streams %u",
                      fixed.lease_seconds, fixed.stream_count);
-    }
-    const char *token = getenv("ORRERY_ADMIN_TOKEN");
-    if (values->command == SERVE && !values->admin_token_file && !(token && token[0])) {
-        orr_log_line(values->log, "warning",
-                     "an admin cannot follow a world to another node until all have the same "
-                     "--admin-token-file or ORRERY_ADMIN_TOKEN");
     }
 }
 
@@ -140,7 +131,7 @@ orr_cluster *cli__open_cluster(const settings *values, orr_store_desc store, orr
     orr_cluster *cluster =
         check_connection(values, error) ? orr_open_cluster(&store, &desc, error) : NULL;
     if (cluster) {
-        warn_of_surprises(values, orr_describe_cluster(cluster));
+        warn_of_unused_flags(values, orr_describe_cluster(cluster));
     }
     return cluster;
 }

@@ -10,20 +10,24 @@
 typedef struct {
     const saved_world *saved;
     const orr_game *game;
+    bool one_version;
     uint64_t first_tick;
     uint64_t last_tick;
     orr_file *file;
     progress progress;
 } export_job;
 
+static bool can_run(const export_job *job, stretch at) {
+    return job->one_version || orr_made_era(job->game, at.era);
+}
+
 // The last segments on end that the game has run, none of them over before `from_tick`.
 static bool choose_ticks(export_job *job, uint64_t from_tick, orr_error *error) {
-    bool one_version = cli__has_one_version(job->saved);
     bool has_any = false;
     bool follows = false;
     for (stretch at = {0}; cli__next_stretch(job->saved, &at, error);) {
-        bool is_wanted = (one_version || orr_made_era(job->game, at.era)) &&
-                         (from_tick == ORR_LAST_TICK || at.era->last_tick >= from_tick);
+        bool is_wanted =
+            can_run(job, at) && (from_tick == ORR_LAST_TICK || at.era->last_tick >= from_tick);
         if (is_wanted && !(follows && at.era->start.tick == job->last_tick)) {
             job->first_tick = at.era->start.tick;
         }
@@ -46,11 +50,9 @@ static bool flush(void *context, orr_live *live, orr_error *error) {
 }
 
 static bool export_chosen(export_job *job, orr_export *export, orr_error *error) {
-    bool one_version = cli__has_one_version(job->saved);
     for (stretch at = {0}; cli__next_stretch(job->saved, &at, error);) {
         bool is_chosen = at.era->start.tick >= job->first_tick &&
-                         at.era->last_tick <= job->last_tick &&
-                         (one_version || orr_made_era(job->game, at.era));
+                         at.era->last_tick <= job->last_tick && can_run(job, at);
         if (is_chosen && !orr_export_segment(export, at.archive, error)) {
             return cli__fail_in_saved(job->saved, error);
         }
@@ -84,7 +86,8 @@ static bool export_saved(const saved_world *saved, const orr_code *code, const s
                         "%.200s: its ticks need the game %s: give its path with --game",
                         saved->path.text, newest->game);
     }
-    export_job job = {saved, orr_code_game(code), .progress = cli__begin_progress("exporting")};
+    export_job job = {saved, orr_code_game(code), cli__has_one_version(saved),
+                      .progress = cli__begin_progress("exporting")};
     if (!choose_ticks(&job, values->tick, error) || !write_recording(&job, values->save, error)) {
         return false;
     }

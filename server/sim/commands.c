@@ -98,7 +98,7 @@ void orr_reject(orr_call *call, const char *format, ...) {
     va_start(arguments, format);
     orr_set_error_list(&reason, ORR_REJECTED, format, arguments);
     va_end(arguments);
-    sim__fail(call->sim, ORR_REJECTED, "%s", reason.message);
+    sim__on_error(&reason, call->sim);
 }
 
 void orr_reply(orr_call *call, const void *result) {

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from harness.programs import PROGRAMS, complaint, dump, orrery, simulate
+from harness.ledger import LEDGER, add
+from harness.programs import complaint, dump, orrery, simulate
 
 SWARM = "swarm", "--set", "entities=20"
-LEDGER = PROGRAMS / "ledger.so"
 
 
 def blot(path, share, size=400):
@@ -19,10 +19,6 @@ def blot(path, share, size=400):
 
 def contents(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
-
-
-def add(player, n):
-    return player.result("cmd", name="add", args={"n": n})
 
 
 def test_a_recording_loses_only_the_ticks_up_to_its_next_snapshot():

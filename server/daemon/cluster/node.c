@@ -84,6 +84,11 @@ bool daemon__join_cluster(daemon__state *daemon, orr_error *error) {
     }
     orr_log_line(desc->log, "info", "joined the cluster %s, as %s",
                  orr_describe_cluster(cluster->store).name, cluster->url.text);
+    if (!desc->admin_token) {
+        orr_log_line(desc->log, "warning",
+                     "an admin cannot follow a world to another node until all have the same "
+                     "--admin-token-file or ORRERY_ADMIN_TOKEN");
+    }
     return true;
 }
 

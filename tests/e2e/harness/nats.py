@@ -6,7 +6,6 @@ import shutil
 import socket
 import subprocess
 from pathlib import Path
-from urllib.error import URLError
 from urllib.request import ProxyHandler, build_opener
 
 from .programs import wait_for
@@ -60,7 +59,7 @@ class NatsServer:
         try:
             with build_opener(ProxyHandler({})).open(url, timeout=5) as reply:
                 return json.load(reply)
-        except (URLError, OSError):
+        except OSError:
             return None
 
     def is_ready(self):
