@@ -36,7 +36,7 @@ static bool declare(orr_sim *sim, const orr_sim_desc *desc, orr_error *error) {
 orr_sim *orr_create_sim(const orr_sim_desc *desc, orr_error *error) {
     orr_sim *sim = calloc(1, sizeof *sim);
     if (sim) {
-        *sim = (orr_sim){.game = desc->game, .desc = desc->world};
+        *sim = (orr_sim){.game = desc->game, .desc = desc->world, .unbudgeted = desc->unbudgeted};
         orr_world_desc world = desc->world;
         world.on_error = sim__on_error;
         world.context = sim;
@@ -125,7 +125,20 @@ bool orr_copy_sim(orr_sim *sim, orr_sim *source, const orr_load_desc *how, orr_e
 
 orr_sim_desc orr_sim_recipe(const orr_sim *sim) {
     const orr_params *given = &sim->given_params;
-    return (orr_sim_desc){sim->game, sim->desc, given->items, given->count, given->count};
+    return (orr_sim_desc){.game = sim->game,
+                          .world = sim->desc,
+                          .params = given->items,
+                          .param_count = given->count,
+                          .inherited_count = given->count,
+                          .unbudgeted = sim->unbudgeted};
+}
+
+void orr_enforce_budgets(orr_sim *sim, bool enforced) {
+    sim->unbudgeted = !enforced;
+}
+
+bool orr_enforces_budgets(const orr_sim *sim) {
+    return !sim->unbudgeted;
 }
 
 void orr_begin_sim_tick(orr_sim *sim) {

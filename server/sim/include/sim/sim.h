@@ -20,6 +20,7 @@ typedef struct {
     const orr_param *params;
     size_t param_count;
     size_t inherited_count; // the first so many may be ones that the game no longer has
+    bool unbudgeted;        // see orr_enforce_budgets
 } orr_sim_desc;
 
 // Declares the game. Follow it with orr_start_sim or orr_restore_sim. ORR_BAD_ARGS means that a
@@ -91,6 +92,11 @@ typedef struct {
 
 // Those who left that way in the last tick.
 const orr_kicked *orr_sim_kicks(const orr_sim *sim, size_t *count);
+
+// A script's budgets of time and memory protect a live server, and their outcome depends on the
+// machine. They are off while ticks that were once accepted run again, and in offline runs.
+void orr_enforce_budgets(orr_sim *sim, bool enforced);
+bool orr_enforces_budgets(const orr_sim *sim);
 
 // Whether orr_note_discontinuity was called since this last was.
 bool orr_take_discontinuity(orr_sim *sim);
