@@ -27,9 +27,11 @@ void write_file(const char *name, const char *text) {
     cr_assert(file && fputs(text, file) >= 0 && fclose(file) == 0);
 }
 
+// Only a test that sets its own budget can run out of time, however slow the machine.
 static void write_game(const char *source) {
     char text[8192];
-    snprintf(text, sizeof text, "local game = require 'orrery' %s", source);
+    snprintf(text, sizeof text, "local game = require 'orrery' game.budget { seconds = 3600 } %s",
+             source);
     write_file("game.lua", text);
 }
 

@@ -3,6 +3,8 @@
 #include <sim/sim.h>
 
 #include <pthread.h>
+#include <stdlib.h>
+#include <time.h>
 
 TestSuite(budgets, .init = enter_folder, .fini = leave_folder, .timeout = 120);
 
@@ -111,4 +113,71 @@ Test(budgets, an_endless_loop_does_not_fill_the_world) {
     cr_assert_eq(played.mistake_count, 1);
     cr_assert_eq(orr_count_world(played.world).entities, 2 + 3);
     end_play(&played);
+}
+
+// Ticks on, and counts the errors.
+static size_t mistakes_in_a_tick(play *played, bool enforced) {
+    size_t before = played->mistake_count;
+    orr_enforce_budgets(orr_rehearsal_sim(played->rehearsal), enforced);
+    orr_rehearse_ticks(played->rehearsal, 1);
+    return played->mistake_count - before;
+}
+
+// Spends that many seconds of its caller's processor time.
+static void burn(void *context, const char *seconds) {
+    (void)context;
+    clock_t end = clock() + (clock_t)(strtod(seconds, NULL) * CLOCKS_PER_SEC);
+    while (clock() < end) {
+    }
+}
+
+Test(budgets, a_sim_without_budgets_times_nothing) {
+    write_file("game.lua", "local game = require 'orrery' game.budget { seconds = 0.01 }\n"
+                           "if game.param('slow', false) then print(0.3) end\n"
+                           "game.on_start(function() print(0.3) end)\n"
+                           "game.on_restore(function() print(0.3) end)\n"
+                           "game.system('s', function() print(0.1) end)");
+    orr_error error;
+    orr_lua_game *game = orr_load_lua(&(orr_lua_desc){".", .print = burn}, &error);
+    cr_assert(game, "%s", error.message);
+    orr_sim_desc desc = {orr_lua_rules(game), .params = &(orr_param){"slow", "true"},
+                         .param_count = 1};
+    cr_assert_null(orr_create_sim(&desc, &error));
+    assert_holds(error.message, "out of time");
+
+    desc.unbudgeted = true;
+    orr_sim *sim = orr_create_sim(&desc, &error);
+    orr_sim *copy = orr_create_sim(&desc, &error);
+    cr_assert(sim && copy && orr_start_sim(sim, &error), "%s", error.message);
+    cr_assert(orr_copy_sim(copy, sim, NULL, &error), "%s", error.message);
+    for (int enforced = 0; enforced <= 1; enforced++) {
+        orr_enforce_budgets(sim, enforced);
+        orr_begin_sim_tick(sim);
+        orr_finish_sim_tick(sim);
+        cr_assert_eq(orr_take_discontinuity(sim), enforced);
+    }
+    orr_destroy_sim(copy);
+    orr_destroy_sim(sim);
+    orr_unload_lua(game);
+}
+
+Test(budgets, a_sim_without_budgets_has_only_a_ceiling_on_memory) {
+    play played;
+    start_play(&played, "game.budget { megabytes = 1, seconds = 60 }\n"
+                        "game.system('s', function(world)\n"
+                        "  local kept = {}\n"
+                        "  for i = 1, world.tick < 3 and 40 or 400 do\n"
+                        "    kept[i] = ('x'):rep(100000)\n"
+                        "  end\n"
+                        "end)");
+    cr_assert_eq(mistakes_in_a_tick(&played, true), 1);
+    cr_assert_eq(mistakes_in_a_tick(&played, false), 0);
+    cr_assert_eq(mistakes_in_a_tick(&played, false), 1);
+    end_play(&played);
+}
+
+Test(budgets, a_loop_at_the_bottom_of_a_deep_recursion_is_ended) {
+    assert_system_fails("game.budget { seconds = 0.3 } local function dive(depth)"
+                        "  while depth == 0 do end return 1 + dive(depth - 1) end",
+                        MISTAKES({"dive(190000)", "it ran out of time"}));
 }

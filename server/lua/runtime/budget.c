@@ -5,6 +5,7 @@
 #include "runtime/budget.h"
 
 #include <lauxlib.h>
+#include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <time.h>
@@ -14,6 +15,7 @@
 
 enum {
     DEFAULT_BYTES = 256 << 20,
+    CEILING_IN_BUDGETS = 8, // a call that passed never held more than two, garbage and all
     PERIODS_A_SECOND = 100,
     WATCHDOG_SIGNAL = SIGURG, // ignored by default, and debuggers pass it on
 };
@@ -34,14 +36,25 @@ static void on_hook(lua_State *lua, lua_Debug *where) {
     script__enforce_budget(budget);
 }
 
-static void arm(script__budget *budget) {
+// This visits every call frame, which is slow after a deep recursion.
+static void set_hook(script__budget *budget) {
     budget->armed = true;
     lua_sethook(budget->lua, on_hook, LUA_MASKCOUNT, 1);
 }
 
+static void arm(script__budget *budget) {
+    if (!budget->armed) {
+        set_hook(budget);
+    }
+}
+
 static void disarm(script__budget *budget) {
-    budget->armed = false;
     lua_sethook(budget->lua, NULL, 0, 0);
+    budget->armed = false;
+}
+
+size_t script__memory_limit(const script__budget *budget) {
+    return budget->enforced ? budget->max_bytes : budget->max_bytes * CEILING_IN_BUDGETS;
 }
 
 void script__note_no_memory(script__budget *budget) {
@@ -55,7 +68,7 @@ void script__enforce_budget(script__budget *budget) {
     }
     if (!budget->overrun) {
         lua_gc(budget->lua, LUA_GCCOLLECT);
-        budget->overrun = budget->bytes > budget->max_bytes ? SCRIPT__OUT_OF_MEMORY : 0;
+        budget->overrun = budget->bytes > script__memory_limit(budget) ? SCRIPT__OUT_OF_MEMORY : 0;
     }
     if (budget->overrun) {
         arm(budget);
@@ -76,8 +89,9 @@ static void *resize(void *context, void *block, size_t old_size, size_t new_size
         budget->bytes = bytes;
         return NULL;
     }
-    if (new_size > old_size && bytes > budget->max_bytes) {
-        if (bytes / 2 > budget->max_bytes) {
+    size_t limit = script__memory_limit(budget);
+    if (new_size > old_size && bytes > limit) {
+        if (bytes / 2 > limit) {
             return NULL;
         }
         arm(budget);
@@ -93,11 +107,17 @@ lua_State *script__create_lua(script__budget *budget) {
     return budget->lua;
 }
 
+// A hook that is set just as the interpreter drops its last one is lost, so it is set again after
+// 1, 2, 4... periods. The gaps grow so that the interpreter gets to run, however slow the setting.
 static void on_period(int signal) {
     (void)signal;
     script__budget *budget = watchdog.running;
-    if (budget && (budget->periods_left <= 0 || --budget->periods_left == 0)) {
-        arm(budget);
+    if (!budget) {
+        return;
+    }
+    int overdue = -(--budget->periods_left);
+    if (overdue >= 0 && (overdue & (overdue - 1)) == 0) {
+        set_hook(budget);
     }
 }
 
@@ -132,10 +152,13 @@ static bool start_timer(void) {
 }
 
 bool script__start_budget(script__budget *budget, double seconds) {
+    budget->periods_left = (int)ceil(seconds * PERIODS_A_SECOND) + 1; // one is partly over
+    if (!budget->enforced) {
+        return true;
+    }
     if (!watchdog.has_timer && !start_timer()) {
         return false;
     }
-    budget->periods_left = (int)(seconds * PERIODS_A_SECOND) + 1; // the first is partly over
     watchdog.running = budget;
     return true;
 }

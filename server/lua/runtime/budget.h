@@ -16,6 +16,7 @@ typedef struct {
     double seconds; // of processor time, for one call
     size_t max_bytes;
     size_t bytes;
+    bool enforced; // if not, time has no limit, and memory only one that protects the process
 
     volatile sig_atomic_t periods_left; // the watchdog counts these down
     volatile sig_atomic_t armed;        // the hook is set, and has a budget to look at
@@ -28,6 +29,8 @@ lua_State *script__create_lua(script__budget *budget);
 // These two go around a call, on the thread that makes it. False if there is no timer to be had.
 bool script__start_budget(script__budget *budget, double seconds);
 void script__stop_budget(script__budget *budget);
+
+size_t script__memory_limit(const script__budget *budget);
 
 // After Lua was refused memory.
 void script__note_no_memory(script__budget *budget);

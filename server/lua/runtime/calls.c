@@ -10,9 +10,10 @@ enum {
     SUSPECT_SHARE = 25,
 };
 
+// Under a test the budget is there to end an endless loop, and not to judge the machine.
 static double allowance(const script__callback *callback, uint64_t tick) {
     double seconds = callback->script->budget.seconds;
-    if (callback->patient) {
+    if (callback->patient || callback->script->test) {
         return seconds * SCRIPT__PATIENCE;
     }
     return tick < callback->suspected_until ? seconds / SUSPECT_SHARE : seconds;
@@ -78,6 +79,7 @@ static bool run_outermost(script__frame *frame, lua_CFunction body) {
     script__callback *callback = frame->callback;
     script__state *script = callback->script;
     uint64_t tick = orr_current_tick(script->world);
+    script->budget.enforced = orr_enforces_budgets(script->sim);
     if (!script__start_budget(&script->budget, allowance(callback, tick))) {
         script__blame(frame, NULL, "the system has no timer left for the script's time budget");
         orr_note_discontinuity(script->sim);
@@ -96,6 +98,12 @@ static bool run_outermost(script__frame *frame, lua_CFunction body) {
     return finished && !frame->overran;
 }
 
+static bool is_skipped(const script__callback *callback) {
+    const script__state *script = callback->script;
+    return !callback->per_player && orr_enforces_budgets(script->sim) &&
+           orr_current_tick(script->world) < callback->skipped_until;
+}
+
 bool script__call(script__frame *frame, lua_CFunction body) {
     script__state *script = frame->callback->script;
     bool nested = script->frame != NULL;
@@ -103,8 +111,7 @@ bool script__call(script__frame *frame, lua_CFunction body) {
         frame->overran = true;
         return false;
     }
-    if (!nested && !frame->callback->per_player &&
-        orr_current_tick(script->world) < frame->callback->skipped_until) {
+    if (!nested && is_skipped(frame->callback)) {
         orr_note_discontinuity(script->sim); // for an edit while paused, after the tick's own
         frame->overran = true;
         return false;

@@ -44,7 +44,7 @@ void script__blame_overrun(script__frame *frame, const char *place) {
     if (budget->overrun == SCRIPT__OUT_OF_MEMORY) {
         snprintf(message, sizeof message,
                  "it ran out of memory: a script has %zu MiB (see game.budget)",
-                 budget->max_bytes >> 20);
+                 script__memory_limit(budget) >> 20);
     }
     script__blame(frame, place, message);
 }
