@@ -1,5 +1,5 @@
-// When game code crashes the process, the requests that were running are noted with their world's
-// journal. Recovery rejects them, or their clients would send them again for ever.
+// When game code crashes the process, or keeps it from stopping, what was running is noted with its
+// world's journal. It is not tried again after the recovery, or it would do the same for ever.
 #include "state.h"
 
 #include <daemon/crashes.h>
@@ -37,6 +37,15 @@ void daemon__catch_crashes(void) {
         sigaction(signals[i], &action, NULL);
     }
     atexit(note_suspects); // which is how many libraries give up
+}
+
+void orr_blame_stuck_host(orr_host *host, orr_store *store, const char *world) {
+    orr_buffer suspects = {0};
+    orr_copy_suspects(host, &suspects);
+    if (suspects.size > 0 && !suspects.failed) {
+        orr_note_crash(store, world, (orr_file_bytes){suspects.data, suspects.size});
+    }
+    orr_buffer_free(&suspects);
 }
 
 void daemon__blame(const daemon__world *world) {

@@ -35,6 +35,7 @@ orr_host *orr_create_host(const orr_host_desc *desc) {
     *host = (orr_host){
         .desc = *desc, .paused = desc->paused, .stats.meters = desc->meters, .encoder = encoder};
     snprintf(host->name, sizeof host->name, "%s", desc->name);
+    pthread_mutex_init(&host->suspects_lock, NULL);
     TAILQ_INIT(&host->sessions);
     TAILQ_INIT(&host->dropped);
     TAILQ_INIT(&host->busy);

@@ -222,6 +222,7 @@ struct orr_host {
     uint32_t last_client;
     uint64_t last_session;
     host__journal journal;
+    pthread_mutex_t suspects_lock;
 
     ORR_ARRAY_OF(host__entry) queue;
     uint64_t pass;

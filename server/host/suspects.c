@@ -6,7 +6,9 @@ void host__suspect(orr_host *host, const host__session *session, uint64_t seq) {
     host__journal *journal = &host->journal;
     orr_suspect suspect = {.seq = seq};
     memcpy(suspect.secret_hash, session->secret_hash, sizeof suspect.secret_hash);
+    pthread_mutex_lock(&host->suspects_lock);
     journal->in_request = journal->desc.append && ORR_PUSH(NULL, &journal->suspects, suspect);
+    pthread_mutex_unlock(&host->suspects_lock);
 }
 
 orr_list orr_host_suspects(const orr_host *host) {
@@ -15,6 +17,13 @@ orr_list orr_host_suspects(const orr_host *host) {
         return (orr_list){&journal->suspects.items[journal->suspects.count - 1], 1};
     }
     return (orr_list){journal->suspects.items, (uint32_t)journal->suspects.count};
+}
+
+void orr_copy_suspects(orr_host *host, orr_buffer *out) {
+    pthread_mutex_lock(&host->suspects_lock);
+    orr_list suspects = orr_host_suspects(host);
+    orr_buffer_append(out, suspects.items, suspects.count * sizeof(orr_suspect));
+    pthread_mutex_unlock(&host->suspects_lock);
 }
 
 bool host__keep_culprits(orr_host *host, orr_list culprits) {

@@ -6,6 +6,7 @@
 
 #include <history/live.h>
 #include <history/playback.h>
+#include <host/debts.h>
 #include <host/meters.h>
 #include <protocol/request.h>
 
@@ -37,6 +38,7 @@ typedef struct {
 
     // For these, 0 is no limit.
     uint32_t max_edit_ops;
+    uint32_t max_sessions_per_address; // but admins', whether they are connected or have dropped
     double commands_per_second; // of each client but admins, like the next two
     double bytes_per_second;
     uint32_t max_query_entities; // that one query may look over
@@ -61,6 +63,7 @@ typedef struct {
     uint32_t lockstep; // how many players a tick waits for; 0: it goes by the clock
     orr_host_limits limits;
     orr_meters *meters; // may be NULL
+    orr_debts *debts;   // shared by all hosts; with NULL, rates end with their session
 
     // Called during orr_run_host, and only then.
     void (*deliver)(void *context, const orr_delivery *delivery);
@@ -96,6 +99,7 @@ typedef struct {
     uint8_t secret_hash[ORR_IDENTITY_BYTES];
     bool spectator;
     orr_bytes claims; // of its token, as msgpack; they last as long as `hello`
+    uint64_t address; // the same for all who count as coming from one address
 } orr_arrival;
 
 // These queue their work: follow them with orr_run_host. A peer lasts until it is disconnected,

@@ -37,6 +37,9 @@ typedef struct {
 // in a signal handler on the host's thread.
 orr_list orr_host_suspects(const orr_host *host);
 
+// The same, from another thread, for a host that is stuck in a run. It appends them to `out`.
+void orr_copy_suspects(orr_host *host, orr_buffer *out);
+
 // For a new host whose sim is at the end of this segment. `culprits` are the suspects of earlier
 // crashes, which it will reject.
 bool orr_recover_sessions(orr_host *host, const orr_archive *segment, orr_list culprits,
