@@ -105,6 +105,10 @@ static bool any_were_kicked(const orr_host *host) {
     return count > 0;
 }
 
+static bool admit(const orr_host *host) {
+    return host->desc.admit && host->desc.admit(host->desc.context, host->now_ns);
+}
+
 static void tick_live(orr_host *host) {
     host__begin_timing(host);
     if (host->desc.lockstep) {
@@ -116,6 +120,9 @@ static void tick_live(orr_host *host) {
     host__tell_presence(host, true);
     host__consume_inputs(host);
     host__carry_out_queue(host, true);
+    while (!host->desc.lockstep && admit(host)) {
+        host__carry_out_queue(host, true);
+    }
     host__tell_presence(host, false);
     host__time_step(&host->stats, "(inputs)");
     orr_live_finish_tick(host->desc.live);
@@ -243,6 +250,9 @@ uint64_t orr_run_host(orr_host *host, uint64_t now_ns) {
     uint64_t expiry_ns = ORR_NEVER;
     if (!host->stop_reason) {
         expiry_ns = host__expire_sessions(host);
+        while (host__is_resting(host) && admit(host)) {
+            // No tick may come until they have been welcomed.
+        }
         if (host->desc.lockstep) {
             serve_between_ticks(host); // or a query could hold a command back from its tick
         }

@@ -74,6 +74,12 @@ void host__begin_leaving(orr_host *host, host__session *session) {
     }
 }
 
+static void tell_of_identity(const orr_host *host, const host__session *session, bool has_session) {
+    if (host->desc.on_identity) {
+        host->desc.on_identity(host->desc.context, session->identity, has_session);
+    }
+}
+
 void host__end_session(orr_host *host, host__session *session) {
     if (session->ended) {
         return;
@@ -84,6 +90,7 @@ void host__end_session(orr_host *host, host__session *session) {
     }
     if (session_at(&host->sessions_by_identity, key_of(session->identity)) == session) {
         orr_map_remove(&host->sessions_by_identity, key_of(session->identity));
+        tell_of_identity(host, session, false);
     }
     if (session->peer) {
         host__drop_peer_from_session(host, session->peer);
@@ -177,32 +184,49 @@ uint32_t host__max_players(const orr_host *host) {
     return listed && listing.max_players ? ORR_MIN(listing.max_players, most) : most;
 }
 
-// Until its join has run, no one knows whether the game will remember it.
-static host__session *waiting_twin(const orr_host *host, const orr_arrival *arrival) {
-    host__session *twin = session_at(&host->sessions_by_identity, key_of(arrival->identity));
-    return arrival->identified && twin && !twin->joined && !twin->leaving &&
-                   memcmp(twin->identity, arrival->identity, ORR_IDENTITY_BYTES) == 0
-               ? twin
-               : NULL;
+static uint32_t remembered_client(const orr_host *host, const orr_arrival *arrival) {
+    const orr_sim *sim = orr_live_sim(host->desc.live);
+    return arrival->identified ? orr_remembered_client(sim, arrival->identity) : 0;
 }
 
-// A remembered player has one seat, which its newest connection takes. Returns 0 on failure.
+// The session whose seat this arrival takes over, or NULL. A remembered player has one seat. So has
+// one whose join has yet to run, as the game may remember it. Any other player takes over only a
+// seat from which it has dropped, and only when it asks for a match.
+static host__session *older_session(const orr_host *host, const orr_arrival *arrival) {
+    uint32_t client = remembered_client(host, arrival);
+    if (client) {
+        return host__session_of(host, client);
+    }
+    host__session *twin = session_at(&host->sessions_by_identity, key_of(arrival->identity));
+    if (!arrival->identified || !twin || twin->leaving ||
+        memcmp(twin->identity, arrival->identity, ORR_IDENTITY_BYTES) != 0) {
+        return NULL;
+    }
+    return !twin->joined || (!twin->peer && orr_request_key(arrival->hello, "match")) ? twin : NULL;
+}
+
+bool orr_holds_seat(const orr_host *host, const orr_arrival *arrival) {
+    const host__session *older = older_session(host, arrival);
+    return older && !older->leaving;
+}
+
+// Returns 0 on failure.
 static uint32_t choose_client(orr_host *host, const orr_arrival *arrival, orr_error *error) {
-    const orr_sim *sim = orr_live_sim(host->desc.live);
-    uint32_t client = arrival->identified ? orr_remembered_client(sim, arrival->identity) : 0;
-    host__session *older = client ? host__session_of(host, client) : waiting_twin(host, arrival);
+    uint32_t client = remembered_client(host, arrival);
+    host__session *older = older_session(host, arrival);
     if (older) {
-        client = older->client;
         replace_peer(host, older, "this player has joined on another connection");
     }
     if (older && !older->joined) {
         host__end_session(host, older); // freed with its join, which is in the queue
-        return client;
+        return older->client;
     }
-    if (older) {
-        return leave_later(host, older) || ORR_FAIL_MEMORY(error) ? client : 0;
+    if (older && !leave_later(host, older)) {
+        (void)ORR_FAIL_MEMORY(error);
+        return 0;
     }
-    if (host->player_count >= host__max_players(host) || host->last_client == UINT32_MAX) {
+    if ((!older && host->player_count >= host__max_players(host)) ||
+        (!client && host->last_client == UINT32_MAX)) {
         orr_set_error(error, ORR_FULL, "the world is full: it has %u players", host->player_count);
         return 0;
     }
@@ -226,6 +250,7 @@ bool host__add_session(orr_host *host, host__session *session) {
     }
     if (session->role == PLAYER && session->identified) {
         orr_map_put(NULL, by_identity, key_of(session->identity), (uintptr_t)session);
+        tell_of_identity(host, session, true);
     }
     host->player_count += session->role == PLAYER;
     host->spectator_count += session->role == SPECTATOR;

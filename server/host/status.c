@@ -36,7 +36,7 @@ orr_host_status orr_status_of(const orr_host *host) {
 }
 
 void orr_pack_status(orr_buffer *out, const orr_host_status *status, const char *node) {
-    orr_pack_map(out, node ? 13 : 12);
+    orr_pack_map(out, 12U + (node != NULL) + (status->down != NULL));
     orr_put_text(out, "world", status->world);
     orr_put_text(out, "game", status->game);
     orr_put_unsigned(out, "tick", status->tick);
@@ -51,5 +51,8 @@ void orr_pack_status(orr_buffer *out, const orr_host_status *status, const char 
     orr_put_unsigned(out, "errors", status->error_count);
     if (node) {
         orr_put_text(out, "node", node);
+    }
+    if (status->down) {
+        orr_put_text(out, "down", status->down);
     }
 }

@@ -79,6 +79,14 @@ typedef struct {
     // Has the game's code loaded anew, and answers later, and in order, through orr_host_reloaded;
     // or, out of memory, returns false. May be NULL.
     bool (*reload)(void *context, bool lossy);
+
+    // Connects one of the players who wait for a match, or returns false. In a tick, each has
+    // joined before the next is asked for, so a join that closes the listing stops the rest. May be
+    // NULL.
+    bool (*admit)(void *context, uint64_t now_ns);
+
+    // A player with this identity now has a session, or no longer has one. May be NULL.
+    void (*on_identity)(void *context, const uint8_t *identity, bool has_session);
     void *context;
 } orr_host_desc;
 
@@ -106,6 +114,9 @@ typedef struct {
 // even if the host has refused it. NULL when out of memory.
 orr_peer *orr_connect_peer(orr_host *host, const orr_arrival *arrival, uint64_t now_ns);
 void orr_disconnect_peer(orr_host *host, orr_peer *peer, uint64_t now_ns);
+
+// Whether this player would take over a seat that it already has, and so needs no free one.
+bool orr_holds_seat(const orr_host *host, const orr_arrival *arrival);
 
 // Takes over any request but a `hello`.
 void orr_host_request(orr_host *host, orr_peer *peer, orr_request *request, uint64_t now_ns);
@@ -151,6 +162,7 @@ typedef struct {
     uint64_t dropped_tick_count;   // the time that was given up, when too late to catch up
     uint64_t error_count;          // the game's, since its code was loaded
     uint64_t listing_revision;     // changes with its listing and its parameters; 0 in a replay
+    const char *down;              // why the world is down; a host leaves this NULL
 } orr_host_status;
 
 orr_host_status orr_status_of(const orr_host *host);
