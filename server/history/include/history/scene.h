@@ -9,6 +9,7 @@ typedef struct {
     orr_entity about; // 0, or only for those who see it
     size_t offset;    // of its `[name, args]` in `event_bytes`
     size_t size;
+    uint32_t note; // see orr_emission_note
 } orr_scene_event;
 
 typedef struct {
