@@ -4,6 +4,7 @@
 #include "snapshot/image.h"
 #include "snapshot/reader.h"
 
+#include <support/adopt.h>
 #include <support/engine.h>
 #include <support/values.h>
 
@@ -254,13 +255,14 @@ static bool load(orr__reader *reader, orr__revision *revision) {
     return loaded;
 }
 
-orr_status orr_load_with(orr_world *world, const void *image, size_t size,
-                         const orr_load_desc *desc) {
+static orr_status load_bytes(orr_world *world, const void *image, size_t size,
+                             const orr_load_desc *desc, bool is_layout) {
     if (!get_ready(world)) {
         return orr__report(world);
     }
     const char *bytes = image ? image : "";
     orr__reader reader = {world, desc ? *desc : (orr_load_desc){0}, bytes, bytes, bytes + size};
+    reader.is_layout = is_layout;
     size_t position = world->scratch.position;
     orr__revision revision = {0};
     bool loaded = load(&reader, &revision);
@@ -271,6 +273,15 @@ orr_status orr_load_with(orr_world *world, const void *image, size_t size,
     ORR_FREE_ARRAY(&world->heap, &reader.sources);
     world->scratch.position = position;
     return orr__outcome(world, loaded);
+}
+
+orr_status orr_load_with(orr_world *world, const void *image, size_t size,
+                         const orr_load_desc *desc) {
+    return load_bytes(world, image, size, desc, false);
+}
+
+orr_status orr_load_layout(orr_world *world, const void *layout, size_t size) {
+    return load_bytes(world, layout, size, &(orr_load_desc){.lossy = true}, true);
 }
 
 orr_status orr_load(orr_world *world, const void *image, size_t size) {

@@ -215,7 +215,7 @@ static bool read_heading(orr__reader *reader, heading *head) {
             head->kept[head->kept_count++] = (uint16_t)source->component->number;
         }
         // A bool before a string takes 24 bytes, and as few as 5 in an image.
-        head->least_row_bytes += source->desc.transient ? 0 : source->type->size / 8;
+        head->least_row_bytes += orr__has_values(reader, source) ? source->type->size / 8 : 0;
     }
     return true;
 }

@@ -111,7 +111,7 @@ static bool decode(orr__reader *reader, const passage *moving, void *place) {
 
 static bool load_value(orr__reader *reader, orr__source *source, orr_entity holder, void *place) {
     orr_world *world = reader->world;
-    bool was_saved = !source->desc.transient;
+    bool was_saved = orr__has_values(reader, source);
     passage moving = {source, holder, orr__scratch_array(world, 1, source->type->size)};
     if (!moving.saved || (was_saved && !orr__read_value(reader, source->type, moving.saved))) {
         return false;
@@ -151,7 +151,7 @@ bool orr__load_values(orr__reader *reader, orr__source *source, char *values,
     orr_world *world = reader->world;
     size_t size = values ? source->component->size : 0;
     source->count += holders.count;
-    if (loads_as_it_is(source) && size == source->type->size) {
+    if (!reader->is_layout && loads_as_it_is(source) && size == source->type->size) {
         return orr__read(reader, values, holders.count * size);
     }
     size_t position = world->scratch.position;

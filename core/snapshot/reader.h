@@ -34,7 +34,12 @@ typedef struct {
     const char *at;
     const char *end;
     ORR_ARRAY_OF(orr__source) sources; // by the image's number, less 1
+    bool is_layout;
 } orr__reader;
+
+static inline bool orr__has_values(const orr__reader *reader, const orr__source *source) {
+    return !reader->is_layout && !source->desc.transient;
+}
 
 static inline bool orr__may_drop(const orr__reader *reader) {
     return reader->options.may_drop || reader->options.lossy;

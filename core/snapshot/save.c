@@ -1,6 +1,8 @@
 #include "snapshot/image.h"
 #include "snapshot/writer.h"
 
+#include <support/adopt.h>
+
 static uint32_t flags_of(const orr__component *component) {
     const bool *options[] = ORR__IMAGE_OPTIONS(&component->info.options);
     uint32_t flags = (component->info.signal ? ORR__IMAGE_SIGNAL : 0) |
@@ -64,11 +66,11 @@ static void put_systems(orr__writer *writer, const orr__schedule *schedule) {
     }
 }
 
-orr_status orr_save(orr_world *world, orr_write_fn write, void *context) {
+static orr_status save(orr_world *world, orr_write_fn write, void *context, bool is_layout) {
     if (!orr__check_synced(world, "save") || !orr__start_systems(world)) {
         return orr__report(world);
     }
-    orr__writer writer = {world, write, context};
+    orr__writer writer = {world, write, context, .is_layout = is_layout};
     ORR__PUT(&writer, uint32_t, ORR__IMAGE_MAGIC);
     ORR__PUT(&writer, uint32_t, ORR__IMAGE_VERSION);
     orr__put_timeline(&writer);
@@ -83,4 +85,12 @@ orr_status orr_save(orr_world *world, orr_write_fn write, void *context) {
     }
     put_systems(&writer, &world->schedule);
     return orr__outcome(world, orr__flush(&writer));
+}
+
+orr_status orr_save(orr_world *world, orr_write_fn write, void *context) {
+    return save(world, write, context, false);
+}
+
+orr_status orr_save_layout(orr_world *world, orr_write_fn write, void *context) {
+    return save(world, write, context, true);
 }

@@ -129,7 +129,7 @@ static bool may_hold_nan(const orr_type *type, const char *values, size_t count)
 static void put_values(orr__writer *writer, const orr__component *component, const char *values,
                        size_t count) {
     const orr_type *type = component->info.type;
-    if (component->info.options.transient || type->size == 0 || count == 0) {
+    if (writer->is_layout || component->info.options.transient || type->size == 0 || count == 0) {
         return;
     }
     if (orr__is_dense(type) && !(writer->logical && may_hold_nan(type, values, count))) {

@@ -14,7 +14,8 @@ typedef struct {
     orr_world *world;
     orr_write_fn write;
     void *context;
-    bool logical; // for a hash: one NaN, and components by name
+    bool logical;   // for a hash: one NaN, and components by name
+    bool is_layout; // the entities' values are left out
     bool failed;
     size_t used;
     char bytes[ORR__WRITER_BYTES];

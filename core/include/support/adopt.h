@@ -2,6 +2,13 @@
 #pragma once
 
 #include <orrery/prefab.h>
+#include <orrery/snapshot.h>
+
+// A layout is an image without the entities' values: their ids, tables, rows and pairs, the free
+// ids, the generator and the systems' states. Loading one gives every value its defaults, and
+// defines the components that the world lacks.
+orr_status orr_save_layout(orr_world *world, orr_write_fn write, void *context);
+orr_status orr_load_layout(orr_world *world, const void *layout, size_t size);
 
 // Whether a world could ever give out this id.
 bool orr_is_possible_id(orr_entity id);
@@ -11,6 +18,9 @@ bool orr_is_possible_id(orr_entity id);
 orr_status orr_adopt_ids(orr_world *world, orr_entities living, orr_entities spent);
 
 void orr_adopt_tick(orr_world *world, uint64_t tick);
+
+// The generator starts again only if the seed is another.
+void orr_adopt_seed_and_rate(orr_world *world, uint64_t seed, double rate_hz);
 
 // orr_instantiate, with an entity that is there already as the root.
 orr_status orr_instantiate_as(orr_world *world, const orr_prefab_desc *desc, orr_entity root);
