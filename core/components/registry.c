@@ -5,6 +5,10 @@
 #include <support/engine.h>
 #include <support/text.h>
 
+enum {
+    MOST_COMPACT_BYTES = 128 // of a value that is not bulky
+};
+
 uint32_t orr_component_count(const orr_world *world) {
     return (uint32_t)world->components.all.count - 1;
 }
@@ -113,6 +117,8 @@ static void describe(orr__component *component, const orr_component_desc *desc,
     component->key = orr__hash_name(type->name);
     component->hides = (flags & ORR__DEFINE_HIDING) != 0;
     component->opaque = type->field_count == 0 && type->size > 0;
+    component->bulky = type->owns_memory || type->size > MOST_COMPACT_BYTES || component->opaque ||
+                       (desc->relation && !desc->exclusive);
     component->merges = orr__merges(desc, type);
     component->needs_drop = type->owns_memory || desc->callbacks.reset;
     component->plain = !(component->needs_drop || desc->callbacks.retain || component->merges ||

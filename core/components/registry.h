@@ -18,6 +18,7 @@ typedef struct {
     uint32_t size;
     bool plain;      // a set is no more than a copy of its bytes
     bool needs_drop; // a value cannot just be forgotten
+    bool bulky;      // reading a whole chunk of it is costly, so its rows have marks of their own
     bool merges;
     bool opaque;
     bool hides;        // its tables match only the queries that name it

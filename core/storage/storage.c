@@ -71,6 +71,7 @@ orr_table_view orr_view_table(const orr_world *world, uint32_t table) {
     return (orr_table_view){
         .entities = orr__entities_of(source),
         .marks = source->columns[0].marks,
+        .row_marks = source->columns[0].row_marks,
         .row_count = source->count,
         .column_count = source->column_count - 1U,
         .disabled = source->disabled,
@@ -81,5 +82,5 @@ orr_table_view orr_view_table(const orr_world *world, uint32_t table) {
 orr_column_view orr_view_column(const orr_world *world, uint32_t table, uint32_t column) {
     const orr__table *source = orr__table_at(world, table + ORR__FIRST_TABLE);
     const orr__column *found = &source->columns[orr__column_of(source, source->components[column])];
-    return (orr_column_view){found->component, found->values, found->marks};
+    return (orr_column_view){found->component, found->values, found->marks, found->row_marks};
 }

@@ -15,6 +15,8 @@ static void free_table(orr_world *world, orr__table *table) {
         }
         orr_release(&world->allocator, column->values, column->capacity * column->size);
         orr_release(&world->allocator, column->marks, column->mark_capacity * sizeof(uint64_t));
+        orr_release(&world->allocator, column->row_marks,
+                    column->row_mark_capacity * sizeof(uint64_t));
     }
     orr_release(&world->allocator, table->columns, block_size(table->column_count));
     orr_release(&world->allocator, table->slots, table->slot_count * sizeof(orr__slot));
@@ -39,6 +41,7 @@ static void lay_out(const orr_world *world, orr__table *table) {
         table->needs_drop |= component->needs_drop || component->info.options.relation;
         table->disabled |= component->number == ORR__DISABLED;
         table->internal |= component->hides && component->number != ORR__DISABLED;
+        table->has_bulky |= component->bulky;
         table->bare &= component->info.internal;
     }
 }
@@ -171,16 +174,29 @@ uint32_t orr__find_table(orr_world *world, uint32_t from, const uint16_t *toggle
     return to;
 }
 
-static bool reserve_column(const orr_allocator *allocator, orr__column *column, size_t rows) {
+static bool reserve_marks(const orr_allocator *allocator, uint64_t **marks, size_t *capacity,
+                          size_t wanted) {
+    size_t old_capacity = *capacity;
+    if (wanted <= old_capacity) {
+        return true;
+    }
+    if (!orr_grow_array(allocator, marks, capacity, wanted, sizeof **marks)) {
+        return false;
+    }
+    memset(*marks + old_capacity, 0, (*capacity - old_capacity) * sizeof **marks);
+    return true;
+}
+
+static bool reserve_column(const orr_world *world, const orr__table *table, orr__column *column,
+                           size_t rows) {
+    const orr_allocator *allocator = &world->allocator;
     size_t chunks = (rows + ORR_CHUNK_ROWS - 1) / ORR_CHUNK_ROWS;
-    size_t old_chunks = column->mark_capacity;
-    if (chunks > old_chunks) {
-        if (!orr_grow_array(allocator, &column->marks, &column->mark_capacity, chunks,
-                            sizeof(uint64_t))) {
-            return false;
-        }
-        memset(column->marks + old_chunks, 0,
-               (column->mark_capacity - old_chunks) * sizeof(uint64_t));
+    bool by_row =
+        column->component ? orr__component_at(world, column->component)->bulky : table->has_bulky;
+    if (!reserve_marks(allocator, &column->marks, &column->mark_capacity, chunks) ||
+        !reserve_marks(allocator, &column->row_marks, &column->row_mark_capacity,
+                       by_row ? rows : 0)) {
+        return false;
     }
     return column->size == 0 || rows <= column->capacity ||
            orr_grow_array(allocator, &column->values, &column->capacity, rows, column->size);
@@ -194,7 +210,7 @@ static bool reserve_values(orr_world *world, size_t table, orr__column *column, 
     if (!ORR_EXTEND(&world->allocator, &cells->by_table, table + 1)) {
         return false;
     }
-    bool reserved = reserve_column(&world->allocator, column, rows);
+    bool reserved = reserve_column(world, orr__table_at(world, (uint32_t)table), column, rows);
     cells->size = column->size;
     cells->by_table.items[table] = (orr__location){column->values, column->marks};
     return reserved;
@@ -206,20 +222,21 @@ bool orr__reserve_rows(orr_world *world, orr__table *table, size_t count) {
     }
     size_t number = (size_t)(table - world->storage.tables.items);
     size_t capacity = ORR_MAX(count, ORR_MAX((size_t)table->capacity * 2, 4));
-    bool reserved = reserve_column(&world->allocator, table->columns, capacity);
+    bool reserved = reserve_column(world, table, table->columns, capacity);
     table->entities = (orr_entity *)table->columns->values;
     for (uint32_t i = 1; reserved && i < table->column_count; i++) {
         reserved = i < table->value_end
                        ? reserve_values(world, number, &table->columns[i], capacity)
-                       : reserve_column(&world->allocator, &table->columns[i], capacity);
+                       : reserve_column(world, table, &table->columns[i], capacity);
     }
     table->capacity = reserved ? (uint32_t)capacity : table->capacity;
     return reserved || ORR_FAIL_MEMORY(&world->error);
 }
 
 void orr__mark_rows_from(const orr__table *table, uint32_t first, uint64_t mark) {
-    for (uint32_t row = first - first % ORR_CHUNK_ROWS; row < table->count; row += ORR_CHUNK_ROWS) {
-        orr__mark(&table->columns[0], row, mark);
+    for (uint32_t row = first, count; row < table->count; row += count) {
+        count = ORR_MIN(table->count - row, ORR_CHUNK_ROWS - row % ORR_CHUNK_ROWS);
+        orr__mark_rows(&table->columns[0], row, count, mark);
     }
 }
 

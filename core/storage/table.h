@@ -12,12 +12,14 @@ enum {
 };
 
 typedef struct {
-    char *values;    // NULL for a tag or a relation
-    uint64_t *marks; // by chunk
-    uint32_t size;   // of one value
+    char *values;        // NULL for a tag or a relation
+    uint64_t *marks;     // by chunk
+    uint64_t *row_marks; // for a bulky component, and for the ids of its table; else NULL
+    uint32_t size;       // of one value
     orr_component component;
     size_t capacity;
     size_t mark_capacity;
+    size_t row_mark_capacity;
 } orr__column;
 
 // What a table knows about one component.
@@ -40,6 +42,7 @@ typedef struct {
     bool needs_drop;       // a row that leaves may have values or pairs to let go of
     bool disabled;
     bool internal;
+    bool has_bulky;
     bool bare; // it has none but the engine's components
     uint32_t first_watcher;
     uint32_t watcher_count;
@@ -61,6 +64,18 @@ static inline char *orr__cell(const orr__column *column, uint32_t row) {
 
 static inline void orr__mark(const orr__column *column, uint32_t row, uint64_t mark) {
     column->marks[row / ORR_CHUNK_ROWS] = mark;
+    if (column->row_marks) {
+        column->row_marks[row] = mark;
+    }
+}
+
+// The rows lie in one chunk.
+static inline void orr__mark_rows(const orr__column *column, uint32_t first, uint32_t count,
+                                  uint64_t mark) {
+    column->marks[first / ORR_CHUNK_ROWS] = mark;
+    for (uint32_t row = first; column->row_marks && row < first + count; row++) {
+        column->row_marks[row] = mark;
+    }
 }
 
 // Makes the two tables that have no rows.

@@ -2,6 +2,9 @@
 //
 // Every chunk of ORR_CHUNK_ROWS rows keeps the mark that was current when it was last written. A
 // reader remembers what orr_next_mark returned, and next time looks at chunks with a greater mark.
+//
+// A bulky component has a mark for each row as well: one with strings or lists, a large or opaque
+// one, or a relation that is not exclusive. So have the ids of a table that holds any of those.
 #pragma once
 
 #include <orrery/component.h>
@@ -21,7 +24,8 @@ orr_entity orr_newest_id(const orr_world *world, uint32_t index);
 
 typedef struct {
     const orr_entity *entities;
-    const uint64_t *marks; // by chunk: a row came or went, so any column may differ
+    const uint64_t *marks;     // by chunk: a row came or went, so any column may differ
+    const uint64_t *row_marks; // or NULL
     uint32_t row_count;
     uint32_t column_count; // tags and relations too, in order of component
     bool disabled;
@@ -30,8 +34,9 @@ typedef struct {
 
 typedef struct {
     orr_component component;
-    const void *values;    // NULL for a tag or a relation
-    const uint64_t *marks; // by chunk; a relation's is set when any of a row's pairs changes
+    const void *values;        // NULL for a tag or a relation
+    const uint64_t *marks;     // by chunk; a relation's is set when any of a row's pairs changes
+    const uint64_t *row_marks; // or NULL
 } orr_column_view;
 
 // Tables keep their numbers until the epoch changes, which a load does.
