@@ -36,7 +36,9 @@ static bool declare(orr_sim *sim, const orr_sim_desc *desc, orr_error *error) {
 orr_sim *orr_create_sim(const orr_sim_desc *desc, orr_error *error) {
     orr_sim *sim = calloc(1, sizeof *sim);
     if (sim) {
-        *sim = (orr_sim){.game = desc->game, .desc = desc->world, .unbudgeted = desc->unbudgeted};
+        *sim = (orr_sim){.game = desc->game,
+                         .desc = desc->world,
+                         .budgets = desc->unbudgeted ? ORR_BUDGETS_NONE : desc->budgets};
         orr_world_desc world = desc->world;
         world.on_error = sim__on_error;
         world.context = sim;
@@ -130,15 +132,23 @@ orr_sim_desc orr_sim_recipe(const orr_sim *sim) {
                           .params = given->items,
                           .param_count = given->count,
                           .inherited_count = given->count,
-                          .unbudgeted = sim->unbudgeted};
+                          .budgets = sim->budgets};
+}
+
+void orr_set_budgets(orr_sim *sim, orr_budgets budgets) {
+    sim->budgets = budgets;
+}
+
+orr_budgets orr_sim_budgets(const orr_sim *sim) {
+    return sim->budgets;
 }
 
 void orr_enforce_budgets(orr_sim *sim, bool enforced) {
-    sim->unbudgeted = !enforced;
+    sim->budgets = enforced ? ORR_BUDGETS_STRICT : ORR_BUDGETS_NONE;
 }
 
 bool orr_enforces_budgets(const orr_sim *sim) {
-    return !sim->unbudgeted;
+    return sim->budgets == ORR_BUDGETS_STRICT;
 }
 
 void orr_begin_sim_tick(orr_sim *sim) {

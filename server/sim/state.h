@@ -42,7 +42,7 @@ struct orr_sim {
     orr_world_desc desc; // the caller's, whose `on_error` hears what no one here handles
     ORR_ARRAY_OF(void *) memory;
     ORR_ARRAY_OF(sim__finisher) finishers;
-    bool unbudgeted;
+    orr_budgets budgets;
     bool discontinuous;
     bool has_run_short;
 

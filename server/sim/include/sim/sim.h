@@ -14,13 +14,27 @@ typedef struct {
     const char *value;
 } orr_param;
 
+// A script's budgets of time and memory protect a live server, and their outcome depends on the
+// machine. So they are lifted while ticks that were once accepted run again, and in offline runs.
+typedef enum {
+    ORR_BUDGETS_STRICT,
+    ORR_BUDGETS_LENIENT, // only what would never end is stopped
+    ORR_BUDGETS_NONE,
+} orr_budgets;
+
 typedef struct {
     const orr_game *game; // NULL: only what a snapshot brings, for looking at
     orr_world_desc world; // its `on_error` hears of the game's mistakes outside transactions
     const orr_param *params;
     size_t param_count;
     size_t inherited_count; // the first so many may be ones that the game no longer has
-    bool unbudgeted;        // see orr_enforce_budgets
+
+    // The values that a game's defaults once had, for a sim that must run as one did then.
+    const orr_param *defaults;
+    size_t default_count;
+
+    orr_budgets budgets;
+    bool unbudgeted; // see orr_enforce_budgets
 } orr_sim_desc;
 
 // Declares the game. Follow it with orr_start_sim or orr_restore_sim. ORR_BAD_ARGS means that a
@@ -93,8 +107,8 @@ typedef struct {
 // Those who left that way in the last tick.
 const orr_kicked *orr_sim_kicks(const orr_sim *sim, size_t *count);
 
-// A script's budgets of time and memory protect a live server, and their outcome depends on the
-// machine. They are off while ticks that were once accepted run again, and in offline runs.
+void orr_set_budgets(orr_sim *sim, orr_budgets budgets);
+orr_budgets orr_sim_budgets(const orr_sim *sim);
 void orr_enforce_budgets(orr_sim *sim, bool enforced);
 bool orr_enforces_budgets(const orr_sim *sim);
 
