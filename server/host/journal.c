@@ -1,6 +1,8 @@
 // Each run that has changed anything ends with a commit, and its output waits for that.
 #include "state.h"
 
+void host__open_segment(orr_host *host);
+
 #define STALL_NS 1000000000U
 #define MAX_SEGMENT_GROWTH_BYTES ((uint64_t)64 << 20)
 
@@ -89,6 +91,12 @@ void host__commit(orr_host *host) {
         journal->save_wanted &= journal->broken;
     } else if (is_snapshot_due(host)) {
         begin_segment(host, false);
+    }
+}
+
+void host__open_segment(orr_host *host) {
+    if (host->journal.desc.append && !orr_has_open_segment(host->desc.live)) {
+        host__commit(host);
     }
 }
 
