@@ -19,6 +19,14 @@ typedef struct {
     orr_entity player;
 } viewing;
 
+void host__init_interest(host__interest *interest, orr_live *live) {
+    *interest = (host__interest){.live = live};
+}
+
+void host__judge_events(host__interest *interest) {
+    (void)interest;
+}
+
 void host__free_interest(host__interest *interest) {
     orr_free_selection(&interest->selection);
     orr_free_selection(&interest->owned_selection);

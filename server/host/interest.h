@@ -30,7 +30,12 @@ typedef struct {
     orr_chains followers;   // a parent's seat + 1 -> its children that have no position
 } host__interest;
 
+// For the sim that `live` has now. It must not move until it is freed.
+void host__init_interest(host__interest *interest, orr_live *live);
 void host__free_interest(host__interest *interest);
+
+// At the end of each tick, whether or not that is sent: settles who gets its events.
+void host__judge_events(host__interest *interest);
 
 // Put these round the updates of a send, which then cost less. The mirror must be
 // current, and the world must not change between.

@@ -1,5 +1,6 @@
 // Most snapshots are encoded at once. A large `plain` one would hold up the tick, so it becomes a
 // stream: the replica is frozen, and encoded a slice in each run while the deltas wait behind it.
+#include "snapshots.h"
 #include "state.h"
 
 #include <stdlib.h>
@@ -192,4 +193,23 @@ void host__send_snapshot(orr_host *host, orr_peer *peer) {
     } else {
         send_at_once(host, peer, &snapshot, shared);
     }
+}
+
+void host__serve_snapshots(orr_host *host) {
+    orr_peer *peer;
+    TAILQ_FOREACH(peer, &host->peers, link) {
+        if (peer->state == NEEDS_SNAPSHOT && !host->unpublished) {
+            host__send_snapshot(host, peer);
+        } else if (peer->state == NEEDS_SNAPSHOT && peer->urgent) {
+            host__publish(host);
+        }
+    }
+}
+
+uint64_t host__snapshots_due_ns(const orr_host *host) {
+    return TAILQ_EMPTY(&host->streams) ? ORR_NEVER : host->now_ns;
+}
+
+void host__free_snapshots(orr_host *host) {
+    host__clear_cache(host->snapshots);
 }
