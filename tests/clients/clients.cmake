@@ -5,11 +5,13 @@ target_compile_definitions(test_clients PRIVATE ORRERY_PROGRAM="$<TARGET_FILE:or
 target_include_directories(test_clients PRIVATE ${PROJECT_SOURCE_DIR}/clients/c)
 add_dependencies(test_clients orrery)
 
-# A folder of Python tests, with the end-to-end tests' fixtures.
-function(orrery_pytest name folder)
-    add_test(NAME ${name} COMMAND ${ORRERY_PYTHON} -m pytest -c e2e/pytest.ini -p conftest ${folder}
+# Python tests, with the end-to-end tests' fixtures. The arguments after the name are pytest's.
+function(orrery_pytest name)
+    add_test(NAME ${name} COMMAND ${ORRERY_PYTHON} -m pytest -c e2e/pytest.ini -p conftest ${ARGN}
              WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-    set(path ${CMAKE_CURRENT_SOURCE_DIR}/e2e:${PROJECT_SOURCE_DIR}/clients/python/src)
+    set(path e2e clients releases ../clients/python/src)
+    list(TRANSFORM path PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+    list(JOIN path : path)
     set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT
                          "ORRERY_PROGRAMS=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};PYTHONPATH=${path}")
 endfunction()
@@ -17,6 +19,11 @@ endfunction()
 orrery_pytest(client_tools clients)
 set_tests_properties(client_tools PROPERTIES FIXTURES_REQUIRED node_modules) # for tsc
 orrery_pytest(python python)
+
+foreach(part stored games names clients)
+    orrery_pytest(releases/${part} -p archives releases/test_${part}.py)
+endforeach()
+set_tests_properties(releases/clients PROPERTIES FIXTURES_REQUIRED node_modules)
 
 # The first C example of the manual is a program, which those tests run.
 set(manual ${PROJECT_SOURCE_DIR}/docs/clients.md)

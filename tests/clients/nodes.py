@@ -58,7 +58,8 @@ def _read_websocket(link):
 class Node:
     """Answers each hello or command with the next of `answers`, and then with the last again.
 
-    It refuses connections until it is given answers. An answer is a list of messages and HANG_UP.
+    It refuses connections until it is given answers. An answer is a list of messages, which
+    may be packed already, and HANG_UP.
     """
 
     def __init__(self, scheme="ws", host="127.0.0.1", tls=None):
@@ -89,7 +90,7 @@ class Node:
                     for item in self._answer_to(msgpack.unpackb(body)):
                         if item == HANG_UP:
                             return stream.shutdown(socket.SHUT_RDWR)
-                        send(msgpack.packb(item))
+                        send(item if isinstance(item, bytes) else msgpack.packb(item))
 
     def _answer_to(self, message):
         if message["t"] == "hello":
