@@ -70,15 +70,22 @@ static bool join(orr_sim *sim, const orr_input *input, const orr_value_reader *r
     return joined;
 }
 
+static void change_presence(orr_sim *sim, const orr_input *input) {
+    orr_mute_callbacks(sim, input->muted);
+    if (input->kind == ORR_INPUT_LEAVE) {
+        orr_leave(sim, input->client);
+    } else {
+        orr_set_connected(sim, input->client, input->kind == ORR_INPUT_RETURN);
+    }
+    orr_mute_callbacks(sim, false);
+}
+
 bool orr_apply_input(orr_sim *sim, const orr_input *input, msgpack_zone *zone, orr_buffer *result,
                      orr_error *error) {
     orr_buffer_clear(result);
-    if (input->kind == ORR_INPUT_LEAVE) {
-        orr_leave(sim, input->client);
-        return true;
-    }
-    if (input->kind == ORR_INPUT_DROP || input->kind == ORR_INPUT_RETURN) {
-        orr_set_connected(sim, input->client, input->kind == ORR_INPUT_RETURN);
+    if (input->kind == ORR_INPUT_LEAVE || input->kind == ORR_INPUT_DROP ||
+        input->kind == ORR_INPUT_RETURN) {
+        change_presence(sim, input);
         return true;
     }
     if (!zone) {
@@ -102,7 +109,7 @@ bool orr_apply_input(orr_sim *sim, const orr_input *input, msgpack_zone *zone, o
     return history__apply_edit(sim, input->args, reader, result, error);
 }
 
-// [kind, client, identity or number or name, args, claims or seen tick if it has one]
+// [kind, client, identity or number or muted or name, args, claims or seen tick if it has one]
 void orr_pack_input(orr_buffer *out, const orr_input *input) {
     orr_pack_array(out, input->claims.size > 0 || input->seen_tick > 0 ? 5 : 4);
     orr_pack_text(out, kind_names[input->kind]);
@@ -111,6 +118,8 @@ void orr_pack_input(orr_buffer *out, const orr_input *input) {
         orr_pack_binary(out, input->identity, ORR_IDENTITY_BYTES);
     } else if (input->number) {
         orr_pack_unsigned(out, input->number);
+    } else if (input->muted) {
+        orr_pack_bool(out, true);
     } else {
         orr_pack_object(out, orr_is(input->name, MSGPACK_OBJECT_STR) ? input->name : NULL);
     }
@@ -142,6 +151,7 @@ bool orr_read_input(const msgpack_object *object, orr_input *input, orr_unpacked
         return ORR_FAIL(error, ORR_DAMAGED, "an input is not understood");
     }
     *input = (orr_input){(orr_input_kind)kind, (uint32_t)client, &args->root, detail};
+    input->muted = orr_is_true(detail);
     const msgpack_object *extra = orr_get_item(object, 4);
     orr_as_double(extra, &input->seen_tick);
     if (orr_is(extra, MSGPACK_OBJECT_BIN)) {

@@ -151,6 +151,14 @@ bool orr_enforces_budgets(const orr_sim *sim) {
     return sim->budgets == ORR_BUDGETS_STRICT;
 }
 
+void orr_mute_callbacks(orr_sim *sim, bool muted) {
+    sim->muted = muted;
+}
+
+void orr_watch_leaves(orr_sim *sim, orr_leave_watcher watcher) {
+    sim->leave_watcher = watcher;
+}
+
 void orr_begin_sim_tick(orr_sim *sim) {
     orr_begin_tick(sim->world);
 }

@@ -53,6 +53,8 @@ struct orr_sim {
     orr_error param_error; // the first; it is the operator's, and no binding may reword it
     ORR_ARRAY_OF(orr_command) commands;
     orr_callbacks callbacks;
+    bool muted;
+    orr_leave_watcher leave_watcher;
     orr_type *join_type;
 
     // While `catching`, the first error is kept, and fails whatever is under way.

@@ -147,6 +147,16 @@ void orr_leave(orr_sim *sim, uint32_t client);
 // A drop, or a return. It does nothing unless it is news, to a game that listens for it.
 void orr_set_connected(orr_sim *sim, uint32_t client, bool connected);
 
+// While it is muted, those two change the player and do not call the game back.
+void orr_mute_callbacks(orr_sim *sim, bool muted);
+
+// Told of the client just before its `on_leave`, and of 0 once that has returned.
+typedef struct {
+    void (*tell)(void *context, uint32_t client);
+    void *context;
+} orr_leave_watcher;
+void orr_watch_leaves(orr_sim *sim, orr_leave_watcher watcher);
+
 // A transaction of the caller's own, such as an admin's edit. The world's errors inside it are
 // the caller's to report.
 bool orr_begin_edit(orr_sim *sim, orr_error *error);
