@@ -72,17 +72,21 @@ static void put_items(orr__writer *writer, orr_scalar scalar, const char *items,
     }
 }
 
+void orr__put_field(orr__writer *writer, const orr_field *field, const void *value) {
+    orr_list items = orr_field_items(field, value);
+    if (field->shape == ORR_LIST) {
+        ORR__PUT(writer, uint32_t, items.count);
+    }
+    put_items(writer, field->scalar, items.items, items.count);
+}
+
 void orr__put_value(orr__writer *writer, const orr_type *type, const void *value) {
-    for (const orr_field *field = type->fields; field < type->fields + type->field_count; field++) {
-        orr_list items = orr_field_items(field, value);
-        if (field->shape == ORR_LIST) {
-            ORR__PUT(writer, uint32_t, items.count);
-        }
-        put_items(writer, field->scalar, items.items, items.count);
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        orr__put_field(writer, &type->fields[i], value);
     }
 }
 
-static void put_opaque(orr__writer *writer, const orr__component *component, const void *value) {
+void orr__put_opaque(orr__writer *writer, const orr__component *component, const void *value) {
     orr_world *world = writer->world;
     const orr_component_callbacks *callbacks = &component->info.options.callbacks;
     char small[256];
@@ -138,7 +142,7 @@ static void put_values(orr__writer *writer, const orr__component *component, con
     }
     for (size_t i = 0; i < count && !writer->failed; i++) {
         if (component->opaque) {
-            put_opaque(writer, component, values + i * type->size);
+            orr__put_opaque(writer, component, values + i * type->size);
         } else {
             orr__put_value(writer, type, values + i * type->size);
         }

@@ -28,6 +28,8 @@ bool orr__flush(orr__writer *writer);
 
 void orr__put_name(orr__writer *writer, const char *name);
 void orr__put_ids(orr__writer *writer, orr_entities ids);
+void orr__put_field(orr__writer *writer, const orr_field *field, const void *value);
+void orr__put_opaque(orr__writer *writer, const orr__component *component, const void *value);
 void orr__put_value(orr__writer *writer, const orr_type *type, const void *value);
 
 // The tick, seed, generator, rate and count of timers.
