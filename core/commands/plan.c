@@ -180,6 +180,7 @@ static bool reserve_emptied(orr_world *world) {
 
 bool orr__plan_round(orr_world *world) {
     size_t table_count = world->storage.tables.count;
+    orr__note_round(world);
     world->round.steps.count = 0;
     world->round.entity_count = 0;
     if (orr__plan_cascades(world) && plan_steps(world) && orr__plan_renames(world) &&

@@ -24,6 +24,32 @@ void orr_watch_events(orr_world *world, void (*watch)(const orr_event *event, vo
     world->signals.watch_context = context;
 }
 
+void orr_watch_emissions(orr_world *world, orr_emission_watch watch) {
+    world->signals.emissions = watch;
+}
+
+uint32_t orr_emission_note(const orr_world *world) {
+    return world->signals.note;
+}
+
+static bool is_watched(const orr_world *world, const orr_event *event) {
+    return world->signals.watch &&
+           orr_describe(world, event->signal)->options.replicate != ORR_REPLICATE_NONE;
+}
+
+uint32_t orr__note_emission(const orr_world *world, const orr_event *event) {
+    const orr_emission_watch *watch = &world->signals.emissions;
+    bool wanted = event->about && watch->note && is_watched(world, event);
+    return wanted ? watch->note(event->about, watch->context) : 0;
+}
+
+void orr__note_round(const orr_world *world) {
+    const orr_emission_watch *watch = &world->signals.emissions;
+    if (world->signals.watch && watch->before_round) {
+        watch->before_round(watch->context);
+    }
+}
+
 static bool check_signal(orr_world *world, orr_signal signal) {
     const orr_component_info *info = orr_describe(world, signal);
     return (info && info->signal) ||
@@ -77,7 +103,7 @@ void orr_remove_receiver(orr_world *world, orr_receiver receiver) {
     }
 }
 
-static void deliver(orr_world *world, const orr_event *event) {
+static void deliver(orr_world *world, const orr_event *event, uint32_t note) {
     orr__signals *signals = &world->signals;
     size_t position = world->scratch.position;
     orr_entity layer = world->layer;
@@ -97,15 +123,15 @@ static void deliver(orr_world *world, const orr_event *event) {
     world->iterating--;
     world->layer = layer;
     world->steps.running = outer;
-    bool local = orr_describe(world, event->signal)->options.replicate == ORR_REPLICATE_NONE;
-    if (goes_on && signals->watch && !local) {
+    if (goes_on && is_watched(world, event)) {
+        signals->note = note;
         signals->watch(event, signals->watch_context);
     }
 }
 
-bool orr__deliver_and_sync(orr_world *world, const orr_event *event) {
+bool orr__deliver_and_sync(orr_world *world, const orr_event *event, uint32_t note) {
     orr_step outer = orr__begin_step(world, ORR_STEP_EVENT, orr__name_of(world, event->signal));
-    deliver(world, event);
+    deliver(world, event, note);
     bool synced = orr__sync(world);
     orr__end_step(world, outer);
     return synced;
@@ -124,8 +150,9 @@ static bool hold(orr_world *world, const orr_type *type, orr_event event) {
         return ORR_FAIL_MEMORY(&world->error);
     }
     event.args = copy;
+    orr__held_event held = {event, orr__note_emission(world, &event)};
     if (!orr_copy_value(&world->heap, type, copy, arguments, ORR_ALL_FIELDS) ||
-        !ORR_PUSH(&world->allocator, &world->signals.held, event)) {
+        !ORR_PUSH(&world->allocator, &world->signals.held, held)) {
         free_arguments(world, &event);
         return ORR_FAIL_MEMORY(&world->error);
     }
@@ -154,7 +181,7 @@ static bool emit(orr_world *world, orr_event event) {
                         "receivers are emitting %d deep: does one of \"%s\" emit it again?",
                         ORR_MAX_EMIT_DEPTH, orr__name_of(world, event.signal));
     }
-    deliver(world, &event);
+    deliver(world, &event, orr__note_emission(world, &event));
     return true;
 }
 
@@ -166,14 +193,15 @@ orr_status orr_emit(orr_world *world, const orr_event *event) {
 // The commit has applied, so what the receivers queue can only fail on its own.
 void orr__release_held_events(orr_world *world) {
     for (size_t i = 0; i < world->signals.held.count; i++) {
-        orr__outcome(world, orr__deliver_and_sync(world, &world->signals.held.items[i]));
+        const orr__held_event *held = &world->signals.held.items[i];
+        orr__outcome(world, orr__deliver_and_sync(world, &held->event, held->note));
     }
     orr__drop_held_events(world);
 }
 
 void orr__drop_held_events(orr_world *world) {
     for (size_t i = 0; i < world->signals.held.count; i++) {
-        free_arguments(world, &world->signals.held.items[i]);
+        free_arguments(world, &world->signals.held.items[i].event);
     }
     world->signals.held.count = 0;
 }

@@ -4,6 +4,7 @@
 // saved, hashed and rolled back like any other. A queued event is a timer that is due at once.
 #pragma once
 
+#include <support/emissions.h>
 #include <support/memory.h>
 
 #include <orrery/signal.h>
@@ -32,19 +33,30 @@ typedef struct {
 } orr__receiver;
 
 typedef struct {
+    orr_event event; // its arguments are the world's own copy
+    uint32_t note;
+} orr__held_event;
+
+typedef struct {
     ORR_ARRAY_OF(orr__receiver) receivers; // in order of adding
     orr_receiver last_receiver;
     uint32_t depth; // how many deliveries are under way
     void (*watch)(const orr_event *event, void *context);
     void *watch_context;
-    ORR_ARRAY_OF(orr_event) held; // their arguments are the world's own copies
+    orr_emission_watch emissions;
+    uint32_t note; // of the event that `watch` is being told of
+    ORR_ARRAY_OF(orr__held_event) held;
     ORR_ARRAY_OF(orr__due_timer) due;
     uint64_t next_due; // no timer is due before this tick
 } orr__signals;
 
 // Checks an event, and gives it the default arguments if it has none.
 bool orr__complete_event(orr_world *world, orr_event *event);
-bool orr__deliver_and_sync(orr_world *world, const orr_event *event);
+bool orr__deliver_and_sync(orr_world *world, const orr_event *event, uint32_t note);
+
+// These tell the watcher of emissions, if there is one.
+uint32_t orr__note_emission(const orr_world *world, const orr_event *event);
+void orr__note_round(const orr_world *world);
 
 // After a commit, and on a rollback.
 void orr__release_held_events(orr_world *world);

@@ -18,6 +18,9 @@ static orr_entity start(orr_world *world, orr_event event, uint64_t ticks) {
         (ticks > 0 && !orr__join_current_layer(world, entity))) {
         return 0;
     }
+    if (ticks == 0) {
+        orr__note_emission(world, &event); // its entity may be dead when it fires
+    }
     world->timeline.timers_started++;
     world->signals.next_due = ORR_MIN(world->signals.next_due, timer.due);
     return entity;
@@ -114,8 +117,8 @@ static bool deliver_payload(orr_world *world, orr_entity entity, const orr__time
         if (info->signal) {
             const void *args =
                 info->type->size ? orr_get(world, entity, signal) : info->type->defaults;
-            return orr__deliver_and_sync(world,
-                                         &(orr_event){signal, args, timer->client, timer->about});
+            orr_event event = {signal, args, timer->client, timer->about};
+            return orr__deliver_and_sync(world, &event, orr__note_emission(world, &event));
         }
     }
     return orr__sync(world);

@@ -2,6 +2,7 @@
 
 #include <protocol/fields.h>
 #include <protocol/pack.h>
+#include <support/emissions.h>
 #include <support/errors.h>
 
 #include <stdlib.h>
@@ -10,6 +11,7 @@ static void keep_event(const orr_event *event, void *context) {
     orr_live *live = context;
     const orr_type *type = orr_describe(live->world, event->signal)->type;
     orr_scene_event kept = orr_begin_event(&live->scene, event->client, event->about);
+    kept.note = orr_emission_note(live->world);
     orr_buffer *out = &live->scene.event_bytes;
     orr_pack_array(out, 2);
     orr_pack_text(out, type->name);
