@@ -80,6 +80,7 @@ void orr_destroy_sim(orr_sim *sim) {
     ORR_FREE_ARRAY(NULL, &sim->params);
     ORR_FREE_ARRAY(NULL, &sim->param_kinds);
     ORR_FREE_ARRAY(NULL, &sim->offer);
+    ORR_FREE_ARRAY(NULL, &sim->present);
     orr_map_free(NULL, &sim->players);
     orr_map_free(NULL, &sim->remembered);
     free(sim);

@@ -62,6 +62,7 @@ struct orr_sim {
     orr_error caught;
     orr_error *diverted;
     uint64_t mistake_count;
+    bool shows_mistakes; // a command's or a join's go to its sender too, as in a rehearsal
     const orr_command *command;
     uint32_t commander;
     double command_seen_tick;
@@ -69,9 +70,10 @@ struct orr_sim {
 
     orr_component player;
     orr_component last_client;
-    orr_map players;    // client -> entity; like the next, it is rebuilt from the world
-    orr_map remembered; // the start of an identity -> client
-    orr_entity joining; // the player whose `on_join` is running
+    orr_map players;                // client -> entity; like the next, it is rebuilt from the world
+    orr_map remembered;             // the start of an identity -> client
+    ORR_ARRAY_OF(uint32_t) present; // client ids, in order; some may have lost their entity
+    orr_entity joining;             // the player whose `on_join` is running
     sim__claims claims;
     orr_component dropped;
     orr_component kicked;
