@@ -116,9 +116,9 @@ Test(budgets, an_endless_loop_does_not_fill_the_world) {
 }
 
 // Ticks on, and counts the errors.
-static size_t mistakes_in_a_tick(play *played, bool enforced) {
+static size_t mistakes_in_a_tick(play *played, orr_budgets budgets) {
     size_t before = played->mistake_count;
-    orr_enforce_budgets(orr_rehearsal_sim(played->rehearsal), enforced);
+    orr_set_budgets(orr_rehearsal_sim(played->rehearsal), budgets);
     orr_rehearse_ticks(played->rehearsal, 1);
     return played->mistake_count - before;
 }
@@ -145,16 +145,17 @@ Test(budgets, a_sim_without_budgets_times_nothing) {
     cr_assert_null(orr_create_sim(&desc, &error));
     assert_holds(error.message, "out of time");
 
-    desc.unbudgeted = true;
+    desc.budgets = ORR_BUDGETS_NONE;
     orr_sim *sim = orr_create_sim(&desc, &error);
     orr_sim *copy = orr_create_sim(&desc, &error);
     cr_assert(sim && copy && orr_start_sim(sim, &error), "%s", error.message);
     cr_assert(orr_copy_sim(copy, sim, NULL, &error), "%s", error.message);
-    for (int enforced = 0; enforced <= 1; enforced++) {
-        orr_enforce_budgets(sim, enforced);
+    orr_budgets kinds[] = {ORR_BUDGETS_NONE, ORR_BUDGETS_LENIENT, ORR_BUDGETS_STRICT};
+    for (size_t i = 0; i < 3; i++) {
+        orr_set_budgets(sim, kinds[i]);
         orr_begin_sim_tick(sim);
         orr_finish_sim_tick(sim);
-        cr_assert_eq(orr_take_discontinuity(sim), enforced);
+        cr_assert_eq(orr_take_discontinuity(sim), kinds[i] == ORR_BUDGETS_STRICT);
     }
     orr_destroy_sim(copy);
     orr_destroy_sim(sim);
@@ -170,9 +171,18 @@ Test(budgets, a_sim_without_budgets_has_only_a_ceiling_on_memory) {
                         "    kept[i] = ('x'):rep(100000)\n"
                         "  end\n"
                         "end)");
-    cr_assert_eq(mistakes_in_a_tick(&played, true), 1);
-    cr_assert_eq(mistakes_in_a_tick(&played, false), 0);
-    cr_assert_eq(mistakes_in_a_tick(&played, false), 1);
+    cr_assert_eq(mistakes_in_a_tick(&played, ORR_BUDGETS_STRICT), 1);
+    cr_assert_eq(mistakes_in_a_tick(&played, ORR_BUDGETS_NONE), 0);
+    cr_assert_eq(mistakes_in_a_tick(&played, ORR_BUDGETS_NONE), 1);
+    end_play(&played);
+}
+
+Test(budgets, lenient_ones_still_end_an_endless_loop) {
+    play played;
+    start_play(
+        &played,
+        "game.budget { seconds = 0.01 } game.system('s', function() repeat until false end)");
+    cr_assert_eq(mistakes_in_a_tick(&played, ORR_BUDGETS_LENIENT), 1);
     end_play(&played);
 }
 

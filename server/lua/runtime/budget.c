@@ -16,6 +16,7 @@
 enum {
     DEFAULT_BYTES = 256 << 20,
     CEILING_IN_BUDGETS = 8, // a call that passed never held more than two, garbage and all
+    LENIENCE = 100,
     PERIODS_A_SECOND = 100,
     WATCHDOG_SIGNAL = SIGURG, // ignored by default, and debuggers pass it on
 };
@@ -54,7 +55,7 @@ static void disarm(script__budget *budget) {
 }
 
 size_t script__memory_limit(const script__budget *budget) {
-    return budget->enforced ? budget->max_bytes : budget->max_bytes * CEILING_IN_BUDGETS;
+    return budget->max_bytes * (budget->kind == ORR_BUDGETS_STRICT ? 1 : CEILING_IN_BUDGETS);
 }
 
 void script__note_no_memory(script__budget *budget) {
@@ -152,8 +153,9 @@ static bool start_timer(void) {
 }
 
 bool script__start_budget(script__budget *budget, double seconds) {
+    seconds *= budget->kind == ORR_BUDGETS_LENIENT ? LENIENCE : 1;
     budget->periods_left = (int)ceil(seconds * PERIODS_A_SECOND) + 1; // one is partly over
-    if (!budget->enforced) {
+    if (budget->kind == ORR_BUDGETS_NONE) {
         return true;
     }
     if (!watchdog.has_timer && !start_timer()) {

@@ -1,6 +1,8 @@
 // What stops a script that would run or grow for ever.
 #pragma once
 
+#include <sim/sim.h>
+
 #include <lua.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -16,7 +18,7 @@ typedef struct {
     double seconds; // of processor time, for one call
     size_t max_bytes;
     size_t bytes;
-    bool enforced; // if not, time has no limit, and memory only one that protects the process
+    orr_budgets kind; // unless they are strict, memory has only a limit that protects the process
 
     volatile sig_atomic_t periods_left; // the watchdog counts these down
     volatile sig_atomic_t armed;        // the hook is set, and has a budget to look at

@@ -16,7 +16,8 @@ static double allowance(const script__callback *callback, uint64_t tick) {
     if (callback->patient || callback->script->test) {
         return seconds * SCRIPT__PATIENCE;
     }
-    return tick < callback->suspected_until ? seconds / SUSPECT_SHARE : seconds;
+    bool is_strict = callback->script->budget.kind == ORR_BUDGETS_STRICT;
+    return is_strict && tick < callback->suspected_until ? seconds / SUSPECT_SHARE : seconds;
 }
 
 // What it spawned goes, or an endless loop could fill the world a budget at a time.
@@ -79,7 +80,7 @@ static bool run_outermost(script__frame *frame, lua_CFunction body) {
     script__callback *callback = frame->callback;
     script__state *script = callback->script;
     uint64_t tick = orr_current_tick(script->world);
-    script->budget.enforced = orr_enforces_budgets(script->sim);
+    script->budget.kind = orr_sim_budgets(script->sim);
     if (!script__start_budget(&script->budget, allowance(callback, tick))) {
         script__blame(frame, NULL, "the system has no timer left for the script's time budget");
         orr_note_discontinuity(script->sim);
@@ -100,7 +101,7 @@ static bool run_outermost(script__frame *frame, lua_CFunction body) {
 
 static bool is_skipped(const script__callback *callback) {
     const script__state *script = callback->script;
-    return !callback->per_player && orr_enforces_budgets(script->sim) &&
+    return !callback->per_player && orr_sim_budgets(script->sim) == ORR_BUDGETS_STRICT &&
            orr_current_tick(script->world) < callback->skipped_until;
 }
 
