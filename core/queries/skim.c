@@ -14,8 +14,8 @@ bool orr__start_skim(orr__skim *skim, const orr_query *query, const orr__walk *w
         if (!orr__term_has_values(query->world, term)) {
             continue;
         }
-        bool places = options->spatial || options->extent;
-        if (options->relation || component->has_derived || (places && !term->read_only)) {
+        bool notes_writes = options->spatial || options->extent || component->bulky;
+        if (options->relation || component->has_derived || (notes_writes && !term->read_only)) {
             return false;
         }
         orr__skimmed_term *skimmed = &skim->terms[skim->term_count++];

@@ -100,7 +100,7 @@ static void visit_rows(walker *walking, uint32_t first, uint32_t end) {
             const binding *bound = &walking->bindings[i];
             chunk->columns[bound->term] = values_at(walking, bound, first);
             if (bound->writes) {
-                orr__mark(bound->column, first, world->mark);
+                orr__mark_rows(bound->column, first, count, world->mark);
             }
             if (bound->copy) {
                 orr__copy_chunk(world, bound->copy, bound->column, first);

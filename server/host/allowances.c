@@ -1,49 +1,77 @@
 // A request past a client's rate is refused, and a client that stays far past it is closed. A query
 // past the world's budget waits, so that however many there are, a run does only so much for them.
+//
+// A new connection takes over what an earlier one from its origin had used. That may have been a
+// neighbour's, so until it is paid the client has a small reserve besides.
 #include "state.h"
 
 #define BURST_SECONDS 2.0
 #define PATIENCE_SECONDS 10.0
 #define QUERY_BURST_SECONDS (1.0 / 60)
 #define QUERY_SHARE 0.25 // of the world's budget, for one client
+#define RESERVE_SHARE 0.125
+#define RESERVE_BURST_SECONDS 0.25
+#define MAX_DEBT_SECONDS 600.0
+#define ROUNDING_NS 1000000U
 
 enum {
     LEAST_PATIENCE_COMMANDS = 1024,
     LEAST_PATIENCE_BYTES = 1 << 20,
-
-    // A query's work is counted in entities. These take about as long as looking over one.
-    TERMS_PER_ENTITY = 4,
-    RESULT_BYTES_PER_ENTITY = 32,
-    LEAST_QUERY_WORK = 32,
+    LEAST_RESERVE_COMMANDS = 1,
+    LEAST_RESERVE_BYTES = 256,
 };
 
 // A tick that does not wait for the clock counts as a second, so lockstep runs as fast as it can.
-static void drain(const orr_host *host, host__allowance *allowance, double rate) {
+void host__drain(const orr_host *host, host__allowance *allowance, double rate) {
     uint64_t now_ns = host->now_ns + host->hurried_count * 1000000000U;
     double drained = rate * (double)(now_ns - allowance->drained_ns) / 1e9;
     allowance->used = ORR_MAX(allowance->used - drained, 0);
     allowance->excess = ORR_MAX(allowance->excess - drained, 0);
+    allowance->reserve_used = ORR_MAX(allowance->reserve_used - drained * RESERVE_SHARE, 0);
     allowance->drained_ns = now_ns;
 }
 
+typedef struct {
+    double rate;
+    double amount;
+    double least_reserve;
+} charge;
+
 // The last to fit may overdraw it, so that no message is too large ever to pass.
-static bool take(const orr_host *host, host__allowance *allowance, double rate, double amount) {
-    drain(host, allowance, rate);
-    bool fits = rate == 0 || allowance->used < rate * BURST_SECONDS;
-    *(fits ? &allowance->used : &allowance->excess) += amount;
-    return fits;
+static bool take(const orr_host *host, host__allowance *allowance, charge cost) {
+    host__drain(host, allowance, cost.rate);
+    if (cost.rate == 0 || allowance->used < cost.rate * BURST_SECONDS) {
+        allowance->used += cost.amount;
+        return true;
+    }
+    double reserve = ORR_MAX(cost.rate * RESERVE_SHARE * RESERVE_BURST_SECONDS, cost.least_reserve);
+    if (host->now_ns < allowance->inherited_until_ns &&
+        allowance->reserve_used + cost.amount <= reserve) {
+        allowance->reserve_used += cost.amount;
+        return true;
+    }
+    allowance->excess += cost.amount;
+    return false;
+}
+
+static bool take_command(const orr_host *host, host__session *session) {
+    return take(host, &session->allowances.commands,
+                (charge){host->desc.limits.commands_per_second, 1, LEAST_RESERVE_COMMANDS});
+}
+
+bool host__take_bytes(const orr_host *host, host__session *session, size_t size) {
+    return take(host, &session->allowances.bytes,
+                (charge){host->desc.limits.bytes_per_second, (double)size, LEAST_RESERVE_BYTES});
 }
 
 host__excess host__charge(const orr_host *host, host__session *session,
                           const orr_request *request) {
-    const orr_host_limits *limits = &host->desc.limits;
-    host__allowances *own = &session->allowances;
     if (session->role == ADMIN) {
         return WITHIN_RATES;
     }
     bool is_command = request->seq || request->type == ORR_PING;
-    bool few = !is_command || take(host, &own->commands, limits->commands_per_second, 1);
-    bool small = take(host, &own->bytes, limits->bytes_per_second, (double)request->size);
+    bool few = !is_command || take_command(host, session);
+    bool small = host__take_bytes(host, session, request->size);
     return !few ? TOO_MANY_COMMANDS : !small ? TOO_MANY_BYTES : WITHIN_RATES;
 }
 
@@ -72,20 +100,57 @@ bool host__can_afford_query(orr_host *host, host__session *session) {
     double budget = host->desc.limits.query_budget;
     double burst = budget * QUERY_BURST_SECONDS;
     bool is_admin = session->role == ADMIN;
-    drain(host, &host->queries, budget);
-    drain(host, &session->allowances.queries, is_admin ? budget : budget * QUERY_SHARE);
+    host__drain(host, &host->queries, budget);
+    host__drain(host, &session->allowances.queries, is_admin ? budget : budget * QUERY_SHARE);
     return budget == 0 || host->desc.lockstep ||
            (session->allowances.queries.used < burst && (is_admin || host->queries.used < burst));
 }
 
-void host__charge_query(orr_host *host, host__session *session, uint32_t entity_count,
-                        orr_string text) {
-    uint32_t more_terms = 0;
-    for (uint32_t i = 0; i < text.size; i++) {
-        more_terms += text.text[i] == ',';
+void host__charge_query(orr_host *host, host__session *session, double cost) {
+    session->allowances.queries.used += cost;
+    host->queries.used += session->role == ADMIN ? 0 : cost;
+}
+
+static double debt_rate(const orr_host *host, size_t index) {
+    const orr_host_limits *limits = &host->desc.limits;
+    return (double[ORR_RATE_COUNT]){limits->commands_per_second, limits->bytes_per_second,
+                                    limits->query_budget * QUERY_SHARE}[index];
+}
+
+static host__allowance *debt_allowance(host__session *session, size_t index) {
+    host__allowances *own = &session->allowances;
+    return (host__allowance *[ORR_RATE_COUNT]){&own->commands, &own->bytes, &own->queries}[index];
+}
+
+static orr_debt debt_of(const orr_host *host, host__session *session) {
+    orr_debt debt = {0};
+    for (size_t i = 0; i < ORR_RATE_COUNT; i++) {
+        host__allowance *allowance = debt_allowance(session, i);
+        double rate = debt_rate(host, i);
+        host__drain(host, allowance, rate);
+        double seconds = rate > 0 ? ORR_MIN(allowance->used / rate, MAX_DEBT_SECONDS) : 0;
+        debt.paid_ns[i] = host->now_ns + (uint64_t)(seconds * 1e9);
     }
-    double work = LEAST_QUERY_WORK + entity_count * (1 + (double)more_terms / TERMS_PER_ENTITY) +
-                  (double)host->result.size / RESULT_BYTES_PER_ENTITY;
-    session->allowances.queries.used += work;
-    host->queries.used += session->role == ADMIN ? 0 : work;
+    return debt;
+}
+
+void host__leave_debt(const orr_host *host, host__session *session) {
+    if (host->desc.debts && session->role != ADMIN) {
+        orr_leave_debt(host->desc.debts, session->origin, debt_of(host, session), host->now_ns);
+    }
+}
+
+void host__take_debt(const orr_host *host, host__session *session) {
+    if (!host->desc.debts || session->role == ADMIN) {
+        return;
+    }
+    orr_debt own = debt_of(host, session);
+    orr_debt left = orr_take_debt(host->desc.debts, session->origin, host->now_ns);
+    for (size_t i = 0; i < ORR_RATE_COUNT; i++) {
+        if (left.paid_ns[i] > own.paid_ns[i] + ROUNDING_NS) {
+            host__allowance *allowance = debt_allowance(session, i);
+            allowance->used = (double)(left.paid_ns[i] - host->now_ns) / 1e9 * debt_rate(host, i);
+            allowance->inherited_until_ns = left.paid_ns[i];
+        }
+    }
 }

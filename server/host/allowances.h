@@ -3,11 +3,13 @@
 
 #include <stdint.h>
 
-// Both amounts drain at the limit's rate. Zeroed, nothing has been used.
+// The amounts drain with time. Zeroed, nothing has been used.
 typedef struct {
     double used;
     double excess; // what came while too much had been used
+    double reserve_used;
     uint64_t drained_ns;
+    uint64_t inherited_until_ns; // while some of `used` was another connection's
 } host__allowance;
 
 typedef struct {

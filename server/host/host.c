@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define HEARTBEAT_NS 2000000000U
 #define THROTTLE_NS 10000000U
 
 enum {
@@ -22,7 +21,7 @@ static void adopt_sim(orr_host *host) {
     set_rate(host, orr_rate(orr_sim_world(sim)));
     host->last_client = ORR_MAX(host->last_client, orr_last_client(sim));
     host->sim_count++;
-    host->interest = (host__interest){.live = host->desc.live};
+    host__init_interest(&host->interest, host->desc.live);
 }
 
 orr_host *orr_create_host(const orr_host_desc *desc) {
@@ -67,10 +66,11 @@ void orr_destroy_host(orr_host *host) {
         host__free_session(host, TAILQ_FIRST(&host->sessions));
     }
     host__clear_cache(host->deltas);
-    host__clear_cache(host->snapshots);
+    host__free_snapshots(host);
     orr_map_free(NULL, &host->sessions_by_secret);
     orr_map_free(NULL, &host->sessions_by_client);
     orr_map_free(NULL, &host->sessions_by_identity);
+    orr_map_free(NULL, &host->dropped_by_address);
     orr_destroy_sim(host->next_sim);
     host__free_journal(&host->journal);
     host__free_interest(&host->interest);
@@ -110,6 +110,7 @@ static bool admit(const orr_host *host) {
 }
 
 static void tick_live(orr_host *host) {
+    host__open_segment(host);
     host__begin_timing(host);
     if (host->desc.lockstep) {
         host__sort_queue(host);
@@ -126,6 +127,7 @@ static void tick_live(orr_host *host) {
     host__tell_presence(host, false);
     host__time_step(&host->stats, "(inputs)");
     orr_live_finish_tick(host->desc.live);
+    host__judge_events(&host->interest);
     host__time_step(&host->stats, "(the rest of the tick)");
     if (is_send_due(host) || any_were_kicked(host)) {
         host__publish(host);
@@ -204,15 +206,11 @@ static void tick_if_due(orr_host *host) {
     }
 }
 
-static void send_snapshots(orr_host *host) {
-    orr_peer *peer;
-    TAILQ_FOREACH(peer, &host->peers, link) {
-        if (peer->state == NEEDS_SNAPSHOT && !host->unpublished) {
-            host__send_snapshot(host, peer);
-        } else if (peer->state == NEEDS_SNAPSHOT && peer->urgent) {
-            host__publish(host);
-        }
+static bool serve_queue(orr_host *host) {
+    if (host->queue.count > 0) {
+        host__open_segment(host);
     }
+    return host__carry_out_queue(host, false);
 }
 
 // Whatever does not wait for a tick. A query behind a paused edit takes a second round.
@@ -221,16 +219,17 @@ static void serve_between_ticks(orr_host *host) {
         if (host__is_resting(host) && host->unpublished) {
             host__publish(host);
         }
-        send_snapshots(host);
+        host__serve_snapshots(host);
         host__finish_tasks(host);
-    } while (host__carry_out_queue(host, false));
+    } while (serve_queue(host));
 }
 
-static uint64_t next_due_ns(const orr_host *host, uint64_t expiry_ns) {
-    if (!TAILQ_EMPTY(&host->streams) || is_hurried(host)) {
+static uint64_t next_due_ns(const orr_host *host, uint64_t timer_ns) {
+    if (is_hurried(host)) {
         return host->now_ns;
     }
-    uint64_t due_ns = expiry_ns;
+    uint64_t due_ns = host__snapshots_due_ns(host);
+    due_ns = ORR_MIN(due_ns, timer_ns);
     if (is_paced(host)) {
         due_ns = ORR_MIN(due_ns, host__next_due_ns(&host->pacer));
     }
@@ -247,9 +246,9 @@ uint64_t orr_run_host(orr_host *host, uint64_t now_ns) {
         host__deliver(host);
         return host->journal.broken ? now_ns + THROTTLE_NS : ORR_NEVER;
     }
-    uint64_t expiry_ns = ORR_NEVER;
+    uint64_t timer_ns = ORR_NEVER;
     if (!host->stop_reason) {
-        expiry_ns = host__expire_sessions(host);
+        timer_ns = host__expire_sessions(host);
         while (host__is_resting(host) && admit(host)) {
             // No tick may come until they have been welcomed.
         }
@@ -265,11 +264,13 @@ uint64_t orr_run_host(orr_host *host, uint64_t now_ns) {
         serve_between_ticks(host);
         host__advance_streams(host);
         host__tell_of_finish(host);
+        uint64_t wait_ns = host__send_waits(host);
+        timer_ns = ORR_MIN(timer_ns, wait_ns);
         host__clear_cache(host->snapshots);
     }
     host->journal.suspects.count = 0;
     host__deliver(host);
-    return host->stop_reason ? ORR_NEVER : next_due_ns(host, expiry_ns);
+    return host->stop_reason ? ORR_NEVER : next_due_ns(host, timer_ns);
 }
 
 void host__show_new_sim(orr_host *host) {
@@ -286,11 +287,18 @@ void host__show_new_sim(orr_host *host) {
     host__publish(host);
 }
 
-bool orr_replace_hosted_sim(orr_host *host, orr_sim *next, orr_error *error) {
+bool host__swap_sim(orr_host *host, orr_sim *next, orr_error *error) {
     if (host->unpublished) {
         host__publish(host); // the old code's last events go under the old schema
     }
-    if (!orr_replace_sim(host->desc.live, next, error)) {
+    if (orr_has_open_segment(host->desc.live)) {
+        host__commit(host); // the edits of this run belong to the old sim's segment
+    }
+    return orr_replace_sim(host->desc.live, next, error);
+}
+
+bool orr_replace_hosted_sim(orr_host *host, orr_sim *next, orr_error *error) {
+    if (!host__swap_sim(host, next, error)) {
         return false;
     }
     host__show_new_sim(host);

@@ -9,6 +9,8 @@
 //     ["ack", number, seq, frame or nil]
 //     ["step", number, seq, the tick at which it ends]
 //     ["end", number]
+//
+// A session whose arguments are large or wrong is left out until the game has let it join.
 #include "state.h"
 
 #include <protocol/pack.h>
@@ -56,18 +58,12 @@ static void note_step(orr_notes *notes, const host__session *session) {
 }
 
 static bool is_noted(const orr_host *host, const host__session *session) {
-    return host->journal.desc.append && !session->leaving;
+    return host->journal.desc.append && !session->leaving && !session->unnoted;
 }
 
 void host__note_begin(orr_host *host, const host__session *session) {
     if (is_noted(host, session)) {
         note_begin(&host->journal.notes, session);
-    }
-}
-
-void host__note_joined(orr_host *host, const host__session *session) {
-    if (is_noted(host, session)) {
-        begin_note(&host->journal.notes, "joined", session->number, 0);
     }
 }
 
@@ -103,21 +99,34 @@ static void note_acks(orr_notes *notes, const host__session *session) {
     note_ack(notes, session, (host__kept_ack){session->last_seq});
 }
 
+static void note_session(orr_notes *notes, const host__session *session) {
+    note_begin(notes, session);
+    if (session->joined) {
+        begin_note(notes, "joined", session->number, 0);
+    }
+    if (session->step_seq > session->last_seq) {
+        note_step(notes, session);
+    }
+    note_acks(notes, session);
+}
+
+void host__note_joined(orr_host *host, host__session *session) {
+    bool is_new = session->unnoted;
+    session->unnoted = false;
+    if (is_noted(host, session) && is_new) {
+        note_session(&host->journal.notes, session);
+    } else if (is_noted(host, session)) {
+        begin_note(&host->journal.notes, "joined", session->number, 0);
+    }
+}
+
 void host__note_all_sessions(const orr_host *host, orr_notes *notes) {
     begin_note(notes, "clients", host->last_client, 0);
     begin_note(notes, "paused", host->paused_by_admin, 0);
     const host__session *session;
     TAILQ_FOREACH(session, &host->sessions, link) {
-        if (session->leaving) {
-            continue;
+        if (!session->leaving && !session->unnoted) {
+            note_session(notes, session);
         }
-        note_begin(notes, session);
-        if (session->joined) {
-            begin_note(notes, "joined", session->number, 0);
-        }
-        if (session->step_seq > session->last_seq) {
-            note_step(notes, session);
-        }
-        note_acks(notes, session);
     }
 }

@@ -1,6 +1,20 @@
 // A query reads what its client has been sent, so it waits until that is up to date.
 #include "state.h"
 
+#include <protocol/matches.h>
+
+enum {
+    LEAST_COST = 32,
+    COST_LIMIT_PER_ENTITY = 8,
+    LEAST_COST_LIMIT = 1 << 16,
+};
+
+// A query is never split, so this bounds how long one can hold a tick up.
+static double most_cost(uint32_t most_entities) {
+    return most_entities ? ORR_MAX((double)most_entities * COST_LIMIT_PER_ENTITY, LEAST_COST_LIMIT)
+                         : 0;
+}
+
 bool host__may_query(orr_host *host, const orr_peer *peer) {
     if (host->unpublished || peer->state != CURRENT ||
         peer->backlog_bytes > host->desc.limits.max_backlog_bytes) {
@@ -27,10 +41,11 @@ bool host__run_query(orr_host *host, const orr_peer *peer, const orr_request *re
         return ORR_FAIL(error, ORR_TOO_LARGE,
                         "a query may look over %u entities, and this client sees %u", most, count);
     }
-    if (!orr_pack_matches(&host->result, &sight, orr_as_string(text), error)) {
-        error->code = error->code == ORR_NO_MEMORY ? ORR_NO_MEMORY : ORR_BAD_ARGS;
-        return false;
+    orr_query_cost cost = {.limit = peer->role == ADMIN ? 0 : most_cost(most)};
+    bool found = orr_pack_matches_within(&host->result, &sight, orr_as_string(text), &cost, error);
+    host__charge_query(host, peer->session, LEAST_COST + cost.spent);
+    if (!found && error->code != ORR_NO_MEMORY && error->code != ORR_TOO_LARGE) {
+        error->code = ORR_BAD_ARGS;
     }
-    host__charge_query(host, peer->session, count, orr_as_string(text));
-    return true;
+    return found;
 }

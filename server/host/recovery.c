@@ -127,6 +127,7 @@ static bool revive(orr_host *host, host__session **found) {
 bool orr_recover_sessions(orr_host *host, const orr_archive *segment, orr_list culprits,
                           orr_error *error) {
     recovery job = {host};
+    host->just_recovered = true;
     bool recovered = orr_each_note(segment, read_note, &job, error);
     for (size_t i = 0; i < job.sessions.count; i++) {
         host__session **found = &job.sessions.items[i];

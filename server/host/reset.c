@@ -65,12 +65,9 @@ bool host__reset(orr_host *host, orr_error *error) {
     orr_sim *next = host->next_sim;
     size_t old_count = host->queue.count;
     host->next_sim = NULL;
-    if (host->unpublished) {
-        host__publish(host);
-    }
     if (!(ORR_RESERVE(NULL, &host->queue, old_count + host->player_count) ||
           ORR_FAIL_MEMORY(error)) ||
-        !orr_replace_sim(host->desc.live, next, error)) {
+        !host__swap_sim(host, next, error)) {
         orr_destroy_sim(next);
         return false;
     }

@@ -1,9 +1,15 @@
 #include "state.h"
 
+#include <protocol/fields.h>
 #include <protocol/pack.h>
 #include <sim/matches.h>
 
 #include <stdlib.h>
+#include <xxhash.h>
+
+enum {
+    MAX_SMALL_ARGS_BYTES = 4096
+};
 
 static uint64_t key_of(const uint8_t *hash) {
     uint64_t key;
@@ -29,9 +35,31 @@ static uint64_t end_of_grace(const orr_host *host) {
     return host->now_ns + (uint64_t)(host->desc.limits.grace_seconds * 1e9) + 1;
 }
 
+static uint64_t dropped_count(const orr_host *host, const host__session *session) {
+    return session->address ? orr_map_get(&host->dropped_by_address, session->address) : 0;
+}
+
+// Out of memory, the count is too low, which only gives more grace.
+static void set_dropped_count(orr_host *host, const host__session *session, uint64_t count) {
+    if (session->address && count > 0) {
+        orr_map_put(NULL, &host->dropped_by_address, session->address, count);
+    } else if (session->address) {
+        orr_map_remove(&host->dropped_by_address, session->address);
+    }
+}
+
+// One address can hold only so many seats with no connection, or it could fill any world.
 void host__start_grace(orr_host *host, host__session *session) {
-    session->expires_ns = end_of_grace(host);
-    TAILQ_INSERT_TAIL(&host->dropped, session, dropped_link);
+    uint64_t count = dropped_count(host, session) + 1;
+    uint32_t most = host->desc.limits.max_sessions_per_address;
+    set_dropped_count(host, session, count);
+    if (most && count > most) {
+        session->expires_ns = 1;
+        TAILQ_INSERT_HEAD(&host->dropped, session, dropped_link);
+    } else {
+        session->expires_ns = end_of_grace(host);
+        TAILQ_INSERT_TAIL(&host->dropped, session, dropped_link);
+    }
     host__unsettle(host, session);
 }
 
@@ -47,6 +75,8 @@ static void stop_expiry(orr_host *host, host__session *session) {
     if (session->expires_ns) {
         TAILQ_REMOVE(&host->dropped, session, dropped_link);
         session->expires_ns = 0;
+        uint64_t count = dropped_count(host, session);
+        set_dropped_count(host, session, count > 0 ? count - 1 : 0);
     }
 }
 
@@ -58,6 +88,7 @@ void host__drop_peer_from_session(orr_host *host, orr_peer *peer) {
     peer->session = NULL;
     session->peer = NULL;
     session->task.wanted = false;
+    host__leave_debt(host, session);
     if (!session->leaving) {
         host__start_grace(host, session);
     }
@@ -134,10 +165,9 @@ static bool leave_later(orr_host *host, host__session *session) {
 }
 
 uint64_t host__expire_sessions(orr_host *host) {
-    for (host__session *recovered = TAILQ_FIRST(&host->dropped);
-         recovered && recovered->expires_ns == ORR_NEVER;
-         recovered = TAILQ_NEXT(recovered, dropped_link)) {
-        recovered->expires_ns = end_of_grace(host);
+    if (host->just_recovered) {
+        host->just_recovered = false;
+        orr_renew_grace(host, host->now_ns);
     }
     host__session *first;
     while ((first = TAILQ_FIRST(&host->dropped)) && first->expires_ns <= host->now_ns) {
@@ -154,6 +184,13 @@ static void replace_peer(orr_host *host, host__session *session, const char *mes
         orr_set_error(&error, ORR_REPLACED, "%s", message);
         host__close_peer(host, session->peer, &error);
     }
+}
+
+// A token's subject cannot be made up, as a guest's secret can.
+static void take_origin(const orr_host *host, host__session *session, const orr_arrival *arrival) {
+    session->address = XXH3_64bits(&arrival->address, sizeof arrival->address) | 1;
+    session->origin = arrival->claims.size > 0 ? key_of(arrival->identity) : session->address;
+    host__take_debt(host, session);
 }
 
 static host__session *resume(orr_host *host, const orr_peer *peer, const orr_arrival *arrival,
@@ -174,6 +211,7 @@ static host__session *resume(orr_host *host, const orr_peer *peer, const orr_arr
     stop_expiry(host, session);
     host__unsettle(host, session);
     host__forget_requests(host, session);
+    take_origin(host, session, arrival);
     return session;
 }
 
@@ -260,15 +298,27 @@ bool host__add_session(orr_host *host, host__session *session) {
 }
 
 // A game that declares no arguments has no use for what a client passes.
-static bool keep_args(orr_host *host, host__session *session, const orr_request *hello) {
+static bool keep_args(orr_host *host, host__session *session, const orr_request *hello,
+                      orr_error *error) {
     const msgpack_object *args = orr_request_key(hello, "args");
-    if (session->role != PLAYER || !args ||
-        orr_join_type(orr_live_sim(host->desc.live))->field_count == 0) {
+    const orr_type *type =
+        session->role == PLAYER ? orr_join_type(orr_live_sim(host->desc.live)) : NULL;
+    if (!args || !type || type->field_count == 0) {
         return true;
     }
     orr_pack_object(&host->out, args);
     session->args = host__share_out(host);
-    return session->args != NULL;
+    if (!session->args) {
+        return ORR_FAIL_MEMORY(error);
+    }
+    if (session->args->size > MAX_SMALL_ARGS_BYTES) {
+        session->unnoted = true;
+        return host__take_bytes(host, session, session->args->size) ||
+               host__check_rates(host, TOO_MANY_BYTES, error);
+    }
+    orr_value_reader reader = {.zone = hello->body.zone};
+    session->unnoted = !orr_read_fields(&reader, type, args, NULL, &(orr_error){0});
+    return true;
 }
 
 static bool keep_claims(orr_host *host, host__session *session, orr_bytes claims) {
@@ -298,21 +348,25 @@ static host__session *begin(orr_host *host, const orr_peer *peer, const orr_arri
         return NULL;
     }
     host__session *session = calloc(1, sizeof *session);
-    if (session) {
-        session->role = peer->role;
-        session->joined = peer->role != PLAYER;
-        session->client = client;
-        session->identified = arrival->identified;
-        memcpy(session->identity, arrival->identity, ORR_IDENTITY_BYTES);
-        memcpy(session->secret_hash, arrival->secret_hash, ORR_IDENTITY_BYTES);
-    }
-    if (!session || !keep_args(host, session, arrival->hello) ||
-        !keep_claims(host, session, arrival->claims) || !host__add_session(host, session)) {
-        host__destroy_session(session);
+    if (!session) {
         (void)ORR_FAIL_MEMORY(error);
         return NULL;
     }
-    return session;
+    session->role = peer->role;
+    session->joined = peer->role != PLAYER;
+    session->client = client;
+    session->identified = arrival->identified;
+    memcpy(session->identity, arrival->identity, ORR_IDENTITY_BYTES);
+    memcpy(session->secret_hash, arrival->secret_hash, ORR_IDENTITY_BYTES);
+    take_origin(host, session, arrival);
+    if (keep_args(host, session, arrival->hello, error) &&
+        ((keep_claims(host, session, arrival->claims) && host__add_session(host, session)) ||
+         ORR_FAIL_MEMORY(error))) {
+        return session;
+    }
+    host__leave_debt(host, session);
+    host__destroy_session(session);
+    return NULL;
 }
 
 bool host__seat_peer(orr_host *host, orr_peer *peer, const orr_arrival *arrival, orr_error *error) {

@@ -4,6 +4,7 @@
 //     sessions.c   seats that outlast a connection, and the acks that they keep
 //     requests.c   the queue of inputs and requests, and what may be carried out when
 //     allowances.c how much a client may ask in a given time
+//     debts.c      what connections had used of that when they ended
 //     queries.c    clients' queries
 //     inputs.c     the input stream
 //     presence.c   telling the game of drops and returns, and clients of kicks and redirects
@@ -13,7 +14,9 @@
 //     lockstep.c   ticking when the players are ready
 //     fanout.c     sending a frame to every peer
 //     snapshots.c  sending a whole state to those who need one
+//     streams.c    encoding a large one a slice at a time
 //     peers.c      what waits to be delivered to each connection
+//     waits.c      keeping open the connections that wait for their first state
 //     gate.c       holding that back until the journal has confirmed it
 //     journal.c    commits and snapshots, and stalling for them
 //     notes.c      sessions, as the journal has them; recovery.c reads those back
@@ -24,6 +27,7 @@
 #include "input_queue.h"
 #include "interest.h"
 #include "pacer.h"
+#include "snapshots.h"
 #include "stats.h"
 
 #include <history/journal.h>
@@ -32,6 +36,8 @@
 #include <support/errors.h>
 
 #include <sys/queue.h>
+
+#define HEARTBEAT_NS 2000000000U
 
 typedef ORR_ARRAY_OF(orr_shared *) host__buffers;
 
@@ -76,6 +82,9 @@ typedef struct host__session {
     orr_shared *args;   // of its join, as msgpack; NULL if it has none
     orr_shared *claims; // of its token, likewise
     host__allowances allowances;
+    uint64_t origin;  // of its last connection: a key for its token's subject, or its address
+    uint64_t address; // a key for that; 0 after a recovery, until it resumes
+    bool unnoted;     // its arguments are not for the journal unless the game takes them
 
     orr_peer *peer;
     uint64_t expires_ns; // while it is dropped, and else 0
@@ -126,9 +135,11 @@ struct orr_peer {
     bool parting;      // it closes once its acks have gone
     bool kept_waiting; // it was there at the last heartbeat
     bool told_of_finish;
+    uint64_t wait_due_ns; // of its next `wait`; 0 unless it is waiting
     uint64_t schema_hash;
     uint64_t shown_input; // the last that its state shows the effect of
     host__outlook outlook;
+    host__waiter waiter;
 
     size_t backlog_bytes;
     uint64_t sent_bytes;
@@ -217,6 +228,8 @@ struct orr_host {
     orr_map sessions_by_secret;
     orr_map sessions_by_client;
     orr_map sessions_by_identity; // the newest player of each
+    orr_map dropped_by_address;   // counts
+    bool just_recovered;          // the grace of its sessions starts with its first run
     uint32_t player_count;
     uint32_t spectator_count;
     uint32_t last_client;
@@ -241,6 +254,7 @@ struct orr_host {
     host__cache deltas;
     host__cache snapshots;
     TAILQ_HEAD(, host__stream) streams;
+    host__waiting waiting;
 
     host__stats stats;
     orr_encoder *encoder;
@@ -250,7 +264,8 @@ struct orr_host {
 };
 
 uint64_t host__tick(const orr_host *host);
-bool host__is_resting(const orr_host *host); // no tick is coming by itself
+bool host__is_resting(const orr_host *host);                          // no tick is coming by itself
+bool host__swap_sim(orr_host *host, orr_sim *next, orr_error *error); // as orr_replace_sim
 void host__show_new_sim(orr_host *host);
 
 // sessions.c
@@ -287,12 +302,15 @@ typedef struct {
 void host__send_answer(orr_host *host, host__session *session, host__answer answer);
 
 // allowances.c
+void host__drain(const orr_host *host, host__allowance *allowance, double rate);
 host__excess host__charge(const orr_host *host, host__session *session, const orr_request *request);
 bool host__is_flooding(const orr_host *host, const host__session *session);
 bool host__check_rates(const orr_host *host, host__excess excess, orr_error *error);
 bool host__can_afford_query(orr_host *host, host__session *session);
-void host__charge_query(orr_host *host, host__session *session, uint32_t entity_count,
-                        orr_string text);
+void host__charge_query(orr_host *host, host__session *session, double cost);
+bool host__take_bytes(const orr_host *host, host__session *session, size_t size);
+void host__leave_debt(const orr_host *host, host__session *session); // as its connection ends
+void host__take_debt(const orr_host *host, host__session *session);  // as one begins
 
 // queries.c. The answer is left in `host->result`.
 bool host__may_query(orr_host *host, const orr_peer *peer);
@@ -360,17 +378,21 @@ void host__send_error(orr_peer *peer, const orr_error *error);
 void host__release_buffers(host__buffers *buffers);
 void host__deliver(orr_host *host);
 
+// waits.c
+uint64_t host__send_waits(orr_host *host); // returns when the next is due
+
 // gate.c
 void host__pass_gate(orr_host *host, orr_peer *peer);
 
 // journal.c
 bool host__is_stalled(const orr_host *host);
+void host__open_segment(orr_host *host); // inputs are journaled only while one is open
 void host__commit(orr_host *host);
 void host__free_journal(host__journal *journal);
 
 // notes.c. An ack with no frame only raises the session's `seq`.
 void host__note_begin(orr_host *host, const host__session *session);
-void host__note_joined(orr_host *host, const host__session *session);
+void host__note_joined(orr_host *host, host__session *session);
 void host__note_ack(orr_host *host, const host__session *session, host__kept_ack ack);
 void host__note_step(orr_host *host, const host__session *session);
 void host__note_pause(orr_host *host);

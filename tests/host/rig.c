@@ -47,6 +47,8 @@ static void on_message(void *context, orr_bytes bytes, const msgpack_object *mes
         CHECK(number_at(message, "tick") == orr_replica_tick(user->replica),
               "the finish came before the last state");
         user->finished_count++;
+    } else if (orr_is_text(type, "wait")) {
+        user->wait_count++;
     } else if (orr_is_text(type, "redirect")) {
         user->redirected = true;
     } else if (orr_is_text(type, "ack")) {
@@ -54,6 +56,13 @@ static void on_message(void *context, orr_bytes bytes, const msgpack_object *mes
     } else if (orr_is_text(type, "error")) {
         user->error = code_of(message);
     }
+}
+
+static void release_unread(client *user) {
+    for (size_t i = 0; i < user->unread.count; i++) {
+        orr_shared_release(user->unread.items[i]);
+    }
+    ORR_FREE_ARRAY(NULL, &user->unread);
 }
 
 static void deliver(void *context, const orr_delivery *delivery) {
@@ -64,6 +73,9 @@ static void deliver(void *context, const orr_delivery *delivery) {
         each_message(delivery->buffers[i]->data, delivery->buffers[i]->size, on_message, user);
         user->received_bytes += delivery->buffers[i]->size;
         user->backlog_bytes += user->stalled ? delivery->buffers[i]->size : 0;
+        CHECK(!user->stalled ||
+                  ORR_PUSH(NULL, &user->unread, orr_shared_retain(delivery->buffers[i])),
+              "out of memory");
     }
     user->closed |= delivery->close;
 }
@@ -78,8 +90,9 @@ rig *create_rig(const orr_sim_desc *game, orr_host_limits limits) {
     limits.grace_seconds = limits.grace_seconds > 0 ? limits.grace_seconds : 10;
     limits.max_players = limits.max_players ? limits.max_players : 1000;
     limits.max_backlog_bytes = limits.max_backlog_bytes ? limits.max_backlog_bytes : 1 << 20;
-    test->host =
-        orr_create_host(&(orr_host_desc){"main", test->live, .limits = limits, .deliver = deliver});
+    test->debts = orr_create_debts();
+    test->host = orr_create_host(&(orr_host_desc){"main", test->live, .limits = limits,
+                                                  .debts = test->debts, .deliver = deliver});
     test->now_ns = 1000 * SECOND_NS;
     run_host(test);
     return test;
@@ -88,9 +101,11 @@ rig *create_rig(const orr_sim_desc *game, orr_host_limits limits) {
 void destroy_rig(rig *test) {
     orr_destroy_host(test->host);
     orr_destroy_live(test->live);
+    orr_destroy_debts(test->debts);
     for (size_t i = 0; i < test->clients.count; i++) {
         client *user = test->clients.items[i];
         orr_destroy_decoder(user->decoder);
+        release_unread(user);
         ORR_FREE_ARRAY(NULL, &user->events);
         ORR_FREE_ARRAY(NULL, &user->left);
         free(user);
@@ -175,12 +190,14 @@ void connect_client(client *user, bool resuming) {
     user->snapshot_count = 0;
     user->backlog_bytes = 0;
     orr_arrival arrival = {user,
-                           request_of(packed_json("{'t': 'hello', 'v': 1}")),
+                           request_of(packed_json("{'t': 'hello', 'v': 1, 'args': %s}",
+                                                  user->args ? user->args : "{}")),
                            user->encoding,
                            user->admin,
                            resuming,
                            user->guest != 0,
-                           {0, user->guest}};
+                           {0, user->guest},
+                           .address = user->address};
     memcpy(arrival.secret_hash + 1, &user->secret, sizeof user->secret);
     user->peer = orr_connect_peer(test->host, &arrival, test->now_ns);
     test->due_ns = test->now_ns;
@@ -189,11 +206,13 @@ void connect_client(client *user, bool resuming) {
 void drop_client(client *user) {
     orr_disconnect_peer(user->rig->host, user->peer, user->rig->now_ns);
     user->peer = NULL;
+    release_unread(user);
 }
 
 void set_stalled(client *user, bool stalled) {
     user->stalled = stalled;
     user->backlog_bytes = 0;
+    release_unread(user);
     orr_host_backlog(user->peer, 0);
 }
 

@@ -15,6 +15,8 @@ typedef struct {
     bool admin;
     uint8_t guest; // 0 for none
     uint32_t secret;
+    uint64_t address;
+    const char *args; // of its join, as JSON; may be NULL
 
     orr_peer *peer; // NULL while it is not connected
     orr_decoder *decoder;
@@ -25,11 +27,13 @@ typedef struct {
     uint64_t applied_input; // as the last state said
     bool stalled;           // what it is sent counts as its backlog
     size_t backlog_bytes;
+    ORR_ARRAY_OF(orr_shared *) unread; // held while it is stalled, as by a socket
     size_t received_bytes;
 
     bool closed;
     orr_status error;
     bool redirected;
+    uint32_t wait_count;
     uint32_t finished_count;
     uint32_t snapshot_count; // on this connection
     uint32_t state_count;
@@ -49,6 +53,7 @@ struct rig {
     orr_sim *sim;
     orr_world *world;
     orr_host *host;
+    orr_debts *debts;
     uint64_t now_ns;
     uint64_t due_ns;
     uint32_t last_secret;
@@ -67,7 +72,7 @@ void run_host(rig *test);
 void run_ticks(rig *test, uint64_t count);
 void run_for(rig *test, uint64_t duration_ns);
 
-// `options` gives the encoding, `admin` and `guest`.
+// `options` gives the encoding, `admin`, `guest`, `address` and `args`.
 client *add_client(rig *test, client options);
 void connect_client(client *user, bool resuming);
 void drop_client(client *user);

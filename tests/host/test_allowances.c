@@ -92,8 +92,9 @@ Test(allowances, a_run_does_only_so_much_for_queries_and_all_are_answered_in_the
         cr_assert_leq(answered - before, 3);
         cr_assert_lt(test->now_ns - start_ns, 5 * SECOND_NS);
     }
+    uint64_t lateness_ns = 100; // by which the first tick ran after it was due
     cr_assert_eq(orr_current_tick(test->world) - first_tick,
-                 (test->now_ns - start_ns) * 30 / SECOND_NS);
+                 (test->now_ns - start_ns + lateness_ns) * 30 / SECOND_NS);
     cr_assert(users[7]->ack_error == ORR_OK && users[7]->ack_total == 1000);
     destroy_rig(test);
 }

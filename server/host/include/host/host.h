@@ -38,8 +38,8 @@ typedef struct {
 
     // For these, 0 is no limit.
     uint32_t max_edit_ops;
-    uint32_t max_sessions_per_address; // but admins', whether they are connected or have dropped
-    double commands_per_second; // of each client but admins, like the next two
+    uint32_t max_sessions_per_address; // of those that have dropped; the next gets no grace
+    double commands_per_second;        // of each client but admins, like the next two
     double bytes_per_second;
     uint32_t max_query_entities; // that one query may look over
     double query_budget;         // entities that all queries together may look over a second
