@@ -31,6 +31,25 @@ static bool run_and_record(orr_live *live, const settings *values, orr_error *er
     return !recording || orr_close_recording(live, recording, error);
 }
 
+// A game's errors do not end the run, as they would not end a server, so its files show them all.
+static bool run(orr_live *live, const settings *values, orr_error *error) {
+    const orr_sim *sim = orr_live_sim(live);
+    uint64_t recorded_mistake_count = values->from ? orr_mistake_count(sim) : 0;
+    if (values->check_determinism) {
+        orr_check_determinism(live, orr_create_fresh_sim);
+    }
+    if (!run_and_record(live, values, error) ||
+        (values->save && !orr_save_snapshot(live, values->save, error))) {
+        return false;
+    }
+    orr_world *world = orr_sim_world(sim);
+    printf("tick %" PRIu64 " hash %016" PRIx64 "\n", orr_current_tick(world), orr_hash(world));
+    fflush(stdout);
+    uint64_t count = orr_mistake_count(sim) - recorded_mistake_count;
+    return count == 0 || ORR_FAIL(error, ORR_MISUSE, "the game raised %" PRIu64 " error%s", count,
+                                  count == 1 ? "" : "s");
+}
+
 exit_code cli__run_command(const settings *values, orr_error *error) {
     if (!cli__was_given(values, "ticks")) {
         orr_set_error(error, ORR_BAD_ARGS, "run needs --ticks N");
@@ -41,15 +60,8 @@ exit_code cli__run_command(const settings *values, orr_error *error) {
     }
     live_world world;
     exit_code code = cli__open_live_world(values, &world, error);
-    if (code == FINE && values->check_determinism) {
-        orr_check_determinism(world.live, orr_create_fresh_sim);
+    if (code == FINE && !run(world.live, values, error)) {
+        code = FAILED;
     }
-    bool ran = code == FINE && run_and_record(world.live, values, error) &&
-               (!values->save || orr_save_snapshot(world.live, values->save, error));
-    if (ran) {
-        orr_world *state = orr_sim_world(orr_live_sim(world.live));
-        printf("tick %" PRIu64 " hash %016" PRIx64 "\n", orr_current_tick(state), orr_hash(state));
-    }
-    code = cli__close_live_world(&world, code, error);
-    return code == FINE && !ran ? FAILED : code;
+    return cli__close_live_world(&world, code, error);
 }

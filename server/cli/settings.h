@@ -140,17 +140,22 @@ typedef struct {
     bool loop;
     bool json;
     bool spectator;
+    bool internal;
     bool create_on_join;
     bool watch;
     bool lossy;
     bool accept_changes;
     bool check_determinism;
+    bool budget;
 } settings;
 
 // `arguments` start with the command's name.
 bool cli__read_settings(command_bit command, int count, char **arguments, settings *values,
                         orr_error *error);
 void cli__free_settings(settings *values);
+
+// Whether a path stands for standard input or output.
+bool cli__is_dash(const char *path);
 
 bool cli__was_given(const settings *values, const char *name);
 void cli__print_flags(FILE *out, command_bit command);

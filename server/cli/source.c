@@ -40,7 +40,11 @@ static exit_code restore(const settings *values, const saved_world *saved, live_
     orr_resimulation job = {
         .world = world->desc.world, .tick = values->tick, .load.lossy = values->lossy};
     *sim = cli__resimulate_saved(saved, world->code, &job, error);
-    return *sim ? FINE : FAILED;
+    if (!*sim) {
+        return FAILED;
+    }
+    orr_set_budgets(*sim, world->desc.budgets);
+    return FINE;
 }
 
 static exit_code load(const settings *values, live_world *world, orr_sim **sim, orr_error *error) {
@@ -129,6 +133,8 @@ exit_code cli__open_live_world(const settings *values, live_world *world, orr_er
                   .context = &world->mistakes},
         .params = values->params.items,
         .param_count = values->params.count,
+        .budgets =
+            values->command == RUN && !values->budget ? ORR_BUDGETS_NONE : ORR_BUDGETS_STRICT,
     };
     orr_sim *sim = NULL;
     exit_code code = cli__check_world_settings(values, error);

@@ -5,9 +5,11 @@
 
 #include <store/files.h>
 
+#include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 #include <uv.h>
 
@@ -32,6 +34,7 @@ typedef struct {
     uint64_t written_count;
     bool failed;
 
+    orr_file *file; // NULL for standard output
     uint64_t row_count;
     uint64_t finished_count;
 } sweep;
@@ -57,7 +60,16 @@ static void *work(void *context) {
     return NULL;
 }
 
-static bool write_next_run(sweep *job, orr_file *file, orr_error *error) {
+static bool write_rows(const sweep *job, const orr_buffer *rows, orr_error *error) {
+    if (job->file) {
+        return orr_write_file(job->file, rows->data, rows->size, error);
+    }
+    return rows->size == 0 ||
+           (fwrite(rows->data, rows->size, 1, stdout) == 1 && fflush(stdout) == 0) ||
+           ORR_FAIL(error, ORR_IO_FAILED, "cannot write the output: %s", strerror(errno));
+}
+
+static bool write_next_run(sweep *job, orr_error *error) {
     slot *place = &job->slots[job->written_count % job->slot_count];
     pthread_mutex_lock(&job->lock);
     while (!place->done) {
@@ -66,8 +78,7 @@ static bool write_next_run(sweep *job, orr_file *file, orr_error *error) {
     pthread_mutex_unlock(&job->lock);
     trial_result *result = &place->result;
     *error = result->error;
-    bool written =
-        !error->code && orr_write_file(file, result->rows.data, result->rows.size, error);
+    bool written = !error->code && write_rows(job, &result->rows, error);
     job->row_count += result->row_count;
     job->finished_count += result->finished;
     orr_buffer_free(&result->rows);
@@ -81,10 +92,11 @@ static bool write_next_run(sweep *job, orr_file *file, orr_error *error) {
     return written;
 }
 
-static bool write_runs(sweep *job, orr_file *file, orr_error *error) {
+static bool write_runs(sweep *job, orr_error *error) {
     uint64_t total = job->recipe.plan->run_count;
     uint64_t start_ns = uv_hrtime();
-    uint64_t shown_ns = isatty(STDERR_FILENO) ? 0 : UINT64_MAX - PROGRESS_INTERVAL_NS;
+    bool shows_progress = isatty(STDERR_FILENO) && (job->file || !isatty(STDOUT_FILENO));
+    uint64_t shown_ns = shows_progress ? 0 : UINT64_MAX - PROGRESS_INTERVAL_NS;
     bool written = true;
     for (uint64_t done = 0; written && done < total; done++) {
         if (uv_hrtime() >= shown_ns + PROGRESS_INTERVAL_NS) {
@@ -94,13 +106,13 @@ static bool write_runs(sweep *job, orr_file *file, orr_error *error) {
             fprintf(stderr, done ? ", about %.0f s to go\033[K" : "\033[K",
                     each_s * (double)(total - done));
         }
-        written = write_next_run(job, file, error);
+        written = write_next_run(job, error);
     }
-    fputs(isatty(STDERR_FILENO) ? "\r\033[K" : "", stderr);
+    fputs(shows_progress ? "\r\033[K" : "", stderr);
     return written;
 }
 
-static bool run_on_threads(sweep *job, uint64_t thread_count, orr_file *file, orr_error *error) {
+static bool run_on_threads(sweep *job, uint64_t thread_count, orr_error *error) {
     pthread_t threads[MAX_THREADS];
     size_t started_count = 0;
     job->slot_count = thread_count * RESULTS_PER_THREAD;
@@ -112,7 +124,7 @@ static bool run_on_threads(sweep *job, uint64_t thread_count, orr_file *file, or
            pthread_create(&threads[started_count], NULL, work, job) == 0) {
         started_count++;
     }
-    bool ran = (started_count > 0 || ORR_FAIL_MEMORY(error)) && write_runs(job, file, error);
+    bool ran = (started_count > 0 || ORR_FAIL_MEMORY(error)) && write_runs(job, error);
     for (size_t i = 0; i < started_count; i++) {
         pthread_join(threads[i], NULL);
     }
@@ -125,15 +137,16 @@ static bool run_on_threads(sweep *job, uint64_t thread_count, orr_file *file, or
 
 static bool write_table(sweep *job, const settings *values, orr_error *error) {
     uint64_t thread_count = values->threads ? values->threads : uv_available_parallelism();
-    orr_file *file = orr_begin_file(values->csv, false, error);
-    bool written = file &&
-                   orr_write_file(file, job->recipe.header.data, job->recipe.header.size, error) &&
-                   run_on_threads(job, ORR_MIN(thread_count, MAX_THREADS), file, error) &&
-                   orr_publish_file(file, error);
-    orr_close_file(file);
+    bool is_streamed = cli__is_dash(values->csv);
+    job->file = is_streamed ? NULL : orr_begin_file(values->csv, false, error);
+    bool written = (is_streamed || job->file) && write_rows(job, &job->recipe.header, error) &&
+                   run_on_threads(job, ORR_MIN(thread_count, MAX_THREADS), error) &&
+                   (is_streamed || orr_publish_file(job->file, error));
+    orr_close_file(job->file);
     if (written) {
-        printf("runs %" PRIu64 " finished %" PRIu64 " rows %" PRIu64 "\n", job->written_count,
-               job->finished_count, job->row_count);
+        fprintf(is_streamed ? stderr : stdout,
+                "runs %" PRIu64 " finished %" PRIu64 " rows %" PRIu64 "\n", job->written_count,
+                job->finished_count, job->row_count);
     }
     return written;
 }

@@ -45,6 +45,7 @@ static bool declare(const sweep_recipe *recipe, trial *current, orr_error *error
                   .context = current->result},
         .params = current->run.params,
         .param_count = current->run.param_count,
+        .budgets = recipe->values->budget ? ORR_BUDGETS_STRICT : ORR_BUDGETS_NONE,
     };
     current->sim = orr_create_sim(&desc, error);
     if (!current->sim) {

@@ -38,6 +38,10 @@ static bool is_spelt_out(const char *argument, const setting *row) {
 }
 
 static bool add_operand(const char *argument, settings *values, orr_error *error) {
+    bool needs_path = !(values->command & (IMPORT | TOKEN));
+    if (needs_path && !cli__check_path(argument, error)) {
+        return ORR_FAIL_IN(error, "-");
+    }
     if (!values->operand) {
         values->operand = argument;
         return true;

@@ -27,6 +27,9 @@ static const char *config_path(command_bit command, const flag_list *flags) {
 
 static bool apply(const flag_list *flags, settings *values, orr_error *error) {
     const char *path = config_path(values->command, flags);
+    if (path && !cli__check_path(path, error)) {
+        return ORR_FAIL_IN(error, "--config");
+    }
     if (!set_defaults(values, error) || (path && !cli__read_config(path, values, error)) ||
         !cli__read_variables(values, error)) {
         return false;

@@ -43,6 +43,9 @@ bool cli__inherits(command_bit command, const setting *row); // from a variable 
 bool cli__set(settings *values, const setting *row, const char *text, origin from,
               orr_error *error);
 
+// Refuses "-", for a path that cannot be a stream.
+bool cli__check_path(const char *path, orr_error *error);
+
 // Frees `text` along with the settings, or at once if it fails. NULL is a lack of memory.
 bool cli__own(settings *values, char *text, orr_error *error);
 

@@ -13,6 +13,30 @@ bool cli__own(settings *values, char *text, orr_error *error) {
     return true;
 }
 
+bool cli__is_dash(const char *path) {
+    return strcmp(path, "-") == 0;
+}
+
+bool cli__check_path(const char *path, orr_error *error) {
+    return !cli__is_dash(path) ||
+           ORR_FAIL(error, ORR_BAD_ARGS,
+                    "this cannot be standard input or output: give a path, which is ./- for one "
+                    "that is called -");
+}
+
+static bool needs_path(const setting *row) {
+    return row->offset != AT(csv) &&
+           (strcmp(row->operand, "FILE") == 0 || strcmp(row->operand, "DIR") == 0 ||
+            strcmp(row->operand, "GAME") == 0);
+}
+
+static bool check_text(const setting *row, const char *text, orr_error *error) {
+    if (!text[0]) {
+        return ORR_FAIL(error, ORR_BAD_ARGS, "expected %s, got nothing", row->operand);
+    }
+    return !needs_path(row) || cli__check_path(text, error);
+}
+
 static bool parse_switch(const char *text, bool *value, orr_error *error) {
     static const char *const words[] = {"0", "1", "false", "true", "no", "yes", "off", "on"};
     for (size_t i = 0; i < ORR_COUNT_OF(words); i++) {
@@ -103,7 +127,7 @@ bool cli__set(settings *values, const setting *row, const char *text, origin fro
     case TEXT:
     case LIST:
         *(const char **)place = text;
-        return text[0] || ORR_FAIL(error, ORR_BAD_ARGS, "expected %s, got nothing", row->operand);
+        return check_text(row, text, error);
     case CHOICE:
         return parse_choice(row, text, place, error);
     case PARAM:
