@@ -14,7 +14,9 @@ typedef struct {
     orr_entity entity; // the one at hand
     uint64_t count;
     uint64_t entity_count;
+    bool has_left_out;
     bool printed;
+    bool only_counts;
 } comparison;
 
 typedef struct {
@@ -41,7 +43,7 @@ static void print_plainly(orr_entity entity, difference found) {
 
 static void report(comparison *job, difference found) {
     if (cli__same_value(found.a, found.b) ||
-        (job->count++ >= job->values->limit && job->values->limit)) {
+        (job->count++ >= job->values->limit && job->values->limit) || job->only_counts) {
         return;
     }
     if (!job->values->json) {
@@ -126,6 +128,18 @@ static bool compare(comparison *job, moment *a, moment *b, orr_error *error) {
     return going;
 }
 
+// Without --internal, what differs there is only counted, so as to say that it is left out.
+static bool compare_internal(comparison *job, moment *a, moment *b, orr_error *error) {
+    comparison unseen = {job->values, job->only, .printed = true, .only_counts = true};
+    if (!cli__list_internal(a, error) || !cli__list_internal(b, error) ||
+        !compare(job->values->internal ? job : &unseen, a, b, error)) {
+        return false;
+    }
+    job->found_only |= unseen.found_only;
+    job->has_left_out = unseen.count > 0;
+    return true;
+}
+
 static bool fail_no_entity(const settings *values, orr_error *error) {
     return ORR_FAIL(error, ORR_BAD_ARGS, "--entity: neither has an entity %.80s", values->entity);
 }
@@ -149,8 +163,13 @@ static exit_code conclude(const comparison *job, const moment *a, const moment *
         fail_no_entity(values, error);
         return WRONG_USAGE;
     }
+    fflush(stdout);
+    if (job->has_left_out) {
+        orr_log_line(values->log, "info",
+                     "the engine's own state, such as players' data and timers, differs; "
+                     "--internal lists that");
+    }
     if (job->count > 0) {
-        fflush(stdout);
         orr_set_error(error, ORR_REJECTED,
                       "%" PRIu64 " difference%s in %" PRIu64 " entit%s, between tick %" PRIu64
                       " of %.120s and tick %" PRIu64 " of %.120s",
@@ -173,11 +192,17 @@ static exit_code diff(const settings *values, moment *a, moment *b, orr_error *e
     if (!narrow_down(&job, a, b, error)) {
         return WRONG_USAGE;
     }
-    if ((!a->world || !b->world) &&
-        !(cli__reduce_to_spectator(a, error) && cli__reduce_to_spectator(b, error))) {
+    bool is_exact = a->world && b->world;
+    if (values->internal && !is_exact) {
+        orr_set_error(error, ORR_BAD_ARGS, "--internal needs the exact state of both");
+        return WRONG_USAGE;
+    }
+    if (!is_exact && !(cli__reduce_to_spectator(a, error) && cli__reduce_to_spectator(b, error))) {
         return FAILED;
     }
-    return compare(&job, a, b, error) ? conclude(&job, a, b, error) : FAILED;
+    bool compared =
+        compare(&job, a, b, error) && (!is_exact || compare_internal(&job, a, b, error));
+    return compared ? conclude(&job, a, b, error) : FAILED;
 }
 
 exit_code cli__diff_command(const settings *values, orr_error *error) {

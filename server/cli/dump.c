@@ -1,4 +1,5 @@
-// `orrery dump`: a header, then one line for each entity, by id.
+// `orrery dump`: a header, then one line for each entity, by id. The header of an exact state ends
+// with all that those lines leave out, so that an import can make the same world.
 #include "moment.h"
 #include "progress.h"
 #include "values.h"
@@ -49,6 +50,33 @@ static json_t *params_at(const moment *at) {
     return params;
 }
 
+// A schema is what clients see, and to them an opaque component is a tag.
+static json_t *schema_of(const moment *at, const msgpack_object *packed) {
+    json_t *schema = orr_to_json(packed);
+    json_t *components = json_object_get(schema, "components");
+    for (orr_component i = 1; at->world && i <= orr_component_count(at->world); i++) {
+        const orr_component_info *info = orr_describe(at->world, i);
+        json_t *described = json_object_get(components, info->type->name);
+        if (described && info->options.callbacks.encode &&
+            json_object_set_new(described, "fields", json_pack("[[ss]]", "encoded", "bytes"))) {
+            json_decref(schema);
+            return NULL;
+        }
+    }
+    return schema;
+}
+
+static json_t *layout_of(orr_world *world) {
+    orr_buffer layout = {0};
+    json_t *text = NULL;
+    if (orr_save_layout(world, cli__append, &layout) == ORR_OK && layout.size <= INT32_MAX) {
+        msgpack_object_bin bytes = {(uint32_t)layout.size, (const char *)layout.data};
+        text = orr_to_json(&(msgpack_object){MSGPACK_OBJECT_BIN, .via.bin = bytes});
+    }
+    orr_buffer_free(&layout);
+    return text;
+}
+
 static json_t *header_of(const moment *at) {
     const orr_archive *archive = at->archive;
     orr_unpacked schema = {0};
@@ -60,14 +88,15 @@ static json_t *header_of(const moment *at) {
         json_pack("{si ss sI ss so sf so so}", "orrery", 1, "game", archive->game, "tick",
                   (json_int_t)at->tick, "view", at->world ? "exact" : "spectator", "seed",
                   orr_to_json(orr_get_key(&archive->header.root, "seed")), "rate", archive->rate_hz,
-                  "params", params_at(at), "schema", orr_to_json(&schema.root));
+                  "params", params_at(at), "schema", schema_of(at, &schema.root));
     orr_free_unpacked(&schema);
     if (at->world &&
         json_object_update_new(
             header,
-            json_pack("{so sI so so}", "hash", json_sprintf("%016" PRIx64, orr_hash(at->world)),
+            json_pack("{so sI so so so}", "hash", json_sprintf("%016" PRIx64, orr_hash(at->world)),
                       "last_client", (json_int_t)orr_last_client(orr_live_sim(at->live)), "layers",
-                      open_layers(at->world), "spent_ids", spent_ids(at->world))) != 0) {
+                      open_layers(at->world), "spent_ids", spent_ids(at->world), "layout",
+                      layout_of(at->world))) != 0) {
         json_decref(header);
         return NULL;
     }
@@ -80,11 +109,30 @@ static json_t *line_of(const entity_state *state) {
                      state->disabled ? json_true() : NULL, "layer", state->layer);
 }
 
+// An entity at a time, since a world may have as many of these as it has lines.
+static bool print_internal(moment *at, orr_error *error) {
+    bool printed = cli__list_internal(at, error);
+    fputs(",\"internal\":[", stdout);
+    while (printed && !ferror(stdout) && at->next_number < at->entity_count) {
+        entity_state state;
+        fputs(at->next_number > 0 ? "," : "", stdout);
+        printed =
+            cli__next_entity(at, &state, error) && cli__write_json(line_of(&state), false, error);
+    }
+    fputs(printed ? "]}\n" : "", stdout);
+    return printed && cli__list_ordinary(at, error);
+}
+
+static bool print_header(moment *at, orr_error *error) {
+    return at->world ? cli__write_json(header_of(at), true, error) && print_internal(at, error)
+                     : cli__print_json(header_of(at), error);
+}
+
 static bool dump(moment *at, orr_error *error) {
     progress line = cli__begin_progress("dumping");
     line.on_terminal &= !isatty(STDOUT_FILENO);
     entity_state state;
-    bool printed = cli__print_json(header_of(at), error);
+    bool printed = print_header(at, error);
     while (printed && !ferror(stdout) && (printed = cli__next_entity(at, &state, error)) &&
            state.id) {
         printed = cli__print_json(line_of(&state), error);

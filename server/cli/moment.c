@@ -5,31 +5,79 @@
 #include <orrery/name.h>
 #include <protocol/fields.h>
 #include <protocol/pack.h>
+#include <support/engine.h>
 #include <support/storage.h>
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 static int by_id(const void *a, const void *b) {
-    orr_entity first = *(const orr_entity *)a;
-    orr_entity second = *(const orr_entity *)b;
+    orr_entity first = ((const listed_entity *)a)->id;
+    orr_entity second = ((const listed_entity *)b)->id;
     return (first > second) - (first < second);
 }
 
-static bool list_entities(moment *at, orr_error *error) {
+// An ordinary entity's line says whether it is disabled, and which layer it is in.
+bool cli__is_internal_state(const orr_world *world, orr_entity entity, orr_component component) {
+    const orr_component_info *info = orr_describe(world, component);
+    const char *name = info->type->name;
+    if (orr_is_internal(world, entity)) {
+        return strcmp(name, "orrery.Internal") != 0;
+    }
+    return info->internal && strcmp(name, "orrery.Disabled") != 0 &&
+           strcmp(name, "orrery.InLayer") != 0;
+}
+
+// 0 if the listing leaves that column out.
+static orr_component listed_component(const moment *at, listed_entity entity, uint32_t column) {
+    orr_component component = orr_view_column(at->world, entity.table, column).component;
+    bool is_listed = at->lists_internal ? cli__is_internal_state(at->world, entity.id, component)
+                                        : !orr_describe(at->world, component)->internal;
+    return is_listed ? component : 0;
+}
+
+static uint32_t count_components(const moment *at, listed_entity entity) {
+    uint32_t count = 0;
+    for (uint32_t i = orr_view_table(at->world, entity.table).column_count; i-- > 0;) {
+        count += listed_component(at, entity, i) != 0;
+    }
+    return count;
+}
+
+static bool lists_table(const moment *at, uint32_t table) {
+    orr_table_view rows = orr_view_table(at->world, table);
+    if (!at->lists_internal || rows.internal) {
+        return at->lists_internal == rows.internal;
+    }
+    return rows.row_count > 0 && count_components(at, (listed_entity){rows.entities[0], table}) > 0;
+}
+
+static bool list_entities(moment *at, bool internal, orr_error *error) {
+    at->lists_internal = internal;
+    at->listing.count = 0;
+    at->next_number = 0;
     for (uint32_t table = 0; table < orr_table_count(at->world); table++) {
         orr_table_view rows = orr_view_table(at->world, table);
-        for (uint32_t row = 0; !rows.internal && row < rows.row_count; row++) {
-            if (!ORR_PUSH(NULL, &at->listing, rows.entities[row])) {
+        uint32_t count = lists_table(at, table) ? rows.row_count : 0;
+        for (uint32_t row = 0; row < count; row++) {
+            if (!ORR_PUSH(NULL, &at->listing, (listed_entity){rows.entities[row], table})) {
                 return ORR_FAIL_MEMORY(error);
             }
         }
     }
     at->entity_count = at->listing.count;
     if (at->entity_count > 1) {
-        qsort(at->listing.items, at->entity_count, sizeof(orr_entity), by_id);
+        qsort(at->listing.items, at->entity_count, sizeof *at->listing.items, by_id);
     }
     return true;
+}
+
+bool cli__list_internal(moment *at, orr_error *error) {
+    return list_entities(at, true, error);
+}
+
+bool cli__list_ordinary(moment *at, orr_error *error) {
+    return list_entities(at, false, error);
 }
 
 bool cli__reduce_to_spectator(moment *at, orr_error *error) {
@@ -93,7 +141,7 @@ bool cli__open_moment(moment *at, const char *path, uint64_t tick, const setting
     at->archive = job.archive;
     at->world = orr_sim_world(sim);
     at->schema = orr_live_scene(at->live)->schema;
-    return list_entities(at, error);
+    return cli__list_ordinary(at, error);
 }
 
 void cli__close_moment(moment *at) {
@@ -106,28 +154,47 @@ void cli__close_moment(moment *at) {
     msgpack_zone_free(at->zone);
 }
 
+static void pack_encoded(orr_buffer *out, const orr_component_callbacks *callbacks,
+                         const void *value) {
+    orr_buffer encoded = {0};
+    uint8_t *room = orr_buffer_room(&encoded, 1);
+    size_t size = room ? callbacks->encode(value, room, 1, callbacks->context) : 0;
+    room = orr_buffer_room(&encoded, size);
+    if (room) {
+        callbacks->encode(value, room, size, callbacks->context);
+        orr_pack_map(out, 1);
+        orr_pack_text(out, "encoded");
+        orr_pack_binary(out, room, size);
+    }
+    out->failed |= encoded.failed;
+    orr_buffer_free(&encoded);
+}
+
 void cli__pack_component(orr_buffer *out, orr_world *world, orr_entity entity,
                          orr_component component) {
     const orr_component_info *info = orr_describe(world, component);
     if (info->options.relation) {
         orr_pack_pairs(out, world, entity, component, 0);
+    } else if (info->options.callbacks.encode) {
+        pack_encoded(out, &info->options.callbacks, orr_get(world, entity, component));
     } else {
         orr_pack_fields(out, info->type, orr_get(world, entity, component), 0);
     }
 }
 
 // As `[id, {Component: ...}]`, the form of a replica's.
-static void pack_entity(orr_buffer *out, orr_world *world, orr_entity entity) {
-    size_t count = 0;
-    for (orr_component held = 0; (held = orr_next_component(world, entity, held)) != 0;) {
-        count++;
-    }
+static void pack_entity(moment *at, listed_entity entity) {
+    orr_buffer *out = &at->packed;
     orr_pack_array(out, 2);
-    orr_pack_unsigned(out, entity);
-    orr_pack_map(out, count);
-    for (orr_component held = 0; (held = orr_next_component(world, entity, held)) != 0;) {
-        orr_pack_text(out, orr_describe(world, held)->type->name);
-        cli__pack_component(out, world, entity, held);
+    orr_pack_unsigned(out, entity.id);
+    orr_pack_map(out, count_components(at, entity));
+    uint32_t column_count = orr_view_table(at->world, entity.table).column_count;
+    for (uint32_t i = 0; i < column_count; i++) {
+        orr_component component = listed_component(at, entity, i);
+        if (component) {
+            orr_pack_text(out, orr_describe(at->world, component)->type->name);
+            cli__pack_component(out, at->world, entity.id, component);
+        }
     }
 }
 
@@ -137,12 +204,12 @@ bool cli__next_entity(moment *at, entity_state *state, orr_error *error) {
         return true;
     }
     if (at->world) {
-        orr_entity entity = at->listing.items[at->next_number];
+        listed_entity entity = at->listing.items[at->next_number];
         at->offset = 0;
         orr_buffer_clear(&at->packed);
-        pack_entity(&at->packed, at->world, entity);
-        state->disabled = !orr_enabled(at->world, entity);
-        state->layer = orr_layer_of(at->world, entity);
+        pack_entity(at, entity);
+        state->disabled = !at->lists_internal && !orr_enabled(at->world, entity.id);
+        state->layer = at->lists_internal ? NULL : orr_layer_of(at->world, entity.id);
     }
     at->next_number++;
     msgpack_object entity;

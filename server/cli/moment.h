@@ -6,6 +6,11 @@
 #include <history/live.h>
 #include <history/playback.h>
 
+typedef struct {
+    orr_entity id;
+    uint32_t table;
+} listed_entity;
+
 // Empty when zeroed. It must not move while it is open.
 typedef struct {
     saved_world saved;
@@ -18,7 +23,8 @@ typedef struct {
 
     orr_world *world; // the exact state, or NULL if there is only what a spectator saw
     orr_live *live;
-    ORR_ARRAY_OF(orr_entity) listing;
+    ORR_ARRAY_OF(listed_entity) listing;
+    bool lists_internal;
 
     orr_playback *playback;
     size_t offset; // in `packed`, which then has every entity
@@ -35,6 +41,16 @@ void cli__close_moment(moment *at);
 // Before its first entity is read.
 bool cli__reduce_to_spectator(moment *at, orr_error *error);
 
+// Starts the entities again, with the rest of an exact state: the engine's own entities, such as
+// players, timers and prefabs, and the engine's own components of the game's entities.
+bool cli__list_internal(moment *at, orr_error *error);
+
+// Starts them again, as the game sees them.
+bool cli__list_ordinary(moment *at, orr_error *error);
+
+// Whether an entity's component belongs to the first of those listings, and not to the second.
+bool cli__is_internal_state(const orr_world *world, orr_entity entity, orr_component component);
+
 // 0 after the last.
 typedef struct {
     orr_entity id;
@@ -46,7 +62,7 @@ typedef struct {
 // By id. It lasts until the next call.
 bool cli__next_entity(moment *at, entity_state *state, orr_error *error);
 
-// A component's fields, or a relation's pairs.
+// A component's fields, or a relation's pairs. An opaque one is `{encoded: bytes}`, as in an image.
 void cli__pack_component(orr_buffer *out, orr_world *world, orr_entity entity,
                          orr_component component);
 

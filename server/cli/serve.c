@@ -25,6 +25,7 @@ static exit_code run_with(const settings *values, const entrance *way_in, orr_da
         .send_rate_hz = values->send_rate_hz,
         .max_players = (uint32_t)values->max_players,
         .max_backlog_bytes = values->max_backlog_bytes,
+        .max_sessions_per_address = (uint32_t)values->max_connections_per_address,
         .max_edit_ops = (uint32_t)values->max_edit_ops,
         .commands_per_second = values->commands_per_second,
         .bytes_per_second = (double)values->bytes_per_second,

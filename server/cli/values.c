@@ -8,16 +8,29 @@
 #include <inttypes.h>
 #include <math.h>
 
-bool cli__print_json(json_t *value, orr_error *error) {
+bool cli__write_json(json_t *value, bool stays_open, orr_error *error) {
     errno = 0; // out of memory, jansson may leave out a key and go on
     char *text = value ? json_dumps(value, JSON_COMPACT) : NULL;
     bool printed = text && errno != ENOMEM;
     if (printed) {
-        puts(text);
+        fwrite(text, 1, strlen(text) - stays_open, stdout);
     }
     free(text);
     json_decref(value);
     return printed || ORR_FAIL_MEMORY(error);
+}
+
+bool cli__print_json(json_t *value, orr_error *error) {
+    bool printed = cli__write_json(value, false, error);
+    if (printed) {
+        putchar('\n');
+    }
+    return printed;
+}
+
+bool cli__append(void *buffer, const void *bytes, size_t size) {
+    orr_buffer_append(buffer, bytes, size);
+    return !((orr_buffer *)buffer)->failed;
 }
 
 static void print_as_json(FILE *out, const msgpack_object *value) {

@@ -7,6 +7,12 @@
 // One line. Takes over the value, which is NULL if memory ran out.
 bool cli__print_json(json_t *value, orr_error *error);
 
+// The same, with no line's end. An object that `stays_open` lacks its last brace.
+bool cli__write_json(json_t *value, bool stays_open, orr_error *error);
+
+// Fits orr_write_fn, with an orr_buffer as its context.
+bool cli__append(void *buffer, const void *bytes, size_t size);
+
 // For people: `{x: 0.1, name: "a"}`, with each float in as few digits as tell it from the next.
 // NULL is `(none)`.
 void cli__print_value(FILE *out, const msgpack_object *value);

@@ -179,7 +179,7 @@ static void look(void *context, orr_world *world, const orr_cause *cause) {
     const orr_field *field = NULL;
     orr_component component = find_component(job, world, &field);
     orr_entity entity = cli__find_entity(world, job->values->entity);
-    bool alive = orr_alive(world, entity) && !orr_is_internal(world, entity);
+    bool alive = orr_alive(world, entity);
     job->was_alive |= alive;
     job->was_declared |= component != 0;
     orr_buffer_clear(&job->now);

@@ -88,6 +88,7 @@ static bool choose_game(import *task, orr_error *error) {
     }
     task->job.has_game = task->code && (named || values->game || values->own_game);
     task->stand_in = (orr_game){named ? named : orr_code_game(task->code)->name, "imported"};
+    task->desc.budgets = ORR_BUDGETS_NONE;
     task->desc.params = task->params.items;
     task->desc.param_count = task->params.count;
     task->desc.inherited_count = header_count;
@@ -130,10 +131,31 @@ static orr_sim *build(import *task, orr_error *error) {
     return task->code && job->is_dump ? hand_to_game(task, sim, error) : sim;
 }
 
-static void report(const import *task, const orr_world *world) {
+// A dump that was edited has another hash too, so that is no warning.
+static void compare_hashes(const import *task, orr_world *world) {
+    const char *dumped = json_string_value(json_object_get(task->outline.header, "hash"));
+    char made[sizeof(uint64_t) * 2 + 1];
+    snprintf(made, sizeof made, "%016" PRIx64, orr_hash(world));
+    if (dumped && strcmp(dumped, made) != 0) {
+        orr_log_line(task->values->log, "info",
+                     "the hash is %s, and was %.16s: the dump or its game has changed", made,
+                     dumped);
+    }
+}
+
+static void report(const import *task, orr_world *world) {
     if (task->job.is_partial) {
         orr_log_line(task->values->log, "warning", "%s has only what a spectator saw",
                      task->values->operand);
+    } else if (task->job.has_layout) {
+        compare_hashes(task, world);
+    } else if (task->job.is_dump) {
+        orr_log_line(
+            task->values->log, "warning",
+            "%s has no \"layout\" and no \"internal\", so the world comes without its players "
+            "and their data, timers, views, history, a match's state and the generator's "
+            "position; a new dump has them",
+            task->values->operand);
     }
     if (task->job.dropped_pair_count > 0) {
         orr_log_line(task->values->log, "warning",

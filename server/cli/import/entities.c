@@ -115,13 +115,14 @@ static bool read_target(importer *job, const place *where, json_t *json, orr_ent
     }
     bool is_listed =
         orr_entity_index(*target) && orr_map_get(&job->slots, orr_entity_index(*target));
-    if (orr_alive(job->world, *target) && (is_listed || name || *target == ORR_WORLD_ENTITY)) {
+    if (orr_alive(job->world, *target) &&
+        (is_listed || job->is_in_internal || name || *target == ORR_WORLD_ENTITY)) {
         return true;
     }
-    if (!job->is_partial && !(job->is_dump && is_listed)) {
+    if (!job->is_partial && !job->is_in_internal && !(job->is_dump && is_listed)) {
         return REFUSE(job, where, "no entity has the id %" PRIu64, *target);
     }
-    *target = 0; // hidden, or one of the engine's own, such as a player
+    *target = 0; // hidden, deleted from a dump, or one of the engine's own that it lacks
     job->dropped_pair_count++;
     return true;
 }
@@ -204,4 +205,13 @@ bool cli__fill_entity(importer *job, orr_entity entity) {
            (!disabled || cli__check(job, &at_disabled, orr_disable(world, entity))) &&
            (!layer || cli__check(job, &at_layer, orr_adopt_layer(world, layer, entity))) &&
            cli__check(job, NULL, orr_sync(world));
+}
+
+bool cli__fill_internal(importer *job, orr_entity entity) {
+    static const char *const keys[] = {"id", "components", "comment", NULL};
+    json_t *json = job->cursor.json;
+    orr_prefab_desc desc = {0};
+    return cli__check_keys(job, NULL, json, keys) && read_tree(job, NULL, json, 0, &desc, 0) &&
+           cli__check(job, NULL, orr_instantiate_as(job->world, &desc, entity)) &&
+           relate_all(job, entity) && cli__check(job, NULL, orr_sync(job->world));
 }

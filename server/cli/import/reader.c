@@ -8,6 +8,26 @@
 #include <math.h>
 #include <openssl/evp.h>
 
+void cli__go_to(importer *job, const char *at) {
+    job->cursor.at = at;
+    job->cursor.array = NULL;
+}
+
+bool cli__read_next(importer *job, progress *line) {
+    const scene_text *text = job->cursor.text;
+    msgpack_zone_clear(job->zone);
+    if (line) {
+        cli__show_progress(line, (uint64_t)(job->cursor.at - text->start),
+                           (uint64_t)(text->end - text->start));
+    }
+    return cli__next_object(&job->cursor, job->error);
+}
+
+bool cli__return_to_header(importer *job) {
+    cli__go_to(job, job->cursor.text->start);
+    return cli__read_next(job, NULL);
+}
+
 void cli__refuse(const importer *job, const place *where, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -107,8 +127,8 @@ static void parse_number(const char *text, size_t size, bool is_float, msgpack_o
     }
 }
 
-static bool parse_base64(const importer *job, const place *where, json_t *json,
-                         msgpack_object *object) {
+bool cli__read_base64(const importer *job, const place *where, json_t *json,
+                      msgpack_object *object) {
     const char *text = json_string_value(json);
     size_t size = json_string_length(json);
     unsigned char *bytes = orr_zone_allocate(job->zone, size / 4 * 3 + 3);
@@ -132,7 +152,7 @@ static bool convert(const importer *job, const place *where, json_t *json, orr_s
     bool is_float = scalar == ORR_F32 || scalar == ORR_F64;
     *object = shallow(json);
     if (scalar == ORR_BYTES) {
-        return parse_base64(job, where, json, object);
+        return cli__read_base64(job, where, json, object);
     }
     if (scalar == ORR_ENTITY && text && text[0] == '$') {
         *object = shallow(json_object_get(job->labels, text));
@@ -215,7 +235,8 @@ static bool is_for_entities(const orr_component_info *info) {
 
 orr_component cli__read_component(const importer *job, const place *where, const char *name) {
     orr_component component = orr_find_component(job->world, name);
-    if (is_for_entities(orr_describe(job->world, component))) {
+    if ((component && job->is_in_internal) ||
+        is_for_entities(orr_describe(job->world, component))) {
         return component;
     }
     orr_suggestion suggestion = {.wanted = orr_text(name)};

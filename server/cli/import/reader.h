@@ -2,6 +2,7 @@
 #pragma once
 
 #include "import/text.h"
+#include "progress.h"
 
 #include <orrery/entity.h>
 #include <protocol/unpack.h>
@@ -16,6 +17,8 @@ typedef struct {
     bool is_dump;
     bool is_partial; // a spectator's view, whose pairs may point at what it lacks
     bool has_game;
+    bool has_layout;
+    bool is_in_internal; // the object at hand is in the header's list of that name
 
     json_t *labels; // "$name" -> id
     orr_map slots;  // an id's index -> where its object is in the text, plus 1
@@ -33,6 +36,13 @@ void cli__refuse_kind(const importer *job, const place *where, const char *wante
 // For the outcome of a call to the world, in which the game's hooks may have run.
 bool cli__check(importer *job, const place *where, orr_status status);
 
+// Moves the cursor to the next object, and lets go of the values of the last. `line` may be NULL.
+bool cli__read_next(importer *job, progress *line);
+void cli__go_to(importer *job, const char *at);
+
+// Puts the cursor on the header again, for the lines of its mistakes.
+bool cli__return_to_header(importer *job);
+
 // Refuses any key but these, which end in NULL.
 bool cli__check_keys(const importer *job, const place *where, json_t *object,
                      const char *const *keys);
@@ -42,6 +52,10 @@ bool cli__read_word(const importer *job, const place *where, json_t *object, con
 
 bool cli__read_scalar(const importer *job, const place *where, json_t *json, orr_scalar scalar,
                       void *value);
+
+// Into the zone.
+bool cli__read_base64(const importer *job, const place *where, json_t *json,
+                      msgpack_object *object);
 
 // A whole value in the zone, which starts as `start`. NULL on failure.
 void *cli__read_fields(const importer *job, const place *where, json_t *json, const orr_type *type,
@@ -56,3 +70,4 @@ bool cli__define_schema(importer *job, json_t *header);
 // entities.c: the object at hand.
 bool cli__define_prefab(importer *job);
 bool cli__fill_entity(importer *job, orr_entity entity);
+bool cli__fill_internal(importer *job, orr_entity entity);

@@ -1,5 +1,6 @@
 #include "import/scene.h"
-#include "progress.h"
+#include "import/layout.h"
+#include "values.h"
 
 #include <orrery/snapshot.h>
 #include <support/adopt.h>
@@ -12,26 +13,6 @@ enum {
 };
 
 static const place at_id = {NULL, "id"};
-
-static void go_to(importer *job, const char *at) {
-    job->cursor.at = at;
-    job->cursor.array = NULL;
-}
-
-static bool next_object(importer *job, progress *line) {
-    const scene_text *text = job->cursor.text;
-    msgpack_zone_clear(job->zone);
-    if (line) {
-        cli__show_progress(line, (uint64_t)(job->cursor.at - text->start),
-                           (uint64_t)(text->end - text->start));
-    }
-    return cli__next_object(&job->cursor, job->error);
-}
-
-bool cli__return_to_header(importer *job) {
-    go_to(job, job->cursor.text->start);
-    return next_object(job, NULL);
-}
 
 // Ids differ in their slot, the low 32 bits, or else cannot both be in one world.
 static bool take_slot(importer *job, const place *where, json_t *json, orr_entity *id) {
@@ -60,7 +41,8 @@ static bool outline_header(importer *job, scene_outline *outline) {
     json_t *spent = json_object_get(header, at_spent.key);
     uint32_t version = 1;
     const char *view = json_string_value(json_object_get(header, "view"));
-    job->is_dump = spent || view;
+    job->has_layout = json_object_get(header, "layout") != NULL;
+    job->is_dump = spent || view || job->has_layout;
     job->is_partial = view && strcmp(view, "spectator") == 0;
     const char *stray = json_object_get(header, "entities") ? "entities" : "components";
     if (json_is_array(json_object_get(header, stray)) ||
@@ -79,7 +61,12 @@ static bool outline_header(importer *job, scene_outline *outline) {
         read = take_slot(job, &(place){&at_spent, NULL, i}, json_array_get(spent, i), &id) &&
                (ORR_PUSH(NULL, &outline->spent_ids, id) || ORR_FAIL_MEMORY(job->error));
     }
+    if (read && job->cursor.internal_start && !job->has_layout) {
+        return REFUSE(job, &(place){NULL, "internal"},
+                      "it needs the dump's \"layout\": keep both, or remove both");
+    }
     json_object_del(header, at_spent.key);
+    json_object_del(header, "layout");
     return read;
 }
 
@@ -126,7 +113,7 @@ static bool check_density(importer *job, const orr_entity *ids, size_t count) {
 bool cli__outline_scene(importer *job, scene_outline *outline) {
     progress line = cli__begin_progress("reading ids");
     bool read = true;
-    for (bool first = true; read && next_object(job, &line); first = false) {
+    for (bool first = true; read && cli__read_next(job, &line); first = false) {
         json_t *json = job->cursor.json;
         bool is_header =
             first && (json_object_get(json, "orrery") || json_object_get(json, "schema"));
@@ -145,14 +132,9 @@ void cli__free_outline(scene_outline *outline) {
     ORR_FREE_ARRAY(NULL, &outline->prefabs);
 }
 
-static bool append(void *image, const void *bytes, size_t size) {
-    orr_buffer_append(image, bytes, size);
-    return !((orr_buffer *)image)->failed;
-}
-
 bool cli__transplant(orr_world *into, orr_world *from, orr_error *error) {
     orr_buffer image = {0};
-    bool saved = orr_save(from, append, &image) == ORR_OK;
+    bool saved = orr_save(from, cli__append, &image) == ORR_OK;
     bool loaded = saved && orr_load_with(into, image.data, image.size,
                                          &(orr_load_desc){.changed_game = true}) == ORR_OK;
     orr_buffer_free(&image);
@@ -196,7 +178,7 @@ static bool adopt_header(importer *job, json_t *header) {
     orr_world *world = job->world;
     uint64_t tick = 0;
     uint32_t last_client = 0;
-    if (!cli__return_to_header(job) || !cli__define_schema(job, header) ||
+    if (!cli__return_to_header(job) ||
         !cli__read_scalar(job, &(place){NULL, "tick"}, json_object_get(header, "tick"), ORR_ENTITY,
                           &tick) ||
         !cli__read_scalar(job, &(place){NULL, "last_client"},
@@ -230,26 +212,32 @@ static bool spawn_labelled(importer *job) {
 
 static bool fill_entities(importer *job, bool has_header) {
     progress line = cli__begin_progress("importing");
-    go_to(job, job->cursor.text->start);
-    bool filled = !has_header || next_object(job, NULL);
-    while (filled && next_object(job, &line)) {
+    cli__go_to(job, job->cursor.text->start);
+    bool filled = !has_header || cli__read_next(job, NULL);
+    while (filled && cli__read_next(job, &line)) {
         json_t *json = job->cursor.json;
         orr_entity entity = 0;
         filled =
             json_object_get(json, "define") ||
             (cli__read_scalar(job, &at_id, json_object_get(json, at_id.key), ORR_ENTITY, &entity) &&
-             (entity || spawn(job, &entity)) && cli__fill_entity(job, entity));
+             (entity || spawn(job, &entity)) &&
+             (!job->has_layout || cli__clear_entity(job, entity, false)) &&
+             cli__fill_entity(job, entity));
     }
     cli__hide_progress(&line);
     return filled && job->error->code == ORR_OK;
 }
 
 bool cli__fill_world(importer *job, const scene_outline *outline) {
-    bool filled = adopt_ids(job, outline) && spawn_labelled(job) &&
-                  (!outline->header || adopt_header(job, outline->header));
+    json_t *header = outline->header;
+    orr_entities listed = {outline->ids.items, (uint32_t)outline->ids.count};
+    bool filled = (!header || (cli__return_to_header(job) && cli__define_schema(job, header))) &&
+                  (job->has_layout ? cli__adopt_layout(job, listed) : adopt_ids(job, outline)) &&
+                  spawn_labelled(job) && (!job->has_layout || cli__fill_internal_list(job)) &&
+                  (!header || adopt_header(job, header));
     for (size_t i = 0; filled && i < outline->prefabs.count; i++) {
-        go_to(job, outline->prefabs.items[i]);
-        filled = next_object(job, NULL) && cli__define_prefab(job);
+        cli__go_to(job, outline->prefabs.items[i]);
+        filled = cli__read_next(job, NULL) && cli__define_prefab(job);
     }
-    return filled && fill_entities(job, outline->header != NULL);
+    return filled && fill_entities(job, header != NULL);
 }

@@ -16,9 +16,6 @@ typedef struct {
 bool cli__outline_scene(importer *job, scene_outline *outline);
 void cli__free_outline(scene_outline *outline);
 
-// Puts the cursor on the header again, for the lines of its mistakes.
-bool cli__return_to_header(importer *job);
-
 // `job->world` is new.
 bool cli__fill_world(importer *job, const scene_outline *outline);
 

@@ -140,18 +140,38 @@ static bool needs_quotes(const char *at, const char *end) {
            starts_with(at, end, "Infinity");
 }
 
+// The bracket that closes the one at `at`, or else the end.
+static const char *find_closing(const char *at, const char *end) {
+    for (size_t depth = 0; at < end; at = skip_blank(skip_token(at, end), end)) {
+        depth += *at == '{' || *at == '[';
+        depth -= *at == '}' || *at == ']';
+        if (depth == 0) {
+            break;
+        }
+    }
+    return at;
+}
+
 // Copies the object at the cursor, and moves past it.
 static void make_strict(scene_cursor *cursor) {
     orr_buffer *out = &cursor->strict;
     const char *end = cursor->text->end;
     const char *at = cursor->at;
     const char *copied = at;
+    const char *key = at;
     orr_buffer_clear(out);
+    cursor->internal_start = NULL;
     for (size_t depth = 0; at < end && (depth > 0 || at == cursor->at);) {
         depth += *at == '{' || *at == '[';
         depth -= *at == '}' || *at == ']';
         const char *token_end = skip_token(at, end);
         const char *next = depth > 0 ? skip_blank(token_end, end) : token_end;
+        key = depth == 1 && *at == '"' ? at : key;
+        if (depth == 2 && *at == '[' && starts_with(key, end, "\"internal\"")) {
+            next = find_closing(at, end);
+            cursor->internal_start = at;
+            cursor->internal_end = next < end ? next + 1 : end;
+        }
         bool trails = *at == ',' && next < end && (*next == '}' || *next == ']');
         bool quotes = is_in_word(*at) && needs_quotes(at, token_end);
         if (trails || quotes || next - token_end > (token_end < end && *token_end == ' ')) {

@@ -28,6 +28,11 @@ typedef struct {
     const char *item; // where the object at hand began
     json_t *json;
     orr_buffer strict; // its text, as jansson takes it, on the same lines
+
+    // The text of its list "internal", or NULL. That can be as long as a dump, so `json` has it
+    // empty.
+    const char *internal_start;
+    const char *internal_end;
 } scene_cursor;
 
 // At the end `error->code` is ORR_OK.
