@@ -128,26 +128,49 @@ static bool save(const control *call) {
     return true;
 }
 
+static bool read_lossy(const control *call, bool *lossy) {
+    const msgpack_object *given = orr_request_key(call->request, "lossy");
+    *lossy = orr_is_true(given);
+    return !given || orr_is(given, MSGPACK_OBJECT_BOOLEAN) ||
+           ORR_FAIL(call->error, ORR_BAD_ARGS, "\"lossy\" must be true or false, not %s",
+                    orr_describe_object(given).text);
+}
+
 static bool reload(const control *call) {
     orr_host *host = call->host;
-    const msgpack_object *lossy = orr_request_key(call->request, "lossy");
+    bool lossy;
     if (!host->desc.reload) {
         return ORR_FAIL(call->error, ORR_FORBIDDEN,
                         "this world runs no code that could be reloaded");
     }
-    if (lossy && !orr_is(lossy, MSGPACK_OBJECT_BOOLEAN)) {
-        return ORR_FAIL(call->error, ORR_BAD_ARGS, "\"lossy\" must be true or false, not %s",
-                        orr_describe_object(lossy).text);
+    if (!read_lossy(call, &lossy)) {
+        return false;
     }
-    if (!host->desc.reload(host->desc.context, orr_is_true(lossy))) {
+    if (!host->desc.reload(host->desc.context, lossy)) {
         return ORR_FAIL_MEMORY(call->error);
     }
     begin_task(call, (host__task){RELOADING, .until = ++host->reloads_begun});
     return true;
 }
 
+static bool may_replace_sim(const control *call) {
+    return needs_live(call) &&
+           (!call->host->next_sim ||
+            ORR_FAIL(call->error, ORR_REJECTED, "another `reset` or `set` is under way"));
+}
+
+static bool set_params(const control *call) {
+    bool lossy;
+    if (!may_replace_sim(call) || !read_lossy(call, &lossy) ||
+        !host__prepare_set(call->host, call->request, lossy, call->error)) {
+        return false;
+    }
+    begin_task(call, (host__task){SETTING});
+    return true;
+}
+
 static bool reset(const control *call) {
-    if (!needs_live(call) || !host__prepare_reset(call->host, call->request, call->error)) {
+    if (!may_replace_sim(call) || !host__prepare_reset(call->host, call->request, call->error)) {
         return false;
     }
     begin_task(call, (host__task){RESETTING});
@@ -198,7 +221,7 @@ static const struct {
     {"seek", seek},         {"speed", set_speed},     {"save", save},
     {"hash", hash, true},   {"status", status, true}, {"worlds", pass_on, true},
     {"stats", stats, true}, {"create", pass_on},      {"close", pass_on},
-    {"reload", reload},     {"reset", reset},
+    {"reload", reload},     {"reset", reset},         {"set", set_params},
 };
 
 bool host__is_read(const orr_request *request) {
@@ -210,13 +233,24 @@ bool host__is_read(const orr_request *request) {
     return request->type == ORR_QUERY;
 }
 
+// Some of them declare the game anew, which runs its code.
+static bool run_as_suspect(const control *call, bool (*run)(const control *call)) {
+    if (!host__is_innocent(call->host, call->session, call->request->seq, call->error)) {
+        return false;
+    }
+    host__suspect_control(call->host, call->session, call->request->seq);
+    bool succeeded = run(call);
+    host__end_suspect(call->host);
+    return succeeded;
+}
+
 bool host__run_control(orr_host *host, host__session *session, const orr_request *request,
                        orr_error *error) {
     const msgpack_object *name = orr_request_key(request, "do");
     orr_suggestion suggestion = {.wanted = orr_as_string(name)};
     for (size_t i = 0; i < ORR_COUNT_OF(controls); i++) {
         if (orr_is_text(name, controls[i].name)) {
-            return controls[i].run(&(control){host, session, request, error});
+            return run_as_suspect(&(control){host, session, request, error}, controls[i].run);
         }
         orr_consider(&suggestion, controls[i].name);
     }
@@ -236,6 +270,17 @@ static void finish_task(orr_host *host, host__session *session, uint64_t tick,
     host__send_answer(host, session, (host__answer){task.seq, tick, error, true, task.wanted});
 }
 
+static void finish_replacing(orr_host *host, host__session *session) {
+    orr_buffer result = {0};
+    orr_error error;
+    host__suspect_control(host, session, session->task.seq);
+    bool done = session->task.kind == SETTING ? host__set(host, &result, &error)
+                                              : host__reset(host, &error);
+    host__end_suspect(host);
+    finish_task(host, session, host__tick(host), &result, done ? NULL : &error);
+    orr_buffer_free(&result);
+}
+
 // Steps are also over when someone pauses or resumes, or a replay ends.
 void host__finish_tasks(orr_host *host) {
     for (host__session *session = TAILQ_FIRST(&host->busy), *next; session; session = next) {
@@ -243,10 +288,8 @@ void host__finish_tasks(orr_host *host) {
         if (session->task.kind == STEPPING &&
             (host->ticks_run >= session->task.until || host->step_until == 0)) {
             finish_task(host, session, host__tick(host), NULL, NULL);
-        } else if (session->task.kind == RESETTING) {
-            orr_error error;
-            bool done = host__reset(host, &error);
-            finish_task(host, session, host__tick(host), NULL, done ? NULL : &error);
+        } else if (session->task.kind == RESETTING || session->task.kind == SETTING) {
+            finish_replacing(host, session);
         }
     }
 }

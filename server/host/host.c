@@ -17,7 +17,8 @@ static void set_rate(orr_host *host, double rate_hz) {
 }
 
 static void adopt_sim(orr_host *host) {
-    const orr_sim *sim = orr_live_sim(host->desc.live);
+    orr_sim *sim = orr_live_sim(host->desc.live);
+    orr_watch_leaves(sim, (orr_leave_watcher){host__suspect_leave, host});
     set_rate(host, orr_rate(orr_sim_world(sim)));
     host->last_client = ORR_MAX(host->last_client, orr_last_client(sim));
     host->sim_count++;
@@ -71,6 +72,10 @@ void orr_destroy_host(orr_host *host) {
     orr_map_free(NULL, &host->sessions_by_client);
     orr_map_free(NULL, &host->sessions_by_identity);
     orr_map_free(NULL, &host->dropped_by_address);
+    if (host->desc.live) {
+        orr_watch_leaves(orr_live_sim(host->desc.live), (orr_leave_watcher){0});
+    }
+    pthread_mutex_destroy(&host->suspects_lock);
     orr_destroy_sim(host->next_sim);
     host__free_journal(&host->journal);
     host__free_interest(&host->interest);
@@ -118,6 +123,7 @@ static void tick_live(orr_host *host) {
     host->just_reset = false;
     orr_live_begin_tick(host->desc.live);
     host->unpublished = true;
+    host__evict_culprits(host);
     host__tell_presence(host, true);
     host__consume_inputs(host);
     host__carry_out_queue(host, true);
@@ -268,7 +274,7 @@ uint64_t orr_run_host(orr_host *host, uint64_t now_ns) {
         timer_ns = ORR_MIN(timer_ns, wait_ns);
         host__clear_cache(host->snapshots);
     }
-    host->journal.suspects.count = 0;
+    host__clear_suspects(host);
     host__deliver(host);
     return host->stop_reason ? ORR_NEVER : next_due_ns(host, timer_ns);
 }

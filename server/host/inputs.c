@@ -36,12 +36,14 @@ bool host__accept_input(orr_host *host, orr_peer *peer, const orr_request *reque
         return false; // so that a game's own page can watch a replay
     }
     orr_error error;
-    bool in_order = check_sender(peer->session, request, &error);
-    if (in_order && check_fields(host, request, &error)) {
+    bool allowed =
+        check_sender(peer->session, request, &error) &&
+        host__is_innocent_input(host, peer->session, orr_request_key(request, "args"), &error);
+    if (allowed && check_fields(host, request, &error)) {
         peer->session->received_input = request->input_number;
         return true;
     }
-    if (!in_order || host->now_ns >= host->lenient_until_ns) {
+    if (!allowed || host->now_ns >= host->lenient_until_ns) {
         host__close_peer(host, peer, &error);
     }
     return false;
@@ -54,7 +56,9 @@ void host__forgive_old_inputs(orr_host *host) {
 void host__apply_input(orr_host *host, host__session *session, const orr_request *request) {
     orr_input input = {ORR_INPUT_STREAM, session->client, orr_request_key(request, "args"),
                        .number = request->input_number, .seen_tick = request->seen_tick};
+    host__suspect_input(host, session, input.args);
     orr_live_apply(host->desc.live, &input, &host->result, &(orr_error){0});
+    host__end_suspect(host);
     session->applied_input = request->input_number;
 }
 

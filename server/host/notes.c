@@ -3,6 +3,7 @@
 //
 //     ["clients", highest id given out]
 //     ["paused", 1 or 0]
+//     ["evicted", how many of the suspects of crashes have been dealt with]
 //     ["begin", number, hash of its secret, client or 0, identity or nil, args or nil,
 //      claims or nil, whether it is a spectator's]
 //     ["joined", number]
@@ -85,6 +86,18 @@ void host__note_pause(orr_host *host) {
     }
 }
 
+static void note_evictions(const orr_host *host, orr_notes *notes) {
+    if (host->journal.evicted_count > 0) {
+        begin_note(notes, "evicted", host->journal.evicted_count, 0);
+    }
+}
+
+void host__note_evictions(orr_host *host) {
+    if (host->journal.desc.append) {
+        note_evictions(host, &host->journal.notes);
+    }
+}
+
 void host__note_end(orr_host *host, const host__session *session) {
     if (is_noted(host, session)) {
         begin_note(&host->journal.notes, "end", session->number, 0);
@@ -123,6 +136,7 @@ void host__note_joined(orr_host *host, host__session *session) {
 void host__note_all_sessions(const orr_host *host, orr_notes *notes) {
     begin_note(notes, "clients", host->last_client, 0);
     begin_note(notes, "paused", host->paused_by_admin, 0);
+    note_evictions(host, notes);
     const host__session *session;
     TAILQ_FOREACH(session, &host->sessions, link) {
         if (!session->leaving && !session->unnoted) {

@@ -24,8 +24,11 @@ void host__tell_presence(orr_host *host, bool connected) {
             if (!connected) {
                 host__give_up_inputs(session);
             }
-            orr_input input = {connected ? ORR_INPUT_RETURN : ORR_INPUT_DROP, session->client};
+            orr_input input = {connected ? ORR_INPUT_RETURN : ORR_INPUT_DROP, session->client,
+                               .muted = !host__is_innocent_presence(host, session, connected)};
+            host__suspect_presence(host, session, connected);
             orr_live_apply(host->desc.live, &input, &host->result, &(orr_error){0});
+            host__end_suspect(host);
         }
     }
 }

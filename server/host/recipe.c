@@ -2,6 +2,7 @@
 #include <support/errors.h>
 
 #include <stdio.h>
+#include <string.h>
 
 static const char *param_text(msgpack_zone *zone, const msgpack_object *value) {
     char number[32];
@@ -18,6 +19,24 @@ static const char *param_text(msgpack_zone *zone, const msgpack_object *value) {
     return orr_zone_text(zone, orr_text(orr_describe_object(value).text));
 }
 
+static bool is_whole_text(const msgpack_object *object) {
+    orr_string text = orr_as_string(object);
+    return text.text && !memchr(text.text, '\0', text.size);
+}
+
+// Anything else would become a text that its sender never meant.
+static bool check_param(const msgpack_object_kv *entry, orr_error *error) {
+    if (!is_whole_text(&entry->key)) {
+        return ORR_FAIL(error, ORR_BAD_ARGS, "a parameter's name must be text with no NUL, not %s",
+                        orr_describe_object(&entry->key).text);
+    }
+    return is_whole_text(&entry->val) || orr_is(&entry->val, MSGPACK_OBJECT_BOOLEAN) ||
+           orr_as_double(&entry->val, &(double){0}) ||
+           ORR_FAIL(error, ORR_BAD_ARGS,
+                    "parameter %s must be a number, true, false or text with no NUL, not %s",
+                    orr_describe_object(&entry->key).text, orr_describe_object(&entry->val).text);
+}
+
 bool orr_read_params(const orr_request *request, const char *key, orr_sim_desc *desc,
                      orr_error *error) {
     const msgpack_object *given = orr_request_key(request, key);
@@ -25,6 +44,11 @@ bool orr_read_params(const orr_request *request, const char *key, orr_sim_desc *
     if ((given && !orr_is(given, MSGPACK_OBJECT_MAP)) || count > ORR_MAX_PARAMS) {
         return ORR_FAIL(error, ORR_BAD_ARGS, "\"%s\" must be a map of at most %d parameters", key,
                         ORR_MAX_PARAMS);
+    }
+    for (uint32_t i = 0; given && i < count; i++) {
+        if (!check_param(&given->via.map.ptr[i], error)) {
+            return false;
+        }
     }
     msgpack_zone *zone = request->body.zone;
     orr_param *params = orr_zone_allocate(zone, (desc->param_count + count) * sizeof *params);

@@ -82,6 +82,10 @@ static bool read_note(void *context, const msgpack_object *note, orr_error *erro
         job->host->paused = number != 0 || job->host->desc.paused;
         return true;
     }
+    if (orr_is_text(kind, "evicted")) {
+        job->host->journal.evicted_count = number;
+        return true;
+    }
     if (orr_is_text(kind, "begin")) {
         return read_begin(job, number, note, error);
     }

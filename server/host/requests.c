@@ -152,9 +152,9 @@ static bool apply(orr_host *host, const host__session *session, uint64_t seq,
     if (!host__is_innocent(host, session, seq, error)) {
         return false;
     }
-    host__suspect(host, session, seq);
+    host__suspect_request(host, session, seq);
     bool applied = orr_live_apply(host->desc.live, input, &host->result, error);
-    host->journal.in_request = false;
+    host__end_suspect(host);
     host->unpublished |= applied;
     return applied;
 }

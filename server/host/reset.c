@@ -9,9 +9,6 @@ bool host__prepare_reset(orr_host *host, const orr_request *request, orr_error *
         return ORR_FAIL(error, ORR_FORBIDDEN,
                         "this world is being recorded, and a recording cannot go back to tick 0");
     }
-    if (host->next_sim) {
-        return ORR_FAIL(error, ORR_REJECTED, "another reset is under way");
-    }
     const orr_sim *old = orr_live_sim(host->desc.live);
     orr_sim_desc recipe = orr_sim_recipe(old);
     recipe.world.seed = orr_seed(orr_sim_world(old));

@@ -11,6 +11,7 @@
 //     finish.c     a world that has come to its end
 //     controls.c   an admin's controls
 //     reset.c      a new world in place of this one
+//     params.c     this world under other parameters
 //     lockstep.c   ticking when the players are ready
 //     fanout.c     sending a frame to every peer
 //     snapshots.c  sending a whole state to those who need one
@@ -20,7 +21,7 @@
 //     gate.c       holding that back until the journal has confirmed it
 //     journal.c    commits and snapshots, and stalling for them
 //     notes.c      sessions, as the journal has them; recovery.c reads those back
-//     suspects.c   the requests to blame for a crash
+//     suspects.c   what to blame for a crash
 #pragma once
 
 #include "allowances.h"
@@ -55,6 +56,7 @@ typedef struct {
         SAVING,
         RELOADING,
         RESETTING,
+        SETTING,
         PASSED_ON,
     } kind;
     uint64_t seq;
@@ -192,8 +194,11 @@ typedef struct {
     uint64_t progress_ns;
 
     ORR_ARRAY_OF(orr_suspect) suspects; // the requests of this run
-    bool in_request;                    // the last of them
+    orr_suspect running;                // what game code is carrying out
+    bool is_running;
     ORR_ARRAY_OF(orr_suspect) culprits;
+    uint64_t blamed_count;  // of the suspects of all crashes so far
+    uint64_t evicted_count; // among the first so many, those whose leave was blamed have left
 } host__journal;
 
 struct orr_host {
@@ -217,7 +222,8 @@ struct orr_host {
     uint64_t last_ticket;
     uint64_t reloads_begun;
     uint64_t reloads_finished;
-    orr_sim *next_sim;         // of a reset, until the pass over the queue has ended
+    orr_sim *next_sim; // of a reset or a `set`, until the pass over the queue has ended
+    bool next_is_lossy;
     bool just_reset;           // and no tick has run since
     uint64_t lenient_until_ns; // with inputs that do not fit
 
@@ -235,7 +241,7 @@ struct orr_host {
     uint32_t last_client;
     uint64_t last_session;
     host__journal journal;
-    pthread_mutex_t suspects_lock;
+    pthread_mutex_t suspects_lock; // for changes to the journal's, which another thread may copy
 
     ORR_ARRAY_OF(host__entry) queue;
     uint64_t pass;
@@ -327,6 +333,8 @@ void host__forgive_old_inputs(orr_host *host);
 // finish.c
 bool host__is_finished(const orr_host *host);
 bool host__check_unfinished(const orr_host *host, orr_error *error);
+void host__write_finishing(orr_host *host,
+                           const orr_peer *peer); // to `host->out`, ahead of a state
 void host__tell_of_finish(orr_host *host);
 
 // presence.c
@@ -340,11 +348,15 @@ void host__close_if_playerless(orr_host *host, orr_peer *peer);
 bool host__is_read(const orr_request *request);
 bool host__run_control(orr_host *host, host__session *session, const orr_request *request,
                        orr_error *error);
-void host__finish_tasks(orr_host *host); // the steps, and a reset
+void host__finish_tasks(orr_host *host); // the steps, a reset and a `set`
 
 // reset.c
 bool host__prepare_reset(orr_host *host, const orr_request *request, orr_error *error);
 bool host__reset(orr_host *host, orr_error *error);
+
+// params.c
+bool host__prepare_set(orr_host *host, const orr_request *request, bool lossy, orr_error *error);
+bool host__set(orr_host *host, orr_buffer *result, orr_error *error);
 
 // lockstep.c
 bool host__take_ready(const orr_host *host, host__session *session, const orr_request *request);
@@ -396,11 +408,22 @@ void host__note_joined(orr_host *host, host__session *session);
 void host__note_ack(orr_host *host, const host__session *session, host__kept_ack ack);
 void host__note_step(orr_host *host, const host__session *session);
 void host__note_pause(orr_host *host);
+void host__note_evictions(orr_host *host);
 void host__note_end(orr_host *host, const host__session *session);
 void host__note_all_sessions(const orr_host *host, orr_notes *notes);
 
-// suspects.c. A `seq` of 0 is the session's join.
-void host__suspect(orr_host *host, const host__session *session, uint64_t seq);
+// suspects.c. Follow each of the first four with host__end_suspect. A `seq` of 0 is a join.
+void host__suspect_request(orr_host *host, const host__session *session, uint64_t seq);
+void host__suspect_control(orr_host *host, const host__session *session, uint64_t seq);
+void host__suspect_input(orr_host *host, const host__session *session, const msgpack_object *args);
+void host__suspect_presence(orr_host *host, const host__session *session, bool connected);
+void host__end_suspect(orr_host *host);
+void host__suspect_leave(void *host, uint32_t client); // an orr_leave_watcher
+void host__clear_suspects(orr_host *host);
 bool host__keep_culprits(orr_host *host, orr_list culprits);
+void host__evict_culprits(orr_host *host); // as a tick begins
 bool host__is_innocent(const orr_host *host, const host__session *session, uint64_t seq,
                        orr_error *error);
+bool host__is_innocent_input(orr_host *host, const host__session *session,
+                             const msgpack_object *args, orr_error *error);
+bool host__is_innocent_presence(const orr_host *host, const host__session *session, bool connected);

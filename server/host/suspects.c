@@ -1,20 +1,111 @@
-// The requests to blame if game code crashes the process. Their clients will send them again after
-// the restart, and must not crash it a second time.
+// What to blame if game code crashes the process, or keeps it from stopping. It would all come
+// again after the restart, and must not do the same a second time:
+//
+//     a request, or a join      is rejected when its client sends it again
+//     a streamed input          is refused when its session sends the same values again
+//     on_drop or on_return      is not called for that session again
+//     on_leave                  is skipped, and its player leaves at the first tick
 #include "state.h"
 
-void host__suspect(orr_host *host, const host__session *session, uint64_t seq) {
-    host__journal *journal = &host->journal;
+#include <protocol/pack.h>
+
+#include <xxhash.h>
+
+// A suspect's `seq` for what is not a request. An input's has a hash of its values in the low half.
+#define INPUT_SEQ 0xFFFFFFFE00000000U
+#define RETURN_SEQ (UINT64_MAX - 2)
+#define DROP_SEQ (UINT64_MAX - 1)
+#define LEAVE_SEQ UINT64_MAX
+
+static orr_suspect suspect_in(const host__session *session, uint64_t seq) {
     orr_suspect suspect = {.seq = seq};
     memcpy(suspect.secret_hash, session->secret_hash, sizeof suspect.secret_hash);
+    return suspect;
+}
+
+// A player may leave with no session, so its client id stands in for a secret.
+static orr_suspect leave_of(uint32_t client) {
+    orr_suspect suspect = {.seq = LEAVE_SEQ};
+    memcpy(suspect.secret_hash, &client, sizeof client);
+    return suspect;
+}
+
+// 0 if the suspect is not a leave.
+static uint32_t leaver_of(const orr_suspect *suspect) {
+    uint32_t client;
+    memcpy(&client, suspect->secret_hash, sizeof client);
+    orr_suspect leave = leave_of(client);
+    return memcmp(suspect, &leave, sizeof leave) == 0 ? client : 0;
+}
+
+static uint64_t input_seq(orr_host *host, const msgpack_object *args) {
+    orr_pack_object(&host->out, args);
+    uint32_t hash = (uint32_t)XXH3_64bits(host->out.data, host->out.size);
+    orr_buffer_clear(&host->out);
+    return INPUT_SEQ | hash;
+}
+
+// One that lasts is also blamed for a crash later in this run, as in a system.
+static void begin_suspect(orr_host *host, orr_suspect suspect, bool lasts) {
+    host__journal *journal = &host->journal;
+    if (!journal->desc.append) {
+        return;
+    }
     pthread_mutex_lock(&host->suspects_lock);
-    journal->in_request = journal->desc.append && ORR_PUSH(NULL, &journal->suspects, suspect);
+    journal->running = suspect;
+    journal->is_running = true;
+    if (lasts) {
+        (void)ORR_PUSH(NULL, &journal->suspects, suspect); // or it only escapes the blame
+    }
     pthread_mutex_unlock(&host->suspects_lock);
+}
+
+void host__suspect_request(orr_host *host, const host__session *session, uint64_t seq) {
+    begin_suspect(host, suspect_in(session, seq), true);
+}
+
+void host__suspect_control(orr_host *host, const host__session *session, uint64_t seq) {
+    begin_suspect(host, suspect_in(session, seq), false);
+}
+
+void host__suspect_input(orr_host *host, const host__session *session, const msgpack_object *args) {
+    if (host->journal.desc.append) {
+        begin_suspect(host, suspect_in(session, input_seq(host, args)), false);
+    }
+}
+
+void host__suspect_presence(orr_host *host, const host__session *session, bool connected) {
+    begin_suspect(host, suspect_in(session, connected ? RETURN_SEQ : DROP_SEQ), false);
+}
+
+void host__end_suspect(orr_host *host) {
+    if (host->journal.is_running) {
+        pthread_mutex_lock(&host->suspects_lock);
+        host->journal.is_running = false;
+        pthread_mutex_unlock(&host->suspects_lock);
+    }
+}
+
+void host__clear_suspects(orr_host *host) {
+    if (host->journal.suspects.count > 0) {
+        pthread_mutex_lock(&host->suspects_lock);
+        host->journal.suspects.count = 0;
+        pthread_mutex_unlock(&host->suspects_lock);
+    }
+}
+
+void host__suspect_leave(void *host, uint32_t client) {
+    if (client) {
+        begin_suspect(host, leave_of(client), false);
+    } else {
+        host__end_suspect(host);
+    }
 }
 
 orr_list orr_host_suspects(const orr_host *host) {
     const host__journal *journal = &host->journal;
-    if (journal->in_request) {
-        return (orr_list){&journal->suspects.items[journal->suspects.count - 1], 1};
+    if (journal->is_running) {
+        return (orr_list){&journal->running, 1};
     }
     return (orr_list){journal->suspects.items, (uint32_t)journal->suspects.count};
 }
@@ -26,29 +117,84 @@ void orr_copy_suspects(orr_host *host, orr_buffer *out) {
     pthread_mutex_unlock(&host->suspects_lock);
 }
 
-bool host__keep_culprits(orr_host *host, orr_list culprits) {
-    const orr_suspect *items = culprits.items;
-    for (uint32_t i = 0; i < culprits.count; i++) {
-        const host__session *session = host__session_with(host, items[i].secret_hash);
-        bool pending =
-            session && (items[i].seq ? items[i].seq > session->last_seq : !session->joined);
-        if (pending && !ORR_PUSH(NULL, &host->journal.culprits, items[i])) {
-            return false;
-        }
+static bool is_pending(const orr_host *host, const orr_suspect *culprit) {
+    const host__session *session = host__session_with(host, culprit->secret_hash);
+    if (!session) {
+        return false;
     }
-    return true;
+    return culprit->seq ? culprit->seq > session->last_seq || culprit->seq >= INPUT_SEQ
+                        : !session->joined;
 }
 
-bool host__is_innocent(const orr_host *host, const host__session *session, uint64_t seq,
-                       orr_error *error) {
+// The player stays until host__evict_culprits, and is kept from leaving in the usual way.
+static bool keep_leaver(orr_host *host, uint32_t client) {
+    host__session *session = host__session_of(host, client);
+    if (session && session->joined) {
+        host__end_session(host, session);
+        host__free_if_done(host, session);
+    }
+    return orr_keep_seated(host->desc.live, client) &&
+           ORR_PUSH(NULL, &host->journal.culprits, leave_of(client));
+}
+
+// A client may come back for ever, so a leave that has been dealt with is known by its place.
+bool host__keep_culprits(orr_host *host, orr_list culprits) {
+    host__journal *journal = &host->journal;
+    const orr_suspect *items = culprits.items;
+    journal->blamed_count = culprits.count;
+    journal->evicted_count = ORR_MIN(journal->evicted_count, culprits.count);
+    bool kept = true;
+    for (uint32_t i = 0; kept && i < culprits.count; i++) {
+        if (leaver_of(&items[i]) && i >= journal->evicted_count) {
+            kept = keep_leaver(host, leaver_of(&items[i]));
+        } else if (is_pending(host, &items[i])) {
+            kept = ORR_PUSH(NULL, &journal->culprits, items[i]);
+        }
+    }
+    return kept;
+}
+
+void host__evict_culprits(orr_host *host) {
+    host__journal *journal = &host->journal;
+    if (journal->evicted_count == journal->blamed_count) {
+        return;
+    }
+    for (size_t i = 0; i < journal->culprits.count; i++) {
+        orr_input leave = {ORR_INPUT_LEAVE, leaver_of(&journal->culprits.items[i]), .muted = true};
+        if (leave.client) {
+            orr_live_apply(host->desc.live, &leave, &host->result, &(orr_error){0});
+        }
+    }
+    journal->evicted_count = journal->blamed_count;
+    host__note_evictions(host);
+}
+
+static bool is_culprit(const orr_host *host, const host__session *session, uint64_t seq) {
     for (size_t i = 0; i < host->journal.culprits.count; i++) {
         const orr_suspect *culprit = &host->journal.culprits.items[i];
         if (culprit->seq == seq &&
             memcmp(culprit->secret_hash, session->secret_hash, ORR_IDENTITY_BYTES) == 0) {
-            return ORR_FAIL(
-                error, ORR_REJECTED,
-                "the server crashed while it carried this out, so it is not tried again");
+            return true;
         }
     }
-    return true;
+    return false;
+}
+
+bool host__is_innocent(const orr_host *host, const host__session *session, uint64_t seq,
+                       orr_error *error) {
+    return !is_culprit(host, session, seq) ||
+           ORR_FAIL(error, ORR_REJECTED,
+                    "the server crashed or hung while it carried this out, so it is not tried "
+                    "again");
+}
+
+bool host__is_innocent_input(orr_host *host, const host__session *session,
+                             const msgpack_object *args, orr_error *error) {
+    return host->journal.culprits.count == 0 ||
+           host__is_innocent(host, session, input_seq(host, args), error);
+}
+
+bool host__is_innocent_presence(const orr_host *host, const host__session *session,
+                                bool connected) {
+    return !is_culprit(host, session, connected ? RETURN_SEQ : DROP_SEQ);
 }

@@ -27,13 +27,13 @@ void orr_take_last_snapshot(orr_host *host);
 // sent. Follow it with orr_run_host.
 void orr_abandon_journal(orr_host *host);
 
-// A request, by its session.
+// A request, by its session; or an input or a callback, as suspects.c has them.
 typedef struct {
     uint8_t secret_hash[ORR_IDENTITY_BYTES];
     uint64_t seq;
 } orr_suspect;
 
-// The request that game code is carrying out, or else all those of the tick that is running. Safe
+// What game code is carrying out, or else all the requests of the tick that is running. Safe
 // in a signal handler on the host's thread.
 orr_list orr_host_suspects(const orr_host *host);
 
