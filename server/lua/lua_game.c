@@ -20,7 +20,8 @@ static int run_main_file(lua_State *lua) {
     script__load_file(lua, script__need_file(lua, script->game->main_file));
     lua_call(lua, 0, 0);
     script__finish_declaring(lua);
-    return 0;
+    script__define_backoffs(script);
+    return script__finish(lua);
 }
 
 static void end_script(void *context) {
@@ -30,6 +31,8 @@ static void end_script(void *context) {
     }
     ORR_FREE_ARRAY(NULL, &script->shapes);
     ORR_FREE_ARRAY(NULL, &script->spawned);
+    ORR_FREE_ARRAY(NULL, &script->backoffs.latest);
+    script__free_chains(script);
     free(script);
 }
 

@@ -64,6 +64,16 @@ static void on_remove(const orr_change *change) {
     call_hook(change, &((hook *)change->context)->on_remove);
 }
 
+static bool bind_moment(lua_State *lua, const hook *hooked, const char *name,
+                        script__callback *callback, const char *owner) {
+    bool present = script__bind_option(lua, 2, name, callback, owner);
+    if (present) {
+        script__check_parameters(lua, callback, &hooked->terms, 3);
+        script__note_reaction(callback, false);
+    }
+    return present;
+}
+
 static int declare_hook(lua_State *lua) {
     orr_world *world = script__declaring(lua, "a hook can be added")->world;
     const char *query = script__check_text(lua, 1);
@@ -80,13 +90,11 @@ static int declare_hook(lua_State *lua) {
     }
     const char *owner = lua_pushfstring(lua, "hook \"%s\"", query);
     orr_hook_desc desc = {query, .context = hooked};
-    desc.on_init = script__bind_option(lua, 2, "on_init", &hooked->on_init, owner) ? on_init : NULL;
-    desc.on_set = script__bind_option(lua, 2, "on_set", &hooked->on_set, owner) ? on_set : NULL;
-    desc.on_remove =
-        script__bind_option(lua, 2, "on_remove", &hooked->on_remove, owner) ? on_remove : NULL;
-    script__check_parameters(lua, &hooked->on_init, &hooked->terms, 3);
-    script__check_parameters(lua, &hooked->on_set, &hooked->terms, 3);
-    script__check_parameters(lua, &hooked->on_remove, &hooked->terms, 3);
+#define BOUND(name) (bind_moment(lua, hooked, #name, &hooked->name, owner) ? (name) : NULL)
+    desc.on_init = BOUND(on_init);
+    desc.on_set = BOUND(on_set);
+    desc.on_remove = BOUND(on_remove);
+#undef BOUND
     orr_add_hook(world, &desc);
     return script__finish(lua);
 }

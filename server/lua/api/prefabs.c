@@ -78,6 +78,7 @@ static int declare_prefab(lua_State *lua) {
     script__callback *callback = script__keep_memory(lua, sizeof *callback);
     if (script__bind_option(lua, 2, "on_spawned", callback,
                             lua_pushfstring(lua, "prefab \"%s\"", name))) {
+        script__note_reaction(callback, false);
         desc.on_spawned = on_spawned;
         desc.context = callback;
     }

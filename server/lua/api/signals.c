@@ -89,6 +89,7 @@ static int declare_receiver(lua_State *lua) {
     receiver *receiving = script__keep_memory(lua, sizeof *receiving);
     receiving->group = script__group_option(lua, 3);
     script__bind(lua, 2, &receiving->callback, "receiver of \"%s\"", signal->type->name);
+    script__note_reaction(&receiving->callback, true);
     orr_add_receiver(world, signal->component, receive, receiving);
     return script__finish(lua);
 }
@@ -144,7 +145,7 @@ static int queue(lua_State *lua) {
     orr_world *world = script__world(lua);
     script__scratch scratch;
     orr_event event = check_event(lua, 2, &scratch);
-    orr_queue_event(world, &event);
+    script__note_spawn(lua, orr_start_timer(world, &event, 0));
     return script__finish(lua);
 }
 

@@ -152,9 +152,18 @@ static bool start_timer(void) {
     return true;
 }
 
+static double lenience(const script__budget *budget) {
+    return budget->kind == ORR_BUDGETS_LENIENT ? LENIENCE : 1;
+}
+
+double script__seconds_spent(const script__budget *budget) {
+    return (budget->periods_given - budget->periods_left) / lenience(budget) / PERIODS_A_SECOND;
+}
+
 bool script__start_budget(script__budget *budget, double seconds) {
-    seconds *= budget->kind == ORR_BUDGETS_LENIENT ? LENIENCE : 1;
-    budget->periods_left = (int)ceil(seconds * PERIODS_A_SECOND) + 1; // one is partly over
+    int periods = (int)ceil(seconds * lenience(budget) * PERIODS_A_SECOND);
+    budget->periods_given = periods + 1; // the first is partly over
+    budget->periods_left = budget->periods_given;
     if (budget->kind == ORR_BUDGETS_NONE) {
         return true;
     }

@@ -20,6 +20,7 @@ typedef struct {
     size_t bytes;
     orr_budgets kind; // unless they are strict, memory has only a limit that protects the process
 
+    int periods_given;
     volatile sig_atomic_t periods_left; // the watchdog counts these down
     volatile sig_atomic_t armed;        // the hook is set, and has a budget to look at
     script__overrun overrun;            // nothing runs or catches an error until the call is over
@@ -31,6 +32,10 @@ lua_State *script__create_lua(script__budget *budget);
 // These two go around a call, on the thread that makes it. False if there is no timer to be had.
 bool script__start_budget(script__budget *budget, double seconds);
 void script__stop_budget(script__budget *budget);
+
+// Since the start, as a strict budget would count them. Few calls see the watchdog's clock move, so
+// this is right only as a sum over many.
+double script__seconds_spent(const script__budget *budget);
 
 size_t script__memory_limit(const script__budget *budget);
 

@@ -1,35 +1,57 @@
 #include "runtime/script.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
-// A callback that ran out of time is likely to again. It sits out the rest of that tick, and for a
-// while gets only a part of its budget, so that the world keeps close to its rate.
+// A callback that ran out of time is likely to again. For a while it gets only a part of its
+// budget, so that the world keeps close to its rate.
 enum {
     SUSPECT_TICKS = 300,
     SUSPECT_SHARE = 25,
 };
 
+static double share_of_budget(const script__callback *callback) {
+    const script__state *script = callback->script;
+    bool is_suspect = script->budget.kind == ORR_BUDGETS_STRICT &&
+                      orr_current_tick(script->world) < callback->suspected_until;
+    return script->budget.seconds / (is_suspect ? SUSPECT_SHARE : 1);
+}
+
 // Under a test the budget is there to end an endless loop, and not to judge the machine.
-static double allowance(const script__callback *callback, uint64_t tick) {
-    double seconds = callback->script->budget.seconds;
-    if (callback->patient || callback->script->test) {
-        return seconds * SCRIPT__PATIENCE;
-    }
-    bool is_strict = callback->script->budget.kind == ORR_BUDGETS_STRICT;
-    return is_strict && tick < callback->suspected_until ? seconds / SUSPECT_SHARE : seconds;
+static double allowance(const script__callback *callback) {
+    return callback->patient || callback->script->test
+               ? callback->script->budget.seconds * SCRIPT__PATIENCE
+               : share_of_budget(callback);
 }
 
 // What it spawned goes, or an endless loop could fill the world a budget at a time.
-static void note_overrun(script__callback *callback, uint64_t tick) {
+static void note_overrun(script__frame *frame) {
+    script__callback *callback = frame->callback;
     const script__state *script = callback->script;
+    uint64_t tick = orr_current_tick(script->world);
     orr_note_discontinuity(script->sim);
     for (size_t i = 0; i < script->spawned.count; i++) {
         orr_destroy(script->world, script->spawned.items[i]);
     }
-    callback->skipped_until = tick + 1;
+    callback->tick_after_overrun = tick + 1;
     if (tick >= callback->suspected_until) {
         callback->suspected_until = tick + SUSPECT_TICKS;
+    }
+    uint64_t ticks = callback->per_player || callback->patient ? 0 : script__back_off(callback);
+    if (ticks > 0) {
+        orr_set_error(&frame->error, frame->error.code, "%s; it sits out %" PRIu64 " more tick%s",
+                      frame->error.message, ticks, ticks == 1 ? "" : "s");
+    }
+}
+
+static void check_chain(script__frame *frame) {
+    if (script__extend_chain(frame) > share_of_budget(frame->callback)) {
+        frame->overran = true;
+        script__blame(frame, NULL,
+                      "it ran out of time: does what it spawns or starts call it again, without "
+                      "end? (see game.budget)");
+        script__destroy_offspring(frame->callback);
     }
 }
 
@@ -77,11 +99,9 @@ static bool run_in_frame(script__frame *frame, lua_CFunction body) {
 }
 
 static bool run_outermost(script__frame *frame, lua_CFunction body) {
-    script__callback *callback = frame->callback;
-    script__state *script = callback->script;
-    uint64_t tick = orr_current_tick(script->world);
+    script__state *script = frame->callback->script;
     script->budget.kind = orr_sim_budgets(script->sim);
-    if (!script__start_budget(&script->budget, allowance(callback, tick))) {
+    if (!script__start_budget(&script->budget, allowance(frame->callback))) {
         script__blame(frame, NULL, "the system has no timer left for the script's time budget");
         orr_note_discontinuity(script->sim);
         return false;
@@ -93,27 +113,32 @@ static bool run_outermost(script__frame *frame, lua_CFunction body) {
         script__blame_overrun(frame, NULL);
     }
     script__stop_budget(&script->budget);
+    check_chain(frame);
     if (frame->overran) {
-        note_overrun(callback, tick);
+        note_overrun(frame);
+    }
+    if (!frame->worldless) { // a merge's overrun waits for the next call
+        script__save_backoffs(script);
     }
     return finished && !frame->overran;
 }
 
-static bool is_skipped(const script__callback *callback) {
+static bool sits_out(script__callback *callback) {
     const script__state *script = callback->script;
-    return !callback->per_player && orr_sim_budgets(script->sim) == ORR_BUDGETS_STRICT &&
-           orr_current_tick(script->world) < callback->skipped_until;
+    if (callback->per_player) {
+        return false;
+    }
+    if (callback->tick_after_overrun == orr_current_tick(script->world) + 1) {
+        orr_note_discontinuity(script->sim); // for an edit while paused, after the tick's own
+        return true;
+    }
+    return script__is_backing_off(callback);
 }
 
 bool script__call(script__frame *frame, lua_CFunction body) {
     script__state *script = frame->callback->script;
     bool nested = script->frame != NULL;
-    if (nested && script->budget.overrun) {
-        frame->overran = true;
-        return false;
-    }
-    if (!nested && is_skipped(frame->callback)) {
-        orr_note_discontinuity(script->sim); // for an edit while paused, after the tick's own
+    if (nested ? script->budget.overrun != SCRIPT__WITHIN_BUDGET : sits_out(frame->callback)) {
         frame->overran = true;
         return false;
     }

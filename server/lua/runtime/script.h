@@ -9,6 +9,7 @@
 
 #include <sim/sim.h>
 #include <support/errors.h>
+#include <support/map.h>
 #include <support/text.h>
 
 #include <lauxlib.h>
@@ -48,6 +49,16 @@ typedef enum {
     SCRIPT__SLOT_COUNT,
 } script__slot;
 
+// The calls of a hook or a receiver that spawned, in one tick.
+typedef struct {
+    uint64_t bit; // stands for it in an ancestry; 0 for any other callback
+    bool is_receiver;
+    uint64_t tick;
+    uint64_t call_count;
+    uint64_t last_call_count;
+    double seconds;
+} script__chain;
+
 // A function of the game's that the engine calls.
 typedef struct {
     script__state *script;
@@ -57,9 +68,22 @@ typedef struct {
     char place[LUA_IDSIZE + 16];         // where it is defined
     bool patient;                        // it runs once, and may take longer
     bool per_player;                     // one player's overrun must not cost another their call
-    uint64_t skipped_until;              // after it overran: a tick
-    uint64_t suspected_until;            // likewise
+    uint64_t tick_after_overrun;
+    uint64_t suspected_until; // a tick
+    uint64_t key;             // of its backoff; 0 until that is needed
+    script__chain chain;
 } script__callback;
+
+typedef struct {
+    uint64_t key;
+    uint64_t until_tick;
+    uint64_t wait_ticks;
+} script__backoff;
+
+typedef struct {
+    orr_entity entity;
+    const script__callback *parent;
+} script__offspring;
 
 // A call in progress.
 typedef struct script__frame {
@@ -111,6 +135,20 @@ struct script__state {
     double dt;
     double fixed_rate_hz;
 
+    struct {
+        orr_component component;
+        ORR_ARRAY_OF(script__backoff) latest;
+        bool unsaved;
+    } backoffs;
+
+    // What hooks and receivers spawned in one tick.
+    struct {
+        uint64_t tick;
+        ORR_ARRAY_OF(script__offspring) offspring;
+        orr_map ancestries; // entity -> the bits of the callbacks that led to it
+        uint32_t reaction_count;
+    } chains;
+
     orr_component client_data;
     const script__frame *test;
     script__players *players;
@@ -152,6 +190,25 @@ void script__bind(lua_State *lua, int index, script__callback *callback, const c
 // Zeroed memory that lasts as long as the script.
 void *script__keep_memory(lua_State *lua, size_t size);
 const char *script__keep_text(lua_State *lua, const char *text);
+
+// backoff.c
+
+void script__define_backoffs(script__state *script);
+bool script__is_backing_off(script__callback *callback);
+
+// After an overrun. Returns how many more ticks it will sit out, once that is saved.
+uint64_t script__back_off(script__callback *callback);
+void script__save_backoffs(script__state *script);
+
+// chains.c
+
+// After script__bind, for a callback that what it spawns could set off again.
+void script__note_reaction(script__callback *callback, bool is_receiver);
+
+// After an outermost call. Returns the seconds that its chain has taken, or 0 if it is in none.
+double script__extend_chain(const script__frame *frame);
+void script__destroy_offspring(const script__callback *callback);
+void script__free_chains(script__state *script);
 
 // errors.c
 
