@@ -125,13 +125,19 @@ bool orr_end_edit(orr_sim *sim, bool keep, orr_error *error) {
 
 bool sim__end_call(orr_sim *sim, orr_error *error) {
     bool succeeded = sim__stop_catching(sim, error);
-    if (!succeeded && error->code != ORR_REJECTED) {
-        report_mistake(sim, *error); // unlike a rejection, it is the operator's business too
+    bool is_rejection = !succeeded && error->code == ORR_REJECTED;
+    if (!succeeded && !is_rejection) {
+        report_mistake(sim, *error);
     }
     sim->command = NULL;
-    bool kept = orr_end_edit(sim, succeeded, error);
-    if (!kept) {
-        error->code = ORR_REJECTED;
+    if (orr_end_edit(sim, succeeded, error)) {
+        return true;
     }
-    return kept;
+    // A mistake names the game's files and quotes its code and its state.
+    if (!is_rejection && !sim->shows_mistakes) {
+        return ORR_FAIL(error, ORR_REJECTED,
+                        "the game ran into an error: the server's log says why");
+    }
+    error->code = ORR_REJECTED;
+    return false;
 }

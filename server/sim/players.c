@@ -60,7 +60,46 @@ static bool index_identity(orr_sim *sim, const player_record *record) {
            orr_map_put(NULL, &sim->remembered, identity_key(record->identity), record->client);
 }
 
+// The place in `present` of the first id above `client`.
+static size_t place_after(const orr_sim *sim, uint32_t client) {
+    size_t low = 0;
+    size_t high = sim->present.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (sim->present.items[middle] <= client) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+static bool add_present(orr_sim *sim, uint32_t client) {
+    size_t place = place_after(sim, client);
+    if (place > 0 && sim->present.items[place - 1] == client) {
+        return true;
+    }
+    if (!ORR_PUSH(NULL, &sim->present, client)) {
+        return false;
+    }
+    uint32_t *ids = sim->present.items;
+    memmove(ids + place + 1, ids + place, (sim->present.count - 1 - place) * sizeof *ids);
+    ids[place] = client;
+    return true;
+}
+
+static void remove_present(orr_sim *sim, uint32_t client) {
+    size_t place = place_after(sim, client);
+    uint32_t *ids = sim->present.items;
+    if (place > 0 && ids[place - 1] == client) {
+        memmove(ids + place - 1, ids + place, (sim->present.count - place) * sizeof *ids);
+        sim->present.count--;
+    }
+}
+
 bool sim__index_players(orr_sim *sim) {
+    sim->present.count = 0;
     orr_map_clear(&sim->players);
     orr_map_clear(&sim->remembered);
     sim__clear_claims(&sim->claims);
@@ -74,6 +113,7 @@ bool sim__index_players(orr_sim *sim) {
         const player_record *record = orr_get(sim->world, players.ids[i], sim->player);
         indexed =
             !record->client || (orr_map_put(NULL, &sim->players, record->client, players.ids[i]) &&
+                                (!record->present || add_present(sim, record->client)) &&
                                 (!record->remembered || index_identity(sim, record)) &&
                                 sim__index_claims(sim, record->client));
     }
@@ -101,10 +141,9 @@ uint32_t sim__present_client(const orr_sim *sim, orr_entity player) {
 }
 
 uint32_t orr_next_present_client(const orr_sim *sim, uint32_t after) {
-    uint32_t last = sim->players.count ? orr_last_client(sim) : 0;
-    for (uint32_t client = after + 1; client > after && client <= last; client++) {
-        if (orr_is_present(sim, client)) {
-            return client;
+    for (size_t i = place_after(sim, after); i < sim->present.count; i++) {
+        if (orr_is_present(sim, sim->present.items[i])) {
+            return sim->present.items[i];
         }
     }
     return 0;
@@ -154,6 +193,9 @@ bool orr_join(orr_sim *sim, uint32_t client, const orr_credentials *credentials,
     orr_entity player =
         known ? orr_player_of(sim, client) : add_player(sim, client, shown.identity);
     set_present(sim, player, true);
+    if (!add_present(sim, client)) {
+        sim__fail(sim, ORR_NO_MEMORY, "out of memory");
+    }
     sim__set_claims(sim, client, player, shown.claims);
     sim__rest_input(sim, player, true);
     if (sim->callbacks.on_join) {
@@ -170,19 +212,44 @@ bool orr_join(orr_sim *sim, uint32_t client, const orr_credentials *credentials,
     } else if (record->remembered && !index_identity(sim, record)) {
         sim__fail(sim, ORR_NO_MEMORY, "out of memory");
     }
+    if (!joined) {
+        remove_present(sim, client);
+    }
     if (!joined && !sim__index_claims(sim, client)) {
         sim__fail(sim, ORR_NO_MEMORY, "out of memory");
     }
     return joined;
 }
 
+// The log says so, since the game has not done what it would have.
+static void skip_callback(orr_sim *sim, const char *name, uint32_t client) {
+    sim__fail(sim, ORR_MISUSE, "%s is skipped for client %u: the server crashed or hung in it",
+              name, client);
+}
+
+static void tell_leave_watcher(const orr_sim *sim, uint32_t client) {
+    if (sim->leave_watcher.tell) {
+        sim->leave_watcher.tell(sim->leave_watcher.context, client);
+    }
+}
+
+static void call_on_leave(orr_sim *sim, uint32_t client, orr_entity player) {
+    if (sim->muted) {
+        skip_callback(sim, "on_leave", client);
+        return;
+    }
+    orr_call call = sim__call_for(sim, client, player);
+    tell_leave_watcher(sim, client);
+    sim->callbacks.on_leave(&call);
+    orr_sync(sim->world);
+    tell_leave_watcher(sim, 0);
+}
+
 void orr_leave(orr_sim *sim, uint32_t client) {
     orr_entity player = orr_player_of(sim, client);
     const player_record *record = record_of(sim, client);
     if (record && record->present && sim->callbacks.on_leave) {
-        orr_call call = sim__call_for(sim, client, player);
-        sim->callbacks.on_leave(&call);
-        orr_sync(sim->world);
+        call_on_leave(sim, client, player);
         record = record_of(sim, client);
     }
     if (record && record->remembered && record->identified) {
@@ -197,6 +264,9 @@ void orr_leave(orr_sim *sim, uint32_t client) {
         sim__forget_claims(&sim->claims, client);
     }
     orr_sync(sim->world);
+    if (!orr_is_present(sim, client)) {
+        remove_present(sim, client);
+    }
 }
 
 void orr_set_connected(orr_sim *sim, uint32_t client, bool connected) {
@@ -214,7 +284,9 @@ void orr_set_connected(orr_sim *sim, uint32_t client, bool connected) {
         sim__rest_input(sim, player, false);
     }
     void (*callback)(orr_call * call) = connected ? callbacks->on_return : callbacks->on_drop;
-    if (callback) {
+    if (callback && sim->muted) {
+        skip_callback(sim, connected ? "on_return" : "on_drop", client);
+    } else if (callback) {
         orr_call call = sim__call_for(sim, client, player);
         callback(&call);
     }

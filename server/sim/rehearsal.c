@@ -118,6 +118,7 @@ orr_rehearsal *orr_create_rehearsal(const orr_rehearsal_desc *desc, orr_error *e
     rehearsal->desc = *desc;
     rehearsal->sim = create_sim(rehearsal, error);
     if (rehearsal->sim) {
+        rehearsal->sim->shows_mistakes = true;
         orr_watch_events(rehearsal->sim->world, keep_event, rehearsal);
     }
     if (!rehearsal->sim || !(desc->declare_only || orr_start_sim(rehearsal->sim, error))) {

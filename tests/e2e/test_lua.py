@@ -107,6 +107,36 @@ def test_the_server_outlives_a_runaway_system(serve, runaway):
     assert 'stuck.lua:4: system "stuck": it ran out of' in server.log()
 
 
+FAULTY = """local game = require "orrery"
+game.budget { seconds = 0.2 }
+local function pay(vault) return vault.gold end
+local function go(how)
+  if how == "typo" then pay(nil) end
+  if how == "no" then game.reject("not today") end
+  while how == "loop" do end
+end
+game.on_join({ how = "string" }, function(_, _, args) go(args.how) end)
+game.command("go", { how = "string" }, function(_, _, args) go(args.how) end)
+"""
+
+
+def test_a_player_is_told_of_a_rejection_and_only_the_log_of_an_error(serve):
+    Path("faulty.lua").write_text(FAULTY)
+    server = serve("faulty.lua")
+    player = server.join()
+    hidden = "the game ran into an error: the server's log says why"
+    for how, message in ("no", "not today"), ("typo", hidden), ("loop", hidden):
+        newcomer = server.connect()
+        newcomer.send({"t": "hello", "v": 1, "args": {"how": how}})
+        for told in newcomer.fatal_error(), player.ack("cmd", name="go", args={"how": how})["error"]:
+            assert (told["code"], told["message"]) == ("rejected", message)
+    server.stop()
+    cause = "attempt to index a nil value (local 'vault'); called from faulty.lua:5"
+    assert f"faulty.lua:3: on_join: {cause}, faulty.lua:9" in server.log()
+    assert f'faulty.lua:3: command "go": {cause}, faulty.lua:10' in server.log()
+    assert "not today" not in server.log()
+
+
 def test_a_script_reloads_with_its_prefabs_and_its_clients_data(serve):
     game = shutil.copytree(ARENA, "arena")
     server = serve(game, "--set", "bots=0")

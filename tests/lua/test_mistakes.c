@@ -79,6 +79,17 @@ Test(mistakes, in_systems) {
             {"local function f() world:each('Speed', f) end f()", "stack overflow"}));
 }
 
+Test(mistakes, come_with_a_traceback) {
+    assert_system_fails(
+        "local function fail(text) error(text) end",
+        MISTAKES({"\nfail('oh')", "game.lua:1: system \"s\", entity 2: oh; called from game.lua:4"},
+                 {"fail(('x'):rep(1000))", "xxx; called from game.lua:3"},
+                 {"world:each('Speed', function()\nfail('oh') end)",
+                  "oh; called from game.lua:4; called from game.lua:3"},
+                 {"local function f(n) if n > 0 then f(n - 1) end fail('oh') end f(50)",
+                  "game.lua:3, game.lua:3, ..."}));
+}
+
 Test(mistakes, state_outside_the_world) {
     assert_system_fails("count = 0",
                         MISTAKES({"count = count + 1", "cannot set the global count after the game "

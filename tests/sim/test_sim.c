@@ -77,7 +77,8 @@ Test(commands, one_that_rejects_or_fails_leaves_no_trace) {
     cr_assert_not(run(tried, 1, &(uint8_t){REJECT}, &error));
     cr_assert(error.code == ORR_REJECTED && strcmp(error.message, "not now") == 0);
     cr_assert_not(run(tried, 1, &(uint8_t){MISUSE}, &error));
-    cr_assert(error.code == ORR_REJECTED && strstr(error.message, "999"), "%s", error.message);
+    cr_assert(error.code == ORR_REJECTED && !strstr(error.message, "999"), "%s", error.message);
+    cr_assert_eq(orr_mistake_count(tried), 1);
     cr_assert_eq(orr_hash(orr_sim_world(tried)), before);
 
     cr_assert(run(tried, 1, &(uint8_t){ACCEPT}, &error) &&
@@ -96,6 +97,30 @@ Test(players, a_refused_join_leaves_no_trace) {
     cr_assert_str_eq(error.message, "no cheats");
     cr_assert(orr_hash(orr_sim_world(sim)) == before && !orr_player_of(sim, 1));
     cr_assert_eq(orr_remembered_client(sim, identity), 0);
+    orr_destroy_sim(sim);
+}
+
+// A search through the ids between them would not end in time.
+Test(players, those_present_are_listed_in_order_whatever_came_before, .timeout = 120) {
+    orr_error error;
+    orr_sim *sim = start(&dice, NULL, 0, &error);
+    uint32_t ids[] = {4000000000, 7, 2000000000, 9, 3};
+    for (size_t i = 0; i < ORR_COUNT_OF(ids); i++) {
+        cr_assert(orr_join(sim, ids[i], &(orr_credentials){identity}, &(bool){false}, &error));
+    }
+    cr_assert_not(orr_join(sim, 8, NULL, &(bool){true}, &error));
+    orr_leave(sim, 7);
+    orr_destroy(orr_sim_world(sim), orr_player_of(sim, 9));
+    orr_sync(orr_sim_world(sim));
+    orr_sim *copy = orr_create_sim(&(orr_sim_desc){&dice}, &error);
+    cr_assert(orr_copy_sim(copy, sim, NULL, &error), "%s", error.message);
+
+    uint32_t expected[] = {0, 3, 2000000000, 4000000000, 0};
+    for (size_t i = 0; i < 1000; i++) {
+        cr_assert_eq(orr_next_present_client(sim, expected[i % 4]), expected[i % 4 + 1]);
+        cr_assert_eq(orr_next_present_client(copy, expected[i % 4]), expected[i % 4 + 1]);
+    }
+    orr_destroy_sim(copy);
     orr_destroy_sim(sim);
 }
 

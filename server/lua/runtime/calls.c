@@ -90,6 +90,7 @@ static bool run_in_frame(script__frame *frame, lua_CFunction body) {
     script__state *script = frame->callback->script;
     orr_error *diverted = orr_divert_errors(script->sim, &script->failure);
     frame->outer = script->frame;
+    frame->body = body;
     frame->serial = ++script->last_serial;
     script->frame = frame;
     bool finished = run_protected(frame, body);

@@ -1,10 +1,16 @@
-// An error reads `game.lua:12: system "move", entity 7: what went wrong`.
+// An error reads `game.lua:12: system "move", entity 7: what went wrong; called from
+// game.lua:30, game.lua:41`.
 #include "runtime/arguments.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    MAX_TRACEBACK_BYTES = 128,
+    MAX_TRACEBACK_LEVELS = 32, // finding one takes as many steps as it is deep
+};
 
 void script__raise(lua_State *lua, const char *format, ...) {
     orr_error error;
@@ -68,6 +74,39 @@ static void find_place(lua_State *lua, char *place, size_t capacity) {
     }
 }
 
+// Lists the lines that are running in this call, but for `place`, which the message has already.
+static void write_traceback(lua_State *lua, const char *place, char *text, size_t capacity) {
+    lua_Debug level;
+    size_t size = 0;
+    for (int depth = 1; depth < MAX_TRACEBACK_LEVELS && lua_getstack(lua, depth, &level); depth++) {
+        lua_getinfo(lua, "Slf", &level);
+        bool is_last = lua_tocfunction(lua, -1) == script__of(lua)->frame->body;
+        lua_pop(lua, 1);
+        if (is_last) {
+            return;
+        }
+        char line[LUA_IDSIZE + 16];
+        snprintf(line, sizeof line, "%s:%d", level.short_src, level.currentline);
+        if (level.currentline <= 0 || (size == 0 && strcmp(line, place) == 0)) {
+            continue;
+        }
+        if (size + strlen(line) + sizeof ", , ..." > capacity) {
+            snprintf(text + size, capacity - size, ", ...");
+            return;
+        }
+        size += (size_t)snprintf(text + size, capacity - size, "%s%s",
+                                 size ? ", " : "; called from ", line);
+    }
+}
+
+// A long message gives way to it.
+static void add_traceback(lua_State *lua, const char *place, orr_error *error) {
+    char traceback[MAX_TRACEBACK_BYTES] = "";
+    write_traceback(lua, place, traceback, sizeof traceback);
+    int room = (int)(sizeof error->message - 1 - strlen(traceback));
+    orr_set_error(error, error->code, "%.*s%s", room, error->message, traceback);
+}
+
 // Lua says "attempt to call a nil value (method 'kik')".
 static bool find_culprit(const char *message, const char *opening, orr_suggestion *suggestion) {
     const char *found = strstr(message, opening);
@@ -106,6 +145,7 @@ int script__describe_error(lua_State *lua) {
     find_place(lua, place, sizeof place);
     if (script->budget.overrun) {
         script__blame_overrun(frame, place);
+        add_traceback(lua, place, &frame->error);
         return 0;
     }
     if (frame->rejected) {
@@ -119,12 +159,13 @@ int script__describe_error(lua_State *lua) {
     }
     if (frame->keeps_error) {
         orr_set_error(&frame->error, ORR_MISUSE, "%s: %s", place, message);
-        return 0;
+    } else {
+        orr_suggestion suggestion = {0};
+        suggest(lua, message, &suggestion);
+        script__blame(
+            frame, place,
+            lua_pushfstring(lua, "%s%s%s", message, suggestion.hint, explain_nil(script, message)));
     }
-    orr_suggestion suggestion = {0};
-    suggest(lua, message, &suggestion);
-    script__blame(
-        frame, place,
-        lua_pushfstring(lua, "%s%s%s", message, suggestion.hint, explain_nil(script, message)));
+    add_traceback(lua, place, &frame->error);
     return 0;
 }

@@ -104,6 +104,7 @@ typedef struct script__frame {
     uint32_t row;
 
     struct script__frame *outer;
+    lua_CFunction body;
     uint64_t serial; // what was made for this call carries it, and is good while it stands
     bool rejected;
     bool overran;
