@@ -115,6 +115,11 @@ static void warn_of_unused_flags(const settings *values, orr_cluster_desc fixed)
     }
 }
 
+static void log_warning(void *context, const orr_error *warning) {
+    const settings *values = context;
+    orr_log_line(values->log, "warning", "%s", warning->message);
+}
+
 orr_cluster *cli__open_cluster(const settings *values, orr_store_desc store, orr_error *error) {
     orr_cluster_desc desc = {
         .name = values->cluster_name,
@@ -124,6 +129,8 @@ orr_cluster *cli__open_cluster(const settings *values, orr_store_desc store, orr
         .authority_path = values->nats_authority,
         .certificate_path = values->nats_cert,
         .key_path = values->nats_key,
+        .on_warning = log_warning,
+        .context = (void *)values,
     };
     if (!cli__was_given(values, "keep-segments")) {
         store.kept_segment_count = KEPT_SEGMENTS;

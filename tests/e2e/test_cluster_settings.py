@@ -1,13 +1,17 @@
 """`--cluster` and the flags that go with it: what is refused, credentials and TLS."""
 
+import json
+import shutil
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 
 from harness.certificates import Authority
+from harness.ledger import LEDGER, add
 from harness.nats import free_port
 from harness.nats_accounts import write_credentials
-from harness.programs import complaint, orrery
+from harness.programs import complaint, orrery, wait_for
 
 URL = "nats://127.0.0.1:4222"  # only ever checked, never connected to
 
@@ -52,6 +56,19 @@ def test_a_password_in_the_url_is_used_and_never_shown(start_nats, serve):
     assert "hunter" not in shown + node.log() + node.fetch("/metrics")[1]
 
 
+@pytest.mark.parametrize("form", ["user: {0}, password: {0}", "token: {0}"])
+def test_credentials_are_percent_decoded(start_nats, serve, form):
+    secret = 'a@b:c/d,e %41"\\é'
+    nats = start_nats(config=f"authorization {{{form.format(json.dumps(secret, ensure_ascii=0))}}}")
+    credentials = ":".join([quote(secret, safe="")] * form.count("{0}"))
+    serve("blank", "--cluster", nats.url.replace("://", f"://{credentials}@")).join()
+
+
+def test_a_percent_sign_that_starts_no_escape_stands_for_itself(start_nats, serve):
+    nats = start_nats(config='authorization {user: game, password: "50%off%"}')
+    serve("blank", "--cluster", nats.url.replace("://", "://game:50%off%@")).join()
+
+
 def test_a_credentials_file_is_used(start_nats, serve):
     nats = start_nats(config=write_credentials("user.creds"))
     assert "uthorization" in refusal(nats.url)
@@ -72,6 +89,66 @@ def test_tls_checks_both_sides(start_nats, serve):
 
 def test_a_server_without_tls_is_refused_once_tls_is_asked_for(start_nats):
     assert "cannot connect" in refusal(start_nats().url, "--nats-ca", Authority().file)
+
+
+@pytest.mark.parametrize("form", ["tls://{0}", "nats://{0},tls://{0}", "nats://{0},TLS://{0}"])
+def test_a_tls_url_is_never_plain_text(start_nats, form):
+    nats = start_nats(config="authorization {user: game, password: hunter2}")
+    (server,) = nats.servers
+    assert "TLS was asked for" in refusal(form.format(f"game:hunter2@127.0.0.1:{server.port}"))
+    assert server.streams() == []
+
+
+def test_a_tls_url_trusts_the_system_s_authorities_for_the_right_name(start_nats, serve):
+    authority = Authority()
+    own = authority.issue(names="DNS:localhost")
+    files = f'cert_file: "{own.certificate}", key_file: "{own.key}"'
+    (server,) = start_nats(config=f"tls {{{files}}}").servers
+    url = f"tls://localhost:{server.port}"
+    assert "cannot connect" in refusal(url)
+    by_number = url.replace("localhost", "127.0.0.1")
+    assert "cannot connect" in refusal(by_number, "--nats-ca", authority.file)
+    serve("blank", "--cluster", url, env={"SSL_CERT_FILE": str(authority.file)}).join()
+    (connection,) = server.page("/connz")["connections"]
+    assert connection["tls_version"]
+
+
+@pytest.mark.parametrize("count, limits", [(3, "max_file: 90M"), (1, "disk_max_stream_bytes: 9M")])
+def test_an_account_may_require_a_limit_on_each_stream(start_nats, start_cluster, count, limits):
+    account = f"jetstream {{max_bytes_required: true, {limits}}}, users: [{{user: a, pass: b}}]"
+    nats = start_nats(count, config=f"accounts {{games {{{account}}}}}\nno_auth_user: a")
+    assert add(start_cluster(LEDGER, nodes=1, nats=nats).join(), 1) == {"count": 1, "sum": 1}
+    config = nats.ask("STREAM.INFO.orrery_journal_3")["config"]
+    assert config["discard"] == "new" and config["max_bytes"] == {3: 6e6, 1: 9e6}[count]
+
+
+def test_a_node_whose_password_is_refused_for_good_exits_and_says_so(start_nats, serve):
+    nats = start_nats(config="authorization {user: game, password: hunter2}")
+    node = serve("blank", "--cluster", nats.url.replace("://", "://game:hunter2@"))
+    player = node.join()
+    nats.reconfigure("authorization {user: game, password: another}")
+    assert player.fatal_error()["code"] == "shutting_down"
+    node.exit_code = 1
+    node.await_exit()
+    assert "uthorization" in node.log().splitlines()[-1] and "hunter" not in node.log()
+
+
+@pytest.mark.parametrize("cause", ["is gone", "has been made anew"])
+def test_a_node_exits_and_says_so_when_nats_comes_back_empty(start_cluster, cause):
+    cluster = start_cluster(LEDGER, nodes=1)
+    (node,), (server,) = cluster.nodes, cluster.nats.servers
+    add(cluster.join(), 1)
+    server.kill()
+    wait_for(lambda: "lost its lease" in node.log())
+    shutil.rmtree(server.name)
+    cluster.freeze(node)
+    server.restart()
+    if cause == "has been made anew":
+        cluster.add()
+    cluster.thaw(node)
+    node.exit_code = 1
+    node.await_exit()
+    assert f"lost the cluster's streams: orrery_leases {cause}" in node.log().splitlines()[-1]
 
 
 def test_a_server_without_jetstream_is_named(start_nats):

@@ -13,6 +13,7 @@ typedef struct {
     uint64_t news_ns;
     uint64_t news_revision;
     uint64_t roll_call_ns;
+    bool is_answered; // the last roll call
     uint64_t sweep_ns;
     orr_nodes living;
     uint64_t living_digest;
@@ -55,9 +56,25 @@ static bool sweep(beat *state) {
     return in_order;
 }
 
+// A node that can never store again must not look alive. Whatever started it can start another.
+static void stop_if_hopeless(beat *state) {
+    daemon__state *daemon = state->cluster->daemon;
+    orr_error error;
+    if (daemon->phase != STOPPING && !orr_check_cluster(state->cluster->store, &error)) {
+        orr_log_line(daemon->desc->log, "error", "stopping: %s", error.message);
+        orr_stop_daemon(daemon);
+    }
+}
+
 static void call_roll(beat *state, uint64_t now_ns) {
     daemon__cluster *cluster = state->cluster;
-    if (!orr_list_nodes(cluster->store, &state->living, &(orr_error){0})) {
+    bool was_answered = state->is_answered;
+    state->is_answered = orr_check_lease(cluster->store, &(orr_error){0}) &&
+                         orr_list_nodes(cluster->store, &state->living, &(orr_error){0});
+    if (!was_answered) {
+        stop_if_hopeless(state);
+    }
+    if (!state->is_answered) {
         return;
     }
     daemon__keep_peers(cluster, &state->living);
@@ -88,8 +105,7 @@ static void take_step(beat *state) {
         state->news_revision = state->cluster->daemon->card_revision;
         daemon__send_news(state->cluster);
     }
-    if (now_ns - state->roll_call_ns >= BEAT_NS &&
-        orr_check_lease(state->cluster->store, &(orr_error){0})) {
+    if (now_ns - state->roll_call_ns >= BEAT_NS) {
         state->roll_call_ns = now_ns;
         call_roll(state, now_ns);
     }

@@ -136,6 +136,5 @@ bool orr_list_seats(orr_cluster *cluster, orr_seats *seats, orr_error *error) {
 }
 
 void orr_drop_seat(orr_cluster *cluster, orr_node node, const char *world) {
-    store__address address = store__seat_address(&cluster->desc, node, world);
-    cluster->nats->purge(cluster->nats, store__place_of(&address), 0, &(orr_error){0});
+    store__drop_key(cluster, store__seat_address(&cluster->desc, node, world));
 }

@@ -1,28 +1,9 @@
-// The requests that would hold the sender up.
+// Finding out why a message was refused, which would hold the sender up.
 #include "state.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-#define IDLE_NS SECOND_NS
 #define MAX_BEHIND_NS (10 * SECOND_NS) // a new leader may take a moment to catch up
-
-// Other than a prune, which the next makes up for, a purge that is forgotten leaves one message.
-void store__purge_later(orr_cluster *cluster, store__address address, uint64_t sequence,
-                        uint64_t delay_ns) {
-    store__purge *purge = malloc(sizeof *purge);
-    if (!purge) {
-        return;
-    }
-    *purge = (store__purge){.address = address, .sequence = sequence};
-    if (delay_ns) {
-        purge->due_ns = store__now_ns() + delay_ns;
-        TAILQ_INSERT_TAIL(&cluster->purges, purge, link);
-    } else {
-        TAILQ_INSERT_HEAD(&cluster->purges, purge, link);
-        pthread_cond_signal(&cluster->clerk.wake);
-    }
-}
 
 // A refusal may be of a second copy, or come from a leader that is behind. The head tells.
 static void judge(store__chain *chain, const store__mark *head) {
@@ -75,32 +56,15 @@ static const store__chain *first_refused(const orr_cluster *cluster) {
     return chain;
 }
 
-static bool run_purge(orr_cluster *cluster, store__purge *purge) {
-    TAILQ_REMOVE(&cluster->purges, purge, link);
-    pthread_mutex_unlock(&cluster->base.lock);
-    bool purged = cluster->nats->purge(cluster->nats, store__place_of(&purge->address),
-                                       purge->sequence, &(orr_error){0});
-    free(purge);
-    pthread_mutex_lock(&cluster->base.lock);
-    return purged;
-}
-
-// As the store closes, it goes on with what is due until something fails.
 void *store__run_clerk(void *context) {
     orr_cluster *cluster = context;
     pthread_mutex_lock(&cluster->base.lock);
-    for (bool goes_on = true; goes_on;) {
-        uint64_t now_ns = store__now_ns();
-        const store__chain *refused = cluster->clerk.stopping ? NULL : first_refused(cluster);
-        store__purge *purge = TAILQ_FIRST(&cluster->purges);
+    while (!cluster->clerk.stopping) {
+        const store__chain *refused = first_refused(cluster);
         if (refused) {
             look_into(cluster, refused);
-        } else if (purge && purge->due_ns <= now_ns) {
-            goes_on = run_purge(cluster, purge) || !cluster->clerk.stopping;
-        } else if (cluster->clerk.stopping) {
-            goes_on = false;
         } else {
-            store__wait_until(&cluster->base, &cluster->clerk.wake, now_ns + IDLE_NS);
+            pthread_cond_wait(&cluster->clerk.wake, &cluster->base.lock);
         }
     }
     pthread_mutex_unlock(&cluster->base.lock);

@@ -53,3 +53,7 @@ bool store__get_key(orr_cluster *cluster, store__address address, orr_buffer *va
     return cluster->nats->get(cluster->nats, store__place_of(&address), 0, take_value, value,
                               error);
 }
+
+void store__drop_key(orr_cluster *cluster, store__address address) {
+    cluster->nats->purge(cluster->nats, store__place_of(&address), 0, &(bool){0}, &(orr_error){0});
+}

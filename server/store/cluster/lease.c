@@ -31,12 +31,14 @@ static void begin_term(orr_cluster *cluster) {
     }
 }
 
+// After a lapse, the streams may be new ones that another node has made in an empty NATS.
 static void renew(orr_cluster *cluster) {
     orr_error error = {ORR_IO_FAILED, "it was not renewed in time"};
     orr_error failure;
     uint64_t until_ns = store__now_ns() + lease_ns(cluster);
     pthread_mutex_unlock(&cluster->base.lock);
-    bool stored = put_lease(cluster, lease_ns(cluster) / 2, &failure);
+    bool stored = put_lease(cluster, lease_ns(cluster) / 2, &failure) &&
+                  (store__holds_lease(cluster) || store__check_streams(cluster, &failure));
     pthread_mutex_lock(&cluster->base.lock);
     bool lapsed = !store__holds_lease(cluster);
     if (lapsed) {
@@ -86,9 +88,8 @@ bool store__take_lease(orr_cluster *cluster, orr_error *error) {
 
 // So that the others need not wait for it to expire.
 void store__give_up_lease(orr_cluster *cluster) {
-    store__address address = store__lease_address(&cluster->desc, cluster->node);
     if (store__holds_lease(cluster)) {
-        cluster->nats->purge(cluster->nats, store__place_of(&address), 0, &(orr_error){0});
+        store__drop_key(cluster, store__lease_address(&cluster->desc, cluster->node));
     }
 }
 

@@ -23,7 +23,9 @@ typedef struct {
     char description[64];
     uint64_t max_age_ns;   // 0: for ever
     uint64_t remembers_ns; // the ids of its messages; 0 for keys, of which the last counts
+    uint32_t share_count;  // where a stream must have a limit, it gets one of this many shares
     uint64_t subject_count;
+    uint64_t created_ns; // by NATS's clock
 } store__stream;
 
 typedef struct {
@@ -39,6 +41,12 @@ typedef bool store__reader(void *context, const store__message *message, orr_err
 struct store__nats {
     void (*close)(store__nats *nats);
     size_t (*max_body_bytes)(store__nats *nats);
+
+    // Fails once the connection has ended for good. One that has only broken comes back by itself.
+    bool (*check)(store__nats *nats, orr_error *error);
+
+    // Says why a message to this subject got no answer, as far as that is known.
+    void (*explain_silence)(store__nats *nats, const char *subject, orr_error *error);
 
     // Does not wait. One with a mark is stored only if it follows `sequence` on its subject.
     bool (*publish)(store__nats *nats, const store__message *message, orr_error *error);
@@ -67,8 +75,10 @@ struct store__nats {
     bool (*list)(store__nats *nats, store__place place, store__reader *reader, void *context,
                  orr_error *error);
 
-    // Those before `sequence`, or for 0 all.
-    bool (*purge)(store__nats *nats, store__place place, uint64_t sequence, orr_error *error);
+    // Removes those before `sequence`, or for 0 all. If that is long work it does a part, the
+    // oldest, and sets `has_more`. A subject with only one message never has more.
+    bool (*purge)(store__nats *nats, store__place place, uint64_t sequence, bool *has_more,
+                  orr_error *error);
 };
 
 store__nats *store__connect(const char *urls, const orr_cluster_desc *desc, orr_error *error);

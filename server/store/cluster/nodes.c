@@ -46,7 +46,8 @@ bool orr_join_cluster(orr_cluster *cluster, const orr_node_desc *desc, orr_error
     snprintf(cluster->url, sizeof cluster->url, "%s", desc->url);
     return store__take_lease(cluster, error) && subscribe(cluster, error) &&
            store__start_thread(cluster, &cluster->sender, store__run_sender, error) &&
-           store__start_thread(cluster, &cluster->clerk, store__run_clerk, error);
+           store__start_thread(cluster, &cluster->clerk, store__run_clerk, error) &&
+           store__start_thread(cluster, &cluster->pruner, store__run_pruner, error);
 }
 
 void orr_stop_listening(orr_cluster *cluster) {

@@ -1,8 +1,9 @@
 // The inside of a cluster's store. A journal is a chain of messages, of which one at a time is in
-// flight, with all that was appended while the one before it was. Three threads do the waiting:
+// flight, with all that was appended while the one before it was. Four threads do the waiting:
 //
 //     sender.c   publishes each chain's next message, and again if no ack comes
-//     clerk.c    looks at a chain whose message was refused, and purges
+//     clerk.c    looks at a chain whose message was refused
+//     pruner.c   removes old messages
 //     lease.c    renews the lease
 //
 // Everything that changes is under the store's lock.
@@ -73,6 +74,7 @@ typedef struct store__purge {
     store__address address;
     uint64_t sequence;
     uint64_t due_ns;
+    uint32_t failure_count;
 } store__purge;
 
 typedef struct {
@@ -109,19 +111,26 @@ struct orr_cluster {
     uint64_t last_id;
     uint32_t failing_count;
     orr_error failure;
-    TAILQ_HEAD(, store__purge) purges; // by when they are due, but for those due at once
+    TAILQ_HEAD(store__purges, store__purge) purges; // by when they are due
+
+    uint64_t created_ns;       // of the stream of leases, when this node found it
+    uint64_t missing_since_ns; // that stream; 0 while it is there
+    orr_error ending;          // why this node can never store anything again, or ORR_OK
 
     store__thread sender;
     store__thread clerk;
+    store__thread pruner;
     store__thread keeper;
 };
 
-// streams.c
+// streams.c. The second is true only if NATS shows that they are still the same.
 bool store__set_up_streams(orr_cluster *cluster, orr_error *error);
+bool store__check_streams(orr_cluster *cluster, orr_error *error);
 
 // store.c. `failure` is NULL if the cause is as before. Under the lock.
 void store__note_trouble(orr_cluster *cluster, bool lapsed, uint32_t failing_count,
                          const orr_error *failure);
+void store__warn(const orr_cluster *cluster, const orr_error *warning);
 bool store__start_thread(orr_cluster *cluster, store__thread *thread, void *(*run)(void *cluster),
                          orr_error *error);
 
@@ -149,8 +158,11 @@ store__chain *store__flying_chain(const orr_cluster *cluster, uint64_t id);
 void store__end_flight(store__chain *chain);
 void store__retry_flight(store__chain *chain, const orr_error *failure);
 
-// clerk.c. The second is called under the lock, and may be forgotten.
+// clerk.c
 void *store__run_clerk(void *context);
+
+// pruner.c. The second is called under the lock, and may be forgotten.
+void *store__run_pruner(void *context);
 void store__purge_later(orr_cluster *cluster, store__address address, uint64_t sequence,
                         uint64_t delay_ns);
 
@@ -174,4 +186,5 @@ bool store__read_ack(const store__message *ack, uint64_t *sequence, orr_error *e
 bool store__put_key(orr_cluster *cluster, store__address address, orr_file_bytes value,
                     uint64_t timeout_ns, orr_error *error);
 bool store__get_key(orr_cluster *cluster, store__address address, orr_buffer *value,
-                    orr_error *error); // left empty if there is none
+                    orr_error *error);                              // left empty if there is none
+void store__drop_key(orr_cluster *cluster, store__address address); // it may stay

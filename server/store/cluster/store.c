@@ -25,6 +25,12 @@ void store__note_trouble(orr_cluster *cluster, bool lapsed, uint32_t failing_cou
     }
 }
 
+void store__warn(const orr_cluster *cluster, const orr_error *warning) {
+    if (cluster->desc.on_warning) {
+        cluster->desc.on_warning(cluster->desc.context, warning);
+    }
+}
+
 static bool check(orr_store *store, orr_error *error) {
     orr_cluster *cluster = (orr_cluster *)store;
     if (!orr_check_lease(cluster, error)) {
@@ -61,17 +67,26 @@ static void stop_thread(orr_cluster *cluster, store__thread *thread) {
     }
 }
 
+static bool check_all_stored(const orr_cluster *cluster, orr_error *error) {
+    if (cluster->ending.code != ORR_OK) {
+        *error = cluster->ending;
+        return false;
+    }
+    return TAILQ_EMPTY(&cluster->chains) ||
+           ORR_FAIL(error, ORR_IO_FAILED, "%s",
+                    cluster->failing_count ? cluster->failure.message : "NATS is too slow");
+}
+
 static bool close_store(orr_store *store, orr_error *error) {
     orr_cluster *cluster = (orr_cluster *)store;
     orr_stop_listening(cluster);
     stop_thread(cluster, &cluster->sender);
     cluster->nats->deafen(cluster->acks);
     stop_thread(cluster, &cluster->clerk);
+    stop_thread(cluster, &cluster->pruner);
     stop_thread(cluster, &cluster->keeper);
     store__give_up_lease(cluster);
-    bool whole = TAILQ_EMPTY(&cluster->chains) ||
-                 ORR_FAIL(error, ORR_IO_FAILED, "%s",
-                          cluster->failing_count ? cluster->failure.message : "NATS is too slow");
+    bool whole = check_all_stored(cluster, error);
     for (store__chain *chain = TAILQ_FIRST(&cluster->chains), *next; chain; chain = next) {
         next = TAILQ_NEXT(chain, link);
         store__free_chain(chain);
@@ -150,6 +165,7 @@ orr_cluster *orr_open_cluster(const orr_store_desc *store_desc, const orr_cluste
         .progress = PTHREAD_COND_INITIALIZER,
         .sender.wake = PTHREAD_COND_INITIALIZER,
         .clerk.wake = PTHREAD_COND_INITIALIZER,
+        .pruner.wake = PTHREAD_COND_INITIALIZER,
         .keeper.wake = PTHREAD_COND_INITIALIZER,
     };
     TAILQ_INIT(&cluster->chains);

@@ -9,6 +9,9 @@
 
 #define START_PATIENCE_NS (30 * SECOND_NS) // for servers that have just started to elect a leader
 #define RETRY_NS (SECOND_NS / 4)
+#define MAX_MISSING_NS                                                                             \
+    (3 * SECOND_NS)                 // a server that has just started may not know its streams yet
+#define CREATION_SLACK_NS SECOND_NS // nodes that start together may each make the same stream
 
 static store__stream make_stream(store__name name, store__name subjects) {
     store__stream stream = {0};
@@ -44,14 +47,21 @@ static bool adopt_settings(orr_cluster_desc *desc, const store__stream *leases, 
                     leases->name);
 }
 
+// The two streams of keys get as much room between them as one of journals.
+static uint32_t key_share_count(const orr_cluster_desc *desc) {
+    return 2 * (desc->stream_count + 1);
+}
+
 static bool set_up_leases(orr_cluster *cluster, orr_error *error) {
     orr_cluster_desc *desc = &cluster->desc;
     store__address address = store__lease_address(desc, 0);
     store__stream leases = make_stream(address.stream, address.subject);
+    leases.share_count = key_share_count(desc);
     leases.max_age_ns = (uint64_t)(desc->lease_seconds * 1e9);
     snprintf(leases.description, sizeof leases.description, "%.48s%u", describe_format().text,
              desc->stream_count);
     if (find_or_add(cluster, &leases, error)) {
+        cluster->created_ns = leases.created_ns;
         return adopt_settings(desc, &leases, error);
     }
     return error->code == ORR_UNKNOWN_WORLD && cluster->base.desc.read_only &&
@@ -64,11 +74,13 @@ static bool set_up_rest(orr_cluster *cluster, orr_error *error) {
     store__stream notes = make_stream(seats.stream, seats.subject);
     snprintf(notes.subjects[1], sizeof notes.subjects[1], "%.63s",
              store__crash_address(desc, "*").subject.text);
+    notes.share_count = key_share_count(desc);
     bool ready = find_or_add(cluster, &notes, error);
     for (uint32_t i = 0; ready && i < desc->stream_count; i++) {
         store__stream journal = make_stream(store__journal_stream(desc, i),
                                             store__make_name("%s.journal.%u.*", desc->name, i));
         journal.remembers_ns = REMEMBERED_NS;
+        journal.share_count = desc->stream_count + 1;
         ready = find_or_add(cluster, &journal, error);
     }
     return ready;
@@ -84,6 +96,51 @@ bool store__set_up_streams(orr_cluster *cluster, orr_error *error) {
         nanosleep(&(struct timespec){.tv_nsec = RETRY_NS}, NULL);
     }
     return true;
+}
+
+// Under the lock. Going on would put the ends of journals where their beginnings are not.
+static void judge_leases(orr_cluster *cluster, const store__stream *leases, orr_status outcome) {
+    uint64_t now_ns = store__now_ns();
+    if (outcome != ORR_UNKNOWN_WORLD) {
+        cluster->missing_since_ns = 0;
+    } else if (!cluster->missing_since_ns) {
+        cluster->missing_since_ns = now_ns;
+    }
+    bool is_gone = cluster->missing_since_ns && now_ns > cluster->missing_since_ns + MAX_MISSING_NS;
+    bool is_new = outcome == ORR_OK && leases->created_ns > cluster->created_ns + CREATION_SLACK_NS;
+    if (is_gone || is_new) {
+        orr_set_error(&cluster->ending, ORR_DAMAGED,
+                      "NATS has lost the cluster's streams: %s %s, as when it starts with an empty "
+                      "store",
+                      leases->name, is_gone ? "is gone" : "has been made anew");
+    }
+}
+
+static bool goes_on(orr_cluster *cluster, orr_error *error) {
+    pthread_mutex_lock(&cluster->base.lock);
+    orr_error ending = cluster->ending;
+    pthread_mutex_unlock(&cluster->base.lock);
+    return ending.code == ORR_OK || ORR_FAIL(error, ending.code, "%s", ending.message);
+}
+
+bool store__check_streams(orr_cluster *cluster, orr_error *error) {
+    store__address address = store__lease_address(&cluster->desc, 0);
+    store__stream leases = make_stream(address.stream, address.subject);
+    bool found = cluster->nats->describe_stream(cluster->nats, &leases, error);
+    pthread_mutex_lock(&cluster->base.lock);
+    judge_leases(cluster, &leases, found ? ORR_OK : error->code);
+    pthread_mutex_unlock(&cluster->base.lock);
+    return goes_on(cluster, error) && found;
+}
+
+bool orr_check_cluster(orr_cluster *cluster, orr_error *error) {
+    if (cluster->nats->check(cluster->nats, error)) {
+        return store__check_streams(cluster, error) || goes_on(cluster, error);
+    }
+    pthread_mutex_lock(&cluster->base.lock);
+    cluster->ending = *error;
+    pthread_mutex_unlock(&cluster->base.lock);
+    return false;
 }
 
 bool orr_count_worlds(orr_cluster *cluster, uint64_t *count, orr_error *error) {

@@ -1,4 +1,5 @@
 // Connecting, and the messages that no stream keeps.
+#include "cluster/layout.h"
 #include "link.h"
 
 #include <inttypes.h>
@@ -24,6 +25,9 @@ typedef struct {
 
 // libnats gives "(file.c:12): words".
 static const char *last_words(natsStatus status) {
+    if (status == NATS_SECURE_CONNECTION_WANTED) {
+        return "TLS was asked for, and the server does not require it";
+    }
     natsStatus last;
     const char *text = nats_GetLastError(&last);
     if (!text || last != status || strstr(text, "://")) {
@@ -44,6 +48,42 @@ bool store__check_status(const store__link *link, natsStatus status, orr_error *
         return ORR_FAIL(error, ORR_IO_FAILED, "NATS does not answer");
     }
     return ORR_FAIL(error, ORR_IO_FAILED, "NATS: %s", last_words(status));
+}
+
+bool store__check_jetstream(const store__link *link, natsStatus status, jsErrCode code,
+                            orr_error *error) {
+    if (code == JSNotEnabledErr || code == JSNotEnabledForAccountErr ||
+        status == NATS_NO_RESPONDERS) {
+        return ORR_FAIL(error, ORR_MISUSE,
+                        "NATS has no JetStream for this account: start it with --jetstream");
+    }
+    return store__check_status(link, status, error);
+}
+
+// The last thing that a server objected to. libnats may write over the text as it is copied.
+static store__name last_objection(const store__link *link) {
+    const char *text = "";
+    natsConnection_GetLastError(link->connection, &text);
+    return store__make_name("%s", text);
+}
+
+// libnats gives up when a server refuses its credentials twice, or sends an error it does not know.
+static bool check(store__nats *nats, orr_error *error) {
+    const store__link *link = (store__link *)nats;
+    return !natsConnection_IsClosed(link->connection) ||
+           ORR_FAIL(error, ORR_IO_FAILED, "NATS has ended the connection: %s",
+                    last_objection(link).text);
+}
+
+// A server objects to a subject that is not permitted, and names it between quotes.
+static void explain_silence(store__nats *nats, const char *subject, orr_error *error) {
+    const store__link *link = (store__link *)nats;
+    store__name objection = last_objection(link);
+    if (strstr(objection.text, store__make_name("\"%s\"", subject).text)) {
+        orr_set_error(error, ORR_IO_FAILED, "NATS: %s", objection.text);
+    } else {
+        store__check_status(link, NATS_TIMEOUT, error);
+    }
 }
 
 store__message store__view_message(natsMsg *message) {
@@ -191,22 +231,6 @@ static void ignore_error(natsConnection *connection, natsSubscription *handle, n
     (void)context;
 }
 
-static natsStatus set_servers(natsOptions *options, const char *urls) {
-    char *copy = strdup(urls);
-    const char **servers = calloc(strlen(urls), sizeof *servers);
-    natsStatus status = NATS_NO_MEMORY;
-    if (copy && servers) {
-        int count = 0;
-        for (char *rest = copy, *url; (url = strtok_r(rest, ", ", &rest)) != NULL;) {
-            servers[count++] = url;
-        }
-        status = natsOptions_SetServers(options, servers, count);
-    }
-    free(servers);
-    free(copy);
-    return status;
-}
-
 static natsStatus set_security(natsOptions *options, const orr_cluster_desc *desc) {
     natsStatus status = NATS_OK;
     if (desc->credentials_path) {
@@ -242,7 +266,7 @@ static natsStatus open_link(store__link *link, const char *urls, const orr_clust
     natsStatus status = natsOptions_Create(&options);
     if (status == NATS_OK) {
         set_patience(options);
-        status = set_servers(options, urls);
+        status = store__set_servers(options, urls);
     }
     if (status == NATS_OK) {
         status = set_security(options, desc);
@@ -269,7 +293,8 @@ store__nats *store__connect(const char *urls, const orr_cluster_desc *desc, orr_
         (void)ORR_FAIL_MEMORY(error);
         return NULL;
     }
-    *link = (store__link){{close_link, max_body_bytes, publish, request, listen_to, deafen}};
+    *link = (store__link){
+        {close_link, max_body_bytes, check, explain_silence, publish, request, listen_to, deafen}};
     store__add_stream_calls(&link->table);
     natsStatus status = open_link(link, urls, desc);
     if (status != NATS_OK) {

@@ -4,19 +4,8 @@
 #include <stdio.h>
 
 enum {
-    REPLICA_COUNT = 3,
-    READ_TIMEOUT_MS = 5000, // for the next message
+    READ_TIMEOUT_MS = 5000 // for the next message
 };
-
-static bool check_enabled(const store__link *link, natsStatus status, jsErrCode code,
-                          orr_error *error) {
-    if (code == JSNotEnabledErr || code == JSNotEnabledForAccountErr ||
-        status == NATS_NO_RESPONDERS) {
-        return ORR_FAIL(error, ORR_MISUSE,
-                        "NATS has no JetStream for this account: start it with --jetstream");
-    }
-    return store__check_status(link, status, error);
-}
 
 static bool describe_stream(store__nats *nats, store__stream *stream, orr_error *error) {
     const store__link *link = (store__link *)nats;
@@ -31,31 +20,10 @@ static bool describe_stream(store__nats *nats, store__stream *stream, orr_error 
                  info->Config->Description ? info->Config->Description : "");
         stream->max_age_ns = (uint64_t)info->Config->MaxAge;
         stream->subject_count = (uint64_t)info->State.NumSubjects;
+        stream->created_ns = (uint64_t)info->Created;
     }
     jsStreamInfo_Destroy(info);
-    return check_enabled(link, status, code, error);
-}
-
-static bool add_stream(store__nats *nats, const store__stream *stream, orr_error *error) {
-    const store__link *link = (store__link *)nats;
-    jsStreamConfig config;
-    jsStreamConfig_Init(&config);
-    config.Name = stream->name;
-    config.Description = stream->description;
-    config.Subjects = (const char *[]){stream->subjects[0], stream->subjects[1]};
-    config.SubjectsLen = stream->subjects[1][0] ? 2 : 1;
-    config.Storage = js_FileStorage;
-    config.MaxAge = (int64_t)stream->max_age_ns;
-    config.Duplicates = (int64_t)stream->remembers_ns;
-    config.MaxMsgsPerSubject = stream->remembers_ns ? -1 : 1;
-    config.Replicas = REPLICA_COUNT;
-    jsErrCode code = 0;
-    natsStatus status = js_AddStream(NULL, link->jetstream, &config, NULL, &code);
-    if (code == JSStreamReplicasNotSupportedErr) {
-        config.Replicas = 1;
-        status = js_AddStream(NULL, link->jetstream, &config, NULL, &code);
-    }
-    return code == JSStreamNameExistErr || check_enabled(link, status, code, error);
+    return store__check_jetstream(link, status, code, error);
 }
 
 static bool show(const store__message *message, store__reader *reader, void *context,
@@ -73,6 +41,9 @@ static bool get(store__nats *nats, store__place place, uint64_t sequence, store_
         sequence
             ? js_GetMsg(&message, link->jetstream, place.stream, sequence, NULL, &code)
             : js_GetLastMsg(&message, link->jetstream, place.stream, place.subject, NULL, &code);
+    if (code == JSStreamNotFoundErr) {
+        return ORR_FAIL(error, ORR_IO_FAILED, "NATS has no stream %s", place.stream);
+    }
     if (status != NATS_OK) {
         return code == JSNoMessageFoundErr || store__check_status(link, status, error);
     }
@@ -101,15 +72,15 @@ static bool read_next(const store__link *link, natsSubscription *subscription,
     return goes_on;
 }
 
-static bool read_from(store__nats *nats, store__place place, uint64_t sequence,
-                      store__reader *reader, void *context, orr_error *error) {
-    const store__link *link = (store__link *)nats;
+bool store__read_stream(const store__link *link, store__place place, uint64_t sequence,
+                        bool has_bodies, store__reader *reader, void *context, orr_error *error) {
     jsSubOptions options;
     jsSubOptions_Init(&options);
     options.Stream = place.stream;
     options.Ordered = true;
     options.Config.DeliverPolicy = js_DeliverByStartSequence;
     options.Config.OptStartSeq = sequence;
+    options.Config.HeadersOnly = !has_bodies;
     natsSubscription *subscription = NULL;
     natsStatus status =
         js_SubscribeSync(&subscription, link->jetstream, place.subject, NULL, &options, NULL);
@@ -120,6 +91,11 @@ static bool read_from(store__nats *nats, store__place place, uint64_t sequence,
     }
     store__unsubscribe(link, subscription);
     return error->code == ORR_OK;
+}
+
+static bool read_from(store__nats *nats, store__place place, uint64_t sequence,
+                      store__reader *reader, void *context, orr_error *error) {
+    return store__read_stream((store__link *)nats, place, sequence, true, reader, context, error);
 }
 
 static bool list(store__nats *nats, store__place place, store__reader *reader, void *context,
@@ -142,18 +118,11 @@ static bool list(store__nats *nats, store__place place, store__reader *reader, v
     return listed;
 }
 
-static bool purge(store__nats *nats, store__place place, uint64_t sequence, orr_error *error) {
-    const store__link *link = (store__link *)nats;
-    jsOptions options = {.Stream.Purge = {.Subject = place.subject, .Sequence = sequence}};
-    return store__check_status(link, js_PurgeStream(link->jetstream, place.stream, &options, NULL),
-                               error);
-}
-
 void store__add_stream_calls(store__nats *table) {
     table->describe_stream = describe_stream;
-    table->add_stream = add_stream;
+    table->add_stream = store__add_stream;
     table->get = get;
     table->read = read_from;
     table->list = list;
-    table->purge = purge;
+    table->purge = store__purge_subject;
 }

@@ -3,6 +3,7 @@
 import json
 import random
 import shutil
+import signal
 import socket
 import subprocess
 from pathlib import Path
@@ -12,6 +13,16 @@ from .programs import wait_for
 from .transports import open_socket
 
 PROGRAM = shutil.which("nats-server") or "/usr/sbin/nats-server"
+
+
+def anyone_but_to(*subjects):
+    """A configuration. Clients give no name, and are taken for its one user."""
+    denied = json.dumps(["nothing", *subjects])
+    user = f"{{user: anyone, password: none, permissions: {{publish: {{deny: {denied}}}}}}}"
+    return f"authorization {{users: [{user}]}}\nno_auth_user: anyone"
+
+
+OPEN = anyone_but_to()
 
 
 def free_port():
@@ -54,6 +65,18 @@ class NatsServer:
             self.process.kill()
             self.process.wait()
 
+    def restart(self):
+        self.kill()
+        self.start()
+        wait_for(self.is_ready)
+
+    def reload(self):
+        """Returns once its changed configuration is in force."""
+        log = Path(f"{self.name}.log")
+        count = log.read_text().count("Reloaded server configuration")
+        self.process.send_signal(signal.SIGHUP)
+        wait_for(lambda: log.read_text().count("Reloaded server configuration") > count)
+
     def page(self, path):
         url = f"http://127.0.0.1:{self.monitor_port}{path}"
         try:
@@ -76,6 +99,15 @@ class Nats:
         self.servers = [NatsServer(f"nats{number}") for number in range(count)]
         self.configure(**options)
 
+    def reconfigure(self, config):
+        self.configure(config)
+        for server in self.servers:
+            server.reload()
+
+    def forbid(self, *subjects):
+        """Lets no one publish to these. It must have started with the configuration OPEN."""
+        self.reconfigure(anyone_but_to(*subjects))
+
     def configure(self, config="", max_bytes=4 << 30):
         for server in self.servers:
             peers = [peer for peer in self.servers if peer is not server]
@@ -95,15 +127,30 @@ class Nats:
         for server in self.servers:
             server.kill()
 
-    def store(self, subject, headers, body):
-        """Publishes to a stream, and returns the message's sequence."""
+    def request(self, subject, headers, body):
+        """The answer, which is JSON."""
         lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
         head = f"NATS/1.0\r\n{lines}\r\n".encode()
         opening = 'CONNECT {"headers":true,"verbose":false}\r\nSUB reply 1\r\n'
         opening += f"HPUB {subject} reply {len(head)} {len(head) + len(body)}\r\n"
         with open_socket(self.servers[0].port) as link, link.makefile("rb") as answers:
             link.sendall(opening.encode() + head + body + b"\r\n")
-            return next(json.loads(line)["seq"] for line in answers if line.startswith(b"{"))
+            return next(json.loads(line) for line in answers if line.startswith(b"{"))
+
+    def store(self, subject, headers, body):
+        """Publishes to a stream, and returns the message's sequence."""
+        return self.request(subject, headers, body)["seq"]
+
+    def ask(self, path, **arguments):
+        """A call of JetStream's API, such as STREAM.INFO.orrery_notes."""
+        body = json.dumps(arguments).encode() if arguments else b""
+        answer = self.request(f"$JS.API.{path}", {}, body)
+        assert "error" not in answer, answer
+        return answer
+
+    def subjects(self, stream):
+        """How many messages each has."""
+        return self.ask(f"STREAM.INFO.{stream}", subjects_filter=">")["state"].get("subjects", {})
 
     def leader_of(self, name):
         (stream,) = (stream for stream in self.servers[0].streams() if stream["name"] == name)

@@ -28,6 +28,10 @@ typedef struct {
     const char *authority_path; // with it, or a certificate, TLS is required
     const char *certificate_path;
     const char *key_path;
+
+    // For what keeps no world waiting. It may be NULL, and runs on any thread.
+    void (*on_warning)(void *context, const orr_error *warning);
+    void *context;
 } orr_cluster_desc;
 
 // Fails in a build without libnats.
@@ -58,6 +62,10 @@ void orr_stop_listening(orr_cluster *cluster);
 // These two do not wait.
 orr_node orr_own_node(const orr_cluster *cluster);
 bool orr_check_lease(orr_cluster *cluster, orr_error *error);
+
+// Fails once waiting is of no use: NATS has ended the connection for good, or has lost the streams.
+// Closing the store then fails for the same reason.
+bool orr_check_cluster(orr_cluster *cluster, orr_error *error);
 
 // Those that have a lease.
 typedef ORR_ARRAY_OF(orr_node) orr_nodes;
