@@ -230,7 +230,7 @@ function game.input(fields, options) end
 ---@param ... string
 function game.matches(...) end
 
----Ends a command or a join, and undoes it.
+---Ends a command or a join, and undoes it. The player is sent the reason, but never the text of an error.
 ---@param reason? string
 function game.reject(reason) end
 
@@ -272,6 +272,7 @@ function game.read_bytes(path) end
 ---@param path string
 function game.load_module(path) end
 
+---Limits the processor time of one call or one chain of hooks, and the memory of the Lua state.
 ---@param budget { seconds?: number, megabytes?: integer }
 function game.budget(budget) end
 

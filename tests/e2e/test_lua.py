@@ -128,7 +128,8 @@ def test_a_player_is_told_of_a_rejection_and_only_the_log_of_an_error(serve):
     for how, message in ("no", "not today"), ("typo", hidden), ("loop", hidden):
         newcomer = server.connect()
         newcomer.send({"t": "hello", "v": 1, "args": {"how": how}})
-        for told in newcomer.fatal_error(), player.ack("cmd", name="go", args={"how": how})["error"]:
+        ack = player.ack("cmd", name="go", args={"how": how})
+        for told in newcomer.fatal_error(), ack["error"]:
             assert (told["code"], told["message"]) == ("rejected", message)
     server.stop()
     cause = "attempt to index a nil value (local 'vault'); called from faulty.lua:5"

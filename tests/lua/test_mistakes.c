@@ -90,6 +90,54 @@ Test(mistakes, come_with_a_traceback) {
                   "game.lua:3, game.lua:3, ..."}));
 }
 
+Test(mistakes, nothing_is_dropped_on_its_way_into_the_world) {
+    assert_system_fails(
+        "game.component('Bag', { items = 'u16[]', pair = 'u8[2]' }) game.signal('Ping', { ids = "
+        "'u8[]' })"
+        "local function proxy(t) return setmetatable({}, { __index = t,"
+        "  __len = function() return #t end, __pairs = function() return pairs(t) end }) end",
+        MISTAKES({"world:set(entity, 'Bag', { items = { [1] = 5, [3] = 7 } })",
+                  "Bag.items (u16[]): expected a list, got a table with no item 2"},
+                 {"world:set(entity, 'Bag', { items = { 5, nil, 7 } })", "with no item 2"},
+                 {"world:set(entity, 'Bag', { items = { wood = 5 } })", "with the key \"wood\""},
+                 {"world:set(entity, 'Bag', { items = { [0] = 1, 2 } })", "with the key 0"},
+                 {"world:set(entity, 'Bag', { items = table.pack(1, nil) })", "with the key \"n\""},
+                 {"world:spawn { Bag = { pair = { 1, 2, z = 3 } } }", "with the key \"z\""},
+                 {"world:emit('Ping', { ids = { [2] = 1 } })", "with no item 1"},
+                 {"world:set(entity, 'Bag', { items = proxy { 1 } })", "pass a plain one"},
+                 {"world:set(entity, Position, proxy { x = 1 })", "pass a plain one"},
+                 {"world:spawn(proxy { Position = {} })", "pass a plain one"},
+                 {"world:finish(proxy { 1 })", "pass a plain one"},
+                 {"world:finish { 'a', ['1'] = 'b' }", "two keys of a result would both be \"1\""},
+                 {"position.x = 1e39", "Position.x (f32): expected a number from -3.4e38"},
+                 {"world:set(entity, Position, { y = -1e300 })", "Position.y (f32): expected"},
+                 {"world:set(entity, 'Speed\\0y')", "NUL"}, {"world:spawn('p\\0')", "NUL"},
+                 {"world:instantiate { name = 'a\\0b' }", "NUL"}));
+    assert_refused(
+        MISTAKES({"game.component('A', { hp = { 'u16', 100 } })", "unknown option 2"},
+                 {"game.param('p', 'a', { choices = { 'a', b = 'c' } })", "with the key \"b\""}));
+}
+
+Test(mistakes, no_table_is_made_weak) {
+    const char *refusal = "a game has no weak tables";
+    const char *declarations = "local mode = '__' .. ('mode'):lower() local Base = {}"
+                               "local Derived = setmetatable({}, Base) setmetatable({}, Derived)";
+    assert_system_fails(
+        declarations, MISTAKES({"setmetatable({}, { [mode] = 'v' })", refusal},
+                               {"local meta = {} setmetatable({}, meta) meta[mode] = 'v'", refusal},
+                               {"Base[mode] = 'k'", refusal}, {"rawset(Base, mode, 'k')", refusal},
+                               {"Derived[mode] = 'k'", refusal},
+                               {"setmetatable(Base, nil) Base[mode] = 'k'", refusal},
+                               {"setmetatable(Base, {}) Base[mode] = 'k'", refusal},
+                               {"local t = {} setmetatable(t, t) t[mode] = 'k'", refusal},
+                               {"local t = {} for i = 1, 99 do t[i] = i end next(t)"
+                                "setmetatable({}, t) next(t) t[mode] = 'k'",
+                                refusal}));
+    assert_refused(
+        MISTAKES({"local t = {} setmetatable(t, t) t['__' .. ('mode'):lower()] = 'k'", refusal},
+                 {"setmetatable({}, { ['__' .. ('gc'):lower()] = print })", "no __gc"}));
+}
+
 Test(mistakes, state_outside_the_world) {
     assert_system_fails("count = 0",
                         MISTAKES({"count = count + 1", "cannot set the global count after the game "

@@ -50,7 +50,7 @@ static int send(lua_State *lua) {
 
 static int kick(lua_State *lua) {
     orr_entity player = check_player(lua);
-    orr_kick(script__of(lua)->sim, player, luaL_optstring(lua, 2, "kicked"));
+    orr_kick(script__of(lua)->sim, player, script__optional_reason(lua, 2, "kicked"));
     return script__finish(lua);
 }
 

@@ -14,11 +14,12 @@ static const char *text_at(lua_State *lua, int table, int position) {
     return text;
 }
 
-// Pushes the named members of the table at `index`.
-static void push_options(lua_State *lua, int index) {
+// Pushes the members of the table at `index`, but for its first so many items.
+static void push_options(lua_State *lua, int index, int item_count) {
     lua_newtable(lua);
     for (lua_pushnil(lua); lua_istable(lua, index) && lua_next(lua, index); lua_pop(lua, 1)) {
-        if (!lua_isinteger(lua, -2)) {
+        lua_Integer item = lua_isinteger(lua, -2) ? lua_tointeger(lua, -2) : 0;
+        if (item < 1 || item > item_count) {
             lua_pushvalue(lua, -2);
             lua_pushvalue(lua, -2);
             lua_rawset(lua, -5);
@@ -71,7 +72,7 @@ static orr_field_desc read_field(lua_State *lua, int defaults, const char *owner
         script__raise(lua, "\"%.80s\": field %.80s needs a name and a type, as in x = \"f32\"%s",
                       owner, script__describe(lua, value - 1), hint);
     }
-    push_options(lua, value);
+    push_options(lua, value, named ? 1 : 2);
     script__check_options(lua, -1, "default", "min", "max", "min_length", "max_length", "merge",
                           "was");
     field.merge = script__word_option(lua, -1, "merge", merges);

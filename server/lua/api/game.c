@@ -8,7 +8,7 @@
 
 static void push_choice(lua_State *lua, const char *name, const char *fallback) {
     script__scratch scratch;
-    size_t count = lua_rawlen(lua, -1);
+    size_t count = script__check_list(lua, -1, "the choices of \"%.80s\"", name);
     script__open_scratch(lua, &scratch);
     const char **words = script__take(&scratch, (count + 2) * sizeof *words);
     size_t used = 0;

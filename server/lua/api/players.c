@@ -112,7 +112,7 @@ static int declare_input(lua_State *lua) {
 
 static int reject(lua_State *lua) {
     script__frame *frame = script__of(lua)->frame;
-    const char *reason = luaL_optstring(lua, 1, "rejected");
+    const char *reason = script__optional_reason(lua, 1, "rejected");
     if (!frame->call) {
         script__raise(lua, "only a command or a join can be rejected");
     }

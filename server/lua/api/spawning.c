@@ -50,6 +50,7 @@ const orr_value *script__read_components(script__scratch *scratch, int index, or
         script__raise(lua, "expected a table of components, got %.80s",
                       script__describe(lua, index));
     }
+    script__refuse_proxy(lua, index);
     size_t count = script__push_keys(lua, index)->count;
     orr_value *values = script__take(scratch, (count + 1) * sizeof *values);
     reading into = {scratch, source, values};
@@ -76,7 +77,7 @@ static void add_pairs(orr_world *world, orr_entity holder, const script__pair *p
 
 static int spawn(lua_State *lua) {
     orr_world *world = script__world(lua);
-    const char *prefab = lua_type(lua, 2) == LUA_TSTRING ? lua_tostring(lua, 2) : NULL;
+    const char *prefab = lua_type(lua, 2) == LUA_TSTRING ? script__check_text(lua, 2) : NULL;
     int components = prefab ? 3 : 2;
     lua_settop(lua, components);
     script__scratch scratch;

@@ -76,6 +76,16 @@ const char *script__check_text(lua_State *lua, int index) {
     return text;
 }
 
+const char *script__optional_reason(lua_State *lua, int index, const char *fallback) {
+    size_t size;
+    const char *text = luaL_optlstring(lua, index, fallback, &size);
+    luaL_Buffer reason;
+    char *copy = memcpy(luaL_buffinitsize(lua, &reason, size), text, size);
+    orr_make_printable(copy, size);
+    luaL_pushresultsize(&reason, size);
+    return lua_tostring(lua, -1);
+}
+
 lua_Integer script__check_between(lua_State *lua, int index, lua_Integer min, lua_Integer max) {
     int whole;
     lua_Integer value = lua_tointegerx(lua, index, &whole);
@@ -87,6 +97,76 @@ lua_Integer script__check_between(lua_State *lua, int index, lua_Integer min, lu
         luaL_argerror(lua, index, lua_pushfstring(lua, "%I is not from %I to %I", value, min, max));
     }
     return value;
+}
+
+static bool seems_to_hold_anything(lua_State *lua, int index) {
+    if (luaL_getmetafield(lua, index, "__pairs") == LUA_TNIL) {
+        return luaL_len(lua, index) != 0;
+    }
+    lua_pushvalue(lua, index);
+    lua_call(lua, 1, 3);
+    lua_call(lua, 2, 1);
+    return !lua_isnil(lua, -1);
+}
+
+void script__refuse_proxy(lua_State *lua, int index) {
+    index = lua_absindex(lua, index);
+    int top = lua_gettop(lua);
+    if (!lua_getmetatable(lua, index)) {
+        return;
+    }
+    lua_pushnil(lua);
+    if (!lua_next(lua, index) && seems_to_hold_anything(lua, index)) {
+        script__raise(lua,
+                      "this table is empty but for what its metatable gives: pass a plain one");
+    }
+    lua_settop(lua, top);
+}
+
+// Of a table that is no list: the first key that is out of place.
+static const char *find_flaw(lua_State *lua, int index) {
+    const script__keys *keys = script__push_keys(lua, index);
+    size_t i = 0;
+    while (keys->items[i].rank == 0 && keys->items[i].number == i + 1) {
+        i++;
+    }
+    script__push_key(lua, -1, i);
+    return lua_isinteger(lua, -1) && lua_tointeger(lua, -1) > 0
+               ? lua_pushfstring(lua, "no item %I", (lua_Integer)i + 1)
+               : lua_pushfstring(lua, "the key %s", script__describe(lua, -1));
+}
+
+static bool is_list(lua_State *lua, int index, size_t length) {
+    size_t count = 0;
+    for (lua_pushnil(lua); lua_next(lua, index); lua_pop(lua, 1)) {
+        lua_Integer key = lua_isinteger(lua, -2) ? lua_tointeger(lua, -2) : 0;
+        bool is_item = key >= 1 && (size_t)key <= length;
+        bool is_packed_count = lua_type(lua, -2) == LUA_TSTRING && lua_isinteger(lua, -1) &&
+                               strcmp(lua_tostring(lua, -2), "n") == 0 &&
+                               (size_t)lua_tointeger(lua, -1) == length;
+        if (!is_item && !is_packed_count) {
+            lua_pop(lua, 2);
+            return false;
+        }
+        count += is_item;
+    }
+    return count == length;
+}
+
+size_t script__check_list(lua_State *lua, int index, const char *what, ...) {
+    index = lua_absindex(lua, index);
+    script__refuse_proxy(lua, index);
+    size_t length = lua_rawlen(lua, index);
+    if (is_list(lua, index, length)) {
+        return length;
+    }
+    orr_error subject;
+    va_list arguments;
+    va_start(arguments, what);
+    orr_set_error_list(&subject, ORR_MISUSE, what, arguments);
+    va_end(arguments);
+    script__raise(lua, "%s: expected a list, got a table with %.80s", subject.message,
+                  find_flaw(lua, index));
 }
 
 script__state *script__declaring(lua_State *lua, const char *what) {
@@ -189,6 +269,9 @@ lua_Integer script__integer_option(lua_State *lua, int index, const char *name, 
 const char *script__text_option(lua_State *lua, int index, const char *name) {
     bool found = script__push_option(lua, index, name, LUA_TSTRING);
     const char *text = found ? lua_tostring(lua, -1) : NULL; // the table keeps it alive
+    if (found && strlen(text) != lua_rawlen(lua, -1)) {
+        script__raise(lua, "option \"%s\": it holds a NUL", name);
+    }
     lua_pop(lua, found);
     return text;
 }

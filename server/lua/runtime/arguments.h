@@ -20,9 +20,19 @@ const char *script__push_text(lua_State *lua, int index);
 // What a value is, for "expected …, got …".
 const char *script__describe(lua_State *lua, int index);
 
+// Text for a player to read, made printable, so that a NUL does not cut it short.
+const char *script__optional_reason(lua_State *lua, int index, const char *fallback);
+
 // A string with no NUL in it.
 const char *script__check_text(lua_State *lua, int index);
 lua_Integer script__check_between(lua_State *lua, int index, lua_Integer min, lua_Integer max);
+
+// Raises if the table only stands for another, through __pairs or __len.
+void script__refuse_proxy(lua_State *lua, int index);
+
+// The length of the table at `index`. If its keys are not just 1 to that, raises an error that
+// starts with `what`, a format. The `n` of table.pack may be there too.
+ORR_PRINTF(3, 4) size_t script__check_list(lua_State *lua, int index, const char *what, ...);
 
 // Raises unless the game is still loading.
 script__state *script__declaring(lua_State *lua, const char *what);

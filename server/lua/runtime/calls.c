@@ -66,6 +66,44 @@ static void report(script__frame *frame) {
     orr_divert_errors(sim, diverted);
 }
 
+// Takes __mode out of the metatables that have no guard against it, and says whether one had it.
+static bool mend_unguarded(lua_State *lua) {
+    script__state *script = script__of(lua);
+    bool was_weak = false;
+    script->has_unguarded = false;
+    script__push_slot(lua, SCRIPT__UNGUARDED);
+    int unguarded = lua_gettop(lua);
+    for (lua_pushnil(lua); lua_next(lua, unguarded); lua_settop(lua, unguarded + 1)) {
+        bool lasts = lua_toboolean(lua, -1);
+        lua_pushliteral(lua, "__mode");
+        if (lua_rawget(lua, unguarded + 1) != LUA_TNIL) {
+            was_weak = true;
+            lua_pushliteral(lua, "__mode");
+            lua_pushnil(lua);
+            lua_rawset(lua, unguarded + 1);
+        }
+        if (!lasts) {
+            lua_pushvalue(lua, unguarded + 1);
+            lua_pushnil(lua);
+            lua_rawset(lua, unguarded);
+        }
+        script->has_unguarded |= lasts;
+    }
+    lua_pop(lua, 1);
+    return was_weak;
+}
+
+// What the call did stands, and may have depended on the collector.
+static bool check_unguarded(script__frame *frame) {
+    const script__state *script = frame->callback->script;
+    if (!script->has_unguarded || !mend_unguarded(script->lua)) {
+        return true;
+    }
+    orr_note_discontinuity(script->sim);
+    script__blame(frame, NULL, SCRIPT__NO_WEAK_TABLES);
+    return false;
+}
+
 static bool run_protected(script__frame *frame, lua_CFunction body) {
     script__state *script = frame->callback->script;
     lua_State *lua = script->lua;
@@ -114,6 +152,7 @@ static bool run_outermost(script__frame *frame, lua_CFunction body) {
         script__blame_overrun(frame, NULL);
     }
     script__stop_budget(&script->budget);
+    finished &= check_unguarded(frame);
     check_chain(frame);
     if (frame->overran) {
         note_overrun(frame);

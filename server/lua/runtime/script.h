@@ -46,6 +46,8 @@ typedef enum {
     SCRIPT__QUEUED_DATA,
     SCRIPT__QUERIES,
     SCRIPT__REGISTERS,
+    SCRIPT__METATABLE_GUARD,
+    SCRIPT__UNGUARDED, // metatables that cannot have that guard -> whether they outlast a call
     SCRIPT__SLOT_COUNT,
 } script__slot;
 
@@ -118,6 +120,7 @@ struct script__state {
     lua_State *lua;
     script__budget budget;
     bool declaring;
+    bool has_unguarded;
 
     script__frame *frame; // the innermost
     uint64_t last_serial;
@@ -175,6 +178,9 @@ bool script__call(script__frame *frame, lua_CFunction body);
 // In a body: pushes the callback's function, and the world, which is its first argument.
 void script__push_callback(lua_State *lua);
 void script__update_dt(lua_State *lua);
+
+#define SCRIPT__NO_WEAK_TABLES                                                                     \
+    "a game has no weak tables (__mode): when memory is collected differs from run to run"
 
 // So that it can be destroyed if the call runs out of a budget.
 void script__note_spawn(lua_State *lua, orr_entity entity);

@@ -61,7 +61,7 @@ void script__load_file(lua_State *lua, const script__file *file) {
         }
         lua_error(lua);
     }
-    // The collector heeds one that is added to a metatable later, which setmetatable cannot see.
+    // It would be refused when it is set, but that may be long after the load.
     if (lua_dump(lua, spot_weakness, NULL, true) != 0) {
         script__raise(lua,
                       "%s uses __mode: a game has no weak tables, since when memory is "

@@ -30,11 +30,11 @@ static size_t first_after(const script__keys *keys, script__key key) {
     return low;
 }
 
-// Its upvalues are the keys, and how many of them it gave.
+// Its upvalues are the keys, how many of them it has passed, and at which it starts.
 static int step(lua_State *lua) {
     luaL_checktype(lua, 1, LUA_TTABLE);
     const script__keys *keys = script__to_keys(lua, lua_upvalueindex(1));
-    size_t number = 0;
+    size_t number = (size_t)lua_tointeger(lua, lua_upvalueindex(3));
     if (!lua_isnoneornil(lua, 2)) {
         script__key last = script__to_key(lua, 2);
         number = (size_t)lua_tointeger(lua, lua_upvalueindex(2));
@@ -55,29 +55,21 @@ int script__pairs(lua_State *lua) {
         return 3;
     }
     luaL_checktype(lua, 1, LUA_TTABLE);
-    script__push_keys(lua, 1);
+    size_t first = script__push_ordered_keys(lua, 1);
     lua_pushinteger(lua, 0);
-    lua_pushcclosure(lua, step, 2);
+    lua_pushinteger(lua, (lua_Integer)first);
+    lua_pushcclosure(lua, step, 3);
     lua_pushvalue(lua, 1);
     lua_pushnil(lua);
     return 3;
 }
 
-// `next(t)` mostly asks whether a table is empty, which is not worth a sort.
 static int push_first(lua_State *lua) {
-    script__key least = {0};
-    lua_settop(lua, 2);
-    for (lua_pushnil(lua); lua_next(lua, 1); lua_pop(lua, 1)) {
-        script__key key = script__to_key(lua, -2);
-        if (lua_isnil(lua, 2) || script__compare_keys(&key, &least) < 0) {
-            least = key;
-            lua_copy(lua, -2, 2);
-        }
-    }
-    if (lua_isnil(lua, 2)) {
+    script__push_least_key(lua, 1);
+    if (lua_isnil(lua, -1)) {
         return 1;
     }
-    lua_pushvalue(lua, 2);
+    lua_pushvalue(lua, -1);
     lua_rawget(lua, 1);
     return 2;
 }
@@ -95,7 +87,7 @@ static int next(lua_State *lua) {
     }
     if (lua_rawget(lua, walks) == LUA_TNIL) {
         lua_pop(lua, 1);
-        script__push_keys(lua, 1);
+        script__push_ordered_keys(lua, 1);
         lua_pushvalue(lua, 1);
         lua_pushvalue(lua, 3);
         lua_rawset(lua, walks);

@@ -110,13 +110,6 @@ static int to_string(lua_State *lua) {
     return 1;
 }
 
-static int set_metatable(lua_State *lua) {
-    if (script__push_option(lua, 2, "__gc", LUA_TNONE)) {
-        script__raise(lua, "a game has no __gc: when memory is collected differs from run to run");
-    }
-    return script__call_original(lua);
-}
-
 static int raw_set(lua_State *lua) {
     script__push_slot(lua, SCRIPT__ENVIRONMENT);
     bool is_global = lua_rawequal(lua, 1, -1);
@@ -126,6 +119,10 @@ static int raw_set(lua_State *lua) {
     }
     luaL_checkany(lua, 3);
     lua_settop(lua, 3);
+    if (script__hidden_watcher(lua, 1)) {
+        lua_settable(lua, 1);
+        return 1;
+    }
     return is_global ? write_global(lua) : script__call_original(lua);
 }
 
@@ -188,6 +185,21 @@ static void spare_strings(lua_State *lua) {
     lua_pop(lua, 2);
 }
 
+// Lua names a function that pcall called wrongly by a search of the libraries and the globals, in
+// the order of its hashes. It gets copies, in which a script cannot give one a second name.
+static void fix_function_names(lua_State *lua) {
+    lua_getfield(lua, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
+    for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1)) {
+        lua_pushvalue(lua, -2);
+        lua_newtable(lua);
+        for (lua_pushnil(lua); lua_next(lua, -4);) {
+            lua_setfield(lua, -3, lua_tostring(lua, -2));
+        }
+        lua_rawset(lua, -5);
+    }
+    lua_pop(lua, 1);
+}
+
 static void add_environment(lua_State *lua) {
     lua_newtable(lua);
     script__push_metatable(lua, "_G", (const luaL_Reg[]){{"__newindex", write_global}, {0}});
@@ -202,7 +214,6 @@ static void add_environment(lua_State *lua) {
 void script__open_sandbox(lua_State *lua) {
     static const luaL_Reg replacements[] = {{"print", print},
                                             {"tostring", to_string},
-                                            {"setmetatable", set_metatable},
                                             {"rawset", raw_set},
                                             {"pcall", protected_call},
                                             {"xpcall", handled_call},
@@ -219,11 +230,13 @@ void script__open_sandbox(lua_State *lua) {
     }
     script__wrap_functions(lua, replacements);
     script__mend_iteration(lua);
+    script__mend_metatables(lua);
     add_library(lua, LUA_MATHLIBNAME, luaopen_math, script__mend_math);
     add_library(lua, LUA_STRLIBNAME, luaopen_string, script__mend_string);
     add_library(lua, LUA_TABLIBNAME, luaopen_table, script__mend_table);
     add_library(lua, LUA_UTF8LIBNAME, luaopen_utf8, NULL);
     spare_strings(lua);
+    fix_function_names(lua);
     add_environment(lua);
     script__push_metatable(lua, "_G", (const luaL_Reg[]){{"__index", read_unknown_global}, {0}});
     lua_setmetatable(lua, -2);

@@ -27,6 +27,7 @@ int script__finish_protected(lua_State *lua, int status, int flag);
 
 // Each mends the library on top of the stack.
 void script__mend_iteration(lua_State *lua);
+void script__mend_metatables(lua_State *lua);
 void script__mend_math(lua_State *lua);
 void script__mend_string(lua_State *lua);
 void script__mend_searches(lua_State *lua);
@@ -34,6 +35,21 @@ void script__mend_table(lua_State *lua);
 
 // world:random and math.random, whose bounds start at `first`.
 int script__random(lua_State *lua, int first);
+
+// metatables.c
+
+// A metatable that scripts take to be none. `add_key` is its __newindex, which rawset calls too.
+void script__push_hidden_metatable(lua_State *lua, lua_CFunction add_key);
+
+// That function, or NULL if the value has no hidden metatable.
+lua_CFunction script__hidden_watcher(lua_State *lua, int index);
+
+// order.c. `table` is an absolute index.
+
+// As script__push_keys, though the table may have lost some. It has none of those before the
+// number that this returns.
+size_t script__push_ordered_keys(lua_State *lua, int table);
+void script__push_least_key(lua_State *lua, int table); // nil if it is empty
 
 // files.c
 

@@ -52,6 +52,16 @@ static int push_test(lua_State *lua, const stage *staged) {
     return test + 1;
 }
 
+// Lua's own text has only 14 digits of a float.
+static const char *push_setting(lua_State *lua) {
+    if (lua_type(lua, -1) != LUA_TNUMBER || lua_isinteger(lua, -1)) {
+        return script__push_text(lua, -1);
+    }
+    char digits[32];
+    snprintf(digits, sizeof digits, "%.17g", lua_tonumber(lua, -1));
+    return lua_pushstring(lua, digits);
+}
+
 static const char *const *read_params(lua_State *lua) {
     int table = lua_gettop(lua);
     size_t count = script__push_keys(lua, table)->count;
@@ -61,7 +71,7 @@ static const char *const *read_params(lua_State *lua) {
         const char *key = script__push_text(lua, -1);
         lua_pushvalue(lua, -2);
         lua_rawget(lua, table);
-        params[i] = lua_pushfstring(lua, "%s=%s", key, script__push_text(lua, -1));
+        params[i] = lua_pushfstring(lua, "%s=%s", key, push_setting(lua));
         luaL_ref(lua, LUA_REGISTRYINDEX);
         lua_settop(lua, table + 1);
     }

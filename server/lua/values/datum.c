@@ -26,14 +26,36 @@ static orr_string keep_text(reading *from) {
     return kept;
 }
 
+// A map's keys are text, in which 1 and "1" are the same.
+static void check_keys_differ(lua_State *lua, const orr_member *members, uint32_t count) {
+    lua_createtable(lua, 0, (int)count);
+    for (uint32_t i = 0; i < count; i++) {
+        lua_pushlstring(lua, members[i].key.text, members[i].key.size);
+        lua_pushvalue(lua, -1);
+        if (lua_rawget(lua, -3) != LUA_TNIL) {
+            script__raise(lua, "two keys of a result would both be %.80s",
+                          script__describe(lua, -2));
+        }
+        lua_pop(lua, 1);
+        lua_pushboolean(lua, true);
+        lua_rawset(lua, -3);
+    }
+    lua_pop(lua, 1);
+}
+
 static orr_datum read_map(reading *from, uint32_t count, int depth) {
     lua_State *lua = from->scratch->lua;
     orr_member *members = script__take(from->scratch, count * sizeof *members);
+    bool all_text = true;
     for (uint32_t i = 0; i < count; i++) {
         script__push_key(lua, -1, i);
+        all_text &= lua_type(lua, -1) == LUA_TSTRING;
         members[i].key = keep_text(from);
         lua_rawget(lua, -3);
         members[i].value = read_top(from, depth);
+    }
+    if (!all_text) {
+        check_keys_differ(lua, members, count);
     }
     return (orr_datum){ORR_DATUM_MAP, .map = {members, count}};
 }
@@ -44,6 +66,7 @@ static orr_datum read_table(reading *from, int depth) {
         script__raise(lua, "a result nests at most %d tables: does one hold itself?",
                       ORR_MAX_DATUM_DEPTH);
     }
+    script__refuse_proxy(lua, -1);
     const script__keys *keys = script__push_keys(lua, -1);
     bool is_list = true;
     for (size_t i = 0; is_list && i < keys->count; i++) {

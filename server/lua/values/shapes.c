@@ -43,7 +43,7 @@ static const script__shape *find_shape(lua_State *lua, int index, bool is_event)
                       script__describe(lua, index));
     }
     const orr_world *world = script__of(lua)->world;
-    orr_component component = orr_find_component(world, lua_tostring(lua, index));
+    orr_component component = orr_find_component(world, script__check_text(lua, index));
     if (!component || orr_describe(world, component)->internal) {
         orr_suggestion suggestion = script__wanting(lua, index);
         (is_event ? script__consider_signals : script__consider_components)(world, &suggestion);

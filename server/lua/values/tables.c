@@ -3,6 +3,10 @@
 
 #include <string.h>
 
+enum {
+    MAX_INHERITANCE_DEPTH = 2000 // as in Lua
+};
+
 orr_list script__items_of(const orr_field *field, const void *value) {
     const void *at = (const char *)value + field->offset;
     return field->shape == ORR_LIST ? *(const orr_list *)at : (orr_list){at, field->count};
@@ -84,7 +88,7 @@ void script__read_field(script__scratch *scratch, int index, const orr_type *typ
         script__raise(lua, "%s.%s (%s): expected a list, got %.80s", type->name, field->name,
                       field->type, script__describe(lua, index));
     }
-    size_t count = lua_rawlen(lua, -1);
+    size_t count = script__check_list(lua, -1, "%s.%s (%s)", type->name, field->name, field->type);
     size_t size = script__scalar_size(field->scalar);
     if (field->shape == ORR_ARRAY ? count != field->count : count > ORR_MAX_ITEMS) {
         script__raise(lua, "%s.%s (%s): expected %s%u items, got %zu", type->name, field->name,
@@ -113,6 +117,45 @@ void script__check_field_names(lua_State *lua, const orr_type *type) {
     lua_pop(lua, 1);
 }
 
+// Pushes what the table on top inherits under that name, unless it is a method. An __index that is
+// a function is not asked, since many raise an error for a name that they do not know.
+static bool push_inherited(lua_State *lua, const char *name) {
+    int top = lua_gettop(lua);
+    for (int depth = 0; depth < MAX_INHERITANCE_DEPTH; depth++) {
+        if (luaL_getmetafield(lua, lua_gettop(lua), "__index") != LUA_TTABLE) {
+            break;
+        }
+        lua_copy(lua, -1, top + 1);
+        lua_settop(lua, top + 1);
+        lua_pushstring(lua, name);
+        int found = lua_rawget(lua, -2);
+        if (found == LUA_TFUNCTION) {
+            break;
+        }
+        if (found != LUA_TNIL) {
+            lua_remove(lua, -2);
+            return true;
+        }
+        lua_pop(lua, 1);
+    }
+    lua_settop(lua, top);
+    return false;
+}
+
+static orr_field_mask read_inherited(script__scratch *scratch, const orr_type *type, void *value,
+                                     orr_field_mask given) {
+    lua_State *lua = scratch->lua;
+    script__refuse_proxy(lua, -1);
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        if (!(given >> i & 1) && push_inherited(lua, type->fields[i].name)) {
+            script__read_field(scratch, -1, type, &type->fields[i], value);
+            given |= (orr_field_mask)1 << i;
+            lua_pop(lua, 1);
+        }
+    }
+    return given;
+}
+
 static orr_field_mask read_fields(script__scratch *scratch, const orr_type *type, void *value) {
     lua_State *lua = scratch->lua;
     uint32_t unread = 0;
@@ -132,7 +175,9 @@ static orr_field_mask read_fields(script__scratch *scratch, const orr_type *type
     if (unread > 0) {
         script__check_field_names(lua, type);
     }
-    return given;
+    bool has_metatable = lua_getmetatable(lua, -1);
+    lua_pop(lua, has_metatable);
+    return has_metatable ? read_inherited(scratch, type, value, given) : given;
 }
 
 void *script__read_value(script__scratch *scratch, int index, const orr_type *type,

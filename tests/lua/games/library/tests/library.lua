@@ -81,3 +81,64 @@ test("pcall and xpcall give what Lua's do", function()
   test.equal({ xpcall(select, error, 2, "a", "b", "c") }, { true, "b", "c" })
   test.equal((""):rep(1 << 60), "")
 end)
+
+local function drain(count, take)
+  local set = {}
+  for i = 1, count do set[-i] = true end
+  for i = -count, -1 do
+    assert(take(set) == i)
+    set[i] = nil
+  end
+  test.equal({ take(set) }, { nil })
+end
+
+test("draining a table is not quadratic", function()
+  drain(200000, function(set) return (next(set)) end)
+  drain(200000, function(set)
+    for key in pairs(set) do return key end -- luacheck: ignore 512
+  end)
+  drain(200000, function(set)
+    local key = next(set)
+    if key and key < -1 then rawset(set, key + 1, nil)[key + 1] = true end
+    return key
+  end)
+end)
+
+test("next gives the least key, whatever came and went", function(world)
+  local set, held = {}, {}
+  for round = 1, 20000 do
+    local key = world:random(150)
+    local value = world:random(100) < (round // 2000 % 2 == 0 and 70 or 10) or nil
+    held[key] = value or false
+    if round % 3 == 0 then rawset(set, key, value) else set[round % 3 == 1 and key + 0.0 or key] = value end
+    local expected = {}
+    for i = 1, 150 do expected[#expected + 1] = held[i] and i or nil end
+    local least = next(set)
+    assert(least == expected[1] and math.type(least or 0) == "integer" and getmetatable(set) == nil)
+    if round % 50 == 0 then test.equal({ keys_by(pairs(set)), keys_by(next, set) }, { expected, expected }) end
+    if least and round % 4 == 0 then set[least], held[least] = nil, false end
+  end
+end)
+
+test("a class can gain methods late, and shows no guard", function()
+  local Base, Derived = {}, {}
+  local object = setmetatable({}, Derived)
+  test.equal({ getmetatable(Derived) }, { nil })
+  setmetatable(Derived, Base)
+  Derived.__index, Base.__index, Base.answer = Derived, Base, 42
+  assert(object.answer == 42 and getmetatable(Derived) == Base and getmetatable(Base) == nil)
+  test.equal(keys_by(pairs(Base)), { "__index", "answer" })
+end)
+
+test("a function's name in an error does not depend on its aliases", function()
+  test.fails("to 'string.char'", string.char, {})
+end)
+
+test("inherited fields are stored, and so is a packed list", function(world)
+  local Base = { name = "inherited" }
+  local entity = world:spawn { Name = setmetatable({}, { __index = setmetatable({}, { __index = Base }) }) }
+  world:set(entity, "Bag", { items = table.pack(1, 2), weight = math.huge })
+  world:sync()
+  test.equal(world:name(entity), "inherited")
+  test.equal(world:get(entity, "Bag"), { items = { 1, 2 }, weight = math.huge })
+end)

@@ -1,0 +1,98 @@
+// Metatables, less those that would show a script when memory is collected.
+//
+// Lua looks for __gc only in setmetatable, but heeds a __mode whenever it is added. So a table in
+// use as a metatable gets a hidden one, which refuses that key. One that has a metatable of its
+// own, such as a derived class, is looked at after each call instead.
+#include "sandbox/sandbox.h"
+
+void script__push_hidden_metatable(lua_State *lua, lua_CFunction add_key) {
+    lua_createtable(lua, 0, 2);
+    lua_pushcfunction(lua, add_key);
+    lua_setfield(lua, -2, "__newindex");
+    lua_pushboolean(lua, true);
+    lua_rawsetp(lua, -2, script__of(lua));
+}
+
+lua_CFunction script__hidden_watcher(lua_State *lua, int index) {
+    int top = lua_gettop(lua);
+    lua_CFunction add_key = NULL;
+    if (lua_getmetatable(lua, index) && lua_rawgetp(lua, -1, script__of(lua)) != LUA_TNIL) {
+        lua_getfield(lua, -2, "__newindex");
+        add_key = lua_tocfunction(lua, -1);
+    }
+    lua_settop(lua, top);
+    return add_key;
+}
+
+static bool has_key(lua_State *lua, int index, const char *key) {
+    bool found = script__push_option(lua, index, key, LUA_TNONE);
+    lua_pop(lua, found);
+    return found;
+}
+
+static int add_to_metatable(lua_State *lua) {
+    lua_pushliteral(lua, "__mode");
+    if (lua_rawequal(lua, 2, -1) && !lua_isnil(lua, 3)) {
+        script__raise(lua, SCRIPT__NO_WEAK_TABLES);
+    }
+    lua_settop(lua, 3);
+    lua_rawset(lua, 1);
+    return 0;
+}
+
+static void guard_metatable(lua_State *lua, int index) {
+    script__state *script = script__of(lua);
+    int top = lua_gettop(lua);
+    if (script__hidden_watcher(lua, index) || !lua_getmetatable(lua, index)) {
+        script__push_slot(lua, SCRIPT__METATABLE_GUARD);
+        lua_setmetatable(lua, index);
+        return;
+    }
+    script__push_slot(lua, SCRIPT__UNGUARDED);
+    lua_pushvalue(lua, index);
+    if (lua_rawget(lua, -2) == LUA_TNIL) {
+        lua_pushvalue(lua, index);
+        lua_pushboolean(lua, script->declaring); // only these outlast the call
+        lua_rawset(lua, -4);
+        script->has_unguarded = true;
+    }
+    lua_settop(lua, top);
+}
+
+static int set_metatable(lua_State *lua) {
+    if (has_key(lua, 2, "__gc")) {
+        script__raise(lua, "a game has no __gc: when memory is collected differs from run to run");
+    }
+    if (has_key(lua, 2, "__mode")) {
+        script__raise(lua, SCRIPT__NO_WEAK_TABLES);
+    }
+    bool is_metatable = script__hidden_watcher(lua, 1) == add_to_metatable;
+    script__call_original(lua);
+    if (is_metatable) {
+        guard_metatable(lua, 1);
+    }
+    if (!script__hidden_watcher(lua, 1) && lua_getmetatable(lua, 1)) {
+        guard_metatable(lua, lua_gettop(lua));
+    }
+    lua_settop(lua, 1);
+    return 1;
+}
+
+static int get_metatable(lua_State *lua) {
+    luaL_checkany(lua, 1);
+    if (script__hidden_watcher(lua, 1)) {
+        lua_pushnil(lua);
+        return 1;
+    }
+    return script__call_original(lua);
+}
+
+void script__mend_metatables(lua_State *lua) {
+    static const luaL_Reg replacements[] = {
+        {"setmetatable", set_metatable}, {"getmetatable", get_metatable}, {0}};
+    script__wrap_functions(lua, replacements);
+    script__push_hidden_metatable(lua, add_to_metatable);
+    script__fill_slot(lua, SCRIPT__METATABLE_GUARD);
+    lua_newtable(lua);
+    script__fill_slot(lua, SCRIPT__UNGUARDED);
+}
