@@ -1,8 +1,11 @@
 // A token is `header.claims.signature`, each in base64url with no padding. The first two are JSON
 // objects, and the third is the HMAC-SHA256 of the text before its dot.
+#include "messages/token_json.h"
+
 #include <protocol/json.h>
 #include <protocol/token.h>
 #include <support/errors.h>
+#include <support/memory.h>
 
 #include <errno.h>
 #include <openssl/crypto.h>
@@ -10,6 +13,7 @@
 #include <openssl/sha.h>
 
 #define HEADER "{\"alg\":\"HS256\",\"typ\":\"JWT\"}"
+#define REPLACEMENT "\\ufffd"
 #define REFUSE(error, ...) ORR_FAIL(error, ORR_UNAUTHORIZED, __VA_ARGS__)
 
 enum {
@@ -34,7 +38,8 @@ static void append_base64url(orr_buffer *out, const void *bytes, size_t size) {
 
 // NULL unless the part holds a JSON object. Out of memory, jansson may lose a letter and go on,
 // which could make one subject of another.
-static json_t *read_part(orr_string part, const char *name, orr_error *error) {
+static json_t *read_part(orr_string part, const char *name, const char *replacement,
+                         orr_error *error) {
     uint8_t padded[ORR_MAX_TOKEN_BYTES + 3];
     uint8_t bytes[ORR_MAX_TOKEN_BYTES];
     uint32_t padded_size = (part.size + 3) / 4 * 4;
@@ -43,14 +48,18 @@ static json_t *read_part(orr_string part, const char *name, orr_error *error) {
     }
     size_t size = (size_t)part.size * 3 / 4;
     bool decoded = size > 0 && EVP_DecodeBlock(bytes, padded, (int)padded_size) >= (int)size;
+    orr_buffer text = {0};
+    orr_mend_json(&text, (const char *)bytes, decoded ? size : 0, replacement);
     errno = 0;
-    json_t *json =
-        decoded ? json_loadb((const char *)bytes, size, JSON_REJECT_DUPLICATES, NULL) : NULL;
+    json_t *json = json_loadb((const char *)text.data, text.size,
+                              JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, NULL);
     bool valid =
-        (errno != ENOMEM || ORR_FAIL_MEMORY(error)) &&
+        ((errno != ENOMEM && !text.failed) || ORR_FAIL_MEMORY(error)) &&
         (json_is_object(json) ||
-         REFUSE(error, "the token's %s must be a JSON object with each name once, in base64url",
+         REFUSE(error,
+                "the token's %s must be a JSON object in UTF-8, with each name once, in base64url",
                 name));
+    orr_buffer_free(&text);
     if (!valid) {
         json_decref(json);
         return NULL;
@@ -100,10 +109,11 @@ static bool split(orr_string text, orr_string parts[3], orr_error *error) {
 }
 
 static bool check_header(orr_string part, orr_error *error) {
-    json_t *header = read_part(part, "header", error);
-    const char *algorithm = json_string_value(json_object_get(header, "alg"));
+    json_t *header = read_part(part, "header", REPLACEMENT, error);
+    json_t *algorithm = json_object_get(header, "alg");
     bool valid = header &&
-                 ((algorithm && strcmp(algorithm, "HS256") == 0) ||
+                 ((json_string_length(algorithm) == strlen("HS256") &&
+                   strcmp(json_string_value(algorithm), "HS256") == 0) ||
                   REFUSE(error, "the token's algorithm must be HS256")) &&
                  (!json_object_get(header, "crit") ||
                   REFUSE(error, "the token needs an extension (\"crit\") that this server lacks"));
@@ -123,6 +133,20 @@ static bool check_signature(const orr_string parts[3], orr_string secret, orr_er
     return valid;
 }
 
+// Read as seconds, a time in a finer unit is thousands of years away. So is one that is meant to
+// say "never", but that does not fall between the years 2001 and 2200 in any of these.
+static bool check_unit(const char *claim, double time, orr_error *error) {
+    static const char *const units[] = {"milliseconds", "microseconds", "nanoseconds"};
+    for (size_t i = 0; i < ORR_COUNT_OF(units); i++) {
+        time /= 1000;
+        if (time >= 1e9 && time < 7.25e9) {
+            return REFUSE(error, "the token's \"%s\" is in %s, and must be in seconds from 1970",
+                          claim, units[i]);
+        }
+    }
+    return true;
+}
+
 static bool check_times(const msgpack_object *claims, double now_seconds, orr_error *error) {
     const msgpack_object *not_before = orr_get_key(claims, "nbf");
     double end;
@@ -132,6 +156,9 @@ static bool check_times(const msgpack_object *claims, double now_seconds, orr_er
     }
     if (not_before && !orr_as_double(not_before, &start)) {
         return REFUSE(error, "the token's \"nbf\" must be in seconds from 1970");
+    }
+    if (!check_unit("exp", end, error) || !check_unit("nbf", start, error)) {
+        return false;
     }
     if (now_seconds >= end) {
         return REFUSE(error, "the token expired %.0f seconds ago", now_seconds - end);
@@ -172,6 +199,25 @@ static bool read_claims(double now_seconds, orr_token *token, orr_error *error) 
     return valid;
 }
 
+// Two subjects must not become one, as they would with a character replaced, or cut at a NUL. One
+// that was mended comes out differently with another replacement.
+static bool check_subject(orr_string part, const json_t *claims, orr_error *error) {
+    const json_t *subject = json_object_get(claims, "sub");
+    const char *text = json_string_value(subject);
+    if (text && strlen(text) < json_string_length(subject)) {
+        return REFUSE(error, "the token's \"sub\" may not have a NUL, \\u0000");
+    }
+    if (!text || !strstr(text, "\xef\xbf\xbd")) {
+        return true;
+    }
+    json_t *other = read_part(part, "claims", "\\ufffc", error);
+    bool valid =
+        other && (json_equal(subject, json_object_get(other, "sub")) ||
+                  REFUSE(error, "the token's \"sub\" has a lone surrogate, so it is not text"));
+    json_decref(other);
+    return valid;
+}
+
 bool orr_read_token(orr_string text, orr_string secret, double now_seconds, orr_token *token,
                     orr_error *error) {
     *token = (orr_token){0};
@@ -180,8 +226,9 @@ bool orr_read_token(orr_string text, orr_string secret, double now_seconds, orr_
         !check_signature(parts, secret, error)) {
         return false;
     }
-    json_t *claims = read_part(parts[1], "claims", error);
-    if (!claims) {
+    json_t *claims = read_part(parts[1], "claims", REPLACEMENT, error);
+    if (!claims || !check_subject(parts[1], claims, error)) {
+        json_decref(claims);
         return false;
     }
     orr_pack_json(&token->claims, claims);

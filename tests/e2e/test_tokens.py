@@ -226,3 +226,31 @@ def test_a_game_in_c_sees_the_claims_and_still_does_after_a_reload(serve):
     for _ in range(2):
         assert [player.result("cmd", name="who") for player in players] == [["b", 1], ["c", 2]]
         server.admin().control("reload")
+
+
+def test_any_json_in_a_claim_is_let_in(club):
+    odd = {
+        "name": "Zo\ud83d", "low": "\ude00 \U0001f600 \\ud83d", "nul": "a\0b", "role\0": "admin",
+        "large": [2**63, -(2**63) - 1, 2**63 - 1, 10**400],
+    }  # fmt: skip
+    claims = claims_of(club().join(token=sign("\ufffd", **odd)))
+    del claims["exp"]
+    assert claims == {
+        "sub": "\ufffd", "name": "Zo\ufffd", "low": "\ufffd \U0001f600 \\ud83d", "nul": "a\0b",
+        "role\ufffd": "admin", "large": [str(2**63), str(-(2**63) - 1), 2**63 - 1, str(10**400)],
+    }  # fmt: skip
+
+
+def test_a_subject_that_could_be_taken_for_another_is_refused_with_the_cause(club):
+    server = club()
+    assert '"sub" has a lone surrogate' in refusal(server, token=sign("ada\ud83d"))
+    assert '"sub" may not have a NUL' in refusal(server, token=sign("ada\0b"))
+
+
+def test_a_time_in_another_unit_is_refused_and_never_is_not(club):
+    server, now = club(), int(time.time())
+    assert '"exp" is in milliseconds' in refusal(server, token=sign(exp=now * 1000))
+    assert '"exp" is in nanoseconds' in refusal(server, token=sign(exp=now * 10**9))
+    assert '"nbf" is in milliseconds' in refusal(server, token=sign(nbf=now * 1000))
+    for never in 9_999_999_999, 253_402_300_799, 2**53 - 1, 2**63 - 1:
+        assert server.join(token=sign(exp=never))
