@@ -26,22 +26,22 @@ typedef struct orr_websocket_state {
     uint8_t control[ORR_WEBSOCKET_MAX_CONTROL_BYTES];
 } websocket_state;
 
-static const orr_arrival nothing = {.kind = ORR_ARRIVED_NOTHING};
+static const orr_deframed nothing = {.kind = ORR_ARRIVED_NOTHING};
 
-static orr_arrival message(const uint8_t *data, size_t size) {
-    return (orr_arrival){.kind = ORR_ARRIVED_MESSAGE, .data = data, .size = size};
+static orr_deframed message(const uint8_t *data, size_t size) {
+    return (orr_deframed){.kind = ORR_ARRIVED_MESSAGE, .data = data, .size = size};
 }
 
-static orr_arrival fault(orr_close_code code) {
-    return (orr_arrival){.kind = ORR_ARRIVED_FAULT, .close_code = (uint16_t)code};
+static orr_deframed fault(orr_close_code code) {
+    return (orr_deframed){.kind = ORR_ARRIVED_FAULT, .close_code = (uint16_t)code};
 }
 
-static orr_arrival bad_frame(orr_close_code code, const char *problem, orr_error *error) {
+static orr_deframed bad_frame(orr_close_code code, const char *problem, orr_error *error) {
     orr_set_error(error, ORR_BAD_MESSAGE, "WebSocket: %s", problem);
     return fault(code);
 }
 
-static orr_arrival out_of_memory(orr_error *error) {
+static orr_deframed out_of_memory(orr_error *error) {
     (void)ORR_FAIL_MEMORY(error);
     return fault(ORR_CLOSE_INTERNAL_ERROR);
 }
@@ -66,7 +66,7 @@ static bool gather(orr_buffer *pieces, orr_incoming *input, size_t wanted) {
     return pieces->size >= wanted;
 }
 
-static orr_arrival deframe_tcp(orr_deframer *deframer, orr_incoming *input, orr_error *error) {
+static orr_deframed deframe_tcp(orr_deframer *deframer, orr_incoming *input, orr_error *error) {
     orr_buffer *pieces = &deframer->pieces;
     bool in_place = pieces->size == 0 && input->size >= ORR_FRAME_HEADER_BYTES;
     if (!in_place && !gather(pieces, input, ORR_FRAME_HEADER_BYTES)) {
@@ -141,8 +141,8 @@ static const char *protocol_violation(const orr_deframer *deframer,
     }
 }
 
-static orr_arrival start_frame(orr_deframer *deframer, const struct wslay_frame_iocb *frame,
-                               orr_error *error) {
+static orr_deframed start_frame(orr_deframer *deframer, const struct wslay_frame_iocb *frame,
+                                orr_error *error) {
     const char *violation = protocol_violation(deframer, frame);
     if (violation) {
         return bad_frame(ORR_CLOSE_PROTOCOL_ERROR, violation, error);
@@ -165,9 +165,9 @@ static bool may_be_sent(unsigned close_code) {
            (close_code >= 1007 && close_code <= 1014) || (close_code >= 3000 && close_code <= 4999);
 }
 
-static orr_arrival read_close(const uint8_t *payload, size_t size, orr_error *error) {
+static orr_deframed read_close(const uint8_t *payload, size_t size, orr_error *error) {
     if (size == 0) {
-        return (orr_arrival){.kind = ORR_ARRIVED_CLOSE, .close_code = ORR_CLOSE_NORMAL};
+        return (orr_deframed){.kind = ORR_ARRIVED_CLOSE, .close_code = ORR_CLOSE_NORMAL};
     }
     uint16_t code = (uint16_t)(size >= 2 ? payload[0] << 8 | payload[1] : 0);
     if (!may_be_sent(code)) {
@@ -176,25 +176,25 @@ static orr_arrival read_close(const uint8_t *payload, size_t size, orr_error *er
     if (orr_utf8_prefix((const char *)payload + 2, size - 2) != size - 2) {
         return bad_frame(ORR_CLOSE_INVALID_TEXT, "a close frame's reason is not UTF-8", error);
     }
-    return (orr_arrival){.kind = ORR_ARRIVED_CLOSE, .close_code = code};
+    return (orr_deframed){.kind = ORR_ARRIVED_CLOSE, .close_code = code};
 }
 
 // `frame` holds the next piece of a frame's payload, which starts `offset` bytes into it.
-static orr_arrival take_control(websocket_state *state, const struct wslay_frame_iocb *frame,
-                                size_t offset, orr_error *error) {
+static orr_deframed take_control(websocket_state *state, const struct wslay_frame_iocb *frame,
+                                 size_t offset, orr_error *error) {
     memcpy(state->control + offset, frame->data, frame->data_length);
     size_t size = offset + frame->data_length;
     if (size < frame->payload_length || frame->opcode == WSLAY_PONG) {
         return nothing;
     }
     if (frame->opcode == WSLAY_PING) {
-        return (orr_arrival){.kind = ORR_ARRIVED_PING, .data = state->control, .size = size};
+        return (orr_deframed){.kind = ORR_ARRIVED_PING, .data = state->control, .size = size};
     }
     return read_close(state->control, size, error);
 }
 
-static orr_arrival take_data(orr_deframer *deframer, const struct wslay_frame_iocb *frame,
-                             size_t offset, orr_error *error) {
+static orr_deframed take_data(orr_deframer *deframer, const struct wslay_frame_iocb *frame,
+                              size_t offset, orr_error *error) {
     orr_buffer *pieces = &deframer->pieces;
     bool is_last = frame->fin && offset + frame->data_length == frame->payload_length;
     if (is_last && pieces->size == 0) {
@@ -214,11 +214,11 @@ static size_t header_size(const struct wslay_frame_iocb *frame) {
            (frame->mask ? MASK_BYTES : 0);
 }
 
-static orr_arrival take_piece(orr_deframer *deframer, const struct wslay_frame_iocb *frame,
-                              orr_error *error) {
+static orr_deframed take_piece(orr_deframer *deframer, const struct wslay_frame_iocb *frame,
+                               orr_error *error) {
     websocket_state *state = deframer->websocket;
     size_t offset = state->frame_received_bytes;
-    orr_arrival refusal = offset == 0 ? start_frame(deframer, frame, error) : nothing;
+    orr_deframed refusal = offset == 0 ? start_frame(deframer, frame, error) : nothing;
     if (refusal.kind != ORR_ARRIVED_NOTHING) {
         return refusal;
     }
@@ -230,7 +230,7 @@ static orr_arrival take_piece(orr_deframer *deframer, const struct wslay_frame_i
 }
 
 // wslay reports a frame only with the first of its payload, but the length is enough to refuse it.
-static orr_arrival check_withheld_header(const orr_deframer *deframer, orr_error *error) {
+static orr_deframed check_withheld_header(const orr_deframer *deframer, orr_error *error) {
     const websocket_state *state = deframer->websocket;
     if (state->withheld_bytes < 2 || state->withheld_bytes > LONGEST_HEADER_BYTES) {
         return nothing;
@@ -247,10 +247,10 @@ static orr_arrival check_withheld_header(const orr_deframer *deframer, orr_error
     return fits(deframer, deframer->pieces.size + size, error) ? nothing : fault(ORR_CLOSE_TOO_BIG);
 }
 
-static orr_arrival deframe_websocket(orr_deframer *deframer, orr_incoming *input,
-                                     orr_error *error) {
+static orr_deframed deframe_websocket(orr_deframer *deframer, orr_incoming *input,
+                                      orr_error *error) {
     deframer->websocket->input = input;
-    orr_arrival arrival = nothing;
+    orr_deframed arrival = nothing;
     while (arrival.kind == ORR_ARRIVED_NOTHING) {
         struct wslay_frame_iocb frame;
         ssize_t result = wslay_frame_recv(deframer->websocket->frames, &frame);
@@ -265,11 +265,15 @@ static orr_arrival deframe_websocket(orr_deframer *deframer, orr_incoming *input
 
 // Both
 
-orr_arrival orr_deframe(orr_deframer *deframer, orr_incoming *input, orr_error *error) {
+void orr_release_message(orr_deframer *deframer) {
     if (deframer->pieces_handed_out) {
         deframer->pieces_handed_out = false;
         orr_buffer_free(&deframer->pieces);
     }
+}
+
+orr_deframed orr_deframe(orr_deframer *deframer, orr_incoming *input, orr_error *error) {
+    orr_release_message(deframer);
     return deframer->websocket ? deframe_websocket(deframer, input, error)
                                : deframe_tcp(deframer, input, error);
 }

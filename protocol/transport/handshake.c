@@ -51,26 +51,27 @@ bool orr_request_websocket(orr_buffer *output, const char *host, const char *pat
     return true;
 }
 
-static bool refuse(orr_buffer *output, int status, const char *headers, const char *reason) {
-    orr_write_http_refusal(output, status, headers, reason);
+static bool refuse(orr_buffer *output, const orr_http_head *request, int status,
+                   const char *headers, const char *reason) {
+    orr_write_http_refusal(output, request, status, headers, reason);
     return false;
 }
 
 bool orr_accept_websocket(const orr_http_head *request, orr_buffer *output) {
     if (strcmp(orr_http_method(request), "GET") != 0 || !is_upgrade(request)) {
-        return refuse(output, 426, UPGRADE_HEADERS, "this path is for WebSocket clients");
+        return refuse(output, request, 426, UPGRADE_HEADERS, "this path is for WebSocket clients");
     }
     if (!orr_http_header_lists(request, "Sec-WebSocket-Version", "13")) {
-        return refuse(output, 426, UPGRADE_HEADERS VERSION_HEADER,
+        return refuse(output, request, 426, UPGRADE_HEADERS VERSION_HEADER,
                       "Sec-WebSocket-Version must be 13");
     }
     const char *key = orr_http_header(request, "Sec-WebSocket-Key");
     if (!is_key(key)) {
-        return refuse(output, 400, "", "Sec-WebSocket-Key must be 16 bytes in base64");
+        return refuse(output, request, 400, "", "Sec-WebSocket-Key must be 16 bytes in base64");
     }
     key_proof proof;
     if (!prove(key, &proof)) {
-        return refuse(output, 500, "", "OpenSSL could not compute a SHA-1");
+        return refuse(output, request, 500, "", "OpenSSL could not compute a SHA-1");
     }
     orr_write_strings(output, "HTTP/1.1 101 Switching Protocols\r\n", UPGRADE_HEADERS,
                       "Sec-WebSocket-Accept: ", proof.text, "\r\n\r\n", NULL);

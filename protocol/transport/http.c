@@ -6,11 +6,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 struct orr_http_head {
     llhttp_t parser;
     orr_buffer target;
-    orr_buffer headers; // name, value, name, value..., each ending in a NUL
+    orr_buffer authority; // empty unless the target is an absolute URI
+    orr_buffer headers;   // name, value, name, value..., each ending in a NUL
     size_t parsed_bytes;
     bool is_complete;
 };
@@ -34,16 +36,30 @@ static int on_header_text_end(llhttp_t *parser) {
     return on_header_text(parser, "", 1);
 }
 
+// RFC 9112, section 3.2.2: "http://host/path" is for any server, and not only for a proxy.
+static int split_target(orr_http_head *head) {
+    char *target = (char *)head->target.data;
+    target[strcspn(target, "?#")] = '\0';
+    const char *separator = target[0] == '/' ? NULL : strstr(target, "://");
+    if (!separator) {
+        return 0;
+    }
+    const char *authority = separator + strlen("://");
+    size_t size = strcspn(authority, "/");
+    orr_buffer_append(&head->authority, authority, size);
+    const char *path = authority[size] ? authority + size : "/";
+    memmove(target, path, strlen(path) + 1);
+    return append(&head->authority, "", 1);
+}
+
 static int on_head_end(llhttp_t *parser) {
     enum {
         STOP_AFTER_HEAD = 2,
     };
     orr_http_head *head = parser->data;
-    if (append(&head->target, "", 1) != 0) {
+    if (append(&head->target, "", 1) != 0 || split_target(head) != 0) {
         return -1;
     }
-    char *target = (char *)head->target.data;
-    target[strcspn(target, "?#")] = '\0';
     head->is_complete = true;
     return STOP_AFTER_HEAD;
 }
@@ -70,6 +86,7 @@ orr_http_head *orr_create_http_head(orr_direction direction) {
 void orr_destroy_http_head(orr_http_head *head) {
     if (head) {
         orr_buffer_free(&head->target);
+        orr_buffer_free(&head->authority);
         orr_buffer_free(&head->headers);
         free(head);
     }
@@ -79,7 +96,7 @@ bool orr_parse_http_head(orr_http_head *head, orr_incoming *input, orr_error *er
     const char *text = (const char *)input->data;
     size_t size = ORR_MIN(input->size, ORR_MAX_HTTP_HEAD_BYTES - head->parsed_bytes);
     llhttp_errno_t result = llhttp_execute(&head->parser, text, size);
-    if (head->target.failed || head->headers.failed) {
+    if (head->target.failed || head->authority.failed || head->headers.failed) {
         return ORR_FAIL_MEMORY(error);
     }
     if (result == HPE_PAUSED_UPGRADE) {
@@ -100,12 +117,21 @@ bool orr_http_head_is_complete(const orr_http_head *head) {
     return head->is_complete;
 }
 
+size_t orr_http_head_size(const orr_http_head *head) {
+    return head->parsed_bytes;
+}
+
 const char *orr_http_method(const orr_http_head *request) {
     return llhttp_method_name((llhttp_method_t)request->parser.method);
 }
 
 const char *orr_http_path(const orr_http_head *request) {
     return (const char *)request->target.data;
+}
+
+const char *orr_http_host(const orr_http_head *request) {
+    return request->authority.size > 0 ? (const char *)request->authority.data
+                                       : orr_http_header(request, "Host");
 }
 
 int orr_http_status(const orr_http_head *response) {
@@ -181,6 +207,7 @@ static const char *reason_phrase(int status) {
         {403, "Forbidden"},
         {404, "Not Found"},
         {405, "Method Not Allowed"},
+        {412, "Precondition Failed"},
         {426, "Upgrade Required"},
         {429, "Too Many Requests"},
         {431, "Request Header Fields Too Large"},
@@ -195,17 +222,35 @@ static const char *reason_phrase(int status) {
     return ""; // which HTTP allows
 }
 
+// Not by strftime, whose names follow the locale of a program that embeds the server.
+static void write_date(orr_buffer *output) {
+    static const char days[][4] = {"Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"};
+    static const char months[][4] = {"Jan", "Feb", "Mar", "Apr", "May", "Jun",
+                                     "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
+    struct tm now = {0};
+    gmtime_r(&(time_t){time(NULL)}, &now);
+    char line[96];
+    snprintf(line, sizeof line, "Date: %s, %02d %s %d %02d:%02d:%02d GMT\r\n", days[now.tm_wday],
+             now.tm_mday, months[now.tm_mon], now.tm_year + 1900, now.tm_hour, now.tm_min,
+             now.tm_sec);
+    orr_write_strings(output, line, NULL);
+}
+
 void orr_write_http_head(orr_buffer *output, int status, const char *content_type, size_t body_size,
                          const char *headers) {
     char start[128];
     snprintf(start, sizeof start, "HTTP/1.1 %d %s\r\nContent-Length: %zu\r\n", status,
              reason_phrase(status), body_size);
-    orr_write_strings(output, start, "Content-Type: ", content_type, "\r\n", headers,
+    orr_write_strings(output, start, NULL);
+    write_date(output);
+    orr_write_strings(output, "Content-Type: ", content_type, "\r\n", headers,
                       "X-Content-Type-Options: nosniff\r\nConnection: close\r\n\r\n", NULL);
 }
 
-void orr_write_http_refusal(orr_buffer *output, int status, const char *headers,
-                            const char *reason) {
+void orr_write_http_refusal(orr_buffer *output, const orr_http_head *request, int status,
+                            const char *headers, const char *reason) {
     orr_write_http_head(output, status, "text/plain; charset=utf-8", strlen(reason) + 1, headers);
-    orr_write_strings(output, reason, "\n", NULL);
+    if (request->parser.method != HTTP_HEAD) {
+        orr_write_strings(output, reason, "\n", NULL);
+    }
 }

@@ -14,6 +14,7 @@ struct orr_tls_stream {
     BIO_METHOD *method;
     orr_incoming input;
     orr_buffer *output;
+    size_t received_bytes;
     bool is_established;
     bool is_broken;
 };
@@ -103,6 +104,13 @@ bool orr_tls_is_established(const orr_tls_stream *stream) {
     return stream->is_established;
 }
 
+size_t orr_tls_half_read_bytes(const orr_tls_stream *stream) {
+    if (!stream->is_established) {
+        return stream->received_bytes;
+    }
+    return SSL_has_pending(stream->ssl) ? ORR_TLS_RECORD_BYTES : 0;
+}
+
 static bool explain_failure(const orr_tls_stream *stream, orr_error *error) {
     unsigned long cause = ERR_peek_error();
     ERR_clear_error();
@@ -118,6 +126,7 @@ static bool explain_failure(const orr_tls_stream *stream, orr_error *error) {
 bool orr_unseal(orr_tls_stream *stream, orr_incoming input, orr_unsealed *plain, orr_buffer *output,
                 orr_error *error) {
     stream->input = input;
+    stream->received_bytes += input.size;
     stream->output = output;
     size_t capacity = input.size + ORR_TLS_RECORD_BYTES;
     plain->size = 0;

@@ -46,6 +46,8 @@ static orr_door *create_door(const settings *values, orr_error *error) {
         .allowed_origins = values->allowed_origins,
         .trusted_proxies = values->trusted_proxies,
         .max_connections_per_address = (uint32_t)values->max_connections_per_address,
+        .max_half_read_bytes = values->max_half_read_bytes,
+        .max_hello_bytes = (uint32_t)values->max_hello_bytes,
     };
     return orr_create_door(&desc, error);
 }

@@ -45,8 +45,8 @@ typedef enum {
 } sync_choice;
 
 typedef enum {
-    AS_PLAYER,
-    AS_SPECTATOR,
+    PLAYER_ROLE,
+    SPECTATOR_ROLE,
 } role_choice;
 
 typedef ORR_ARRAY_OF(orr_param) param_list;
@@ -119,6 +119,8 @@ typedef struct {
     double stuck_seconds;
     double drain_seconds;
     uint64_t max_message_bytes;
+    uint64_t max_hello_bytes;
+    uint64_t max_half_read_bytes;
     uint64_t max_connections_per_address;
     uint64_t max_worlds;
     uint64_t max_players;

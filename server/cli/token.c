@@ -27,7 +27,7 @@ static json_t *make_claims(const settings *values, time_t now, orr_error *error)
     json_t *claims =
         json_pack("{ss sI ss* ss*}", "sub", values->subject ? values->subject : values->operand,
                   "exp", (json_int_t)now + (json_int_t)values->lifetime_seconds, "world",
-                  values->world, "role", values->role == AS_SPECTATOR ? "spectator" : NULL);
+                  values->world, "role", values->role == SPECTATOR_ROLE ? "spectator" : NULL);
     bool made = claims || ORR_FAIL(error, ORR_BAD_ARGS, "--sub is not UTF-8");
     for (size_t i = 0; made && i < values->claims.count; i++) {
         made = add_claim(claims, values->claims.items[i], error);

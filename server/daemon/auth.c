@@ -121,6 +121,11 @@ bool daemon__authenticate(const daemon__auth *auth, const orr_hello *hello, orr_
     if (!identify(auth, hello, arrival, error)) {
         return false;
     }
+    const daemon__client *client = arrival->owner;
+    arrival->address = orr_connection_subscriber(client->connection);
+    if (arrival->admin) {
+        orr_trust_connection(client->connection);
+    }
     arrival->resuming = hello->resume.text != NULL;
     if (arrival->resuming) {
         memcpy(arrival->secret, hello->resume.text, ORR_MIN(hello->resume.size, ORR_SECRET_BYTES));

@@ -18,6 +18,7 @@ static bool serve_asset(const char *name, orr_http_reply *reply) {
     for (const daemon__asset *asset = daemon__assets; asset->name; asset++) {
         if (strcmp(asset->name, name) == 0) {
             reply->status = 200;
+            reply->is_static = true;
             reply->content_type = daemon__content_type(name);
             orr_buffer_append(&reply->body, asset->bytes, asset->size);
             orr_write_strings(&reply->headers, "Cache-Control: no-cache\r\n", NULL);

@@ -28,7 +28,8 @@ bool orr_check_origin(const orr_connection *connection, orr_buffer *refusal) {
         return true;
     }
     orr_add_to_tally(&desc->traffic->foreign_origin_count, 1);
-    orr_write_http_refusal(refusal, 403, "", "pages from this Origin are not allowed to connect");
+    orr_write_http_refusal(refusal, connection->request, 403, "",
+                           "pages from this Origin are not allowed to connect");
     return false;
 }
 

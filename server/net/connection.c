@@ -1,5 +1,7 @@
 #include "connection.h"
 
+#include <string.h>
+
 static uint64_t from_now(const orr_connection *connection, uint32_t delay_ms) {
     return uv_now(connection->sockets->loop) + delay_ms;
 }
@@ -162,6 +164,17 @@ bool orr_connection_is_websocket(const orr_connection *connection) {
 
 void orr_connection_address(const orr_connection *connection, char text[INET6_ADDRSTRLEN]) {
     orr_format_ip(connection->ip, text);
+}
+
+uint64_t orr_connection_subscriber(const orr_connection *connection) {
+    orr_ip subscriber = orr_subscriber_of(connection->ip);
+    uint64_t halves[2];
+    memcpy(halves, &subscriber, sizeof halves);
+    return halves[0] | halves[1]; // an IPv4 address is in the second, and a /64 in the first
+}
+
+void orr_trust_connection(orr_connection *connection) {
+    connection->standing = ORR_TRUSTED;
 }
 
 void orr_fault_connection(orr_connection *connection, uint16_t close_code, const orr_error *error) {

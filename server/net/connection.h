@@ -26,6 +26,21 @@ typedef enum {
     ORR_SOCKET_CLOSED,   // libuv is about to let go of it
 } orr_socket_state;
 
+typedef enum {
+    ORR_STRANGER, // its first message has yet to come
+    ORR_KNOWN,
+    ORR_TRUSTED,
+} orr_standing;
+
+// A connection's part in the door's count of what is half read. Only its own loop writes the first
+// two, and all is written under the door's lock.
+typedef struct {
+    orr_half_read_pool *pool; // NULL while it is not counted
+    size_t bytes;
+    bool is_evicted; // it has moved from its pool to its loop's `evicted`
+    TAILQ_ENTRY(orr_connection) link;
+} orr_half_read_share;
+
 struct orr_connection {
     // All that orr_send touches comes first, to share a cache line.
     orr_wire wire;
@@ -44,6 +59,8 @@ struct orr_connection {
     orr_ip ip;
     orr_place place;
     bool is_from_proxy;
+    orr_standing standing;
+    orr_half_read_share half_read;
 
     orr_http_head *request;
     FILE *file; // of a reply
@@ -66,6 +83,8 @@ struct orr_sockets {
     uv_loop_t *loop;
     uv_timer_t sweep;
     uv_idle_t resume;
+    uv_async_t eviction;
+    orr_connection_queue evicted; // under the door's lock
     LIST_HEAD(, orr_connection) all;
     LIST_HEAD(, orr_connection) resuming;
     bool is_closing;

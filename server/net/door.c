@@ -73,7 +73,11 @@ orr_door *orr_create_door(const orr_door_desc *desc, orr_error *error) {
         return NULL;
     }
     *door = (orr_door){.max_connections_per_address = desc->max_connections_per_address,
+                       .max_hello_bytes = desc->max_hello_bytes,
+                       .max_half_read_bytes = desc->max_half_read_bytes,
                        .lock = PTHREAD_MUTEX_INITIALIZER};
+    TAILQ_INIT(&door->of_strangers.holders);
+    TAILQ_INIT(&door->of_clients.holders);
     if (!read_origins(door, desc->allowed_origins, error) ||
         !read_proxies(door, desc->trusted_proxies, error) || !read_certificate(door, desc, error)) {
         orr_destroy_door(door);
@@ -174,7 +178,7 @@ bool orr_allows_origin(const orr_door *door, const orr_http_head *request) {
             return true;
         }
     }
-    const char *host = orr_http_header(request, "Host");
+    const char *host = orr_http_host(request);
     return host && orr_origin_is_at(&origin, host);
 }
 

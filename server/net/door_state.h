@@ -10,18 +10,30 @@
 #include <support/memory.h>
 
 #include <pthread.h>
+#include <sys/queue.h>
+
+typedef TAILQ_HEAD(, orr_connection) orr_connection_queue;
+
+typedef struct {
+    orr_connection_queue holders; // in the order that their messages began
+    size_t bytes;
+} orr_half_read_pool;
 
 struct orr_door {
     char *certificate_path; // NULL without TLS
     char *key_path;
     bool requires_tls;
     uint32_t max_connections_per_address;
+    uint32_t max_hello_bytes;
+    size_t max_half_read_bytes;
     ORR_ARRAY_OF(orr_origin) origins;
     ORR_ARRAY_OF(orr_ip_range) proxies;
 
-    pthread_mutex_t lock; // for these two
+    pthread_mutex_t lock; // for all that follows
     orr_tls *tls;
     void *crowds; // a tsearch tree: unlike a hash table, no choice of addresses slows it
+    orr_half_read_pool of_strangers;
+    orr_half_read_pool of_clients;
 };
 
 // NULL when out of memory.

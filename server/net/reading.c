@@ -1,8 +1,10 @@
 #include "reading.h"
 #include "admission.h"
+#include "half_read.h"
 #include "replying.h"
 
 #include <protocol/handshake.h>
+#include <support/errors.h>
 
 #include <errno.h>
 #include <string.h>
@@ -55,21 +57,23 @@ static bool is_health_check(const char *path) {
 static void answer_request(orr_connection *connection) {
     const orr_http_head *request = connection->request;
     const char *path = orr_http_path(request);
-    bool is_get = strcmp(orr_http_method(request), "GET") == 0;
+    orr_reply_kind kind = orr_reply_kind_for(request);
     orr_buffer reply = {0};
     orr_error error;
     orr_look_behind_proxy(connection);
-    if (!is_get && strcmp(orr_http_method(request), "HEAD") != 0) {
-        orr_write_http_refusal(&reply, 405, "Allow: GET, HEAD\r\n", "only GET and HEAD are served");
+    if (kind == ORR_REPLY_NOT_ALLOWED) {
+        orr_write_http_refusal(&reply, request, 405, ORR_ALLOW_HEADER,
+                               "only GET, HEAD and OPTIONS are served");
     } else if (orr_http_has_body(request)) {
-        orr_write_http_refusal(&reply, 400, "", "a request may not have a body");
-    } else if (strcmp(path, "/ws") == 0) {
+        orr_write_http_refusal(&reply, request, 400, "", "a request may not have a body");
+    } else if (strcmp(path, "/ws") == 0 && kind != ORR_REPLY_OPTIONS) {
         upgrade(connection);
         return;
     } else if (!is_health_check(path) && !orr_check_admission(connection, &error)) {
-        orr_write_http_refusal(&reply, error.code == ORR_FULL ? 429 : 403, "", error.message);
+        orr_write_http_refusal(&reply, request, error.code == ORR_FULL ? 429 : 403, "",
+                               error.message);
     } else {
-        orr_begin_reply(connection, is_get);
+        orr_begin_reply(connection, kind);
         return;
     }
     reply_and_close(connection, &reply);
@@ -80,7 +84,7 @@ static void read_request(orr_connection *connection, orr_incoming *input) {
     if (!orr_parse_http_head(connection->request, input, &error)) {
         int status = error.code == ORR_TOO_LARGE ? 431 : error.code == ORR_NO_MEMORY ? 500 : 400;
         orr_buffer reply = {0};
-        orr_write_http_refusal(&reply, status, "", error.message);
+        orr_write_http_refusal(&reply, connection->request, status, "", error.message);
         reply_and_close(connection, &reply);
     } else if (orr_http_head_is_complete(connection->request)) {
         answer_request(connection);
@@ -91,22 +95,40 @@ static void read_request(orr_connection *connection, orr_incoming *input) {
 
 // Messages
 
-static void answer_ping(orr_connection *connection, const orr_arrival *ping) {
+static void answer_ping(orr_connection *connection, const orr_deframed *ping) {
     orr_buffer pong = {0};
     orr_write_websocket_frame(&pong, ORR_FROM_SERVER, ORR_WEBSOCKET_PONG, ping->data, ping->size);
     orr_send_own(connection, ORR_PARCEL_PONG, &pong);
 }
 
+static void take_message(orr_connection *connection, const orr_deframed *message) {
+    const orr_sockets_desc *desc = &connection->sockets->desc;
+    orr_uncount_half_read(connection);
+    if (connection->standing == ORR_STRANGER) {
+        connection->standing = ORR_KNOWN;
+        connection->deadline_ms = 0;
+        connection->deframer.max_message_bytes = desc->max_message_bytes;
+    }
+    desc->on_message(connection->owner, message->data, message->size);
+    orr_release_message(&connection->deframer);
+}
+
+static void take_fault(orr_connection *connection, const orr_deframed *fault, orr_error *error) {
+    if (connection->standing == ORR_STRANGER && error->code == ORR_TOO_LARGE) {
+        orr_prefix_error(error, "hello");
+    }
+    orr_fault_connection(connection, fault->close_code, error);
+}
+
 static void deliver(orr_connection *connection, orr_incoming *input) {
     while (connection->state == ORR_SOCKET_OPEN && !connection->is_paused) {
         orr_error error;
-        orr_arrival arrival = orr_deframe(&connection->deframer, input, &error);
+        orr_deframed arrival = orr_deframe(&connection->deframer, input, &error);
         switch (arrival.kind) {
         case ORR_ARRIVED_NOTHING:
             return;
         case ORR_ARRIVED_MESSAGE:
-            connection->deadline_ms = 0;
-            connection->sockets->desc.on_message(connection->owner, arrival.data, arrival.size);
+            take_message(connection, &arrival);
             break;
         case ORR_ARRIVED_PING:
             answer_ping(connection, &arrival);
@@ -116,7 +138,7 @@ static void deliver(orr_connection *connection, orr_incoming *input) {
             orr_close_connection(connection);
             break;
         case ORR_ARRIVED_FAULT:
-            orr_fault_connection(connection, arrival.close_code, &error);
+            take_fault(connection, &arrival, &error);
             break;
         }
     }
@@ -133,6 +155,7 @@ void orr_deliver_held(orr_connection *connection) {
     connection->held = (orr_buffer){0};
     deliver(connection, &(orr_incoming){held.data, held.size});
     orr_buffer_free(&held);
+    orr_count_half_read(connection);
 }
 
 // The first byte
@@ -231,6 +254,7 @@ static bool read_once(orr_connection *connection) {
     orr_add_to_tally(&desc->traffic->received_bytes, (uint64_t)size);
     (connection->wire.tls ? take_sealed : take_plain)(connection,
                                                       (orr_incoming){scratch, (size_t)size});
+    orr_count_half_read(connection);
     return true;
 }
 

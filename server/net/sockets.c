@@ -1,7 +1,9 @@
 #include "admission.h"
+#include "half_read.h"
 #include "reading.h"
 #include "replying.h"
 
+#include <protocol/frame.h>
 #include <support/errors.h>
 
 #include <stdlib.h>
@@ -123,8 +125,13 @@ static void on_sweep(uv_timer_t *timer) {
 
 // Closing
 
+static void on_eviction_closed(uv_handle_t *eviction) {
+    free(eviction->data);
+}
+
 static void on_idle_closed(uv_handle_t *idle) {
-    free(idle->data);
+    orr_sockets *sockets = idle->data;
+    uv_close((uv_handle_t *)&sockets->eviction, on_eviction_closed);
 }
 
 static void on_timer_closed(uv_handle_t *timer) {
@@ -142,6 +149,7 @@ static void on_closed(uv_handle_t *poll) {
     orr_connection *connection = poll->data;
     orr_sockets *sockets = connection->sockets;
     orr_give_up_place(sockets->desc.door, connection->ip, connection->place);
+    orr_uncount_half_read(connection);
     close(connection->wire.descriptor);
     orr_destroy_tls_stream(connection->wire.tls);
     if (connection->owner) {
@@ -178,11 +186,13 @@ static uint32_t or_default(uint32_t value, uint32_t fallback) {
 
 orr_sockets *orr_create_sockets(uv_loop_t *loop, const orr_sockets_desc *desc) {
     orr_sockets *sockets = calloc(1, sizeof *sockets);
-    if (!sockets) {
+    if (!sockets || uv_async_init(loop, &sockets->eviction, orr_close_evicted) != 0) {
+        free(sockets);
         return NULL;
     }
     orr_sockets_desc *own = &sockets->desc;
     *own = *desc;
+    own->max_message_bytes = or_default(desc->max_message_bytes, ORR_MAX_CLIENT_MESSAGE_BYTES);
     own->hello_timeout_ms = or_default(desc->hello_timeout_ms, DEFAULT_HELLO_TIMEOUT_MS);
     own->stall_timeout_ms = or_default(desc->stall_timeout_ms, DEFAULT_STALL_TIMEOUT_MS);
     own->close_timeout_ms = or_default(desc->close_timeout_ms, DEFAULT_CLOSE_TIMEOUT_MS);
@@ -195,6 +205,8 @@ orr_sockets *orr_create_sockets(uv_loop_t *loop, const orr_sockets_desc *desc) {
     uv_timer_init(loop, &sockets->sweep);
     sockets->resume.data = sockets;
     sockets->sweep.data = sockets;
+    sockets->eviction.data = sockets;
+    TAILQ_INIT(&sockets->evicted);
 
     uint32_t shortest_ms = ORR_MIN(own->hello_timeout_ms, own->stall_timeout_ms);
     uint32_t period_ms = ORR_MIN(shortest_ms, own->close_timeout_ms) / SWEEPS_PER_TIMEOUT + 1;
@@ -236,7 +248,9 @@ void orr_adopt_socket(orr_sockets *sockets, int descriptor) {
     connection->sockets = sockets;
     connection->poll.data = connection;
     connection->deframer.direction = ORR_FROM_CLIENT;
-    connection->deframer.max_message_bytes = sockets->desc.max_message_bytes;
+    connection->deframer.max_message_bytes =
+        ORR_MIN(sockets->desc.max_message_bytes,
+                or_default(sockets->desc.door->max_hello_bytes, UINT32_MAX));
     connection->close_code = ORR_CLOSE_NORMAL;
     connection->deadline_ms = uv_now(sockets->loop) + sockets->desc.hello_timeout_ms;
     LIST_INSERT_HEAD(&sockets->all, connection, in_all);

@@ -10,7 +10,8 @@ from harness.programs import complaint, dump, orrery, run, simulate
 
 GAME = """
 local game = require "orrery"
-local Position = game.component("Position", { x = "f32", y = "f32" }, { spatial = true, history = 4 })
+local Position = game.component("Position", { x = "f32", y = "f32" },
+                                { spatial = true, history = 4 })
 local Gold = game.component("Gold", { coins = "u32" })
 local Heat = game.component("Heat", { degrees = { "i32", default = 7 } },
                             { merge = "sum", merge_stored = true })
@@ -114,8 +115,8 @@ def test_the_same_world_comes_back_and_goes_on_in_the_same_way(saved, flags):
     assert kinds > {f"orrery.{name}" for name in ("Player", "Timer", "Frame", "View", "Listing")}
     assert bring_back(original.header, original.lines, *flags) == ""
     assert dump("back.orr").header["hash"] == saved.header["hash"]
-    later = [simulate("game.lua", "--from", path, "--ticks", 60) for path in ("world.orr", "back.orr")]
-    assert later[0] == later[1]
+    go_on = "game.lua", "--ticks", 60, "--from"
+    assert simulate(*go_on, "back.orr") == simulate(*go_on, "world.orr")
 
 
 def test_a_remembered_players_data_can_be_edited(saved, serve):

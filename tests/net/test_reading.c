@@ -85,10 +85,13 @@ Test(reading, tls_gets_an_alert) {
     cr_expect_eq(rig.owner_count, 0);
 }
 
-#define PAGE_HEAD(status, size)                                                                    \
-    "HTTP/1.1 " status "\r\nContent-Length: " size "\r\n"                                          \
-    "Content-Type: text/plain; charset=utf-8\r\nX-Content-Type-Options: nosniff\r\n"               \
-    "Connection: close\r\n\r\n"
+static void expect_page_head(int peer) {
+    char date[sizeof "Sun, 06 Nov 1994 08:49:37" - 1];
+    EXPECT_TO_HEAR(peer, "HTTP/1.1 200 OK\r\nContent-Length: 3\r\nDate: ");
+    hear(peer, date, sizeof date);
+    EXPECT_TO_HEAR(peer, " GMT\r\nContent-Type: text/plain; charset=utf-8\r\n"
+                         "X-Content-Type-Options: nosniff\r\nConnection: close\r\n\r\n");
+}
 
 static int request(const char *text) {
     int peer = connect_peer();
@@ -98,14 +101,15 @@ static int request(const char *text) {
 
 Test(reading, http_get_gives_the_page) {
     int peer = request("GET /healthz?verbose HTTP/1.1\r\n\r\n");
-    EXPECT_TO_HEAR(peer, PAGE_HEAD("200 OK", "3") "ok\n");
+    expect_page_head(peer);
+    EXPECT_TO_HEAR(peer, "ok\n");
     expect_end(peer);
     cr_expect_eq(rig.owner_count, 0);
 }
 
 Test(reading, http_head_leaves_out_the_body) {
     int peer = request("HEAD /healthz HTTP/1.0\r\n\r\n");
-    EXPECT_TO_HEAR(peer, PAGE_HEAD("200 OK", "3"));
+    expect_page_head(peer);
     expect_end(peer);
 }
 

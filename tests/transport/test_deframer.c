@@ -21,7 +21,7 @@ static void reset(void) {
 TestSuite(tcp, .fini = reset);
 TestSuite(websocket, .init = read_websocket, .fini = reset);
 
-static orr_arrival first_of(orr_incoming input) {
+static orr_deframed first_of(orr_incoming input) {
     return orr_deframe(&deframer, &input, &error);
 }
 
@@ -36,7 +36,7 @@ static orr_buffer deframe_in_pieces(const orr_buffer *stream, size_t piece_size)
     orr_buffer frames = {0};
     for (orr_incoming rest = {stream->data, stream->size}; rest.size > 0;) {
         orr_incoming piece = orr_take_incoming(&rest, piece_size);
-        orr_arrival arrival;
+        orr_deframed arrival;
         while ((arrival = orr_deframe(&deframer, &piece, &error)).kind == ORR_ARRIVED_MESSAGE) {
             append_frame(&frames, arrival.data, arrival.size);
         }
@@ -114,7 +114,7 @@ Test(websocket, a_lowered_limit_needs_only_the_length_however_it_is_cut) {
     deframer.max_message_bytes = 200;
     for (size_t cut = 1; cut < sizeof stream; cut++) {
         size_t message_count = 0;
-        orr_arrival arrival = {0};
+        orr_deframed arrival = {0};
         for (orr_incoming rest = {stream, sizeof stream - 1}; rest.size > 0;) {
             cr_assert_eq(arrival.kind, ORR_ARRIVED_NOTHING);
             orr_incoming piece = orr_take_incoming(&rest, cut);
@@ -129,18 +129,18 @@ Test(websocket, a_lowered_limit_needs_only_the_length_however_it_is_cut) {
 }
 
 Test(websocket, an_empty_last_fragment_ends_the_message) {
-    orr_arrival arrival = first_of(BYTES("\x02\x82" NO_MASK "hi\x80\x80" NO_MASK));
+    orr_deframed arrival = first_of(BYTES("\x02\x82" NO_MASK "hi\x80\x80" NO_MASK));
     cr_assert(arrival.kind == ORR_ARRIVED_MESSAGE && arrival.size == 2);
     cr_assert_arr_eq(arrival.data, "hi", 2);
 }
 
 Test(websocket, a_pong_is_skipped) {
-    orr_arrival arrival = first_of(BYTES("\x8a\x81" NO_MASK "p\x82\x81" NO_MASK "m"));
+    orr_deframed arrival = first_of(BYTES("\x8a\x81" NO_MASK "p\x82\x81" NO_MASK "m"));
     cr_assert(arrival.kind == ORR_ARRIVED_MESSAGE && arrival.data[0] == 'm');
 }
 
 Test(websocket, a_close_gives_its_code) {
-    orr_arrival arrival = first_of(BYTES("\x88\x84" NO_MASK "\x0f\xa0ok"));
+    orr_deframed arrival = first_of(BYTES("\x88\x84" NO_MASK "\x0f\xa0ok"));
     cr_assert(arrival.kind == ORR_ARRIVED_CLOSE && arrival.close_code == 4000);
 }
 
@@ -167,7 +167,7 @@ Test(websocket, each_violation_has_its_close_code) {
          BYTES("\x02\x81" NO_MASK "x\x80\xff\0\0\0\0\0\xff\xff\xff" NO_MASK "x"), 1009},
     };
     for (size_t i = 0; i < ORR_COUNT_OF(cases); i++) {
-        orr_arrival arrival = first_of(cases[i].input);
+        orr_deframed arrival = first_of(cases[i].input);
         cr_expect_eq(arrival.kind, ORR_ARRIVED_FAULT, "%s", cases[i].name);
         cr_expect_eq(arrival.close_code, cases[i].close_code, "%s", cases[i].name);
         cr_expect_eq(error.code, cases[i].close_code == 1009 ? ORR_TOO_LARGE : ORR_BAD_MESSAGE);

@@ -23,20 +23,25 @@ typedef enum {
     ORR_ARRIVED_PING,  // answer with a pong of the same bytes
     ORR_ARRIVED_CLOSE, // answer with a close frame, and read no more
     ORR_ARRIVED_FAULT, // the error says what; read no more
-} orr_arrival_kind;
+} orr_deframed_kind;
 
 typedef struct {
-    orr_arrival_kind kind;
+    orr_deframed_kind kind;
     uint16_t close_code; // what to close a WebSocket with, after a close or a fault
     const uint8_t *data; // valid until the next call, and no longer than the input
     size_t size;
-} orr_arrival;
+} orr_deframed;
+
+typedef orr_deframed orr_arrival; // its former name
 
 // Reads WebSocket frames from here on. False when out of memory.
 bool orr_deframe_websocket(orr_deframer *deframer);
 
 // Call until nothing arrives, even once `input` is empty: some of it may have been read ahead.
-orr_arrival orr_deframe(orr_deframer *deframer, orr_incoming *input, orr_error *error);
+orr_deframed orr_deframe(orr_deframer *deframer, orr_incoming *input, orr_error *error);
+
+// Frees the message that last arrived, which otherwise lasts until the next call.
+void orr_release_message(orr_deframer *deframer);
 
 // Leaves it as it started.
 void orr_reset_deframer(orr_deframer *deframer);

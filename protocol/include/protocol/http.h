@@ -20,10 +20,12 @@ void orr_destroy_http_head(orr_http_head *head); // NULL is fine
 // ORR_TOO_LARGE.
 bool orr_parse_http_head(orr_http_head *head, orr_incoming *input, orr_error *error);
 bool orr_http_head_is_complete(const orr_http_head *head);
+size_t orr_http_head_size(const orr_http_head *head); // in bytes, so far
 
 // Of a complete head.
 const char *orr_http_method(const orr_http_head *request);
 const char *orr_http_path(const orr_http_head *request); // without the query string
+const char *orr_http_host(const orr_http_head *request); // its target's, else its header's, or NULL
 int orr_http_status(const orr_http_head *response);
 bool orr_http_is_1_1(const orr_http_head *head);
 bool orr_http_has_body(const orr_http_head *head);
@@ -39,9 +41,9 @@ bool orr_http_header_lists(const orr_http_head *head, const char *name, const ch
 void orr_write_http_head(orr_buffer *output, int status, const char *content_type, size_t body_size,
                          const char *headers);
 
-// A whole reply, whose body is one line of text.
-void orr_write_http_refusal(orr_buffer *output, int status, const char *headers,
-                            const char *reason);
+// A whole reply, whose body is one line of text unless the request, whole or not, is a HEAD.
+void orr_write_http_refusal(orr_buffer *output, const orr_http_head *request, int status,
+                            const char *headers, const char *reason);
 
 // Appends each string, up to the NULL.
 __attribute__((sentinel)) void orr_write_strings(orr_buffer *output, ...);

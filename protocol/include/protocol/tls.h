@@ -37,6 +37,9 @@ void orr_destroy_tls_stream(orr_tls_stream *stream); // NULL is fine
 
 bool orr_tls_is_established(const orr_tls_stream *stream);
 
+// What it holds of a handshake or a record that has yet to come in full.
+size_t orr_tls_half_read_bytes(const orr_tls_stream *stream);
+
 typedef struct {
     uint8_t *data; // room for ORR_TLS_RECORD_BYTES more than the sealed input
     size_t size;

@@ -25,6 +25,11 @@ typedef struct {
     const char *trusted_proxies;
 
     uint32_t max_connections_per_address; // an IPv6 /64 counts as one address
+    uint32_t max_hello_bytes;             // in a connection's first message
+
+    // Of the messages that have partly arrived from clients, and as much again from those who have
+    // yet to say hello. Past it, the connections that began theirs first are closed.
+    size_t max_half_read_bytes;
 } orr_door_desc;
 
 // Copies what it needs. A malformed list or file is ORR_BAD_ARGS.

@@ -21,6 +21,7 @@ typedef struct {
     orr_buffer headers; // more of them, as whole lines
     orr_buffer body;
     FILE *file; // in place of `body`: a regular file, which is sent a piece at a time and closed
+    bool is_static;            // `body` seldom changes, so it gets an ETag, as a file does
     bool is_for_other_origins; // adds the CORS header, for the pages that the door allows
 } orr_http_reply;
 
@@ -29,8 +30,9 @@ typedef struct {
     void *(*on_open)(void *context, orr_connection *connection);
     void (*on_message)(void *owner, const uint8_t *message, size_t size);
 
-    // The door refused the peer, or it broke the framing, was silent past `hello_timeout_ms` or
-    // stopped reading. Nothing more is read; the owner says why and closes.
+    // The door refused the peer, or it broke the framing, was silent past `hello_timeout_ms`, held
+    // part of a message for too long or stopped reading. Nothing more is read; the owner says why
+    // and closes.
     void (*on_fault)(void *owner, const orr_error *error);
 
     // All that orr_send had to queue has been written.
@@ -39,7 +41,8 @@ typedef struct {
     // The last callback, made exactly once however the connection ended.
     void (*on_close)(void *owner);
 
-    // A GET or HEAD of any path but /ws, without its query string. The reply starts as a 404.
+    // A GET, HEAD or OPTIONS of any path but /ws, without its query string. The reply starts as a
+    // 404.
     void (*on_http)(void *context, const char *path, orr_http_reply *reply);
 
     void *context;
@@ -66,6 +69,12 @@ bool orr_connection_is_websocket(const orr_connection *connection);
 
 // The peer's, or that of the client behind a trusted proxy: "192.0.2.7" or "2001:db8::7".
 void orr_connection_address(const orr_connection *connection, char text[INET6_ADDRSTRLEN]);
+
+// The same for all who count as one address: an IPv4 address, or an IPv6 /64.
+uint64_t orr_connection_subscriber(const orr_connection *connection);
+
+// From now on its messages do not count against the door's `max_half_read_bytes`.
+void orr_trust_connection(orr_connection *connection);
 
 // Sends the frames in these buffers, in one write where the kernel takes them. What must wait is
 // retained, not copied. Returns how many bytes are now queued; the caller bounds that.
