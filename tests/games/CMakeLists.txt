@@ -44,3 +44,6 @@ target_link_libraries(games_linted PRIVATE orrery::module)
 
 orrery_add_module(ledger ledger.c)
 orrery_compile(ledger)
+
+orrery_add_module(snare snare.c)
+orrery_compile(snare)

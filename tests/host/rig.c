@@ -80,27 +80,51 @@ static void deliver(void *context, const orr_delivery *delivery) {
     user->closed |= delivery->close;
 }
 
-rig *create_rig(const orr_sim_desc *game, orr_host_limits limits) {
-    rig *test = calloc(1, sizeof *test);
+orr_sim *start_sim(const orr_sim_desc *game) {
     orr_error error;
-    test->sim = orr_create_sim(game, &error);
-    cr_assert(test->sim && orr_start_sim(test->sim, &error), "%s", error.message);
-    test->world = orr_sim_world(test->sim);
-    test->live = orr_create_live(test->sim, &error);
+    orr_sim *sim = orr_create_sim(game, &error);
+    cr_assert(sim && orr_start_sim(sim, &error), "%s", error.message);
+    return sim;
+}
+
+rig *create_unloaded_rig(orr_host_limits limits) {
+    rig *test = calloc(1, sizeof *test);
     limits.grace_seconds = limits.grace_seconds > 0 ? limits.grace_seconds : 10;
     limits.max_players = limits.max_players ? limits.max_players : 1000;
     limits.max_backlog_bytes = limits.max_backlog_bytes ? limits.max_backlog_bytes : 1 << 20;
+    test->limits = limits;
     test->debts = orr_create_debts();
-    test->host = orr_create_host(&(orr_host_desc){"main", test->live, .limits = limits,
-                                                  .debts = test->debts, .deliver = deliver});
     test->now_ns = 1000 * SECOND_NS;
+    return test;
+}
+
+void load_rig(rig *test, orr_sim *sim) {
+    test->sim = sim;
+    test->world = orr_sim_world(sim);
+    test->live = orr_create_live(sim, &(orr_error){0});
+    test->host = orr_create_host(&(orr_host_desc){"main", test->live, .limits = test->limits,
+                                                  .debts = test->debts, .deliver = deliver});
+}
+
+void unload_rig(rig *test) {
+    orr_destroy_host(test->host);
+    orr_destroy_live(test->live);
+    test->host = NULL;
+    test->live = NULL;
+    for (size_t i = 0; i < test->clients.count; i++) {
+        test->clients.items[i]->peer = NULL;
+    }
+}
+
+rig *create_rig(const orr_sim_desc *game, orr_host_limits limits) {
+    rig *test = create_unloaded_rig(limits);
+    load_rig(test, start_sim(game));
     run_host(test);
     return test;
 }
 
 void destroy_rig(rig *test) {
-    orr_destroy_host(test->host);
-    orr_destroy_live(test->live);
+    unload_rig(test);
     orr_destroy_debts(test->debts);
     for (size_t i = 0; i < test->clients.count; i++) {
         client *user = test->clients.items[i];

@@ -53,17 +53,25 @@ struct rig {
     orr_sim *sim;
     orr_world *world;
     orr_host *host;
+    orr_host_limits limits;
     orr_debts *debts;
     uint64_t now_ns;
     uint64_t due_ns;
     uint32_t last_secret;
     ORR_ARRAY_OF(client *) clients;
     void (*on_ack)(const client *acked);
+    void *context;
 };
 
 // Zeroed limits get defaults.
 rig *create_rig(const orr_sim_desc *game, orr_host_limits limits);
 void destroy_rig(rig *test);
+
+// The same in steps, for a world that comes and goes. Its clients stay, and lose their connections.
+rig *create_unloaded_rig(orr_host_limits limits);
+orr_sim *start_sim(const orr_sim_desc *game);
+void load_rig(rig *test, orr_sim *sim); // takes over the sim
+void unload_rig(rig *test);
 
 // Runs the host once, now.
 void run_host(rig *test);

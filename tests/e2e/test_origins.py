@@ -1,0 +1,61 @@
+"""What a client can make the server store, and the limits that a new connection does not renew."""
+
+from pathlib import Path
+
+import pytest
+
+GAME = """
+local game = require "orrery"
+game.on_join({ name = "string" }, function() end)
+game.command("say", { text = "string" }, function() end)
+"""
+MARK = "never reached the game "
+
+
+@pytest.fixture
+def chat(serve):
+    Path("game.lua").write_text(GAME)
+    return lambda *flags: serve("game.lua", "--rate", 200, *flags)
+
+
+def stored():
+    files = [*Path("data").rglob("*.journal"), Path("run.orr")]
+    return b"".join(path.read_bytes() for path in files)
+
+
+def leave(player):
+    player.send({"t": "bye"})
+    while player.link.read() is not None:
+        pass
+
+
+def test_what_never_reached_the_game_is_not_stored(chat):
+    server = chat("--data", "data", "--record", "run.orr", "--max-byte-rate", 10**9)
+    large = MARK * 20000
+    for request in {"name": large}, {"name": "say", "args": {"texts": large}}:
+        assert server.join().refusal("cmd", **request) in ("unknown_command", "bad_args")
+    assert server.join().result("cmd", name="say", padding=large) is None
+    for args in {"nick": MARK * 10}, {"nick": MARK * 200}:
+        assert server.greet(args=args).fatal_error()["code"] == "bad_args"
+    server.stop()
+    assert (MARK * 10).encode() not in stored()
+
+
+def test_a_session_with_large_arguments_outlasts_a_crash_once_it_has_joined(chat):
+    server = chat("--data", "data")
+    player = server.join(args={"name": "a" * 5000})
+    player.result("cmd", name="say")
+    server.kill()
+    assert chat("--data", "data").join(resume=player.welcome["session"]).welcome["seq"] == 1
+
+
+@pytest.mark.parametrize("next_world", ["main", "side"])
+def test_a_new_session_takes_over_what_the_last_had_used(chat, next_world):
+    server = chat("--create-on-join", "--max-byte-rate", 1000)
+    large = {"name": "say", "padding": bytes(500_000)}
+    player = server.join(guest="one")
+    assert player.result("cmd", **large) is None
+    leave(player)
+    player = server.join(guest="another", world=next_world)
+    assert player.refusal("cmd", **large) == "rate_limited"
+    assert player.result("cmd", name="say", args={"text": "hello"}) is None

@@ -1,0 +1,113 @@
+// Limits that belong to where a client comes from, and not to its session.
+#include "field.h"
+
+#include <protocol/pack.h>
+
+enum {
+    RATE = 100,
+    BURST = 2 * RATE,
+};
+
+// How many of them were carried out.
+static uint64_t send_adds(client *user, uint64_t count) {
+    for (uint64_t seq = 1; seq <= count; seq++) {
+        send_add(user, seq);
+    }
+    tick(user->rig);
+    const uint32_t *total = orr_get(user->rig->world, orr_player_of(user->rig->sim, user->id),
+                                    orr_find_component(user->rig->world, "Plan"));
+    return total ? *total : 0;
+}
+
+static rig *create_limited(void) {
+    return create_field((orr_host_limits){.commands_per_second = RATE}, &(field_parts){0});
+}
+
+Test(origins, coming_back_as_another_earns_little) {
+    rig *test = create_limited();
+    uint64_t total = 0;
+    for (int i = 0; i < 15; i++) { // which takes a second
+        client *user = join_field(test, (client){.address = 7});
+        total += send_adds(user, BURST);
+        if (i % 2) {
+            say(user, packed_json("{'t': 'bye'}"));
+        }
+        drop_client(user);
+    }
+    cr_assert(total >= BURST && total <= BURST + 2 * RATE, "%d", (int)total);
+    cr_assert_eq(send_adds(join_field(test, (client){.address = 8}), BURST), BURST);
+    run_for(test, 3 * SECOND_NS);
+    cr_assert_eq(send_adds(join_field(test, (client){.address = 7}), BURST), BURST);
+    destroy_rig(test);
+}
+
+Test(origins, players_at_one_address_each_have_their_rate) {
+    rig *test = create_limited();
+    for (int i = 0; i < 20; i++) {
+        cr_assert_eq(send_adds(join_field(test, (client){.address = 7}), BURST), BURST);
+    }
+    destroy_rig(test);
+}
+
+Test(origins, a_neighbours_debt_does_not_lock_a_player_out) {
+    rig *test = create_field((orr_host_limits){.bytes_per_second = 8000}, &(field_parts){0});
+    client *greedy = join_field(test, (client){.address = 7});
+    orr_buffer large = {0};
+    orr_pack_map(&large, 2);
+    orr_put_text(&large, "t", "ping");
+    orr_pack_text(&large, "padding");
+    static const uint8_t padding[500000];
+    orr_pack_binary(&large, padding, sizeof padding);
+    say(greedy, large);
+    drop_client(greedy);
+
+    client *honest = join_field(test, (client){.address = 7});
+    for (uint64_t seq = 1; seq <= 100; seq++) {
+        send_add(honest, seq);
+        tick(test);
+    }
+    cr_assert_eq(honest->ack_total, 100);
+    for (uint64_t seq = 101; seq <= 200; seq++) {
+        send_add(honest, seq);
+    }
+    tick(test);
+    cr_assert_eq(honest->ack_error, ORR_RATE_LIMITED, "it has only the reserve");
+    destroy_rig(test);
+}
+
+Test(origins, one_address_cannot_fill_a_world_with_dropped_seats) {
+    rig *test = create_field((orr_host_limits){.max_players = 8, .max_sessions_per_address = 3},
+                             &(field_parts){0});
+    client *first = join_field(test, (client){.address = 7});
+    drop_client(first);
+    for (int i = 0; i < 20; i++) {
+        drop_client(join_field(test, (client){.address = 7}));
+    }
+    client *other = join_field(test, (client){.address = 8});
+    cr_assert(!other->closed && orr_status_of(test->host).player_count == 4);
+    connect_client(first, true);
+    tick(test);
+    cr_assert(!first->closed);
+    destroy_rig(test);
+}
+
+Test(origins, those_who_left_together_share_their_debts_out) {
+    orr_debts *debts = orr_create_debts();
+    orr_leave_debt(debts, 7, (orr_debt){{9 * SECOND_NS}}, SECOND_NS);
+    orr_leave_debt(debts, 7, (orr_debt){{5 * SECOND_NS}}, SECOND_NS);
+    cr_assert_eq(orr_take_debt(debts, 8, SECOND_NS).paid_ns[0], 0);
+    cr_assert_eq(orr_take_debt(debts, 7, SECOND_NS).paid_ns[0], 7 * SECOND_NS);
+    cr_assert_eq(orr_take_debt(debts, 7, SECOND_NS).paid_ns[0], 7 * SECOND_NS);
+    cr_assert_eq(orr_take_debt(debts, 7, SECOND_NS).paid_ns[0], 0);
+    orr_destroy_debts(debts);
+}
+
+Test(origins, many_small_debts_do_not_push_out_a_large_one) {
+    orr_debts *debts = orr_create_debts();
+    orr_leave_debt(debts, 7, (orr_debt){{9 * SECOND_NS}}, SECOND_NS);
+    for (uint64_t origin = 8; origin < 200000; origin++) {
+        orr_leave_debt(debts, origin, (orr_debt){{2 * SECOND_NS}}, SECOND_NS);
+    }
+    cr_assert_eq(orr_take_debt(debts, 7, SECOND_NS).paid_ns[0], 9 * SECOND_NS);
+    orr_destroy_debts(debts);
+}
