@@ -132,6 +132,7 @@ static void tick_live(orr_host *host) {
     }
     host__tell_presence(host, false);
     host__time_step(&host->stats, "(inputs)");
+    host__suspect_systems(host);
     orr_live_finish_tick(host->desc.live);
     host__judge_events(&host->interest);
     host__time_step(&host->stats, "(the rest of the tick)");

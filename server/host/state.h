@@ -418,6 +418,7 @@ void host__suspect_control(orr_host *host, const host__session *session, uint64_
 void host__suspect_input(orr_host *host, const host__session *session, const msgpack_object *args);
 void host__suspect_presence(orr_host *host, const host__session *session, bool connected);
 void host__end_suspect(orr_host *host);
+void host__suspect_systems(orr_host *host); // the tick itself, unless it has had a request
 void host__suspect_leave(void *host, uint32_t client); // an orr_leave_watcher
 void host__clear_suspects(orr_host *host);
 bool host__keep_culprits(orr_host *host, orr_list culprits);

@@ -5,14 +5,17 @@
 //     a streamed input          is refused when its session sends the same values again
 //     on_drop or on_return      is not called for that session again
 //     on_leave                  is skipped, and its player leaves at the first tick
+//     a tick with no request    is tried once more, and then the world waits for other code
 #include "state.h"
 
 #include <protocol/pack.h>
 
+#include <inttypes.h>
 #include <xxhash.h>
 
 // A suspect's `seq` for what is not a request. An input's has a hash of its values in the low half.
 #define INPUT_SEQ 0xFFFFFFFE00000000U
+#define TICK_SEQ (UINT64_MAX - 3)
 #define RETURN_SEQ (UINT64_MAX - 2)
 #define DROP_SEQ (UINT64_MAX - 1)
 #define LEAVE_SEQ UINT64_MAX
@@ -36,6 +39,16 @@ static uint32_t leaver_of(const orr_suspect *suspect) {
     memcpy(&client, suspect->secret_hash, sizeof client);
     orr_suspect leave = leave_of(client);
     return memcmp(suspect, &leave, sizeof leave) == 0 ? client : 0;
+}
+
+// Its number and the game's version stand in for a secret.
+static orr_suspect tick_of(const orr_host *host, uint64_t tick) {
+    const orr_game *game = orr_sim_game(orr_live_sim(host->desc.live));
+    orr_string version = orr_text(game && game->version ? game->version : "");
+    uint64_t words[] = {tick, XXH3_64bits(version.text, version.size)};
+    orr_suspect suspect = {.seq = TICK_SEQ};
+    memcpy(suspect.secret_hash, words, sizeof words);
+    return suspect;
 }
 
 static uint64_t input_seq(orr_host *host, const msgpack_object *args) {
@@ -76,6 +89,13 @@ void host__suspect_input(orr_host *host, const host__session *session, const msg
 
 void host__suspect_presence(orr_host *host, const host__session *session, bool connected) {
     begin_suspect(host, suspect_in(session, connected ? RETURN_SEQ : DROP_SEQ), false);
+}
+
+void host__suspect_systems(orr_host *host) {
+    if (host->journal.desc.append && host->journal.suspects.count == 0) {
+        begin_suspect(host, tick_of(host, host__tick(host)), true);
+        host__end_suspect(host);
+    }
 }
 
 void host__end_suspect(orr_host *host) {
@@ -152,6 +172,22 @@ bool host__keep_culprits(orr_host *host, orr_list culprits) {
         }
     }
     return kept;
+}
+
+// No tick has been stored since the last crash, if that has yet to be dealt with.
+bool orr_check_crashes(const orr_host *host, orr_list culprits, orr_error *error) {
+    if (culprits.count < 2 || host->journal.evicted_count >= culprits.count) {
+        return true;
+    }
+    const orr_suspect *last = (const orr_suspect *)culprits.items + culprits.count - 1;
+    uint64_t tick;
+    memcpy(&tick, last->secret_hash, sizeof tick);
+    orr_suspect same = tick_of(host, tick);
+    return memcmp(last, &same, sizeof same) != 0 || memcmp(last - 1, &same, sizeof same) != 0 ||
+           ORR_FAIL(error, ORR_REJECTED,
+                    "its game has crashed or hung the server twice in tick %" PRIu64
+                    "; it is tried again under other code, or with --accept-changes",
+                    tick);
 }
 
 void host__evict_culprits(orr_host *host) {

@@ -9,6 +9,7 @@ from harness.programs import PROGRAMS, orrery, wait_for
 
 SNARE = PROGRAMS / "snare.so"
 FATAL_KEY = 13
+FATAL_TICK = 20
 
 
 class Snare:
@@ -145,3 +146,18 @@ def test_a_control_that_crashed_is_rejected(crashing):
     crashing.restart()
     back = crashing.resume(admin, token=ADMIN_TOKEN)
     assert back.refusal("control", "crashed", do="set", params={"where": "restore"}) == "rejected"
+
+
+def test_a_world_whose_system_keeps_crashing_is_down_alone(crashing):
+    server = crashing.start("nowhere", "--paused")
+    server.admin().control("create", world="side", params={"where": "system"})
+    server.admin(world="side").step(FATAL_TICK - 1)
+    for _ in range(2):
+        crashing.server.admin(world="side").post("control", do="step")
+        crashing.await_end()
+        crashing.restart()
+    crashing.server.admin().step()
+    assert crashing.server.turn_away(world="side", token=ADMIN_TOKEN) == "rejected"
+    assert f"twice in tick {FATAL_TICK}" in crashing.server.log()
+    crashing.server.stop()
+    assert crashing.restart("--accept-changes").admin(world="side").tick == FATAL_TICK - 1

@@ -13,10 +13,12 @@ typedef enum {
     RETURN,
     INPUT,
     RESTORE,
+    SYSTEM,
 } place;
 
 enum {
-    FATAL_KEY = 13
+    FATAL_KEY = 13,
+    FATAL_TICK = 20,
 };
 
 typedef struct {
@@ -80,15 +82,22 @@ static void press(const orr_change *change) {
     }
 }
 
+static void count(orr_chunk *chunk) {
+    if (orr_current_tick(chunk->world) == FATAL_TICK) {
+        spring(chunk->context, SYSTEM);
+    }
+}
+
 static void declare(orr_sim *sim) {
-    static const char *const places[] = {"nowhere", "command", "leave",   "drop",
-                                         "return",  "input",   "restore", NULL};
+    static const char *const places[] = {"nowhere", "command", "leave",  "drop", "return",
+                                         "input",   "restore", "system", NULL};
     snare *game = orr_sim_memory(sim, sizeof *game);
     game->where = (place)orr_choice_param(sim, "where", places);
     game->hangs = orr_bool_param(sim, "hangs", false);
     orr_define_input(sim, &(orr_input_desc){ORR_FIELDS({"key", "u8"})});
     orr_add_hook(orr_sim_world(sim),
                  &(orr_hook_desc){"orrery.Internal, Input", .on_set = press, .context = game});
+    orr_add_system(orr_sim_world(sim), &(orr_system_desc){"count", .run = count, .context = game});
     orr_add_command(sim, &(orr_command_desc){"poke", .run = poke, .context = game});
     orr_add_command(sim, &(orr_command_desc){"quit", .run = quit});
     orr_add_command(sim, &(orr_command_desc){"first", .result = ORR_FIELDS({"present", "bool"}),

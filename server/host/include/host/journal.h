@@ -44,3 +44,6 @@ void orr_copy_suspects(orr_host *host, orr_buffer *out);
 // crashes, which it will reject.
 bool orr_recover_sessions(orr_host *host, const orr_archive *segment, orr_list culprits,
                           orr_error *error);
+
+// After that: false if going on would only crash the process in the same tick once more.
+bool orr_check_crashes(const orr_host *host, orr_list culprits, orr_error *error);
