@@ -28,7 +28,8 @@ typedef struct {
                          orr_error *error);
     orr_path (*name)(const orr_store *store, const char *world, uint64_t number);
 
-    // May be NULL.
+    // These may be NULL.
+    bool (*check_journal)(orr_journal *journal, orr_error *error);
     bool (*set_aside)(orr_store *store, const char *world, orr_path *aside, orr_error *error);
 } store__backend;
 

@@ -74,6 +74,11 @@ orr_journal_standing orr_standing_of(const orr_journal *journal) {
     return journal->store->backend->standing(journal);
 }
 
+bool orr_check_journal(orr_journal *journal, orr_error *error) {
+    const store__backend *backend = journal->store->backend;
+    return !backend->check_journal || backend->check_journal(journal, error);
+}
+
 orr_buffer orr_take_spare_buffer(orr_journal *journal) {
     pthread_mutex_lock(&journal->store->lock);
     orr_buffer spare = journal->spare;

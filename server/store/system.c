@@ -1,13 +1,13 @@
 #include "system.h"
 
-#include <store/folder.h>
+#include <store/files.h>
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -54,24 +54,21 @@ void store__make_parents(const char *path) {
     }
 }
 
-int store__lock_folder(const char *path, orr_error *error) {
-    store__make_parents(path);
-    if (!store__make_folder(path, error)) {
-        return -1;
+void store__close(int *descriptor) {
+    if (*descriptor >= 0) {
+        close(*descriptor);
     }
-    int lock = open(orr_make_path("%s/.lock", path).text, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) == 0) {
-        return lock;
-    }
-    if (errno == EWOULDBLOCK) {
-        orr_set_error(error, ORR_IO_FAILED, "%.200s: another server is using this folder", path);
-    } else {
-        store__fail(path, "use as a data folder", error);
-    }
-    if (lock >= 0) {
-        close(lock);
-    }
-    return -1;
+    *descriptor = -1;
+}
+
+orr_descriptors orr_count_descriptors(void) {
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    orr_descriptors found = {.limit = (int)ORR_MIN(limit.rlim_cur, INT_MAX)};
+    int lowest = open("/", O_PATH | O_CLOEXEC);
+    found.headroom = lowest < 0 ? 0 : found.limit - lowest;
+    store__close(&lowest);
+    return found;
 }
 
 int store__open_memory(const char *path, orr_error *error) {

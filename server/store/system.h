@@ -15,8 +15,8 @@ bool store__make_folder(const char *path, orr_error *error);
 // A failure shows when `path` itself is made.
 void store__make_parents(const char *path);
 
-// Makes the folder if need be. Returns the descriptor that holds the lock, or -1.
-int store__lock_folder(const char *path, orr_error *error);
+// Unless it is -1, which it is afterwards.
+void store__close(int *descriptor);
 
 // For these three, `path` is only for messages. The first makes a file in memory, or returns -1.
 int store__open_memory(const char *path, orr_error *error);

@@ -3,23 +3,32 @@
 #pragma once
 
 #include "backend.h"
+#include "lock.h"
+#include "pruning.h"
 
 #include <sys/queue.h>
 
 typedef struct {
     uint64_t number;
     int descriptor; // -1 until its first entry is written
-    uint64_t size;  // of all that has been queued for it
+    store__file_id id;
+    uint64_t size; // of all that has been queued for it
     uint64_t synced_round;
 } store__segment;
 
 typedef struct store__files store__files;
 
 typedef struct store__entry {
-    STAILQ_ENTRY(store__entry) link;
+    STAILQ_ENTRY(store__entry) link; // in the queue
+    STAILQ_ENTRY(store__entry) world_link;
     store__files *journal;
     uint64_t queued_ns;
-    bool written;
+    enum {
+        ENTRY_WAITING,
+        ENTRY_WRITTEN,
+        ENTRY_FAILED, // or it follows one of its world that has
+    } state;
+    bool is_barrier; // nothing after it may be written until it has been synced
 
     orr_journal_chunk chunk;
     store__segment *segment; // NULL in the entries that retire and close a journal
@@ -27,27 +36,45 @@ typedef struct store__entry {
     store__segment *superseded; // the segment that ends here
 } store__entry;
 
+// A world's folder. The journals that follow one another there share it, and so keep their order.
+typedef struct store__world {
+    LIST_ENTRY(store__world) link;
+    char *folder;
+    const store__lock *lock;
+    store__pruning pruning; // the syncer's
+
+    // Under the store's lock.
+    uint32_t journal_count;
+    STAILQ_HEAD(, store__entry) entries; // all that are not yet synced
+    size_t queued_count;                 // of those
+    orr_error fault;                     // from a failure until an attempt has succeeded
+    atomic_bool has_fault;               // this may be read without the lock
+    bool attempt_failed;
+    uint64_t retry_delay_ns;
+    uint64_t retry_ns;
+} store__world;
+
 // A journal in a folder.
 struct store__files {
     orr_journal base;
-    char *folder;
+    store__world *world;
     store__segment *segment; // the one being appended to
+    int reserved_descriptor; // keeps a place for the first segment's, and is -1 afterwards
 
     // These two are here, so that ending cannot run out of memory.
     store__entry retirement;
     store__entry last_entry;
 };
 
-// Nothing after such an entry may be written until it has been synced.
-bool store__is_barrier(const store__entry *entry);
+bool store__is_retirement(const store__entry *entry);
 
 bool store__write_entry(store__entry *entry, orr_error *error);
 
 // Entries that share a segment and a round share one fsync.
 bool store__sync_entry(store__entry *entry, uint64_t round, orr_error *error);
 
-// Prunes, which may fail with no harm.
+// Tidies up, which may fail with no harm.
 void store__finish_entry(const store__entry *entry, uint32_t kept_segment_count);
 
-// With its journal, if it is the last.
+// With its journal, if it is the last. The world stays.
 void store__free_entry(store__entry *entry);

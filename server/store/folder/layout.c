@@ -91,9 +91,8 @@ bool orr_each_stored_world(const char *data_folder,
     bool going = true;
     for (int i = 0; going && i < count; i++) {
         orr_path folder = orr_make_path("%s/%s", data_folder, entries[i]->d_name);
-        numbers.count = 0;
-        going = !orr_is_folder(folder.text) || orr_list_segments(folder.text, &numbers, error);
-        if (going && numbers.count > 0) {
+        if (orr_is_folder(folder.text) &&
+            (!orr_list_segments(folder.text, &numbers, &(orr_error){0}) || numbers.count > 0)) {
             bool unloaded = access(orr_make_path("%s/unloaded", folder.text).text, F_OK) == 0;
             going = visit(context, (orr_stored_world){entries[i]->d_name, unloaded}, error);
         }

@@ -3,11 +3,11 @@
 //
 //     first ... | unconfirmed ... | unwritten ...
 //
-// After a failed fsync the kernel may have dropped the pages, so the writer starts again from the
-// first entry, which is why entries keep their bytes until then.
+// An entry that fails passes through unconfirmed, and so do the later ones of its world. They all
+// come again (worlds.c), so one world's fault holds up no other.
 #include "queue.h"
 
-#define RETRY_NS (SECOND_NS / 10)
+#define RETIREMENT_RETRY_NS (SECOND_NS / 10)
 #define MAX_UNSYNCED_NS (5 * SECOND_NS) // then confirmations wait for the disk
 
 // The static functions are called under the lock, but for the threads' own.
@@ -17,58 +17,38 @@ static void wake_both(store__folder *folder) {
     pthread_cond_signal(&folder->may_sync);
 }
 
-static bool is_failing(const store__folder *folder) {
-    return folder->write_failing || folder->sync_failing;
-}
-
-// `error` is NULL after a success.
-static void note_outcome(store__folder *folder, bool *failing, const orr_error *error) {
-    bool was_failing = is_failing(folder);
-    *failing = error != NULL;
-    if (error) {
-        folder->failure = *error;
-    }
-    if (was_failing != is_failing(folder)) {
-        store__tell_trouble(&folder->base, error);
-    }
-}
-
-// Tries once more as the store closes, and then gives up.
-static void wait_to_retry(store__folder *folder, pthread_cond_t *condition) {
-    if (folder->closing) {
-        folder->abandoned = true;
-        wake_both(folder);
-    }
-    for (uint64_t due_ns = store__now_ns() + RETRY_NS;
-         !folder->closing && store__now_ns() < due_ns;) {
-        store__wait_until(&folder->base, condition, due_ns);
-    }
-}
-
 static void confirm_next(store__folder *folder) {
     const store__entry *entry = folder->unconfirmed;
     orr_journal *journal = &entry->journal->base;
     folder->unconfirmed = STAILQ_NEXT(entry, link);
-    if (entry->chunk.position > journal->confirmed_position) {
+    if (entry->state == ENTRY_WRITTEN && entry->chunk.position > journal->confirmed_position) {
         journal->confirmed_position = entry->chunk.position;
         store__tell_news(journal);
     }
 }
 
-static bool is_written(const store__entry *entry) {
-    return entry && entry->written;
+static bool is_past_writer(const store__entry *entry) {
+    return entry && entry->state != ENTRY_WAITING;
+}
+
+// Only a sync shows that a fault is over.
+static bool awaits_sync(const store__entry *entry) {
+    return entry->state == ENTRY_WRITTEN &&
+           (entry->chunk.must_sync || entry->journal->world->has_fault);
 }
 
 static void confirm_written(store__folder *folder) {
-    if (!folder->last_written) {
+    const store__entry *last = folder->last_written;
+    if (!last) {
         return;
     }
-    bool trusted = !folder->base.desc.sync_always && !folder->sync_failing &&
+    bool trusted = !folder->base.desc.sync_always &&
                    store__now_ns() - STAILQ_FIRST(&folder->entries)->queued_ns < MAX_UNSYNCED_NS;
-    while (trusted && is_written(folder->unconfirmed) && !folder->unconfirmed->chunk.must_sync) {
+    while (trusted && is_past_writer(folder->unconfirmed) && !awaits_sync(folder->unconfirmed)) {
         confirm_next(folder);
     }
-    if (is_written(folder->unconfirmed) || folder->sync_failing || folder->closing) {
+    if (is_past_writer(folder->unconfirmed) || last->state == ENTRY_FAILED || last->is_barrier ||
+        folder->closing) {
         folder->sync_wanted = true;
         pthread_cond_signal(&folder->may_sync);
     }
@@ -80,30 +60,28 @@ static bool is_done(const store__folder *folder) {
 
 static void write_next(store__folder *folder) {
     store__entry *entry = folder->unwritten;
-    orr_error error;
-    pthread_mutex_unlock(&folder->base.lock);
-    bool written = store__write_entry(entry, &error);
-    pthread_mutex_lock(&folder->base.lock);
-    if (folder->unwritten != entry) {
-        return; // the syncer has sent it back
+    const store__world *world = entry->journal->world;
+    if (!world->attempt_failed) {
+        orr_error error;
+        pthread_mutex_unlock(&folder->base.lock);
+        bool written = store__write_entry(entry, &error);
+        pthread_mutex_lock(&folder->base.lock);
+        if (!written) {
+            store__fail_entry(folder, entry, &error);
+        }
     }
-    note_outcome(folder, &folder->write_failing, written ? NULL : &error);
-    if (written) {
-        entry->written = true;
-        folder->last_written = entry;
-        folder->unwritten = STAILQ_NEXT(entry, link);
-        confirm_written(folder);
-    } else {
-        wait_to_retry(folder, &folder->may_write);
-    }
+    bool failed = world->attempt_failed && !store__is_retirement(entry);
+    entry->state = failed ? ENTRY_FAILED : ENTRY_WRITTEN;
+    folder->last_written = entry;
+    folder->unwritten = STAILQ_NEXT(entry, link);
+    confirm_written(folder);
 }
 
 static void *run_writer(void *context) {
     store__folder *folder = context;
     pthread_mutex_lock(&folder->base.lock);
     while (!is_done(folder)) {
-        if (folder->unwritten &&
-            !(folder->last_written && store__is_barrier(folder->last_written))) {
+        if (folder->unwritten && !(folder->last_written && folder->last_written->is_barrier)) {
             write_next(folder);
         } else {
             pthread_cond_wait(&folder->may_write, &folder->base.lock);
@@ -113,24 +91,80 @@ static void *run_writer(void *context) {
     return NULL;
 }
 
-// Returns the last entry that was synced, or NULL. The lock is released meanwhile.
-static store__entry *sync_written(store__folder *folder, uint64_t round, orr_error *error) {
-    store__entry *entry = STAILQ_FIRST(&folder->entries);
-    store__entry *last = folder->last_written;
-    store__entry *synced = NULL;
+// After a failed fsync the kernel may have dropped the pages, which is why entries keep their bytes
+// until they are synced.
+static void distrust_written(store__world *world) {
+    store__entry *entry;
+    STAILQ_FOREACH(entry, &world->entries, world_link) {
+        if (entry->state == ENTRY_WRITTEN && !store__is_retirement(entry)) {
+            entry->state = ENTRY_FAILED;
+        }
+    }
+}
+
+// The lock is released meanwhile.
+static bool sync_entry(store__folder *folder, store__entry *entry) {
+    orr_error error;
     pthread_mutex_unlock(&folder->base.lock);
-    while (synced != last && store__sync_entry(entry, round, error)) {
+    bool synced = store__sync_entry(entry, folder->round, &error);
+    if (synced) {
         store__finish_entry(entry, folder->base.desc.kept_segment_count);
-        synced = entry;
-        entry = entry == last ? NULL : STAILQ_NEXT(entry, link);
     }
     pthread_mutex_lock(&folder->base.lock);
+    if (!synced) {
+        store__fail_entry(folder, entry, &error);
+        distrust_written(entry->journal->world);
+    }
     return synced;
 }
 
-static void release_through(store__folder *folder, const store__entry *last) {
-    for (bool more = last != NULL; more;) {
+// What has failed before a retirement gets a last attempt, which the syncer makes while the writer
+// waits. The lock is released meanwhile.
+static void settle_before(store__folder *folder, store__entry *retirement) {
+    store__world *world = retirement->journal->world;
+    store__entry *first = STAILQ_FIRST(&world->entries);
+    orr_error error;
+    bool stored = true;
+    folder->round++;
+    pthread_mutex_unlock(&folder->base.lock);
+    for (store__entry *entry = first; stored && entry != retirement;
+         entry = STAILQ_NEXT(entry, world_link)) {
+        stored = store__write_entry(entry, &error);
+    }
+    for (store__entry *entry = first; stored && entry != retirement;
+         entry = STAILQ_NEXT(entry, world_link)) {
+        stored = store__sync_entry(entry, folder->round, &error);
+    }
+    pthread_mutex_lock(&folder->base.lock);
+    store__free_entries_before(world, retirement);
+    if (!stored) {
+        retirement->chunk.position = 0; // it must not confirm them
+    }
+}
+
+// A retirement changes the data folder itself, and the ack of a `close` counts on its order. So all
+// wait for one that fails. The store tries it once more as it closes, and then gives up.
+static void await_retry(store__folder *folder) {
+    folder->abandoned = folder->closing;
+    for (uint64_t due_ns = store__now_ns() + RETIREMENT_RETRY_NS;
+         !folder->closing && store__now_ns() < due_ns;) {
+        store__wait_until(&folder->base, &folder->may_sync, due_ns);
+    }
+}
+
+static void sync_written(store__folder *folder) {
+    folder->round++;
+    const store__entry *last = folder->last_written;
+    for (bool more = true; more;) {
         store__entry *entry = STAILQ_FIRST(&folder->entries);
+        if (store__is_retirement(entry)) {
+            settle_before(folder, entry);
+        }
+        if (entry->state == ENTRY_WRITTEN && !sync_entry(folder, entry) &&
+            store__is_retirement(entry)) {
+            await_retry(folder);
+            break;
+        }
         more = entry != last;
         if (folder->unconfirmed == entry) {
             confirm_next(folder);
@@ -138,58 +172,43 @@ static void release_through(store__folder *folder, const store__entry *last) {
         if (folder->last_written == entry) {
             folder->last_written = NULL;
         }
-        STAILQ_REMOVE_HEAD(&folder->entries, link);
-        store__recycle(&entry->journal->base, &entry->chunk);
-        store__free_entry(entry);
-    }
-}
-
-static void write_again(store__folder *folder) {
-    store__entry *entry;
-    STAILQ_FOREACH(entry, &folder->entries, link) {
-        entry->written = false;
-    }
-    folder->unwritten = STAILQ_FIRST(&folder->entries);
-    folder->last_written = NULL;
-}
-
-static void sync_once(store__folder *folder, uint64_t round) {
-    orr_error error = {0};
-    release_through(folder, sync_written(folder, round, &error));
-    note_outcome(folder, &folder->sync_failing, error.code ? &error : NULL);
-    if (error.code) {
-        write_again(folder);
-        wait_to_retry(folder, &folder->may_sync);
+        store__dequeue(folder);
     }
     confirm_written(folder);
     pthread_cond_signal(&folder->may_write);
+}
+
+// So that a server with nothing to write notices too. The store's lock is released meanwhile.
+static void watch_data_folder(store__folder *folder) {
+    orr_error error;
+    pthread_mutex_unlock(&folder->base.lock);
+    bool is_held = store__check_lock(&folder->lock, &error);
+    pthread_mutex_lock(&folder->base.lock);
+    store__set_fault(folder, &folder->lock_fault, is_held ? NULL : &error);
 }
 
 static void *run_syncer(void *context) {
     store__folder *folder = context;
     uint64_t due_ns = store__now_ns() + SECOND_NS;
     pthread_mutex_lock(&folder->base.lock);
-    for (uint64_t round = 1; !is_done(folder); round++) {
-        if (!folder->sync_wanted && store__now_ns() < due_ns) {
-            store__wait_until(&folder->base, &folder->may_sync, due_ns);
+    while (!is_done(folder)) {
+        uint64_t now_ns = store__now_ns();
+        uint64_t retry_ns = store__retry_worlds(folder, now_ns);
+        if (!folder->sync_wanted && now_ns < due_ns) {
+            store__wait_until(&folder->base, &folder->may_sync, ORR_MIN(due_ns, retry_ns));
             continue;
         }
-        due_ns = store__now_ns() + SECOND_NS;
+        due_ns = now_ns + SECOND_NS;
         folder->sync_wanted = false;
+        if (!folder->last_written || folder->lock_fault.code != ORR_OK) {
+            watch_data_folder(folder);
+        }
         if (folder->last_written) {
-            sync_once(folder, round);
+            sync_written(folder);
         }
     }
     pthread_mutex_unlock(&folder->base.lock);
     return NULL;
-}
-
-void store__enqueue(store__folder *folder, store__entry *entry) {
-    entry->queued_ns = store__now_ns();
-    STAILQ_INSERT_TAIL(&folder->entries, entry, link);
-    folder->unconfirmed = folder->unconfirmed ? folder->unconfirmed : entry;
-    folder->unwritten = folder->unwritten ? folder->unwritten : entry;
-    pthread_cond_signal(&folder->may_write);
 }
 
 bool store__start_queue(store__folder *folder, orr_error *error) {
@@ -204,34 +223,26 @@ bool store__stop_queue(store__folder *folder, orr_error *error) {
     pthread_mutex_lock(&folder->base.lock);
     folder->closing = true;
     folder->sync_wanted = true;
+    store__retry_worlds(folder, store__now_ns());
     wake_both(folder);
     pthread_mutex_unlock(&folder->base.lock);
     for (int i = 0; i < folder->thread_count; i++) {
         pthread_join(folder->threads[i], NULL);
     }
-    bool whole = STAILQ_EMPTY(&folder->entries);
-    if (!whole) {
-        *error = folder->failure;
-    }
-    for (store__entry *entry; (entry = STAILQ_FIRST(&folder->entries)) != NULL;) {
-        STAILQ_REMOVE_HEAD(&folder->entries, link);
-        store__free_entry(entry);
-    }
+    folder->lock_fault.code = ORR_OK; // by itself it has lost nothing
+    bool whole = store__check_faults(folder, error);
+    store__free_worlds(folder);
     return whole;
 }
 
 bool store__check_queue(orr_store *store, orr_error *error) {
     store__folder *folder = (store__folder *)store;
     pthread_mutex_lock(&folder->base.lock);
-    bool failing = is_failing(folder);
     bool slow = folder->unconfirmed && store__now_ns() - folder->unconfirmed->queued_ns > SECOND_NS;
-    if (failing) {
-        *error = folder->failure;
-    } else if (slow) {
-        orr_set_error(error, ORR_IO_FAILED,
-                      "%.200s: the disk has kept a write waiting for a second",
-                      folder->base.desc.path);
-    }
+    bool works = store__check_faults(folder, error) &&
+                 (!slow || ORR_FAIL(error, ORR_IO_FAILED,
+                                    "%.200s: the disk has kept a write waiting for a second",
+                                    folder->base.desc.path));
     pthread_mutex_unlock(&folder->base.lock);
-    return !failing && !slow;
+    return works;
 }

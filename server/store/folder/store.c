@@ -5,7 +5,6 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 static orr_path folder_of(const orr_store *store, const char *world) {
@@ -15,23 +14,44 @@ static orr_path folder_of(const orr_store *store, const char *world) {
 static bool close_store(orr_store *store, orr_error *error) {
     store__folder *folder = (store__folder *)store;
     bool whole = store__stop_queue(folder, error);
-    if (folder->lock_descriptor >= 0) {
-        close(folder->lock_descriptor);
-    }
+    store__release_lock(&folder->lock);
     free(folder);
     return whole;
 }
 
-static orr_journal *open_journal(orr_store *store, const char *world) {
+static orr_journal *open_journal(orr_store *store, const char *name) {
+    store__folder *folder = (store__folder *)store;
     store__files *files = malloc(sizeof *files);
-    char *folder = strdup(folder_of(store, world).text);
-    if (!files || !folder) {
+    pthread_mutex_lock(&store->lock);
+    store__world *world = files ? store__hold_world(folder, folder_of(store, name).text) : NULL;
+    pthread_mutex_unlock(&store->lock);
+    if (!world) {
         free(files);
-        free(folder);
         return NULL;
     }
-    *files = (store__files){{store}, folder};
+    *files = (store__files){
+        {store}, world, .reserved_descriptor = fcntl(folder->lock.folder, F_DUPFD_CLOEXEC, 0)};
     return &files->base;
+}
+
+// Under the store's lock.
+static bool check_world(const store__world *world, orr_error *error) {
+    if (world && world->has_fault) {
+        *error = world->fault;
+        return false;
+    }
+    return true;
+}
+
+static bool check_journal(orr_journal *journal, orr_error *error) {
+    const store__world *world = ((store__files *)journal)->world;
+    if (!world->has_fault) {
+        return true;
+    }
+    pthread_mutex_lock(&journal->store->lock);
+    bool works = check_world(world, error);
+    pthread_mutex_unlock(&journal->store->lock);
+    return works;
 }
 
 static orr_journal_standing standing(const orr_journal *journal) {
@@ -62,8 +82,8 @@ static bool append(orr_journal *journal, orr_journal_chunk chunk) {
 
 static void retire(orr_journal *journal) {
     store__files *files = (store__files *)journal;
-    files->retirement =
-        (store__entry){.journal = files, .chunk = {.position = UINT64_MAX, .must_sync = true}};
+    files->retirement = (store__entry){
+        .journal = files, .is_barrier = true, .chunk = {.position = UINT64_MAX, .must_sync = true}};
     store__enqueue((store__folder *)journal->store, &files->retirement);
 }
 
@@ -84,9 +104,17 @@ static void note_crash(orr_store *store, const char *world, orr_file_bytes note)
     }
 }
 
+// A world that was loaded from files that are behind, or are not this server's, would go on from
+// the wrong state.
 static bool list(orr_store *store, const char *world, orr_segment_numbers *numbers,
                  orr_error *error) {
-    return orr_list_segments(folder_of(store, world).text, numbers, error);
+    const store__folder *folder = (store__folder *)store;
+    orr_path path = folder_of(store, world);
+    pthread_mutex_lock(&store->lock);
+    bool is_current = check_world(store__find_world(folder, path.text), error);
+    pthread_mutex_unlock(&store->lock);
+    return is_current && store__check_lock(&folder->lock, error) &&
+           orr_list_segments(path.text, numbers, error);
 }
 
 static orr_path name(const orr_store *store, const char *world, uint64_t number) {
@@ -121,6 +149,7 @@ static const store__backend backend = {
     .load = load,
     .load_crashes = load_crashes,
     .name = name,
+    .check_journal = check_journal,
     .set_aside = set_aside,
 };
 
@@ -132,12 +161,13 @@ orr_store *orr_open_folder(const orr_store_desc *desc, orr_error *error) {
     }
     *folder = (store__folder){
         .base = {&backend, *desc, PTHREAD_MUTEX_INITIALIZER},
-        .lock_descriptor = desc->read_only ? -1 : store__lock_folder(desc->path, error),
+        .lock = {.folder = -1, .file = -1},
         .may_write = PTHREAD_COND_INITIALIZER,
         .may_sync = PTHREAD_COND_INITIALIZER,
     };
     STAILQ_INIT(&folder->entries);
-    if (!desc->read_only && (folder->lock_descriptor < 0 || !store__start_queue(folder, error))) {
+    if (!desc->read_only && (!store__take_lock(&folder->lock, desc->path, error) ||
+                             !store__start_queue(folder, error))) {
         close_store(&folder->base, &(orr_error){0});
         return NULL;
     }

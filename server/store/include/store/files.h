@@ -40,3 +40,11 @@ void orr_unmap_file(orr_file_bytes bytes);
 
 // Gives back the memory of a mapped file. It stays readable, from the page cache or the disk.
 void orr_unload_file(orr_file_bytes bytes);
+
+// The system gives out the lowest free descriptor, so the highest are the last to be taken.
+typedef struct {
+    int limit;    // of the process: `ulimit -n`
+    int headroom; // from the lowest free one up to the limit
+} orr_descriptors;
+
+orr_descriptors orr_count_descriptors(void);

@@ -22,7 +22,7 @@ typedef struct {
 ORR_PRINTF(1, 2) orr_path orr_make_path(const char *format, ...);
 bool orr_is_folder(const char *path);
 
-// Whether segments could be made there. One that cannot would hold up every world's journal.
+// Whether segments could be made there.
 bool orr_check_world_folder(const char *world_folder, orr_error *error);
 
 typedef ORR_ARRAY_OF(uint64_t) orr_segment_numbers;
@@ -40,7 +40,7 @@ typedef struct {
     bool unloaded;
 } orr_stored_world;
 
-// In order of name, until `visit` returns false.
+// In order of name, until `visit` returns false. A folder that cannot be listed may be a world.
 bool orr_each_stored_world(const char *data_folder,
                            bool (*visit)(void *context, orr_stored_world world, orr_error *error),
                            void *context, orr_error *error);

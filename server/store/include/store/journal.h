@@ -2,7 +2,8 @@
 // says later that those are stored.
 //
 // Its chunks are stored in the order in which they were given. What fails is tried again until it
-// works, and nothing after it is confirmed until then. A folder keeps that order across journals.
+// works, and nothing after it is confirmed until then. In a folder that holds up no other world;
+// only a retirement comes before all that any journal is given later.
 #pragma once
 
 #include <protocol/records.h>
@@ -33,7 +34,7 @@ bool orr_check_store(orr_store *store, orr_error *error);
 
 // Writing
 
-// Does no I/O. In a cluster the world has been claimed, unless its name was never used.
+// Waits for nothing. In a cluster the world has been claimed, unless its name was never used.
 // `on_news` runs on a thread of the store, and must not call it. NULL when out of memory.
 orr_journal *orr_open_journal(orr_store *store, const char *world, void (*on_news)(void *context),
                               void *context);
@@ -52,11 +53,16 @@ typedef enum {
 
 orr_journal_standing orr_standing_of(const orr_journal *journal);
 
+// False, with the reason, from when this world's files fail until they work again. `on_news` tells
+// of both.
+bool orr_check_journal(orr_journal *journal, orr_error *error);
+
 // The emptied buffer of an earlier snapshot, whose memory has been touched; or a new one.
 orr_buffer orr_take_spare_buffer(orr_journal *journal);
 
 // Closes the world for good, and frees its name. Its segments are put aside if they are to be kept,
-// and else removed. Later chunks are dropped. Once that is stored, every position is confirmed.
+// and else removed. Later chunks are dropped. Once that is stored, every position is confirmed,
+// unless a folder had to give up on earlier chunks.
 void orr_retire_journal(orr_journal *journal, bool keep);
 
 typedef enum {
