@@ -45,6 +45,7 @@ static daemon__card make_card(const daemon__world *world, const orr_host_status 
             world->card.first_max_players ? world->card.first_max_players : status->max_players,
     };
     card.open = listing.open;
+    card.is_match = world->is_match || world->card.is_match || card.open;
     if (!card.params || !card.meta) {
         daemon__free_card(&card);
         return (daemon__card){0};
@@ -81,12 +82,19 @@ json_t *daemon__json_of(const orr_datum *datum) {
     return json ? json : json_null();
 }
 
+// One that is stuck or stalled would take in everyone who asks for a match, and let nobody play.
+static bool is_running(const daemon__world *world) {
+    return !daemon__is_stuck(world, daemon__now_ns()) &&
+           (!world->journal || orr_check_journal(world->journal, &(orr_error){0}));
+}
+
 uint32_t daemon__free_seat_count(const daemon__world *world) {
     const daemon__card *card = &world->card;
     uint32_t taken_count = world->status.player_count + world->expected_count;
     bool is_offered = card->params && card->params->kind == ORR_DATUM_MAP && card->open &&
                       !world->status.finished;
-    return is_offered && taken_count < card->max_players ? card->max_players - taken_count : 0;
+    bool has_room = is_offered && taken_count < card->max_players && is_running(world);
+    return has_room ? card->max_players - taken_count : 0;
 }
 
 json_t *daemon__describe_world(const daemon__world *world) {

@@ -10,18 +10,31 @@
 
 #include <stdlib.h>
 
-static void list(const daemon__state *daemon, orr_buffer *result) {
-    const char *node = daemon->cluster ? daemon__own_url(daemon->cluster) : NULL;
-    orr_buffer far = {0};
-    uint32_t far_count = daemon->cluster ? daemon__pack_far_worlds(daemon->cluster, &far) : 0;
-    orr_pack_array(result, daemon->world_count + far_count);
+// One that is being tried again is still listed as down.
+static uint32_t pack_loaded_worlds(const daemon__state *daemon, const char *node, orr_buffer *out) {
+    uint32_t count = 0;
     daemon__world *world;
     TAILQ_FOREACH(world, &daemon->worlds, link) {
-        orr_host_status status = daemon__world_status(world);
-        orr_pack_status(result, &status, node);
+        if (!daemon__is_noted_down(daemon, world->name)) {
+            orr_error fault;
+            orr_host_status status = daemon__world_status(world);
+            status.down = daemon__check_files(world, &fault) ? NULL : fault.message;
+            orr_pack_status(out, &status, node);
+            count++;
+        }
     }
-    orr_pack_buffer(result, &far);
-    orr_buffer_free(&far);
+    return count;
+}
+
+static void list(daemon__state *daemon, orr_buffer *result) {
+    const char *node = daemon->cluster ? daemon__own_url(daemon->cluster) : NULL;
+    orr_buffer statuses = {0};
+    uint32_t count = pack_loaded_worlds(daemon, node, &statuses);
+    count += daemon__pack_down_worlds(daemon, node, &statuses);
+    count += daemon->cluster ? daemon__pack_far_worlds(daemon->cluster, &statuses) : 0;
+    orr_pack_array(result, count);
+    orr_pack_buffer(result, &statuses);
+    orr_buffer_free(&statuses);
 }
 
 static bool create(daemon__state *daemon, orr_string name, const orr_request *request,
@@ -74,6 +87,7 @@ static bool close_here(daemon__state *daemon, orr_string name, orr_error *error)
     }
     bool retired = daemon__retire_unloaded(daemon, daemon__name_of(name).text, error);
     if (retired) {
+        daemon__forget_down(daemon, daemon__name_of(name).text);
         daemon__remove_name(&daemon->stored, daemon__name_of(name).text);
     }
     return retired;

@@ -5,12 +5,7 @@
 
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
-
-enum {
-    SPARE_DESCRIPTORS = 16 // for saving and reloading
-};
 
 // The system gives out the lowest free descriptor, so the highest stay free for the journals.
 static void on_accept(void *context, int descriptor) {
@@ -78,7 +73,8 @@ static bool start(daemon__state *daemon, orr_error *error) {
     const orr_daemon_desc *desc = daemon->desc;
     uint32_t thread_count = desc->thread_count ? desc->thread_count : uv_available_parallelism();
     daemon->loops = calloc(thread_count, sizeof *daemon->loops);
-    bool started = daemon->loops || ORR_FAIL_MEMORY(error);
+    daemon->debts = orr_create_debts();
+    bool started = (daemon->loops && daemon->debts) || ORR_FAIL_MEMORY(error);
     while (started && daemon->loop_count < thread_count) {
         started = daemon__open_loop(daemon, daemon->loop_count, error);
         daemon->loop_count += started;
@@ -107,27 +103,16 @@ bool daemon__finish_files(daemon__state *daemon, bool served, orr_error *error) 
     return recorded && saved;
 }
 
-// Takes all that the process may have, and returns the highest that a socket gets.
-static int share_descriptors(const orr_daemon_desc *desc) {
-    struct rlimit limit = {0};
-    getrlimit(RLIMIT_NOFILE, &limit);
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
-    getrlimit(RLIMIT_NOFILE, &limit);
-    rlim_t count = ORR_MIN(limit.rlim_cur, INT_MAX);
-    rlim_t for_worlds = desc->data.path || desc->record_dir ? 3 * (rlim_t)desc->max_worlds : 0;
-    return (int)(count - 1 - ORR_MIN(SPARE_DESCRIPTORS + for_worlds, count / 4));
-}
-
 bool orr_run_daemon(orr_daemon_desc *desc, orr_error *error) {
     signal(SIGPIPE, SIG_IGN);
     daemon__state daemon = {.desc = desc,
                             .starting = true,
                             .meters.lock = PTHREAD_MUTEX_INITIALIZER,
                             .lock = PTHREAD_MUTEX_INITIALIZER};
-    daemon.most_descriptor = share_descriptors(desc);
+    daemon.most_descriptor = daemon__share_descriptors(desc);
     daemon.refusals = (orr_mistakes){desc->log, "main"};
     TAILQ_INIT(&daemon.worlds);
+    TAILQ_INIT(&daemon.running);
     bool served = start(&daemon, error) && serve(&daemon, error);
 
     // Workers give the writer and the stewards their jobs, whose last reports release the worlds.
@@ -142,6 +127,8 @@ bool orr_run_daemon(orr_daemon_desc *desc, orr_error *error) {
     }
     free(daemon.loops);
     daemon__free_names(&daemon.stored);
+    ORR_FREE_ARRAY(NULL, &daemon.down);
+    orr_destroy_debts(daemon.debts);
     orr_release_code(daemon.code);
     free(daemon.offer);
     return daemon__finish_files(&daemon, served, error) &&

@@ -2,12 +2,24 @@
 // written, or the process from ending.
 #include "state.h"
 
+#include <daemon/crashes.h>
+
 #include <stdlib.h>
 
 enum {
     STOP_DEADLINE_MS = 4000,
     RECHECK_MS = 500,
 };
+
+// Or the request that hung a world would be sent again after the restart, and hang it again.
+static void blame_stuck_worlds(daemon__state *daemon) {
+    daemon__world *world;
+    TAILQ_FOREACH(world, &daemon->running, running_link) {
+        if (world->running_since_ns != 0) {
+            orr_blame_stuck_host(world->host, daemon->desc->data.store, world->name);
+        }
+    }
+}
 
 // A slow "main" is waited for if it has a file to write, since that would be lost.
 static void on_deadline(uv_timer_t *timer) {
@@ -20,6 +32,10 @@ static void on_deadline(uv_timer_t *timer) {
     }
     pthread_mutex_lock(&daemon->lock);
     uint32_t stuck_count = daemon->running_count;
+    if (desc->data.store && !daemon->has_blamed) {
+        daemon->has_blamed = true;
+        blame_stuck_worlds(daemon);
+    }
     pthread_mutex_unlock(&daemon->lock);
     bool has_files = desc->save_path || desc->record_path;
     if (stuck_count == 0 || (has_files && !daemon->main_stopped)) {

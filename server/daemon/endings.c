@@ -29,6 +29,10 @@ static void note_finish(daemon__world *world, uint64_t now_ns) {
     }
 }
 
+bool daemon__is_empty(const orr_host_status *status) {
+    return status->player_count + status->connection_count == 0;
+}
+
 // A finished one lingers, so that a player who has dropped can come back for the result.
 uint64_t daemon__close_if_done(daemon__world *world, uint64_t now_ns) {
     note_finish(world, now_ns);
@@ -39,8 +43,8 @@ uint64_t daemon__close_if_done(daemon__world *world, uint64_t now_ns) {
         daemon__close_world(world->daemon, world, "the world has finished");
         return ORR_NEVER;
     }
-    bool is_empty = world->status.player_count + world->status.connection_count == 0;
-    if (is_empty && (world->status.finished ? world->closing_ns != ORR_NEVER : world->is_match)) {
+    if (daemon__is_empty(&world->status) &&
+        (world->status.finished ? world->closing_ns != ORR_NEVER : world->is_match)) {
         daemon__close_unheld_world(world->daemon, world);
         return now_ns + RETRY_NS;
     }

@@ -64,8 +64,7 @@ void daemon__send_to_match(daemon__letter *letter) {
     daemon__client *client = letter->client;
     orr_error error = {0};
     daemon__seat seat = {0};
-    if (!client->closing &&
-        daemon__find_match(client->loop->daemon, letter->arrival->hello, &seat, &error) &&
+    if (!client->closing && daemon__find_match(client->loop->daemon, letter, &seat, &error) &&
         !seat.world) {
         send_on(client, &seat.move);
     }
@@ -80,6 +79,7 @@ void daemon__send_to_match(daemon__letter *letter) {
     }
     client->world = seat.world;
     letter->is_founder = seat.is_founder;
+    letter->is_returning = seat.is_returning;
     daemon__post(seat.world, letter, true);
 }
 

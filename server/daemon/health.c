@@ -1,8 +1,12 @@
 // How the server is doing, as any loop can tell without waiting for a world.
-#include "state.h"
+#include "registry.h"
 
 static double seconds_since(uint64_t start_ns, uint64_t now_ns) {
     return start_ns && now_ns > start_ns ? (double)(now_ns - start_ns) / 1e9 : 0;
+}
+
+bool daemon__is_stuck(const daemon__world *world, uint64_t now_ns) {
+    return seconds_since(world->running_since_ns, now_ns) > world->daemon->desc->stuck_seconds;
 }
 
 static void count_world(daemon__census *census, daemon__world *world, uint64_t now_ns) {
@@ -17,7 +21,8 @@ static void count_world(daemon__census *census, daemon__world *world, uint64_t n
     double lag_seconds =
         status.unconfirmed_count ? seconds_since(status.unconfirmed_since_ns, now_ns) : 0;
     census->journal_lag_seconds = ORR_MAX(census->journal_lag_seconds, lag_seconds);
-    if (seconds_since(world->running_since_ns, now_ns) > world->daemon->desc->stuck_seconds) {
+    census->failing_count += !daemon__check_files(world, &(orr_error){0});
+    if (daemon__is_stuck(world, now_ns)) {
         memcpy(census->stuck_world, world->name, sizeof census->stuck_world);
         census->stuck_count++;
     }
@@ -32,6 +37,9 @@ bool daemon__take_census(daemon__state *daemon, daemon__census *census) {
         count_world(census, worlds.items[i], now_ns);
     }
     daemon__release_worlds(&worlds);
+    pthread_mutex_lock(&daemon->lock);
+    census->unloadable_count = daemon->phase == LOADING ? 0 : daemon__count_down_worlds(daemon);
+    pthread_mutex_unlock(&daemon->lock);
     return listed;
 }
 
@@ -67,5 +75,6 @@ bool daemon__check_readiness(const daemon__state *daemon, orr_error *trouble) {
     // A folder's own reason names its path.
     return data->cluster ? ORR_FAIL_IN(trouble, "stalled")
                          : ORR_FAIL(trouble, ORR_IO_FAILED,
-                                    "stalled: the data folder's disk is full, failing or slow");
+                                    "stalled: the data folder's disk is full, failing or slow, or "
+                                    "its files were moved; the log says which");
 }

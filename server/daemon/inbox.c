@@ -38,13 +38,13 @@ static void turn_away(const daemon__client *client, const orr_error *error) {
     orr_buffer_free(&message);
 }
 
-// The cause is for the log, unless it is the client's own parameters.
+// The cause is for the log and for admins, unless it is the client's own parameters.
 static orr_error excuse_for(const daemon__world *world, const daemon__letter *letter) {
     orr_status code = world->start_error.code;
-    if (letter->is_founder && code == ORR_BAD_ARGS) {
+    if (letter->arrival->admin || (letter->is_founder && code == ORR_BAD_ARGS)) {
         return world->start_error;
     }
-    return (orr_error){code == ORR_SHUTTING_DOWN ? code : ORR_REJECTED,
+    return (orr_error){code == ORR_BAD_ARGS ? ORR_REJECTED : code,
                        "the world failed to start: the server's log says why"};
 }
 
@@ -66,6 +66,38 @@ static void send_back(daemon__letter *letter) {
     STAILQ_INSERT_TAIL(&daemon__parcel_for(letter->client)->returned, letter, link);
 }
 
+// Those who have no seat here after all go back to their loops, to choose again.
+static bool admit_next(daemon__world *world, bool is_halted, uint64_t now_ns) {
+    for (daemon__letter *letter; (letter = STAILQ_FIRST(&world->matched)) != NULL;) {
+        STAILQ_REMOVE_HEAD(&world->matched, link);
+        world->arrived_count++;
+        if (daemon__has_seat(world, letter, is_halted)) {
+            take_arrival(world, letter, now_ns);
+            free(letter);
+            return true;
+        }
+        letter->has_no_seat |= letter->is_returning;
+        send_back(letter);
+    }
+    return false;
+}
+
+bool daemon__admit_matched(void *world, uint64_t now_ns) {
+    return admit_next(world, false, now_ns);
+}
+
+static void withdraw_matched(daemon__world *world, const daemon__client *client) {
+    daemon__letter *letter = STAILQ_FIRST(&world->matched);
+    while (letter && letter->client != client) {
+        letter = STAILQ_NEXT(letter, link);
+    }
+    if (letter) {
+        STAILQ_REMOVE(&world->matched, letter, daemon__letter, link);
+        world->arrived_count++;
+        send_back(letter);
+    }
+}
+
 static void read_report(const daemon__world *world, const daemon__report *report) {
     const orr_error *error = report->error.code == ORR_OK ? NULL : &report->error;
     if (report->letter.kind == SAVED) {
@@ -75,19 +107,13 @@ static void read_report(const daemon__world *world, const daemon__report *report
     }
 }
 
-static void read_letter(daemon__world *world, daemon__letter *letter, bool stopping,
-                        uint64_t now_ns) {
+static void read_letter(daemon__world *world, daemon__letter *letter, uint64_t now_ns) {
     orr_peer *peer =
         letter->kind == SAVED || letter->kind == CONTROLLED ? NULL : letter->client->peer;
     switch (letter->kind) {
     case MATCHED:
-        world->arrived_count++;
-        if (!daemon__has_seat(world, letter->is_founder, stopping)) {
-            send_back(letter);
-            return;
-        }
-        take_arrival(world, letter, now_ns);
-        break;
+        STAILQ_INSERT_TAIL(&world->matched, letter, link);
+        return;
     case ARRIVED:
         take_arrival(world, letter, now_ns);
         break;
@@ -106,6 +132,8 @@ static void read_letter(daemon__world *world, daemon__letter *letter, bool stopp
     case DEPARTED:
         if (peer) {
             orr_disconnect_peer(world->host, peer, now_ns);
+        } else {
+            withdraw_matched(world, letter->client);
         }
         send_back(letter);
         return; // it is a part of its client
@@ -126,8 +154,11 @@ const char *daemon__read_inbox(daemon__world *world, uint64_t now_ns) {
     pthread_mutex_unlock(&world->lock);
     for (daemon__letter *letter; (letter = STAILQ_FIRST(&letters)) != NULL;) {
         STAILQ_REMOVE_HEAD(&letters, link);
-        read_letter(world, letter, stop_reason != NULL, now_ns);
+        read_letter(world, letter, now_ns);
         world->unload_ns = ORR_NEVER;
+    }
+    while ((stop_reason || world->files_fail) && admit_next(world, true, now_ns)) {
+        // No tick may come to admit them.
     }
     return stop_reason;
 }

@@ -1,8 +1,8 @@
 // Finding a world for a player who asks for a match.
 //
 // The choice is made from cards, which may be a tick old, and counts those who are on their way.
-// The world itself has the last word: one for whom it has no room goes back to its loop, to choose
-// again.
+// The world itself has the last word, in its next tick and after each join: one for whom it has no
+// room goes back to its loop, to choose again.
 #include "cluster.h"
 #include "registry.h"
 
@@ -23,6 +23,8 @@ typedef struct {
     orr_datum *offer; // with its values in place of the server's
     bool chosen[ORR_MAX_PARAMS];
     orr_sim_desc recipe;
+    uint64_t identity_key;
+    bool may_travel; // to another node
 } wish;
 
 static bool is_same(const orr_datum *a, const orr_datum *b) {
@@ -139,6 +141,18 @@ static bool take_seat(daemon__world *world, const wish *wanted, uint32_t *usual_
     return taken;
 }
 
+static bool take_own_seat(daemon__world *world, const wish *wanted) {
+    pthread_mutex_lock(&world->lock);
+    const daemon__card *card = &world->card;
+    bool taken = card->is_match && !world->status.finished &&
+                 daemon__has_key(&world->identities, wanted->identity_key) &&
+                 card->params->kind == ORR_DATUM_MAP &&
+                 has_params(card->params, wanted->offer, wanted->chosen);
+    world->expected_count += taken;
+    pthread_mutex_unlock(&world->lock);
+    return taken;
+}
+
 // Its seed has nothing to do with its name, which is public.
 static daemon__world *make_world(daemon__state *daemon, wish *wanted, uint32_t cap,
                                  orr_error *error) {
@@ -161,7 +175,7 @@ static daemon__world *make_world(daemon__state *daemon, wish *wanted, uint32_t c
     return world;
 }
 
-static void look_elsewhere(daemon__cluster *cluster, const wish *wanted, daemon__move *move) {
+static json_t *chosen_params(const wish *wanted) {
     json_t *params = json_object();
     for (uint32_t i = 0; i < wanted->offer->map.count; i++) {
         const orr_member *one = &wanted->offer->map.members[i];
@@ -169,11 +183,20 @@ static void look_elsewhere(daemon__cluster *cluster, const wish *wanted, daemon_
             json_object_set_new(params, one->key.text, daemon__json_of(&one->value));
         }
     }
-    daemon__locate_match(cluster, params, move);
-    json_decref(params);
+    return params;
 }
 
-static bool find_or_make(daemon__state *daemon, wish *wanted, bool has_ticket, daemon__seat *seat,
+static bool find_own_seat(daemon__state *daemon, const wish *wanted, daemon__seat *seat) {
+    TAILQ_FOREACH(seat->world, &daemon->worlds, link) {
+        if (take_own_seat(seat->world, wanted)) {
+            seat->is_returning = true;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool find_or_make(daemon__state *daemon, wish *wanted, daemon__seat *seat,
                          orr_error *error) {
     uint32_t cap = daemon->desc->limits.max_players;
     TAILQ_FOREACH(seat->world, &daemon->worlds, link) {
@@ -181,8 +204,10 @@ static bool find_or_make(daemon__state *daemon, wish *wanted, bool has_ticket, d
             return true;
         }
     }
-    if (daemon->cluster && !has_ticket) {
-        look_elsewhere(daemon->cluster, wanted, &seat->move);
+    if (wanted->may_travel) {
+        json_t *params = chosen_params(wanted);
+        daemon__locate_match(daemon->cluster, params, &seat->move);
+        json_decref(params);
     }
     seat->is_founder = !seat->move.url.text[0];
     seat->world = seat->is_founder ? make_world(daemon, wanted, cap, error) : NULL;
@@ -190,13 +215,16 @@ static bool find_or_make(daemon__state *daemon, wish *wanted, bool has_ticket, d
 }
 
 // Under the daemon's lock, so two who ask at once get one world.
-bool daemon__find_match(daemon__state *daemon, const orr_request *hello, daemon__seat *seat,
+bool daemon__find_match(daemon__state *daemon, const daemon__letter *letter, daemon__seat *seat,
                         orr_error *error) {
-    wish wanted = {0};
+    const orr_arrival *arrival = letter->arrival;
+    wish wanted = {.identity_key = daemon__identity_key(arrival->identity),
+                   .may_travel = daemon->cluster && !orr_request_key(arrival->hello, "ticket")};
+    bool may_have_seat = arrival->identified && !letter->has_no_seat;
     pthread_mutex_lock(&daemon->lock);
-    bool found =
-        read_wish(daemon, hello, &wanted, error) &&
-        find_or_make(daemon, &wanted, orr_request_key(hello, "ticket") != NULL, seat, error);
+    bool found = read_wish(daemon, arrival->hello, &wanted, error) &&
+                 ((may_have_seat && find_own_seat(daemon, &wanted, seat)) ||
+                  find_or_make(daemon, &wanted, seat, error));
     if (seat->world) {
         daemon__retain_world(seat->world);
     }
@@ -206,8 +234,15 @@ bool daemon__find_match(daemon__state *daemon, const orr_request *hello, daemon_
 }
 
 // Its founder is turned away only by other players, so that every search comes to an end.
-bool daemon__has_seat(const daemon__world *world, bool for_founder, bool stopping) {
+bool daemon__has_seat(const daemon__world *world, const daemon__letter *letter, bool is_halted) {
     orr_host_status status = orr_status_of(world->host);
-    return status.player_count < status.max_players &&
-           (for_founder || (!stopping && !status.finished && daemon__is_open(world)));
+    bool is_playing = !is_halted && !status.finished;
+    if (letter->is_founder && status.player_count == 0) {
+        return true;
+    }
+    if (is_playing && orr_holds_seat(world->host, letter->arrival)) {
+        return true;
+    }
+    return is_playing && !letter->is_returning && status.player_count < status.max_players &&
+           daemon__is_open(world);
 }

@@ -86,6 +86,10 @@ static void put_census(orr_buffer *out, const daemon__census *census) {
     family worlds = begin(out, "orrery_worlds", "gauge", "Worlds that are loaded.");
     put_labelled(worlds, "kind", "named", census->named_count);
     put_labelled(worlds, "kind", "match", census->match_count);
+    family down = begin(out, "orrery_down_worlds", "gauge",
+                        "Worlds that cannot be recovered, or whose files cannot be written.");
+    put_labelled(down, "reason", "recovery", census->unloadable_count);
+    put_labelled(down, "reason", "store", census->failing_count);
     put_gauge(out, "orrery_stuck_worlds", "Worlds in one tick for longer than --stuck-after.",
               census->stuck_count);
     put_gauge(out, "orrery_entities", "Entities in all worlds.", (double)census->entity_count);

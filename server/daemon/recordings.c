@@ -90,7 +90,8 @@ static void write_later(daemon__world *world, orr_buffer bytes,
 static bool begin(daemon__world *world, daemon__recording *recording, orr_error *error) {
     memcpy(recording->world, world->name, sizeof recording->world);
     recording->log = world->daemon->desc->log;
-    if (!claim_path(world->daemon->desc->record_dir, recording, error)) {
+    if (!daemon__check_descriptors(world->daemon, 1, error) ||
+        !claim_path(world->daemon->desc->record_dir, recording, error)) {
         return false;
     }
     recording->file = orr_begin_file(recording->path.text, false, error);

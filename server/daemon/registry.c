@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#define EVERYONE_HAS_LEFT "everyone has left the world"
+
 daemon__world_name daemon__name_of(orr_string checked) {
     daemon__world_name name;
     snprintf(name.text, sizeof name.text, "%.*s", ORR_QUOTED(checked));
@@ -45,7 +47,12 @@ bool daemon__has_room(const daemon__state *daemon, orr_string name, orr_error *e
     if (daemon->stopping) {
         return ORR_FAIL(error, ORR_SHUTTING_DOWN, "the server is stopping");
     }
-    if (desc->data.path && !has_usable_folder(daemon, name, error)) {
+    if (desc->data.path && !daemon__is_stored(daemon, name) &&
+        !has_usable_folder(daemon, name, error)) {
+        return false;
+    }
+    if (!orr_string_is(name, "main") &&
+        !daemon__check_descriptors(daemon, daemon->running_count + 1, error)) {
         return false;
     }
     if (daemon->starting) {
@@ -62,14 +69,37 @@ bool daemon__has_room(const daemon__state *daemon, orr_string name, orr_error *e
                     daemon->stored.count);
 }
 
+// With no store, such a world has nothing to wait for but its time.
+static bool is_abandoned(daemon__world *world) {
+    orr_host_status status = daemon__world_status(world);
+    return !world->is_main && !world->is_ordered && world->references == 1 &&
+           daemon__is_empty(&status);
+}
+
+static void make_room(daemon__state *daemon) {
+    if (daemon->desc->data.store || daemon->world_count < daemon->desc->max_worlds) {
+        return;
+    }
+    daemon__world *world;
+    TAILQ_FOREACH(world, &daemon->worlds, link) {
+        if (is_abandoned(world)) {
+            daemon__close_for_good(daemon, world, EVERYONE_HAS_LEFT);
+            return;
+        }
+    }
+}
+
 daemon__world *daemon__add_world(daemon__state *daemon, orr_string name,
                                  const orr_sim_desc *sim_desc, daemon__card *card,
                                  orr_error *error) {
+    make_room(daemon);
+    if (!daemon__has_room(daemon, name, error)) {
+        return NULL;
+    }
     daemon__world *world =
-        daemon__has_room(daemon, name, error)
-            ? daemon__create_world(daemon, daemon__name_of(name).text, sim_desc, card, error)
-            : NULL;
+        daemon__create_world(daemon, daemon__name_of(name).text, sim_desc, card, error);
     if (!world) {
+        error->code = error->code == ORR_NO_MEMORY ? ORR_FULL : error->code;
         return NULL;
     }
     if (!world->is_main) {
@@ -79,6 +109,7 @@ daemon__world *daemon__add_world(daemon__state *daemon, orr_string name,
     }
     world->listed = true;
     daemon->world_count++;
+    TAILQ_INSERT_TAIL(&daemon->running, world, running_link);
     daemon->running_count++;
     if (daemon->desc->data.store) {
         daemon__add_name(&daemon->stored, world->name); // if that fails, it is never unloaded
@@ -110,6 +141,7 @@ static void unlist(daemon__state *daemon, daemon__world *world, const char *reas
 void daemon__close_for_good(daemon__state *daemon, daemon__world *world, const char *reason) {
     if (world->listed) {
         daemon__retire_journal(world);
+        daemon__forget_down(daemon, world->name);
         daemon__remove_name(&daemon->stored, world->name);
         unlist(daemon, world, reason);
     }
@@ -137,6 +169,7 @@ bool daemon__open_main_world(daemon__state *daemon, orr_error *error) {
     return world && daemon__start_world(world, error);
 }
 
+// No world but "main" keeps the server from starting.
 static bool open_stored(void *context, orr_stored_world stored, orr_error *error) {
     daemon__state *daemon = context;
     orr_string name = orr_text(stored.name);
@@ -144,13 +177,18 @@ static bool open_stored(void *context, orr_stored_world stored, orr_error *error
         return true;
     }
     pthread_mutex_lock(&daemon->lock);
-    bool opened = daemon__add_name(&daemon->stored, stored.name) || ORR_FAIL_MEMORY(error);
+    bool is_known = daemon__add_name(&daemon->stored, stored.name) || ORR_FAIL_MEMORY(error);
+    bool is_wanted = is_known && !stored.unloaded;
     daemon__world *world =
-        opened && !stored.unloaded
-            ? daemon__add_world(daemon, name, &daemon->desc->new_worlds, NULL, error)
-            : NULL;
+        is_wanted ? daemon__add_world(daemon, name, &daemon->desc->new_worlds, NULL, error) : NULL;
     pthread_mutex_unlock(&daemon->lock);
-    return opened && (stored.unloaded || (world && daemon__start_world(world, error)));
+    if (world) {
+        daemon__start_or_close(world);
+    } else if (is_wanted) {
+        orr_log_line(daemon->desc->log, "warning", "world %s: unloaded until its next join: %s",
+                     stored.name, error->message);
+    }
+    return is_known;
 }
 
 bool daemon__open_stored_worlds(daemon__state *daemon, orr_error *error) {
@@ -167,7 +205,7 @@ void daemon__let_worlds_run(daemon__state *daemon, bool journaled) {
         }
     }
     daemon->starting = false;
-    TAILQ_FOREACH(world, &daemon->worlds, link) {
+    TAILQ_FOREACH(world, &daemon->running, running_link) {
         daemon__wake_job(daemon->pool, &world->job);
     }
     pthread_mutex_unlock(&daemon->lock);
@@ -199,7 +237,7 @@ void daemon__close_world(daemon__state *daemon, daemon__world *world, const char
 void daemon__close_unheld_world(daemon__state *daemon, daemon__world *world) {
     pthread_mutex_lock(&daemon->lock);
     if (world->references == 1) {
-        daemon__close_for_good(daemon, world, "everyone has left the world");
+        daemon__close_for_good(daemon, world, EVERYONE_HAS_LEFT);
     }
     pthread_mutex_unlock(&daemon->lock);
 }
@@ -208,6 +246,19 @@ void daemon__shelve_world(daemon__state *daemon, daemon__world *world, orr_journ
                           const char *reason) {
     pthread_mutex_lock(&daemon->lock);
     shelve(daemon, world, ending, reason);
+    pthread_mutex_unlock(&daemon->lock);
+}
+
+// A folder's files stay as they are, so the next start tries it again. A cluster would try it for
+// ever, so there it waits for a join, unless it was NATS that failed.
+void daemon__take_world_down(daemon__state *daemon, daemon__world *world, const orr_error *reason) {
+    bool awaits_join = daemon->cluster && reason->code != ORR_IO_FAILED;
+    pthread_mutex_lock(&daemon->lock);
+    if (world->listed) {
+        daemon__note_down(daemon, world->name, reason);
+        shelve(daemon, world, awaits_join ? ORR_WORLD_UNLOADED : ORR_WORLD_STOPPED,
+               "the world cannot be loaded: the server's log says why");
+    }
     pthread_mutex_unlock(&daemon->lock);
 }
 
@@ -293,8 +344,9 @@ void daemon__stop_worlds(daemon__state *daemon) {
     pthread_mutex_unlock(&daemon->lock);
 }
 
-void daemon__world_has_stopped(daemon__state *daemon) {
+void daemon__world_has_stopped(daemon__state *daemon, daemon__world *world) {
     pthread_mutex_lock(&daemon->lock);
+    TAILQ_REMOVE(&daemon->running, world, running_link);
     daemon->running_count--;
     stop_loops_if_done(daemon);
     pthread_mutex_unlock(&daemon->lock);

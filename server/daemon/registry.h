@@ -18,3 +18,10 @@ daemon__world *daemon__add_world(daemon__state *daemon, orr_string name,
                                  const orr_sim_desc *sim_desc, daemon__card *card,
                                  orr_error *error);
 void daemon__close_for_good(daemon__state *daemon, daemon__world *world, const char *reason);
+
+// down.c. Forgetting returns whether it was down, and packing how many statuses it has packed.
+void daemon__note_down(daemon__state *daemon, const char *name, const orr_error *reason);
+bool daemon__forget_down(daemon__state *daemon, const char *name);
+bool daemon__is_noted_down(const daemon__state *daemon, const char *name);
+uint32_t daemon__count_down_worlds(daemon__state *daemon);
+uint32_t daemon__pack_down_worlds(daemon__state *daemon, const char *node, orr_buffer *out);

@@ -11,13 +11,28 @@ static bool replace_stand_in(daemon__world *world, orr_sim *sim, orr_error *erro
     return replaced;
 }
 
+// A world whose files have gone is not made anew under its name, as they may yet come back.
+static bool check_present(const orr_data *data, const char *name, orr_error *error) {
+    orr_segment_numbers numbers = {0};
+    bool present =
+        !data->path ||
+        (orr_list_journal(data->store, name, &numbers, error) &&
+         (numbers.count > 0 || ORR_FAIL(error, ORR_IO_FAILED,
+                                        "%.200s/%s has gone, or has no segment: put it back, "
+                                        "or close the world",
+                                        data->path, name)));
+    ORR_FREE_ARRAY(NULL, &numbers);
+    return present;
+}
+
 static bool find_sim(daemon__world *world, orr_recovery *recovery, orr_error *error) {
     orr_code *code = daemon__retain_code(world->daemon);
     orr_sim_desc recipe = orr_sim_recipe(orr_live_sim(world->own_live));
     recipe.game = orr_code_game(code);
     recipe.inherited_count = world->is_ordered ? world->inherited_count : recipe.inherited_count;
-    bool found = !world->stored || orr_recover_world(&world->daemon->desc->data, world->name,
-                                                     &recipe, recovery, error);
+    const orr_data *data = &world->daemon->desc->data;
+    bool found = !world->stored || (check_present(data, world->name, error) &&
+                                    orr_recover_world(data, world->name, &recipe, recovery, error));
     orr_sim *sim = found ? recovery->sim : NULL;
     bool is_new = found && !sim;
     recovery->sim = found ? NULL : recovery->sim;
@@ -42,6 +57,7 @@ bool daemon__start_world(daemon__world *world, orr_error *error) {
     if (!start(world, error)) {
         return false;
     }
+    daemon__note_up(world);
     daemon__start_recording(world);
     orr_host_status status = orr_status_of(world->host);
     daemon__publish(world, &status);
@@ -54,36 +70,53 @@ static bool has_wrong_params(const daemon__world *world, const orr_error *error)
            orr_sim_game(orr_live_sim(world->own_live)) == &world->stand_in;
 }
 
-// The journal of one that cannot come back stays as it is, for a later try. A cluster makes that by
-// itself if it was NATS that failed.
+// What those who asked for the world are told. A client tries again after `shutting_down`.
+static orr_status status_for(const daemon__world *world, const orr_error *error) {
+    if (has_wrong_params(world, error)) {
+        return ORR_BAD_ARGS;
+    }
+    if (world->stored && world->daemon->cluster && error->code == ORR_IO_FAILED) {
+        return ORR_SHUTTING_DOWN;
+    }
+    return error->code == ORR_NO_MEMORY ? ORR_FULL : ORR_REJECTED;
+}
+
 static void give_up(daemon__world *world, const orr_error *error) {
     daemon__state *daemon = world->daemon;
-    bool is_askers_fault = has_wrong_params(world, error);
-    bool may_pass = world->stored && daemon->cluster && error->code == ORR_IO_FAILED;
-    orr_status code = may_pass ? ORR_SHUTTING_DOWN : ORR_REJECTED;
     world->start_error = *error;
-    world->start_error.code = is_askers_fault ? ORR_BAD_ARGS : code;
-    if (!(is_askers_fault && (world->is_match || world->is_ordered))) {
+    world->start_error.code = status_for(world, error);
+    if (world->stored) {
+        daemon__take_world_down(daemon, world, error);
+        return;
+    }
+    if (!(has_wrong_params(world, error) && (world->is_match || world->is_ordered))) {
         orr_log_line(daemon->desc->log, "error", "world %s failed to start: %s", world->name,
                      error->message);
     }
-    if (world->stored) {
-        daemon__shelve_world(daemon, world, may_pass ? ORR_WORLD_STOPPED : ORR_WORLD_UNLOADED,
-                             "the world cannot be loaded: the server's log says why");
-    } else {
-        world->failed_to_start = true;
-        daemon__close_world(daemon, world, "the world's game failed to start");
+    world->failed_to_start = true;
+    daemon__close_world(daemon, world, "the world's game failed to start");
+}
+
+// Its maker set this under the daemon's lock, which starting has taken since.
+static void send_report(daemon__world *world, const orr_error *error) {
+    if (world->report) {
+        daemon__send_report(world->report, error);
+        world->report = NULL;
     }
 }
 
 void daemon__start_or_close(daemon__world *world) {
     orr_error error;
-    bool started = daemon__start_world(world, &error);
-    if (!started) {
+    if (!daemon__start_world(world, &error)) {
         give_up(world, &error);
+        send_report(world, &world->start_error);
     }
-    // Its maker set this under the daemon's lock, which starting has taken since.
-    if (world->report) {
-        daemon__send_report(world->report, started ? NULL : &world->start_error);
+}
+
+void daemon__report_start(daemon__world *world) {
+    if (world->report && daemon__has_stored_any(world)) {
+        send_report(world, NULL);
+    } else if (world->stopped) {
+        send_report(world, &(orr_error){ORR_SHUTTING_DOWN, "the world ended before it was stored"});
     }
 }

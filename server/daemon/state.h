@@ -11,6 +11,7 @@
 
 #include <daemon/daemon.h>
 #include <daemon/log.h>
+#include <host/debts.h>
 #include <host/journal.h>
 #include <net/listener.h>
 #include <net/sockets.h>
@@ -77,7 +78,9 @@ typedef struct daemon__letter {
         CONTROLLED,
     } kind;
     daemon__client *client;
-    bool is_founder; // the world was made for this client
+    bool is_founder;   // the world was made for this client
+    bool is_returning; // it was sent to the world because it may have a seat there
+    bool has_no_seat;  // that turned out wrong
     union {
         orr_arrival *arrival;
         orr_request *request;
@@ -134,14 +137,18 @@ typedef struct {
     uint64_t revision; // of its listing; 0 until it has started
     bool shown;        // at `GET /worlds`
     bool open;
+    bool is_match; // it was made as one, or has been open to hello.match
     uint32_t max_players;
     uint32_t first_max_players;
     orr_datum *params; // those that its game offers
     orr_datum *meta;
 } daemon__card;
 
+typedef ORR_ARRAY_OF(uint64_t) daemon__keys; // in rising order
+
 struct daemon__world {
     TAILQ_ENTRY(daemon__world) link;
+    TAILQ_ENTRY(daemon__world) running_link;
     daemon__state *daemon;
     char name[ORR_MAX_WORLD_NAME_BYTES + 1];
     atomic_uint references; // the registry's, and those of clients, parcels and saves
@@ -150,12 +157,13 @@ struct daemon__world {
     atomic_bool wanted;                // by the reloader or a steward, so the job stands back
     _Atomic uint64_t running_since_ns; // while its host runs, and else 0
 
-    pthread_mutex_t lock; // over the next six
+    pthread_mutex_t lock; // over the next seven
     orr_journal *journal; // NULL with no store, and once it has been closed
     daemon__letters inbox;
     const char *stop_reason;
     orr_host_status status;
     daemon__card card;
+    daemon__keys identities; // of its players
     uint32_t
         expected_count; // of those who were matched to it, and whom `status` does not count yet
 
@@ -175,9 +183,11 @@ struct daemon__world {
     bool stopped;
     bool is_main;
     bool is_match;
-    bool was_in_doubt;      // at its last turn
-    uint32_t arrived_count; // of those expected, since the last status
-    orr_error start_error;  // ORR_BAD_ARGS if that is the fault of whoever asked for it
+    bool was_in_doubt;       // at its last turn
+    bool files_fail;         // at its last run
+    daemon__letters matched; // who wait for the host to admit them
+    uint32_t arrived_count;  // of those expected, since the last status
+    orr_error start_error;   // ORR_BAD_ARGS if that is the fault of whoever asked for it
     daemon__recording *recording;
     uint64_t closing_ns; // once it has finished
     uint64_t unload_ns;
@@ -210,6 +220,11 @@ typedef struct {
     char token_path[PATH_MAX]; // empty unless the token was generated
 } daemon__auth;
 
+typedef struct {
+    daemon__world_name name;
+    orr_error reason;
+} daemon__down_world;
+
 typedef enum {
     LOADING, // the loops keep away from the worlds, the secrets and what `desc->load` fills in
     SERVING,
@@ -231,6 +246,7 @@ struct daemon__state {
     atomic_bool starting; // no world runs until all have been recovered
     atomic_bool main_stopped;
     orr_meters meters;
+    orr_debts *debts;
     orr_mistakes refusals;
     int most_descriptor;  // that a client's socket may have; the rest are kept for files
     orr_tally shed_count; // of the sockets that were closed for that
@@ -245,6 +261,7 @@ struct daemon__state {
     uv_async_t news;
     uv_timer_t drain_timer;
     uv_timer_t stop_deadline;
+    bool has_blamed; // the worlds that were stuck at that deadline
     uv_timer_t watchdog;
     uv_timer_t trim_timer;
     uv_signal_t signals[HANDLED_SIGNAL_COUNT];
@@ -262,8 +279,10 @@ struct daemon__state {
     orr_datum *offer;     // that code's parameters for matches, in a cluster
     TAILQ_HEAD(, daemon__world) worlds;
     uint32_t world_count;
-    daemon__names stored;   // all that a data folder has, loaded or not; of a cluster's, those here
-    uint32_t running_count; // closed ones too, until they have stopped
+    daemon__names stored; // all that a data folder has, loaded or not; of a cluster's, those here
+    ORR_ARRAY_OF(daemon__down_world) down; // those of the stored that have failed to start
+    TAILQ_HEAD(, daemon__world) running;   // closed ones too, until they have stopped
+    uint32_t running_count;
     bool stopping;
 };
 
@@ -274,6 +293,11 @@ bool daemon__finish_files(daemon__state *daemon, bool served, orr_error *error);
 // phases.c. Runs the first loop to its end, and returns whether the server ever served. Unless it
 // `can_serve`, it stops at once.
 bool daemon__run_phases(daemon__state *daemon, bool can_serve, orr_error *error);
+
+// descriptors.c. The first takes all that the process may have, and returns the highest that a
+// socket gets. The second fails with `full` unless that many worlds can have their files.
+int daemon__share_descriptors(const orr_daemon_desc *desc);
+bool daemon__check_descriptors(const daemon__state *daemon, uint32_t world_count, orr_error *error);
 
 // systemd.c. Without its variables, these do nothing.
 void daemon__notify_systemd(const daemon__state *daemon, const char *state);
@@ -286,6 +310,8 @@ void daemon__start_trimming(daemon__state *daemon);
 typedef struct {
     uint32_t named_count;
     uint32_t match_count;
+    uint32_t unloadable_count; // these two are down
+    uint32_t failing_count;
     uint32_t stuck_count;
     char stuck_world[ORR_MAX_WORLD_NAME_BYTES + 1]; // one of those
     uint64_t entity_count;
@@ -298,6 +324,7 @@ typedef struct {
 
 // health.c. Anyone may be told the trouble.
 bool daemon__take_census(daemon__state *daemon, daemon__census *census); // false when out of memory
+bool daemon__is_stuck(const daemon__world *world, uint64_t now_ns); // in one tick, for too long
 bool daemon__check_health(daemon__state *daemon, orr_error *trouble);
 bool daemon__check_phase(const daemon__state *daemon, orr_error *trouble); // that it is SERVING
 bool daemon__check_readiness(const daemon__state *daemon, orr_error *trouble);
@@ -325,7 +352,8 @@ void daemon__close_world(daemon__state *daemon, daemon__world *world, const char
 void daemon__close_unheld_world(daemon__state *daemon, daemon__world *world);
 void daemon__stop_worlds(daemon__state *daemon);
 
-// Each leaves the world in the store. The second does nothing if anyone else holds it.
+// Each leaves the world in the store. The last does nothing if anyone else holds it.
+void daemon__take_world_down(daemon__state *daemon, daemon__world *world, const orr_error *reason);
 void daemon__shelve_world(daemon__state *daemon, daemon__world *world, orr_journal_ending ending,
                           const char *reason);
 void daemon__unload_world(daemon__state *daemon, daemon__world *world);
@@ -338,7 +366,13 @@ void daemon__release_worlds(daemon__world_list *worlds);
 // For the worlds that are made from now on.
 bool daemon__use_code(daemon__state *daemon, orr_code *code, orr_error *error);
 orr_code *daemon__retain_code(daemon__state *daemon);
-void daemon__world_has_stopped(daemon__state *daemon);
+void daemon__world_has_stopped(daemon__state *daemon, daemon__world *world);
+
+// down.c. The last two are for the world's own job, and log what has changed.
+void daemon__retry_down_worlds(daemon__state *daemon);
+bool daemon__check_files(daemon__world *world, orr_error *fault);
+void daemon__note_up(daemon__world *world);
+void daemon__watch_files(daemon__world *world);
 
 // world.c. Without `sim_desc`, the world is the main one. `card` is for a new match, and else NULL.
 daemon__world *daemon__create_world(daemon__state *daemon, const char *name,
@@ -364,6 +398,14 @@ void daemon__stop_world(daemon__world *world, const char *reason);
 const char *daemon__read_inbox(daemon__world *world,
                                uint64_t now_ns); // the reason to stop, or NULL
 
+// As the host's `admit`.
+bool daemon__admit_matched(void *world, uint64_t now_ns);
+
+// identities.c. The last is the host's `on_identity`.
+uint64_t daemon__identity_key(const uint8_t *identity);
+bool daemon__has_key(const daemon__keys *keys, uint64_t key);
+void daemon__note_identity(void *context, const uint8_t *identity, bool has_session);
+
 // cards.c. The first three are for the world's own job.
 void daemon__publish(daemon__world *world, const orr_host_status *status);
 bool daemon__is_open(const daemon__world *world);
@@ -380,15 +422,17 @@ uint32_t daemon__free_seat_count(const daemon__world *world);
 typedef struct {
     daemon__world *world;
     bool is_founder;
+    bool is_returning;
     daemon__move move;
 } daemon__seat;
 
 // matches.c
-bool daemon__find_match(daemon__state *daemon, const orr_request *hello, daemon__seat *seat,
+bool daemon__find_match(daemon__state *daemon, const daemon__letter *letter, daemon__seat *seat,
                         orr_error *error);
-bool daemon__has_seat(const daemon__world *world, bool for_founder, bool stopping);
+bool daemon__has_seat(const daemon__world *world, const daemon__letter *letter, bool is_halted);
 
-// endings.c. Returns when the job should next run.
+// endings.c. The second is for the world's own job, and returns when that should next run.
+bool daemon__is_empty(const orr_host_status *status);
 uint64_t daemon__close_if_done(daemon__world *world, uint64_t now_ns);
 
 // recordings.c. With no folder, these do nothing. A failure to record is logged.
@@ -400,6 +444,7 @@ void daemon__end_recording(daemon__world *world);
 // start.c
 bool daemon__start_world(daemon__world *world, orr_error *error);
 void daemon__start_or_close(daemon__world *world);
+void daemon__report_start(daemon__world *world); // to the admin who made it, once that is stored
 
 // storage.c. With no store, these do nothing. A time is when the job should next run.
 bool daemon__open_journal(daemon__world *world, orr_error *error);
@@ -410,6 +455,9 @@ bool daemon__retire_unloaded(daemon__state *daemon, const char *name, orr_error 
 bool daemon__may_run(daemon__world *world, uint64_t now_ns); // not if another node may have it
 bool daemon__read_confirmations(daemon__world *world, uint64_t now_ns); // whether it is open
 uint64_t daemon__finish_journal(daemon__world *world, uint64_t now_ns); // 0 once it has
+bool daemon__has_stored_any(daemon__world *world);                      // true with no store
+
+// With no store, a world that a join has made is closed instead.
 uint64_t daemon__unload_time(daemon__world *world, uint64_t now_ns);
 uint64_t daemon__try_unloading(daemon__world *world, uint64_t now_ns);
 

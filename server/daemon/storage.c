@@ -34,8 +34,8 @@ bool daemon__open_journal(daemon__world *world, orr_error *error) {
         return true;
     }
     world->journal = orr_open_journal(data->store, world->name, on_news, world);
-    // Ahead of the ack of its `create`, which waits for it. A match has no such ack,
-    // and its parameters have yet to be checked.
+    // Starting may take long, and a crash meanwhile should not lose the world. A match's parameters
+    // have yet to be checked.
     bool is_new = world->own_live && !world->stored && !world->is_match;
     orr_journal_chunk recipe = {.begins_segment = true};
     recipe.bytes = is_new ? orr_write_recipe(world->own_live) : recipe.bytes;
@@ -132,11 +132,18 @@ uint64_t daemon__finish_journal(daemon__world *world, uint64_t now_ns) {
     return 0;
 }
 
+bool daemon__has_stored_any(daemon__world *world) {
+    pthread_mutex_lock(&world->lock);
+    bool stored = world->journal && orr_confirmed_position(world->journal) > 0;
+    pthread_mutex_unlock(&world->lock);
+    return stored || !world->daemon->desc->data.store;
+}
+
 uint64_t daemon__unload_time(daemon__world *world, uint64_t now_ns) {
     const orr_daemon_desc *desc = world->daemon->desc;
-    orr_host_status status = world->status;
-    bool empty = desc->data.store && !world->is_main && !world->stopping &&
-                 status.connection_count + status.player_count == 0;
+    bool may_go = !world->is_main && (desc->data.store || !world->is_ordered);
+    bool empty = may_go && !world->stopping && !world->report && STAILQ_EMPTY(&world->matched) &&
+                 daemon__is_empty(&world->status);
     if (!empty) {
         world->unload_ns = ORR_NEVER;
     } else if (world->unload_ns == ORR_NEVER) {
@@ -147,6 +154,10 @@ uint64_t daemon__unload_time(daemon__world *world, uint64_t now_ns) {
 
 // The next load reads the files, so all must be in them before the name is free.
 uint64_t daemon__try_unloading(daemon__world *world, uint64_t now_ns) {
+    if (!world->daemon->desc->data.store) {
+        daemon__close_unheld_world(world->daemon, world);
+        return now_ns + UNLOAD_RETRY_NS;
+    }
     orr_take_last_snapshot(world->host);
     daemon__read_confirmations(world, now_ns);
     if (orr_is_all_confirmed(world->host)) {

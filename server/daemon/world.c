@@ -104,6 +104,7 @@ static uint64_t run_host(daemon__world *world, uint64_t now_ns) {
         log_difference(world);
     }
     publish_status(world, now_ns);
+    daemon__report_start(world);
     daemon__send_parcels(world);
     if (is_recorded(world)) {
         write_recorded(world->daemon);
@@ -126,11 +127,12 @@ static uint64_t stop(daemon__world *world, const char *reason, uint64_t now_ns) 
         return due_ns;
     }
     world->stopped = true;
+    daemon__report_start(world);
     if (!world->own_live) {
         world->daemon->main_stopped = true;
     }
     daemon__end_recording(world);
-    daemon__world_has_stopped(world->daemon);
+    daemon__world_has_stopped(world->daemon, world);
     daemon__release_world(world);
     return ORR_NEVER;
 }
@@ -147,6 +149,7 @@ static uint64_t take_turn(daemon__world *world, uint64_t now_ns) {
         daemon__start_or_close(world);
         now_ns = daemon__now_ns();
     }
+    daemon__watch_files(world);
     const char *stop_reason = daemon__read_inbox(world, now_ns);
     if (stop_reason && !world->stopped) {
         return stop(world, stop_reason, now_ns);
@@ -194,6 +197,7 @@ static void destroy(void *context) {
     orr_destroy_live(world->own_live);
     daemon__free_parcels(world);
     daemon__free_card(&world->card);
+    ORR_FREE_ARRAY(NULL, &world->identities);
     free(world);
 }
 
@@ -225,11 +229,14 @@ static bool create_host(daemon__world *world, const orr_sim_desc *sim_desc, orr_
         .lockstep = desc->lockstep,
         .limits = desc->limits,
         .meters = &world->daemon->meters,
+        .debts = world->daemon->debts,
         .deliver = daemon__pack_delivery,
         .control = control,
         .save = !sim_desc && desc->save_path ? save : NULL,
         .reload = desc->code ? reload : NULL,
         .pack_nodes = world->daemon->cluster ? pack_nodes : NULL,
+        .admit = daemon__admit_matched,
+        .on_identity = daemon__note_identity,
         .context = world,
     });
     return world->host || ORR_FAIL_MEMORY(error);
@@ -261,6 +268,7 @@ daemon__world *daemon__create_world(daemon__state *daemon, const char *name,
     pthread_mutex_init(&world->lock, NULL);
     pthread_mutex_init(&world->turn, NULL);
     STAILQ_INIT(&world->inbox);
+    STAILQ_INIT(&world->matched);
     daemon__init_parcels(world);
     if (create_host(world, sim_desc, error) && daemon__open_journal(world, error)) {
         world->status = orr_status_of(world->host);

@@ -93,6 +93,81 @@ def test_a_match_is_an_open_world_with_room_and_those_parameters(host):
     assert world_of(server.join(world=world_of(third))) == world_of(third)
 
 
+PAIRS = """
+local game = require "orrery"
+game.param("map", "dust")
+game.matches("map")
+local remembers, is_lobby = game.param("remembers", true), game.param("is_lobby", false)
+game.on_start(function(world) if not is_lobby then world:list { open = true } end end)
+game.on_join(function(world, client)
+  if remembers then client:remember() end
+  world:list { open = not is_lobby and #world:clients() == 0 } -- which leaves out this one
+end)
+"""
+
+
+@pytest.fixture
+def pairs(serve):
+    Path("pairs.lua").write_text(PAIRS)
+    return lambda *flags: serve("pairs.lua", *flags)
+
+
+def ask_at_once(server, count):
+    clients = [server.connect() for _ in range(count)]
+    for client in clients:
+        client.send({"t": "hello", "v": 1, "match": {}})
+    return clients
+
+
+@pytest.mark.parametrize("flags", [(), ("--data", "data")])
+def test_six_who_ask_in_one_tick_for_a_match_that_closes_at_two_get_three(pairs, flags):
+    clients = ask_at_once(pairs("--rate", 4, "--threads", 3, *flags), 6)
+    seats = Counter(world_of(client.take_welcome().await_snapshot()) for client in clients)
+    assert list(seats.values()) == [2, 2, 2]
+
+
+def test_those_who_hang_up_before_the_tick_leave_their_seats_to_others(pairs):
+    server = pairs("--rate", 4, "--grace", 0)
+    for client in ask_at_once(server, 6):
+        client.link.reset()
+    assert server.join(match={})
+    ask_at_once(server, 3)  # and the server stops cleanly while these wait
+
+
+@pytest.mark.parametrize("remembers", ["true", "false"])
+def test_a_player_who_has_a_seat_in_a_match_is_given_that_one(pairs, remembers):
+    flags = "--set", f"remembers={remembers}", "--data", "data"
+    server = pairs(*flags)
+    wish = {"map": "ice"}
+    ann, bob = (server.join(match=wish, guest=guest) for guest in ("ann", "bob"))
+    home = world_of(ann)
+    assert world_of(server.join(match=wish, guest="cy")) != home == world_of(bob)
+    assert world_of(server.join(match={"map": "sand"}, guest="ann")) != home
+    server.kill()
+
+    server = pairs(*flags)
+    back = server.join(match=wish, guest="ann")
+    assert world_of(back) == home and listed(server)[home]["players"] == 2
+    assert (back.welcome["client"] == ann.welcome["client"]) == (remembers == "true")
+    assert (world_of(server.join(match=wish, guest="ann")) == home) == (remembers == "true")
+
+
+def test_a_seat_in_a_lobby_is_no_seat_in_a_match(pairs):
+    server = pairs("--set", "is_lobby=true")
+    server.join(guest="ann")
+    assert world_of(server.join(match={}, guest="ann")) != "main"
+
+
+def test_a_match_whose_files_fail_is_not_offered(host):
+    server = host("--data", "data")
+    broken = world_of(server.join(match={"size": 3}))
+    Path("data", broken).rename("original")
+    wait_for(lambda: server.get("/readyz") == 503)
+    assert world_of(server.join(match={"size": 3})) != broken
+    Path("original").rename(Path("data", broken))
+    wait_for(lambda: server.get("/readyz") == 200)
+
+
 def test_a_listing_has_the_offered_parameters_and_keeps_text_as_it_is(host):
     server = host("--max-players", 3)
     name = '</script>"\\ é'
@@ -144,7 +219,7 @@ def test_a_match_that_everyone_has_left_leaves_no_folder(host):
 
 def test_a_redirect_follows_its_ack(host):
     player = host("--send-rate", 5).join()
-    assert player.refusal("cmd", "not a URL", name="go", args={"url": "a b"}) == "rejected"
+    assert player.refusal("cmd", "log says why", name="go", args={"url": "a b"}) == "rejected"
     player.result("cmd", name="go", args={"url": "wss://example.com/ws"})
     assert player.next("redirect") == {"t": "redirect", "url": "wss://example.com/ws", "world": "b"}
     assert player.link.read() is None

@@ -1,6 +1,6 @@
 """Many worlds in one process, and their limits."""
 
-from harness.programs import simulate
+from harness.programs import simulate, wait_for
 
 
 def test_a_created_world_is_isolated(swarm):
@@ -92,3 +92,38 @@ def test_max_players_counts_the_seats_of_one_world(swarm):
     leaving.send({"t": "bye"})
     admin.until(lambda: leaving.avatar not in admin.entities)
     assert server.join().avatar
+
+
+def names(admin):
+    return [world["world"] for world in admin.control("worlds")]
+
+
+def visit(server, world):
+    player = server.join(world=world)
+    player.send({"t": "bye"})
+    while player.link.read() is not None:
+        pass
+    player.link.close()
+
+
+def test_with_no_data_a_world_that_a_join_made_goes_once_nobody_has_a_seat(swarm):
+    server = swarm("--create-on-join", "--unload-after", 0)
+    admin = server.admin()
+    admin.control("create", world="ordered")
+    dropped = server.join(world="dropped")
+    dropped.link.reset()
+    for world in "ordered", "left":
+        visit(server, world)
+    wait_for(lambda: names(admin) == ["main", "ordered", "dropped"])
+    assert server.join(world="dropped", resume=dropped.welcome["session"]).avatar == dropped.avatar
+
+
+def test_with_no_data_an_empty_world_waits_for_its_players_until_its_place_is_needed(swarm):
+    server = swarm("--create-on-join", "--max-worlds", 2)
+    admin = server.admin()
+    for world in "first", "second", "third":
+        visit(server, world)
+        wait_for(lambda: not admin.control("worlds")[1]["players"])
+        wait_for(lambda: server.metrics()["orrery_connections"] == 1)
+        assert names(admin) == ["main", world]
+    assert server.join(world="third").welcome["client"] == 2
