@@ -6,7 +6,8 @@
 static void log_trouble(void *context, const orr_error *error) {
     const orr_data *data = context;
     if (error) {
-        orr_log_line(data->log, "error", "%s; the worlds wait until that works", error->message);
+        orr_log_line(data->log, "error", "%s; whatever needs that waits until it works",
+                     error->message);
     } else {
         orr_log_line(data->log, "info", "%s works again", data->path ? "the data folder" : "NATS");
     }

@@ -61,7 +61,8 @@ static const setting table[] = {
     {"keep-segments", "N", WHOLE, AT(kept_segments), SERVE, "60", 1, 1e6,
      "of each world's journal, and 5 in a cluster; older ones are deleted"},
     {"unload-after", "SECONDS", NUMBER, AT(unload_seconds), SERVE, "300", 0, 1e9,
-     "how long a world other than main stays loaded while empty"},
+     "how long a world other than main stays while empty; with no --data, one that a join made "
+     "then ends"},
     {"accept-changes", NULL, SWITCH, AT(accept_changes), SERVE, NULL, 0, 0,
      "recover even if the journal's ticks now come out differently"},
     {"cluster", "URL", LIST, AT(cluster), SERVE, NULL, 0, 0,
