@@ -81,7 +81,8 @@ bool daemon__start_journal(daemon__world *world, const orr_recovery *recovery, o
     orr_list culprits = {recovery->crashes.data,
                          (uint32_t)(recovery->crashes.size / sizeof(orr_suspect))};
     if (recovery->segment.journal &&
-        !orr_recover_sessions(world->host, &recovery->segment, culprits, error)) {
+        (!orr_recover_sessions(world->host, &recovery->segment, culprits, error) ||
+         (!data->accept_changes && !orr_check_crashes(world->host, culprits, error)))) {
         return false;
     }
     orr_start_journal(world->host,
