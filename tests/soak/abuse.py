@@ -1,6 +1,7 @@
 """`./dev soak [SECONDS]`: a journaled server on loopback, with honest players beside abusers.
 
-It must hold its tick rate with flat memory, and every replica that is checked must be right.
+It must hold its tick rate with flat memory, under a cap, and every replica that is checked must
+be right.
 """
 
 import json
@@ -12,6 +13,7 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from subprocess import run
 from urllib.request import urlopen
 
@@ -22,15 +24,22 @@ RATE_HZ = 30
 SHORTEST_S = 120  # a client that never reads takes a minute to be found out
 SAMPLE_COUNT = 400  # memory rises and falls with the backlogs, about twice a minute
 MAX_GROWTH = 1.05  # of memory, from the second quarter to the last
+MEMORY_CAP_MIB = 512  # RLIMIT_DATA, so past it an allocation fails
+MAX_ACK_MS = 200  # for 99% of the steady players' commands
+GAME = Path(__file__).with_name("game.lua")
 
 # How many of each at once, and the seconds between the visits of one.
 ABUSERS = [
     (abusers.send_garbage, 2, 0.1),
     (abusers.dribble, 20, 0.5),
+    (abusers.half_speak, 60, 10),
+    (abusers.loop, 1, 0.1),
     (abusers.flood, 3, 1),
+    (abusers.rejoin, 1, 1),
     (abusers.never_read, 10, 0.5),
     (abusers.vanish, 2, 0.2),
 ]
+MAY_LEAVE = abusers.loop, abusers.rejoin, abusers.vanish  # the rest must be cut off
 
 
 def read_metrics(port):
@@ -102,6 +111,9 @@ def judge(samples, reports, endings):
     yield f"{slowest:.2f} in the slowest tenth", slowest >= RATE_HZ * 0.98
 
     memory = [sample["process_resident_memory_bytes"] / 2**20 for sample in samples]
+    starved = samples[-1].get('orrery_refusals_total{code="no_memory"}', 0)
+    peak = f"{max(memory):.0f} MiB at most, under a cap of {MEMORY_CAP_MIB}"
+    yield f"{peak}; {starved:.0f} refusals for want of memory", not starved
     size = SAMPLE_COUNT // 4
     quarters = [statistics.median(memory[i * size : (i + 1) * size]) for i in range(4)]
     figures = ", ".join(f"{quarter:.1f}" for quarter in quarters)
@@ -117,23 +129,28 @@ def judge(samples, reports, endings):
         checks["matched"] > 0 and checks["differed"] == 0,
     )
     yield (
-        f"{commands['acked']} of their commands acked, {commands['refused']} refused; "
-        f"99% of the steady players' within {reports[0]['ack_ms']['p99']:.0f} ms",
+        f"{commands['acked']} of their commands acked, {commands['refused']} refused",
         commands["acked"] > 0 and commands["refused"] == 0,
     )
+    ack_ms = reports[0]["ack_ms"]["p99"]
+    yield f"99% of the steady players' within {ack_ms:.0f} ms", ack_ms <= MAX_ACK_MS
     for visit, _, _ in ABUSERS:
         cut_off, left = (endings[visit.__name__, ending] for ending in ("cut off", "left"))
-        expected = left if visit is abusers.vanish else cut_off
+        expected = left + cut_off if visit in MAY_LEAVE else cut_off
         yield f"{visit.__name__}: {cut_off} cut off, {left} left", expected > 0
 
 
 def main(seconds):
     with tempfile.TemporaryDirectory() as data:
-        flags = f"--listen 127.0.0.1:0 --rate {RATE_HZ} --set radius=300 --keep-segments 3"
-        server = Server("serve", "swarm", "--data", data, *flags.split())
+        flags = f"--listen 127.0.0.1:0 --rate {RATE_HZ} --keep-segments 3 --threads 2"
+        capped = "prlimit", f"--data={MEMORY_CAP_MIB << 20}"
+        server = Server("serve", GAME, "--data", data, *flags.split(), under=capped)
         try:
             verdicts = list(judge(*soak(server.wait_until_ready().port, seconds)))
             server.stop()
+        except BaseException:
+            print(server.log()[-2000:], file=sys.stderr)
+            raise
         finally:
             server.process.kill()
     for figure, is_good in verdicts:

@@ -2,13 +2,18 @@
 
 import random
 import socket
+import struct
 import time
+from contextlib import closing
 
 import msgpack
+from harness.client import Client
 from harness.transports import RawWebSocket, Tcp, open_socket
 
 PATIENCE_S = 120  # after which the server should long have hung up
 MAX_FLOOD_BYTES = 64 << 20
+LARGE_BYTES = 16_000_000
+MOST = bytes(LARGE_BYTES - 1000)
 
 
 def frame(**message):
@@ -53,12 +58,58 @@ def send_garbage(port, stop):
 
 
 def dribble(port, stop):
-    """A hello that would take minutes, or the start of the largest message there can be."""
+    """A hello that would take minutes, or the start of the largest one there can be."""
     slow_hello = frame(t="hello", v=1, guest="x" * 2000)
     slow_upgrade = b"GET /ws HTTP/1.1\r\nCookie: " + b"x" * 2000
-    rest = iter(random.choice([slow_hello, slow_upgrade, b"\x00\xff\xff\xff" + bytes(2000)]))
+    rest = iter(random.choice([slow_hello, slow_upgrade, b"\x00\x03\xff\xff" + bytes(2000)]))
     with open_socket(port) as link:
         return outlast(link, stop, 0.1, lambda: link.sendall(bytes([next(rest)])))
+
+
+def half_speak(port, stop):
+    """Most of a large message, before its hello or after it, and then nothing."""
+    tcp = struct.pack(">I", LARGE_BYTES)
+    fragment = struct.pack(">BBQ4x", 0x02, 0xFF, LARGE_BYTES)
+    greeted = RawWebSocket.UPGRADE + RawWebSocket.frame(HELLO[4:])
+    openings = [tcp, HELLO + tcp, HELLO + tcp, RawWebSocket.UPGRADE + fragment, greeted + fragment]
+    if stop.wait(random.uniform(0, 20)):
+        return "left"
+    with open_socket(port) as link:
+        link.sendall(random.choice(openings))
+        link.sendall(MOST)
+        while not stop.is_set():
+            if not link.recv(1 << 16):
+                return "cut off"
+    return "left"
+
+
+def loop(port, stop):
+    """Sends the command that never returns, again and again, and then from a new connection."""
+    with closing(Tcp(port)) as link:
+        client = Client(link).hello()
+        for _ in range(3):
+            last = [client.post("cmd", name="spin", args={}) for _ in range(10)][-1]
+            while (message := client.link.read()) and msgpack.unpackb(message).get("seq") != last:
+                pass
+            if not message:
+                return "cut off"
+        client.send({"t": "bye"})
+    return "left"
+
+
+def rejoin(port, stop):
+    """Joins, resumes and joins again as fast as it is let in, and spends a rate each time."""
+    resume = {}
+    for _ in range(50):
+        with closing(Tcp(port)) as link:
+            link.socket.sendall(frame(t="hello", v=1, **resume))
+            answer = msgpack.unpackb(link.read() or b"\x80")
+            if answer.get("t") != "welcome" or stop.is_set():
+                return "cut off" if answer.get("t") != "welcome" else "left"
+            seqs = range(answer["seq"] + 1, answer["seq"] + 21)
+            link.socket.sendall(b"".join(frame(t="query", seq=seq, q="Position") for seq in seqs))
+            resume = {"resume": answer["session"]} if random.random() < 0.5 else {}
+    return "left"
 
 
 def flood(port, stop):
