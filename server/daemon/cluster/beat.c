@@ -6,15 +6,18 @@
 #define STEP_NS UINT64_C(20000000)
 #define BEAT_NS UINT64_C(200000000)
 #define QUIET_SWEEP_NS UINT64_C(5000000000)
-#define NEWS_NS_PER_WORLD 200000 // the least between two, so that they cost little
+#define NEWS_NS_PER_BYTE 1000 // the least between two, so that they cost little
 
 typedef struct {
     daemon__cluster *cluster;
     uint64_t news_ns;
     uint64_t news_revision;
+    size_t news_bytes;
     uint64_t roll_call_ns;
     bool is_answered; // the last roll call
     uint64_t sweep_ns;
+    uint64_t change_ns; // when the nodes last changed, or the seats fell out of order
+    bool is_in_order;
     orr_nodes living;
     uint64_t living_digest;
     orr_seats seats;
@@ -56,6 +59,12 @@ static bool sweep(beat *state) {
     return in_order;
 }
 
+// A world that no one can take is tried less and less often, as each try costs the whole cluster.
+static uint64_t pause_after_sweep(const beat *state, uint64_t now_ns) {
+    return state->is_in_order ? QUIET_SWEEP_NS
+                              : ORR_MIN((now_ns - state->change_ns) / 8, QUIET_SWEEP_NS);
+}
+
 // A node that can never store again must not look alive. Whatever started it can start another.
 static void stop_if_hopeless(beat *state) {
     daemon__state *daemon = state->cluster->daemon;
@@ -84,17 +93,17 @@ static void call_roll(beat *state, uint64_t now_ns) {
     }
     if (cluster->daemon->phase == SERVING &&
         (digest != state->living_digest || now_ns >= state->sweep_ns)) {
+        state->change_ns =
+            digest != state->living_digest || state->is_in_order ? now_ns : state->change_ns;
         state->living_digest = digest;
-        state->sweep_ns = sweep(state) ? now_ns + QUIET_SWEEP_NS : now_ns;
+        state->is_in_order = sweep(state);
+        state->sweep_ns = now_ns + pause_after_sweep(state, now_ns);
     }
 }
 
 static bool is_news_due(const beat *state, uint64_t now_ns) {
-    daemon__state *daemon = state->cluster->daemon;
-    pthread_mutex_lock(&daemon->lock);
-    uint64_t least_ns = (uint64_t)daemon->world_count * NEWS_NS_PER_WORLD;
-    pthread_mutex_unlock(&daemon->lock);
-    bool has_changed = daemon->card_revision != state->news_revision;
+    uint64_t least_ns = (uint64_t)state->news_bytes * NEWS_NS_PER_BYTE;
+    bool has_changed = state->cluster->daemon->card_revision != state->news_revision;
     return now_ns - state->news_ns >= ORR_MAX(least_ns, has_changed ? 0 : BEAT_NS);
 }
 
@@ -103,7 +112,7 @@ static void take_step(beat *state) {
     if (is_news_due(state, now_ns)) {
         state->news_ns = now_ns;
         state->news_revision = state->cluster->daemon->card_revision;
-        daemon__send_news(state->cluster);
+        state->news_bytes = daemon__send_news(state->cluster);
     }
     if (now_ns - state->roll_call_ns >= BEAT_NS) {
         state->roll_call_ns = now_ns;

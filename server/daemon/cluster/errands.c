@@ -1,5 +1,5 @@
-// The queue of the stewards. It is bounded by the connections, as each has one errand at most, and
-// by the seats.
+// The queue of the stewards. A search stays in it when its client has gone, so those for one world
+// have a limit of their own.
 #include "node.h"
 #include "registry.h"
 
@@ -8,7 +8,8 @@
 #include <stdlib.h>
 
 enum {
-    MAX_ASKING = 2 // so that two nodes that wait for each other still have stewards to answer
+    MAX_ERRANDS_PER_WORLD = 1024,
+    MAX_ASKING = 2, // so that two nodes that wait for each other still have stewards to answer
 };
 
 static void free_errand(daemon__errand *errand) {
@@ -18,24 +19,23 @@ static void free_errand(daemon__errand *errand) {
 }
 
 // Under the lock, like the next two.
-static bool has_errand(const daemon__cluster *cluster, const char *world, bool only_taken) {
+static uint32_t count_errands(const daemon__cluster *cluster, const char *world, bool only_taken) {
+    uint32_t count = 0;
     const daemon__errand *errand;
     TAILQ_FOREACH(errand, &cluster->errands, link) {
         if (only_taken && !errand->is_taken) {
             break; // those that are taken come first
         }
-        if (strcmp(errand->world.text, world) == 0) {
-            return true;
-        }
+        count += strcmp(errand->world.text, world) == 0;
     }
-    return false;
+    return count;
 }
 
 static daemon__errand *take_next(daemon__cluster *cluster) {
     daemon__errand *errand;
     TAILQ_FOREACH(errand, &cluster->errands, link) {
         if (!(errand->report && cluster->asking_count == MAX_ASKING) &&
-            !has_errand(cluster, errand->world.text, true)) {
+            count_errands(cluster, errand->world.text, true) == 0) {
             TAILQ_REMOVE(&cluster->errands, errand, link);
             TAILQ_INSERT_HEAD(&cluster->errands, errand, link);
             errand->is_taken = true;
@@ -51,7 +51,7 @@ static void enqueue(daemon__cluster *cluster, daemon__errand *errand) {
     pthread_cond_signal(&cluster->has_errand);
 }
 
-// Takes over the contents, unless it is out of memory.
+// Takes over the contents, unless it fails.
 static bool add(daemon__cluster *cluster, daemon__errand contents, orr_error *error) {
     daemon__errand *errand = malloc(sizeof *errand);
     if (!errand) {
@@ -59,9 +59,15 @@ static bool add(daemon__cluster *cluster, daemon__errand contents, orr_error *er
     }
     *errand = contents;
     pthread_mutex_lock(&cluster->lock);
-    enqueue(cluster, errand);
+    bool has_room = count_errands(cluster, contents.world.text, false) < MAX_ERRANDS_PER_WORLD;
+    if (has_room) {
+        enqueue(cluster, errand);
+    } else {
+        free(errand);
+    }
     pthread_mutex_unlock(&cluster->lock);
-    return true;
+    return has_room ||
+           ORR_FAIL(error, ORR_SHUTTING_DOWN, "too many are waiting for the world: try again");
 }
 
 bool daemon__start_search(daemon__cluster *cluster, daemon__search *search, orr_error *error) {
@@ -101,7 +107,7 @@ void daemon__take_question(void *context, orr_file_bytes question, const char *a
 
 void daemon__start_adoption(daemon__cluster *cluster, const orr_seat *seat) {
     pthread_mutex_lock(&cluster->lock);
-    bool is_due = !has_errand(cluster, seat->world, false);
+    bool is_due = count_errands(cluster, seat->world, false) == 0;
     pthread_mutex_unlock(&cluster->lock);
     if (is_due && orr_check_world_name(orr_text(seat->world), ORR_BAD_ARGS, &(orr_error){0})) {
         daemon__errand errand = {.world = daemon__name_of(orr_text(seat->world)),

@@ -13,24 +13,40 @@ enum {
     ENTITIES_PER_LOAD = 128,
 };
 
+enum {
+    HEAD_BYTES = ORR_MAX_NODE_URL_BYTES + 64 // all of the news but its worlds
+};
+
 typedef struct {
     orr_buffer entries;
     uint32_t count;
     uint64_t load;
+    size_t most_entry_bytes; // a larger entry goes without its listing
+    uint32_t unlisted_count;
 } summary;
+
+static void pack_entry(orr_buffer *out, daemon__world *world, const char *url, bool is_whole) {
+    json_t *listing = is_whole && world->card.shown ? daemon__describe_world(world) : NULL;
+    orr_pack_array(out, 4);
+    orr_pack_text(out, world->name);
+    orr_pack_status(out, &world->status, url);
+    orr_pack_json(out, listing ? listing : json_null());
+    orr_pack_unsigned(out, is_whole ? daemon__free_seat_count(world) : 0);
+    json_decref(listing);
+}
 
 // One that has not started is left out, so that a new match's load and its seats show together.
 static void add_world(summary *all, daemon__world *world, const char *url) {
     pthread_mutex_lock(&world->lock);
     const orr_host_status *status = &world->status;
     if (world->card.revision) {
-        json_t *listing = world->card.shown ? daemon__describe_world(world) : NULL;
-        orr_pack_array(&all->entries, 4);
-        orr_pack_text(&all->entries, world->name);
-        orr_pack_status(&all->entries, status, url);
-        orr_pack_json(&all->entries, listing ? listing : json_null());
-        orr_pack_unsigned(&all->entries, daemon__free_seat_count(world));
-        json_decref(listing);
+        size_t start = all->entries.size;
+        pack_entry(&all->entries, world, url, true);
+        if (all->entries.size - start > all->most_entry_bytes) {
+            all->entries.size = start;
+            pack_entry(&all->entries, world, url, false);
+            all->unlisted_count++;
+        }
         all->count++;
         all->load +=
             LOAD_OF_A_WORLD + status->player_count + status->entity_count / ENTITIES_PER_LOAD;
@@ -38,7 +54,32 @@ static void add_world(summary *all, daemon__world *world, const char *url) {
     pthread_mutex_unlock(&world->lock);
 }
 
-static bool send_summary(daemon__cluster *cluster, const summary *all, bool has_room) {
+static summary summarize(const daemon__cluster *cluster, const daemon__world_list *worlds,
+                         size_t most_entry_bytes) {
+    summary all = {.most_entry_bytes = most_entry_bytes};
+    for (size_t i = 0; i < worlds->count; i++) {
+        add_world(&all, worlds->items[i], cluster->url.text);
+    }
+    return all;
+}
+
+// If the whole is too large, each world gets an equal share. So one with a small listing does not
+// suffer for the others.
+static summary summarize_within(const daemon__cluster *cluster, const daemon__world_list *worlds,
+                                size_t most_bytes) {
+    summary all = summarize(cluster, worlds, SIZE_MAX);
+    if (all.entries.size > most_bytes) {
+        orr_buffer_free(&all.entries);
+        all = summarize(cluster, worlds, most_bytes / worlds->count);
+    }
+    if (all.entries.size > most_bytes) {
+        orr_buffer_free(&all.entries);
+        all = (summary){.load = all.load, .unlisted_count = all.count};
+    }
+    return all;
+}
+
+static void send_summary(daemon__cluster *cluster, const summary *all, bool has_room) {
     orr_buffer news = {0};
     orr_pack_map(&news, 5);
     orr_put_text(&news, "url", cluster->url.text);
@@ -48,35 +89,32 @@ static bool send_summary(daemon__cluster *cluster, const summary *all, bool has_
     orr_pack_text(&news, "worlds");
     orr_pack_array(&news, all->count);
     orr_pack_buffer(&news, &all->entries);
-    bool fits =
-        news.failed || orr_send_news(cluster->store, (orr_file_bytes){news.data, news.size});
+    if (!news.failed) {
+        orr_send_news(cluster->store, (orr_file_bytes){news.data, news.size});
+    }
     orr_buffer_free(&news);
-    return fits;
 }
 
-void daemon__send_news(daemon__cluster *cluster) {
+size_t daemon__send_news(daemon__cluster *cluster) {
     const orr_daemon_desc *desc = cluster->daemon->desc;
     daemon__world_list worlds = {0};
-    summary all = {0};
     if (!orr_check_lease(cluster->store, &(orr_error){0}) ||
         !daemon__list_worlds(cluster->daemon, &worlds, &(orr_error){0})) {
-        return;
+        return 0;
     }
-    bool has_room = worlds.count < desc->max_worlds;
-    for (size_t i = 0; i < worlds.count; i++) {
-        add_world(&all, worlds.items[i], cluster->url.text);
-    }
+    size_t most_bytes = orr_max_news_bytes(cluster->store);
+    summary all = summarize_within(cluster, &worlds, most_bytes - ORR_MIN(most_bytes, HEAD_BYTES));
+    send_summary(cluster, &all, worlds.count < desc->max_worlds);
     daemon__release_worlds(&worlds);
-    if (!send_summary(cluster, &all, has_room)) {
-        send_summary(cluster, &(summary){.load = all.load}, has_room);
-        if (!atomic_exchange(&cluster->has_warned, true)) {
-            orr_log_line(desc->log, "warning",
-                         "the list of this node's %u worlds is past NATS's max_payload, so the "
-                         "other nodes leave them out of their lists and matches",
-                         all.count);
-        }
+    if (all.unlisted_count > 0 && !atomic_exchange(&cluster->has_warned, true)) {
+        orr_log_line(desc->log, "warning",
+                     "the list of this node's worlds is past NATS's max_payload, so the other "
+                     "nodes leave %u of them out of their lists and matches",
+                     all.unlisted_count);
     }
+    size_t size = all.entries.size;
     orr_buffer_free(&all.entries);
+    return size;
 }
 
 static void free_peer(daemon__peer *peer) {

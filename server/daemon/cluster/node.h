@@ -57,8 +57,8 @@ struct daemon__cluster {
     atomic_bool has_warned; // that its news is too large
 };
 
-// news.c
-void daemon__send_news(daemon__cluster *cluster);
+// news.c. The first returns how many bytes that took.
+size_t daemon__send_news(daemon__cluster *cluster);
 void daemon__take_news(void *context, orr_node sender, orr_file_bytes news);
 void daemon__keep_peers(daemon__cluster *cluster, const orr_nodes *living);
 bool daemon__has_node(const orr_nodes *nodes, orr_node node);

@@ -37,12 +37,10 @@ static bool may_add(daemon__cluster *cluster, const char *name, const orr_wherea
     if (!has_room || !daemon__check_phase(daemon, error)) {
         return false;
     }
-    uint64_t count = 0;
     uint32_t most = daemon->desc->data.max_stored_worlds;
-    return (found->revision > 0 || orr_count_worlds(cluster->store, &count, error)) &&
-           (count < most ||
-            ORR_FAIL(error, ORR_FULL,
-                     "the cluster has its limit of %u worlds (--max-stored-worlds)", most));
+    return found->revision > 0 || orr_count_worlds(cluster->store) < most ||
+           ORR_FAIL(error, ORR_FULL, "the cluster has its limit of %u worlds (--max-stored-worlds)",
+                    most);
 }
 
 static daemon__world *add(daemon__state *daemon, const char *name, bool is_stored,
@@ -132,7 +130,18 @@ void daemon__search_for_world(daemon__cluster *cluster, daemon__search *search) 
     }
     if (*code == ORR_REPLACED || *code == ORR_IO_FAILED) {
         *code = ORR_SHUTTING_DOWN;
+    } else if (*code == ORR_DAMAGED) {
+        *code = ORR_REJECTED;
     }
+}
+
+static bool is_beyond_adoption(const daemon__cluster *cluster, const char *name,
+                               const orr_error *error) {
+    if (error->code == ORR_DAMAGED) {
+        orr_log_line(cluster->daemon->desc->log, "error", "world %s is down: %s", name,
+                     error->message);
+    }
+    return error->code == ORR_DAMAGED;
 }
 
 // Returns whether the seat has no more use. What fails is left for the next sweep.
@@ -141,7 +150,7 @@ static bool try_adoption(daemon__cluster *cluster, const char *name, orr_node se
     orr_whereabouts found;
     daemon__world *world = find_here(cluster->daemon, name);
     if (!world && !look_up(cluster, name, &found, &error)) {
-        return false;
+        return seated && is_beyond_adoption(cluster, name, &error);
     }
     if (!world && found.kind != ORR_ADRIFT &&
         !(found.kind == ORR_NOWHERE && strcmp(name, "main") == 0)) {
@@ -217,7 +226,8 @@ static bool try_closing(daemon__cluster *cluster, daemon__errand *errand) {
         return true;
     }
     if (!look_up(cluster, name, &found, &errand->error)) {
-        return false;
+        return errand->error.code == ORR_DAMAGED &&
+               close_unloaded(cluster, name, &found, &errand->error);
     }
     if (found.kind == ORR_NOWHERE) {
         return ORR_FAIL(&errand->error, ORR_UNKNOWN_WORLD, "there is no world \"%s\"", name);

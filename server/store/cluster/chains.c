@@ -10,6 +10,7 @@ store__chain *store__add_chain(orr_cluster *cluster, const char *world) {
     if (chain) {
         chain->base.store = &cluster->base;
         snprintf(chain->world, sizeof chain->world, "%s", world);
+        chain->stream_index = store__stream_index(&cluster->desc, world);
         STAILQ_INIT(&chain->pieces);
         TAILQ_INSERT_TAIL(&cluster->chains, chain, link);
         store__wake_chain(chain);

@@ -3,12 +3,14 @@
 
 #include <stdio.h>
 
-// Under the lock, like the next. The chain may be freed once this has returned.
+// Under the lock, like the next. The chain may be freed once this has returned. Patience counts
+// from when its flight began, so a world that cannot be stored uses it up only once.
 static bool await(store__chain *chain, bool (*is_done)(const store__chain *chain, uint64_t goal),
                   orr_error *error) {
     orr_cluster *cluster = (orr_cluster *)chain->base.store;
     uint64_t goal = chain->appended_count;
-    uint64_t deadline_ns = store__now_ns() + PATIENCE_NS;
+    uint64_t deadline_ns =
+        (chain->flight.mark.id ? chain->flight.first_sent_ns : store__now_ns()) + PATIENCE_NS;
     chain->watcher_count++;
     while (!chain->lost && !is_done(chain, goal) && store__now_ns() < deadline_ns) {
         store__wait_until(&cluster->base, &cluster->progress, deadline_ns);
@@ -20,7 +22,7 @@ static bool await(store__chain *chain, bool (*is_done)(const store__chain *chain
     }
     return is_done(chain, goal) ||
            ORR_FAIL(error, ORR_IO_FAILED, "%s",
-                    chain->failing ? cluster->failure.message : "NATS does not answer");
+                    chain->failure.code ? chain->failure.message : "NATS does not answer");
 }
 
 static bool has_stored(const store__chain *chain, uint64_t count) {
@@ -59,9 +61,10 @@ static bool find_writer(orr_cluster *cluster, orr_whereabouts *found, orr_error 
 
 bool orr_find_world(orr_cluster *cluster, const char *world, orr_whereabouts *found,
                     orr_error *error) {
-    store__mark head;
+    store__mark head = {0};
     if ((!orr_await_world(cluster, world, error) && error->code != ORR_REPLACED) ||
         !store__read_head(cluster, world, &head, error)) {
+        *found = (orr_whereabouts){ORR_NOWHERE, .revision = head.sequence};
         return false;
     }
     *found = (orr_whereabouts){ORR_NOWHERE, head.writer, .revision = head.sequence};

@@ -41,6 +41,8 @@ static void look_into(orr_cluster *cluster, const store__chain *refused) {
     store__chain *chain = store__flying_chain(cluster, id);
     if (chain && known) {
         judge(chain, &head);
+    } else if (chain && error.code == ORR_DAMAGED) {
+        store__lose_chain(chain); // a stranger's message has come after its own
     } else if (chain) {
         store__retry_flight(chain, &error);
     }

@@ -193,6 +193,7 @@ void store__land_flight(store__chain *chain, uint64_t sequence) {
     if (chain->flight.is_seat) {
         chain->seat = sequence;
     } else {
+        cluster_of(chain)->stream_states[chain->stream_index] = STREAM_ANSWERS;
         advance_head(chain, sequence);
         store__tell_news(&chain->base);
     }

@@ -20,7 +20,8 @@ static bool judge_ack(const json_t *ack, uint64_t *sequence, orr_error *error) {
     if (words) {
         return ORR_FAIL(error, ORR_IO_FAILED, "NATS: %s", words);
     }
-    return *sequence > 0 || ORR_FAIL(error, ORR_IO_FAILED, "NATS does not answer");
+    return *sequence > 0 ||
+           ORR_FAIL(error, ORR_IO_FAILED, "its stream in NATS has no leader, or is gone");
 }
 
 bool store__read_ack(const store__message *ack, uint64_t *sequence, orr_error *error) {

@@ -54,8 +54,12 @@ store__name store__journal_stream(const orr_cluster_desc *desc, uint32_t index) 
     return store__make_name("%s_journal_%u", desc->name, index);
 }
 
+uint32_t store__stream_index(const orr_cluster_desc *desc, const char *world) {
+    return (uint32_t)(XXH3_64bits(world, strlen(world)) % desc->stream_count);
+}
+
 store__address store__journal_address(const orr_cluster_desc *desc, const char *world) {
-    uint32_t index = (uint32_t)(XXH3_64bits(world, strlen(world)) % desc->stream_count);
+    uint32_t index = store__stream_index(desc, world);
     return (store__address){store__journal_stream(desc, index),
                             store__make_name("%s.journal.%u.%s", desc->name, index, world)};
 }
@@ -81,6 +85,7 @@ bool store__read_mark(const store__message *message, store__mark *mark, orr_erro
                                  &opens,        &mark->segment, &mark->start};
     const char *text = message->mark;
     bool whole = text != NULL;
+    mark->sequence = message->sequence;
     for (size_t i = 0; whole && i < ORR_COUNT_OF(numbers); i++) {
         whole = read_number(&text, numbers[i]);
     }
@@ -90,7 +95,6 @@ bool store__read_mark(const store__message *message, store__mark *mark, orr_erro
     }
     mark->state = (store__state)state;
     mark->opens = opens != 0;
-    mark->sequence = message->sequence;
     if (mark->segment && !mark->start) {
         mark->start = mark->sequence;
     }

@@ -34,6 +34,7 @@ store__address store__lease_address(const orr_cluster_desc *desc, orr_node node)
 store__address store__seat_address(const orr_cluster_desc *desc, orr_node node, const char *world);
 store__address store__crash_address(const orr_cluster_desc *desc, const char *world);
 store__address store__journal_address(const orr_cluster_desc *desc, const char *world);
+uint32_t store__stream_index(const orr_cluster_desc *desc, const char *world);
 store__name store__journal_stream(const orr_cluster_desc *desc, uint32_t index);
 
 // NAME.KIND.NODE; and the node of a subject that begins so, with what follows that.

@@ -72,14 +72,14 @@ bool orr_list_nodes(orr_cluster *cluster, orr_nodes *nodes, orr_error *error) {
     return cluster->nats->list(cluster->nats, store__place_of(&leases), add_node, nodes, error);
 }
 
-bool orr_send_news(orr_cluster *cluster, orr_file_bytes news) {
+void orr_send_news(orr_cluster *cluster, orr_file_bytes news) {
     store__name subject = store__node_subject(&cluster->desc, "news", cluster->node);
-    if (news.size > cluster->nats->max_body_bytes(cluster->nats)) {
-        return false;
-    }
     cluster->nats->publish(cluster->nats, &(store__message){subject.text, .body = news},
                            &(orr_error){0});
-    return true;
+}
+
+size_t orr_max_news_bytes(orr_cluster *cluster) {
+    return cluster->nats->max_body_bytes(cluster->nats);
 }
 
 // An answer is "done"; or the name of an error code, a space, and its message.

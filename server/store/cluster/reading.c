@@ -12,8 +12,19 @@ static bool take_mark(void *mark, const store__message *message, orr_error *erro
 bool store__read_head(orr_cluster *cluster, const char *world, store__mark *head,
                       orr_error *error) {
     store__address address = store__journal_address(&cluster->desc, world);
+    _Atomic store__stream_state *state =
+        &cluster->stream_states[store__stream_index(&cluster->desc, world)];
+    store__stream_state before = STREAM_SILENT;
     *head = (store__mark){0};
-    return cluster->nats->get(cluster->nats, store__place_of(&address), 0, take_mark, head, error);
+    if (!atomic_compare_exchange_strong(state, &before, STREAM_ASKED_AGAIN) &&
+        before == STREAM_ASKED_AGAIN) {
+        return ORR_FAIL(error, ORR_IO_FAILED, "NATS's stream %s does not answer",
+                        address.stream.text);
+    }
+    bool read =
+        cluster->nats->get(cluster->nats, store__place_of(&address), 0, take_mark, head, error);
+    *state = read || error->code != ORR_IO_FAILED ? STREAM_ANSWERS : STREAM_SILENT;
+    return read;
 }
 
 static bool take_starts(void *starts, const store__message *message, orr_error *error) {
@@ -58,20 +69,25 @@ typedef struct {
     int descriptor;
     uint64_t start;
     uint64_t end;
+    bool is_newest;
     uint64_t last; // the sequence of what was read before
 } download;
 
-// One that has been pruned since it was listed comes out empty.
+// An old one that has been pruned since it was listed comes out empty. The newest must not, or its
+// world would be taken for one that has stored nothing yet.
 static bool add_message(void *context, const store__message *message, orr_error *error) {
     download *job = context;
     store__mark mark;
-    if (!store__read_mark(message, &mark, error) ||
-        (job->last ? mark.opens : mark.sequence != job->start)) {
+    if (!store__read_mark(message, &mark, error)) {
         return false;
     }
-    if (job->last && mark.after != job->last) {
+    bool follows = job->last ? mark.after == job->last : mark.sequence == job->start;
+    if (!follows && (job->last || job->is_newest)) {
         return ORR_FAIL(error, ORR_DAMAGED, "%.200s: message %" PRIu64 " is missing from NATS",
-                        job->name.text, mark.after);
+                        job->name.text, job->last ? mark.after : job->start);
+    }
+    if (!follows || (job->last && mark.opens)) {
+        return false;
     }
     job->last = mark.sequence;
     return store__write_all(job->descriptor, job->name.text, message->body, error) &&
@@ -106,6 +122,7 @@ bool store__load_chain(orr_store *store, const char *world, uint64_t number, orr
         number >= head.segment || store__find_starts(cluster, world, &head, &starts, error);
     if (number == head.segment) {
         job.start = head.start;
+        job.is_newest = true;
     } else if (found && number < head.segment && head.segment - number < starts.count) {
         job.start = starts.items[starts.count - 1 - (head.segment - number)];
     }

@@ -36,11 +36,19 @@ store__chain *store__flying_chain(const orr_cluster *cluster, uint64_t id) {
     return chain;
 }
 
+// `failure` is NULL if there is none any more.
 static void note_failure(store__chain *chain, const orr_error *failure) {
     orr_cluster *cluster = cluster_of(chain);
-    uint32_t others_count = cluster->failing_count - chain->failing;
-    chain->failing = failure != NULL;
-    store__note_trouble(cluster, cluster->lapsed, others_count + chain->failing, failure);
+    bool was_failing = chain->failure.code != ORR_OK;
+    if (!failure && !was_failing) {
+        return;
+    }
+    chain->failure = failure ? *failure : (orr_error){ORR_OK};
+    orr_error named = chain->failure;
+    orr_prefix_error(&named, "world %s", chain->world);
+    uint32_t failing_count = cluster->failing_count - was_failing + (failure != NULL);
+    store__note_trouble(cluster, cluster->lapsed, failing_count, failure ? &named : NULL);
+    store__tell_news(&chain->base);
 }
 
 static void ground(store__chain *chain) {
@@ -60,6 +68,7 @@ void store__end_flight(store__chain *chain) {
 
 void store__retry_flight(store__chain *chain, const orr_error *failure) {
     chain->flight.refused = false;
+    chain->flight.is_answered = true;
     chain->flight.resend_ns = store__now_ns() + RETRY_NS;
     note_failure(chain, failure);
 }
@@ -83,12 +92,17 @@ void store__take_ack(void *context, const store__message *ack) {
     pthread_mutex_unlock(&cluster->base.lock);
 }
 
+static store__address address_of(const store__chain *chain) {
+    const orr_cluster *cluster = cluster_of(chain);
+    return chain->flight.is_seat ? store__seat_address(&cluster->desc, cluster->node, chain->world)
+                                 : store__journal_address(&cluster->desc, chain->world);
+}
+
 static void publish(orr_cluster *cluster, store__chain *chain) {
     const orr_cluster_desc *desc = &cluster->desc;
     store__flight flight = chain->flight;
     pthread_mutex_unlock(&cluster->base.lock);
-    store__address address = flight.is_seat ? store__seat_address(desc, cluster->node, chain->world)
-                                            : store__journal_address(desc, chain->world);
+    store__address address = address_of(chain);
     store__name reply = store__make_name(
         "%s.%" PRIu64, store__node_subject(desc, "ack", cluster->node).text, flight.mark.id);
     store__name mark = store__write_mark(&flight.mark);
@@ -123,6 +137,7 @@ static void serve(orr_cluster *cluster, store__chain *chain) {
     }
     chain->queue = FLYING;
     TAILQ_INSERT_TAIL(&cluster->flying, chain, queue_link);
+    chain->flight.is_answered = false;
     chain->flight.resend_ns = store__now_ns() + ACK_TIMEOUT_NS;
     if (has_flight) {
         publish(cluster, chain);
@@ -131,14 +146,24 @@ static void serve(orr_cluster *cluster, store__chain *chain) {
     }
 }
 
+// The first cause stays, as NATS tells only the last of all its objections.
+static void note_silence(store__chain *chain) {
+    store__nats *nats = cluster_of(chain)->nats;
+    orr_error failure = chain->failure;
+    if (failure.code == ORR_OK) {
+        nats->explain_silence(nats, address_of(chain).subject.text, &failure);
+    }
+    note_failure(chain, &failure);
+}
+
 static void resend_overdue(orr_cluster *cluster, uint64_t now_ns) {
     for (store__chain *chain = TAILQ_FIRST(&cluster->flying), *next; chain; chain = next) {
         next = TAILQ_NEXT(chain, queue_link);
         if (chain->flight.refused || now_ns < chain->flight.resend_ns) {
             continue;
         }
-        if (!chain->failing) {
-            note_failure(chain, &(orr_error){ORR_IO_FAILED, "NATS does not answer"});
+        if (!chain->flight.is_answered) {
+            note_silence(chain);
         }
         ground(chain);
     }

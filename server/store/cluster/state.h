@@ -33,6 +33,7 @@ typedef struct {
     uint64_t first_sent_ns;
     uint64_t resend_ns;
     uint64_t behind_since_ns; // NATS has had less than it acked
+    bool is_answered;         // since it was last sent
     bool refused;             // it waits for the clerk
 } store__flight;
 
@@ -46,6 +47,7 @@ typedef struct store__chain {
         FLYING
     } queue;
     char world[ORR_MAX_STORED_NAME_BYTES + 1];
+    uint32_t stream_index;
 
     STAILQ_HEAD(, store__piece) pieces;
     size_t taken_bytes; // of the first piece
@@ -62,8 +64,8 @@ typedef struct store__chain {
     atomic_bool lost;
     bool claimed; // and not yet opened
     bool closed;
-    bool ended; // its last message is stored
-    bool failing;
+    bool ended;        // its last message is stored
+    orr_error failure; // of its flight, or ORR_OK
     uint32_t watcher_count;
 } store__chain;
 
@@ -84,11 +86,20 @@ typedef struct {
     bool stopping;
 } store__thread;
 
+// A stream that has not answered is asked by one caller at a time, and the others fail at once. So
+// its worlds cannot keep every thread from the worlds of other streams.
+typedef enum {
+    STREAM_ANSWERS,
+    STREAM_SILENT,
+    STREAM_ASKED_AGAIN,
+} store__stream_state;
+
 struct orr_cluster {
     orr_store base;
     orr_cluster_desc desc;
     store__nats *nats;
     size_t max_body_bytes;
+    _Atomic store__stream_state stream_states[ORR_MAX_CLUSTER_STREAMS];
 
     orr_node node;
     orr_node_desc member;

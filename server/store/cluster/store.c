@@ -31,22 +31,29 @@ void store__warn(const orr_cluster *cluster, const orr_error *warning) {
     }
 }
 
+static bool is_stalled(const store__chain *chain, uint64_t now_ns) {
+    return chain->failure.code != ORR_OK ||
+           (chain->queue == FLYING && now_ns > chain->flight.first_sent_ns + SECOND_NS);
+}
+
+// A node that can store any of its worlds should still be sent clients.
 static bool check(orr_store *store, orr_error *error) {
     orr_cluster *cluster = (orr_cluster *)store;
     if (!orr_check_lease(cluster, error)) {
         return false;
     }
     pthread_mutex_lock(&store->lock);
-    const store__chain *oldest = TAILQ_FIRST(&cluster->flying);
-    bool slow = oldest && store__now_ns() - oldest->flight.first_sent_ns > SECOND_NS;
-    bool failing = cluster->failing_count > 0;
-    if (failing) {
-        *error = cluster->failure;
-    } else if (slow) {
-        orr_set_error(error, ORR_IO_FAILED, "NATS has kept a write waiting for a second");
+    uint64_t now_ns = store__now_ns();
+    const store__chain *chain = TAILQ_FIRST(&cluster->chains);
+    while (chain && is_stalled(chain, now_ns)) {
+        chain = TAILQ_NEXT(chain, link);
     }
+    bool works = chain || TAILQ_EMPTY(&cluster->chains) ||
+                 ORR_FAIL(error, ORR_IO_FAILED, "%s",
+                          cluster->failing_count ? cluster->failure.message
+                                                 : "NATS has kept a write waiting for a second");
     pthread_mutex_unlock(&store->lock);
-    return !failing && !slow;
+    return works;
 }
 
 bool store__start_thread(orr_cluster *cluster, store__thread *thread, void *(*run)(void *cluster),

@@ -42,7 +42,8 @@ static bool adopt_settings(orr_cluster_desc *desc, const store__stream *leases, 
     }
     desc->stream_count = (uint32_t)strtoul(leases->description + size, NULL, 10);
     desc->lease_seconds = (double)leases->max_age_ns / 1e9;
-    return (desc->stream_count > 0 && desc->lease_seconds > 0) ||
+    return (desc->stream_count > 0 && desc->stream_count <= ORR_MAX_CLUSTER_STREAMS &&
+            desc->lease_seconds > 0) ||
            ORR_FAIL(error, ORR_MISUSE, "the settings of the stream %s have been changed",
                     leases->name);
 }
@@ -143,15 +144,16 @@ bool orr_check_cluster(orr_cluster *cluster, orr_error *error) {
     return false;
 }
 
-bool orr_count_worlds(orr_cluster *cluster, uint64_t *count, orr_error *error) {
-    *count = 0;
+uint64_t orr_count_worlds(orr_cluster *cluster) {
+    uint64_t count = 0;
     for (uint32_t i = 0; i < cluster->desc.stream_count; i++) {
         store__stream journal =
             make_stream(store__journal_stream(&cluster->desc, i), (store__name){0});
-        if (!cluster->nats->describe_stream(cluster->nats, &journal, error)) {
-            return false;
+        if (cluster->stream_states[i] == STREAM_ANSWERS &&
+            !cluster->nats->describe_stream(cluster->nats, &journal, &(orr_error){0})) {
+            cluster->stream_states[i] = STREAM_SILENT;
         }
-        *count += journal.subject_count;
+        count += journal.subject_count;
     }
-    return true;
+    return count;
 }

@@ -11,6 +11,7 @@ enum {
     ORR_MAX_NODE_URL_BYTES = 255,
     ORR_MAX_STORED_NAME_BYTES = 64,
     ORR_MAX_CLUSTER_SEGMENTS = 1000, // that are kept of one world
+    ORR_MAX_CLUSTER_STREAMS = 256,
 };
 
 typedef struct orr_cluster orr_cluster;
@@ -71,8 +72,9 @@ bool orr_check_cluster(orr_cluster *cluster, orr_error *error);
 typedef ORR_ARRAY_OF(orr_node) orr_nodes;
 bool orr_list_nodes(orr_cluster *cluster, orr_nodes *nodes, orr_error *error);
 
-// To every node, this one too. It may not arrive. False if it is more than one message can hold.
-bool orr_send_news(orr_cluster *cluster, orr_file_bytes news);
+// To every node, this one too. It may not arrive, and never does if it is too large.
+void orr_send_news(orr_cluster *cluster, orr_file_bytes news);
+size_t orr_max_news_bytes(orr_cluster *cluster);
 
 // Fails with the error that it is answered with. That is NULL for a success.
 bool orr_ask_node(orr_cluster *cluster, orr_node node, orr_file_bytes question, orr_error *error);
@@ -92,7 +94,8 @@ typedef struct {
     uint64_t revision;
 } orr_whereabouts;
 
-// For a world whose journal is not open here, or is being closed.
+// For a world whose journal is not open here, or is being closed. If that journal is damaged, it
+// fails with ORR_DAMAGED, and gives what a claim needs in order to start the name anew.
 bool orr_find_world(orr_cluster *cluster, const char *world, orr_whereabouts *found,
                     orr_error *error);
 
@@ -105,8 +108,9 @@ void orr_give_up_claim(orr_cluster *cluster, const char *world, orr_journal_endi
 // Until all that its journal has been given is stored.
 bool orr_await_world(orr_cluster *cluster, const char *world, orr_error *error);
 
-// Loaded or not, and closed ones that are kept.
-bool orr_count_worlds(orr_cluster *cluster, uint64_t *count, orr_error *error);
+// Loaded or not, and closed ones that are kept. A stream that does not answer is left out, so that
+// the others can still take new worlds.
+uint64_t orr_count_worlds(orr_cluster *cluster);
 
 // A seat says that a node runs a world, or did when it went. It is a hint, by which a world that
 // is adrift is found with no client asking for it.

@@ -1,0 +1,86 @@
+"""NATS fails one world, or one stream, and the other worlds do not notice."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from harness import ADMIN_TOKEN
+from harness.cluster import Refusal
+from harness.ledger import LEDGER, add
+from harness.nats import OPEN
+from harness.programs import wait_for
+
+JOURNAL = "orrery_journal_0"
+FLAGS = "--create-on-join", "--rate", 10
+
+LOUD = """
+local game = require "orrery"
+local size = game.param("size", 0)
+game.on_start(function(world) world:list { meta = { text = ("x"):rep(size) } } end)
+"""
+
+
+@pytest.fixture
+def cluster(start_cluster, start_nats):
+    nats = start_nats(config=OPEN)
+    return start_cluster(LEDGER, *FLAGS, "--cluster-streams", 1, nodes=1, nats=nats)
+
+
+def test_a_world_that_nats_refuses_waits_alone_and_says_why(cluster):
+    (node,) = cluster.nodes
+    lucky, unlucky = cluster.join(), cluster.join(world="a")
+    cluster.nats.forbid("orrery.journal.0.a")
+    seq = unlucky.post("cmd", name="add", args={"n": 1})
+    wait_for(lambda: "world a: NATS: Permissions Violation" in node.log())
+    wait_for(lambda: node.get("/readyz") == 200)
+    assert add(lucky, 1)["count"] == add(cluster.join(world="b"), 1)["count"] == 1
+    assert b"ack" not in unlucky.link.peek()
+
+    cluster.nats.forbid()
+    assert unlucky.await_ack(seq)["result"] == {"count": 1, "sum": 1}
+
+
+def test_a_stream_that_is_silent_keeps_no_one_from_the_others(start_cluster, start_nats):
+    nats = start_nats(config=OPEN)
+    cluster = start_cluster(LEDGER, *FLAGS, "--cluster-streams", 2, nodes=1, nats=nats)
+    (node,) = cluster.nodes
+    nats.forbid(*(f"$JS.API.STREAM.{call}.orrery_journal_1" for call in ("INFO", "MSG.GET")))
+    for number in range(200):
+        node.connect().send({"t": "hello", "v": 1, "world": f"w{number}", "token": ADMIN_TOKEN})
+    assert add(cluster.join(world="d"), 1)["count"] == 1
+    assert "orrery.journal.0.d" in nats.subjects(JOURNAL)
+
+
+def test_a_world_with_a_stranger_s_message_is_down_until_it_is_closed(cluster):
+    player = cluster.join(world="a")
+    cluster.nats.store("orrery.journal.0.a", {}, b"hello")
+    assert player.fatal_error()["code"] == "shutting_down"
+    with pytest.raises(Refusal, match="not one of Orrery's") as refusal:
+        cluster.join(world="a")
+    assert refusal.value.code == "rejected" and player.node.get("/readyz") == 200
+    cluster.admin().control("close", world="a")
+    assert add(cluster.join(world="a"), 1)["count"] == 1
+
+
+def test_a_world_whose_snapshot_nats_has_lost_is_not_made_anew(cluster):
+    cluster.admin().node.kill()
+    nats = cluster.nats
+    last = nats.ask(f"STREAM.MSG.GET.{JOURNAL}", last_by_subj="orrery.journal.0.main")["message"]
+    nats.ask(f"STREAM.PURGE.{JOURNAL}", seq=last["seq"])
+    node = cluster.add()
+    wait_for(lambda: "is missing from NATS" in node.log())
+    with pytest.raises(Refusal):
+        cluster.admin()
+
+
+def test_large_listings_leave_a_small_one_in_the_other_nodes_lists(start_cluster, start_nats):
+    Path("loud.lua").write_text(LOUD)
+    nats = start_nats(config="max_payload: 20K")
+    cluster = start_cluster("loud.lua", "--paused", nodes=1, nats=nats)
+    admin = cluster.admin()
+    for name in "abc":
+        admin.control("create", world=name, params={"size": 8000})
+    wait_for(lambda: "leave 3 of them out" in admin.node.log())
+    other = cluster.add()
+    wait_for(lambda: [one["world"] for one in json.loads(other.fetch("/worlds")[1])] == ["main"])
