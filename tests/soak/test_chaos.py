@@ -1,77 +1,244 @@
-"""A cluster under load has its nodes and NATS servers killed, stopped and frozen at random.
+"""A cluster under load meets faults at random. Run it with tests/soak/cluster.
 
-Each ack shows that every command before it was carried out once. Run it with tests/soak/cluster.
+In the busy worlds, each ack shows that every command before it was carried out once. The quiet
+ones share their streams, and must still hold what they were given when all else has been pruned.
 """
 
 import os
 import random
+import re
 import signal
 import time
+from contextlib import suppress
+from pathlib import Path
 
-from harness.ledger import LEDGER, Crowd
+from harness.cluster import Refusal
+from harness.ledger import Crowd, Depositor
+from harness.nats import OPEN
 from harness.programs import orrery, wait_for
 
 ROUND_COUNT = int(os.environ.get("ORRERY_TEST_FAILOVERS", 40))
 SEED = int(os.environ.get("ORRERY_TEST_SEED", 1))
-WORLDS = ["main", *(f"world-{number}" for number in range(11))]
+SOURCE = Path(__file__).with_name("ledger.lua")
+GAME = "ledger.lua"
+STREAMS = "orrery_journal_0", "orrery_journal_1"
+FLAGS = (
+    *("--create-on-join", "--rate", 10, "--grace", 3600, "--cluster-streams", len(STREAMS)),
+    *("--snapshot-every", 2, "--keep-segments", 2, "--unload-after", 1),
+)
+
+BUSY = ["main", *(f"busy-{number}" for number in range(7))]
+IDLE = ["idle-0", "idle-1"]  # loaded and paused
+VISITED = ["visited-0", "visited-1"]  # unloaded between visits
+FORGOTTEN = [f"forgotten-{number}" for number in range(4)]  # unloaded until the end
 
 
-def kill_node(cluster, dice):
-    dice.choice(cluster.nodes).kill()
-    cluster.add()
+class Soak:
+    def __init__(self, start_cluster, nats):
+        self.dice = random.Random(SEED)
+        self.nats = nats
+        self.is_wide = False
+        self.write_game()
+        self.cluster = start_cluster(GAME, *FLAGS, nodes=3, nats=nats)
+        self.crowd = Crowd(self.cluster, BUSY)
+        self.entity_counts = {}
+        self.taxed = Depositor("taxed")
+
+    def write_game(self, surcharge=0):
+        values = f"{str(self.is_wide).lower()}, {surcharge}"
+        Path(GAME).write_text(re.sub("(?<=SURCHARGE = ).*", values, SOURCE.read_text(), count=1))
+
+    def control(self, action, **fields):
+        admin = self.cluster.admin()
+        admin.control(action, **fields)
+        admin.link.close()
+
+    def make_quiet_worlds(self):
+        for world in FORGOTTEN + VISITED + IDLE:
+            self.control("create", world=world)
+            if world in IDLE:
+                self.cluster.join(world=world).link.close()  # its seat keeps the world loaded
+            self.visit(world)
+        self.control("create", world="taxed", params={"taxed": 1})
+        wait_for(lambda: not set(self.cluster.worlds()) & set(FORGOTTEN))
+
+    def visit(self, world):
+        """Finds an entity from each visit before, and leaves one more."""
+        admin = self.cluster.admin(world=world)
+        count = self.entity_counts.get(world, 0)
+        sums = [held["Ledger"]["sum"] for held in admin.query("Ledger, !Owner").values()]
+        assert sorted(sums) == list(range(count)), world
+        admin.spawn(Ledger={"sum": count})
+        self.entity_counts[world] = count + 1
+        if world in IDLE:
+            admin.control("pause")
+        admin.link.close()
+
+    def deposit_in_taxed(self):
+        self.taxed.connect(self.cluster)
+        self.taxed.deposit(2)
+        self.taxed.read_until(self.taxed.sent_count)
+        self.taxed.client.link.close()
+
+    def reload_nodes(self):
+        for node in self.cluster.nodes:
+            count = node.log().count("info: reloaded")
+            node.process.send_signal(signal.SIGHUP)
+            wait_for(lambda: node.log().count("info: reloaded") > count)
+
+    def subject_of(self, world):
+        subjects = (subject for stream in STREAMS for subject in self.nats.subjects(stream))
+        return next(subject for subject in subjects if subject.endswith(f".{world}"))
 
 
-def stop_node(cluster, dice):
-    node = dice.choice(cluster.nodes)
+def kill_node(soak):
+    soak.dice.choice(soak.cluster.nodes).kill()
+    soak.cluster.add()
+
+
+def stop_node(soak):
+    node = soak.dice.choice(soak.cluster.nodes)
     node.process.terminate()
     node.await_exit()
-    cluster.add()
+    soak.cluster.add()
 
 
-def kill_the_heir_too(cluster, dice):
-    first, second = dice.sample(cluster.nodes, 2)
+def kill_the_heir_too(soak):
+    first, second = soak.dice.sample(soak.cluster.nodes, 2)
     first.kill()
-    time.sleep(dice.uniform(1.5, 2.5))
+    time.sleep(soak.dice.uniform(1.5, 2.5))
     second.kill()
-    cluster.add()
-    cluster.add()
+    soak.cluster.add()
+    soak.cluster.add()
 
 
-def freeze_node(cluster, dice):
-    node = dice.choice(cluster.nodes)
-    cluster.freeze(node)
-    time.sleep(dice.uniform(1, 4))
-    cluster.thaw(node)
+def freeze_node(soak):
+    node = soak.dice.choice(soak.cluster.nodes)
+    soak.cluster.freeze(node)
+    time.sleep(soak.dice.uniform(1, 4))
+    soak.cluster.thaw(node)
 
 
-def kill_nats_server(cluster, dice):
-    server = dice.choice(cluster.nats.servers)
+def kill_nats_server(soak):
+    server = soak.dice.choice(soak.nats.servers)
     server.kill()
-    time.sleep(dice.uniform(0, 3))
-    server.start()
-    wait_for(server.is_ready)
+    time.sleep(soak.dice.uniform(0, 3))
+    server.restart()
 
 
-def freeze_nats_server(cluster, dice):
-    server = dice.choice(cluster.nats.servers)
+def kill_each_nats_server(soak):
+    for server in soak.nats.servers:
+        server.restart()
+        soak.crowd.await_acks()
+
+
+def freeze_nats_server(soak):
+    server = soak.dice.choice(soak.nats.servers)
     server.process.send_signal(signal.SIGSTOP)
-    time.sleep(dice.uniform(1, 6))
+    time.sleep(soak.dice.uniform(1, 6))
     server.process.send_signal(signal.SIGCONT)
 
 
-FAULTS = kill_node, stop_node, kill_the_heir_too, freeze_node, kill_nats_server, freeze_nats_server
+def reload_with_commands_in_flight(soak):
+    soak.is_wide = not soak.is_wide
+    soak.write_game()
+    soak.reload_nodes()
+    kill_node(soak)
+
+
+def change_the_code_after_a_crash(soak):
+    """The taxed world is refused, or else has what was acked. The others only change a field."""
+    soak.deposit_in_taxed()
+    soak.is_wide = not soak.is_wide
+    soak.write_game(surcharge=1)
+    old = soak.cluster.nodes
+    for node in old:
+        node.kill()
+    for _ in old:
+        soak.cluster.add()
+    soak.crowd.await_acks()
+    with suppress(Refusal):
+        admin = soak.cluster.admin(world="taxed")
+        (held,) = admin.query("Ledger").values()
+        assert held["Ledger"]["sum"] == sum(soak.taxed.acks)
+        admin.link.close()
+    soak.write_game()
+    soak.reload_nodes()
+    soak.deposit_in_taxed()
+
+
+def fail_the_store_for_one_world(soak):
+    """The others go on, even if they must fail over meanwhile."""
+    world = soak.dice.choice(BUSY[1:])
+    soak.nats.forbid(soak.subject_of(world))
+    soak.crowd.await_acks(but=world)
+    if soak.dice.random() < 0.5:
+        soak.dice.choice(soak.cluster.nodes).kill()
+        soak.cluster.add()
+    soak.crowd.await_acks(but=world)
+    soak.nats.forbid()
+
+
+def visit_quiet_worlds(soak):
+    soak.visit(soak.dice.choice(IDLE))
+    soak.visit(soak.dice.choice(VISITED))
+
+
+def end_a_match(soak):
+    player = soak.cluster.join(match={})
+    player.send({"t": "bye"})
+    wait_for(lambda: player.welcome["world"] not in soak.cluster.worlds(player.node))
+
+
+FAULTS = [
+    kill_node,
+    stop_node,
+    kill_the_heir_too,
+    freeze_node,
+    kill_nats_server,
+    kill_each_nats_server,
+    freeze_nats_server,
+    reload_with_commands_in_flight,
+    change_the_code_after_a_crash,
+    fail_the_store_for_one_world,
+    visit_quiet_worlds,
+    end_a_match,
+]
+
+
+def draw_faults(dice):
+    """Each comes once before any comes again."""
+    while True:
+        yield from dice.sample(FAULTS, len(FAULTS))
+
+
+def states_on(server):
+    return {one["name"]: one["state"] for one in server.streams() if one["name"] in STREAMS}
 
 
 def test_no_fault_loses_or_repeats_a_command(start_cluster, start_nats):
-    dice = random.Random(SEED)
-    flags = "--create-on-join", "--rate", 10, "--grace", 120, "--snapshot-every", 2
-    cluster = start_cluster(LEDGER, *flags, nodes=3, nats=start_nats(3))
-    with Crowd(cluster, WORLDS) as crowd:
-        for _ in range(ROUND_COUNT):
-            fault = dice.choice(FAULTS)
+    nats = start_nats(3, config=OPEN)
+    soak = Soak(start_cluster, nats)
+    soak.make_quiet_worlds()
+    at_first = states_on(nats.servers[0])
+    with soak.crowd:
+        for _, fault in zip(range(ROUND_COUNT), draw_faults(soak.dice)):
             print(time.strftime("%T"), fault.__name__)
-            fault(cluster, dice)
-            crowd.await_acks()
-    for world in WORLDS:
-        orrery("export", cluster.nats.url, "--world", world, "--game", LEDGER, "--save", "a.orr")
-        orrery("verify", "a.orr", "--game", LEDGER)
+            fault(soak)
+            soak.crowd.await_acks()
+        kill_each_nats_server(soak)
+
+    for server in nats.servers:
+        for name, state in states_on(server).items():
+            assert state["first_seq"] <= at_first[name]["last_seq"], "a forgotten world is gone"
+    for world in FORGOTTEN + VISITED + IDLE:
+        soak.visit(world)
+    for world in BUSY:
+        subject = soak.subject_of(world)
+        stream = STREAMS[int(subject.split(".")[2])]
+        wait_for(lambda: nats.subjects(stream)[subject] < 100)  # it has been pruned
+    soak.cluster.stop()
+    for world in BUSY:
+        orrery("export", nats.url, "--world", world, "--game", GAME, "--save", "a.orr")
+        orrery("verify", "a.orr", "--game", GAME)
+    print(f"{soak.crowd.ack_count} commands were acked")

@@ -81,8 +81,9 @@ class Cluster:
     def greet(self, via=None, transport="tcp", **hello):
         deadline = time.monotonic() + TIMEOUT_S
         while time.monotonic() < deadline:
+            nodes = [via] if via else self.nodes
             with suppress(ConnectionError):
-                if client := self.try_entering(via or random.choice(self.nodes), transport, hello):
+                if client := nodes and self.try_entering(random.choice(nodes), transport, hello):
                     return client
             time.sleep(0.05)
         raise AssertionError(f"no node took {hello}")

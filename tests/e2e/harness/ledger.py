@@ -97,11 +97,11 @@ class Crowd:
                 depositor.client.link.close()
                 connected = False
 
-    def await_acks(self):
-        """The seconds until every world has acked a command that is yet to be sent."""
+    def await_acks(self, but=None):
+        """The seconds until every world, but one, has acked a command that is yet to be sent."""
         start = time.monotonic()
-        goals = [depositor.sent_count for depositor in self.depositors]
-        for depositor, goal in zip(self.depositors, goals):
+        goals = [(one, one.sent_count) for one in self.depositors if one.world != but]
+        for depositor, goal in goals:
             wait_for(lambda: self.failures or len(depositor.acks) > goal)
         self.check()
         return time.monotonic() - start
