@@ -79,7 +79,7 @@ static bool start(daemon__state *daemon, orr_error *error) {
         started = daemon__open_loop(daemon, daemon->loop_count, error);
         daemon->loop_count += started;
     }
-    // At least two workers, so that one stuck world leaves the others running.
+    // At least two workers, so that one slow world does not delay the others.
     daemon->pool = started ? daemon__start_pool(ORR_MAX(thread_count, 2), error) : NULL;
     daemon->writer = daemon->pool ? orr_start_writer(error) : NULL;
     if (daemon->writer) {

@@ -6,7 +6,8 @@
 #include <stdio.h>
 
 enum {
-    DRAIN_POLL_MS = 50
+    DRAIN_POLL_MS = 50,
+    POOL_POLL_MS = 250,
 };
 
 static const int handled_signals[HANDLED_SIGNAL_COUNT] = {SIGTERM, SIGINT, SIGHUP};
@@ -118,6 +119,12 @@ static void announce(daemon__state *daemon) {
     daemon__notify_systemd(daemon, "READY=1");
 }
 
+// However many worlds are stuck in a tick, the others run, and stop in good order.
+static void on_pool_poll(uv_timer_t *timer) {
+    const daemon__state *daemon = timer->data;
+    daemon__unblock_pool(daemon->pool);
+}
+
 // First from the loader's thread, and then from orr_stop_daemon.
 static void on_news(uv_async_t *handle) {
     daemon__state *daemon = handle->data;
@@ -132,6 +139,7 @@ static void on_news(uv_async_t *handle) {
         return;
     }
     daemon->phase = SERVING;
+    uv_timer_start(&daemon->pool_timer, on_pool_poll, POOL_POLL_MS, POOL_POLL_MS);
     announce(daemon);
     if (daemon->early_signal) {
         obey(daemon, daemon->early_signal);
@@ -160,7 +168,7 @@ static void own_handle(daemon__state *daemon, void *handle) {
 static bool open_handles(daemon__state *daemon, orr_error *error) {
     uv_loop_t *loop = &daemon->loops[0].uv;
     uv_timer_t *timers[] = {&daemon->drain_timer, &daemon->stop_deadline, &daemon->watchdog,
-                            &daemon->trim_timer};
+                            &daemon->trim_timer, &daemon->pool_timer};
     for (size_t i = 0; i < ORR_COUNT_OF(timers); i++) {
         uv_timer_init(loop, timers[i]);
         own_handle(daemon, timers[i]);

@@ -12,6 +12,11 @@
 
 #define NS_PER_SECOND 1000000000U
 #define SIGNAL_STACK_BYTES (64 << 10)
+#define BLOCKED_NS (NS_PER_SECOND / 2)
+
+enum {
+    MAX_EXTRA_WORKERS = 64
+};
 
 struct daemon__pool {
     pthread_mutex_t lock;
@@ -21,7 +26,11 @@ struct daemon__pool {
     bool stopping;
     ORR_ARRAY_OF(daemon__job *) heap;
     size_t job_count; // the heap has room for all, running or not
+    size_t running_count;
+    uint64_t last_start_ns; // of any job's run
     ORR_ARRAY_OF(pthread_t) threads;
+    size_t max_thread_count;
+    sigset_t blocked_signals; // by each worker, whichever thread starts it
 };
 
 uint64_t daemon__now_ns(void) {
@@ -69,6 +78,8 @@ static void run_first(daemon__pool *pool, uint64_t now_ns) {
     take_out(pool, job);
     job->running = true;
     job->woken = false;
+    pool->running_count++;
+    pool->last_start_ns = now_ns;
     if (pool->heap.count > 0 && !pool->has_timekeeper) {
         pthread_cond_signal(&pool->needed);
     }
@@ -77,6 +88,7 @@ static void run_first(daemon__pool *pool, uint64_t now_ns) {
     now_ns = daemon__now_ns();
     pthread_mutex_lock(&pool->lock);
     job->running = false;
+    pool->running_count--;
     if (job->retired) {
         pthread_mutex_unlock(&pool->lock);
         job->destroy(job->context);
@@ -119,16 +131,39 @@ static void *work(void *context) {
     return NULL;
 }
 
+static bool start_worker(daemon__pool *pool) {
+    sigset_t own_signals;
+    pthread_sigmask(SIG_SETMASK, &pool->blocked_signals, &own_signals);
+    bool started = pthread_create(&pool->threads.items[pool->threads.count], NULL, work, pool) == 0;
+    pthread_sigmask(SIG_SETMASK, &own_signals, NULL);
+    pool->threads.count += started;
+    return started;
+}
+
+// One that cannot start is tried again at the next call.
+void daemon__unblock_pool(daemon__pool *pool) {
+    pthread_mutex_lock(&pool->lock);
+    uint64_t now_ns = daemon__now_ns();
+    bool is_blocked = pool->running_count == pool->threads.count && pool->heap.count > 0 &&
+                      pool->heap.items[0]->due_ns <= now_ns &&
+                      now_ns >= pool->last_start_ns + BLOCKED_NS;
+    if (is_blocked && pool->threads.count < pool->max_thread_count) {
+        start_worker(pool);
+    }
+    pthread_mutex_unlock(&pool->lock);
+}
+
 daemon__pool *daemon__start_pool(uint32_t thread_count, orr_error *error) {
     daemon__pool *pool = malloc(sizeof *pool);
     if (pool) {
         *pool = (daemon__pool){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
                                PTHREAD_COND_INITIALIZER};
+        pool->max_thread_count = (size_t)thread_count + MAX_EXTRA_WORKERS;
+        pthread_sigmask(SIG_BLOCK, NULL, &pool->blocked_signals);
     }
-    bool started = pool && ORR_RESERVE(NULL, &pool->threads, thread_count);
+    bool started = pool && ORR_RESERVE(NULL, &pool->threads, pool->max_thread_count);
     for (uint32_t i = 0; started && i < thread_count; i++) {
-        started = pthread_create(&pool->threads.items[i], NULL, work, pool) == 0;
-        pool->threads.count += started;
+        started = start_worker(pool);
     }
     if (!started) {
         orr_set_error(error, ORR_NO_MEMORY, "cannot start %u worker threads", thread_count);

@@ -28,6 +28,10 @@ uint64_t daemon__now_ns(void);
 
 daemon__pool *daemon__start_pool(uint32_t thread_count, orr_error *error);
 
+// Adds a worker if a job is due, and all have been held by other jobs for half a second. Call it
+// now and then, on the thread that started the pool.
+void daemon__unblock_pool(daemon__pool *pool);
+
 // Afterwards jobs can still be retired, as all must be before the pool is destroyed.
 void daemon__stop_workers(daemon__pool *pool);
 void daemon__destroy_pool(daemon__pool *pool);

@@ -264,8 +264,9 @@ struct daemon__state {
     bool has_blamed; // the worlds that were stuck at that deadline
     uv_timer_t watchdog;
     uv_timer_t trim_timer;
+    uv_timer_t pool_timer;
     uv_signal_t signals[HANDLED_SIGNAL_COUNT];
-    uv_handle_t *handles[5 + HANDLED_SIGNAL_COUNT]; // those of the above that are open
+    uv_handle_t *handles[6 + HANDLED_SIGNAL_COUNT]; // those of the above that are open
     size_t handle_count;
 
     daemon__loop *loops; // the first runs on the main thread, with the listener and the signals

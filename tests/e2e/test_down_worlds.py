@@ -231,6 +231,16 @@ def test_an_unloaded_world_whose_folder_is_gone_is_not_made_anew_until_it_is_clo
     assert list(reasons(admin)) == ["main"] and server.join(world="side")
 
 
+def test_more_stuck_worlds_than_workers_leave_the_others_running(ledger):
+    server = ledger("--threads", 1)
+    healthy = server.join()
+    for count in 1, 2, 3:
+        server.join(world=f"stuck-{count}").post("cmd", name="crash", args={"how": 5})
+        wait_for(lambda: server.log().count("stuck for good") == count)
+        assert add(healthy, 1)["count"] == count
+    server.kill()
+
+
 def test_restarts_push_out_no_history_and_on_a_full_disk_do_not_pile_up(swarm):
     def start(**options):
         return swarm("--data", "data", "--keep-segments", 5, "--paused", entities=500, **options)

@@ -43,13 +43,17 @@ void open_cluster_rig(rig *test, const char *url, uint32_t kept_segment_count) {
     test->store = orr_cluster_store(test->cluster);
 }
 
-void open_main(rig *test) {
+void open_world(rig *test, const char *name) {
     orr_error error;
     orr_whereabouts found;
-    cr_assert(!test->cluster || (orr_find_world(test->cluster, "main", &found, &error) &&
-                                 orr_claim_world(test->cluster, "main", &found, &error)),
+    cr_assert(!test->cluster || (orr_find_world(test->cluster, name, &found, &error) &&
+                                 orr_claim_world(test->cluster, name, &found, &error)),
               "%s", error.message);
-    test->journal = orr_open_journal(test->store, "main", on_confirmed, test);
+    test->journal = orr_open_journal(test->store, name, on_confirmed, test);
+}
+
+void open_main(rig *test) {
+    open_world(test, "main");
 }
 
 void close_rig(rig *test) {

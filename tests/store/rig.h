@@ -21,6 +21,7 @@ void open_folder_rig(rig *test, bool sync_always, uint32_t kept_segment_count);
 void open_cluster_rig(rig *test, const char *url, uint32_t kept_segment_count);
 
 // In a cluster it claims the world first.
+void open_world(rig *test, const char *name);
 void open_main(rig *test);
 void close_rig(rig *test);
 

@@ -7,6 +7,9 @@
 #include <criterion/criterion.h>
 
 #include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 TestSuite(folder, .init = make_disk, .fini = remove_disk, .timeout = 60);
 
@@ -118,6 +121,86 @@ Test(folder, old_segments_are_pruned_and_those_set_aside_are_not) {
     cr_assert(orr_list_segments(folder.text, &numbers, &error));
     cr_assert(numbers.count == 2 && numbers.items[0] == 4 && numbers.items[1] == 5);
     assert_durable(orr_segment_path(aside.text, 1), "old");
+    ORR_FREE_ARRAY(NULL, &numbers);
+}
+
+static void await_fault(rig *test, const char *cause) {
+    orr_error error;
+    while (orr_check_journal(test->journal, &error)) {
+        sem_wait(&test->news);
+    }
+    cr_assert(strstr(error.message, cause), "%s", error.message);
+    cr_assert_lt(orr_confirmed_position(test->journal), test->position);
+}
+
+Test(folder, a_segment_that_was_cut_short_is_not_written_to) {
+    rig test;
+    open_folder_rig(&test, true, 8);
+    append(&test, "kept", true);
+    await_confirmation(&test);
+    cr_assert_eq(truncate(segment("main", 1).text, 2), 0);
+    append(&test, "late", false);
+    await_fault(&test, "was cut short");
+    orr_close_journal(test.journal, ORR_WORLD_STOPPED);
+    cr_assert_not(orr_close_store(test.store, &(orr_error){0}));
+}
+
+static void fail_one_world_and_mend_it(bool sync_always) {
+    rig test;
+    orr_path folder = orr_make_path("%s/main", disk.path);
+    orr_path moved = orr_make_path("%s/moved", disk.path);
+    open_folder_rig(&test, sync_always, 8);
+    append(&test, "a", true);
+    await_confirmation(&test);
+    cr_assert_eq(rename(folder.text, moved.text), 0);
+    append(&test, "b", true);
+    append(&test, "c", false);
+    await_fault(&test, "was moved or removed");
+    cr_assert_not(orr_is_folder(folder.text));
+
+    rig other = {test.store};
+    sem_init(&other.news, 0, 0);
+    open_world(&other, "other");
+    append(&other, "fine", true);
+    await_confirmation(&other);
+    cr_assert(orr_check_journal(other.journal, &(orr_error){0}));
+    orr_close_journal(other.journal, ORR_WORLD_STOPPED);
+
+    append(&test, "d", false);
+    cr_assert_eq(rename(moved.text, folder.text), 0);
+    await_confirmation(&test);
+    close_rig(&test);
+    assert_durable(segment("main", 1), "a");
+    assert_durable(segment("main", 2), "bcd");
+    assert_durable(segment("other", 1), "fine");
+}
+
+Test(folder, a_world_that_fails_holds_up_no_other_and_keeps_its_order) {
+    fail_one_world_and_mend_it(false);
+    remove_disk();
+    make_disk();
+    fail_one_world_and_mend_it(true);
+}
+
+// As the first release left them after starts on a full disk.
+Test(folder, empty_segments_between_the_others_do_not_count) {
+    rig test;
+    orr_error error;
+    orr_path folder = orr_make_path("%s/main", disk.path);
+    cr_assert_eq(mkdir(folder.text, 0700), 0);
+    for (uint64_t number = 2; number <= 8; number++) {
+        bool is_real = number <= 3 || number == 8;
+        cr_assert(
+            orr_replace_file(segment("main", number).text, "real", is_real ? 4 : 0, false, &error));
+    }
+    open_folder_rig(&test, true, 3);
+    append(&test, "new", true);
+    close_rig(&test);
+
+    orr_segment_numbers numbers = {0};
+    cr_assert(orr_list_segments(folder.text, &numbers, &error));
+    cr_assert_eq(numbers.count, 3);
+    cr_assert_arr_eq(numbers.items, ((uint64_t[]){3, 8, 9}), 3 * sizeof(uint64_t));
     ORR_FREE_ARRAY(NULL, &numbers);
 }
 
