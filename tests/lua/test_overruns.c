@@ -125,3 +125,37 @@ Test(overruns, a_restored_world_waits_alike_unless_its_code_has_changed) {
     orr_unload_lua(changed);
     end_play(&played);
 }
+
+static bool spins(play *played, uint32_t client) {
+    const orr_answer *answer = orr_rehearse_command(played->rehearsal, client, "c", &(bool){true});
+    cr_assert_eq(answer->error.code, ORR_REJECTED);
+    return strstr(answer->error.message, "game.lua") != NULL;
+}
+
+static uint32_t join(play *played) {
+    return orr_rehearse_join(played->rehearsal, NULL, NULL, &(orr_error){0});
+}
+
+Test(overruns, a_command_that_loops_is_run_only_so_often_and_others_still_have_it) {
+    play played;
+    start_play(
+        &played,
+        "game.budget { seconds = 0.1 }\n"
+        "game.command('c', { stuck = 'bool' }, function(_, _, args) while args.stuck do end end)");
+    uint32_t honest = join(&played);
+    uint32_t looping = join(&played);
+    uint32_t run_count = 0;
+    for (int i = 0; i < 100; i++) {
+        run_count += spins(&played, looping);
+    }
+    cr_assert_eq(run_count, 3);
+    cr_assert_eq(orr_rehearse_command(played.rehearsal, honest, "c", NULL)->error.code, ORR_OK);
+
+    for (int i = 0; i < 100; i++) {
+        run_count += spins(&played, join(&played));
+    }
+    cr_assert_eq(run_count, 8);
+    orr_rehearse_ticks(played.rehearsal, 30);
+    cr_assert_eq(orr_rehearse_command(played.rehearsal, looping, "c", NULL)->error.code, ORR_OK);
+    end_play(&played);
+}

@@ -18,7 +18,8 @@ enum {
     CEILING_IN_BUDGETS = 8, // a call that passed never held more than two, garbage and all
     LENIENCE = 100,
     PERIODS_A_SECOND = 100,
-    WATCHDOG_SIGNAL = SIGURG, // ignored by default, and debuggers pass it on
+    INSTRUCTIONS_A_LOOK = 10000, // at the clock, in a call that has less than a period
+    WATCHDOG_SIGNAL = SIGURG,    // ignored by default, and debuggers pass it on
 };
 
 // A signal's handler belongs to the process, and a timer to its thread.
@@ -152,6 +153,23 @@ static bool start_timer(void) {
     return true;
 }
 
+static double thread_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+static void on_count(lua_State *lua, lua_Debug *where) {
+    (void)where;
+    void *context;
+    lua_getallocf(lua, &context);
+    script__budget *budget = context;
+    if (thread_seconds() >= budget->deadline) {
+        budget->periods_left = 0;
+        script__enforce_budget(budget);
+    }
+}
+
 static double lenience(const script__budget *budget) {
     return budget->kind == ORR_BUDGETS_LENIENT ? LENIENCE : 1;
 }
@@ -170,6 +188,10 @@ bool script__start_budget(script__budget *budget, double seconds) {
     if (!watchdog.has_timer && !start_timer()) {
         return false;
     }
+    if (periods == 1 && !budget->armed) {
+        budget->deadline = thread_seconds() + seconds * lenience(budget);
+        lua_sethook(budget->lua, on_count, LUA_MASKCOUNT, INSTRUCTIONS_A_LOOK);
+    }
     watchdog.running = budget;
     return true;
 }
@@ -177,7 +199,8 @@ bool script__start_budget(script__budget *budget, double seconds) {
 void script__stop_budget(script__budget *budget) {
     watchdog.running = NULL;
     budget->overrun = SCRIPT__WITHIN_BUDGET;
-    if (budget->armed) {
+    if (budget->armed || budget->deadline != 0) {
+        budget->deadline = 0;
         disarm(budget);
     }
 }

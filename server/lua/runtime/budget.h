@@ -20,6 +20,7 @@ typedef struct {
     size_t bytes;
     orr_budgets kind; // unless they are strict, memory has only a limit that protects the process
 
+    double deadline; // on the thread's clock, if the watchdog is too coarse for the call; else 0
     int periods_given;
     volatile sig_atomic_t periods_left; // the watchdog counts these down
     volatile sig_atomic_t armed;        // the hook is set, and has a budget to look at

@@ -4,40 +4,23 @@
 #include <stdio.h>
 #include <string.h>
 
-// A callback that ran out of time is likely to again. For a while it gets only a part of its
-// budget, so that the world keeps close to its rate.
-enum {
-    SUSPECT_TICKS = 300,
-    SUSPECT_SHARE = 25,
-};
-
-static double share_of_budget(const script__callback *callback) {
-    const script__state *script = callback->script;
-    bool is_suspect = script->budget.kind == ORR_BUDGETS_STRICT &&
-                      orr_current_tick(script->world) < callback->suspected_until;
-    return script->budget.seconds / (is_suspect ? SUSPECT_SHARE : 1);
-}
-
 // Under a test the budget is there to end an endless loop, and not to judge the machine.
 static double allowance(const script__callback *callback) {
     return callback->patient || callback->script->test
                ? callback->script->budget.seconds * SCRIPT__PATIENCE
-               : share_of_budget(callback);
+               : script__share_of_budget(callback);
 }
 
 // What it spawned goes, or an endless loop could fill the world a budget at a time.
 static void note_overrun(script__frame *frame) {
     script__callback *callback = frame->callback;
     const script__state *script = callback->script;
-    uint64_t tick = orr_current_tick(script->world);
     orr_note_discontinuity(script->sim);
     for (size_t i = 0; i < script->spawned.count; i++) {
         orr_destroy(script->world, script->spawned.items[i]);
     }
-    callback->tick_after_overrun = tick + 1;
-    if (tick >= callback->suspected_until) {
-        callback->suspected_until = tick + SUSPECT_TICKS;
-    }
+    callback->tick_after_overrun = orr_current_tick(script->world) + 1;
+    script__suspect(frame);
     uint64_t ticks = callback->per_player || callback->patient ? 0 : script__back_off(callback);
     if (ticks > 0) {
         orr_set_error(&frame->error, frame->error.code, "%s; it sits out %" PRIu64 " more tick%s",
@@ -46,7 +29,7 @@ static void note_overrun(script__frame *frame) {
 }
 
 static void check_chain(script__frame *frame) {
-    if (script__extend_chain(frame) > share_of_budget(frame->callback)) {
+    if (script__extend_chain(frame) > script__share_of_budget(frame->callback)) {
         frame->overran = true;
         script__blame(frame, NULL,
                       "it ran out of time: does what it spawns or starts call it again, without "
@@ -180,6 +163,11 @@ bool script__call(script__frame *frame, lua_CFunction body) {
     bool nested = script->frame != NULL;
     if (nested ? script->budget.overrun != SCRIPT__WITHIN_BUDGET : sits_out(frame->callback)) {
         frame->overran = true;
+        return false;
+    }
+    if (!nested && script__is_refused(frame)) {
+        orr_note_discontinuity(script->sim);
+        orr_reject(frame->call, "this has run out of time too often: try again in a moment");
         return false;
     }
     bool finished = nested ? run_in_frame(frame, body) : run_outermost(frame, body);

@@ -61,6 +61,20 @@ typedef struct {
     double seconds;
 } script__chain;
 
+typedef struct {
+    uint64_t tick;
+    uint32_t client;
+} script__player_overrun;
+
+// What a callback's recent overruns cost it.
+typedef struct {
+    uint64_t until_tick;
+    uint64_t ticks;
+    uint32_t divisor; // of its budget
+    uint64_t overrun_count;
+    script__player_overrun overruns[32]; // the last so many, in a ring
+} script__suspicion;
+
 // A function of the game's that the engine calls.
 typedef struct {
     script__state *script;
@@ -71,8 +85,8 @@ typedef struct {
     bool patient;                        // it runs once, and may take longer
     bool per_player;                     // one player's overrun must not cost another their call
     uint64_t tick_after_overrun;
-    uint64_t suspected_until; // a tick
-    uint64_t key;             // of its backoff; 0 until that is needed
+    script__suspicion suspicion;
+    uint64_t key; // of its backoff; 0 until that is needed
     script__chain chain;
 } script__callback;
 
@@ -197,6 +211,14 @@ void script__bind(lua_State *lua, int index, script__callback *callback, const c
 // Zeroed memory that lasts as long as the script.
 void *script__keep_memory(lua_State *lua, size_t size);
 const char *script__keep_text(lua_State *lua, const char *text);
+
+// suspicion.c
+
+double script__share_of_budget(const script__callback *callback); // in seconds
+void script__suspect(const script__frame *frame);                 // after its overrun
+
+// Whether a command or a join is to be rejected without being run.
+bool script__is_refused(const script__frame *frame);
 
 // backoff.c
 
