@@ -75,12 +75,17 @@ host__excess host__charge(const orr_host *host, host__session *session,
     return !few ? TOO_MANY_COMMANDS : !small ? TOO_MANY_BYTES : WITHIN_RATES;
 }
 
+static double patience_commands(const orr_host_limits *limits) {
+    return ORR_MAX(limits->commands_per_second * PATIENCE_SECONDS, LEAST_PATIENCE_COMMANDS);
+}
+
+static double patience_bytes(const orr_host_limits *limits) {
+    return ORR_MAX(limits->bytes_per_second * PATIENCE_SECONDS, LEAST_PATIENCE_BYTES);
+}
+
 bool host__is_flooding(const orr_host *host, const host__session *session) {
-    const orr_host_limits *limits = &host->desc.limits;
-    return session->allowances.commands.excess >
-               ORR_MAX(limits->commands_per_second * PATIENCE_SECONDS, LEAST_PATIENCE_COMMANDS) ||
-           session->allowances.bytes.excess >
-               ORR_MAX(limits->bytes_per_second * PATIENCE_SECONDS, LEAST_PATIENCE_BYTES);
+    return session->allowances.commands.excess > patience_commands(&host->desc.limits) ||
+           session->allowances.bytes.excess > patience_bytes(&host->desc.limits);
 }
 
 bool host__check_rates(const orr_host *host, host__excess excess, orr_error *error) {
@@ -111,46 +116,61 @@ void host__charge_query(orr_host *host, host__session *session, double cost) {
     host->queries.used += session->role == ADMIN ? 0 : cost;
 }
 
-static double debt_rate(const orr_host *host, size_t index) {
+// One of a client's allowances, as a part of its debt.
+typedef struct {
+    host__allowance *allowance;
+    double rate;
+    double most_excess; // that passes on, so that no one is closed for another's flood alone
+} debt_part;
+
+static debt_part part_of(const orr_host *host, host__session *session, size_t index) {
     const orr_host_limits *limits = &host->desc.limits;
-    return (double[ORR_RATE_COUNT]){limits->commands_per_second, limits->bytes_per_second,
-                                    limits->query_budget * QUERY_SHARE}[index];
-}
-
-static host__allowance *debt_allowance(host__session *session, size_t index) {
     host__allowances *own = &session->allowances;
-    return (host__allowance *[ORR_RATE_COUNT]){&own->commands, &own->bytes, &own->queries}[index];
+    const debt_part parts[ORR_RATE_COUNT] = {
+        {&own->commands, limits->commands_per_second, patience_commands(limits)},
+        {&own->bytes, limits->bytes_per_second, patience_bytes(limits)},
+        {&own->queries, limits->query_budget * QUERY_SHARE},
+    };
+    host__drain(host, parts[index].allowance, parts[index].rate);
+    return parts[index];
 }
 
-static orr_debt debt_of(const orr_host *host, host__session *session) {
-    orr_debt debt = {0};
-    for (size_t i = 0; i < ORR_RATE_COUNT; i++) {
-        host__allowance *allowance = debt_allowance(session, i);
-        double rate = debt_rate(host, i);
-        host__drain(host, allowance, rate);
-        double seconds = rate > 0 ? ORR_MIN(allowance->used / rate, MAX_DEBT_SECONDS) : 0;
-        debt.paid_ns[i] = host->now_ns + (uint64_t)(seconds * 1e9);
-    }
-    return debt;
+static uint64_t time_to_pay(const orr_host *host, double amount, double rate) {
+    double seconds = rate > 0 ? ORR_MIN(amount / rate, MAX_DEBT_SECONDS) : 0;
+    return host->now_ns + (uint64_t)(seconds * 1e9);
+}
+
+static double amount_owed(const orr_host *host, uint64_t paid_ns, double rate) {
+    return paid_ns > host->now_ns ? (double)(paid_ns - host->now_ns) / 1e9 * rate : 0;
 }
 
 void host__leave_debt(const orr_host *host, host__session *session) {
-    if (host->desc.debts && session->role != ADMIN) {
-        orr_leave_debt(host->desc.debts, session->origin, debt_of(host, session), host->now_ns);
+    if (!host->desc.debts || session->role == ADMIN) {
+        return;
     }
+    orr_debt debt;
+    for (size_t i = 0; i < ORR_RATE_COUNT; i++) {
+        debt_part part = part_of(host, session, i);
+        double excess = ORR_MIN(part.allowance->excess, part.most_excess);
+        debt.paid_ns[i] = time_to_pay(host, part.allowance->used, part.rate);
+        debt.forgiven_ns[i] = time_to_pay(host, excess, part.rate);
+    }
+    orr_leave_debt(host->desc.debts, session->origin, debt, host->now_ns);
 }
 
 void host__take_debt(const orr_host *host, host__session *session) {
     if (!host->desc.debts || session->role == ADMIN) {
         return;
     }
-    orr_debt own = debt_of(host, session);
-    orr_debt left = orr_take_debt(host->desc.debts, session->origin, host->now_ns);
+    orr_debt debt = orr_take_debt(host->desc.debts, session->origin, host->now_ns);
     for (size_t i = 0; i < ORR_RATE_COUNT; i++) {
-        if (left.paid_ns[i] > own.paid_ns[i] + ROUNDING_NS) {
-            host__allowance *allowance = debt_allowance(session, i);
-            allowance->used = (double)(left.paid_ns[i] - host->now_ns) / 1e9 * debt_rate(host, i);
-            allowance->inherited_until_ns = left.paid_ns[i];
+        debt_part part = part_of(host, session, i);
+        host__allowance *own = part.allowance;
+        if (debt.paid_ns[i] > time_to_pay(host, own->used, part.rate) + ROUNDING_NS) {
+            own->used = amount_owed(host, debt.paid_ns[i], part.rate);
+            own->inherited_until_ns = debt.paid_ns[i];
         }
+        double excess = amount_owed(host, debt.forgiven_ns[i], part.rate);
+        own->excess = ORR_MAX(own->excess, excess);
     }
 }

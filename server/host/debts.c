@@ -1,4 +1,5 @@
-// A table of fixed size, in sets. A set that is full forgets the debt that is nearest to being paid.
+// A table of fixed size, in sets. A set that is full forgets the debt that is nearest to being
+// paid.
 #include <host/debts.h>
 #include <support/memory.h>
 
@@ -41,6 +42,7 @@ static uint64_t last_paid_ns(const orr_debt *debt) {
     uint64_t last_ns = 0;
     for (size_t i = 0; i < ORR_RATE_COUNT; i++) {
         last_ns = ORR_MAX(last_ns, debt->paid_ns[i]);
+        last_ns = ORR_MAX(last_ns, debt->forgiven_ns[i]);
     }
     return last_ns;
 }
@@ -66,6 +68,11 @@ static double left_ns(uint64_t paid_ns, uint64_t now_ns) {
     return paid_ns > now_ns ? (double)(paid_ns - now_ns) : 0;
 }
 
+static void add_to_mean(uint64_t *mean_ns, uint32_t count, uint64_t added_ns, uint64_t now_ns) {
+    double total_ns = left_ns(*mean_ns, now_ns) * count + left_ns(added_ns, now_ns);
+    *mean_ns = now_ns + (uint64_t)(total_ns / (count + 1));
+}
+
 void orr_leave_debt(orr_debts *debts, uint64_t origin, orr_debt debt, uint64_t now_ns) {
     if (last_paid_ns(&debt) <= now_ns) {
         return;
@@ -76,9 +83,8 @@ void orr_leave_debt(orr_debts *debts, uint64_t origin, orr_debt debt, uint64_t n
         *entry = (origin_debts){origin};
     }
     for (size_t i = 0; i < ORR_RATE_COUNT; i++) {
-        double total_ns = left_ns(entry->mean.paid_ns[i], now_ns) * entry->count +
-                          left_ns(debt.paid_ns[i], now_ns);
-        entry->mean.paid_ns[i] = now_ns + (uint64_t)(total_ns / (entry->count + 1));
+        add_to_mean(&entry->mean.paid_ns[i], entry->count, debt.paid_ns[i], now_ns);
+        add_to_mean(&entry->mean.forgiven_ns[i], entry->count, debt.forgiven_ns[i], now_ns);
     }
     entry->count++;
     pthread_mutex_unlock(&debts->lock);

@@ -28,7 +28,7 @@ Test(origins, coming_back_as_another_earns_little) {
     uint64_t total = 0;
     for (int i = 0; i < 15; i++) { // which takes a second
         client *user = join_field(test, (client){.address = 7});
-        total += send_adds(user, BURST);
+        total += send_adds(user, i == 0 ? BURST : BURST / 4);
         if (i % 2) {
             say(user, packed_json("{'t': 'bye'}"));
         }
@@ -36,8 +36,27 @@ Test(origins, coming_back_as_another_earns_little) {
     }
     cr_assert(total >= BURST && total <= BURST + 2 * RATE, "%d", (int)total);
     cr_assert_eq(send_adds(join_field(test, (client){.address = 8}), BURST), BURST);
-    run_for(test, 3 * SECOND_NS);
+    run_for(test, 10 * SECOND_NS);
     cr_assert_eq(send_adds(join_field(test, (client){.address = 7}), BURST), BURST);
+    destroy_rig(test);
+}
+
+// Each refusal has an ack, which a journal keeps.
+Test(origins, a_flood_that_comes_back_is_closed_sooner) {
+    rig *test = create_limited();
+    uint64_t answered = 0;
+    for (int i = 0; i < 10; i++) {
+        client *user = join_field(test, (client){.address = 7});
+        for (uint64_t seq = 1; !user->closed; seq++) {
+            say(user, packed_json("{'t': 'cmd', 'seq': %d, 'name': 'nothing'}", (int)seq));
+            run_host(test);
+            answered++;
+        }
+        drop_client(user);
+    }
+    cr_assert_lt(answered, BURST + 1024 + 2 * RATE);
+    client *honest = join_field(test, (client){.address = 7});
+    cr_assert(send_adds(honest, 2) == 2 && !honest->closed);
     destroy_rig(test);
 }
 

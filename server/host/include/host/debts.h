@@ -8,9 +8,10 @@ enum {
     ORR_RATE_COUNT = 3 // commands, bytes and queries
 };
 
-// When each rate will have made up for what was used.
+// When each rate will have made up for what was used, and for what was refused.
 typedef struct {
     uint64_t paid_ns[ORR_RATE_COUNT];
+    uint64_t forgiven_ns[ORR_RATE_COUNT];
 } orr_debt;
 
 typedef struct orr_debts orr_debts;
