@@ -20,6 +20,10 @@ bool daemon__start_control(daemon__cluster *cluster, orr_string world, const orr
 void daemon__locate_world(daemon__cluster *cluster, const char *world, daemon__move *move);
 void daemon__locate_match(daemon__cluster *cluster, json_t *params, daemon__move *move);
 
+// A match with these parameters, open or not, in which the player with this key has a seat.
+void daemon__locate_seat(daemon__cluster *cluster, uint64_t key, json_t *params,
+                         daemon__move *move);
+
 // What `control worlds` and `GET /worlds` show of the other nodes. The first returns their count.
 uint32_t daemon__pack_far_worlds(daemon__cluster *cluster, orr_buffer *out);
 bool daemon__list_far_worlds(daemon__cluster *cluster, json_t *list);

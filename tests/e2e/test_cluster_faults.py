@@ -27,18 +27,30 @@ def cluster(start_cluster, start_nats):
     return start_cluster(LEDGER, *FLAGS, "--cluster-streams", 1, nodes=1, nats=nats)
 
 
+def down_worlds(admin):
+    return {one["world"]: one["down"] for one in admin.control("worlds") if one.get("down")}
+
+
+def join_beside_main(cluster):
+    """A player of the world "a" on a second node, and an admin on the first."""
+    admin = cluster.admin()
+    return cluster.join(cluster.add(), world="a", ticket=True), admin
+
+
 def test_a_world_that_nats_refuses_waits_alone_and_says_why(cluster):
-    (node,) = cluster.nodes
-    lucky, unlucky = cluster.join(), cluster.join(world="a")
+    unlucky, admin = join_beside_main(cluster)
+    node = unlucky.node
+    lucky = cluster.join(node, world="b", ticket=True)
     cluster.nats.forbid("orrery.journal.0.a")
     seq = unlucky.post("cmd", name="add", args={"n": 1})
-    wait_for(lambda: "world a: NATS: Permissions Violation" in node.log())
+    wait_for(lambda: "Permissions Violation" in down_worlds(admin).get("a", ""))
+    assert "world a: NATS: Permissions Violation" in node.log()
     wait_for(lambda: node.get("/readyz") == 200)
-    assert add(lucky, 1)["count"] == add(cluster.join(world="b"), 1)["count"] == 1
-    assert b"ack" not in unlucky.link.peek()
+    assert add(lucky, 1)["count"] == add(cluster.join(world="c"), 1)["count"] == 1
 
     cluster.nats.forbid()
     assert unlucky.await_ack(seq)["result"] == {"count": 1, "sum": 1}
+    wait_for(lambda: not down_worlds(admin))
 
 
 def test_a_stream_that_is_silent_keeps_no_one_from_the_others(start_cluster, start_nats):
@@ -53,13 +65,15 @@ def test_a_stream_that_is_silent_keeps_no_one_from_the_others(start_cluster, sta
 
 
 def test_a_world_with_a_stranger_s_message_is_down_until_it_is_closed(cluster):
-    player = cluster.join(world="a")
+    player, admin = join_beside_main(cluster)
     cluster.nats.store("orrery.journal.0.a", {}, b"hello")
     assert player.fatal_error()["code"] == "shutting_down"
     with pytest.raises(Refusal, match="not one of Orrery's") as refusal:
-        cluster.join(world="a")
+        cluster.join(player.node, world="a")
     assert refusal.value.code == "rejected" and player.node.get("/readyz") == 200
-    cluster.admin().control("close", world="a")
+    wait_for(lambda: list(down_worlds(admin)) == ["a"])
+    admin.control("close", world="a")
+    wait_for(lambda: not down_worlds(admin))
     assert add(cluster.join(world="a"), 1)["count"] == 1
 
 

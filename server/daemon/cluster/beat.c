@@ -21,6 +21,7 @@ typedef struct {
     orr_nodes living;
     uint64_t living_digest;
     orr_seats seats;
+    size_t review_count;
 } beat;
 
 static bool is_here(daemon__state *daemon, const char *world) {
@@ -32,6 +33,21 @@ static bool is_here(daemon__state *daemon, const char *world) {
 
 static bool is_heir(daemon__cluster *cluster, const char *world) {
     return daemon__choose_heir(cluster, world).id == orr_own_node(cluster->store);
+}
+
+// One at each sweep, in turn. Looking it up shows whether it has been closed since.
+static void review_down_world(beat *state) {
+    daemon__state *daemon = state->cluster->daemon;
+    orr_seat seat = {0};
+    pthread_mutex_lock(&daemon->lock);
+    if (daemon->down.count > 0) {
+        size_t index = state->review_count++ % daemon->down.count;
+        memcpy(seat.world, daemon->down.items[index].name.text, sizeof seat.world);
+    }
+    pthread_mutex_unlock(&daemon->lock);
+    if (seat.world[0]) {
+        daemon__start_adoption(state->cluster, &seat);
+    }
 }
 
 // Returns whether all is in order. No one else doubts the seats of a node that has its lease.
@@ -56,6 +72,7 @@ static bool sweep(beat *state) {
     if (!has_main) {
         daemon__start_adoption(cluster, &(orr_seat){0, "main"});
     }
+    review_down_world(state);
     return in_order;
 }
 

@@ -1,6 +1,7 @@
 // What each node tells the others of itself: its load and its worlds. News only spares questions to
 // NATS and guides choices, so nothing is lost if it is late or wrong.
 #include "node.h"
+#include "registry.h"
 
 #include <protocol/json.h>
 #include <protocol/pack.h>
@@ -25,13 +26,34 @@ typedef struct {
     uint32_t unlisted_count;
 } summary;
 
+// Who has a seat in a match, whether or not that is listed.
+static void pack_seated(orr_buffer *out, const daemon__world *world) {
+    orr_pack_map(out, 2);
+    orr_pack_text(out, "params");
+    orr_pack_datum(out, world->card.params);
+    orr_pack_text(out, "keys");
+    orr_pack_array(out, (uint32_t)world->identities.count);
+    for (size_t i = 0; i < world->identities.count; i++) {
+        orr_pack_unsigned(out, world->identities.items[i]);
+    }
+}
+
 static void pack_entry(orr_buffer *out, daemon__world *world, const char *url, bool is_whole) {
     json_t *listing = is_whole && world->card.shown ? daemon__describe_world(world) : NULL;
-    orr_pack_array(out, 4);
+    bool has_seated =
+        is_whole && world->card.is_match && !world->status.finished && world->identities.count > 0;
+    orr_host_status status = world->status;
+    orr_error fault;
+    status.down =
+        !world->journal || orr_check_journal(world->journal, &fault) ? NULL : fault.message;
+    orr_pack_array(out, has_seated ? 5 : 4);
     orr_pack_text(out, world->name);
-    orr_pack_status(out, &world->status, url);
+    orr_pack_status(out, &status, url);
     orr_pack_json(out, listing ? listing : json_null());
-    orr_pack_unsigned(out, is_whole ? daemon__free_seat_count(world) : 0);
+    orr_pack_unsigned(out, is_whole && !status.down ? daemon__free_seat_count(world) : 0);
+    if (has_seated) {
+        pack_seated(out, world);
+    }
     json_decref(listing);
 }
 
@@ -79,9 +101,25 @@ static summary summarize_within(const daemon__cluster *cluster, const daemon__wo
     return all;
 }
 
-static void send_summary(daemon__cluster *cluster, const summary *all, bool has_room) {
+// The statuses of those that this node could not load, if they fit in `most_bytes`.
+static void pack_down(daemon__cluster *cluster, size_t most_bytes, orr_buffer *out) {
+    orr_buffer statuses = {0};
+    pthread_mutex_lock(&cluster->daemon->lock);
+    uint32_t count = daemon__pack_down_worlds(cluster->daemon, cluster->url.text, &statuses);
+    pthread_mutex_unlock(&cluster->daemon->lock);
+    bool fits = statuses.size <= most_bytes;
+    orr_pack_array(out, fits ? count : 0);
+    if (fits) {
+        orr_pack_buffer(out, &statuses);
+    }
+    orr_buffer_free(&statuses);
+}
+
+// Returns its size.
+static size_t send_summary(daemon__cluster *cluster, const summary *all, bool has_room,
+                           size_t most_bytes) {
     orr_buffer news = {0};
-    orr_pack_map(&news, 5);
+    orr_pack_map(&news, 6);
     orr_put_text(&news, "url", cluster->url.text);
     orr_put_bool(&news, "leaving", cluster->daemon->phase != SERVING);
     orr_put_bool(&news, "room", has_room);
@@ -89,10 +127,14 @@ static void send_summary(daemon__cluster *cluster, const summary *all, bool has_
     orr_pack_text(&news, "worlds");
     orr_pack_array(&news, all->count);
     orr_pack_buffer(&news, &all->entries);
+    orr_pack_text(&news, "down");
+    pack_down(cluster, most_bytes - all->entries.size, &news);
     if (!news.failed) {
         orr_send_news(cluster->store, (orr_file_bytes){news.data, news.size});
     }
+    size_t size = news.size;
     orr_buffer_free(&news);
+    return size;
 }
 
 size_t daemon__send_news(daemon__cluster *cluster) {
@@ -103,8 +145,9 @@ size_t daemon__send_news(daemon__cluster *cluster) {
         return 0;
     }
     size_t most_bytes = orr_max_news_bytes(cluster->store);
-    summary all = summarize_within(cluster, &worlds, most_bytes - ORR_MIN(most_bytes, HEAD_BYTES));
-    send_summary(cluster, &all, worlds.count < desc->max_worlds);
+    most_bytes -= ORR_MIN(most_bytes, HEAD_BYTES);
+    summary all = summarize_within(cluster, &worlds, most_bytes);
+    size_t size = send_summary(cluster, &all, worlds.count < desc->max_worlds, most_bytes);
     daemon__release_worlds(&worlds);
     if (all.unlisted_count > 0 && !atomic_exchange(&cluster->has_warned, true)) {
         orr_log_line(desc->log, "warning",
@@ -112,7 +155,6 @@ size_t daemon__send_news(daemon__cluster *cluster) {
                      "nodes leave %u of them out of their lists and matches",
                      all.unlisted_count);
     }
-    size_t size = all.entries.size;
     orr_buffer_free(&all.entries);
     return size;
 }
@@ -135,6 +177,7 @@ static bool read_news(daemon__peer *peer, orr_file_bytes news) {
     peer->leaving = orr_is_true(orr_get_key(root, "leaving"));
     peer->has_room = orr_is_true(orr_get_key(root, "room"));
     peer->worlds = orr_get_key(root, "worlds");
+    peer->down = orr_get_key(root, "down");
     return url.size > 0 && orr_as_unsigned(orr_get_key(root, "load"), &peer->load);
 }
 

@@ -18,7 +18,8 @@ typedef struct {
     bool leaving;
     bool has_room;
     uint64_t load;
-    const msgpack_object *worlds; // each [name, status, listing or nil, free seats]
+    const msgpack_object *worlds; // each [name, status, listing or nil, free seats, seated?]
+    const msgpack_object *down;   // the statuses of those that it could not load
 } daemon__peer;
 
 typedef struct daemon__errand {
@@ -29,7 +30,7 @@ typedef struct daemon__errand {
     // It is one of these three.
     daemon__search *search;
     orr_request *control;
-    orr_node seat; // of a world that may be adrift; 0 for a "main" that has none
+    orr_node seat; // of a world that may be adrift; 0 if it has none
 
     // Who gets a control's answer: a world here, or another node.
     daemon__report *report;

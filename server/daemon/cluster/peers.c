@@ -11,7 +11,8 @@ enum {
     NAME,
     STATUS,
     LISTING,
-    FREE_SEATS
+    FREE_SEATS,
+    SEATED,
 };
 
 static const msgpack_object *item_of(const daemon__peer *peer, uint32_t index, uint32_t item) {
@@ -78,19 +79,48 @@ void daemon__locate_world(daemon__cluster *cluster, const char *world, daemon__m
     find_far(cluster, has_name, world, &move->url);
 }
 
-static bool has_seat(const daemon__peer *peer, uint32_t index, const void *params) {
-    const msgpack_object *offered = orr_get_key(item_of(peer, index, LISTING), "params");
-    uint64_t free_count = 0;
-    bool fits = orr_as_unsigned(item_of(peer, index, FREE_SEATS), &free_count) && free_count > 0;
+static bool has_params(const msgpack_object *holder, json_t *params) {
+    const msgpack_object *offered = orr_get_key(holder, "params");
+    bool fits = true;
     const char *key;
     json_t *wanted;
-    json_object_foreach((json_t *)params, key, wanted) {
+    json_object_foreach(params, key, wanted) {
         const msgpack_object *value = fits ? orr_get_key(offered, key) : NULL;
         json_t *json = value ? orr_to_json(value) : NULL;
         fits = json_equal(json, wanted);
         json_decref(json);
     }
     return fits;
+}
+
+static bool has_seat(const daemon__peer *peer, uint32_t index, const void *params) {
+    uint64_t free_count = 0;
+    return orr_as_unsigned(item_of(peer, index, FREE_SEATS), &free_count) && free_count > 0 &&
+           has_params(item_of(peer, index, LISTING), (json_t *)params);
+}
+
+typedef struct {
+    uint64_t key;
+    json_t *params;
+} seeker;
+
+static bool has_seated(const daemon__peer *peer, uint32_t index, const void *wanted) {
+    const seeker *player = wanted;
+    const msgpack_object *seated = item_of(peer, index, SEATED);
+    const msgpack_object *keys = orr_get_key(seated, "keys");
+    for (uint32_t i = 0; i < orr_item_count(keys); i++) {
+        uint64_t key;
+        if (orr_as_unsigned(orr_get_item(keys, i), &key) && key == player->key) {
+            return has_params(seated, player->params);
+        }
+    }
+    return false;
+}
+
+void daemon__locate_seat(daemon__cluster *cluster, uint64_t key, json_t *params,
+                         daemon__move *move) {
+    *move = (daemon__move){.has_ticket = true};
+    find_far(cluster, has_seated, &(seeker){key, params}, &move->url);
 }
 
 void daemon__locate_match(daemon__cluster *cluster, json_t *params, daemon__move *move) {
@@ -111,6 +141,11 @@ uint32_t daemon__pack_far_worlds(daemon__cluster *cluster, orr_buffer *out) {
         for (uint32_t index = 0; is_far(cluster, peer) && index < orr_item_count(peer->worlds);
              index++) {
             orr_pack_object(out, item_of(peer, index, STATUS));
+            count++;
+        }
+        for (uint32_t index = 0; is_far(cluster, peer) && index < orr_item_count(peer->down);
+             index++) {
+            orr_pack_object(out, orr_get_item(peer->down, index));
             count++;
         }
     }

@@ -20,12 +20,26 @@ static daemon__world *find_here(daemon__state *daemon, const char *name) {
     return world;
 }
 
+// A world that is down here may have been closed through another node.
+static bool find_world(daemon__cluster *cluster, const char *name, orr_whereabouts *found,
+                       orr_error *error) {
+    daemon__state *daemon = cluster->daemon;
+    bool known = orr_find_world(cluster->store, name, found, error);
+    pthread_mutex_lock(&daemon->lock);
+    if (known && found->kind == ORR_NOWHERE) {
+        daemon__forget_down(daemon, name);
+    } else if (!known && error->code == ORR_DAMAGED) {
+        daemon__note_down(daemon, name, error);
+    }
+    pthread_mutex_unlock(&daemon->lock);
+    return known;
+}
+
 static bool look_up(daemon__cluster *cluster, const char *name, orr_whereabouts *found,
                     orr_error *error) {
     daemon__phase phase = cluster->daemon->phase;
     return (phase == DRAINING || daemon__check_phase(cluster->daemon, error)) &&
-           orr_check_lease(cluster->store, error) &&
-           orr_find_world(cluster->store, name, found, error);
+           orr_check_lease(cluster->store, error) && find_world(cluster, name, found, error);
 }
 
 static bool may_add(daemon__cluster *cluster, const char *name, const orr_whereabouts *found,
@@ -135,22 +149,13 @@ void daemon__search_for_world(daemon__cluster *cluster, daemon__search *search) 
     }
 }
 
-static bool is_beyond_adoption(const daemon__cluster *cluster, const char *name,
-                               const orr_error *error) {
-    if (error->code == ORR_DAMAGED) {
-        orr_log_line(cluster->daemon->desc->log, "error", "world %s is down: %s", name,
-                     error->message);
-    }
-    return error->code == ORR_DAMAGED;
-}
-
 // Returns whether the seat has no more use. What fails is left for the next sweep.
 static bool try_adoption(daemon__cluster *cluster, const char *name, orr_node seated) {
     orr_error error;
     orr_whereabouts found;
     daemon__world *world = find_here(cluster->daemon, name);
     if (!world && !look_up(cluster, name, &found, &error)) {
-        return seated && is_beyond_adoption(cluster, name, &error);
+        return error.code == ORR_DAMAGED;
     }
     if (!world && found.kind != ORR_ADRIFT &&
         !(found.kind == ORR_NOWHERE && strcmp(name, "main") == 0)) {
@@ -213,6 +218,9 @@ static bool close_unloaded(daemon__cluster *cluster, const char *name, const orr
     if (!orr_claim_world(cluster->store, name, found, error)) {
         return false;
     }
+    pthread_mutex_lock(&cluster->daemon->lock);
+    daemon__forget_down(cluster->daemon, name);
+    pthread_mutex_unlock(&cluster->daemon->lock);
     return daemon__retire_unloaded(cluster->daemon, name, error);
 }
 

@@ -56,6 +56,19 @@ static bool check(orr_store *store, orr_error *error) {
     return works;
 }
 
+// Not for a moment's failure, as whenever NATS elects a leader.
+static bool check_journal(orr_journal *journal, orr_error *error) {
+    const store__chain *chain = (const store__chain *)journal;
+    pthread_mutex_lock(&journal->store->lock);
+    bool is_down = chain->failure.code != ORR_OK &&
+                   store__now_ns() > chain->flight.first_sent_ns + PATIENCE_NS;
+    if (is_down) {
+        *error = chain->failure;
+    }
+    pthread_mutex_unlock(&journal->store->lock);
+    return !is_down;
+}
+
 bool store__start_thread(orr_cluster *cluster, store__thread *thread, void *(*run)(void *cluster),
                          orr_error *error) {
     thread->running = pthread_create(&thread->handle, NULL, run, cluster) == 0;
@@ -152,6 +165,7 @@ static const store__backend backend = {
     .load = store__load_chain,
     .load_crashes = load_crashes,
     .name = store__name_segment,
+    .check_journal = check_journal,
 };
 
 orr_cluster *orr_open_cluster(const orr_store_desc *store_desc, const orr_cluster_desc *desc,
