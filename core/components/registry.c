@@ -27,7 +27,7 @@ orr_component orr_find_component(const orr_world *world, const char *name) {
 }
 
 orr_component orr__component_named(orr_world *world, orr_string name) {
-    char text[sizeof "orrery." + ORR_MAX_NAME_BYTES] = {0};
+    char text[ORR__MAX_TYPE_NAME_BYTES + 1] = {0};
     if (name.size < sizeof text) {
         orr_component number = orr_find_component(world, memcpy(text, name.text, name.size));
         if (number) {

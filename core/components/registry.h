@@ -1,6 +1,8 @@
 // The components that a world knows.
 #pragma once
 
+#include "types/type.h"
+
 #include <support/map.h>
 
 #include <orrery/component.h>
@@ -28,7 +30,7 @@ typedef struct {
     orr_component number;
     uint64_t key;      // a hash of its name
     orr_entity entity; // holds its own components; 0 until asked for
-    char was[sizeof "orrery." + ORR_MAX_NAME_BYTES];
+    char was[ORR__MAX_TYPE_NAME_BYTES + 1];
     orr_component_info info;
     orr_field_desc fields[]; // what `info.options.fields` points at
 } orr__component;

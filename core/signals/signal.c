@@ -210,4 +210,5 @@ void orr__free_signals(orr_world *world) {
     ORR_FREE_ARRAY(&world->allocator, &world->signals.held);
     ORR_FREE_ARRAY(&world->allocator, &world->signals.receivers);
     ORR_FREE_ARRAY(&world->allocator, &world->signals.due);
+    ORR_FREE_ARRAY(&world->allocator, &world->signals.heap);
 }

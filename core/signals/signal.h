@@ -47,7 +47,11 @@ typedef struct {
     uint32_t note; // of the event that `watch` is being told of
     ORR_ARRAY_OF(orr__held_event) held;
     ORR_ARRAY_OF(orr__due_timer) due;
-    uint64_t next_due; // no timer is due before this tick
+
+    // A binary heap, soonest first. It keeps timers that were cancelled or rolled back until it has
+    // grown to `heap_limit`, and is then made anew from the world; 0 asks for that at once.
+    ORR_ARRAY_OF(orr__due_timer) heap;
+    size_t heap_limit;
 } orr__signals;
 
 // Checks an event, and gives it the default arguments if it has none.

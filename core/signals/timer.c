@@ -3,7 +3,46 @@
 #include "layers/layer.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
+
+enum {
+    LEAST_HEAP_LIMIT = 1024
+};
+
+static bool is_before(const orr__due_timer *a, const orr__due_timer *b) {
+    if (a->due != b->due) {
+        return a->due < b->due;
+    }
+    return a->order != b->order ? a->order < b->order : a->timer < b->timer;
+}
+
+static bool push(orr_world *world, orr__due_timer timer) {
+    if (!ORR_PUSH(&world->allocator, &world->signals.heap, timer)) {
+        return ORR_FAIL_MEMORY(&world->error);
+    }
+    orr__due_timer *heap = world->signals.heap.items;
+    size_t at = world->signals.heap.count - 1;
+    for (; at > 0 && is_before(&timer, &heap[(at - 1) / 2]); at = (at - 1) / 2) {
+        heap[at] = heap[(at - 1) / 2];
+    }
+    heap[at] = timer;
+    return true;
+}
+
+static orr__due_timer pop(orr__signals *signals) {
+    orr__due_timer *heap = signals->heap.items;
+    size_t count = --signals->heap.count;
+    orr__due_timer first = heap[0];
+    size_t at = 0;
+    for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
+        child += child + 1 < count && is_before(&heap[child + 1], &heap[child]);
+        if (!is_before(&heap[child], &heap[count])) {
+            break;
+        }
+        heap[at] = heap[child];
+    }
+    heap[at] = heap[count];
+    return first;
+}
 
 static orr_entity start(orr_world *world, orr_event event, uint64_t ticks) {
     orr__timer timer = {
@@ -15,14 +54,14 @@ static orr_entity start(orr_world *world, orr_event event, uint64_t ticks) {
     orr_entity entity = orr__complete_event(world, &event) ? orr__spawn(world, true) : 0;
     if (!entity || !orr__set(world, entity, ORR__TIMER, &timer, ORR_ALL_FIELDS) ||
         !orr__set(world, entity, event.signal, event.args, ORR_ALL_FIELDS) ||
-        (ticks > 0 && !orr__join_current_layer(world, entity))) {
+        (ticks > 0 && !orr__join_current_layer(world, entity)) ||
+        !push(world, (orr__due_timer){timer.due, timer.order, entity})) {
         return 0;
     }
     if (ticks == 0) {
         orr__note_emission(world, &event); // its entity may be dead when it fires
     }
     world->timeline.timers_started++;
-    world->signals.next_due = ORR_MIN(world->signals.next_due, timer.due);
     return entity;
 }
 
@@ -69,42 +108,64 @@ uint64_t orr_ticks_left(const orr_world *world, orr_entity timer) {
     return found && found->due > world->timeline.tick ? found->due - world->timeline.tick : 0;
 }
 
-static int compare_due(const void *left, const void *right) {
-    const orr__due_timer *a = left;
-    const orr__due_timer *b = right;
-    if (a->due != b->due) {
-        return ORR__ORDER(a->due, b->due);
+// A timer whose signal is set aside waits until that is declared again.
+static bool is_set_aside(const orr_world *world, const orr__table *table) {
+    for (uint32_t i = 1; i < table->column_count; i++) {
+        const orr_component_info *info = orr_describe(world, table->columns[i].component);
+        if (info->signal && info->internal) {
+            return true;
+        }
     }
-    return a->order != b->order ? ORR__ORDER(a->order, b->order) : ORR__ORDER(a->timer, b->timer);
+    return false;
+}
+
+static bool push_table(orr_world *world, const orr__table *table) {
+    uint32_t column = orr__column_of(table, ORR__TIMER);
+    if (!table->internal || !column || is_set_aside(world, table)) {
+        return true;
+    }
+    const orr__timer *timers = (const orr__timer *)table->columns[column].values;
+    bool pushed = true;
+    for (uint32_t row = 0; pushed && row < table->count; row++) {
+        pushed = push(world, (orr__due_timer){timers[row].due, timers[row].order,
+                                              orr__entities_of(table)[row]});
+    }
+    return pushed;
+}
+
+static bool rebuild_heap(orr_world *world) {
+    orr__signals *signals = &world->signals;
+    signals->heap.count = 0;
+    signals->heap_limit = 0;
+    for (uint32_t i = ORR__FIRST_TABLE; i < world->storage.tables.count; i++) {
+        if (!push_table(world, orr__table_at(world, i))) {
+            return false;
+        }
+    }
+    signals->heap_limit = ORR_MAX(2 * signals->heap.count, LEAST_HEAP_LIMIT);
+    return true;
+}
+
+// After a rollback, its id may be another timer's.
+static bool still_stands(const orr_world *world, orr__due_timer entry) {
+    const orr__timer *timer = orr_get(world, entry.timer, ORR__TIMER);
+    return timer && timer->due == entry.due && timer->order == entry.order;
 }
 
 bool orr__list_due_timers(orr_world *world) {
     orr__signals *signals = &world->signals;
-    uint64_t tick = world->timeline.tick;
-    uint64_t next_due = UINT64_MAX;
     signals->due.count = 0;
-    if (signals->next_due > tick) {
-        return true;
+    if (signals->heap.count >= signals->heap_limit && !rebuild_heap(world)) {
+        return false;
     }
-    for (uint32_t i = 0; i < world->storage.tables.count; i++) {
-        const orr__table *table = orr__table_at(world, i);
-        uint32_t column = table->internal ? orr__column_of(table, ORR__TIMER) : 0;
-        const orr__timer *timers = (const orr__timer *)table->columns[column].values;
-        for (uint32_t row = 0; column && row < table->count; row++) {
-            orr__due_timer found = {timers[row].due, timers[row].order,
-                                    orr__entities_of(table)[row]};
-            if (found.due > tick) {
-                next_due = ORR_MIN(next_due, found.due);
-            } else if (!ORR_PUSH(&world->allocator, &signals->due, found)) {
-                signals->due.count = 0;
-                return ORR_FAIL_MEMORY(&world->error);
-            }
+    while (signals->heap.count > 0 && signals->heap.items[0].due <= world->timeline.tick) {
+        orr__due_timer first = pop(signals);
+        if (still_stands(world, first) && !ORR_PUSH(&world->allocator, &signals->due, first)) {
+            signals->due.count = 0;
+            signals->heap_limit = 0;
+            return ORR_FAIL_MEMORY(&world->error);
         }
     }
-    if (signals->due.count > 1) {
-        qsort(signals->due.items, signals->due.count, sizeof *signals->due.items, compare_due);
-    }
-    signals->next_due = next_due;
     return true;
 }
 
@@ -132,7 +193,7 @@ bool orr__fire_timer(orr_world *world, orr_entity timer) {
     bool fired = orr__doom(world, timer) && deliver_payload(world, timer, found);
     // A round that was refused for what the receivers queued must not leave it to fire again.
     if (!fired && !(orr__doom(world, timer) && orr__sync(world))) {
-        world->signals.next_due = 0;
+        world->signals.heap_limit = 0;
     }
     return fired;
 }

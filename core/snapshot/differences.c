@@ -6,6 +6,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#define SET_ASIDE "is no longer declared, and is set aside until it is"
+#define IS_BACK "is declared again, and its values are back"
+
 void orr__tell(const orr_load_desc *options, orr_difference difference, const char *format, ...) {
     orr_error text;
     va_list arguments;
@@ -23,33 +26,58 @@ void orr__tell(const orr_load_desc *options, orr_difference difference, const ch
     }
 }
 
-static void tell_of_saved_field(const orr_load_desc *options, const char *name,
-                                const orr_field *saved, const orr__fate *fate) {
+static void tell_of_saved_field(const orr_load_desc *options, const orr__source *source,
+                                uint32_t number) {
+    const char *name = source->component->info.type->name;
+    const orr_field *saved = &source->type->fields[number];
+    const orr__fate *fate = &source->fates[number];
     const orr_field *heir = fate->heir;
-    if (!heir) {
+    if (!heir && !(source->rest && source->aside.fields_only)) {
         orr__tell(options, (orr_difference){name, saved->name, fate->lost},
-                  "\"%s\": field \"%s\" is dropped", name, saved->name);
+                  "\"%s\": field \"%s\" %s", name, saved->name,
+                  source->rest ? SET_ASIDE : "is dropped");
+    }
+    if (!heir) {
         return;
+    }
+    bool retyped = strcmp(saved->type, heir->type) != 0;
+    if ((source->returns && source->aside.fields_only) || (fate->lost > 0 && !retyped)) {
+        orr__tell(options, (orr_difference){name, heir->name, retyped ? 0 : fate->lost},
+                  "\"%s\": field \"%s\" " IS_BACK, name, heir->name);
     }
     if (strcmp(saved->name, heir->name) != 0) {
         orr__tell(options, (orr_difference){name, heir->name}, "\"%s\": field \"%s\" was \"%s\"",
                   name, heir->name, saved->name);
     }
-    if (strcmp(saved->type, heir->type) != 0) {
+    if (retyped) {
         orr__tell(options, (orr_difference){name, heir->name, fate->lost},
                   "\"%s\": field \"%s\" was %s and is now %s", name, heir->name, saved->type,
                   heir->type);
     }
 }
 
-static void tell_of_fields(const orr_load_desc *options, const orr__source *source) {
-    const orr_type *type = source->component->info.type;
+static orr_field_mask inherited_fields(const orr__reader *reader, const orr__component *component) {
     orr_field_mask inherited = 0;
-    for (uint32_t i = 0; i < source->type->field_count; i++) {
-        const orr__fate *fate = &source->fates[i];
-        inherited |= fate->heir ? (orr_field_mask)1 << (fate->heir - type->fields) : 0;
-        tell_of_saved_field(options, type->name, &source->type->fields[i], fate);
+    for (size_t i = 0; i < reader->sources.count; i++) {
+        const orr__source *source = &reader->sources.items[i];
+        for (uint32_t j = 0; source->component == component && j < source->type->field_count; j++) {
+            const orr_field *heir = source->fates[j].heir;
+            inherited |= heir ? (orr_field_mask)1 << (heir - component->info.type->fields) : 0;
+        }
     }
+    return inherited;
+}
+
+static void tell_of_fields(const orr__reader *reader, const orr__source *source) {
+    const orr_load_desc *options = &reader->options;
+    const orr_type *type = source->component->info.type;
+    for (uint32_t i = 0; i < source->type->field_count; i++) {
+        tell_of_saved_field(options, source, i);
+    }
+    if (source->same_layout || source->aside.fields_only) {
+        return;
+    }
+    orr_field_mask inherited = inherited_fields(reader, source->component);
     for (uint32_t i = 0; i < type->field_count; i++) {
         if (!(inherited >> i & 1)) {
             orr__tell(options, (orr_difference){type->name, type->fields[i].name},
@@ -71,14 +99,30 @@ static void tell_of_carried(const orr_load_desc *options, const orr__source *sou
     }
 }
 
-static void tell_of_component(const orr_load_desc *options, const orr__source *source) {
+static void tell_of_dropped(const orr_load_desc *options, const orr__source *source) {
+    const char *name = source->aside.owner ? source->aside.owner : source->desc.name;
+    orr__tell(options, (orr_difference){name, NULL, source->count}, "%s\"%s\" is dropped",
+              source->aside.owner ? "what was set aside of " : "", name);
+}
+
+static void tell_of_component(const orr__reader *reader, const orr__source *source) {
+    const orr_load_desc *options = &reader->options;
     if (!source->component) {
-        orr__tell(options, (orr_difference){source->desc.name, NULL, source->count},
-                  "\"%s\" is dropped", source->desc.name);
+        tell_of_dropped(options, source);
+        return;
+    }
+    if (source->stays_aside) {
+        if (!source->aside.owner) {
+            orr__tell(options, (orr_difference){source->desc.name}, "\"%s\" " SET_ASIDE,
+                      source->desc.name);
+        }
         return;
     }
     const char *name = source->component->info.type->name;
-    if (strcmp(name, source->desc.name) != 0 && !source->component->info.internal) {
+    if (source->returns && !source->aside.fields_only) {
+        orr__tell(options, (orr_difference){name}, "\"%s\" " IS_BACK, name);
+    } else if (!source->returns && strcmp(name, source->desc.name) != 0 &&
+               !source->component->info.internal) {
         orr__tell(options, (orr_difference){name}, "\"%s\" was \"%s\"", name, source->desc.name);
     }
     if (source->lost_pairs > 0) {
@@ -91,12 +135,12 @@ static void tell_of_component(const orr_load_desc *options, const orr__source *s
         orr__tell(options, (orr_difference){name, NULL, source->fates->lost},
                   "\"%s\" has its default where it could not be decoded", name);
     } else if (!source->decodes && !source->desc.transient) {
-        tell_of_fields(options, source);
+        tell_of_fields(reader, source);
     }
 }
 
 void orr__tell_of_components(const orr__reader *reader) {
     for (size_t i = 0; i < reader->sources.count; i++) {
-        tell_of_component(&reader->options, &reader->sources.items[i]);
+        tell_of_component(reader, &reader->sources.items[i]);
     }
 }

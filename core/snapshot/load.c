@@ -154,7 +154,7 @@ static void adopt(const orr__reader *reader, orr__system_states *states) {
     }
     for (size_t i = 0; i < reader->sources.count; i++) {
         const orr__source *source = &reader->sources.items[i];
-        if (source->component) {
+        if (source->component && source->entity) {
             orr__component_at(world, source->component->number)->entity = source->entity;
         }
     }
@@ -188,6 +188,9 @@ static bool replace_state(orr__reader *reader, orr__storage *spare) {
                   read_states(reader, &states) && check_ending(reader);
     if (loaded) {
         adopt(reader, &states);
+        if (reader->options.keep_transient) {
+            orr__keep_transient(world, spare);
+        }
         world->watchers.indexed_tables = 0;
     } else {
         swap_storage(world, spare);
@@ -240,7 +243,7 @@ static bool load(orr__reader *reader, orr__revision *revision) {
                     orr__match_schema(reader) && replace_state(reader, &spare);
     if (replaced) {
         world->timeline = timeline;
-        world->signals.next_due = 0;
+        world->signals.heap_limit = 0;
         orr__free_space(world);
         orr__tell_of_components(reader);
         tell_of_systems(reader);

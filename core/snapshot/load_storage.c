@@ -142,6 +142,27 @@ static bool skip_pair(orr__reader *reader, orr__source *source, orr_entity holde
            orr__load_values(reader, source, NULL, (orr_entities){&holder, 1});
 }
 
+// It joins the pair that is there. One that is not there is added, unless it is only some fields.
+static bool patch_pair(orr__reader *reader, orr__source *source, orr_entity holder) {
+    const orr__pairs *pairs = orr__pairs_of(reader->world, source->component->number);
+    const char *start = reader->at;
+    orr_entity target = 0;
+    if (!read_target(reader, &target)) {
+        return false;
+    }
+    uint32_t node = source->role == ORR__PATCHES ? orr__find_pair(pairs, holder, target) : 0;
+    if (node || source->aside.fields_only) {
+        return orr__load_values(reader, source, node ? orr__pair_value(pairs, node) : NULL,
+                                (orr_entities){&holder, 1});
+    }
+    reader->at = start;
+    source->role = ORR__FILLS;
+    bool added =
+        (source->component->info.options.exclusive ? skip_pair : load_pair)(reader, source, holder);
+    source->role = ORR__PATCHES;
+    return added;
+}
+
 static bool load_pairs(orr__reader *reader, orr__source *source, orr_entity holder) {
     uint32_t count = 0;
     if (!orr__read_count(reader, &count, sizeof(orr_entity), UINT32_MAX)) {
@@ -149,7 +170,10 @@ static bool load_pairs(orr__reader *reader, orr__source *source, orr_entity hold
     }
     for (uint32_t i = 0; i < count; i++) {
         bool kept = source->component && (i == 0 || !source->component->info.options.exclusive);
-        if (!(kept ? load_pair : skip_pair)(reader, source, holder)) {
+        bool loaded = source->role == ORR__FILLS
+                          ? (kept ? load_pair : skip_pair)(reader, source, holder)
+                          : patch_pair(reader, source, holder);
+        if (!loaded) {
             return false;
         }
     }
@@ -158,7 +182,7 @@ static bool load_pairs(orr__reader *reader, orr__source *source, orr_entity hold
 
 // Where the values of the rows being loaded go: after the table's last. NULL if nowhere.
 static char *first_new_cell(const orr__table *table, const orr__source *source) {
-    if (!source->component) {
+    if (!source->component || source->role == ORR__SKIPS) {
         return NULL;
     }
     const orr__column *column = &table->columns[orr__column_of(table, source->component->number)];
@@ -181,9 +205,34 @@ static bool load_column(orr__reader *reader, orr__source *source, const orr__tab
 static void drop_column(orr_world *world, const orr__source *source, const orr__table *table,
                         uint32_t count) {
     char *values = first_new_cell(table, source);
-    for (size_t row = 0; values && row < count; row++) {
+    for (size_t row = 0; values && source->role == ORR__FILLS && row < count; row++) {
         orr__drop_value(world, source->component, values + row * source->component->size,
                         ORR_ALL_FIELDS);
+    }
+}
+
+static bool load_source(orr__reader *reader, orr__source *source, const orr__table *table,
+                        orr_entities rows) {
+    const char *start = reader->at;
+    if (!load_column(reader, source, table, rows)) {
+        return false;
+    }
+    if (!source->rest) {
+        return true;
+    }
+    reader->at = start;
+    bool loaded = load_column(reader, source->rest, table, rows);
+    if (!loaded) {
+        drop_column(reader->world, source, table, rows.count);
+    }
+    return loaded;
+}
+
+static void drop_source(orr_world *world, const orr__source *source, const orr__table *table,
+                        uint32_t count) {
+    drop_column(world, source, table, count);
+    if (source->rest) {
+        drop_column(world, source->rest, table, count);
     }
 }
 
@@ -193,14 +242,30 @@ typedef struct {
     uint32_t kept_count;
     uint16_t sources[ORR_MAX_COMPONENTS];
     uint16_t kept[ORR_MAX_COMPONENTS];
+    uint64_t is_kept[ORR_MAX_COMPONENTS / 64 + 1]; // a bit for each
     size_t least_row_bytes;
 } heading;
+
+static void assign_role(heading *head, orr__source *source) {
+    orr_component number = source->component->number;
+    uint64_t bit = (uint64_t)1 << number % 64;
+    if (head->is_kept[number / 64] & bit) {
+        source->role = ORR__PATCHES;
+    } else if (source->returns && source->aside.fields_only) {
+        source->role = ORR__SKIPS;
+    } else {
+        source->role = ORR__FILLS;
+        head->is_kept[number / 64] |= bit;
+        head->kept[head->kept_count++] = (uint16_t)number;
+    }
+}
 
 static bool read_heading(orr__reader *reader, heading *head) {
     if (!orr__read_count(reader, &head->count, sizeof(uint32_t), ORR_MAX_COMPONENTS)) {
         return false;
     }
     head->kept_count = 0;
+    memset(head->is_kept, 0, sizeof head->is_kept);
     head->least_row_bytes = sizeof(orr_entity);
     for (uint32_t i = 0, previous = 0, number = 0; i < head->count; i++, previous = number) {
         if (!ORR__READ(reader, &number)) {
@@ -209,10 +274,13 @@ static bool read_heading(orr__reader *reader, heading *head) {
         if (number <= previous || number > reader->sources.count) {
             return orr__damaged(reader, "a table's components are unknown, or out of order");
         }
-        const orr__source *source = &reader->sources.items[number - 1];
+        orr__source *source = &reader->sources.items[number - 1];
         head->sources[i] = (uint16_t)(number - 1);
         if (source->component) {
-            head->kept[head->kept_count++] = (uint16_t)source->component->number;
+            assign_role(head, source);
+        }
+        if (source->rest) {
+            assign_role(head, source->rest);
         }
         // A bool before a string takes 24 bytes, and as few as 5 in an image.
         head->least_row_bytes += orr__has_values(reader, source) ? source->type->size / 8 : 0;
@@ -243,9 +311,9 @@ static bool load_table(orr__reader *reader, uint32_t *living) {
     }
     orr_entities rows = {orr__entities_of(table) + first, count};
     for (uint32_t i = 0; i < head.count; i++) {
-        if (!load_column(reader, &reader->sources.items[head.sources[i]], table, rows)) {
+        if (!load_source(reader, &reader->sources.items[head.sources[i]], table, rows)) {
             while (i-- > 0) {
-                drop_column(world, &reader->sources.items[head.sources[i]], table, count);
+                drop_source(world, &reader->sources.items[head.sources[i]], table, count);
             }
             return false;
         }

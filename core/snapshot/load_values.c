@@ -64,6 +64,9 @@ static bool convert(orr__reader *reader, const passage *moving) {
         const orr_field *from = &saved->fields[i];
         const orr_field *to = fate->heir;
         bool whole = false;
+        if (!to && moving->source->is_split) {
+            continue;
+        }
         if (to && to->scalar == from->scalar && to->shape == from->shape &&
             to->size == from->size) {
             memcpy(moving->value + to->offset, moving->saved + from->offset, to->size);
@@ -93,6 +96,54 @@ static bool own_copy(orr_world *world, const orr__component *component, void *pl
     return true;
 }
 
+static bool same_field(const orr_field *field, const void *a, const void *b) {
+    return orr_same_value(&(orr_type){.fields = field, .field_count = 1}, a, b);
+}
+
+// A field may have a value from both sources, if it was renamed with no `was` and has one now. A
+// default gives way to the other value.
+static bool combine_field(orr__reader *reader, const passage *moving, orr__fate *fate,
+                          char *combined) {
+    const orr_type *type = moving->source->component->info.type;
+    const orr_field *field = fate->heir;
+    if (same_field(field, moving->value, type->defaults) ||
+        same_field(field, moving->value, combined)) {
+        return true;
+    }
+    if (same_field(field, combined, type->defaults)) {
+        memcpy(combined + field->offset, moving->value + field->offset, field->size);
+        return true;
+    }
+    fate->lost++;
+    return reader->options.lossy || ORR_FAIL(&reader->world->error, ORR_BAD_ARGS,
+                                             "\"%s\": field \"%s\" of entity %" PRIu64
+                                             " has one value now, and another that was set aside",
+                                             type->name, field->name, moving->holder);
+}
+
+static bool patch(orr__reader *reader, const passage *moving, void *place) {
+    orr_world *world = reader->world;
+    const orr__source *source = moving->source;
+    size_t size = source->component->size;
+    char *combined = orr__scratch_array(world, 2, size);
+    if (!combined) {
+        return false;
+    }
+    memcpy(combined, place, size);
+    for (uint32_t i = 0; i < source->type->field_count; i++) {
+        if (source->fates[i].heir && !combine_field(reader, moving, &source->fates[i], combined)) {
+            return false;
+        }
+    }
+    char *owned = combined + size;
+    if (!own_copy(world, source->component, owned, combined)) {
+        return false;
+    }
+    orr__drop_value(world, source->component, place, ORR_ALL_FIELDS);
+    memcpy(place, owned, size);
+    return true;
+}
+
 static bool decode(orr__reader *reader, const passage *moving, void *place) {
     const orr__component *component = moving->source->component;
     const orr_type *type = component->info.type;
@@ -116,6 +167,9 @@ static bool load_value(orr__reader *reader, orr__source *source, orr_entity hold
     if (!moving.saved || (was_saved && !orr__read_value(reader, source->type, moving.saved))) {
         return false;
     }
+    if (source->role == ORR__SKIPS) {
+        return true;
+    }
     if (!source->component) {
         return orr__may_drop(reader) ||
                ORR_FAIL(&world->error, ORR_BAD_ARGS,
@@ -123,7 +177,7 @@ static bool load_value(orr__reader *reader, orr__source *source, orr_entity hold
                         " would lose it (if it was renamed, say so with `was`)",
                         source->desc.name, holder);
     }
-    if (source->decodes && place) {
+    if (source->decodes && place && source->role == ORR__FILLS) {
         return decode(reader, &moving, place);
     }
     const orr_type *type = source->component->info.type;
@@ -132,8 +186,12 @@ static bool load_value(orr__reader *reader, orr__source *source, orr_entity hold
         return false;
     }
     memcpy(moving.value, type->defaults, type->size);
-    return (!was_saved || convert(reader, &moving)) &&
-           (!place || own_copy(world, source->component, place, moving.value));
+    if (was_saved && !convert(reader, &moving)) {
+        return false;
+    }
+    return !place ||
+           (source->role == ORR__PATCHES ? patch(reader, &moving, place)
+                                         : own_copy(world, source->component, place, moving.value));
 }
 
 static bool loads_as_it_is(const orr__source *source) {
@@ -142,7 +200,7 @@ static bool loads_as_it_is(const orr__source *source) {
             return false;
         }
     }
-    return source->same_layout && orr__is_dense(source->type) &&
+    return source->role == ORR__FILLS && source->same_layout && orr__is_dense(source->type) &&
            !source->component->info.options.callbacks.retain;
 }
 
@@ -159,7 +217,7 @@ bool orr__load_values(orr__reader *reader, orr__source *source, char *values,
         bool loaded = load_value(reader, source, holders.ids[i], size ? values + i * size : NULL);
         world->scratch.position = position;
         if (!loaded) {
-            while (size && i-- > 0) {
+            while (size && source->role == ORR__FILLS && i-- > 0) {
                 orr__drop_value(world, source->component, values + i * size, ORR_ALL_FIELDS);
             }
             return false;

@@ -1,50 +1,14 @@
-// Matching an image's components and fields with the world's. A former name counts only where the
+// Matching an image's components with the world's. A former name counts only where the
 // image lacks the present one, so a declared rename can stay in the code for ever.
 #include "components/options.h"
 #include "snapshot/image.h"
 #include "snapshot/reader.h"
 
-static const orr_field *heir_of_field(const orr_type *saved, const char *name,
-                                      const orr_type *type) {
-    for (const orr_field *field = type->fields; field < type->fields + type->field_count; field++) {
-        if (field->was && strcmp(field->was, name) == 0 && !orr_find_field(saved, field->name)) {
-            return field;
-        }
-    }
-    return orr_find_field(type, name);
-}
-
-static void match_fields(orr__source *source) {
-    const orr_type *saved = source->type;
-    const orr_type *type = source->component->info.type;
-    bool restores = !source->desc.transient && !source->component->info.options.transient;
-    source->decodes = restores && source->component->opaque && saved->field_count == 1 &&
-                      strcmp(saved->fields->name, "encoded") == 0 &&
-                      strcmp(saved->fields->type, "bytes") == 0;
-    source->same_layout =
-        restores && saved->field_count == type->field_count && saved->size == type->size;
-    for (uint32_t i = 0; restores && i < saved->field_count; i++) {
-        const orr_field *heir = heir_of_field(saved, saved->fields[i].name, type);
-        source->fates[i].heir = heir;
-        source->same_layout = source->same_layout && heir && heir == &type->fields[i] &&
-                              strcmp(heir->type, saved->fields[i].type) == 0;
-    }
-}
-
-static bool was_saved(const orr__reader *reader, const char *name) {
-    for (size_t i = 0; i < reader->sources.count; i++) {
-        if (strcmp(reader->sources.items[i].desc.name, name) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 // 0 if the world has none.
 static orr_component heir_of_component(const orr__reader *reader, const char *name) {
     for (orr_component number = 1; number <= orr_component_count(reader->world); number++) {
         const orr_component_desc *desc = &orr_describe(reader->world, number)->options;
-        if (desc->was && strcmp(desc->was, name) == 0 && !was_saved(reader, desc->name)) {
+        if (desc->was && strcmp(desc->was, name) == 0 && !orr__was_saved(reader, desc->name)) {
             return number;
         }
     }
@@ -77,9 +41,13 @@ static const char *kind_of(bool relation, bool signal) {
 static bool match(orr__reader *reader, orr__source *source) {
     orr_world *world = reader->world;
     orr_component number = heir_of_component(reader, source->desc.name);
+    source->aside = orr__parse_aside(source->desc.name);
+    if (!number && source->aside.owner) {
+        return true;
+    }
     if (!number && reader->options.changed_game && source->flags & ORR__IMAGE_DECLARED) {
         source->count = source->entity != 0;
-        return !source->entity || orr__may_drop(reader) ||
+        return !source->entity || reader->options.set_aside || orr__may_drop(reader) ||
                ORR_FAIL(&world->error, ORR_BAD_ARGS,
                         "\"%s\" is no longer declared, so its own components would be lost",
                         source->desc.name);
@@ -92,20 +60,24 @@ static bool match(orr__reader *reader, orr__source *source) {
     const char *was = kind_of(source->desc.relation, source->flags & ORR__IMAGE_SIGNAL);
     const char *is = kind_of(component->info.options.relation, component->info.signal);
     if (strcmp(was, is) != 0) {
-        return (reader->options.lossy && !component->info.internal) ||
+        return ((reader->options.lossy || reader->options.set_aside) &&
+                !component->info.internal) ||
                ORR_FAIL(&world->error, ORR_BAD_ARGS, "\"%s\" was saved as a %s, and is now a %s",
                         source->desc.name, was, is);
     }
-    source->component = component;
-    match_fields(source);
+    orr__match_fields(source, component);
     return true;
 }
 
+// What is set aside is defined last, so that in every image it follows what it will patch.
 bool orr__match_schema(orr__reader *reader) {
-    for (size_t i = 0; i < reader->sources.count; i++) {
-        if (!match(reader, &reader->sources.items[i])) {
-            return false;
-        }
+    reader->declared_count = orr_component_count(reader->world);
+    bool matched = true;
+    for (size_t i = 0; matched && i < reader->sources.count; i++) {
+        matched = match(reader, &reader->sources.items[i]);
     }
-    return true;
+    for (size_t i = 0; matched && i < reader->sources.count; i++) {
+        matched = orr__match_aside(reader, &reader->sources.items[i]);
+    }
+    return matched;
 }

@@ -33,7 +33,7 @@ bool orr__read_count(orr__reader *reader, uint32_t *count, size_t item_size, uin
 
 const char *orr__read_name(orr__reader *reader) {
     uint32_t size = 0;
-    char *name = orr__read_count(reader, &size, 1, 2 * ORR_MAX_NAME_BYTES)
+    char *name = orr__read_count(reader, &size, 1, ORR__MAX_TYPE_NAME_BYTES)
                      ? orr__scratch_array(reader->world, size + 1, 1)
                      : NULL;
     if (!name || !orr__read(reader, name, size)) {

@@ -11,8 +11,22 @@ typedef struct {
     uint64_t lost;
 } orr__fate;
 
-// One of the image's components, and the world's that takes its values.
+// What the name of a component that was set aside says. See aside.c.
 typedef struct {
+    const char *owner; // the name that it had; NULL for any other component
+    bool fields_only;
+    bool exact; // no `was` takes it back
+} orr__aside;
+
+// What a source's values do in the table that is being read.
+typedef enum {
+    ORR__FILLS,
+    ORR__PATCHES, // an earlier source has filled its component
+    ORR__SKIPS,   // it has only fields of a component that these entities have lost
+} orr__source_role;
+
+// One of the image's components, and the world's that takes its values.
+typedef struct orr__source {
     orr_type *type;          // as the image describes it
     orr_component_desc desc; // the same; its `base` is the image's number
     uint32_t flags;
@@ -25,6 +39,13 @@ typedef struct {
     bool decodes;   // opaque then and now
     uint64_t count; // of values read
     uint64_t lost_pairs;
+
+    orr__aside aside;
+    struct orr__source *rest; // reads the same bytes, and sets aside the fields that have no heir
+    bool is_split;            // it has such a rest, or is one
+    bool stays_aside;         // its `component` is one that is set aside
+    bool returns;             // it was set aside, and is declared again
+    orr__source_role role;
 } orr__source;
 
 typedef struct {
@@ -34,6 +55,7 @@ typedef struct {
     const char *at;
     const char *end;
     ORR_ARRAY_OF(orr__source) sources; // by the image's number, less 1
+    uint32_t declared_count;           // of the components that the world had before
     bool is_layout;
 } orr__reader;
 
@@ -68,12 +90,24 @@ bool orr__read_schema(orr__reader *reader);
 // Finds the world's component for each, and defines those that are carried along.
 bool orr__match_schema(orr__reader *reader);
 
+// Gives a source its component, and each of its fields an heir if there is one.
+void orr__match_fields(orr__source *source, const orr__component *component);
+bool orr__was_saved(const orr__reader *reader, const char *name);
+
+// Once the other sources are matched: gives back what is declared again, and sets aside the rest.
+bool orr__match_aside(orr__reader *reader, orr__source *source);
+orr__aside orr__parse_aside(const char *name);
+
 // Fills a place for each holder with a value that the world owns; `values` is NULL for a tag, and
-// for a component that is dropped. After a failure, no value is left to drop.
+// for a component that is dropped. After a failure, no value is left to drop. A source that
+// patches changes the values that are there instead.
 bool orr__load_values(orr__reader *reader, orr__source *source, char *values, orr_entities holders);
 
 // Reads the ids and the tables into a storage that has just been started.
 bool orr__load_storage(orr__reader *reader);
+
+// Takes the transient values of the entities that both storages have.
+void orr__keep_transient(orr_world *world, const orr__storage *old);
 
 // Tells `on_difference` of one, or of all that concern components.
 ORR_PRINTF(3, 4)

@@ -19,7 +19,7 @@ typedef struct {
 // One block: this, then a field_text for each field.
 typedef struct {
     orr_type type;
-    char name[sizeof "orrery." + ORR_MAX_NAME_BYTES];
+    char name[ORR__MAX_TYPE_NAME_BYTES + 1];
     orr_field fields[];
 } type_block;
 
@@ -57,8 +57,8 @@ const orr_field *orr_find_field(const orr_type *type, const char *name) {
     return NULL;
 }
 
-static bool check_name(const char *name, size_t skipped, orr_error *error) {
-    if (name && orr_is_name(orr_text(name + skipped))) {
+static bool check_name(const char *name, orr_error *error) {
+    if (name && orr_is_name(orr_text(name))) {
         return true;
     }
     return ORR_FAIL(
@@ -67,9 +67,14 @@ static bool check_name(const char *name, size_t skipped, orr_error *error) {
         ORR_QUOTED(orr_text(name)), ORR_MAX_NAME_BYTES);
 }
 
+static bool is_internal_name(const char *name) {
+    size_t size = strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.");
+    return strncmp(name, "orrery.", strlen("orrery.")) == 0 && name[size] == '\0' &&
+           size > strlen("orrery.") && size <= ORR__MAX_TYPE_NAME_BYTES;
+}
+
 bool orr__check_type_name(const char *name, orr_error *error) {
-    bool internal = name && strncmp(name, "orrery.", strlen("orrery.")) == 0;
-    return check_name(name, internal ? strlen("orrery.") : 0, error);
+    return (name && is_internal_name(name)) || check_name(name, error);
 }
 
 static bool parse_scalar(orr_string name, orr_field *field, orr_error *error) {
@@ -117,7 +122,7 @@ static bool parse_field(const orr_field_desc *desc, orr_field *field, orr_error 
         !parse_shape(spelling + scalar_size, field, error)) {
         return false;
     }
-    if (desc->was && !check_name(desc->was, 0, error)) {
+    if (desc->was && !check_name(desc->was, error)) {
         return ORR_FAIL_IN(error, "was");
     }
     if ((unsigned)desc->merge > ORR_MERGE_MAX) {
@@ -143,7 +148,7 @@ static bool lay_out(type_block *block, const orr_field_desc *descs, orr_error *e
     uint32_t widest = 1;
     for (uint32_t i = 0; i < type->field_count; i++) {
         orr_field *field = &block->fields[i];
-        if (!check_name(descs[i].name, 0, error)) {
+        if (!check_name(descs[i].name, error)) {
             return false;
         }
         if (orr_find_field(&(orr_type){.fields = block->fields, .field_count = i}, descs[i].name)) {

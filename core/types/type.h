@@ -3,6 +3,11 @@
 
 #include <support/values.h>
 
+enum {
+    ORR__MAX_TYPE_NAME_BYTES =
+        2 * ORR_MAX_NAME_BYTES // of the engine's own, which may hold a game's
+};
+
 bool orr__check_type_name(const char *name, orr_error *error);
 
 // A type of `size` bytes and no fields.

@@ -4,6 +4,8 @@
 #include "fixture.h"
 #include "model.h"
 
+#include <support/checksums.h>
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -177,6 +179,8 @@ static void define_prefabs(void) {
 }
 
 // Each world numbers the components differently.
+static orr_checksums *checksums; // kept up to date from the marks
+
 static void create_world(void) {
     const orr_component_desc descs[KIND_COUNT] = {
         [PLAIN] = {"Plain", NUMBER},
@@ -191,6 +195,8 @@ static void create_world(void) {
     };
     orr_destroy_world(world);
     world = orr_create_world(NULL);
+    orr_destroy_checksums(checksums);
+    checksums = orr_create_checksums(world);
     for (uint32_t i = 0, first = roll(KIND_COUNT); i < KIND_COUNT; i++) {
         kind what = (first + i) % KIND_COUNT;
         components[what] = descs[what].name ? define(&descs[what]) : 0;
@@ -238,11 +244,23 @@ static void compare_matches(orr_entities found, const model_query *query) {
     AGREE(count == found.count);
 }
 
+static void compare_checksums(void) {
+    orr_checksums *fresh = orr_create_checksums(world);
+    size_t count;
+    AGREE(orr_update_checksums(checksums, &count) && orr_update_checksums(fresh, &count));
+    const uint32_t *kept = orr_checksum_values(checksums, &count);
+    AGREE(memcmp(kept, orr_checksum_values(fresh, &count), count * sizeof *kept) == 0);
+    orr_destroy_checksums(fresh);
+}
+
 static void compare_all(void) {
     AGREE(real_calls.count == model_calls.count);
     AGREE(memcmp(real_calls.items, model_calls.items, real_calls.count * sizeof(hook_call)) == 0);
     real_calls.count = model_calls.count = 0;
     AGREE(orr_validate(world) == ORR_OK);
+    if (step % 3 == 0) {
+        compare_checksums();
+    }
     AGREE(orr_count_world(world).entities == reference.count);
     for (size_t i = 0; i < reference.count; i++) {
         compare_thing(&reference.things[i]);
@@ -447,4 +465,5 @@ Test(model, a_world_agrees_with_it_on_states_and_hook_calls, .fini = tear_down) 
             take_a_step(batch);
         }
     }
+    orr_destroy_checksums(checksums);
 }

@@ -32,6 +32,13 @@ typedef struct {
     // Told of each difference, once the load has succeeded. It must not change the world.
     void (*on_difference)(const orr_difference *difference, void *context);
     void *context;
+
+    // The values of a field or component that is no longer declared stay in the world, hidden,
+    // whatever the options above allow. Any load gives them back once they are declared again, and
+    // only one that is `lossy`, and not this, forgets them.
+    bool set_aside;
+
+    bool keep_transient; // an entity that the image has too keeps its transient values
 } orr_load_desc;
 
 // Syncs, then replaces the state, with its tick, seed and rate. Components, fields and systems
