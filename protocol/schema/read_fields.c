@@ -31,19 +31,28 @@ static bool read_integer(orr_scalar scalar, const msgpack_object *object, void *
     return true;
 }
 
+static bool read_named_float(const msgpack_object *object, double *value) {
+    bool is_nan = orr_is_text(object, "NaN");
+    bool is_negative = orr_is_text(object, "-Infinity");
+    *value = is_nan ? NAN : is_negative ? -INFINITY : INFINITY;
+    return is_nan || is_negative || orr_is_text(object, "Infinity");
+}
+
 static bool read_float(const orr_value_reader *reader, orr_scalar scalar,
                        const msgpack_object *object, void *item, orr_error *error) {
     double value;
-    if (!orr_as_double(object, &value)) {
+    bool is_named = reader->named_floats && read_named_float(object, &value);
+    if (!is_named && !orr_as_double(object, &value)) {
         return expected("a number", object, error);
     }
+    bool takes_any = reader->any_float || is_named;
     if (scalar == ORR_F32) {
         *(float *)item = (float)value;
-        return reader->any_float || isfinite((float)value) ||
+        return takes_any || isfinite((float)value) ||
                expected("a finite number that fits f32", object, error);
     }
     *(double *)item = value;
-    return reader->any_float || isfinite(value) || expected("a finite number", object, error);
+    return takes_any || isfinite(value) || expected("a finite number", object, error);
 }
 
 bool orr_read_entity(const orr_value_reader *reader, const msgpack_object *object,

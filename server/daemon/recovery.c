@@ -48,13 +48,38 @@ static void log_change(const orr_difference *difference, void *context) {
 }
 
 // The new code could not run the old segments again, but the old code still can.
-static bool keep_old_files(const search *job, const orr_resimulation *run, orr_error *error) {
+static bool needs_old_files(const orr_resimulation *run, orr_error *reason) {
+    if (run->difference.code != ORR_OK) {
+        *reason = run->difference;
+    } else if (run->outdated.code != ORR_OK) {
+        *reason = run->outdated;
+    } else if (run->changed_tick_count > 0 && run->uncompared_count > 0) {
+        orr_set_error(reason, ORR_OK,
+                      "the game has changed, and the values of its last %" PRIu64
+                      " ticks could not be compared",
+                      run->uncompared_count);
+    } else if (run->reshaped) {
+        orr_set_error(reason, ORR_OK, "the game's fields have changed");
+    } else {
+        return false;
+    }
+    return true;
+}
+
+// A cluster cannot keep the old segments, which alone have the newer values.
+static bool check_outdated(const search *job, const orr_resimulation *run, orr_error *error) {
+    const orr_data *data = job->data;
+    return run->outdated.code == ORR_OK || !data->cluster || data->lossy || data->accept_changes ||
+           ORR_FAIL(error, ORR_BAD_ARGS, "%s; --accept-changes goes on with that",
+                    run->outdated.message);
+}
+
+static bool keep_old_files(const search *job, const orr_error *reason, orr_error *error) {
     orr_path aside;
     if (!orr_set_journal_aside(job->data->store, job->name, &aside, error)) {
         return false;
     }
-    orr_log_line(job->data->log, "warning", "world %s: %s; %s%s", job->name,
-                 run->difference.code ? run->difference.message : "the game's fields have changed",
+    orr_log_line(job->data->log, "warning", "world %s: %s; %s%s", job->name, reason->message,
                  aside.text[0] ? "its old files are kept in "
                                : "its old segments last until pruned",
                  aside.text);
@@ -86,10 +111,8 @@ static bool run_segment(search *job, orr_error *error) {
         .game = job->recipe->game,
         .world = job->recipe->world,
         .tick = ORR_LAST_TICK,
-        .load = {.may_drop = !job->data->cluster, // which cannot keep the old segments
-                 .lossy = job->data->lossy,
-                 .on_difference = log_change,
-                 .context = job},
+        .load = {.lossy = job->data->lossy, .on_difference = log_change, .context = job},
+        .resumes = true,
         .accepts_differences = job->data->accept_changes,
     };
     if (!check_game(job, &found->segment, NULL, error)) {
@@ -99,12 +122,13 @@ static bool run_segment(search *job, orr_error *error) {
     if (!found->sim) {
         return fail_with_way_out(job, &run, error);
     }
-    if (!check_game(job, &found->segment, found->sim, error)) {
+    if (!check_game(job, &found->segment, found->sim, error) || !check_outdated(job, &run, error)) {
         return false;
     }
     orr_log_line(job->data->log, "info", "world %s: recovered at tick %" PRIu64, job->name,
                  run.tick);
-    return !(run.reshaped || run.difference.code) || keep_old_files(job, &run, error);
+    orr_error reason;
+    return !needs_old_files(&run, &reason) || keep_old_files(job, &reason, error);
 }
 
 // It was made, and the server stopped before its first snapshot was stored.
@@ -116,8 +140,8 @@ static bool start_again(const search *job, orr_error *error) {
     orr_sim_desc recipe = *job->recipe;
     orr_as_unsigned(orr_get_key(&header.header.root, "seed"), &recipe.world.seed);
     recipe.world.rate_hz = header.rate_hz;
-    recipe.params = header.eras.items[0].params;
-    recipe.inherited_count = recipe.param_count = header.eras.items[0].param_count;
+    recipe.params = header.eras.items[0].given;
+    recipe.inherited_count = recipe.param_count = header.eras.items[0].given_count;
     job->found->sim = check_game(job, &header, NULL, error) ? orr_create_sim(&recipe, error) : NULL;
     orr_close_archive(&header);
     return job->found->sim && orr_start_sim(job->found->sim, error);

@@ -32,63 +32,22 @@ static void report_change(const orr_difference *difference, void *context) {
     }
 }
 
-static bool is_heir(const char *name, const char *was, const char *old_name) {
-    return strcmp(name, old_name) == 0 || (was && strcmp(was, old_name) == 0);
-}
-
-// `next` has taken over the state of `old`, and so has the components that an admin defined.
-static bool check_kept(const orr_world *next, const orr_type *old, orr_error *error) {
-    const orr_type *heir = NULL;
-    for (orr_component other = 1; !heir && other <= orr_component_count(next); other++) {
-        const orr_component_info *info = orr_describe(next, other);
-        heir = is_heir(info->type->name, info->options.was, old->name) ? info->type : NULL;
-    }
-    for (uint32_t i = 0; heir && i < old->field_count; i++) {
-        uint32_t j = 0;
-        while (j < heir->field_count &&
-               !is_heir(heir->fields[j].name, heir->fields[j].was, old->fields[i].name)) {
-            j++;
-        }
-        if (j == heir->field_count) {
-            return ORR_FAIL(error, ORR_BAD_ARGS, "\"%s\": field \"%s\" is dropped", old->name,
-                            old->fields[i].name);
-        }
-    }
-    return heir || ORR_FAIL(error, ORR_BAD_ARGS, "\"%s\" is dropped", old->name);
-}
-
-// What an unloaded world holds is not known, so nothing that it could hold may go unasked.
-static bool check_unloaded(const reload *job, const orr_sim *old, const orr_sim *next,
-                           orr_error *error) {
-    pthread_mutex_lock(&job->daemon->lock);
-    bool at_risk = !job->lossy &&
-                   (job->daemon->cluster || job->daemon->stored.count > job->daemon->world_count);
-    pthread_mutex_unlock(&job->daemon->lock);
-    const orr_world *world = orr_sim_world(old);
-    for (orr_component one = 1; at_risk && one <= orr_component_count(world); one++) {
-        const orr_component_info *info = orr_describe(world, one);
-        if (!info->signal && !info->internal && !info->options.transient &&
-            !check_kept(orr_sim_world(next), info->type, error)) {
-            return ORR_FAIL(error, ORR_BAD_ARGS,
-                            "%s, and an unloaded world may hold it; --lossy accepts the loss",
-                            error->message);
-        }
-    }
-    return true;
-}
-
 // Takes over `next`.
 static bool move_held(reload *job, daemon__world *world, orr_sim *next, bool for_real,
                       orr_error *error) {
     orr_load_desc how = {.changed_game = true,
                          .lossy = job->lossy,
                          .on_difference = for_real ? report_change : NULL,
-                         .context = job};
+                         .context = job,
+                         .set_aside = !job->lossy};
     job->world = world;
-    bool copied =
-        !world->stopping && orr_copy_sim(next, orr_live_sim(daemon__live_of(world)), &how, error);
-    copied = copied && ((!world->is_main && !job->daemon->cluster) ||
-                        check_unloaded(job, orr_live_sim(daemon__live_of(world)), next, error));
+    orr_sim *old = orr_live_sim(daemon__live_of(world));
+    bool copied = !world->stopping && orr_copy_sim(next, old, &how, error);
+    if (copied) {
+        size_t param_count;
+        const orr_param *params = orr_sim_params(old, &param_count);
+        orr_tell_of_params(next, params, param_count, &how);
+    }
     if (copied && for_real && orr_replace_hosted_sim(world->host, next, error)) {
         world->mistakes = world->differences =
             (orr_mistakes){world->daemon->desc->log, world->name};
@@ -105,7 +64,7 @@ static bool declare_and_move(reload *job, daemon__world *world, bool for_real, o
         return ORR_FAIL(error, ORR_REJECTED, "it is stuck in a tick");
     }
     orr_sim_desc recipe = orr_sim_recipe(orr_live_sim(daemon__live_of(world)));
-    bool moved = recipe.game == job->game;
+    bool moved = world->start_error.code != ORR_OK || recipe.game == job->game;
     if (!moved) {
         recipe.game = job->game;
         recipe.world.context = &world->mistakes;

@@ -62,23 +62,35 @@ static bool copy_text(orr_archive *archive, const msgpack_object *object, const 
     return true;
 }
 
-static bool add_era(orr_archive *archive, const orr_record *record, const msgpack_object *header,
-                    orr_error *error) {
-    const msgpack_object *given = orr_get_key(header, "params");
-    uint32_t count = orr_key_count(given);
-    if (count > ORR_MAX_PARAMS) {
+static bool copy_params(orr_archive *archive, const msgpack_object *map, const orr_param **kept,
+                        size_t *count, orr_error *error) {
+    *count = orr_key_count(map);
+    if (*count > ORR_MAX_PARAMS) {
         return fail_header(error);
     }
-    orr_param *params = orr_zone_allocate(archive->header.zone, (count + 1) * sizeof *params);
-    orr_era era = {record->offset, {record->key.tick, record->end}, record->key.tick, NULL, params,
-                   count};
-    bool copied = (params || ORR_FAIL_MEMORY(error)) &&
-                  copy_text(archive, orr_get_key(header, "fingerprint"), &era.fingerprint, error);
-    for (uint32_t i = 0; copied && i < count; i++) {
-        copied = copy_text(archive, &given->via.map.ptr[i].key, &params[i].name, error) &&
-                 copy_text(archive, &given->via.map.ptr[i].val, &params[i].value, error);
+    orr_param *params = orr_zone_allocate(archive->header.zone, (*count + 1) * sizeof *params);
+    bool copied = params || ORR_FAIL_MEMORY(error);
+    for (size_t i = 0; copied && i < *count; i++) {
+        copied = copy_text(archive, &map->via.map.ptr[i].key, &params[i].name, error) &&
+                 copy_text(archive, &map->via.map.ptr[i].val, &params[i].value, error);
     }
-    if (!copied) {
+    *kept = params;
+    return copied;
+}
+
+static bool add_era(orr_archive *archive, const orr_record *record, const msgpack_object *header,
+                    orr_error *error) {
+    const msgpack_object *params = orr_get_key(header, "params");
+    const msgpack_object *given = orr_get_key(header, "given");
+    uint64_t max_entities = 0;
+    orr_as_unsigned(orr_get_key(header, "max_entities"), &max_entities);
+    orr_era era = {.header_offset = record->offset,
+                   .start = {record->key.tick, record->end},
+                   .last_tick = record->key.tick,
+                   .max_entities = (uint32_t)max_entities};
+    if (!copy_text(archive, orr_get_key(header, "fingerprint"), &era.fingerprint, error) ||
+        !copy_params(archive, params, &era.params, &era.param_count, error) ||
+        !copy_params(archive, given ? given : params, &era.given, &era.given_count, error)) {
         return false;
     }
     if (archive->eras.count > 0) {

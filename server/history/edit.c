@@ -287,6 +287,7 @@ bool history__apply_edit(orr_sim *sim, const msgpack_object *operations, orr_val
         return false;
     }
     edit batch = {.world = orr_sim_world(sim), .reader = reader, .error = error};
+    batch.reader.named_floats = true;
     batch.reader.resolve = resolve;
     batch.reader.context = &batch;
     bool valid = true;

@@ -82,6 +82,6 @@ bool orr_export_segment(orr_export *export, const orr_archive *segment, orr_erro
         history__begin_rerun(&run, &job, &restored, error) && take_start(export, &restored, error);
     history__free_runner(&restored);
     bool exported = begun && export_ticks(export, &run, error);
-    orr_buffer_free(&run.result);
+    history__end_rerun(&run);
     return exported;
 }

@@ -32,7 +32,8 @@ static void record_header(history__recorder *recorder) {
 
 orr_buffer orr_begin_segment(orr_live *live, orr_buffer spare, const orr_notes *notes) {
     history__free_recorder(&live->journal);
-    live->journal = (history__recorder){.sim = live->runner.sim, .out = spare};
+    live->journal =
+        (history__recorder){.sim = live->runner.sim, .checksums = live->checksums, .out = spare};
     record_header(&live->journal);
     history__record_snapshot(&live->journal);
     orr_buffer_free(&live->journal.scratch);

@@ -7,6 +7,13 @@
 
 #include <stdlib.h>
 
+// How much the checksums may read for each tick, on average. They go further for a tick that a
+// client is told has happened, since a rerun must never change that unnoticed.
+enum {
+    CHECKSUM_BYTES_PER_TICK = 512 << 10,
+    CHECKSUM_BYTES_PER_ACKED_TICK = 6 << 20,
+};
+
 static void keep_event(const orr_event *event, void *context) {
     orr_live *live = context;
     const orr_type *type = orr_describe(live->world, event->signal)->type;
@@ -51,7 +58,8 @@ orr_live *orr_create_live(orr_sim *sim, orr_error *error) {
     live->runner = (history__runner){.on_event = keep_event, .context = live};
     history__use_sim(&live->runner, sim);
     live->world = orr_sim_world(sim);
-    if (!update_schema(live, error)) {
+    live->checksums = orr_create_checksums(live->world);
+    if (!(live->checksums || ORR_FAIL_MEMORY(error)) || !update_schema(live, error)) {
         orr_destroy_live(live);
         return NULL;
     }
@@ -64,6 +72,7 @@ void orr_destroy_live(orr_live *live) {
     }
     history__free_recorder(&live->recorder);
     history__free_recorder(&live->journal);
+    orr_destroy_checksums(live->checksums);
     orr_map_free(NULL, &live->seated);
     orr_free_events(&live->scene);
     orr_destroy_mirror(live->mirror);
@@ -88,17 +97,21 @@ orr_scene *orr_live_scene(orr_live *live) {
 bool orr_replace_sim(orr_live *live, orr_sim *next, orr_error *error) {
     orr_schema *schema = history__make_schema(next, error);
     orr_mirror *mirror = schema ? orr_create_mirror(orr_sim_world(next), schema) : NULL;
-    if (!mirror) {
+    orr_checksums *checksums = mirror ? orr_create_checksums(orr_sim_world(next)) : NULL;
+    if (!checksums) {
         if (schema) {
             (void)ORR_FAIL_MEMORY(error);
         }
+        orr_destroy_mirror(mirror);
         orr_destroy_schema(schema);
         return false;
     }
     if (live->recording) {
-        history__record_reload(&live->recorder, next, schema);
+        history__record_reload(&live->recorder, next, checksums, schema);
     }
     live->journaling = false;
+    orr_destroy_checksums(live->checksums);
+    live->checksums = checksums;
     orr_destroy_mirror(live->mirror);
     orr_destroy_schema(live->schema);
     orr_destroy_schema(live->old_schema);
@@ -125,36 +138,68 @@ bool orr_take_difference(orr_live *live, orr_error *difference) {
     return true;
 }
 
-static void record_in(history__recorder *recorder, const char *kind, const orr_schema *schema,
-                      bool ran, bool repeatable) {
-    if (repeatable) {
-        history__record_tick(recorder, ran);
-    } else {
-        history__record_discontinuity(recorder, schema, kind, ran);
+// Returns whether it did, which it does as often as their cost allows.
+static bool update_checksums(orr_live *live) {
+    uint64_t share = live->has_new_acks ? CHECKSUM_BYTES_PER_ACKED_TICK : CHECKSUM_BYTES_PER_TICK;
+    if (++live->unchecked_count * share < live->checksum_bytes) {
+        return false;
+    }
+    live->unchecked_count = 0;
+    live->has_new_acks = false;
+    return orr_update_checksums(live->checksums, &live->checksum_bytes);
+}
+
+static void record_tick(orr_live *live, bool ran) {
+    bool checked = (live->recording || live->journaling) && update_checksums(live);
+    if (live->recording) {
+        history__record_tick(&live->recorder, ran, checked);
+    }
+    if (live->journaling) {
+        history__record_tick(&live->journal, ran, checked);
+    }
+}
+
+static void record_discontinuity(orr_live *live, bool ran) {
+    if (live->recording) {
+        history__record_discontinuity(&live->recorder, live->schema, "recording", ran);
+    }
+    if (live->journaling) {
+        history__record_discontinuity(&live->journal, live->schema, "journal", ran);
     }
 }
 
 static void record_inputs(orr_live *live, bool ran, bool repeatable) {
-    if (live->recording) {
-        record_in(&live->recorder, "recording", live->schema, ran, repeatable);
-    }
-    if (live->journaling) {
-        record_in(&live->journal, "journal", live->schema, ran, repeatable);
+    if (repeatable) {
+        record_tick(live, ran);
+    } else {
+        record_discontinuity(live, ran);
     }
 }
 
-bool orr_live_apply(orr_live *live, const orr_input *input, orr_buffer *result, orr_error *error) {
-    bool applied = history__apply(&live->runner, input, result, error);
+static void record_input(orr_live *live, orr_input input, bool applied) {
+    if (input.kind == ORR_INPUT_JOIN && orr_join_type(live->runner.sim)->field_count == 0) {
+        input.args = NULL; // the game never saw them
+    }
     if (live->recording) {
-        history__record_input(&live->recorder, input, applied);
+        history__record_input(&live->recorder, &input, applied);
     }
     if (live->journaling) {
-        history__record_input(&live->journal, input, applied);
+        history__record_input(&live->journal, &input, applied);
     }
+    live->has_new_acks |= applied && (input.kind == ORR_INPUT_COMMAND ||
+                                      input.kind == ORR_INPUT_JOIN || input.kind == ORR_INPUT_EDIT);
+}
+
+bool orr_live_apply(orr_live *live, const orr_input *input, orr_buffer *result, orr_error *error) {
+    history__outcome outcome = history__apply(&live->runner, input, result, error);
+    if (outcome == DISCARDED) {
+        return false;
+    }
+    record_input(live, *input, outcome == APPLIED);
     if (!live->in_tick) {
-        record_inputs(live, false, !orr_take_discontinuity(live->runner.sim));
+        record_inputs(live, false, history__take_repeatable(&live->runner));
     }
-    return applied;
+    return outcome == APPLIED;
 }
 
 bool orr_keep_seated(orr_live *live, uint32_t client) {
@@ -207,7 +252,8 @@ bool orr_write_snapshot_file(orr_live *live, orr_buffer *out, orr_error *error) 
 }
 
 bool orr_start_recording(orr_live *live, orr_error *error) {
-    live->recorder = (history__recorder){.sim = live->runner.sim, .encoder = orr_create_encoder()};
+    live->recorder = (history__recorder){
+        .sim = live->runner.sim, .checksums = live->checksums, .encoder = orr_create_encoder()};
     if (!live->recorder.encoder || !orr_live_publish(live)) {
         return ORR_FAIL_MEMORY(error);
     }

@@ -20,6 +20,11 @@ struct orr_live {
     orr_schema *old_schema; // followers of the mirror still use it, until they have caught up
     uint32_t component_count;
 
+    orr_checksums *checksums;
+    size_t checksum_bytes;    // that their last update read
+    uint32_t unchecked_count; // of tick records since then
+    bool has_new_acks;        // a command, a join or an edit was applied since then
+
     bool recording;
     history__recorder recorder;
 

@@ -16,7 +16,7 @@ static const orr_buffer *write_frame(history__projector *projector, orr_error *e
 const orr_buffer *history__start_projector(history__projector *projector,
                                            const orr_archive *archive, const orr_game *game,
                                            uint64_t tick, orr_error *error) {
-    projector->job = (orr_resimulation){archive, game, .tick = tick, .load.may_drop = true};
+    projector->job = (orr_resimulation){archive, game, .tick = tick};
     projector->recorder = (history__recorder){.reset_number = UINT64_MAX};
     projector->recorder.encoder = orr_create_encoder();
     history__runner runner = {0};
@@ -49,7 +49,7 @@ const orr_buffer *history__project(history__projector *projector, uint64_t tick,
 
 void history__stop_projector(history__projector *projector) {
     orr_destroy_live(projector->live);
-    orr_buffer_free(&projector->run.result);
+    history__end_rerun(&projector->run);
     history__free_recorder(&projector->recorder);
     *projector = (history__projector){0};
 }

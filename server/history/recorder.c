@@ -4,8 +4,6 @@
 
 enum {
     SNAPSHOT_PART_BYTES = 512 << 10,
-    HASHED_ENTITIES_PER_TICK = 16384, // on average, so a small world is hashed at every tick
-    MAX_HASH_INTERVAL_TICKS = 30,
 
     // Each comes no sooner than this, and than the file has grown by so many times its size.
     KEYFRAME_INTERVAL_TICKS = 100,
@@ -43,6 +41,7 @@ void history__free_recorder(history__recorder *recorder) {
     orr_buffer_free(&recorder->index.entries);
     orr_destroy_encoder(recorder->encoder);
     ORR_FREE_ARRAY(NULL, &recorder->events);
+    ORR_FREE_ARRAY(NULL, &recorder->sums.sums);
     *recorder = (history__recorder){0};
 }
 
@@ -53,30 +52,36 @@ orr_buffer history__take_records(history__recorder *recorder) {
     return taken;
 }
 
+static void put_params(orr_buffer *out, const char *key, const orr_param *params, size_t count) {
+    orr_pack_text(out, key);
+    orr_pack_map(out, count);
+    for (size_t i = 0; i < count; i++) {
+        orr_put_text(out, params[i].name, params[i].value);
+    }
+}
+
 // Follow it with `more_keys` keys, and end the record.
 static size_t begin_header(history__recorder *recorder, const orr_schema *schema, const char *kind,
                            size_t more_keys) {
     orr_buffer *out = &recorder->out;
     const orr_game *game = orr_sim_game(recorder->sim);
     size_t start = orr_begin_record(out);
-    orr_pack_map(out, 7 + more_keys);
+    orr_pack_map(out, 9 + more_keys);
     orr_put_text(out, "kind", kind);
     orr_put_text(out, "game", game->name);
     orr_put_text(out, "fingerprint", game->version ? game->version : "");
     orr_put_unsigned(out, "seed", orr_seed(world_of(recorder)));
     orr_put_double(out, "rate", orr_rate(world_of(recorder)));
+    orr_sim_desc recipe = orr_sim_recipe(recorder->sim);
+    orr_put_unsigned(out, "max_entities", recipe.world.max_entities);
     size_t param_count;
     const orr_param *params = orr_sim_params(recorder->sim, &param_count);
     if (!game->declare) { // a stand-in has only what it was given
-        orr_sim_desc recipe = orr_sim_recipe(recorder->sim);
         params = recipe.params;
         param_count = recipe.param_count;
     }
-    orr_pack_text(out, "params");
-    orr_pack_map(out, param_count);
-    for (size_t i = 0; i < param_count; i++) {
-        orr_put_text(out, params[i].name, params[i].value);
-    }
+    put_params(out, "params", params, param_count);
+    put_params(out, "given", recipe.params, recipe.param_count);
     orr_pack_text(out, "schema");
     orr_pack_buffer(out, &schema->packed);
     return start;
@@ -116,9 +121,15 @@ static bool take_image_bytes(void *context, const void *bytes, size_t size) {
     return !part->failed && !recorder->out.failed;
 }
 
+static bool restart_sums(history__recorder *recorder) {
+    return !recorder->checksums || (orr_update_checksums(recorder->checksums, &(size_t){0}) &&
+                                    history__restart_sums(&recorder->sums, recorder->checksums));
+}
+
 void history__record_snapshot(history__recorder *recorder) {
     orr_buffer_clear(&recorder->scratch);
-    if (orr_save(world_of(recorder), take_image_bytes, recorder) == ORR_OK) {
+    if (orr_save(world_of(recorder), take_image_bytes, recorder) == ORR_OK &&
+        restart_sums(recorder)) {
         record_part(recorder, true);
     } else {
         recorder->out.failed = true;
@@ -209,13 +220,6 @@ static size_t begin_inputs(history__recorder *recorder, size_t more_keys) {
     return start;
 }
 
-static bool is_hash_due(history__recorder *recorder) {
-    uint32_t interval = orr_count_world(world_of(recorder)).entities / HASHED_ENTITIES_PER_TICK + 1;
-    bool due = ++recorder->unhashed_count >= ORR_MIN(interval, MAX_HASH_INTERVAL_TICKS);
-    recorder->unhashed_count = due ? 0 : recorder->unhashed_count;
-    return due;
-}
-
 void history__record_commit(history__recorder *recorder, const orr_buffer *notes, size_t count) {
     size_t start = orr_begin_record(&recorder->out);
     orr_pack_array(&recorder->out, count);
@@ -223,12 +227,12 @@ void history__record_commit(history__recorder *recorder, const orr_buffer *notes
     end_record(recorder, start, ORR_RECORD_COMMIT);
 }
 
-void history__record_tick(history__recorder *recorder, bool ran) {
-    bool hashed = is_hash_due(recorder);
+void history__record_tick(history__recorder *recorder, bool ran, bool checked) {
     recorder->ordinal = ran ? 0 : recorder->ordinal + 1;
-    size_t start = begin_inputs(recorder, hashed);
-    if (hashed) {
-        orr_put_unsigned(&recorder->out, "hash", orr_hash(world_of(recorder)));
+    size_t start = begin_inputs(
+        recorder, checked ? history__sum_key_count(&recorder->sums, recorder->checksums) : 0);
+    if (checked) {
+        history__put_sums(&recorder->out, &recorder->sums, world_of(recorder), recorder->checksums);
     }
     end_record(recorder, start, ORR_RECORD_TICK);
 }
@@ -246,9 +250,11 @@ void history__record_discontinuity(history__recorder *recorder, const orr_schema
     end_record(recorder, start, ORR_RECORD_TICK);
 }
 
-void history__record_reload(history__recorder *recorder, orr_sim *next, const orr_schema *schema) {
+void history__record_reload(history__recorder *recorder, orr_sim *next, orr_checksums *checksums,
+                            const orr_schema *schema) {
     uint64_t last_hash = orr_hash(world_of(recorder));
     recorder->sim = next;
+    recorder->checksums = checksums;
     recorder->ordinal++;
     recorder->reset_number = UINT64_MAX; // the next frame is a whole view
     size_t start = begin_header(recorder, schema, "recording", 2);

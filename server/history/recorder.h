@@ -5,6 +5,7 @@
 // the last tick before those that were lost as `after`.
 #pragma once
 
+#include "checksums.h"
 #include "index.h"
 
 #include <history/inputs.h>
@@ -21,6 +22,7 @@ typedef struct {
 // Empty when zeroed, but for `sim`.
 typedef struct {
     orr_sim *sim;
+    orr_checksums *checksums; // of its world; NULL if no ticks are recorded
     orr_buffer out;
     uint64_t out_offset; // where `out` begins in the file
     uint32_t ordinal;
@@ -29,7 +31,7 @@ typedef struct {
     uint32_t input_count;
     orr_buffer refusals; // the indices of those that were refused
     uint32_t refusal_count;
-    uint32_t unhashed_count; // of tick records
+    history__written_sums sums;
 
     orr_encoder *encoder;
     orr_buffer scratch;
@@ -54,9 +56,10 @@ void history__record_end(history__recorder *recorder);
 // An exact snapshot if one is due, and the scene as a spectator who joined now would get it.
 void history__record_keyframe(history__recorder *recorder, const orr_scene *scene);
 
-// Inputs wait for the tick record. `ran` tells a tick from an edit between two.
+// Inputs wait for the tick record. `ran` tells a tick from an edit between two. One that is
+// `checked` has the checksums, which must be up to date.
 void history__record_input(history__recorder *recorder, const orr_input *input, bool applied);
-void history__record_tick(history__recorder *recorder, bool ran);
+void history__record_tick(history__recorder *recorder, bool ran, bool checked);
 
 // `notes` holds `count` msgpack values.
 void history__record_commit(history__recorder *recorder, const orr_buffer *notes, size_t count);
@@ -70,7 +73,8 @@ void history__record_discontinuity(history__recorder *recorder, const orr_schema
                                    const char *kind, bool ran);
 
 // Goes on with `next`, in a new segment.
-void history__record_reload(history__recorder *recorder, orr_sim *next, const orr_schema *schema);
+void history__record_reload(history__recorder *recorder, orr_sim *next, orr_checksums *checksums,
+                            const orr_schema *schema);
 
 // The scene's last frame, and a keyframe if one is due.
 void history__record_frame(history__recorder *recorder, const orr_scene *scene);

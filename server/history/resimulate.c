@@ -1,11 +1,9 @@
 #include "rerun.h"
+#include "restore.h"
 
 #include <support/errors.h>
-#include <support/text.h>
 
 #include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
 
 typedef history__rerun rerun;
 
@@ -26,112 +24,6 @@ static void tell_of_step(orr_world *world, orr_step step, void *context) {
     if (!run->in_input) {
         tell(run, (orr_cause){ORR_CAUSE_STEP, step});
     }
-}
-
-// Leaves `offset` after the snapshot.
-static bool read_image(const orr_archive *archive, size_t *offset, orr_buffer *image,
-                       orr_error *error) {
-    orr_record record;
-    for (bool more = true; more;) {
-        orr_unpacked part;
-        if (!orr_next_record(archive, offset, ORR_LAST_TICK, &record, error)) {
-            return error->code == ORR_OK && ORR_FAIL(error, ORR_DAMAGED, "a snapshot is cut short");
-        }
-        if (!orr_unpack_record(&record, &part, error)) {
-            return false;
-        }
-        const msgpack_object *bytes = orr_get_key(&part.root, "image");
-        if (orr_is(bytes, MSGPACK_OBJECT_BIN)) {
-            orr_buffer_append(image, bytes->via.bin.ptr, bytes->via.bin.size);
-        }
-        more = orr_is_true(orr_get_key(&part.root, "more"));
-        orr_free_unpacked(&part);
-    }
-    return !image->failed || ORR_FAIL_MEMORY(error);
-}
-
-bool orr_made_era(const orr_game *game, const orr_era *era) {
-    return strcmp(game->version ? game->version : "", era->fingerprint) == 0;
-}
-
-// Those that the game no longer takes get its fallbacks.
-static orr_sim *create_with_fitting_params(orr_sim_desc desc, const orr_load_desc *how,
-                                           orr_error *error) {
-    orr_param fitting[ORR_MAX_PARAMS];
-    const orr_param *saved = desc.params;
-    size_t saved_count = desc.param_count;
-    size_t count = 0;
-    desc.params = fitting;
-    for (size_t i = 0; i < saved_count; i++) {
-        fitting[count] = saved[i];
-        desc.inherited_count = desc.param_count = count + 1;
-        orr_sim *trial = orr_create_sim(&desc, error);
-        if (!trial && how->on_difference) {
-            how->on_difference(&(orr_difference){saved[i].name, NULL, 1, error->message},
-                               how->context);
-        }
-        count += trial != NULL;
-        orr_destroy_sim(trial);
-    }
-    desc.inherited_count = desc.param_count = count;
-    return orr_create_sim(&desc, error);
-}
-
-orr_sim *history__restore(const orr_resimulation *job, const orr_era *era, size_t *offset,
-                          orr_error *error) {
-    orr_sim_desc desc = {job->game, job->world, era->params, era->param_count, era->param_count};
-    orr_load_desc how = job->load;
-    how.changed_game = job->game && !orr_made_era(job->game, era);
-    orr_sim *sim = orr_create_sim(&desc, error);
-    if (!sim && error->code == ORR_BAD_ARGS && how.lossy) {
-        sim = create_with_fitting_params(desc, &how, error);
-    }
-    orr_buffer image = {0};
-    if (sim && !(read_image(job->archive, offset, &image, error) &&
-                 orr_restore_sim(sim, image.data, image.size, &how, error))) {
-        orr_destroy_sim(sim);
-        sim = NULL;
-    }
-    orr_buffer_free(&image);
-    return sim;
-}
-
-orr_sim *orr_first_snapshot(const orr_archive *archive, orr_error *error) {
-    size_t offset = archive->snapshots.items[0].offset;
-    return history__restore(&(orr_resimulation){archive}, archive->eras.items, &offset, error);
-}
-
-static bool has_fields(const orr_world *world, const msgpack_object_kv *component) {
-    char name[ORR_MAX_NAME_BYTES + 1];
-    orr_string text = orr_as_string(&component->key);
-    snprintf(name, sizeof name, "%.*s", ORR_QUOTED(text));
-    const orr_component_info *info = orr_describe(world, orr_find_component(world, name));
-    const msgpack_object *fields = orr_get_key(&component->val, "fields");
-    bool same = info && info->type->field_count == orr_item_count(fields);
-    for (uint32_t i = 0; same && i < info->type->field_count; i++) {
-        const msgpack_object *field = orr_get_item(fields, i);
-        same = orr_is_text(orr_get_item(field, 0), info->type->fields[i].name) &&
-               orr_is_text(orr_get_item(field, 1), info->type->fields[i].type);
-    }
-    return same;
-}
-
-// Whether a component of the era's schema is gone, or has other fields.
-static bool is_reshaped(const rerun *run) {
-    orr_record record;
-    orr_unpacked header;
-    if (!orr_archive_record(run->job->archive, era_of(run)->header_offset, &record) ||
-        !orr_unpack_record(&record, &header, &(orr_error){0})) {
-        return false;
-    }
-    const msgpack_object *components =
-        orr_get_key(orr_get_key(&header.root, "schema"), "components");
-    bool same = true;
-    for (uint32_t i = 0; same && i < orr_key_count(components); i++) {
-        same = has_fields(orr_sim_world(run->runner->sim), &components->via.map.ptr[i]);
-    }
-    orr_free_unpacked(&header);
-    return !same;
 }
 
 // Returns whether to go on.
@@ -163,16 +55,21 @@ static bool adopt_snapshot(rerun *run, uint64_t tick, orr_cause_kind cause, orr_
     if (!run->live) {
         history__use_sim(run->runner, NULL);
     }
-    orr_sim *sim = history__restore(run->job, era_of(run), &run->offset, error);
-    if (!sim || (run->live && !orr_replace_sim(run->live, sim, error))) {
-        orr_destroy_sim(sim);
+    history__forget_sums(&run->expected);
+    history__restored restored;
+    if (!history__restore(run->job, era_of(run), &run->offset, &restored, error) ||
+        (run->live && !orr_replace_sim(run->live, restored.sim, error))) {
+        orr_destroy_sim(restored.sim);
         return false;
     }
     if (!run->live) {
-        history__use_sim(run->runner, sim);
+        history__use_sim(run->runner, restored.sim);
     }
     run->matched_tick = tick;
-    run->job->reshaped = !run->job->era && is_reshaped(run);
+    run->job->uncompared_count = 0;
+    run->resumed = restored.resumed;
+    run->job->reshaped = !run->job->era && restored.reshaped;
+    run->same_fields = run->job->era || restored.same_fields;
     if (run->job->watch) {
         orr_watch_steps(orr_sim_world(run->runner->sim), tell_of_step, run);
     }
@@ -203,9 +100,9 @@ static bool run_input(rerun *run, uint64_t tick, const msgpack_object *recorded,
     input.outdated = run->job->reshaped;
     orr_error refusal;
     run->in_input = true;
-    // What was refused for its fields might pass, now that those are forgiven.
-    bool applied = !(was_refused && input.outdated) &&
-                   history__apply(run->runner, &input, &run->result, &refusal);
+    // What was refused for its fields might pass now: they are forgiven, or an edit may hold more.
+    bool applied = !(was_refused && (input.outdated || input.kind == ORR_INPUT_EDIT)) &&
+                   history__apply(run->runner, &input, &run->result, &refusal) == APPLIED;
     run->in_input = false;
     tell(run, (orr_cause){ORR_CAUSE_INPUT, .input = &input,
                           .input_name = orr_as_string(orr_get_item(recorded, 0))});
@@ -246,6 +143,32 @@ static bool run_inputs(rerun *run, orr_record_key key, const msgpack_object *pay
     return true;
 }
 
+static void note_match(rerun *run, uint64_t tick) {
+    run->matched_tick = tick;
+    run->job->hash_count++;
+    run->job->uncompared_count = 0;
+}
+
+static bool compare_sums(rerun *run, uint64_t tick, const msgpack_object *payload,
+                         orr_error *error) {
+    orr_resimulation *job = run->job;
+    history__comparison comparison = {orr_sim_world(run->runner->sim), run->same_fields,
+                                      job->load.lossy};
+    if (!history__compare_sums(&run->expected, payload, &comparison)) {
+        return ORR_FAIL_MEMORY(error);
+    }
+    if (comparison.undeclared && job->outdated.code == ORR_OK) {
+        orr_set_error(&job->outdated, ORR_BAD_ARGS,
+                      "%s changed in tick %" PRIu64
+                      " and is no longer declared, so what is set aside of it is from before then",
+                      comparison.undeclared, tick);
+    }
+    if (comparison.compared && !comparison.differing) {
+        note_match(run, tick);
+    }
+    return !comparison.differing || differ(run, tick, error, "in %s", comparison.differing);
+}
+
 static bool compare_state(rerun *run, uint64_t tick, const msgpack_object *payload,
                           orr_error *error) {
     orr_world *world = orr_sim_world(run->runner->sim);
@@ -257,8 +180,7 @@ static bool compare_state(rerun *run, uint64_t tick, const msgpack_object *paylo
             return differ(run, tick, error, "hash %016" PRIx64 ", recorded %016" PRIx64, actual,
                           recorded);
         }
-        run->matched_tick = tick;
-        run->job->hash_count++;
+        note_match(run, tick);
     }
     uint32_t count = orr_count_world(world).entities;
     return !orr_as_unsigned(orr_get_key(payload, "entities"), &recorded) || count == recorded ||
@@ -276,7 +198,9 @@ static bool follow_record(rerun *run, orr_record_key key, const msgpack_object *
     } else if (key.kind == ORR_RECORD_TICK && !orr_is_true(orr_get_key(payload, "adopted"))) {
         run->compares = true;
         run->run_count++;
-        if (!check_can_run(run, key, error) || !run_inputs(run, key, payload, error)) {
+        run->job->uncompared_count++;
+        if (!check_can_run(run, key, error) || !run_inputs(run, key, payload, error) ||
+            !compare_sums(run, key.tick, payload, error)) {
             return false;
         }
     }
@@ -316,15 +240,29 @@ bool history__begin_rerun(rerun *run, orr_resimulation *job, history__runner *ru
     return adopt_snapshot(run, start->tick, ORR_CAUSE_START, error);
 }
 
+void history__end_rerun(rerun *run) {
+    orr_buffer_free(&run->result);
+    history__forget_sums(&run->expected);
+}
+
+static orr_sim *take_outcome(const rerun *run, orr_error *error) {
+    orr_watch_steps(orr_sim_world(run->runner->sim), NULL, NULL);
+    orr_sim *sim = run->job->resumes && !run->resumed
+                       ? history__resume(run->job, era_of(run), run->runner->sim, error)
+                       : history__take_sim(run->runner);
+    if (sim) {
+        orr_set_budgets(sim, ORR_BUDGETS_STRICT);
+    }
+    return sim;
+}
+
 orr_sim *orr_resimulate(orr_resimulation *job, orr_error *error) {
     history__runner runner = {0};
     rerun run;
-    orr_sim *sim = NULL;
-    if (history__begin_rerun(&run, job, &runner, error) && history__continue_rerun(&run, error)) {
-        sim = history__take_sim(&runner);
-        orr_watch_steps(orr_sim_world(sim), NULL, NULL);
-    }
+    bool ran =
+        history__begin_rerun(&run, job, &runner, error) && history__continue_rerun(&run, error);
+    orr_sim *sim = ran ? take_outcome(&run, error) : NULL;
     history__free_runner(&runner);
-    orr_buffer_free(&run.result);
+    history__end_rerun(&run);
     return sim;
 }

@@ -90,7 +90,7 @@ static void start_marking(history__side *side, orr_sim *sim) {
     side->output_digest = 0;
     side->marks.count = 0;
     orr_watch_steps(orr_sim_world(sim), mark_step, side);
-    mark(side, "restoring the world (`declare` or `on_restore`)");
+    mark(side, "restoring the world (`declare`)");
 }
 
 static void destroy_unwatched(orr_sim *sim) {
@@ -111,8 +111,9 @@ static void make_twin(history__runner *runner) {
     orr_error error;
     orr_sim_desc recipe = orr_sim_recipe(runner->sim);
     recipe.world.on_error = NULL;
+    recipe.defaults = orr_sim_params(runner->sim, &recipe.default_count);
     orr_sim *twin = runner->make_twin(&recipe, &error);
-    if (!twin || !orr_copy_sim(twin, runner->sim, NULL, &error)) {
+    if (!twin || !orr_clone_sim(twin, runner->sim, &error)) {
         orr_destroy_sim(twin);
         orr_prefix_error(&error, "the world cannot be restored under freshly loaded code");
         note_difference(runner, &error);
@@ -176,26 +177,45 @@ void history__begin_tick(history__runner *runner) {
     }
 }
 
-bool history__apply(history__runner *runner, const orr_input *input, orr_buffer *result,
-                    orr_error *error) {
+static void echo_in_twin(history__runner *runner, const orr_input *input, const orr_buffer *result,
+                         const orr_error *refusal) {
+    mark_input(&runner->own, input, result, refusal);
+    orr_buffer echo = {0};
+    orr_error error;
+    bool echoed = orr_apply_input(runner->twin.sim, input, runner->zone, &echo, &error);
+    mark_input(&runner->twin, input, &echo, echoed ? NULL : &error);
+    orr_buffer_free(&echo);
+}
+
+history__outcome history__apply(history__runner *runner, const orr_input *input, orr_buffer *result,
+                                orr_error *error) {
     runner->zone = runner->zone ? runner->zone : msgpack_zone_new(ZONE_CHUNK_BYTES);
+    runner->discontinuous |= orr_take_discontinuity(runner->sim);
     bool applied = orr_apply_input(runner->sim, input, runner->zone, result, error);
     if (!applied && error->code == ORR_NO_MEMORY) {
         orr_note_shortage(runner->sim);
-    } else if (runner->twin.sim) {
-        mark_input(&runner->own, input, result, applied ? NULL : error);
-        orr_buffer echo = {0};
-        orr_error refusal;
-        bool echoed = orr_apply_input(runner->twin.sim, input, runner->zone, &echo, &refusal);
-        mark_input(&runner->twin, input, &echo, echoed ? NULL : &refusal);
-        orr_buffer_free(&echo);
     }
-    return applied;
+    // A refused input has left no trace, so even one that overran needs no snapshot.
+    bool overran = orr_take_discontinuity(runner->sim);
+    if (!applied && (overran || error->code != ORR_REJECTED)) {
+        return DISCARDED;
+    }
+    runner->discontinuous |= overran;
+    if (runner->twin.sim) {
+        echo_in_twin(runner, input, result, applied ? NULL : error);
+    }
+    return applied ? APPLIED : REJECTED;
+}
+
+bool history__take_repeatable(history__runner *runner) {
+    bool repeatable = !orr_take_discontinuity(runner->sim) && !runner->discontinuous;
+    runner->discontinuous = false;
+    return repeatable;
 }
 
 bool history__finish_tick(history__runner *runner) {
     orr_finish_sim_tick(runner->sim);
-    bool repeatable = !orr_take_discontinuity(runner->sim);
+    bool repeatable = history__take_repeatable(runner);
     orr_sim *twin = runner->twin.sim;
     if (!twin) {
         return repeatable;

@@ -28,6 +28,8 @@ typedef struct {
     orr_sim *sim;
     orr_error difference; // the first since the owner cleared its code
 
+    bool discontinuous; // since the last tick or edit was recorded
+
     msgpack_zone *zone;
     history__side own;
     history__side twin; // it has a sim only during a tick
@@ -38,9 +40,17 @@ void history__use_sim(history__runner *runner, orr_sim *sim);
 orr_sim *history__take_sim(history__runner *runner);
 void history__free_runner(history__runner *runner);
 
-void history__begin_tick(history__runner *runner);
-bool history__apply(history__runner *runner, const orr_input *input, orr_buffer *result,
-                    orr_error *error);
+typedef enum {
+    APPLIED,
+    REJECTED,  // by the game, which will reject it again in a rerun
+    DISCARDED, // it never reached the game, or ran out of a budget: a rerun does without it
+} history__outcome;
 
-// Returns whether the tick would go the same way again, as far as its game knows.
+void history__begin_tick(history__runner *runner);
+history__outcome history__apply(history__runner *runner, const orr_input *input, orr_buffer *result,
+                                orr_error *error);
+
+// Each returns whether all since the last of them would go the same way again, as far as the game
+// knows.
+bool history__take_repeatable(history__runner *runner);
 bool history__finish_tick(history__runner *runner);

@@ -2,7 +2,7 @@
 // a delta the spectator's view until the next keyframe, and anything else the ticks until the next
 // snapshot. A checksum covers its record's offset, so each record that is kept is sealed anew.
 #include "live_state.h"
-#include "rerun.h"
+#include "restore.h"
 #include "salvage.h"
 
 #include <protocol/pack.h>
@@ -100,7 +100,8 @@ static void copy_records(rescue *job, size_t offset, size_t end) {
 
 // The last intact header again: as the file's first, or else as the end of a gap.
 static void repeat_header(rescue *job, orr_record_key key) {
-    static const char *const keys[] = {"game", "fingerprint", "seed", "rate", "params", "schema"};
+    static const char *const keys[] = {"game",         "fingerprint", "seed",  "rate",
+                                       "max_entities", "params",      "given", "schema"};
     orr_buffer *out = &job->recorder.out;
     orr_unpacked header;
     out->failed |= !orr_unpack_record(&job->header, &header, &(orr_error){0});
@@ -126,7 +127,9 @@ static void repeat_header(rescue *job, orr_record_key key) {
 static orr_sim *restore(const rescue *job, size_t offset) {
     static const orr_game unknown = {ORR_UNKNOWN_GAME, ""};
     orr_resimulation desc = {&(orr_archive){job->file}, &unknown};
-    return history__restore(&desc, &(orr_era){.fingerprint = ""}, &offset, &(orr_error){0});
+    history__restored restored;
+    history__restore(&desc, &(orr_era){.fingerprint = ""}, &offset, &restored, &(orr_error){0});
+    return restored.sim;
 }
 
 static void invent_header(rescue *job, orr_sim *sim) {

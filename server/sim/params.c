@@ -31,28 +31,42 @@ ORR_PRINTF(2, 3) static void refuse(orr_sim *sim, const char *format, ...) {
     sim__fail(sim, ORR_BAD_ARGS, "%s", error.message);
 }
 
+// The last of that name, or NULL.
+static const orr_param *find_param(const orr_param *params, size_t count, const char *name) {
+    for (size_t i = count; i-- > 0;) {
+        if (strcmp(params[i].name, name) == 0) {
+            return &params[i];
+        }
+    }
+    return NULL;
+}
+
 void sim__keep_given_params(orr_sim *sim) {
-    for (size_t i = 0; i < sim->declaring->param_count; i++) {
-        const orr_param *given = &sim->declaring->params[i];
+    const orr_param *params = sim->declaring->params;
+    size_t count = sim->declaring->param_count;
+    for (const orr_param *given = params; given && given < params + count; given++) {
+        if (find_param(params, count, given->name) != given) {
+            continue;
+        }
         orr_param kept = {sim__text(sim, given->name), sim__text(sim, given->value)};
-        if (kept.name && kept.value && !ORR_PUSH(NULL, &sim->given_params, kept)) {
+        if (sim->given_params.count == ORR_MAX_PARAMS) {
+            refuse(sim, "a world has at most %d parameters set", ORR_MAX_PARAMS);
+        } else if (kept.name && kept.value && !ORR_PUSH(NULL, &sim->given_params, kept)) {
             sim__fail(sim, ORR_NO_MEMORY, "out of memory");
         }
     }
 }
 
-// The last that was given, or else the fallback.
+// What was given, or else the former default, or else the fallback.
 static const char *declare(orr_sim *sim, const char *name, orr_datum_kind kind,
                            const char *fallback) {
     if (!sim__is_declaring(sim, "a parameter")) {
         return fallback;
     }
-    const char *value = fallback;
-    for (size_t i = 0; i < sim->declaring->param_count; i++) {
-        if (strcmp(sim->declaring->params[i].name, name) == 0) {
-            value = sim->declaring->params[i].value;
-        }
-    }
+    const orr_sim_desc *desc = sim->declaring;
+    const orr_param *found = find_param(desc->params, desc->param_count, name);
+    found = found ? found : find_param(desc->defaults, desc->default_count, name);
+    const char *value = found ? found->value : fallback;
     orr_param param = {sim__text(sim, name), sim__text(sim, value)};
     if (sim->params.count == ORR_MAX_PARAMS) {
         sim__fail(sim, ORR_TOO_LARGE, "a game has at most %d parameters", ORR_MAX_PARAMS);
@@ -184,6 +198,21 @@ void sim__check_params(orr_sim *sim) {
 const orr_param *orr_sim_params(const orr_sim *sim, size_t *count) {
     *count = sim->params.count;
     return sim->params.items;
+}
+
+void orr_tell_of_params(const orr_sim *sim, const orr_param *former, size_t count,
+                        const orr_load_desc *how) {
+    for (size_t i = 0; how->on_difference && i < sim->params.count; i++) {
+        const orr_param *param = &sim->params.items[i];
+        const orr_param *before = find_param(former, count, param->name);
+        if (before && strcmp(before->value, param->value) != 0) {
+            orr_error text;
+            orr_set_error(&text, ORR_OK, "parameter \"%s\" was %.80s, and is now %.80s",
+                          param->name, before->value, param->value);
+            how->on_difference(&(orr_difference){param->name, .message = text.message},
+                               how->context);
+        }
+    }
 }
 
 static void offer(orr_sim *sim, const char *name) {

@@ -101,13 +101,13 @@ bool orr_start_sim(orr_sim *sim, orr_error *error) {
     return sim__stop_catching(sim, error);
 }
 
-bool orr_restore_sim(orr_sim *sim, const void *image, size_t size, const orr_load_desc *how,
-                     orr_error *error) {
+bool orr_load_sim(orr_sim *sim, const void *image, size_t size, const orr_load_desc *how,
+                  orr_error *error) {
     sim__start_catching(sim);
     orr_status status = orr_sync(sim->world);
     status = status == ORR_OK ? orr_load_with(sim->world, image, size, how) : status;
-    if (status == ORR_OK && sim__index_players(sim) && sim__index_frames(sim)) {
-        call_back(sim, sim->callbacks.on_restore);
+    if (status == ORR_OK && sim__index_players(sim)) {
+        sim__index_frames(sim);
     } else if (status == ORR_BAD_ARGS && how && how->changed_game && !how->lossy) {
         orr_error refusal = sim->caught;
         orr_set_error(&sim->caught, status, "%s; --lossy accepts the loss", refusal.message);
@@ -115,15 +115,54 @@ bool orr_restore_sim(orr_sim *sim, const void *image, size_t size, const orr_loa
     return sim__stop_catching(sim, error);
 }
 
-bool orr_copy_sim(orr_sim *sim, orr_sim *source, const orr_load_desc *how, orr_error *error) {
-    sim__bytes image = {0};
-    bool saved = orr_save(source->world, sim__append, &image) == ORR_OK;
+static bool save(orr_sim *sim, sim__bytes *image, orr_error *error) {
+    bool saved = orr_save(sim->world, sim__append, image) == ORR_OK;
     if (!saved) {
-        *error = *orr_last_error(source->world);
+        *error = *orr_last_error(sim->world);
     }
-    bool copied = saved && orr_restore_sim(sim, image.items, image.count, how, error);
+    return saved;
+}
+
+static bool call_on_restore(orr_sim *sim, orr_error *error) {
+    sim__start_catching(sim);
+    call_back(sim, sim->callbacks.on_restore);
+    return sim__stop_catching(sim, error);
+}
+
+bool orr_rebuild_sim(orr_sim *sim, bool keeps_changes, orr_error *error) {
+    if (keeps_changes || !sim->callbacks.on_restore) {
+        return call_on_restore(sim, error);
+    }
+    uint64_t hash = orr_hash(sim->world);
+    sim__bytes image = {0};
+    bool rebuilt = save(sim, &image, error) && call_on_restore(sim, error);
+    if (rebuilt && orr_hash(sim->world) != hash) {
+        orr_load_desc how = {.keep_transient = true};
+        rebuilt = orr_load_sim(sim, image.items, image.count, &how, error);
+    }
     ORR_FREE_ARRAY(NULL, &image);
-    return copied;
+    return rebuilt;
+}
+
+bool orr_restore_sim(orr_sim *sim, const void *image, size_t size, const orr_load_desc *how,
+                     orr_error *error) {
+    return orr_load_sim(sim, image, size, how, error) && orr_rebuild_sim(sim, true, error);
+}
+
+static bool load_from(orr_sim *sim, orr_sim *source, const orr_load_desc *how, orr_error *error) {
+    sim__bytes image = {0};
+    bool loaded =
+        save(source, &image, error) && orr_load_sim(sim, image.items, image.count, how, error);
+    ORR_FREE_ARRAY(NULL, &image);
+    return loaded;
+}
+
+bool orr_copy_sim(orr_sim *sim, orr_sim *source, const orr_load_desc *how, orr_error *error) {
+    return load_from(sim, source, how, error) && orr_rebuild_sim(sim, true, error);
+}
+
+bool orr_clone_sim(orr_sim *sim, orr_sim *source, orr_error *error) {
+    return load_from(sim, source, NULL, error) && orr_rebuild_sim(sim, false, error);
 }
 
 orr_sim_desc orr_sim_recipe(const orr_sim *sim) {

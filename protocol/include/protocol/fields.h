@@ -16,6 +16,7 @@ void orr_pack_pairs(orr_buffer *out, orr_world *world, orr_entity holder, uint32
 typedef struct {
     msgpack_zone *zone; // holds the strings and lists that are read
     bool any_float;     // NaN and infinities pass: a server may send what a client may not
+    bool named_floats;  // they pass as the strings that tools print: "NaN", "Infinity", "-Infinity"
     bool outdated;      // written for an older type: a field is found by `was`, or else left out
 
     // If given, an `entity` may be a "$name". Returns 0 for an unknown one.

@@ -22,8 +22,11 @@ typedef struct {
     orr_landmark start; // its first snapshot
     uint64_t last_tick;
     const char *fingerprint;
-    const orr_param *params;
+    const orr_param *params; // all that the game declared
     size_t param_count;
+    const orr_param *given; // those that were set; all, if the file does not say
+    size_t given_count;
+    uint32_t max_entities; // 0 if the file does not say
 } orr_era;
 
 typedef struct {

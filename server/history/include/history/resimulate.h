@@ -31,20 +31,26 @@ typedef struct {
     // If given, every tick of it is run, instead of only those from the nearest snapshot.
     const orr_era *era;
     orr_twin_maker make_twin; // if given, each tick is checked with it
-    orr_load_desc load;       // what a game that has changed may lose; it sets `changed_game`
+    orr_load_desc load;       // whether a changed game is `lossy`, and who is told of its changes
     bool accepts_differences; // they do not stop it
+
+    // The world is to go on from here: it gets the limits of `world` and the game's present
+    // defaults, and keeps what its `on_restore` does. Otherwise it is as it was at that tick.
+    bool resumes;
 
     // If given, it is told of all that may have changed the world, and may read that.
     void (*watch)(void *context, orr_world *world, const orr_cause *cause);
     void *context;
 
-    // Set on the way: how many recorded hashes were compared, and how many outcomes were adopted
-    // because they cannot happen the same way twice.
+    // Set on the way: how many recorded hashes and checksums matched, and how many outcomes were
+    // adopted because they cannot happen the same way twice.
     size_t hash_count;
     size_t adopted_count;
     uint64_t changed_tick_count; // run with code other than that which recorded them
     bool lacked_game;            // it failed only because a tick had to be run
-    bool reshaped;               // the game's fields have changed, so no hash can be compared
+    uint64_t uncompared_count;   // of the last tick records that it ran
+    bool reshaped;               // the game's fields have changed, so only checksums are compared
+    orr_error outdated;          // the ticks changed a value that the game no longer declares
     orr_error difference;        // the first that was found; its code is ORR_OK if there was none
 } orr_resimulation;
 

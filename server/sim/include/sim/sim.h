@@ -43,11 +43,19 @@ orr_sim *orr_create_sim(const orr_sim_desc *desc, orr_error *error);
 void orr_destroy_sim(orr_sim *sim);
 
 bool orr_start_sim(orr_sim *sim, orr_error *error);
+
+// A restore is a load and then a rebuild, which calls `on_restore`. Unless that `keeps_changes`,
+// what the callback does to the saved state is undone, and only transient values stay. Wherever
+// these take `how`, it may be NULL.
 bool orr_restore_sim(orr_sim *sim, const void *image, size_t size, const orr_load_desc *how,
                      orr_error *error);
+bool orr_load_sim(orr_sim *sim, const void *image, size_t size, const orr_load_desc *how,
+                  orr_error *error);
+bool orr_rebuild_sim(orr_sim *sim, bool keeps_changes, orr_error *error);
 
-// Restores `sim` from an image of `source`. In both, `how` may be NULL.
+// Each restores `sim` from an image of `source`. A clone keeps no change of `on_restore`.
 bool orr_copy_sim(orr_sim *sim, orr_sim *source, const orr_load_desc *how, orr_error *error);
+bool orr_clone_sim(orr_sim *sim, orr_sim *source, orr_error *error);
 
 // How to make another like it. The parameters are only those that were given, and last as long as
 // the sim.
@@ -63,6 +71,10 @@ orr_error *orr_divert_errors(orr_sim *sim, orr_error *into);
 
 // Every parameter that the game declared, with its value.
 const orr_param *orr_sim_params(const orr_sim *sim, size_t *count);
+
+// Tells `how` of each parameter that had another value among the `former`.
+void orr_tell_of_params(const orr_sim *sim, const orr_param *former, size_t count,
+                        const orr_load_desc *how);
 
 typedef struct {
     orr_type *args;

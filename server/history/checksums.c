@@ -1,0 +1,233 @@
+#include "checksums.h"
+
+#include <protocol/pack.h>
+#include <support/text.h>
+
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    FIRST_FIELD_ITEM = 2 // of a component's entry in `fields`
+};
+
+bool history__restart_sums(history__written_sums *written, const orr_checksums *checksums) {
+    size_t count;
+    const uint32_t *sums = orr_checksum_values(checksums, &count);
+    written->named_count = 0;
+    written->sums.count = 0;
+    if (!ORR_EXTEND(NULL, &written->sums, count)) {
+        return false;
+    }
+    memcpy(written->sums.items, sums, count * sizeof *sums);
+    return true;
+}
+
+size_t history__sum_key_count(const history__written_sums *written,
+                              const orr_checksums *checksums) {
+    size_t count;
+    orr_checksum_values(checksums, &count);
+    return written->named_count == count ? 1 : 2;
+}
+
+// Returns the sums that follow those of this type.
+static const uint32_t *pack_component(orr_buffer *out, const orr_type *type, const uint32_t *sums) {
+    orr_pack_array(out, FIRST_FIELD_ITEM + type->field_count);
+    orr_pack_text(out, type->name);
+    orr_pack_unsigned(out, *sums++);
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        orr_pack_array(out, 3);
+        orr_pack_text(out, type->fields[i].name);
+        orr_pack_text(out, type->fields[i].type);
+        orr_pack_unsigned(out, *sums++);
+    }
+    return sums;
+}
+
+static void put_fields(orr_buffer *out, const orr_world *world, const uint32_t *sums) {
+    orr_pack_text(out, "fields");
+    orr_pack_array(out, 1 + orr_component_count(world));
+    sums = pack_component(out, &(orr_type){.name = ""}, sums);
+    for (orr_component number = 1; number <= orr_component_count(world); number++) {
+        sums = pack_component(out, orr_describe(world, number)->type, sums);
+    }
+}
+
+void history__put_sums(orr_buffer *out, history__written_sums *written, const orr_world *world,
+                       const orr_checksums *checksums) {
+    size_t count;
+    const uint32_t *sums = orr_checksum_values(checksums, &count);
+    if (!ORR_EXTEND(NULL, &written->sums, count)) {
+        out->failed = true;
+        return;
+    }
+    if (written->named_count != count) {
+        put_fields(out, world, written->sums.items);
+        written->named_count = count;
+    }
+    size_t changed_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        changed_count += sums[i] != written->sums.items[i];
+    }
+    orr_pack_text(out, "sums");
+    orr_pack_array(out, 2 * changed_count);
+    for (size_t i = 0; i < count; i++) {
+        if (sums[i] != written->sums.items[i]) {
+            orr_pack_unsigned(out, i);
+            orr_pack_unsigned(out, sums[i]);
+            written->sums.items[i] = sums[i];
+        }
+    }
+}
+
+// Whether one of the array's entries starts with this name.
+static bool lists(const msgpack_object *entries, const char *name) {
+    for (uint32_t i = 0; i < orr_item_count(entries); i++) {
+        if (orr_is_text(orr_get_item(orr_get_item(entries, i), 0), name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// As in a load, a former name counts only where the file lacks the present one.
+static bool is_heir(const char *name, const char *was, const msgpack_object *entry,
+                    const msgpack_object *entries) {
+    const msgpack_object *recorded = orr_get_item(entry, 0);
+    return orr_is_text(recorded, name) ||
+           (was && orr_is_text(recorded, was) && !lists(entries, name));
+}
+
+// 0 if the world has none.
+static orr_component heir_of_component(const orr_world *world, const msgpack_object *entry,
+                                       const msgpack_object *entries) {
+    for (orr_component number = 1; number <= orr_component_count(world); number++) {
+        const orr_component_desc *desc = &orr_describe(world, number)->options;
+        if (is_heir(desc->name, desc->was, entry, entries)) {
+            return number;
+        }
+    }
+    return 0;
+}
+
+static bool is_float_type(const msgpack_object *type) {
+    return orr_is_text(type, "f32") || orr_is_text(type, "f64");
+}
+
+// A float of another width is rounded in other places, so it is bound to differ.
+static bool is_comparable(const orr_field *field, const msgpack_object *type, bool lossy) {
+    bool is_number = field->shape == ORR_SINGLE && field->scalar <= ORR_F64;
+    bool is_float = field->scalar == ORR_F32 || field->scalar == ORR_F64;
+    return orr_is_text(type, field->type) ||
+           (!lossy && is_number && !(is_float && is_float_type(type)));
+}
+
+static uint32_t as_sum(const msgpack_object *object) {
+    uint64_t sum = 0;
+    orr_as_unsigned(object, &sum);
+    return (uint32_t)sum;
+}
+
+// `info` is NULL if the world lacks the component, whose own checksum is `whole`.
+static history__expected_sum expect_field(const history__expected_sum *whole,
+                                          const orr_component_info *info,
+                                          const msgpack_object *entry, uint32_t item, bool lossy) {
+    const msgpack_object *recorded = orr_get_item(entry, item);
+    history__expected_sum sum = {as_sum(orr_get_item(recorded, 2)), UNDECLARED};
+    snprintf(sum.name, sizeof sum.name, "%.*s.%.*s", ORR_MAX_NAME_BYTES + 16, whole->name,
+             ORR_QUOTED(orr_as_string(orr_get_item(recorded, 0))));
+    orr_make_printable(sum.name, strlen(sum.name));
+    for (uint32_t i = 0; info && !info->options.transient && i < info->type->field_count; i++) {
+        const orr_field *field = &info->type->fields[i];
+        if (is_heir(field->name, field->was, recorded, entry)) {
+            bool comparable = is_comparable(field, orr_get_item(recorded, 1), lossy);
+            sum.status = comparable ? COMPARED : INCOMPARABLE;
+            sum.index = whole->index + 1 + i;
+        }
+    }
+    return sum;
+}
+
+static bool expect_component(history__expected_sums *expected, const history__comparison *how,
+                             const msgpack_object *entry, const msgpack_object *entries) {
+    orr_component heir = heir_of_component(how->world, entry, entries);
+    history__expected_sum whole = {as_sum(orr_get_item(entry, 1)), heir ? COMPARED : UNDECLARED};
+    whole.index = heir ? orr_first_checksum(expected->checksums, heir) : 0;
+    snprintf(whole.name, sizeof whole.name, "%.*s",
+             ORR_QUOTED(orr_as_string(orr_get_item(entry, 0))));
+    orr_make_printable(whole.name, strlen(whole.name));
+    bool pushed = ORR_PUSH(NULL, &expected->sums, whole);
+    for (uint32_t i = FIRST_FIELD_ITEM; pushed && i < orr_item_count(entry); i++) {
+        pushed =
+            ORR_PUSH(NULL, &expected->sums,
+                     expect_field(&whole, orr_describe(how->world, heir), entry, i, how->lossy));
+    }
+    return pushed;
+}
+
+static bool expect_fields(history__expected_sums *expected, const history__comparison *how,
+                          const msgpack_object *entries) {
+    history__expected_sum rest = {
+        .value = as_sum(orr_get_item(orr_get_item(entries, 0), 1)),
+        .status = how->same_fields ? COMPARED : INCOMPARABLE,
+        .name = "the generator, the free ids or the disabled systems",
+    };
+    expected->sums.count = 0;
+    bool pushed = ORR_PUSH(NULL, &expected->sums, rest);
+    uint32_t count = ORR_MIN(orr_item_count(entries), 1 + ORR_MAX_COMPONENTS);
+    for (uint32_t i = 1; pushed && i < count; i++) {
+        pushed = expect_component(expected, how, orr_get_item(entries, i), entries);
+    }
+    return pushed;
+}
+
+static void take_changes(history__expected_sums *expected, const msgpack_object *changes,
+                         history__comparison *comparison) {
+    for (uint32_t i = 0; i + 1 < orr_item_count(changes); i += 2) {
+        uint64_t index;
+        if (orr_as_unsigned(orr_get_item(changes, i), &index) && index < expected->sums.count) {
+            history__expected_sum *sum = &expected->sums.items[index];
+            sum->value = as_sum(orr_get_item(changes, i + 1));
+            comparison->undeclared = sum->status == UNDECLARED ? sum->name : comparison->undeclared;
+        }
+    }
+}
+
+static const char *find_difference(const history__expected_sums *expected) {
+    size_t count;
+    const uint32_t *actual = orr_checksum_values(expected->checksums, &count);
+    // Backwards, since the game's own components come last, and say more than the engine's.
+    for (size_t i = expected->sums.count; i-- > 0;) {
+        const history__expected_sum *sum = &expected->sums.items[i];
+        if (sum->status == COMPARED && sum->value != actual[sum->index]) {
+            return sum->name;
+        }
+    }
+    return NULL;
+}
+
+bool history__compare_sums(history__expected_sums *expected, const msgpack_object *tick,
+                           history__comparison *comparison) {
+    const msgpack_object *fields = orr_get_key(tick, "fields");
+    const msgpack_object *changes = orr_get_key(tick, "sums");
+    // An export has snapshots between the records that it copied, so `fields` may be yet to come.
+    if (!changes || (!fields && expected->sums.count == 0)) {
+        return true;
+    }
+    if (!expected->checksums) {
+        expected->checksums = orr_create_checksums(comparison->world);
+    }
+    if (!expected->checksums || !orr_update_checksums(expected->checksums, &(size_t){0}) ||
+        (fields && !expect_fields(expected, comparison, fields))) {
+        return false;
+    }
+    take_changes(expected, changes, comparison);
+    comparison->differing = find_difference(expected);
+    comparison->compared = true;
+    return true;
+}
+
+void history__forget_sums(history__expected_sums *expected) {
+    orr_destroy_checksums(expected->checksums);
+    expected->checksums = NULL;
+    ORR_FREE_ARRAY(NULL, &expected->sums);
+}

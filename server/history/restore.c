@@ -1,0 +1,213 @@
+#include "restore.h"
+
+#include <support/errors.h>
+#include <support/text.h>
+
+#include <stdio.h>
+#include <string.h>
+
+// Leaves `offset` after the snapshot.
+static bool read_image(const orr_archive *archive, size_t *offset, orr_buffer *image,
+                       orr_error *error) {
+    orr_record record;
+    for (bool more = true; more;) {
+        orr_unpacked part;
+        if (!orr_next_record(archive, offset, ORR_LAST_TICK, &record, error)) {
+            return error->code == ORR_OK && ORR_FAIL(error, ORR_DAMAGED, "a snapshot is cut short");
+        }
+        if (!orr_unpack_record(&record, &part, error)) {
+            return false;
+        }
+        const msgpack_object *bytes = orr_get_key(&part.root, "image");
+        if (orr_is(bytes, MSGPACK_OBJECT_BIN)) {
+            orr_buffer_append(image, bytes->via.bin.ptr, bytes->via.bin.size);
+        }
+        more = orr_is_true(orr_get_key(&part.root, "more"));
+        orr_free_unpacked(&part);
+    }
+    return !image->failed || ORR_FAIL_MEMORY(error);
+}
+
+bool orr_made_era(const orr_game *game, const orr_era *era) {
+    return strcmp(game->version ? game->version : "", era->fingerprint) == 0;
+}
+
+// Those that the game no longer takes get its fallbacks.
+static orr_sim *create_with_fitting_params(orr_sim_desc desc, const orr_load_desc *how,
+                                           orr_error *error) {
+    orr_param fitting[ORR_MAX_PARAMS];
+    const orr_param *saved = desc.params;
+    size_t saved_count = desc.param_count;
+    size_t count = 0;
+    desc.params = fitting;
+    for (size_t i = 0; i < saved_count; i++) {
+        fitting[count] = saved[i];
+        desc.inherited_count = desc.param_count = count + 1;
+        orr_sim *trial = orr_create_sim(&desc, error);
+        if (!trial && how->on_difference) {
+            how->on_difference(&(orr_difference){saved[i].name, NULL, 1, error->message},
+                               how->context);
+        }
+        count += trial != NULL;
+        orr_destroy_sim(trial);
+    }
+    desc.inherited_count = desc.param_count = count;
+    return orr_create_sim(&desc, error);
+}
+
+// With the parameters that were set, and today's defaults for the rest.
+static orr_sim *create_for_now(const orr_resimulation *job, const orr_era *era,
+                               orr_world_desc world, orr_budgets budgets, orr_error *error) {
+    orr_sim_desc desc = {.game = job->game,
+                         .world = world,
+                         .params = era->given,
+                         .param_count = era->given_count,
+                         .inherited_count = era->given_count,
+                         .budgets = budgets};
+    orr_sim *sim = orr_create_sim(&desc, error);
+    if (!sim && error->code == ORR_BAD_ARGS && job->load.lossy) {
+        sim = create_with_fitting_params(desc, &job->load, error);
+    }
+    return sim;
+}
+
+// Ticks that were accepted once are judged by nothing that they were not judged by then. Only
+// other code is kept from running for ever.
+static orr_sim *create_as_then(const orr_resimulation *job, const orr_era *era, bool changed_game,
+                               orr_error *error) {
+    orr_sim_desc desc = {.game = job->game,
+                         .world = job->world,
+                         .params = era->given,
+                         .param_count = era->given_count,
+                         .inherited_count = era->given_count,
+                         .defaults = era->params,
+                         .default_count = era->param_count,
+                         .budgets = changed_game ? ORR_BUDGETS_LENIENT : ORR_BUDGETS_NONE};
+    desc.world.max_entities = era->max_entities;
+    orr_sim *sim = orr_create_sim(&desc, error);
+    if (!sim && error->code == ORR_BAD_ARGS) {
+        sim = create_for_now(job, era, desc.world, desc.budgets, error);
+    }
+    return sim;
+}
+
+static bool has_fields(const orr_world *world, const msgpack_object_kv *component) {
+    char name[ORR_MAX_NAME_BYTES + 1];
+    orr_string text = orr_as_string(&component->key);
+    snprintf(name, sizeof name, "%.*s", ORR_QUOTED(text));
+    const orr_component_info *info = orr_describe(world, orr_find_component(world, name));
+    const msgpack_object *fields = orr_get_key(&component->val, "fields");
+    bool same = info && info->type->field_count == orr_item_count(fields);
+    for (uint32_t i = 0; same && i < info->type->field_count; i++) {
+        const msgpack_object *field = orr_get_item(fields, i);
+        same = orr_is_text(orr_get_item(field, 0), info->type->fields[i].name) &&
+               orr_is_text(orr_get_item(field, 1), info->type->fields[i].type);
+    }
+    return same;
+}
+
+static bool has_new_component(const orr_world *world, const msgpack_object *components) {
+    for (orr_component number = 1; number <= orr_component_count(world); number++) {
+        const orr_component_info *info = orr_describe(world, number);
+        if (!info->internal && !info->signal && !orr_get_key(components, info->type->name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void compare_schemas(const orr_archive *archive, const orr_era *era,
+                            history__restored *restored) {
+    orr_record record;
+    orr_unpacked header = {0};
+    if (orr_archive_record(archive, era->header_offset, &record)) {
+        orr_unpack_record(&record, &header, &(orr_error){0});
+    }
+    const orr_world *world = orr_sim_world(restored->sim);
+    const msgpack_object *components =
+        orr_get_key(orr_get_key(&header.root, "schema"), "components");
+    for (uint32_t i = 0; i < orr_key_count(components); i++) {
+        restored->reshaped |= !has_fields(world, &components->via.map.ptr[i]);
+    }
+    restored->same_fields = !restored->reshaped && !has_new_component(world, components);
+    orr_free_unpacked(&header);
+}
+
+static bool has_more_ticks(const orr_resimulation *job, size_t offset) {
+    orr_record record;
+    while (orr_next_record(job->archive, &offset, job->tick, &record, &(orr_error){0})) {
+        if (record.key.kind == ORR_RECORD_TICK) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool load(const orr_resimulation *job, const orr_era *era, const orr_buffer *image,
+                 history__restored *restored, orr_error *error) {
+    orr_load_desc how = job->load;
+    how.changed_game = job->game && !orr_made_era(job->game, era);
+    how.set_aside = !(restored->resumed && how.lossy);
+    restored->sim = restored->resumed
+                        ? create_for_now(job, era, job->world, ORR_BUDGETS_LENIENT, error)
+                        : create_as_then(job, era, how.changed_game, error);
+    if (!restored->sim || !orr_load_sim(restored->sim, image->data, image->size, &how, error)) {
+        return false;
+    }
+    compare_schemas(job->archive, era, restored);
+    if (restored->resumed) {
+        orr_tell_of_params(restored->sim, era->params, era->param_count, &how);
+    }
+    // The first run did not call `on_restore` here. But new code may need it for its new fields.
+    bool keeps_changes = restored->resumed || (how.changed_game && !restored->same_fields);
+    return orr_rebuild_sim(restored->sim, keeps_changes, error);
+}
+
+bool history__restore(const orr_resimulation *job, const orr_era *era, size_t *offset,
+                      history__restored *restored, orr_error *error) {
+    *restored = (history__restored){0};
+    orr_buffer image = {0};
+    bool loaded = read_image(job->archive, offset, &image, error);
+    if (loaded) {
+        restored->resumed = job->resumes && !has_more_ticks(job, *offset);
+        loaded = load(job, era, &image, restored, error);
+    }
+    orr_buffer_free(&image);
+    if (!loaded) {
+        orr_destroy_sim(restored->sim);
+        restored->sim = NULL;
+    }
+    return loaded;
+}
+
+// The load before the rerun has told of the rest.
+static void tell_of_loss(const orr_difference *difference, void *context) {
+    const orr_load_desc *how = context;
+    if (difference->lost > 0 && how->on_difference) {
+        how->on_difference(difference, how->context);
+    }
+}
+
+orr_sim *history__resume(const orr_resimulation *job, const orr_era *era, orr_sim *rerun,
+                         orr_error *error) {
+    orr_load_desc told = job->load;
+    orr_load_desc how = {.changed_game = job->game && !orr_made_era(job->game, era),
+                         .set_aside = !told.lossy,
+                         .lossy = told.lossy,
+                         .on_difference = tell_of_loss,
+                         .context = &told};
+    orr_sim *sim = create_for_now(job, era, job->world, ORR_BUDGETS_LENIENT, error);
+    if (!sim || !orr_copy_sim(sim, rerun, &how, error)) {
+        orr_destroy_sim(sim);
+        return NULL;
+    }
+    orr_tell_of_params(sim, era->params, era->param_count, &told);
+    return sim;
+}
+
+orr_sim *orr_first_snapshot(const orr_archive *archive, orr_error *error) {
+    size_t offset = archive->snapshots.items[0].offset;
+    history__restored restored;
+    history__restore(&(orr_resimulation){archive}, archive->eras.items, &offset, &restored, error);
+    return restored.sim;
+}
