@@ -38,7 +38,7 @@ orr_sim *orr_create_sim(const orr_sim_desc *desc, orr_error *error) {
     if (sim) {
         *sim = (orr_sim){.game = desc->game,
                          .desc = desc->world,
-                         .budgets = desc->unbudgeted ? ORR_BUDGETS_NONE : desc->budgets};
+                         .budgets = desc->budgets};
         orr_world_desc world = desc->world;
         world.on_error = sim__on_error;
         world.context = sim;
@@ -181,14 +181,6 @@ void orr_set_budgets(orr_sim *sim, orr_budgets budgets) {
 
 orr_budgets orr_sim_budgets(const orr_sim *sim) {
     return sim->budgets;
-}
-
-void orr_enforce_budgets(orr_sim *sim, bool enforced) {
-    sim->budgets = enforced ? ORR_BUDGETS_STRICT : ORR_BUDGETS_NONE;
-}
-
-bool orr_enforces_budgets(const orr_sim *sim) {
-    return sim->budgets == ORR_BUDGETS_STRICT;
 }
 
 void orr_mute_callbacks(orr_sim *sim, bool muted) {

@@ -12,7 +12,7 @@
 static bool take_read(orr_deframer *deframer, orr_incoming read, orr_buffer *transcript) {
     while (true) {
         orr_error error;
-        orr_arrival arrival = orr_deframe(deframer, &read, &error);
+        orr_deframed arrival = orr_deframe(deframer, &read, &error);
         if (arrival.kind == ORR_ARRIVED_NOTHING) {
             ORR_ASSERT(read.size == 0);
             return true;

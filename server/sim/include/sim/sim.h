@@ -34,7 +34,6 @@ typedef struct {
     size_t default_count;
 
     orr_budgets budgets;
-    bool unbudgeted; // see orr_enforce_budgets
 } orr_sim_desc;
 
 // Declares the game. Follow it with orr_start_sim or orr_restore_sim. ORR_BAD_ARGS means that a
@@ -121,8 +120,6 @@ const orr_kicked *orr_sim_kicks(const orr_sim *sim, size_t *count);
 
 void orr_set_budgets(orr_sim *sim, orr_budgets budgets);
 orr_budgets orr_sim_budgets(const orr_sim *sim);
-void orr_enforce_budgets(orr_sim *sim, bool enforced);
-bool orr_enforces_budgets(const orr_sim *sim);
 
 // Whether orr_note_discontinuity was called since this last was.
 bool orr_take_discontinuity(orr_sim *sim);
