@@ -7,10 +7,10 @@
 name: orrery-cluster
 
 x-nats: &nats
-  image: nats:2.9-alpine
+  image: nats:2.15-alpine
   entrypoint:
     - nats-server
-    - --jetstream
+    - --config=/etc/nats/orrery.conf
     - --store_dir=/data
     - --http_port=8222
     - --cluster_name=orrery
@@ -54,15 +54,15 @@ services:
   nats1:
     <<: *nats
     command: [--server_name=nats1]
-    volumes: [nats1:/data]
+    volumes: [nats1:/data, ./nats.conf:/etc/nats/orrery.conf:ro]
   nats2:
     <<: *nats
     command: [--server_name=nats2]
-    volumes: [nats2:/data]
+    volumes: [nats2:/data, ./nats.conf:/etc/nats/orrery.conf:ro]
   nats3:
     <<: *nats
     command: [--server_name=nats3]
-    volumes: [nats3:/data]
+    volumes: [nats3:/data, ./nats.conf:/etc/nats/orrery.conf:ro]
 
   node1:
     <<: *node

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import pytest
 from harness import ADMIN_TOKEN
 from harness.games import ROOT
-from harness.nats import PROGRAM, NatsServer, free_port
+from harness.nats import NatsServer, free_port
 from harness.programs import PROGRAMS, Server, environment, orrery, wait_for
 from roots import run
 
@@ -34,8 +34,9 @@ def arguments_of(service, replacements):
     return words
 
 
-def game_of(service):
-    return {"/game": each["source"] for each in service["volumes"] if each["target"] == "/game"}
+def files_of(service):
+    """Where on this machine each mounted file or folder is."""
+    return {each["target"]: each["source"] for each in service["volumes"] if each["type"] == "bind"}
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -44,7 +45,7 @@ def test_compose_reads_the_file_and_orrery_its_settings(name, tmp_path):
     assert servers
     for server in servers:
         variables = {"ORRERY_DATA": tmp_path, **server["environment"]}
-        orrery(*arguments_of(server, game_of(server)), "--check-config", env=variables)
+        orrery(*arguments_of(server, files_of(server)), "--check-config", env=variables)
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -56,16 +57,18 @@ def test_every_volume_has_a_source(name):
 
 def start_nats(stack, server, service, addresses):
     own = {"0.0.0.0:6222": f"127.0.0.1:{server.route_port}", "=8222": f"={server.monitor_port}"}
-    arguments = arguments_of(service, {**own, **addresses, "/data": server.name})
+    paths = {"/data": server.name, **files_of(service)}
+    arguments = arguments_of(service, {**own, **addresses, **paths})
     where = "--addr=127.0.0.1", f"--port={server.port}", f"--log={server.name}.log"
-    server.process = subprocess.Popen([PROGRAM, *arguments, *where])
+    program = run(ROOT / "tests/soak/fetch-nats", "unstable").strip() + "/nats-server"
+    server.process = subprocess.Popen([program, *arguments, *where])
     stack.callback(server.kill)
 
 
 def start_node(stack, service, addresses):
     port = free_port()
     published = {f":{service['ports'][0]['published']}/": f":{port}/"}
-    arguments = arguments_of(service, {**published, **addresses, **game_of(service)})
+    arguments = arguments_of(service, {**published, **addresses, **files_of(service)})
     variables = {"ORRERY_DATA": "/data", "ORRERY_LISTEN": f"127.0.0.1:{port}"}
     node = Server(*arguments, env={**variables, **service["environment"]})
     stack.callback(node.process.kill)
@@ -91,6 +94,7 @@ def test_the_clusters_commands_make_a_cluster(tmp_path, monkeypatch):
         for server in nats:
             start_nats(stack, server, services[server.name], addresses)
         wait_for(lambda: all(server.is_ready() for server in nats))
+        assert all(server.page("/varz")["jetstream"]["config"]["sync_always"] for server in nats)
         first = start_node(stack, services["node1"], addresses)
         second = start_node(stack, services["node2"], addresses)
         before = world_via(second)
