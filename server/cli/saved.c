@@ -83,6 +83,26 @@ static bool find_world(saved_world *saved, const char *path, const char *world, 
                           "%.200s is a directory, but no data folder: it holds no world", path);
 }
 
+static bool count_world(void *count, orr_stored_world world, orr_error *error) {
+    (void)world;
+    (void)error;
+    ++*(size_t *)count;
+    return true;
+}
+
+// A dump or an export of a data folder could be taken for a copy of all of it.
+static void tell_of_other_worlds(const saved_world *saved, const char *path,
+                                 const settings *values) {
+    size_t count = 0;
+    bool chose_main = !values->world && strcmp(saved->path.text, path) != 0;
+    if (chose_main && values->command & (DUMP | EXPORT) &&
+        orr_each_stored_world(path, count_world, &count, &(orr_error){0}) && count > 1) {
+        orr_log_line(values->log, "info",
+                     "%s has %zu worlds, and this is only main; --world chooses another", path,
+                     count);
+    }
+}
+
 static bool find_in_cluster(saved_world *saved, const char *urls, const settings *values,
                             orr_error *error) {
     if (values->command != EXPORT) {
@@ -110,6 +130,9 @@ bool cli__open_saved(saved_world *saved, const char *path, const settings *value
     if (!is_file && !(is_cluster ? find_in_cluster(saved, path, values, error)
                                  : find_world(saved, path, values->world, error))) {
         return false;
+    }
+    if (!is_file && !is_cluster) {
+        tell_of_other_worlds(saved, path, values);
     }
     orr_timeline_desc desc = {
         .next_segment = is_file ? NULL : next_segment,

@@ -11,7 +11,7 @@
 
 // A value that is not JSON is a string.
 static bool add_claim(json_t *claims, orr_param claim, orr_error *error) {
-    json_t *value = json_loads(claim.value, JSON_DECODE_ANY, NULL);
+    json_t *value = json_loads(claim.value, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
     if (json_object_get(claims, claim.name)) {
         json_decref(value);
         return ORR_FAIL(error, ORR_BAD_ARGS, "--claim: \"%.80s\" is set already", claim.name);

@@ -187,3 +187,28 @@ def test_an_opaque_component_is_dumped_as_it_is_saved():
     assert dumped.lines == [{"id": 1, "components": {"Brain": {"encoded": "YWJj"}}}]
     bring_back(dumped.header, dumped.lines, "--game", "brain.so")
     assert simulate("brain.so", "--from", "back.orr", "--ticks", 0)[1] == digest
+
+
+def test_a_header_key_that_is_passed_over_is_named():
+    assert 'sede: unknown key (did you mean "seed"?)' in bring_back({"orrery": 1, "sede": 5}, [])
+    assert "rate: expected a number" in bring_back({"orrery": 1, "rate": "n/a"}, [], exits=(1,))
+
+
+def test_a_dump_or_an_export_of_a_folder_says_that_it_has_only_one_world(serve):
+    server = serve("blank", "--data", "data", "--create-on-join")
+    server.join(world="side")
+    server.stop()
+    for command in ("dump", "data"), ("export", "data", "--save", "main.orr"):
+        assert "has 2 worlds, and this is only main" in run("orrery", *command).stderr
+        assert run("orrery", *command, "--world", "main").stderr == ""
+
+
+def test_import_reads_what_a_query_prints(blank, admin):
+    fields = {"big": "u64", "low": "i64", "raw": "bytes", "third": "f32"}
+    admin.edit(["define", "Box", fields])
+    admin.spawn(Box={"big": 2**53 + 1, "low": -(2**63), "raw": b"\0\xff", "third": 1 / 3})
+    original = blank.exact_state(admin)
+    printed = run("orreryctl", "query", "Box", "--json", "--url", f"tcp://127.0.0.1:{blank.port}")
+    header = {"orrery": 1, "schema": original.header["schema"]}
+    bring_back(header, map(json.loads, printed.stdout.splitlines()))
+    assert dump("back.orr").lines == original.lines

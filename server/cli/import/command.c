@@ -68,6 +68,7 @@ static bool choose_game(import *task, orr_error *error) {
                                         .on_error = keep_mistake,
                                         .context = &task->job};
     if (task->outline.header && !read_recipe(task)) {
+        error->code = ORR_DAMAGED;
         return ORR_FAIL_IN(error, "%.200s", values->operand);
     }
     size_t header_count = task->params.count;
@@ -143,6 +144,20 @@ static void compare_hashes(const import *task, orr_world *world) {
     }
 }
 
+// They are let through, since a header may have keys of its writer's own.
+static void warn_of_unknown_keys(import *task) {
+    static const char *const keys[] = {
+        "orrery", "game",        "tick",   "view",      "seed",   "rate",     "params",  "schema",
+        "hash",   "last_client", "layers", "spent_ids", "layout", "internal", "comment", NULL};
+    importer *job = &task->job;
+    job->world = NULL;
+    if (task->outline.header && cli__return_to_header(job) &&
+        !cli__check_keys(job, NULL, task->outline.header, keys)) {
+        orr_log_line(task->values->log, "warning", "%s: %s; it is left out", task->values->operand,
+                     job->error->message);
+    }
+}
+
 static void report(const import *task, orr_world *world) {
     if (task->job.is_partial) {
         orr_log_line(task->values->log, "warning", "%s has only what a spectator saw",
@@ -178,6 +193,7 @@ static exit_code run(import *task, orr_error *error) {
     orr_live *live = orr_create_live(sim, error);
     bool saved = live && orr_save_snapshot(live, task->values->save, error);
     if (saved) {
+        warn_of_unknown_keys(task);
         report(task, orr_sim_world(sim));
     }
     orr_destroy_live(live);

@@ -224,6 +224,28 @@ static bool parse(scene_cursor *cursor, orr_error *error) {
            ORR_FAIL(error, ORR_DAMAGED, "%s, in the object from line %zu", error->message, line);
 }
 
+static bool is_match(const char *at, const char *end) {
+    const char *first = skip_blank(at + 1, end);
+    return *at == '[' && first < end && isdigit((unsigned char)*first);
+}
+
+// `[id, {components}]`, as a query's result has each entity.
+static bool parse_match(scene_cursor *cursor, orr_error *error) {
+    if (!parse(cursor, error)) {
+        return false;
+    }
+    json_t *match = cursor->json;
+    if (json_array_size(match) != 2) {
+        return ORR_FAIL(error, ORR_DAMAGED,
+                        "line %zu: expected an entity such as [7, {\"Position\": {...}}]",
+                        cli__line_of(cursor->text, cursor->item));
+    }
+    cursor->json = json_pack("{sO sO}", "id", json_array_get(match, 0), "components",
+                             json_array_get(match, 1));
+    json_decref(match);
+    return cursor->json || ORR_FAIL_MEMORY(error);
+}
+
 bool cli__next_object(scene_cursor *cursor, orr_error *error) {
     const scene_text *text = cursor->text;
     json_decref(cursor->json);
@@ -233,6 +255,9 @@ bool cli__next_object(scene_cursor *cursor, orr_error *error) {
         const char *at = cursor->item = cursor->at;
         if (*at == '{') {
             return parse(cursor, error);
+        }
+        if (is_match(at, text->end)) {
+            return parse_match(cursor, error);
         }
         if (*at == (cursor->array ? ']' : '[')) {
             cursor->array = cursor->array ? NULL : at;
