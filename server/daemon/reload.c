@@ -60,7 +60,7 @@ static bool move_held(reload *job, daemon__world *world, orr_sim *next, bool for
 
 // The world is held while its game is declared, since a reset could change its recipe meanwhile.
 static bool declare_and_move(reload *job, daemon__world *world, bool for_real, orr_error *error) {
-    if (!daemon__hold_world(world)) {
+    if (daemon__is_stuck(world, daemon__now_ns()) || !daemon__hold_world(world)) {
         return ORR_FAIL(error, ORR_REJECTED, "it is stuck in a tick");
     }
     orr_sim_desc recipe = orr_sim_recipe(orr_live_sim(daemon__live_of(world)));
@@ -80,14 +80,18 @@ static bool move(reload *job, daemon__world *world, bool for_real, orr_error *er
            ORR_FAIL_IN(error, "world %s", world->name);
 }
 
-// Tries them all, and moves the first, which is the main one. A node may have none.
+// Tries them all, and moves the first, which is the main one. A node may have none. Another world
+// that is stuck does not keep the rest from the new code.
 static bool begin(reload *job, orr_error *error) {
     daemon__world_list worlds = {0};
     bool begun = daemon__list_worlds(job->daemon, &worlds, error) &&
                  (worlds.count > 0 || job->daemon->cluster ||
                   ORR_FAIL(error, ORR_SHUTTING_DOWN, "the server is stopping"));
     for (size_t i = worlds.count; begun && i-- > 0;) {
-        begun = move(job, worlds.items[i], i == 0, error);
+        daemon__world *world = worlds.items[i];
+        if (world->is_main || !daemon__is_stuck(world, daemon__now_ns())) {
+            begun = move(job, world, i == 0, error);
+        }
     }
     daemon__release_worlds(&worlds);
     return begun;
@@ -125,6 +129,7 @@ bool daemon__reload_worlds(daemon__state *daemon, orr_code *code, bool lossy, or
     if (reloaded) {
         reloaded = finish(&job, error) ||
                    ORR_FAIL_IN(error, "%u worlds run the new code, but not all", job.moved_count);
+        daemon__retry_down_worlds(daemon);
     }
     pack_result(&job, result);
     orr_buffer_free(&job.changes);
