@@ -193,7 +193,12 @@ static bool find_own_seat(daemon__state *daemon, const wish *wanted, daemon__sea
             return true;
         }
     }
-    return false;
+    if (wanted->may_travel) {
+        json_t *params = chosen_params(wanted);
+        daemon__locate_seat(daemon->cluster, wanted->identity_key, params, &seat->move);
+        json_decref(params);
+    }
+    return seat->move.url.text[0] != '\0';
 }
 
 static bool find_or_make(daemon__state *daemon, wish *wanted, daemon__seat *seat,
