@@ -9,6 +9,7 @@
 #define PATIENCE_SECONDS 10.0
 #define QUERY_BURST_SECONDS (1.0 / 60)
 #define QUERY_SHARE 0.25 // of the world's budget, for one client
+#define JOINS_PER_SECOND 30.0
 #define RESERVE_SHARE 0.125
 #define RESERVE_BURST_SECONDS 0.25
 #define MAX_DEBT_SECONDS 600.0
@@ -62,6 +63,11 @@ static bool take_command(const orr_host *host, host__session *session) {
 bool host__take_bytes(const orr_host *host, host__session *session, size_t size) {
     return take(host, &session->allowances.bytes,
                 (charge){host->desc.limits.bytes_per_second, (double)size, LEAST_RESERVE_BYTES});
+}
+
+bool host__take_join(const orr_host *host, host__session *session) {
+    return session->role == ADMIN ||
+           take(host, &session->allowances.joins, (charge){JOINS_PER_SECOND, 1});
 }
 
 host__excess host__charge(const orr_host *host, host__session *session,
@@ -130,6 +136,7 @@ static debt_part part_of(const orr_host *host, host__session *session, size_t in
         {&own->commands, limits->commands_per_second, patience_commands(limits)},
         {&own->bytes, limits->bytes_per_second, patience_bytes(limits)},
         {&own->queries, limits->query_budget * QUERY_SHARE},
+        {&own->joins, JOINS_PER_SECOND},
     };
     host__drain(host, parts[index].allowance, parts[index].rate);
     return parts[index];

@@ -16,6 +16,7 @@ typedef struct {
     host__allowance commands;
     host__allowance bytes;
     host__allowance queries;
+    host__allowance joins;
 } host__allowances;
 
 typedef enum {

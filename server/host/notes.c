@@ -11,7 +11,8 @@
 //     ["step", number, seq, the tick at which it ends]
 //     ["end", number]
 //
-// A session whose arguments are large or wrong is left out until the game has let it join.
+// A session is left out until the game has let it join if its arguments are large or wrong, or if
+// its origin joins too often.
 #include "state.h"
 
 #include <protocol/pack.h>

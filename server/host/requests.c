@@ -228,6 +228,7 @@ static void join(orr_host *host, host__session *session) {
         (!packed || orr_unpack(packed->data, packed->size, ORR_MAX_CLIENT_VALUES, &args, &error)) &&
         apply(host, session, 0, &input, &error);
     orr_free_unpacked(&args);
+    session->hasty = false;
     if (session->joined) {
         host__note_joined(host, session);
     }

@@ -89,7 +89,9 @@ void host__drop_peer_from_session(orr_host *host, orr_peer *peer) {
     session->peer = NULL;
     session->task.wanted = false;
     host__leave_debt(host, session);
-    if (!session->leaving) {
+    if (session->hasty) {
+        host__end_session(host, session); // freed with its join, which is in the queue
+    } else if (!session->leaving) {
         host__start_grace(host, session);
     }
 }
@@ -115,6 +117,7 @@ void host__end_session(orr_host *host, host__session *session) {
     if (session->ended) {
         return;
     }
+    session->hasty = false;
     host__begin_leaving(host, session);
     if (host__session_of(host, session->client) == session) {
         orr_map_remove(&host->sessions_by_client, session->client);
@@ -207,6 +210,7 @@ static host__session *resume(orr_host *host, const orr_peer *peer, const orr_arr
             "a session resumes only for the guest, or the token's sub and role, that began it");
         return NULL;
     }
+    session->hasty = false; // or it would end with its older connection
     replace_peer(host, session, "another connection has resumed this session");
     stop_expiry(host, session);
     host__unsettle(host, session);
@@ -317,7 +321,7 @@ static bool keep_args(orr_host *host, host__session *session, const orr_request 
                host__check_rates(host, TOO_MANY_BYTES, error);
     }
     orr_value_reader reader = {.zone = hello->body.zone};
-    session->unnoted = !orr_read_fields(&reader, type, args, NULL, &(orr_error){0});
+    session->unnoted |= !orr_read_fields(&reader, type, args, NULL, &(orr_error){0});
     return true;
 }
 
@@ -359,6 +363,8 @@ static host__session *begin(orr_host *host, const orr_peer *peer, const orr_arri
     memcpy(session->identity, arrival->identity, ORR_IDENTITY_BYTES);
     memcpy(session->secret_hash, arrival->secret_hash, ORR_IDENTITY_BYTES);
     take_origin(host, session, arrival);
+    session->unnoted = !host__take_join(host, session);
+    session->hasty = session->unnoted && !session->joined;
     if (keep_args(host, session, arrival->hello, error) &&
         ((keep_claims(host, session, arrival->claims) && host__add_session(host, session)) ||
          ORR_FAIL_MEMORY(error))) {

@@ -86,7 +86,8 @@ typedef struct host__session {
     host__allowances allowances;
     uint64_t origin;  // of its last connection: a key for its token's subject, or its address
     uint64_t address; // a key for that; 0 after a recovery, until it resumes
-    bool unnoted;     // its arguments are not for the journal unless the game takes them
+    bool unnoted;     // the journal is to hear of it only once it has joined
+    bool hasty;       // its origin joins too often, so it ends if it drops before its join has run
 
     orr_peer *peer;
     uint64_t expires_ns; // while it is dropped, and else 0
@@ -314,6 +315,7 @@ bool host__is_flooding(const orr_host *host, const host__session *session);
 bool host__check_rates(const orr_host *host, host__excess excess, orr_error *error);
 bool host__can_afford_query(orr_host *host, host__session *session);
 void host__charge_query(orr_host *host, host__session *session, double cost);
+bool host__take_join(const orr_host *host, host__session *session);
 bool host__take_bytes(const orr_host *host, host__session *session, size_t size);
 void host__leave_debt(const orr_host *host, host__session *session); // as its connection ends
 void host__take_debt(const orr_host *host, host__session *session);  // as one begins

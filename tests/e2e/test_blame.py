@@ -85,7 +85,7 @@ def test_every_way_of_leaving_is_blamed(crashing, how):
         admin = server.admin()
         admin.control("pause")
         player.send({"t": "bye"})
-        player.ping()
+        wait_for(lambda: player.link.read() is None)
         server.kill()
         crashing.restart().admin().post("control", do="resume")
     crashing.await_end()

@@ -110,6 +110,29 @@ Test(origins, one_address_cannot_fill_a_world_with_dropped_seats) {
     destroy_rig(test);
 }
 
+Test(origins, joins_that_hang_up_at_once_reach_the_game_only_at_a_rate) {
+    rig *test = create_field((orr_host_limits){0}, &(field_parts){0});
+    for (int i = 0; i < 500; i++) {
+        client *user = add_client(test, (client){.address = 7});
+        if (i % 2) {
+            say(user, packed_json("{'t': 'bye'}"));
+        }
+        drop_client(user);
+    }
+    client *patient = join_field(test, (client){.address = 7});
+    uint32_t joined_count = 0;
+    for (uint32_t id = 1; id < patient->id; id++) {
+        joined_count += orr_player_of(test->sim, id) != 0;
+    }
+    cr_assert(joined_count >= 25 && joined_count <= 35, "%u", joined_count); // the others said bye
+    drop_client(patient);
+    connect_client(patient, true);
+    send_add(patient, 1);
+    tick(test);
+    cr_assert_eq(patient->ack_total, 1);
+    destroy_rig(test);
+}
+
 Test(origins, those_who_left_together_share_their_debts_out) {
     orr_debts *debts = orr_create_debts();
     orr_leave_debt(debts, 7, (orr_debt){{9 * SECOND_NS}}, SECOND_NS);

@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 enum {
-    ORR_RATE_COUNT = 3 // commands, bytes and queries
+    ORR_RATE_COUNT = 4 // commands, bytes, queries and joins
 };
 
 // When each rate will have made up for what was used, and for what was refused.
