@@ -156,3 +156,12 @@ Test(files, recover) {
         }
     }
 }
+
+Test(files, dump_exactly) {
+    FAIL_EACH_ALLOCATION("dump", "recording.orr", "--tick", "0");
+}
+
+Test(files, import_a_whole_dump) {
+    const char *path = FUZZ_FOLDER "/seeds/import/whole";
+    FAIL_EACH_ALLOCATION("import", path, "--save", "out.orr");
+}
