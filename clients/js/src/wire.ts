@@ -9,6 +9,15 @@ const MAX_DEPTH = 32;
 const MAX_REQUEST_BYTES = (16 << 20) - 1;
 
 const decoder = new Decoder({ useBigInt64: true });
+const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
+// The library refuses the key `__proto__`. This slower decoder puts a mark before every key.
+const markingDecoder = new Decoder({
+  useBigInt64: true,
+  keyDecoder: {
+    canBeCached: () => true,
+    decode: (bytes, start, length) => `:${utf8.decode(bytes.subarray(start, start + length))}`,
+  },
+});
 const encoder = new Encoder({ useBigInt64: true, ignoreUndefined: true, maxDepth: MAX_DEPTH });
 
 // From 0xc0 on: the size of the length that follows the first byte, and of what always follows.
@@ -46,10 +55,29 @@ function checkLengths(bytes: Uint8Array): void {
   }
 }
 
+function unmark(value: unknown): unknown {
+  if (Array.isArray(value)) {
+    return value.map(unmark);
+  }
+  if (!isMap(value)) {
+    return value;
+  }
+  const entries = Object.entries(value);
+  return Object.fromEntries(entries.map(([key, item]) => [key.replace(/^:/, ""), unmark(item)]));
+}
+
+function decode(bytes: Uint8Array): unknown {
+  try {
+    return decoder.decode(bytes);
+  } catch {
+    return unmark(markingDecoder.decode(bytes));
+  }
+}
+
 export function unpack(bytes: Uint8Array): unknown {
   checkLengths(bytes);
   try {
-    return decoder.decode(bytes);
+    return decode(bytes);
   } catch (error) {
     throw malformed(`bad msgpack: ${(error as Error).message}`);
   }

@@ -7,7 +7,7 @@ const MAX_FIELDS = 64;
 const MAX_LANES = 64;
 const MAX_LANE_ITEMS = 16;
 
-const NAME = /^(?!__proto__$)[A-Za-z_][\w.]*$/;
+const NAME = /^[A-Za-z_][\w.]*$/;
 const TYPE = /^(bool|[iu](?:8|16|32|64)|f32|f64|entity|string|bytes)(?:\[([1-9]\d*|)\])?$/;
 
 export type Scalar =

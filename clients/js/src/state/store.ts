@@ -1,6 +1,7 @@
 // The entities and components of one snapshot, and of the deltas after it.
 import { OrreryError } from "../errors.js";
 import type { Component } from "../game.js";
+import { put } from "../objects.js";
 import type { Entity } from "./entity.js";
 import { type Schema, unknownName } from "./schema.js";
 import { Track } from "./track.js";
@@ -38,7 +39,7 @@ export class Resident implements Entity {
   components(): Record<string, Component> {
     const components = { ...this.remains };
     for (const track of this.tracks) {
-      components[track.type.name] = track.get(this) as Component;
+      put(components, track.type.name, track.get(this) as Component);
     }
     return components;
   }

@@ -1,5 +1,6 @@
 // One component's values for all entities: in pages if they came packed, and else as objects.
 import type { Component, Fields, Value } from "../game.js";
+import { put } from "../objects.js";
 import { type CodeReader, codeReader, PAGE_SEATS } from "./codes.js";
 import { type ComponentType, type Layout, layOut } from "./schema.js";
 import type { Resident, Store } from "./store.js";
@@ -80,10 +81,11 @@ export class Track {
     const value: Record<string, Value> = {};
     for (let i = 0; i < fields.length; i++) {
       const place = this.layout.places[i];
-      value[fields[i].name] =
+      const item =
         place < 0
           ? (page.blobs[(-1 - place) * PAGE_SEATS + slot] as Value)
           : this.#readers[i](page.codes, place * PAGE_SEATS + slot);
+      put(value, fields[i].name, item);
     }
     return value;
   }

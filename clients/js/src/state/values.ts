@@ -1,6 +1,7 @@
 // Plain msgpack values, held to their declared types.
 import { malformed } from "../errors.js";
 import type { Component, Fields, Pair, Value } from "../game.js";
+import { put } from "../objects.js";
 import { asCount, asList, asMap, loosen } from "../wire.js";
 import type { ComponentType, Field, Schema } from "./schema.js";
 
@@ -40,8 +41,8 @@ export function readFields(fields: readonly Field[], value: unknown, known?: Fie
   const result: Record<string, Value> = {};
   for (const field of fields) {
     const { name } = field;
-    result[name] =
-      known && !Object.hasOwn(given, name) ? known[name] : readValue(field, given[name]);
+    const isKept = known && !Object.hasOwn(given, name);
+    put(result, name, isKept ? known[name] : readValue(field, given[name]));
   }
   const stray = Object.keys(given).find((name) => !Object.hasOwn(result, name));
   if (stray !== undefined) {

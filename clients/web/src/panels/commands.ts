@@ -11,11 +11,11 @@ type Send = (name: string, args: Record<string, Value | undefined>) => Promise<u
 
 /** Undefined if a field is wrong, which then says so. */
 function readArgs(rows: readonly FieldRow[]): Record<string, Value | undefined> | undefined {
-  const args: Record<string, Value | undefined> = {};
+  let args: Record<string, Value | undefined> = {};
   let isSound = true;
   for (const row of rows) {
     try {
-      args[row.field.name] = row.read();
+      args = { ...args, [row.field.name]: row.read() };
       row.settle();
     } catch (error) {
       row.settle(error);
