@@ -1,6 +1,8 @@
 // The inspector, in Chromium.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { renameSync } from "node:fs";
+import { join } from "node:path";
 import test from "node:test";
 
 import { open, openAsAdmin, screenshot, waitForText } from "./harness/browser.js";
@@ -121,6 +123,18 @@ test("an admin, under a proxy's prefix", async (t) => {
     await page.getByRole("button", { name: "second" }).click();
     await waitForText(page, "#place", "second");
   });
+});
+
+test("a world that is down says why, as text", async (t) => {
+  const data = join(folder(t), MARKUP);
+  const server = await start(t, "serve", LEDGER, "--data", data);
+  await (await server.admin()).control("create", { world: "side" });
+  const page = await openAsAdmin(t, server.url);
+  await page.getByRole("tab", { name: "Worlds" }).click();
+  renameSync(join(data, "side"), join(data, "away"));
+  await waitForText(page, "#worlds .down", /^down: .*<img src=x/);
+  renameSync(join(data, "away"), join(data, "side"));
+  await until(async () => (await page.locator("#worlds .down").count()) === 0);
 });
 
 test("without the token it shows what a player may see, and it survives a restart", async (t) => {

@@ -12,6 +12,8 @@ export interface WorldStatus {
   replay: boolean;
   entities: number;
   players: number;
+  /** Why the world is down, if it is. */
+  down?: string;
 }
 
 export interface Stats {

@@ -3,7 +3,7 @@ import type { Fields } from "@orrery/client";
 
 import type { Context } from "../context.js";
 import { useWorld } from "../credentials.js";
-import { dim, find, link, patch, table } from "../dom.js";
+import { dim, find, link, make, patch, table } from "../dom.js";
 import { showBytes, showCount, showLoose } from "../format.js";
 import type { Monitor } from "../monitor.js";
 import { holdersOf } from "../query.js";
@@ -30,12 +30,16 @@ function clientTable(context: Context, { stats, playerRates }: Monitor): HTMLEle
   return table(["client", "state", "rate", "sent", "backlog"], rows);
 }
 
+function describeDown(cause: string): HTMLElement {
+  return make("span", { className: "down" }, `down: ${cause}`);
+}
+
 function worldTable({ client }: Context, { worlds }: Monitor): HTMLElement {
   const rows = worlds
     .slice(0, MAX_WORLDS)
-    .map(({ world, tick, paused, entities, players }) => [
+    .map(({ world, tick, paused, entities, players, down }) => [
       world === client.world ? world : link(world, () => useWorld(world)),
-      paused ? "paused" : "running",
+      down === undefined ? (paused ? "paused" : "running") : describeDown(down),
       showCount(tick),
       showCount(entities),
       showCount(players),
