@@ -26,7 +26,12 @@ function play(t, ticks, poseAt, options = {}) {
   decoder.decode(encode({ t: "welcome", schema: { components: { Pose: POSE } } }));
   decoder.decode(encode({ t: "snapshot", tick: 0, entities: [] }));
   clock.noteRoundTrip(150);
-  const timeline = { replica: decoder.replica, clock, previousTick: () => previousTick };
+  const timeline = {
+    replica: decoder.replica,
+    clock,
+    lastSnapshot: () => undefined,
+    previousTick: () => previousTick,
+  };
   const poses = new Interpolator(timeline, "Pose", options);
   const frames = [];
   let [frameMs, lastSent] = [0, undefined];

@@ -74,7 +74,10 @@ export class Client<G extends Game = AnyGame> extends Emitter<ClientEvents> {
   #world = "";
   #isNewSession = true;
   #previousTick = 0;
+  #lastSnapshot: Frame | undefined;
   #receivedBytes = 0;
+  #finishing: Message | undefined; // says that the next state is the last
+  #finish: Message | undefined;
 
   /** Starts to connect, so that listeners can be added first. Requests wait until it has. */
   constructor(options: Options = {}) {
@@ -107,6 +110,16 @@ export class Client<G extends Game = AnyGame> extends Emitter<ClientEvents> {
 
   get world(): string {
     return this.#world;
+  }
+
+  /** Whether the world has finished. It is true as soon as the replica shows the last state. */
+  get finished(): boolean {
+    return this.#finish !== undefined;
+  }
+
+  /** What the world finished with. */
+  get result(): unknown {
+    return loosen(this.#finish?.result);
   }
 
   get replica(): Replica<G> {
@@ -189,7 +202,12 @@ export class Client<G extends Game = AnyGame> extends Emitter<ClientEvents> {
     options: InterpolationOptions = {},
   ): Interpolation<G["components"][Name]> {
     const { replica } = this.#decoder;
-    const timeline = { replica, clock: this.#clock, previousTick: () => this.#previousTick };
+    const timeline = {
+      replica,
+      clock: this.#clock,
+      previousTick: () => this.#previousTick,
+      lastSnapshot: () => this.#lastSnapshot,
+    };
     return new Interpolator(timeline, component, options) as Interpolation<G["components"][Name]>;
   }
 
@@ -213,12 +231,13 @@ export class Client<G extends Game = AnyGame> extends Emitter<ClientEvents> {
       inputs: this.#inputs,
       clock: this.#clock,
       read: typeof what === "string" ? (): unknown => this.owned(what).at(0)?.get(what) : what,
-      onState: (listener: () => void) => this.on("state", listener),
+      subject: () => (typeof what === "string" ? this.owned(what).at(0)?.id : undefined),
+      onState: (listener: (frame: Frame) => void) => this.on("state", listener),
     };
     return new Predictor(source, step as unknown as Step<unknown, Message>, options);
   }
 
-  /** Gives up the seat. Requests that have gone out get up to two seconds for their acks. */
+  /** Gives up the seat, even between two connections. That and the last acks get two seconds. */
   async close(): Promise<void> {
     this.#session.leave();
     await this.#closed;
@@ -253,6 +272,7 @@ export class Client<G extends Game = AnyGame> extends Emitter<ClientEvents> {
     if (welcome.v !== 1 || typeof rate !== "number" || !(rate > 0 && rate <= 1e6)) {
       throw malformed("a welcome with another version or no rate");
     }
+    this.#finishing = undefined;
     this.#id = asCount(welcome.client, "a client");
     this.#world = welcome.world as string;
     this.#clock.restart(rate, asCount(welcome.tick, "a tick"));
@@ -270,14 +290,25 @@ export class Client<G extends Game = AnyGame> extends Emitter<ClientEvents> {
     const applied = this.#decoder.apply(message, size);
     if (applied) {
       this.#previousTick = previousTick;
+      this.#lastSnapshot = applied.frame.snapshot ? applied.frame : this.#lastSnapshot;
+      this.#noteFinish(applied.frame.tick !== previousTick || this.#isNewSession);
       this.#clock.noteState(applied.frame.tick, arrivedMs);
       this.#inputs.noteApplied(applied.frame.input ?? 0);
       this.#session.markSound();
       applied.announce();
       this.#report(applied.frame);
+    } else if (message.t === "finishing") {
+      this.#finishing = message;
     } else if (message.t === "finished") {
-      this.emit("finished", loosen(message.result));
+      this.#finish = message;
+      this.emit("finished", this.result);
     }
+  }
+
+  /** With each state. A finished world moves on only if it is reset, or left for another. */
+  #noteFinish(hasMovedOn: boolean): void {
+    this.#finish = this.#finishing ?? (hasMovedOn ? undefined : this.#finish);
+    this.#finishing = undefined;
   }
 
   #report(frame: Frame): void {

@@ -31,9 +31,13 @@ function relay(from, to, delayMs, pass) {
 
 /**
  * Adds `roundTripMs`, give or take `jitterMs`. With a `prefix`, it serves the server's paths under
- * that one, and nothing else.
+ * that one, and nothing else. With `staysDeaf`, all that follows the WebSocket handshake is lost.
  */
-export async function startProxy(t, server, { roundTripMs = 0, jitterMs = 0, prefix = "" } = {}) {
+export async function startProxy(
+  t,
+  server,
+  { roundTripMs = 0, jitterMs = 0, prefix = "", staysDeaf = false } = {},
+) {
   const sockets = new Set();
   let seed = 1;
   const random = () => (seed = (seed * 48271) % 2147483647) / 2147483647;
@@ -52,7 +56,8 @@ export async function startProxy(t, server, { roundTripMs = 0, jitterMs = 0, pre
     const far = connect({ port: server.port, host: "127.0.0.1", noDelay: true });
     sockets.add(near).add(far);
     relay(near, far, delayMs, stripPrefix);
-    relay(far, near, delayMs, (data) => !proxy.deaf && data);
+    const isLost = (data) => proxy.deaf || (staysDeaf && !data.includes("HTTP/1.1"));
+    relay(far, near, delayMs, (data) => !isLost(data) && data);
   });
   await once(listener.listen(0, "127.0.0.1"), "listening");
   defer(t, () => {

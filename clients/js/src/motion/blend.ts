@@ -1,4 +1,5 @@
 // Arithmetic on the numbers in a value, however deep. Anything else in it is left as it is.
+import { put } from "../objects.js";
 
 type Operation = (a: number, b: number) => number;
 
@@ -11,7 +12,7 @@ export function combine<T>(a: T, b: unknown, operate: Operation): T {
   }
   const result = (Array.isArray(a) ? [] : {}) as Record<string, unknown>;
   for (const [key, item] of Object.entries(a)) {
-    result[key] = combine(item, (b as Record<string, unknown>)[key], operate);
+    put(result, key, combine(item, (b as Record<string, unknown>)[key], operate));
   }
   return result as T;
 }
@@ -21,8 +22,14 @@ export function mix<T>(from: T, to: unknown, share: number): T {
 }
 
 /** The largest difference between two numbers in the same place. */
-export function distance(a: unknown, b: unknown): number {
+function distance(a: unknown, b: unknown): number {
   let largest = 0;
   combine(a, b, (x, y) => (largest = Math.max(largest, Math.abs(x - y))));
   return largest;
+}
+
+/** A way that is longer than `jump`, or is no finite number, is not one to be drawn along. */
+export function isJump(from: unknown, to: unknown, jump = Infinity): boolean {
+  const way = distance(from, to);
+  return way > jump || !Number.isFinite(way);
 }

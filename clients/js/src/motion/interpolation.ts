@@ -1,7 +1,8 @@
 import type { Fields, Value } from "../game.js";
+import type { Frame } from "../state/decoder.js";
 import type { Entity } from "../state/entity.js";
 import type { Replica } from "../state/replica.js";
-import { distance, mix } from "./blend.js";
+import { isJump, mix } from "./blend.js";
 import type { Clock } from "./clock.js";
 
 const MAX_SAMPLES = 256; // for each entity
@@ -30,29 +31,36 @@ export interface Timeline {
   readonly clock: Clock;
   /** That of the state before the replica's. */
   previousTick(): number;
+  lastSnapshot(): Frame | undefined;
 }
 
 export class Interpolator implements Interpolation<Fields> {
   readonly stop: () => void;
   readonly #histories = new Map<number, Sample[]>();
+  #snapshot: Frame | undefined; // before which the histories have nothing
 
   constructor(
     private readonly timeline: Timeline,
     private readonly component: string,
     private readonly options: InterpolationOptions,
   ) {
+    this.#snapshot = timeline.lastSnapshot();
     this.stop = timeline.replica.watch(component, {
-      add: (entity) => this.#histories.set(entity.id, [this.#sample(entity)]),
+      add: (entity) => {
+        this.#forgetUpToSnapshot();
+        this.#histories.set(entity.id, [this.#sample(entity)]);
+      },
       change: (entity) => this.#record(entity),
       remove: (entity) => this.#histories.delete(entity.id),
     });
   }
 
   get({ id }: { readonly id: number }, atMs?: number): Fields | undefined {
+    this.#forgetUpToSnapshot();
     const history = this.#histories.get(id);
     const last = history?.at(-1);
-    if (!history || !last || last.tick > this.timeline.replica.tick) {
-      return this.timeline.replica.get(id)?.get(this.component); // it has not moved since a seek
+    if (!history || !last) {
+      return this.timeline.replica.get(id)?.get(this.component);
     }
     const tick = this.timeline.clock.drawn(atMs);
     const next = history.findIndex((sample) => sample.tick > tick);
@@ -67,7 +75,20 @@ export class Interpolator implements Interpolation<Fields> {
     return { tick: this.timeline.replica.tick, value: entity.get(this.component) as Fields };
   }
 
+  /** A snapshot follows a break, a reset or a seek, so nothing has moved to where it is. */
+  #forgetUpToSnapshot(): void {
+    const snapshot = this.timeline.lastSnapshot();
+    if (!snapshot || snapshot === this.#snapshot) {
+      return;
+    }
+    this.#snapshot = snapshot;
+    for (const [id, history] of this.#histories) {
+      this.#histories.set(id, [{ tick: snapshot.tick, value: history[history.length - 1].value }]);
+    }
+  }
+
   #record(entity: Entity): void {
+    this.#forgetUpToSnapshot();
     const sample = this.#sample(entity);
     const history = (this.#histories.get(entity.id) ?? []).filter(({ tick }) => tick < sample.tick);
     const last = history.at(-1);
@@ -84,18 +105,21 @@ export class Interpolator implements Interpolation<Fields> {
   }
 
   #between(from: Fields, to: Fields, share: number): Fields {
-    const { jump = Infinity, angles = [] } = this.options;
+    const { jump, angles = [] } = this.options;
     const type = this.timeline.replica.schema.components.get(this.component);
     const value: Record<string, Value> = { ...from };
     for (const { name, scalar } of type && !type.relation ? type.fields : []) {
       const [start, end] = [from[name], to[name]];
-      if (angles.includes(name) && typeof start === "number" && typeof end === "number") {
-        value[name] = start + Math.atan2(Math.sin(end - start), Math.cos(end - start)) * share;
-      } else if (scalar.startsWith("f") && distance(start, end) > jump) {
-        return from;
-      } else if (scalar.startsWith("f")) {
-        value[name] = mix(start, end, share);
+      const isAngle = angles.includes(name) && typeof start === "number" && typeof end === "number";
+      if (!isAngle && !scalar.startsWith("f")) {
+        continue;
       }
+      if (isJump(start, end, isAngle ? Infinity : jump)) {
+        return from;
+      }
+      value[name] = isAngle
+        ? start + Math.atan2(Math.sin(end - start), Math.cos(end - start)) * share
+        : mix(start, end, share);
     }
     return type?.relation ? from : value;
   }

@@ -1,14 +1,15 @@
 // One's own state, ahead of the server: its last word, with the inputs that it has yet to apply.
 // Whatever would make the shown value jump goes into an offset instead, which then fades.
+import type { Frame } from "../state/decoder.js";
 import type { Message } from "../wire.js";
-import { combine, distance, mix } from "./blend.js";
+import { combine, isJump, mix } from "./blend.js";
 import type { Clock } from "./clock.js";
 import type { InputStream } from "./inputs.js";
 
 export interface PredictionOptions {
   /** The time in which a correction fades to about a third: 100 unless given. */
   smoothingMs?: number;
-  /** A correction larger than this is shown at once. */
+  /** A correction or a step that is larger than this is shown at once. */
   jump?: number;
 }
 
@@ -25,12 +26,15 @@ export interface PredictionSource<State> {
   readonly inputs: InputStream;
   readonly clock: Clock;
   read(): State | undefined;
-  onState(listener: () => void): () => void;
+  /** The id of the entity that is read, if that is known. */
+  subject(): number | undefined;
+  onState(listener: (frame: Frame) => void): () => void;
 }
 
 export class Predictor<State> implements Prediction<State> {
   readonly #stops: (() => void)[];
   #state: State | undefined;
+  #subject: number | undefined;
   #offset: State | undefined;
   #offsetMs = 0;
 
@@ -45,9 +49,9 @@ export class Predictor<State> implements Prediction<State> {
       source.inputs.on("changing", () => (shown = this.#shown((changeMs = performance.now())))),
       source.inputs.on("changed", () => this.#continueFrom(shown, changeMs)),
       source.inputs.on("sent", (input) => (this.#state = this.#after(this.#state, input))),
-      source.onState(() => this.#reconcile()),
+      source.onState((frame) => this.#reconcile(frame.snapshot)),
     ];
-    this.#reconcile();
+    this.#reconcile(true);
   }
 
   get(): State | undefined {
@@ -68,7 +72,8 @@ export class Predictor<State> implements Prediction<State> {
   #ahead(atMs: number): State | undefined {
     const { inputs } = this.source;
     const next = inputs.held && this.#after(this.#state, inputs.held);
-    return mix(this.#state, next, inputs.share(atMs));
+    const isSmooth = !isJump(this.#state, next, this.options.jump);
+    return isSmooth ? mix(this.#state, next, inputs.share(atMs)) : this.#state;
   }
 
   #shown(atMs: number): State | undefined {
@@ -79,15 +84,20 @@ export class Predictor<State> implements Prediction<State> {
 
   #continueFrom(shown: State | undefined, atMs: number): void {
     const ahead = this.#ahead(atMs);
-    const isSmooth = distance(shown, ahead) <= (this.options.jump ?? Number.MAX_VALUE);
+    const isSmooth = !isJump(shown, ahead, this.options.jump);
     this.#offset =
-      isSmooth && ahead !== undefined ? combine(shown, ahead, (a, b) => a - b) : undefined;
+      isSmooth && shown !== undefined && ahead !== undefined
+        ? combine(shown, ahead, (a, b) => a - b)
+        : undefined;
     this.#offsetMs = atMs;
   }
 
-  #reconcile(): void {
+  /** A snapshot, or another entity, is a fresh start and no correction. */
+  #reconcile(isSnapshot: boolean): void {
     const nowMs = performance.now();
-    const shown = this.#shown(nowMs);
+    const subject = this.source.subject();
+    const shown = isSnapshot || subject !== this.#subject ? undefined : this.#shown(nowMs);
+    this.#subject = subject;
     this.#state = this.source.inputs.unapplied.reduce(
       (state, { input }) => this.#after(state, input),
       this.source.read(),

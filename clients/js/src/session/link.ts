@@ -7,6 +7,7 @@ import { asMap, type Message, pack, unpack } from "../wire.js";
 const PING_INTERVAL_MS = 1000;
 const CLOSE_TIMEOUT_MS = 2000;
 const MAX_UNSENT_BYTES = 64 << 10; // past it, whatever need not arrive is dropped
+const BYE = pack({ t: "bye" });
 
 export interface LinkOptions {
   readonly url: URL;
@@ -17,8 +18,8 @@ export interface LinkOptions {
   /** What this throws ends the link. */
   onMessage(message: Message, size: number): void;
   onRoundTrip(ms: number): void;
-  /** Called once at most, and not after `close`. */
-  onEnd(error: OrreryError, wasSilent: boolean): void;
+  /** Not called after `close`, which it must call. */
+  onEnd(error: OrreryError, wasSilent?: boolean): void;
 }
 
 export class Link {
@@ -28,6 +29,7 @@ export class Link {
   #heardMs = performance.now();
   #ping: { id: number; sentMs: number } | undefined;
   #pingCount = 0;
+  #isLeaving = false;
 
   constructor(options: LinkOptions) {
     this.#options = options;
@@ -35,6 +37,9 @@ export class Link {
     socket.binaryType = "arraybuffer";
     socket.onopen = () => {
       socket.send(options.hello);
+      if (this.#isLeaving) {
+        socket.send(BYE);
+      }
       this.#sendPing();
     };
     socket.onmessage = (event) => this.#receive(event.data);
@@ -54,6 +59,14 @@ export class Link {
     }
   }
 
+  /** Says `bye`, now or right after the hello. */
+  leave(): void {
+    if (!this.#isLeaving) {
+      this.#isLeaving = true;
+      this.send(BYE);
+    }
+  }
+
   close(): void {
     const socket: WebSocket & { terminate?: () => void } = this.#socket;
     clearInterval(this.#timer);
@@ -68,14 +81,9 @@ export class Link {
     socket.close();
   }
 
-  #end(error: OrreryError, wasSilent = false): void {
-    this.close();
-    this.#options.onEnd(error, wasSilent);
-  }
-
   #break(reason: string, wasSilent = false): void {
     const { host, pathname } = this.#options.url;
-    this.#end(
+    this.#options.onEnd(
       new OrreryError("unreachable", `no connection to ${host}${pathname}: ${reason}`),
       wasSilent,
     );
@@ -119,7 +127,7 @@ export class Link {
       }
       this.#options.onMessage(message, data.byteLength);
     } catch (error) {
-      this.#end(
+      this.#options.onEnd(
         error instanceof OrreryError ? error : malformed(`a message that led to ${String(error)}`),
       );
     }

@@ -2,14 +2,29 @@ const FIRST_DELAY_MS = 50;
 const EAGER_DELAY_MS = 250; // the longest while a failover is likely to be under way
 const EAGER_PERIOD_MS = 10_000;
 const LONGEST_DELAY_MS = 2000;
+const PULSE_MS = 250;
 
 /** Paces the attempts between a failure and the next state. */
 export class Outage {
-  readonly #startMs = performance.now();
+  readonly #timer = setInterval(() => this.#grow(), PULSE_MS);
+  #ageMs = 0;
+  #pulseMs = performance.now();
   #delayMs = FIRST_DELAY_MS;
 
+  /** Less the time for which the program was frozen, since it could try nothing then. */
   get ageMs(): number {
-    return performance.now() - this.#startMs;
+    this.#grow();
+    return this.#ageMs;
+  }
+
+  end(): void {
+    clearInterval(this.#timer);
+  }
+
+  #grow(): void {
+    const nowMs = performance.now();
+    this.#ageMs += Math.min(nowMs - this.#pulseMs, 2 * PULSE_MS);
+    this.#pulseMs = nowMs;
   }
 
   /** At random, so that a server's clients do not all come back at once. */

@@ -44,6 +44,7 @@ export class Session {
   #readyTick: number | undefined;
   #ending: OrreryError | undefined;
   #timer: ReturnType<typeof setTimeout> | undefined;
+  #goodbyeTimer: ReturnType<typeof setTimeout> | undefined;
   #outage: Outage | undefined;
   #answerTimeoutMs = FIRST_ANSWER_MS;
   #redirectCount = 0;
@@ -85,6 +86,7 @@ export class Session {
 
   /** A connection counts as sound once it has brought state, so that a flapping one backs off. */
   markSound(): void {
+    this.#outage?.end();
     this.#outage = undefined;
     this.#answerTimeoutMs = FIRST_ANSWER_MS;
     this.#redirectCount = this.#moveCount = 0;
@@ -95,11 +97,15 @@ export class Session {
       return;
     }
     this.#leaving = true;
-    if (this.#link && this.#welcomed) {
-      this.#link.send(pack({ t: "bye" }));
-      this.#timer = setTimeout(() => this.#end(undefined), GOODBYE_MS);
-    } else {
+    if (this.#secret === undefined) {
       this.#end(undefined);
+      return;
+    }
+    this.#goodbyeTimer = setTimeout(() => this.#end(undefined), GOODBYE_MS);
+    if (this.#link) {
+      this.#link.leave();
+    } else {
+      this.#dialAfter(0); // only a connection can give up the seat
     }
   }
 
@@ -114,8 +120,11 @@ export class Session {
       silenceTimeoutMs: () => this.#allowedSilenceMs(),
       onMessage: (message, size) => this.#receive(message, size),
       onRoundTrip: (ms) => this.#listener.onRoundTrip(ms),
-      onEnd: (error, wasSilent) => this.#recover(error, wasSilent),
+      onEnd: (error, wasSilent = false) => this.#recover(error, wasSilent),
     });
+    if (this.#leaving) {
+      this.#link.leave();
+    }
   }
 
   #allowedSilenceMs(): number {
@@ -127,7 +136,7 @@ export class Session {
   }
 
   #dialAfter(delayMs: number): void {
-    if (this.#leaving) {
+    if (this.#leaving && this.#secret === undefined) {
       this.#end(undefined);
       return;
     }
@@ -159,6 +168,9 @@ export class Session {
       this.#beSentAway(message);
     } else if (message.t === "ack") {
       this.#requests.acknowledge(message);
+    } else if (message.t === "welcome" && this.#leaving) {
+      this.#end(undefined); // it came back only to say bye
+      return;
     } else if (message.t === "welcome") {
       this.#welcome(message);
     } else if (message.t === "finished" || message.t === "snapshot") {
@@ -225,18 +237,17 @@ export class Session {
     const { rejoin = true, reconnectTimeoutMs = 30_000 } = this.#options;
     const isFirstFailure = this.#isFirstFailure(error);
     const outage = (this.#outage ??= new Outage());
-    this.#link = undefined;
     if (this.#leaving || this.#finished) {
       this.#end(undefined);
     } else if (isFirstFailure || reconnectTimeoutMs === 0) {
       this.#end(error);
+    } else if (LOST_SEATS.has(error.code) && rejoin && this.#secret !== undefined) {
+      this.#route.returnToStart();
+      this.#startOver(this.#options, error);
     } else if (outage.ageMs > reconnectTimeoutMs) {
       const goal = this.#secret === undefined ? "connect" : "resume";
       const message = `could not ${goal} within ${reconnectTimeoutMs} ms: ${error.message}`;
       this.#end(new OrreryError(error.code, message));
-    } else if (LOST_SEATS.has(error.code) && rejoin && this.#secret !== undefined) {
-      this.#route.returnToStart();
-      this.#startOver(this.#options, error);
     } else if (PASSING_FAULTS.has(error.code)) {
       this.#answerTimeoutMs *= wasSilent && !this.#welcomed ? 2 : 1; // it may only be slow
       this.#moveCount = 0;
@@ -249,6 +260,9 @@ export class Session {
 
   #end(error: OrreryError | undefined): void {
     this.#ending = error ?? new OrreryError("closed", "the client was closed");
+    clearTimeout(this.#goodbyeTimer);
+    this.#outage?.end();
+    this.#link?.leave();
     this.#hangUp();
     this.#requests.abandon(this.#ending);
     this.#listener.onEnd(error);
