@@ -46,6 +46,10 @@ class Admin(Client):
         """Starts the world again. Its players stay connected, and join anew."""
         self.control("reset", seed=seed, params=params)
 
+    def set_params(self, params: Mapping[str, Any], *, lossy: bool = False) -> None:
+        """Changes parameters of the running world. `lossy` goes ahead even if data is lost."""
+        self.control("set", params=params, lossy=lossy)
+
     def save(self) -> None:
         self.control("save")
 

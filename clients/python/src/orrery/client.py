@@ -11,13 +11,12 @@ from .errors import OrreryError, malformed
 from .options import DEFAULT_URL, Credentials, FilePath, Options
 from .replica import Components, Event, Frame, Replica
 from .requests import Request
-from .session import Session
+from .session import GOODBYE_SECONDS, Session
 from .wire import Message, pack, unpack
 
 MAX_KEPT_EVENTS = 65536
 
 _MAX_MESSAGES_PER_POLL = 1024  # so that a world that outruns us cannot hold the caller for ever
-_GOODBYE_SECONDS = 2
 
 AnyClient = TypeVar("AnyClient", bound="Client")
 
@@ -57,6 +56,7 @@ class Client:
         self._options = options
         self._has_new_tick = False
         self._was_reset = False
+        self._finishing: Message | None = None  # says that the next state is the last
         self._is_resuming = False  # the next snapshot may show a tick that was seen
         self._is_ready = False  # and the tick has not come
         wish: Message = {"world": world, "match": match}
@@ -164,14 +164,13 @@ class Client:
         self._was_reset = False
 
     def close(self) -> None:
-        """Gives up the seat. Requests get up to two seconds for their acks."""
+        """Gives up the seat, even between two connections. Acks get up to two seconds."""
         session = self._session
-        session.may_resume = False
         with contextlib.suppress(OrreryError):
-            if session.is_open:
-                self.wait(session.pending.are_all_sent, _GOODBYE_SECONDS)
+            if session.begin_leaving() and self.wait(lambda: session.is_open, GOODBYE_SECONDS):
+                self.wait(session.pending.are_all_sent, GOODBYE_SECONDS)
                 session.post(pack({"t": "bye"}))
-                self.wait(lambda: not session.is_open, _GOODBYE_SECONDS)
+                self.wait(lambda: not session.is_open, GOODBYE_SECONDS)
         session.end(OrreryError("closed", "the client was closed"))
 
     def _await_state(self: AnyClient) -> AnyClient:
@@ -215,6 +214,8 @@ class Client:
                 self._note_welcome(message)
             case {"t": "welcome"}:
                 raise malformed("a welcome without its client, tick or rate")
+            case {"t": "finishing"}:
+                self._finishing = message
             case {"t": "finished"}:
                 self._set_finished(True, message.get("result"))
             case {"t": "redirect"} if not message.get("moved"):
@@ -227,6 +228,7 @@ class Client:
         self._session.may_resume = not finished
 
     def _note_welcome(self, welcome: Message) -> None:
+        self._finishing = None
         self.id = welcome["client"]
         self.world = welcome["world"]
         self.rate = welcome["rate"]
@@ -249,6 +251,9 @@ class Client:
         if is_reset:
             self._was_reset = True
             self._set_finished(False)
+        if self._finishing:
+            self._set_finished(True, self._finishing.get("result"))
+            self._finishing = None
         self._is_resuming = False
         self.has_state = True
         self.tick = frame.tick

@@ -9,6 +9,8 @@ _EAGER_PERIOD = 10.0
 _LONGEST_DELAY = 2.0
 _FIRST_ANSWER_TIMEOUT = 2.0
 
+PULSE = 0.25  # the longest that a client sleeps during an outage
+
 
 class Outage:
     """The time from a break or a `moved` to the next welcome."""
@@ -16,15 +18,19 @@ class Outage:
     def __init__(self) -> None:
         self.retry_at = 0.0
         self.answer_timeout = _FIRST_ANSWER_TIMEOUT  # for a node, when there are others to try
-        self._start = time.monotonic()
+        self.age = 0.0  # less the time for which the program was frozen, or busy elsewhere
+        self._grown_at = time.monotonic()
         self._delay = _FIRST_DELAY
 
-    def age(self) -> float:
-        return time.monotonic() - self._start
+    def grow(self, most: float = 2 * PULSE) -> None:
+        """`most` is how long the step since the last call can take in a program that runs."""
+        now = time.monotonic()
+        self.age += min(now - self._grown_at, most)
+        self._grown_at = now
 
     def back_off(self) -> None:
         # At random, so that clients that broke together return apart. A generator of our own
         # leaves that of a seeded experiment alone.
         self.retry_at = time.monotonic() + self._delay * random.Random().uniform(0.5, 1)
-        longest = _EAGER_DELAY if self.age() < _EAGER_PERIOD else _LONGEST_DELAY
+        longest = _EAGER_DELAY if self.age < _EAGER_PERIOD else _LONGEST_DELAY
         self._delay = min(2 * self._delay, longest)

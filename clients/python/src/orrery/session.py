@@ -5,13 +5,14 @@ import time
 from .errors import OrreryError, malformed, read_error
 from .link import Link, trust
 from .options import Credentials, FilePath, Options
-from .outage import Outage
+from .outage import PULSE, Outage
 from .requests import Pending, Request, Waiter
 from .route import Route
 from .wire import Message, pack, unpack
 
 _LONE_SILENCE = 15.0
 _CLUSTER_SILENCE = 5.0  # two heartbeats and a half, and well within a seat's grace
+GOODBYE_SECONDS = 2.0
 _MAX_REDIRECTS = 8  # with no state between them
 _PASSING_FAULTS = ("unreachable", "too_slow", "shutting_down")
 
@@ -30,6 +31,7 @@ class Session:
         self.is_open = False  # this connection has been welcomed
         self.is_resumed = False
         self.may_resume = True
+        self._is_leaving = False
         self.ending: OrreryError | None = None
         self._route = Route(url)
         self._tls = trust(ca_file) if ca_file else None
@@ -64,13 +66,26 @@ class Session:
         """Does one thing, in about `timeout` at most. Raises once the session is over."""
         if self.ending:
             raise self.ending
+        if self._outage:
+            self._outage.grow()
+            timeout = min(timeout, PULSE)
         try:
             return self._read(self._link, timeout) if self._link else self._dial(timeout)
         except OrreryError as error:
             self._recover(error)
             return None
 
+    def begin_leaving(self) -> bool:
+        """Says whether there is a seat. Between two connections, one more is made at once."""
+        self.may_resume = False
+        self._is_leaving = True
+        if self._outage:
+            self._outage.retry_at = 0
+        return self._secret is not None and not self.ending
+
     def end(self, error: OrreryError) -> None:
+        if self._link:
+            self._link.send(pack({"t": "bye"}))
         self._hang_up()
         self.ending = error
         self.pending.abandon(error)
@@ -96,10 +111,18 @@ class Session:
             if self._route.address.is_tls and not self._tls:
                 self._tls = trust(None)
             self._dialled_at = time.monotonic()
-            self._link = Link(self._route.address, self._allowed_silence(), self._tls)
+            self._link = self._connect()
             self._link.send(hello)
             self._note_life()
         return None
+
+    def _connect(self) -> Link:
+        timeout = GOODBYE_SECONDS if self._is_leaving else self._allowed_silence()
+        try:
+            return Link(self._route.address, timeout, self._tls)
+        finally:
+            if self._outage:
+                self._outage.grow(timeout)
 
     def _allowed_silence(self) -> float:
         has_choice = self._route.has_choice()
@@ -191,17 +214,17 @@ class Session:
 
     def _recover(self, error: OrreryError) -> None:
         patience = self._options.reconnect_timeout
-        self._hang_up()
         if not self._is_worth_another_try(error):
             self.end(error)
             return
         if self._outage and time.monotonic() - self._dialled_at >= self._outage.answer_timeout:
             self._outage.answer_timeout *= 2  # it may only be slow
         self._outage = self._outage or Outage()
-        if self._outage.age() >= patience:
+        if self._outage.age >= patience:
             goal = "connect" if self._secret is None else "resume"
             self.end(OrreryError(error.code, f"could not {goal} in {patience} s: {error.message}"))
             return
+        self._hang_up()
         self._move_count = 0
         self._route.advance()
         self._outage.back_off()
