@@ -14,6 +14,8 @@ enum {
     EAGER_BACKOFF_MS = 250, // the longest while a failover is likely to be under way
     EAGER_PERIOD_MS = 10000,
     LONGEST_BACKOFF_MS = 2000,
+
+    PULSE_MS = 250, // between two polls in an outage; twice as long means that the program froze
 };
 
 uint32_t client__allowed_silence_ms(const orr_client *client) {
@@ -32,20 +34,39 @@ static uint32_t patience_ms(const orr_client *client) {
                                                                    : desc->reconnect_timeout_ms;
 }
 
-uint64_t client__give_up_at_ms(const orr_client *client) {
+static uint64_t give_up_at_ms(const orr_client *client) {
+    return client->outage.start_ms + patience_ms(client);
+}
+
+uint64_t client__patience_due_ms(const orr_client *client) {
     const client__outage *outage = &client->outage;
-    return outage->is_on ? outage->start_ms + patience_ms(client) : UINT64_MAX;
+    return outage->is_on ? ORR_MIN(give_up_at_ms(client), outage->polled_at_ms + PULSE_MS)
+                         : UINT64_MAX;
+}
+
+void client__discount_freeze(orr_client *client) {
+    client__outage *outage = &client->outage;
+    uint64_t latest_ms = outage->polled_at_ms + (uint64_t)2 * PULSE_MS;
+    uint64_t now_ms = outage->is_on ? orr_clock_ms() : 0;
+    if (now_ms > latest_ms) {
+        outage->start_ms += now_ms - latest_ms;
+    }
 }
 
 static void end(orr_client *client, const orr_error *cause) {
+    client__say_bye(&client->link);
+    client__close_link(&client->link);
     client->failure = *cause;
     client->status.phase = ORR_CLIENT_ENDED;
     client->outage.is_on = false;
 }
 
 void client__check_patience(orr_client *client) {
-    if (client->outage.is_on && orr_clock_ms() >= client__give_up_at_ms(client)) {
-        client__close_link(&client->link);
+    if (!client->outage.is_on) {
+        return;
+    }
+    client->outage.polled_at_ms = orr_clock_ms();
+    if (client->outage.polled_at_ms >= give_up_at_ms(client)) {
         const char *latest = client->outage.latest_failure.message;
         orr_error cause;
         orr_set_error(&cause, client->failure.code, "could not %s within %u ms: %s%s%s",
@@ -109,25 +130,38 @@ static bool may_pass(orr_status code) {
 
 // A first connection that fails is most likely a wrong address, and is reported at once.
 static bool is_worth_another_try(const orr_client *client, orr_status code) {
+    if (client->is_leaving) {
+        return false;
+    }
     if (client->status.phase != ORR_CLIENT_CONNECTING) {
         return may_pass(code) && client->session.size > 0;
     }
     return code == ORR_SHUTTING_DOWN || (may_pass(code) && client->outage.is_on);
 }
 
+static void hang_up(orr_client *client) {
+    client__close_link(&client->link);
+    client__rewind_pending(&client->pending);
+    orr_buffer_clear(&client->finish.held);
+    client->finish.is_near = false;
+}
+
 void client__handle_break(orr_client *client, const orr_error *cause) {
     client__redirection redirection = client->redirection;
     client->redirection = CLIENT__NOT_REDIRECTED;
-    client->status.redirect_count += redirection != CLIENT__NOT_REDIRECTED;
-    client__close_link(&client->link);
-    client__rewind_pending(&client->pending);
-    if (redirection == CLIENT__SENT_AWAY) {
-        start_over(client);
-    } else if (redirection == CLIENT__MOVED) {
+    client->status.redirect_count +=
+        redirection == CLIENT__SENT_AWAY || redirection == CLIENT__MOVED;
+    if (redirection == CLIENT__MOVED) {
+        hang_up(client);
         note_outage(client, cause);
+    } else if (redirection != CLIENT__NOT_REDIRECTED) {
+        client__say_bye(&client->link);
+        hang_up(client);
+        start_over(client);
     } else if (client->status.has_finished && client->session.size > 0 && may_pass(cause->code)) {
         end(client, &(orr_error){ORR_SHUTTING_DOWN, "the world has finished"});
     } else if (is_worth_another_try(client, cause->code)) {
+        hang_up(client);
         try_again(client, cause);
     } else {
         end(client, cause);

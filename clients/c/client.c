@@ -4,6 +4,7 @@
 #include "payload.h"
 
 #include <client/clock.h>
+#include <client/leaving.h>
 #include <client/schema.h>
 #include <protocol/pack.h>
 #include <protocol/request.h>
@@ -11,24 +12,12 @@
 
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     DEFAULT_RECONNECT_TIMEOUT_MS = 30000,
     PING_PERIOD_MS = 2000,
 };
-
-// A message that is nothing but its type, and an `id` unless that is 0.
-static void send_short(orr_client *client, const char *type, uint64_t id) {
-    orr_buffer message = {0};
-    orr_pack_map(&message, id ? 2 : 1);
-    orr_put_text(&message, "t", type);
-    if (id) {
-        orr_put_unsigned(&message, "id", id);
-    }
-    client__link_send(&client->link, &message);
-    client__flush_link(&client->link);
-    orr_buffer_free(&message);
-}
 
 // Saying hello
 
@@ -56,10 +45,11 @@ static bool prepare_hello(orr_client *client, const orr_client_desc *desc, orr_e
     if (!client__has_payload(desc->args)) {
         return true;
     }
-    orr_pack_text(&client->hello_keys, "args");
-    client->hello_key_count++;
-    return client__pack_payload(&client->hello_keys, desc->args, error) ||
-           ORR_FAIL_IN(error, "args");
+    if (!client__pack_payload(&client->args, desc->args, (client__shape){0}, error)) {
+        return ORR_FAIL_IN(error, "args");
+    }
+    client->args_json = desc->args.json ? strdup(desc->args.json) : NULL;
+    return !desc->args.json || client->args_json || ORR_FAIL_MEMORY(error);
 }
 
 static bool dial(orr_client *client, orr_error *error) {
@@ -72,17 +62,24 @@ static bool dial(orr_client *client, orr_error *error) {
     bool resumes = client->status.phase == ORR_CLIENT_RESUMING;
     orr_buffer hello = {0};
     orr_pack_map(&hello, client->hello_key_count + (wish->size > 0) + (client->token.size > 0) +
-                             (destination->ticket.size > 0) + resumes);
+                             (destination->ticket.size > 0) + (client->args.size > 0) + resumes);
     orr_pack_buffer(&hello, wish);
     orr_pack_buffer(&hello, &destination->ticket);
     orr_pack_buffer(&hello, &client->hello_keys);
     orr_pack_buffer(&hello, &client->token);
+    if (client->args.size > 0) {
+        orr_pack_text(&hello, "args");
+        orr_pack_buffer(&hello, &client->args);
+    }
     if (resumes) {
         orr_pack_text(&hello, "resume");
         orr_pack_buffer(&hello, &client->session);
     }
     client__link_send(&client->link, &hello);
     orr_buffer_free(&hello);
+    if (client->is_leaving) {
+        client__say_bye(&client->link);
+    }
     return true;
 }
 
@@ -105,10 +102,20 @@ static uint64_t ping_at_ms(const orr_client *client) {
                                      : ORR_MIN(quiet_at_ms, pinged_at_ms + PING_PERIOD_MS);
 }
 
+static void send_ping(orr_client *client) {
+    client->pinged_at_us = orr_clock_us();
+    orr_buffer message = {0};
+    orr_pack_map(&message, 2);
+    orr_put_text(&message, "t", "ping");
+    orr_put_unsigned(&message, "id", client->pinged_at_us);
+    client__link_send(&client->link, &message);
+    client__flush_link(&client->link);
+    orr_buffer_free(&message);
+}
+
 static bool check_silence(orr_client *client, uint64_t now_ms, orr_error *error) {
     if (now_ms >= ping_at_ms(client)) {
-        client->pinged_at_us = orr_clock_us();
-        send_short(client, "ping", client->pinged_at_us);
+        send_ping(client);
     }
     client->was_silent = now_ms >= silent_at_ms(client);
     return !client->was_silent ||
@@ -129,6 +136,7 @@ static bool advance(orr_client *client, orr_error *error) {
 bool orr_client_poll(orr_client *client, orr_error *error) {
     const orr_client_status *status = &client->status;
     orr_error cause;
+    client__discount_freeze(client);
     if (status->phase != ORR_CLIENT_ENDED && !advance(client, &cause)) {
         client__handle_break(client, &cause);
     }
@@ -155,7 +163,7 @@ orr_client_interest orr_client_wants(const orr_client *client) {
         due_ms = ORR_MIN(silent_at_ms(client), ping_at_ms(client));
         due_ms = ORR_MIN(due_ms, client__input_due_ms(client));
     }
-    due_ms = ORR_MIN(due_ms, client__give_up_at_ms(client));
+    due_ms = ORR_MIN(due_ms, client__patience_due_ms(client));
     uint64_t now_ms = orr_clock_ms();
     interest.timeout_ms = due_ms > now_ms ? (int)ORR_MIN(due_ms - now_ms, INT_MAX) : 0;
     return interest;
@@ -206,18 +214,19 @@ void orr_disconnect(orr_client *client) {
     if (!client) {
         return;
     }
-    if (client->link.state == CLIENT__LINK_OPEN) {
-        send_short(client, "bye", 0);
-    }
+    orr_client_leave(client, ORR_LEAVE_TIMEOUT_MS);
     client__close_link(&client->link);
     client__free_destination(&client->destination);
     orr_buffer_free(&client->inputs.held);
     client__free_motion(&client->motion);
     orr_buffer_free(&client->hello_keys);
+    orr_buffer_free(&client->args);
+    free(client->args_json);
     orr_buffer_free(&client->token);
     orr_buffer_free(&client->session);
     orr_free_unpacked(&client->declarations);
     msgpack_zone_free(client->event_zone);
+    orr_buffer_free(&client->finish.held);
     orr_destroy_decoder(client->decoder);
     client__free_pending(&client->pending);
     client__free_acks(&client->acks);

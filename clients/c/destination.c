@@ -192,7 +192,8 @@ static bool init_wish(orr_buffer *wish, const orr_client_desc *desc, orr_error *
         orr_put_text(wish, "world", desc->world);
     } else if (client__has_payload(desc->match)) {
         orr_pack_text(wish, "match");
-        return client__pack_payload(wish, desc->match, error) || ORR_FAIL_IN(error, "match");
+        return client__pack_payload(wish, desc->match, (client__shape){0}, error) ||
+               ORR_FAIL_IN(error, "match");
     }
     return true;
 }

@@ -19,6 +19,11 @@ const orr_type *orr_client_input_type(const orr_client *client) {
     return schema ? schema->input : NULL;
 }
 
+static client__shape input_shape(const orr_client *client) {
+    const msgpack_object *input = orr_get_key(orr_client_declarations(client), "input");
+    return (client__shape){orr_client_input_type(client), orr_get_key(input, "fields")};
+}
+
 // The server would close the connection over a bad one.
 static bool check_input(const orr_client *client, const orr_buffer *args, orr_error *error) {
     const orr_type *type = orr_client_input_type(client);
@@ -68,7 +73,7 @@ static uint64_t post_input(orr_client *client, const orr_buffer *args, orr_error
 
 uint64_t orr_client_send_input(orr_client *client, orr_payload input, orr_error *error) {
     orr_buffer args = {0};
-    bool is_packed = client__pack_arguments(&args, input, orr_client_input_type(client), error);
+    bool is_packed = client__pack_payload(&args, input, input_shape(client), error);
     uint64_t number = is_packed ? post_input(client, &args, error) : 0;
     orr_buffer_free(&args);
     return number;
@@ -81,7 +86,7 @@ bool orr_client_set_input(orr_client *client, orr_payload input, orr_error *erro
     orr_buffer args = {0};
     bool is_known = client->status.phase != ORR_CLIENT_CONNECTING;
     if (client__has_payload(input) &&
-        (!client__pack_arguments(&args, input, orr_client_input_type(client), error) ||
+        (!client__pack_payload(&args, input, input_shape(client), error) ||
          (is_known && !check_input(client, &args, error)))) {
         orr_buffer_free(&args);
         return false;

@@ -2,6 +2,7 @@
 
 #include <client/clock.h>
 #include <protocol/frame.h>
+#include <protocol/pack.h>
 #include <support/errors.h>
 
 #include <errno.h>
@@ -62,6 +63,7 @@ static bool begin_tls(client__link *link, orr_tls *tls, orr_error *error) {
 bool client__open_link(client__link *link, const struct addrinfo *places, orr_tls *tls,
                        orr_error *error) {
     link->next_place = places;
+    link->has_said_bye = false;
     link->deframer.direction = ORR_FROM_SERVER;
     if (link->url.is_websocket) {
         link->response = orr_create_http_head(ORR_FROM_SERVER);
@@ -90,6 +92,15 @@ static bool check_connecting(client__link *link, orr_error *error) {
     return try_next_place(link, cause, error);
 }
 
+// Closing a socket that has unread bytes resets the connection, and so drops what is still unsent.
+static void discard_unread(const client__link *link) {
+    uint8_t bytes[READ_BYTES];
+    int count = 0;
+    while (count < READS_PER_PUMP && recv(link->descriptor, bytes, sizeof bytes, 0) > 0) {
+        count++;
+    }
+}
+
 void client__close_link(client__link *link) {
     if (link->state == CLIENT__LINK_OPEN && link->url.is_websocket) {
         orr_write_websocket_close(&link->output, ORR_FROM_CLIENT, ORR_CLOSE_NORMAL);
@@ -100,6 +111,7 @@ void client__close_link(client__link *link) {
         client__flush_link(link);
     }
     if (link->state != CLIENT__LINK_CLOSED) {
+        discard_unread(link);
         close(link->descriptor);
     }
     orr_destroy_tls_stream(link->tls);
@@ -163,6 +175,19 @@ void client__flush_link(client__link *link) {
     }
 }
 
+void client__say_bye(client__link *link) {
+    if (link->state == CLIENT__LINK_CLOSED || link->has_said_bye) {
+        return;
+    }
+    link->has_said_bye = true;
+    orr_buffer message = {0};
+    orr_pack_map(&message, 1);
+    orr_put_text(&message, "t", "bye");
+    client__link_send(link, &message);
+    client__flush_link(link);
+    orr_buffer_free(&message);
+}
+
 size_t client__link_backlog_bytes(const client__link *link) {
     return link->output.size + link->sealed.size - link->written_bytes;
 }
@@ -207,7 +232,7 @@ static bool closed_by_server(const client__link *link, orr_error *error) {
 
 static bool read_messages(client__link *link, orr_incoming *input, orr_error *error) {
     for (;;) {
-        orr_arrival arrival = orr_deframe(&link->deframer, input, error);
+        orr_deframed arrival = orr_deframe(&link->deframer, input, error);
         switch (arrival.kind) {
         case ORR_ARRIVED_NOTHING:
             return true;

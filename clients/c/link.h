@@ -27,7 +27,8 @@ typedef struct {
     int descriptor;
     uint32_t generation;
     const struct addrinfo *next_place; // to try if this one does not answer
-    uint64_t heard_at_ms;              // when it was opened, or last gave bytes
+    bool has_said_bye;
+    uint64_t heard_at_ms; // when it was opened, or last gave bytes
 
     orr_websocket_key key;
     orr_http_head *response;
@@ -48,6 +49,9 @@ void client__close_link(client__link *link);
 
 // Queues a message. A failure shows in the next client__pump_link.
 void client__link_send(client__link *link, const orr_buffer *message);
+
+// Queues a `bye`, and writes what it can. A link says it once.
+void client__say_bye(client__link *link);
 
 // Writes what the kernel takes.
 void client__flush_link(client__link *link);

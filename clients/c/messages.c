@@ -1,25 +1,31 @@
 #include "messages.h"
 
+#include "payload.h"
+
 #include <client/clock.h>
 #include <client/schema.h>
 #include <protocol/fields.h>
+#include <protocol/frame.h>
 #include <protocol/pack.h>
 #include <support/errors.h>
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
     MAX_HOPS = 8,
+    MAX_HELD_STATES = 2, // a snapshot, and the delta with its events
 };
 
 static void report_state(orr_client *client, uint64_t tick) {
     bool is_first = !client->status.has_state;
     if (tick < client->status.tick) { // a reset, or a seek
         client__restart_motion(client);
-        client->status.has_finished = false;
+        client->status.has_finished = client->finish.was_reported = false;
         client->inputs.is_ready = false;
     }
+    client->status.has_finished |= client->finish.is_showing;
     client->status.has_state = true;
     client->status.tick = tick;
     client->hop_count = client->move_count = 0;
@@ -98,14 +104,37 @@ static void begin_session(orr_client *client, const msgpack_object *welcome) {
              world.text ? world.text : "");
     client__aim_at_world(&client->destination, orr_get_key(welcome, "world"));
     status->tick = count_at(welcome, "tick");
-    status->has_finished = false;
+    status->has_finished = client->finish.was_reported = false;
     status->sent_input = status->applied_input = 0;
     client->inputs.is_ready = false;
 }
 
+// A hello goes before the schema has come, so JSON for its arguments may have been misread. The
+// game would refuse them, and the client starts again instead.
+static bool check_join_args(orr_client *client, const msgpack_object *welcome, orr_error *error) {
+    if (!client->args_json || count_at(welcome, "client") == 0) {
+        return true;
+    }
+    const msgpack_object *join = orr_get_key(orr_client_declarations(client), "join");
+    orr_buffer sent = client->args;
+    client->args = (orr_buffer){0};
+    bool is_packed = client__pack_payload(&client->args, (orr_payload){client->args_json},
+                                          (client__shape){NULL, orr_get_key(join, "args")}, error);
+    bool is_same = client->args.size == sent.size && is_packed &&
+                   memcmp(client->args.data, sent.data, sent.size) == 0;
+    orr_buffer_free(&sent);
+    free(client->args_json);
+    client->args_json = NULL;
+    if (is_packed && !is_same) {
+        client->redirection = CLIENT__CORRECTED;
+        orr_set_error(error, ORR_UNREACHABLE, "the client starts again");
+    }
+    return is_same;
+}
+
 static bool handle_welcome(orr_client *client, const msgpack_object *message, orr_error *error) {
     orr_client_status *status = &client->status;
-    if (!handle_schema(client, message, error)) {
+    if (!handle_schema(client, message, error) || !check_join_args(client, message, error)) {
         return false;
     }
     if (status->phase == ORR_CLIENT_CONNECTED) {
@@ -215,10 +244,18 @@ static bool handle_pong(orr_client *client, const msgpack_object *message, orr_e
     return true;
 }
 
+static bool handle_finishing(orr_client *client, const msgpack_object *message, orr_error *error) {
+    (void)message;
+    (void)error;
+    client->finish.is_near = true;
+    client->finish.state_count = 0;
+    return true;
+}
+
 static bool handle_finished(orr_client *client, const msgpack_object *message, orr_error *error) {
     (void)error;
-    bool is_news = !client->status.has_finished;
-    client->status.has_finished = true;
+    bool is_news = !client->finish.was_reported;
+    client->status.has_finished = client->finish.was_reported = true;
     if (is_news && client->desc.on_finished) {
         client->desc.on_finished(client->desc.context, orr_get_key(message, "result"));
     }
@@ -237,18 +274,22 @@ static bool handle_state(orr_client *client, const uint8_t *bytes, size_t size,
     return true;
 }
 
+static bool is_state(const msgpack_object *type) {
+    return orr_is_text(type, "delta") || orr_is_text(type, "snapshot");
+}
+
 static bool dispatch(orr_client *client, const uint8_t *bytes, size_t size,
                      const msgpack_object *message, orr_error *error) {
     static const struct {
         const char *type;
         bool (*handle)(orr_client *client, const msgpack_object *message, orr_error *error);
     } handlers[] = {
-        {"ack", handle_ack},       {"pong", handle_pong},         {"welcome", handle_welcome},
-        {"schema", handle_schema}, {"redirect", handle_redirect}, {"finished", handle_finished},
-        {"error", handle_error},
+        {"ack", handle_ack},       {"pong", handle_pong},           {"welcome", handle_welcome},
+        {"schema", handle_schema}, {"redirect", handle_redirect},   {"finished", handle_finished},
+        {"error", handle_error},   {"finishing", handle_finishing},
     };
     const msgpack_object *type = orr_get_key(message, "t");
-    if (orr_is_text(type, "delta") || orr_is_text(type, "snapshot")) {
+    if (is_state(type)) {
         return handle_state(client, bytes, size, message, error);
     }
     for (size_t i = 0; i < ORR_COUNT_OF(handlers); i++) {
@@ -258,6 +299,65 @@ static bool dispatch(orr_client *client, const uint8_t *bytes, size_t size,
         }
     }
     return true;
+}
+
+static bool release_held(orr_client *client, bool has_finished, orr_error *error) {
+    client__finish *finish = &client->finish;
+    bool is_fine = !finish->held.failed || ORR_FAIL_MEMORY(error);
+    finish->is_near = false;
+    finish->is_showing = has_finished;
+    for (size_t at = 0; is_fine && at < finish->held.size;) {
+        const uint8_t *bytes = finish->held.data + at + ORR_FRAME_HEADER_BYTES;
+        size_t size = orr_frame_size(finish->held.data + at);
+        orr_unpacked message;
+        is_fine = orr_unpack(bytes, size, SIZE_MAX, &message, error) &&
+                  dispatch(client, bytes, size, &message.root, error);
+        orr_free_unpacked(&message);
+        at += ORR_FRAME_HEADER_BYTES + size;
+    }
+    finish->is_showing = false;
+    orr_buffer_free(&finish->held);
+    return is_fine;
+}
+
+// If anything else ends the wait, as when the world is reset first, nothing is lost.
+static bool await_finish(orr_client *client, const uint8_t *bytes, size_t size,
+                         const msgpack_object *message, orr_error *error) {
+    client__finish *finish = &client->finish;
+    const msgpack_object *type = orr_get_key(message, "t");
+    finish->state_count += is_state(type) && !orr_is_true(orr_get_key(message, "more"));
+    bool may_wait = is_state(type) || orr_is_text(type, "schema") || orr_is_text(type, "ack") ||
+                    orr_is_text(type, "pong");
+    if (!may_wait || finish->state_count > MAX_HELD_STATES) {
+        return release_held(client, orr_is_text(type, "finished"), error) &&
+               dispatch(client, bytes, size, message, error);
+    }
+    size_t start = orr_begin_frame(&finish->held);
+    orr_buffer_append(&finish->held, bytes, size);
+    orr_end_frame(&finish->held, start);
+    return true;
+}
+
+// One that came back only to say `bye` is done at the first answer, unless the world has moved.
+static bool handle_while_leaving(orr_client *client, const msgpack_object *message,
+                                 orr_error *error) {
+    if (client->status.phase != ORR_CLIENT_RESUMING) {
+        return true;
+    }
+    return orr_is_true(orr_get_key(message, "moved"))
+               ? handle_redirect(client, message, error)
+               : ORR_FAIL(error, ORR_SHUTTING_DOWN, "the client has left");
+}
+
+static bool handle_unpacked(orr_client *client, const uint8_t *bytes, size_t size,
+                            const msgpack_object *message, orr_error *error) {
+    if (client->is_leaving) {
+        return handle_while_leaving(client, message, error);
+    }
+    if (client->desc.on_message) {
+        client->desc.on_message(client->desc.context, message);
+    }
+    return (client->finish.is_near ? await_finish : dispatch)(client, bytes, size, message, error);
 }
 
 // Reads no more than the tick of a delta whose keys come in the order that our server writes them.
@@ -284,8 +384,9 @@ bool client__handle_message(void *context, const uint8_t *bytes, size_t size, si
     orr_client *client = context;
     client->status.received_bytes += wire_size;
     uint64_t tick;
-    bool needs_only_tick =
-        client->desc.ignore_state && !client->desc.on_message && client->status.sent_input == 0;
+    bool needs_only_tick = client->desc.ignore_state && !client->desc.on_message &&
+                           client->status.sent_input == 0 && !client->finish.is_near &&
+                           !client->is_leaving;
     if (needs_only_tick && skim_delta(bytes, size, &tick)) {
         if (tick != client->status.tick) {
             report_state(client, tick);
@@ -296,10 +397,7 @@ bool client__handle_message(void *context, const uint8_t *bytes, size_t size, si
     if (!orr_unpack(bytes, size, SIZE_MAX, &message, error)) {
         return ORR_FAIL_IN(error, "a message from the server");
     }
-    if (client->desc.on_message) {
-        client->desc.on_message(client->desc.context, &message.root);
-    }
-    bool handled = dispatch(client, bytes, size, &message.root, error);
+    bool handled = handle_unpacked(client, bytes, size, &message.root, error);
     orr_free_unpacked(&message);
     return handled && (!client->motion.lacks_memory || ORR_FAIL_MEMORY(error));
 }

@@ -7,10 +7,24 @@
 #include <support/errors.h>
 #include <support/values.h>
 
-bool client__pack_payload(orr_buffer *out, orr_payload payload, orr_error *error) {
+static bool pack_json_text(orr_buffer *out, const char *text, client__shape shape,
+                           orr_error *error) {
+    json_error_t problem;
+    json_t *json = json_loads(text, JSON_DECODE_ANY | JSON_ALLOW_NUL, &problem);
+    if (!json) {
+        return ORR_FAIL(error, ORR_BAD_ARGS, "not JSON, at line %d, column %d: %s", problem.line,
+                        problem.column, problem.text);
+    }
+    (shape.pack_json ? shape.pack_json : client__pack_printed_fields)(out, json, shape.declared);
+    json_decref(json);
+    return true;
+}
+
+static bool pack_loose(orr_buffer *out, orr_payload payload, client__shape shape,
+                       orr_error *error) {
     size_t start = out->size;
     if (payload.json) {
-        if (!orr_pack_json_text(out, payload.json, error)) {
+        if (!pack_json_text(out, payload.json, shape, error)) {
             return false;
         }
     } else if (payload.msgpack) {
@@ -34,10 +48,11 @@ bool client__pack_payload(orr_buffer *out, orr_payload payload, orr_error *error
     return true;
 }
 
-bool client__pack_arguments(orr_buffer *out, orr_payload payload, const orr_type *type,
-                            orr_error *error) {
+bool client__pack_payload(orr_buffer *out, orr_payload payload, client__shape shape,
+                          orr_error *error) {
+    const orr_type *type = shape.type;
     if (!type || !payload.value) {
-        return client__pack_payload(out, payload, error);
+        return pack_loose(out, payload, shape, error);
     }
     if (payload.value_size != type->size) {
         return ORR_FAIL(

@@ -1,6 +1,8 @@
 // Values that the user gives as JSON, as msgpack or as a struct.
 #pragma once
 
+#include "printed.h"
+
 #include <orrery/client.h>
 #include <protocol/buffer.h>
 
@@ -8,9 +10,15 @@ static inline bool client__has_payload(orr_payload payload) {
     return payload.json || payload.msgpack || payload.value;
 }
 
-// Exactly one value: an empty map for no payload.
-bool client__pack_payload(orr_buffer *out, orr_payload payload, orr_error *error);
+// What a payload is for. Zero stands for a value of which nothing is known.
+typedef struct {
+    const orr_type *type;           // of a struct, if one is allowed
+    const msgpack_object *declared; // for `pack_json`
 
-// The same, but it may be a struct of `type`. That is NULL if the game has not declared one.
-bool client__pack_arguments(orr_buffer *out, orr_payload payload, const orr_type *type,
-                            orr_error *error);
+    // One of printed.h's; client__pack_printed_fields unless it is given.
+    void (*pack_json)(orr_buffer *out, json_t *json, const msgpack_object *declared);
+} client__shape;
+
+// Exactly one value: an empty map for no payload.
+bool client__pack_payload(orr_buffer *out, orr_payload payload, client__shape shape,
+                          orr_error *error);

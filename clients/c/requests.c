@@ -32,9 +32,9 @@ static uint64_t submit(orr_client *client, orr_buffer *message, orr_error *error
 
 // Ends the message with `key: payload`.
 static uint64_t submit_with(orr_client *client, orr_buffer *message, const char *key,
-                            orr_payload payload, const orr_type *type, orr_error *error) {
+                            orr_payload payload, client__shape shape, orr_error *error) {
     orr_pack_text(message, key);
-    if (!client__pack_arguments(message, payload, type, error)) {
+    if (!client__pack_payload(message, payload, shape, error)) {
         orr_buffer_free(message);
         return 0;
     }
@@ -49,8 +49,10 @@ uint64_t orr_client_send(orr_client *client, const char *command, orr_payload ar
     }
     orr_put_text(&message, "name", command);
     const orr_schema *schema = orr_client_schema(client);
-    const orr_type *type = schema && args.value ? orr_type_named(&schema->commands, command) : NULL;
-    return submit_with(client, &message, "args", args, type, error);
+    const msgpack_object *commands = orr_get_key(orr_client_declarations(client), "commands");
+    client__shape shape = {schema ? orr_type_named(&schema->commands, command) : NULL,
+                           orr_get_key(orr_get_key(commands, command), "args")};
+    return submit_with(client, &message, "args", args, shape, error);
 }
 
 uint64_t orr_client_query(orr_client *client, const char *query, orr_error *error) {
@@ -61,7 +63,9 @@ uint64_t orr_client_query(orr_client *client, const char *query, orr_error *erro
 
 uint64_t orr_client_edit(orr_client *client, orr_payload operations, orr_error *error) {
     orr_buffer message = begin_request(client, "edit", 1);
-    return submit_with(client, &message, "ops", operations, NULL, error);
+    client__shape shape = {.declared = orr_get_key(orr_client_declarations(client), "components"),
+                           .pack_json = client__pack_printed_edits};
+    return submit_with(client, &message, "ops", operations, shape, error);
 }
 
 static uint64_t submit_control(orr_client *client, const char *action,
@@ -85,7 +89,8 @@ uint64_t orr_client_control(orr_client *client, const char *action, orr_payload 
     orr_buffer packed = {0};
     orr_unpacked unpacked;
     uint64_t seq = 0;
-    if (client__pack_payload(&packed, options, error) &&
+    client__shape shape = {.pack_json = client__pack_printed_options};
+    if (client__pack_payload(&packed, options, shape, error) &&
         orr_unpack(packed.data, packed.size, ORR_MAX_CLIENT_VALUES, &unpacked, error)) {
         seq = submit_control(client, action, &unpacked.root, error);
         orr_free_unpacked(&unpacked);

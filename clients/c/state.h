@@ -1,6 +1,6 @@
 // What a client is made of. client.c connects it, breaks.c reconnects it, messages.c reads what the
 // server says, requests.c and inputs.c write what the user asks, acks.c keeps the answers, motion.c
-// keeps the time, and waiting.c blocks.
+// keeps the time, waiting.c blocks, and leaving.c gives up the seat.
 #pragma once
 
 #include "acks.h"
@@ -16,19 +16,31 @@
 typedef enum {
     CLIENT__NOT_REDIRECTED,
     CLIENT__SENT_AWAY, // to a new session
+    CLIENT__CORRECTED, // likewise, at its own wish: its hello had the wrong arguments
     CLIENT__MOVED,     // to another node, with the same hello
 } client__redirection;
 
 // The time from a break or a `moved` to the next welcome.
 typedef struct {
     bool is_on;
-    bool is_failover; // other nodes are known
-    uint64_t start_ms;
+    bool is_failover;  // other nodes are known
+    uint64_t start_ms; // later by as long as the program was frozen
+    uint64_t polled_at_ms;
     uint64_t retry_at_ms;
     uint32_t backoff_ms;
     uint32_t answer_ms;       // how long a node has to answer, when there are others to try
     orr_error latest_failure; // of an attempt
 } client__outage;
+
+// After `finishing`, messages wait for `finished`, so that one poll shows the last state, its acks
+// and the result.
+typedef struct {
+    bool is_near;
+    orr_buffer held;      // as frames
+    uint32_t state_count; // of whole ones among them
+    bool is_showing;      // the last state
+    bool was_reported;
+} client__finish;
 
 struct orr_client {
     orr_client_desc desc; // without what it points to
@@ -39,8 +51,10 @@ struct orr_client {
     client__link link;
     uint64_t pinged_at_us;
 
-    orr_buffer hello_keys; // all but `resume`, `token` and the destination's
+    orr_buffer hello_keys; // all but `args`, `resume`, `token` and the destination's
     size_t hello_key_count;
+    orr_buffer args;    // the value, if there is one
+    char *args_json;    // what that was made of, until a schema has told how to read it
     orr_buffer token;   // the key and its value
     orr_buffer session; // the secret of the last welcome, as msgpack
 
@@ -49,6 +63,8 @@ struct orr_client {
     uint32_t hop_count;              // redirects without `moved`, with no state between them
     uint32_t move_count;             // those with it, with no state or failure between them
     client__outage outage;
+    bool is_leaving; // it makes no more callbacks
+    client__finish finish;
 
     orr_decoder *decoder;
     orr_unpacked declarations; // of the decoder's schema, into which it points

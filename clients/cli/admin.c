@@ -108,7 +108,7 @@ bool run_speed(const command_line *line, orr_error *error) {
     return act(line, "speed", json_pack("{sf}", "speed", speed), "speed set", error);
 }
 
-static void print_reload(const orr_ack *ack) {
+static void print_changes(const orr_ack *ack, const char *done) {
     const msgpack_object *changes = orr_get_key(ack->result, "changes");
     for (uint32_t i = 0; i < orr_item_count(changes); i++) {
         orr_string change = orr_as_string(orr_get_item(changes, i));
@@ -116,24 +116,37 @@ static void print_reload(const orr_ack *ack) {
         orr_set_error(&line, ORR_OK, "%.*s", (int)change.size, change.text ? change.text : "");
         puts(line.message);
     }
-    printf("reloaded at tick %" PRIu64 "\n", ack->tick);
+    printf("%s at tick %" PRIu64 "\n", done, ack->tick);
 }
 
-bool run_reload(const command_line *line, orr_error *error) {
+// Carries out a control that declares the game anew. Takes over `params`, which may be NULL.
+static bool redeclare(const command_line *line, json_t *params, const char *done,
+                      orr_error *error) {
+    json_t *options =
+        json_pack("{sb so*}", "lossy", line->flags[FLAG_LOSSY].given, "params", params);
     server_visit visit;
     const orr_ack *ack = NULL;
     if (begin_patient_visit(line, &visit, error)) {
-        json_t *options = json_pack("{sb}", "lossy", line->flags[FLAG_LOSSY].given);
-        ack = ask_control(&visit, "reload", options, error);
+        ack = ask_control(&visit, line->command, json_incref(options), error);
     }
     bool is_fine = ack != NULL;
     if (ack && line->flags[FLAG_JSON].given) {
-        is_fine = print_ack(ack, "reloaded", true, error);
+        is_fine = print_ack(ack, done, true, error);
     } else if (ack) {
-        print_reload(ack);
+        print_changes(ack, done);
     }
+    json_decref(options);
     orr_disconnect(visit.client);
     return is_fine;
+}
+
+bool run_reload(const command_line *line, orr_error *error) {
+    return redeclare(line, NULL, "reloaded", error);
+}
+
+bool run_set(const command_line *line, orr_error *error) {
+    json_t *params = parse_assignments(line->words.items, line->words.count, NULL, error);
+    return params && redeclare(line, params, "set", error);
 }
 
 // Worlds
@@ -146,7 +159,7 @@ static json_t *world_options(const command_line *line, const char *name, orr_err
         return NULL;
     }
     json_t *options = json_pack("{ss* so so*}", "world", name, "params", params, "seed",
-                                seed->given ? json_integer((json_int_t)seed->whole) : NULL);
+                                seed->given ? json_string(seed->text) : NULL);
     if (!options) {
         (void)ORR_FAIL_MEMORY(error);
     }
@@ -213,15 +226,15 @@ bool run_edit(const command_line *line, orr_error *error) {
         return false;
     }
     bool is_one_operation = json_is_string(json_array_get(json, 0));
-    orr_buffer operations = pack_and_release(is_one_operation ? json_pack("[o]", json) : json);
+    char *operations = print_and_release(is_one_operation ? json_pack("[o]", json) : json, error);
     server_visit visit = {0};
     const orr_ack *ack = NULL;
-    if ((!operations.failed || ORR_FAIL_MEMORY(error)) && begin_admin_visit(line, &visit, error)) {
-        uint64_t seq = orr_client_edit(visit.client, payload_of(&operations), error);
+    if (operations && begin_admin_visit(line, &visit, error)) {
+        uint64_t seq = orr_client_edit(visit.client, (orr_payload){operations}, error);
         ack = await_success(&visit, seq, error);
     }
     bool is_fine = ack && print_ack(ack, "edited", line->flags[FLAG_JSON].given, error);
-    orr_buffer_free(&operations);
+    free(operations);
     orr_disconnect(visit.client);
     return is_fine;
 }

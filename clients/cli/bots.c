@@ -6,6 +6,7 @@
 #include "visit.h"
 
 #include <client/clock.h>
+#include <client/leaving.h>
 #include <client/schema.h>
 
 #include <errno.h>
@@ -63,9 +64,14 @@ static void dismiss(load_bot *bot) {
     bot->status = NULL;
 }
 
+// They share one timeout, or a frozen server would hold each of them up in turn.
 void dismiss_bots(bot_fleet *fleet) {
+    uint64_t end_ms = orr_clock_ms() + ORR_LEAVE_TIMEOUT_MS;
     for (uint32_t i = 0; i < fleet->count; i++) {
         if (fleet->bots[i].client) {
+            uint64_t now_ms = orr_clock_ms();
+            orr_client_leave(fleet->bots[i].client,
+                             now_ms < end_ms ? (uint32_t)(end_ms - now_ms) : 0);
             dismiss(&fleet->bots[i]);
         }
     }

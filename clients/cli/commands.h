@@ -9,6 +9,7 @@ bool run_control(const command_line *line, orr_error *error); // the one named l
 bool run_edit(const command_line *line, orr_error *error);
 bool run_reload(const command_line *line, orr_error *error);
 bool run_reset(const command_line *line, orr_error *error);
+bool run_set(const command_line *line, orr_error *error);
 bool run_speed(const command_line *line, orr_error *error);
 bool run_worlds(const command_line *line, orr_error *error);
 

@@ -26,3 +26,11 @@ bool was_interrupted(void) {
     sigset_t signals = interrupts();
     return sigtimedwait(&signals, NULL, &(struct timespec){0}) > 0;
 }
+
+bool is_interrupted(void) {
+    sigset_t signals = interrupts();
+    sigset_t waiting;
+    sigpending(&waiting);
+    sigandset(&waiting, &waiting, &signals);
+    return !sigisemptyset(&waiting);
+}

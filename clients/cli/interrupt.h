@@ -9,3 +9,6 @@ void release_interrupts(void);
 
 // True once for each signal.
 bool was_interrupted(void);
+
+// The same, but the signal goes on waiting, and will end the program when it is released.
+bool is_interrupted(void);

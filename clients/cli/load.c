@@ -31,7 +31,7 @@ typedef struct {
     uint32_t world_count;
     uint32_t created_count;
     double seconds; // infinite if only the worlds' end is waited for
-    orr_buffer match;
+    char *match;
     char command[ORR_MAX_NAME_BYTES + 1]; // empty for none
 
     bot_fleet *fleet;
@@ -254,10 +254,10 @@ static bool plan_match(load_run *run, orr_error *error) {
     if (!params) {
         return false;
     }
-    run->match = pack_and_release(params);
+    run->match = print_and_release(params, error);
     run->desc.world = NULL;
-    run->desc.match = payload_of(&run->match);
-    return !run->match.failed || ORR_FAIL_MEMORY(error);
+    run->desc.match.json = run->match;
+    return run->match != NULL;
 }
 
 // --token is for the bots if it is a player's, and otherwise for the admin who makes the worlds.
@@ -317,7 +317,7 @@ bool run_load(const command_line *line, orr_error *error) {
     bool is_fine = plan(&run, error) && (run.fleet = create_fleet(run.bot_count, error)) &&
                    create_worlds(&run, error) && play(&run, error);
     destroy_fleet(run.fleet);
-    orr_buffer_free(&run.match);
+    free(run.match);
     free_player_tokens(&run.tokens);
     orr_release_tls(run.desc.tls);
     close_worlds(&run);

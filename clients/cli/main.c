@@ -1,5 +1,6 @@
 // orreryctl: look at a running Orrery server, and drive it.
 #include "commands.h"
+#include "interrupt.h"
 
 #include <support/text.h>
 
@@ -47,6 +48,9 @@ static const command_desc commands[] = {
     {"speed", "X", "play a replay this many times as fast", run_speed, 1, 1},
     {"reset", "", "start the world again from tick 0", run_reset, 0, 0, FLAG(SEED) | FLAG(SET),
      "  orreryctl reset --seed 7 --set entities=500\n"},
+    {"set", "KEY=VALUE...", "change parameters of the running world", run_set, 1, ANY, FLAG(LOSSY),
+     "The world keeps its state, and its clients stay connected.\n\n"
+     "  orreryctl set gravity=4.5 friendly_fire=true\n"},
     {"save", "", "write a snapshot, to where the server was told to keep it", run_control},
     {"hash", "", "print the hash of the world's state", run_control},
     {"reload", "", "load the game's code anew, in every world", run_reload, 0, 0, FLAG(LOSSY),
@@ -150,5 +154,9 @@ int main(int count, char **arguments) {
     if ((fflush(stdout) != 0 || ferror(stdout)) && is_fine) {
         is_fine = ORR_FAIL(&error, ORR_IO_FAILED, "cannot write the output: %s", strerror(errno));
     }
-    return is_fine ? 0 : report(&error);
+    if (is_fine) {
+        return 0;
+    }
+    release_interrupts();
+    return report(&error);
 }

@@ -40,7 +40,7 @@ static const flag_desc table[FLAG_COUNT] = {
     [FLAG_INPUT] = {"input", "JSON", "join as a player, and send this input every tick"},
     [FLAG_LIMIT] = {"limit", "N", "show at most this many", NULL, KIND_WHOLE, 0, UINT32_MAX},
     [FLAG_TICKS] = {"ticks", "N", "stop after this many ticks", NULL, KIND_WHOLE, 0, UINT32_MAX},
-    [FLAG_SEED] = {"seed", "N", "the world's seed", NULL, KIND_WHOLE, 0, INT64_MAX},
+    [FLAG_SEED] = {"seed", "N", "the world's seed", NULL, KIND_WHOLE, 0, UINT64_MAX},
     [FLAG_SET] = {"set", "KEY=VALUE", "a parameter of the world; repeatable"},
     [FLAG_CLIENTS] = {"clients", "N", "how many bots", "100", KIND_WHOLE, 1, MAX_BOTS},
     [FLAG_SECONDS] = {"seconds", "S", "stop after this long", NULL, KIND_REAL, 0, MAX_SECONDS},

@@ -3,6 +3,7 @@
 #include "values.h"
 #include "visit.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 // `command` is NULL until the server has declared it.
@@ -22,12 +23,9 @@ static const orr_ack *send_command(const command_line *line, const server_visit 
     if (!json) {
         return NULL;
     }
-    orr_buffer args = pack_and_release(json);
-    uint64_t seq = 0;
-    if (!args.failed || ORR_FAIL_MEMORY(error)) {
-        seq = orr_client_send(visit->client, name, payload_of(&args), error);
-    }
-    orr_buffer_free(&args);
+    char *args = print_and_release(json, error);
+    uint64_t seq = args ? orr_client_send(visit->client, name, (orr_payload){args}, error) : 0;
+    free(args);
     return await_success(visit, seq, error);
 }
 

@@ -192,9 +192,13 @@ void print_table(const msgpack_object *maps) {
     }
     for (uint32_t row = 0; row <= orr_item_count(maps); row++) {
         for (uint32_t column = 0; column < shown.column_count; column++) {
-            bool is_last = column + 1 == shown.column_count;
-            printf("%-*s%s", is_last ? 0 : widths[column],
-                   cell_of(table_entry(&shown, row, column)).text, is_last ? "\n" : "  ");
+            const msgpack_object *entry = table_entry(&shown, row, column);
+            if (column + 1 < shown.column_count) {
+                printf("%-*s  ", widths[column], cell_of(entry).text);
+            } else {
+                write_bare(stdout, entry); // whole, such as why a world is down
+                putchar('\n');
+            }
         }
     }
 }

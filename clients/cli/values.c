@@ -1,7 +1,6 @@
 #include "values.h"
 
-#include <protocol/json.h>
-
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -21,6 +20,23 @@ json_t *parse_json(const char *text, orr_error *error) {
     return json;
 }
 
+// Base64 can look like JSON, as 1234 does. With no `field` it is a parameter, which the server
+// reads from text: so a version such as 1.10 keeps its 0.
+static json_t *parse_value(const char *text, const orr_field *field) {
+    bool is_single = field && field->shape == ORR_SINGLE;
+    if (is_single && field->scalar == ORR_STRING) {
+        return json_string(text);
+    }
+    json_t *value = json_loads(text, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+    bool is_base64 = is_single && field->scalar == ORR_BYTES && !json_is_string(value);
+    bool is_fraction = !field && json_real_value(value) != floor(json_real_value(value));
+    if (!value || is_base64 || is_fraction) {
+        json_decref(value);
+        return json_string(text);
+    }
+    return value;
+}
+
 static bool assign(json_t *map, const char *word, const orr_type *type, orr_error *error) {
     const char *equals = strchr(word, '=');
     if (!equals || equals == word || equals - word > ORR_MAX_NAME_BYTES) {
@@ -28,10 +44,8 @@ static bool assign(json_t *map, const char *word, const orr_type *type, orr_erro
     }
     char key[ORR_MAX_NAME_BYTES + 1];
     snprintf(key, sizeof key, "%.*s", (int)(equals - word), word);
-    const orr_field *field = type ? orr_find_field(type, key) : NULL;
-    bool is_text = field && field->scalar == ORR_STRING && field->shape == ORR_SINGLE;
-    json_t *value = is_text ? NULL : json_loads(equals + 1, JSON_DECODE_ANY, NULL);
-    return json_object_set_new(map, key, value ? value : json_string(equals + 1)) == 0 ||
+    json_t *value = parse_value(equals + 1, type ? orr_find_field(type, key) : NULL);
+    return json_object_set_new(map, key, value) == 0 ||
            FAIL_USAGE(error, "\"%.80s\" is not UTF-8", word);
 }
 
@@ -49,9 +63,11 @@ json_t *parse_assignments(const char *const *words, size_t count, const orr_type
     return map;
 }
 
-orr_buffer pack_and_release(json_t *json) {
-    orr_buffer packed = {.failed = json == NULL};
-    orr_pack_json(&packed, json);
+char *print_and_release(json_t *json, orr_error *error) {
+    char *text = json ? json_dumps(json, JSON_ENCODE_ANY | JSON_COMPACT) : NULL;
     json_decref(json);
-    return packed;
+    if (!text) {
+        (void)ORR_FAIL_MEMORY(error);
+    }
+    return text;
 }

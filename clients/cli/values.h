@@ -19,8 +19,9 @@ json_t *parse_json(const char *text, orr_error *error);
 json_t *parse_assignments(const char *const *words, size_t count, const orr_type *type,
                           orr_error *error);
 
-// Takes over `json`. For NULL, the buffer has failed.
-orr_buffer pack_and_release(json_t *json);
+// For the library, which reads JSON by the game's types. Takes over `json`, of which NULL counts as
+// having run out of memory. The caller frees the text.
+char *print_and_release(json_t *json, orr_error *error);
 
 static inline orr_payload payload_of(const orr_buffer *packed) {
     return (orr_payload){.msgpack = packed->data, .msgpack_size = packed->size};

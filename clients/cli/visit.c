@@ -1,16 +1,19 @@
 #include "visit.h"
 
+#include "interrupt.h"
 #include "token.h"
 #include "values.h"
 
 #include <client/clock.h>
 #include <support/text.h>
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
     RECONNECT_TIMEOUT_MS = 3000, // someone is waiting at a terminal
     FAILOVER_TIMEOUT_MS = 30000,
+    WAKE_PERIOD_MS = 100, // to look for Ctrl-C
 };
 
 static bool check_json(const char *flag, const char *text, orr_error *error) {
@@ -37,17 +40,35 @@ bool describe_client(const command_line *line, orr_client_desc *desc, orr_error 
            check_json("--input", flags[FLAG_INPUT].text, error);
 }
 
+static bool may_wait_on(const server_visit *visit, uint64_t start_ms, const char *awaited,
+                        orr_error *error) {
+    if (is_interrupted()) {
+        return ORR_FAIL(error, ORR_TIMEOUT, "interrupted before the %s came", awaited);
+    }
+    return visit->timeout_ms < 0 || orr_clock_ms() - start_ms <= (uint64_t)visit->timeout_ms ||
+           ORR_FAIL(error, ORR_TIMEOUT, "no %s came within %d ms", awaited, visit->timeout_ms);
+}
+
 static bool wait_for_welcome(const server_visit *visit, orr_error *error) {
     uint64_t start_ms = orr_clock_ms();
-    while (orr_client_get_status(visit->client)->phase != ORR_CLIENT_CONNECTED) {
-        if (!orr_client_wait(visit->client, 100, error)) {
+    const orr_client_status *status = orr_client_get_status(visit->client);
+    while (status->phase != ORR_CLIENT_CONNECTED) {
+        if (!may_wait_on(visit, start_ms, "welcome", error) ||
+            !orr_client_wait(visit->client, WAKE_PERIOD_MS, error)) {
             return false;
-        }
-        if (visit->timeout_ms >= 0 && orr_clock_ms() - start_ms > (uint64_t)visit->timeout_ms) {
-            return ORR_FAIL(error, ORR_TIMEOUT, "no welcome came within %d ms", visit->timeout_ms);
         }
     }
     return true;
+}
+
+static const orr_ack *wait_for_ack(const server_visit *visit, uint64_t seq, orr_error *error) {
+    uint64_t start_ms = orr_clock_ms();
+    const orr_ack *ack;
+    do {
+        ack = orr_client_await(visit->client, seq, WAKE_PERIOD_MS, error);
+    } while (!ack && seq && error->code == ORR_TIMEOUT &&
+             may_wait_on(visit, start_ms, "answer", error));
+    return ack;
 }
 
 static bool wants_admin_token(const command_line *line, visitor_role role) {
@@ -76,6 +97,7 @@ bool begin_visit(const command_line *line, visitor_role role, orr_client_desc de
                         "set ORRERY_ADMIN_TOKEN or ORRERY_ADMIN_TOKEN_FILE",
                         url.authority);
     }
+    hold_interrupts();
     visit->client = orr_connect(&desc, error);
     if (visit->client && wait_for_welcome(visit, error)) {
         return true;
@@ -87,7 +109,7 @@ bool begin_visit(const command_line *line, visitor_role role, orr_client_desc de
 }
 
 const orr_ack *await_success(const server_visit *visit, uint64_t seq, orr_error *error) {
-    const orr_ack *ack = orr_client_await(visit->client, seq, visit->timeout_ms, error);
+    const orr_ack *ack = wait_for_ack(visit, seq, error);
     if (ack && ack->error.code != ORR_OK) {
         *error = ack->error;
         error->code = error->code == ORR_MISUSE ? ORR_BAD_ARGS : error->code; // not of our flags
@@ -102,12 +124,9 @@ const orr_ack *await_success(const server_visit *visit, uint64_t seq, orr_error 
 
 const orr_ack *ask_control(const server_visit *visit, const char *action, json_t *options,
                            orr_error *error) {
-    orr_buffer packed = pack_and_release(options);
-    uint64_t seq = 0;
-    if (!packed.failed || ORR_FAIL_MEMORY(error)) {
-        seq = orr_client_control(visit->client, action, payload_of(&packed), error);
-    }
-    orr_buffer_free(&packed);
+    char *text = print_and_release(options, error);
+    uint64_t seq = text ? orr_client_control(visit->client, action, (orr_payload){text}, error) : 0;
+    free(text);
     return await_success(visit, seq, error);
 }
 

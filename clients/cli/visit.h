@@ -22,7 +22,8 @@ typedef struct {
 bool describe_client(const command_line *line, orr_client_desc *desc, orr_error *error);
 
 // Returns once the server has welcomed us. `desc` says how state is to be received. Disconnect
-// `visit->client` afterwards, even after a failure.
+// `visit->client` afterwards, even after a failure. Interrupts are held from now on, and one
+// makes a wait fail, so that the seat is given up first.
 bool begin_visit(const command_line *line, visitor_role role, orr_client_desc desc,
                  server_visit *visit, orr_error *error);
 

@@ -205,7 +205,6 @@ static bool keep_watching(watcher *watch, orr_error *error) {
     const flag_value *seconds = &watch->line->flags[FLAG_SECONDS];
     uint64_t end_ms =
         seconds->given ? orr_clock_ms() + (uint64_t)(seconds->real * 1000) : UINT64_MAX;
-    hold_interrupts();
     while (!watch->is_over && orr_clock_ms() < end_ms) {
         if (!orr_client_wait(watch->visit.client, WAKE_PERIOD_MS, error) && !watch->is_over) {
             return false;

@@ -309,3 +309,15 @@ def test_load_shows_progress_on_a_terminal_and_reports_when_interrupted(swarm):
 
 def test_the_manuals_example_plays(swarm):
     assert "I am at" in run("client_example", url(swarm())).stdout
+
+
+def test_worlds_gives_the_whole_reason_why_one_is_down(swarm):
+    data = "long-" * 20
+    server = swarm("--data", data)
+    ctl(server, "worlds", "create", "side")
+    os.rename(f"{data}/side", "away")
+    wait_for(lambda: "down" in ask(server, "worlds")[1])
+    heading, main, side = ctl(server, "worlds").stdout.splitlines()
+    assert heading.endswith("down") and main.endswith(" -") and f"{data}/side" in side
+    os.rename("away", f"{data}/side")
+    wait_for(lambda: "down" not in ask(server, "worlds")[1])

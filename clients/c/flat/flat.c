@@ -27,11 +27,8 @@ static bool read_interpolations(json_t *list, orr_interpolation_desc *descs, orr
     return true;
 }
 
-static orr_payload pack_option(orr_buffer *out, json_t *value) {
-    if (value) {
-        orr_pack_json(out, value);
-    }
-    return (orr_payload){.msgpack = out->data, .msgpack_size = out->size};
+static char *print_option(json_t *value) {
+    return value ? json_dumps(value, JSON_ENCODE_ANY) : NULL;
 }
 
 static orr_client *connect_with(orr_flat *flat, json_t *options, orr_error *error) {
@@ -67,15 +64,15 @@ static orr_client *connect_with(orr_flat *flat, json_t *options, orr_error *erro
     desc.silence_timeout_ms = (uint32_t)silence_ms;
     desc.reconnect_timeout_ms = (uint32_t)reconnect_ms;
     client__listen_for_notices(flat, with_changes, &desc);
-    orr_buffer packed_match = {0};
-    orr_buffer packed_args = {0};
-    desc.match = pack_option(&packed_match, match);
-    desc.args = pack_option(&packed_args, args);
+    char *match_text = print_option(match);
+    char *args_text = print_option(args);
+    desc.match.json = match_text;
+    desc.args.json = args_text;
     bool is_ready = read_interpolations(interpolate, interpolations, error) &&
-                    ((!packed_match.failed && !packed_args.failed) || ORR_FAIL_MEMORY(error));
+                    ((!match == !match_text && !args == !args_text) || ORR_FAIL_MEMORY(error));
     orr_client *client = is_ready ? orr_connect(&desc, error) : NULL;
-    orr_buffer_free(&packed_match);
-    orr_buffer_free(&packed_args);
+    free(match_text);
+    free(args_text);
     return client;
 }
 

@@ -1,10 +1,10 @@
 // A client of an Orrery server, for a program with a loop of its own.
 //
-// It has no threads, and blocks only in orr_client_wait, in orr_client_await and to look up a host
-// name. Call orr_client_poll every frame: it moves bytes, keeps the replica up to date and makes
-// the callbacks. If the connection breaks, the client resumes its session by itself, and each
-// request is still carried out exactly once. It follows redirects, and finds its world again
-// when that moves to another node.
+// It has no threads, and blocks only in orr_client_wait, in orr_client_await, in orr_disconnect and
+// to look up a host name. Call orr_client_poll every frame: it moves bytes, keeps the replica up to
+// date and makes the callbacks. If the connection breaks, the client resumes its session by itself,
+// and each request is still carried out exactly once. It follows redirects, and finds its world
+// again when that moves to another node.
 #pragma once
 
 #include <orrery/component.h>
@@ -21,7 +21,8 @@ enum {
 
 typedef struct orr_client orr_client;
 
-// A value to send: JSON text, or else msgpack, or else a struct, or else nothing.
+// A value to send: JSON text, or else msgpack, or else a struct, or else nothing. Once connected,
+// JSON is read as orr_json_text writes it: base64 for `bytes`, and a 64-bit integer may be quoted.
 typedef struct {
     const char *json;
     const void *msgpack;
@@ -90,7 +91,8 @@ typedef struct {
 // Starts to connect. NULL for a bad `desc` or an unknown host; other failures come from polling.
 orr_client *orr_connect(const orr_client_desc *desc, orr_error *error);
 
-// Leaves the world at once and frees the client. A request that has no ack may be lost.
+// Gives up the seat and frees the client. A request that has no ack may be lost. It returns at
+// once, unless the connection is broken or backed up: then it tries for up to a second.
 void orr_disconnect(orr_client *client);
 
 // For the connections to come: a session can be resumed only with a JWT that has not expired.
@@ -157,7 +159,7 @@ typedef enum {
 typedef struct {
     orr_client_phase phase;
     bool has_state;    // the session's first snapshot has come
-    bool has_finished; // the world has
+    bool has_finished; // the world has; it is set with the last state
     char world[ORR_MAX_NAME_BYTES + 1];
     uint32_t id; // what `Owner.client` holds on this client's entities
 
