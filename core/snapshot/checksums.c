@@ -8,6 +8,11 @@
 
 #include <stdlib.h>
 
+enum {
+    MOST_SUMMED_ITEMS = 16, // of an array; a digest is quicker for a longer one
+    ITEM_FACTOR = 0x2545f491,
+};
+
 typedef ORR_ARRAY_OF(uint32_t) sum_list;
 typedef ORR_ARRAY_OF(sum_list) table_sums; // by column; each block's sums follow the last one's
 
@@ -55,7 +60,7 @@ static inline uint64_t bits_of_signed(int64_t number) {
                                                       : bits_of_unsigned((uint64_t)number);
 }
 
-// Of a field that is one number, in `count` values that lie `size` bytes apart.
+// Of one number in each of `count` values that lie `size` bytes apart.
 static uint32_t sum_numbers(orr_scalar scalar, const uint64_t *holders, const char *numbers,
                             size_t size, size_t count) {
     uint32_t sum = 0;
@@ -100,11 +105,16 @@ static uint64_t take_digest(summing *job) {
 static uint32_t sum_field(summing *job, const orr_field *field, const uint64_t *holders,
                           const char *values, size_t count) {
     size_t size = job->component->size;
-    if (field->shape == ORR_SINGLE && !orr__is_text(field->scalar)) {
-        job->read_bytes += count * sizeof(uint64_t);
-        return sum_numbers(field->scalar, holders, values + field->offset, size, count);
-    }
     uint32_t sum = 0;
+    if (field->shape != ORR_LIST && field->count <= MOST_SUMMED_ITEMS &&
+        !orr__is_text(field->scalar)) {
+        for (size_t i = 0; i < field->count; i++) {
+            const char *numbers = values + field->offset + i * orr_scalar_size(field->scalar);
+            sum = sum * ITEM_FACTOR + sum_numbers(field->scalar, holders, numbers, size, count);
+        }
+        job->read_bytes += count * field->count * sizeof(uint64_t);
+        return sum;
+    }
     for (size_t i = 0; i < count; i++) {
         orr__put_field(job->writer, field, values + i * size);
         sum += term(holders[i], take_digest(job));
