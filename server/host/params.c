@@ -49,7 +49,8 @@ bool host__set(orr_host *host, orr_buffer *result, orr_error *error) {
     orr_load_desc how = {.changed_game = true,
                          .lossy = host->next_is_lossy,
                          .on_difference = keep_change,
-                         .context = &kept};
+                         .context = &kept,
+                         .set_aside = !host->next_is_lossy};
     bool done = orr_copy_sim(next, orr_live_sim(host->desc.live), &how, error) &&
                 orr_replace_hosted_sim(host, next, error);
     if (done) {

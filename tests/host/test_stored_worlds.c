@@ -92,7 +92,7 @@ static void check_accounts(const server *state, const stored_world *world, const
 }
 
 static orr_sim *rerun(const orr_archive *segment, const orr_game *game, orr_error *error) {
-    orr_resimulation job = {segment, game, .tick = ORR_LAST_TICK, .load.may_drop = true};
+    orr_resimulation job = {segment, game, .tick = ORR_LAST_TICK, .resumes = true};
     return orr_resimulate(&job, error);
 }
 
@@ -197,7 +197,7 @@ static void reload(server *state, stored_world *world) {
     orr_sim_desc recipe = orr_sim_recipe(sim);
     recipe.game = state->game;
     orr_sim *next = orr_create_sim(&recipe, &error);
-    orr_load_desc how = {.changed_game = true, .may_drop = true};
+    orr_load_desc how = {.changed_game = true, .set_aside = true};
     EXPECT(state,
            next && orr_copy_sim(next, sim, &how, &error) &&
                orr_replace_hosted_sim(world->test->host, next, &error),
