@@ -1,6 +1,7 @@
 """Lua games on the real server."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -105,6 +106,20 @@ def test_the_server_outlives_a_runaway_system(serve, runaway):
     server = serve("stuck.lua")
     server.join().await_tick(10)
     assert 'stuck.lua:4: system "stuck": it ran out of' in server.log()
+
+
+def test_a_system_that_always_loops_leaves_few_snapshots_and_the_rest_verifies(serve):
+    Path("stuck.lua").write_text("""
+        local game = require "orrery"
+        game.budget { seconds = 0.05 }
+        game.system("stuck", function() repeat until false end)
+    """)
+    server = serve("stuck.lua", "--record", "stuck.orr", "--paused")
+    server.admin().step(100)
+    server.stop()
+    assert "it sits out" in server.log()
+    said = orrery("verify", "stuck.orr", "--game", "stuck.lua")
+    assert re.search(r"apart from (\d+) ", said)[1] == "7"  # ticks 1, 2, 4 and so on to 64
 
 
 FAULTY = """local game = require "orrery"

@@ -168,9 +168,10 @@ features.timers = {
   end,
 }
 
+-- A history costs a copy of each of its holders in every tick, so they are its use, and stay as few.
 features.history = {
   declare = function() add_trail(30) end,
-  prepare = function(world) return world:spawn_many(size // 10, { Trail = {} })[1] end,
+  prepare = function(world) return world:spawn_many(1000, { Trail = {} })[1] end,
   use = function(world, props)
     world:set(props.extra, "Trail", { x = world.tick })
     local past = world:get_at(props.extra, "Trail", world.tick - 10)
@@ -225,7 +226,7 @@ features.long_history = {
     add_trail(300)
     game.column_system("drift", "Trail", function(world, trail) trail.x = trail.x + 1 end)
   end,
-  prepare = features.history.prepare,
+  prepare = function(world) return world:spawn_many(size // 10, { Trail = {} })[1] end,
   use = function(world, props)
     local past = world:get_at(props.extra, "Trail", world.tick - 299)
     if past and world:get(props.extra, "Trail").x - past.x == 299 then prove(world, props) end
