@@ -98,18 +98,20 @@ static void withdraw_matched(daemon__world *world, const daemon__client *client)
     }
 }
 
-static void read_report(const daemon__world *world, const daemon__report *report) {
+static void read_report(const daemon__world *world, daemon__report *report) {
     const orr_error *error = report->error.code == ORR_OK ? NULL : &report->error;
     if (report->letter.kind == SAVED) {
         orr_host_saved(world->host, error);
+    } else if (report->letter.kind == RELOADED) {
+        orr_host_reloaded(world->host, &report->result, error);
     } else {
         orr_host_controlled(world->host, report->ticket, error);
     }
+    orr_buffer_free(&report->result);
 }
 
 static void read_letter(daemon__world *world, daemon__letter *letter, uint64_t now_ns) {
-    orr_peer *peer =
-        letter->kind == SAVED || letter->kind == CONTROLLED ? NULL : letter->client->peer;
+    orr_peer *peer = letter->client ? letter->client->peer : NULL;
     switch (letter->kind) {
     case MATCHED:
         STAILQ_INSERT_TAIL(&world->matched, letter, link);
@@ -139,6 +141,7 @@ static void read_letter(daemon__world *world, daemon__letter *letter, uint64_t n
         return; // it is a part of its client
     case SAVED:
     case CONTROLLED:
+    case RELOADED:
         read_report(world, (daemon__report *)letter);
         break;
     }

@@ -14,7 +14,7 @@
 // There is at most one for each admin's session, and one for the signal.
 typedef struct request {
     STAILQ_ENTRY(request) link;
-    daemon__world *asker;
+    daemon__report *answer; // NULL for the signal
     bool lossy;
 } request;
 
@@ -69,19 +69,17 @@ static bool deploy(daemon__state *daemon, orr_code *code, bool lossy, orr_buffer
     return deployed;
 }
 
-static void serve(daemon__reloader *reloader, const request *asked) {
+static void serve(daemon__reloader *reloader, request *asked) {
     orr_buffer result = {0};
     orr_error error;
     bool deployed = deploy(reloader->daemon, load(reloader, &error), asked->lossy, &result, &error);
-    if (asked->asker) {
-        while (!daemon__hold_world(asked->asker)) {
-            orr_log_line(reloader->daemon->desc->log, "warning", "world %s is stuck in a tick",
-                         asked->asker->name);
-        }
-        orr_host_reloaded(asked->asker->host, &result, deployed ? NULL : &error);
-        daemon__let_world_go(asked->asker);
+    if (asked->answer) {
+        asked->answer->result = result;
+        daemon__send_report(asked->answer, deployed ? NULL : &error);
+        asked->answer = NULL;
+    } else {
+        orr_buffer_free(&result);
     }
-    orr_buffer_free(&result);
 }
 
 // Files are loaded once they have stayed the same from one poll to the next.
@@ -112,9 +110,10 @@ static void poll_files(daemon__reloader *reloader) {
 }
 
 static void free_request(request *asked) {
-    if (asked->asker) {
-        daemon__release_world(asked->asker);
+    if (asked->answer) {
+        daemon__release_world(asked->answer->world);
     }
+    free(asked->answer);
     free(asked);
 }
 
@@ -129,7 +128,7 @@ static request *await_request(daemon__reloader *reloader) {
     request *asked = reloader->stopping ? NULL : STAILQ_FIRST(&reloader->requests);
     if (asked) {
         STAILQ_REMOVE_HEAD(&reloader->requests, link);
-        reloader->signalled &= asked->asker != NULL;
+        reloader->signalled &= asked->answer != NULL;
     }
     return asked;
 }
@@ -168,19 +167,30 @@ daemon__reloader *daemon__start_reloader(daemon__state *daemon, orr_error *error
     return reloader;
 }
 
-bool daemon__ask_for_reload(daemon__reloader *reloader, daemon__world *asker, bool lossy) {
+static request *create_request(daemon__world *asker, bool lossy) {
     request *asked = malloc(sizeof *asked);
+    daemon__report *answer = asked && asker ? malloc(sizeof *answer) : NULL;
+    if (!asked || (asker && !answer)) {
+        free(asked);
+        return NULL;
+    }
+    if (answer) {
+        *answer = (daemon__report){.letter.kind = RELOADED, .world = asker};
+        daemon__retain_world(asker);
+    }
+    *asked = (request){.answer = answer, .lossy = lossy};
+    return asked;
+}
+
+bool daemon__ask_for_reload(daemon__reloader *reloader, daemon__world *asker, bool lossy) {
+    request *asked = create_request(asker, lossy);
     if (!asked) {
         return false;
     }
-    *asked = (request){.asker = asker, .lossy = lossy};
     pthread_mutex_lock(&reloader->lock);
     if (reloader->stopping || (!asker && reloader->signalled)) {
-        free(asked);
+        free_request(asked);
     } else {
-        if (asker) {
-            daemon__retain_world(asker);
-        }
         reloader->signalled |= !asker;
         STAILQ_INSERT_TAIL(&reloader->requests, asked, link);
         pthread_cond_signal(&reloader->changed);

@@ -74,8 +74,9 @@ typedef struct daemon__letter {
         REQUESTED,
         BACKLOGGED,
         DEPARTED, // it comes back in a parcel, to say that the world is done with the client
-        SAVED,    // these two are reports, and have no client
+        SAVED,    // these three are reports, and have no client
         CONTROLLED,
+        RELOADED,
     } kind;
     daemon__client *client;
     bool is_founder;   // the world was made for this client
@@ -93,7 +94,8 @@ typedef struct {
     daemon__letter letter;
     daemon__world *world;
     uint64_t ticket;
-    orr_error error; // its code is ORR_OK after a success
+    orr_error error;   // its code is ORR_OK after a success
+    orr_buffer result; // of a reload
 } daemon__report;
 
 typedef STAILQ_HEAD(daemon__letters, daemon__letter) daemon__letters;
@@ -466,7 +468,7 @@ uint64_t daemon__try_unloading(daemon__world *world, uint64_t now_ns);
 void daemon__catch_crashes(void);
 void daemon__blame(const daemon__world *world);
 
-// reloader.c. `asker` gets the answer through its host, and is NULL for a signal.
+// reloader.c. `asker` gets the answer in a report, and is NULL for a signal.
 daemon__reloader *daemon__start_reloader(daemon__state *daemon, orr_error *error);
 bool daemon__ask_for_reload(daemon__reloader *reloader, daemon__world *asker, bool lossy);
 void daemon__stop_reloader(daemon__reloader *reloader); // later requests are dropped

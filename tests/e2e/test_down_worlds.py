@@ -241,6 +241,16 @@ def test_more_stuck_worlds_than_workers_leave_the_others_running(ledger):
     server.kill()
 
 
+def test_a_reload_goes_on_beside_a_stuck_world(ledger):
+    server = ledger("--stuck-after", 0.2)
+    admin = server.admin()
+    server.join(world="side").post("cmd", name="crash", args={"how": 5})
+    wait_for(lambda: server.get("/healthz") == 503)
+    said = "1 worlds run the new code, but not all: world side: it is stuck"
+    assert admin.refusal("control", said, do="reload") == "rejected"
+    server.kill()
+
+
 def test_restarts_push_out_no_history_and_on_a_full_disk_do_not_pile_up(swarm):
     def start(**options):
         return swarm("--data", "data", "--keep-segments", 5, "--paused", entities=500, **options)
