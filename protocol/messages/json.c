@@ -105,12 +105,20 @@ void orr_pack_json(orr_buffer *out, json_t *json) {
     }
 }
 
-bool orr_pack_json_text(orr_buffer *out, const char *text, orr_error *error) {
+json_t *orr_parse_json(const char *text, orr_error *error) {
     json_error_t problem;
     json_t *json = json_loads(text, JSON_DECODE_ANY | JSON_ALLOW_NUL, &problem);
     if (!json) {
-        return ORR_FAIL(error, ORR_BAD_ARGS, "not JSON, at line %d, column %d: %s", problem.line,
-                        problem.column, problem.text);
+        orr_set_error(error, ORR_BAD_ARGS, "not JSON, at line %d, column %d: %s", problem.line,
+                      problem.column, problem.text);
+    }
+    return json;
+}
+
+bool orr_pack_json_text(orr_buffer *out, const char *text, orr_error *error) {
+    json_t *json = orr_parse_json(text, error);
+    if (!json) {
+        return false;
     }
     orr_pack_json(out, json);
     json_decref(json);

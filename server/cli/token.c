@@ -2,6 +2,7 @@
 #include "commands.h"
 #include "entrance.h"
 
+#include <protocol/json.h>
 #include <protocol/token.h>
 #include <sim/matches.h>
 
@@ -11,7 +12,7 @@
 
 // A value that is not JSON is a string.
 static bool add_claim(json_t *claims, orr_param claim, orr_error *error) {
-    json_t *value = json_loads(claim.value, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+    json_t *value = orr_parse_json(claim.value, &(orr_error){0});
     if (json_object_get(claims, claim.name)) {
         json_decref(value);
         return ORR_FAIL(error, ORR_BAD_ARGS, "--claim: \"%.80s\" is set already", claim.name);

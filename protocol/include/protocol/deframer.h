@@ -32,8 +32,6 @@ typedef struct {
     size_t size;
 } orr_deframed;
 
-typedef orr_deframed orr_arrival; // its former name
-
 // Reads WebSocket frames from here on. False when out of memory.
 bool orr_deframe_websocket(orr_deframer *deframer);
 

@@ -13,5 +13,6 @@ json_t *orr_to_json(const msgpack_object *object);
 
 void orr_pack_json(orr_buffer *out, json_t *json);
 
-// Any JSON value, not only an object or an array.
+// Both take any JSON value, not only an object or an array.
+json_t *orr_parse_json(const char *text, orr_error *error);
 bool orr_pack_json_text(orr_buffer *out, const char *text, orr_error *error);

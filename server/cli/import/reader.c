@@ -1,12 +1,11 @@
 #include "import/reader.h"
 
 #include <protocol/fields.h>
+#include <protocol/json_strings.h>
 #include <support/text.h>
 #include <support/values.h>
 
-#include <errno.h>
 #include <math.h>
-#include <openssl/evp.h>
 
 void cli__go_to(importer *job, const char *at) {
     job->cursor.at = at;
@@ -108,41 +107,16 @@ bool cli__read_word(const importer *job, const place *where, json_t *object, con
            EXPECTED(job, where, "a name", json);
 }
 
-// Leaves the object as it is unless all of the string is a number.
-static void parse_number(const char *text, size_t size, bool is_float, msgpack_object *object) {
-    msgpack_object number = {MSGPACK_OBJECT_FLOAT64};
-    char *end;
-    errno = 0;
-    if (is_float) {
-        number.via.f64 = strtod(text, &end);
-    } else if (text[0] == '-') {
-        number =
-            (msgpack_object){MSGPACK_OBJECT_NEGATIVE_INTEGER, .via.i64 = strtoll(text, &end, 10)};
-    } else {
-        number =
-            (msgpack_object){MSGPACK_OBJECT_POSITIVE_INTEGER, .via.u64 = strtoull(text, &end, 10)};
-    }
-    if (size > 0 && end == text + size && errno == 0 && !strpbrk(text, " \t\n\v\f\rxX")) {
-        *object = number;
-    }
-}
-
 bool cli__read_base64(const importer *job, const place *where, json_t *json,
                       msgpack_object *object) {
-    const char *text = json_string_value(json);
-    size_t size = json_string_length(json);
-    unsigned char *bytes = orr_zone_allocate(job->zone, size / 4 * 3 + 3);
-    if (!bytes) {
+    msgpack_object given = shallow(json);
+    orr_string text = orr_as_string(&given);
+    void *room = orr_zone_allocate(job->zone, (size_t)text.size + 1);
+    if (!room) {
         return ORR_FAIL_MEMORY(job->error);
     }
-    size_t padding = text ? size - strcspn(text, "=") : 0;
-    int count = text && size % 4 == 0 && size <= INT32_MAX && padding <= 2 &&
-                        strspn(text + size - padding, "=") == padding
-                    ? EVP_DecodeBlock(bytes, (const unsigned char *)text, (int)size)
-                    : -1;
-    *object = (msgpack_object){MSGPACK_OBJECT_BIN,
-                               .via.bin = {(uint32_t)count - (uint32_t)padding, (char *)bytes}};
-    return count >= (int)padding || EXPECTED(job, where, "bytes in base64", json);
+    return (text.text && orr_decode_base64(text, room, object)) ||
+           EXPECTED(job, where, "bytes in base64", json);
 }
 
 // From the way that JSON has to say it, to the way that a client would.
@@ -163,7 +137,7 @@ static bool convert(const importer *job, const place *where, json_t *json, orr_s
         return true;
     }
     if (text) {
-        parse_number(text, json_string_length(json), is_float, object);
+        orr_parse_number(orr_as_string(object), is_float, object);
     }
     return is_float || !json_is_real(json) || fabs(json_real_value(json)) < 0x1p53 ||
            EXPECTED(job, where, "plain digits, since a number this large may have been rounded",
