@@ -36,7 +36,8 @@ static json_t *open_layers(const orr_world *world) {
     return names;
 }
 
-static json_t *params_at(const moment *at) {
+// All of them, or only those that nobody set.
+static json_t *params_at(const moment *at, bool only_defaults) {
     const orr_archive *archive = at->archive;
     const orr_era *era = orr_era_of(archive, orr_landmark_before(&archive->snapshots, at->tick));
     json_t *params = json_object();
@@ -46,6 +47,9 @@ static json_t *params_at(const moment *at) {
             json_decref(params);
             return NULL;
         }
+    }
+    for (size_t i = 0; only_defaults && i < era->given_count; i++) {
+        json_object_del(params, era->given[i].name);
     }
     return params;
 }
@@ -88,15 +92,16 @@ static json_t *header_of(const moment *at) {
         json_pack("{si ss sI ss so sf so so}", "orrery", 1, "game", archive->game, "tick",
                   (json_int_t)at->tick, "view", at->world ? "exact" : "spectator", "seed",
                   orr_to_json(orr_get_key(&archive->header.root, "seed")), "rate", archive->rate_hz,
-                  "params", params_at(at), "schema", schema_of(at, &schema.root));
+                  "params", params_at(at, false), "schema", schema_of(at, &schema.root));
     orr_free_unpacked(&schema);
     if (at->world &&
         json_object_update_new(
             header,
-            json_pack("{so sI so so so}", "hash", json_sprintf("%016" PRIx64, orr_hash(at->world)),
-                      "last_client", (json_int_t)orr_last_client(orr_live_sim(at->live)), "layers",
-                      open_layers(at->world), "spent_ids", spent_ids(at->world), "layout",
-                      layout_of(at->world))) != 0) {
+            json_pack("{so sI so so so so}", "hash",
+                      json_sprintf("%016" PRIx64, orr_hash(at->world)), "last_client",
+                      (json_int_t)orr_last_client(orr_live_sim(at->live)), "layers",
+                      open_layers(at->world), "spent_ids", spent_ids(at->world), "default_params",
+                      params_at(at, true), "layout", layout_of(at->world))) != 0) {
         json_decref(header);
         return NULL;
     }

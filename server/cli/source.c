@@ -37,8 +37,10 @@ static exit_code restore(const settings *values, const saved_world *saved, live_
     if (!world->code) {
         return exit_code_of(error);
     }
-    orr_resimulation job = {
-        .world = world->desc.world, .tick = values->tick, .load.lossy = values->lossy};
+    orr_resimulation job = {.world = world->desc.world,
+                            .tick = values->tick,
+                            .load.lossy = values->lossy,
+                            .resumes = true};
     *sim = cli__resimulate_saved(saved, world->code, &job, error);
     if (!*sim) {
         return FAILED;

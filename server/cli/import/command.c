@@ -9,12 +9,13 @@
 #include <inttypes.h>
 
 typedef struct {
+    orr_game stand_in; // first, so that its `declare` finds the rest
     const settings *values;
     importer job;
     scene_outline outline;
-    orr_game stand_in;
     orr_code *code;
     param_list params;
+    param_list defaults; // the parameters that nobody has set, which follow the game's code
     orr_sim_desc desc;
     ORR_ARRAY_OF(char *) texts; // of parameters that were not strings
 } import;
@@ -24,7 +25,7 @@ static void keep_mistake(const orr_error *error, void *context) {
     job->mistake = job->mistake.code == ORR_OK ? *error : job->mistake;
 }
 
-static bool read_params(import *task, json_t *given) {
+static bool read_params(import *task, json_t *given, json_t *defaults) {
     static const place list = {NULL, "params"};
     importer *job = &task->job;
     bool read = !given || json_is_object(given) || EXPECTED(job, &list, "an object", given);
@@ -36,8 +37,11 @@ static bool read_params(import *task, json_t *given) {
             free(text);
             return ORR_FAIL_MEMORY(job->error);
         }
-        read = ORR_PUSH(NULL, &task->params, (orr_param){json_object_iter_key(at), text}) ||
-               ORR_FAIL_MEMORY(job->error);
+        const char *name = json_object_iter_key(at);
+        bool is_default = json_equal(value, json_object_get(defaults, name));
+        read =
+            ORR_PUSH(NULL, is_default ? &task->defaults : &task->params, (orr_param){name, text}) ||
+            ORR_FAIL_MEMORY(job->error);
     }
     return read;
 }
@@ -57,7 +61,31 @@ static bool read_recipe(import *task) {
                              &world->rate_hz)) &&
            ((world->rate_hz >= 0.01 && world->rate_hz <= 10000) ||
             REFUSE(job, &at_rate, "expected a number from 0.01 to 10000")) &&
-           read_params(task, json_object_get(header, "params"));
+           read_params(task, json_object_get(header, "params"),
+                       json_object_get(header, "default_params"));
+}
+
+static bool is_declared(const orr_sim *sim, const char *name) {
+    size_t count;
+    const orr_param *declared = orr_sim_params(sim, &count);
+    while (count > 0 && strcmp(declared[count - 1].name, name) != 0) {
+        count--;
+    }
+    return count > 0;
+}
+
+// Only the parameters, so that the file has them all.
+static void declare_stand_in(orr_sim *sim) {
+    const import *task = (const import *)orr_sim_game(sim);
+    const param_list *lists[] = {&task->defaults, &task->params};
+    for (size_t i = 0; i < ORR_COUNT_OF(lists); i++) {
+        for (size_t j = 0; j < lists[i]->count; j++) {
+            const char *name = lists[i]->items[j].name;
+            if (!is_declared(sim, name)) {
+                orr_text_param(sim, name, NULL);
+            }
+        }
+    }
 }
 
 // What the flags say beats what the header does.
@@ -88,11 +116,14 @@ static bool choose_game(import *task, orr_error *error) {
         return false;
     }
     task->job.has_game = task->code && (named || values->game || values->own_game);
-    task->stand_in = (orr_game){named ? named : orr_code_game(task->code)->name, "imported"};
+    task->stand_in =
+        (orr_game){named ? named : orr_code_game(task->code)->name, "imported", declare_stand_in};
     task->desc.budgets = ORR_BUDGETS_NONE;
     task->desc.params = task->params.items;
     task->desc.param_count = task->params.count;
     task->desc.inherited_count = header_count;
+    task->desc.defaults = task->defaults.items;
+    task->desc.default_count = task->defaults.count;
     return true;
 }
 
@@ -147,8 +178,9 @@ static void compare_hashes(const import *task, orr_world *world) {
 // They are let through, since a header may have keys of its writer's own.
 static void warn_of_unknown_keys(import *task) {
     static const char *const keys[] = {
-        "orrery", "game",        "tick",   "view",      "seed",   "rate",     "params",  "schema",
-        "hash",   "last_client", "layers", "spent_ids", "layout", "internal", "comment", NULL};
+        "orrery",         "game",   "tick",     "view",        "seed",   "rate",
+        "params",         "schema", "hash",     "last_client", "layers", "spent_ids",
+        "default_params", "layout", "internal", "comment",     NULL};
     importer *job = &task->job;
     job->world = NULL;
     if (task->outline.header && cli__return_to_header(job) &&
@@ -206,6 +238,7 @@ static void free_import(import *task) {
     }
     ORR_FREE_ARRAY(NULL, &task->texts);
     ORR_FREE_ARRAY(NULL, &task->params);
+    ORR_FREE_ARRAY(NULL, &task->defaults);
     orr_release_code(task->code);
     cli__free_outline(&task->outline);
     cli__free_cursor(&task->job.cursor);
@@ -220,7 +253,9 @@ exit_code cli__import_command(const settings *values, orr_error *error) {
         return WRONG_USAGE;
     }
     scene_text text = {0};
-import task = {values, {.error = error, .zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE), .labels = json_object() } };
+    msgpack_zone *zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
+    importer job = {.error = error, .zone = zone, .labels = json_object()};
+import task = {.values = values, .job = job };
     exit_code code = FAILED;
     if (((task.job.zone && task.job.labels) || ORR_FAIL_MEMORY(error)) &&
         orr_check_replaceable(values->save, error) && orr_check_writable(values->save, error) &&
