@@ -256,7 +256,7 @@ static orr_sim *take_outcome(const rerun *run, orr_error *error) {
     return sim;
 }
 
-orr_sim *orr_resimulate(orr_resimulation *job, orr_error *error) {
+static orr_sim *run_through(orr_resimulation *job, orr_error *error) {
     history__runner runner = {0};
     rerun run;
     bool ran =
@@ -265,4 +265,22 @@ orr_sim *orr_resimulate(orr_resimulation *job, orr_error *error) {
     history__free_runner(&runner);
     history__end_rerun(&run);
     return sim;
+}
+
+orr_sim *orr_resimulate(orr_resimulation *job, orr_error *error) {
+    orr_resimulation second = *job;
+    orr_sim *sim = run_through(job, error);
+    if (!job->resumes || job->difference.code == ORR_OK || job->changed_tick_count == 0) {
+        return sim;
+    }
+    second.undoes_on_restore = true;
+    second.accepts_differences = false;
+    second.load.on_difference = NULL; // it has been told
+    orr_sim *same = run_through(&second, &(orr_error){0});
+    if (!same) {
+        return sim;
+    }
+    orr_destroy_sim(sim);
+    *job = second;
+    return same;
 }

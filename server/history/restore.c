@@ -158,8 +158,8 @@ static bool load(const orr_resimulation *job, const orr_era *era, const orr_buff
     if (restored->resumed) {
         orr_tell_of_params(restored->sim, era->params, era->param_count, &how);
     }
-    // The first run did not call `on_restore` here. But new code may need it for its new fields.
-    bool keeps_changes = restored->resumed || (how.changed_game && !restored->same_fields);
+    bool may_need_changes = how.changed_game && !restored->same_fields;
+    bool keeps_changes = restored->resumed || (may_need_changes && !job->undoes_on_restore);
     return orr_rebuild_sim(restored->sim, keeps_changes, error);
 }
 

@@ -126,6 +126,23 @@ def test_on_restore_may_change_the_world(serve):
     assert "Starts" not in dump("data", "--tick", 1, "--game", "game.lua").exact()[1]
 
 
+def test_on_restore_may_change_the_world_under_new_fields_too(serve):
+    write_game(more=RESTORING)
+    avatar = earn_and_crash(serve(*FLAGS))
+    write_game('gold = "u32", gems = "u32"', more=RESTORING)
+    entities = serve(*FLAGS).admin().entities
+    assert (entities[avatar]["Purse"]["gold"], entities[1]["Starts"]["count"]) == (500, 1)
+
+
+def test_new_code_may_rely_on_what_its_on_restore_sets_up(serve):
+    write_game()
+    avatar = earn_and_crash(serve(*FLAGS))
+    rates = """game.component("Rates", { pay = "u32" })
+    game.on_restore(function(world) world:set(1, "Rates", { pay = 500 }) end)"""
+    write_game(earned='world:get(1, "Rates").pay', more=rates)
+    assert serve(*FLAGS).admin().entities[avatar]["Purse"]["gold"] == 500
+
+
 @pytest.mark.parametrize("ending", ["stop", "kill"])
 def test_a_changed_default_is_taken_unless_it_was_set(serve, ending):
     def pay_after(*flags, reload_to=None):

@@ -38,6 +38,11 @@ typedef struct {
     // defaults, and keeps what its `on_restore` does. Otherwise it is as it was at that tick.
     bool resumes;
 
+    // The first run did not call `on_restore` at a snapshot, so what that does to the saved state
+    // is undone before a rerun. But a game with new fields may need it to set those up, so there it
+    // stands, unless this is set. A job that resumes tries both.
+    bool undoes_on_restore;
+
     // If given, it is told of all that may have changed the world, and may read that.
     void (*watch)(void *context, orr_world *world, const orr_cause *cause);
     void *context;
