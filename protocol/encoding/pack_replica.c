@@ -5,30 +5,6 @@ static const orr_page *active_page(const orr_track *track, size_t index) {
     return track->pages.items[track->active.items[index]];
 }
 
-// Skips the seats whose entities are gone.
-static void list_seats(orr_packer *packer, uint32_t page_number, orr_seat_bits bits) {
-    for (uint32_t slot; orr_take_bit(&bits, &slot);) {
-        uint32_t seat = page_number * ORR_PAGE_SEATS + slot;
-        if (orr_entity_at(packer->replica, seat)) {
-            orr_list_member(packer, seat, seat);
-        }
-    }
-}
-
-// The numbers at the given seats, side by side. They are copied a run at a time.
-static uint32_t keep_seats(uint32_t *kept, const uint32_t *numbers, const orr_seat_bits *seats) {
-    uint32_t count = 0;
-    for (uint32_t word = 0; word < ORR_PAGE_WORDS; word++) {
-        for (uint64_t bits = seats->words[word]; bits;) {
-            uint32_t first;
-            uint32_t length = orr_take_run(&bits, &first);
-            memcpy(kept + count, numbers + word * 64 + first, length * sizeof *kept);
-            count += length;
-        }
-    }
-    return count;
-}
-
 static void write_residuals(orr_packer *packer, const orr_track *track) {
     orr_members *pages = &packer->scratch->members;
     pages->count = 0;
@@ -49,7 +25,7 @@ static void write_residuals(orr_packer *packer, const orr_track *track) {
                 orr_prefetch_seats(
                     orr_residuals(track, track->pages.items[pages->items[i + 1].seat], lane));
             }
-            uint32_t count = full ? ORR_PAGE_SEATS : keep_seats(numbers, residuals, &kept);
+            uint32_t count = full ? ORR_PAGE_SEATS : orr_keep_seats(numbers, residuals, &kept);
             orr_write_signed(&packer->bits, full ? residuals : numbers, count);
         }
     }
@@ -59,12 +35,12 @@ static void write_changes(orr_packer *packer, const orr_track *track) {
     orr_members *members = &packer->scratch->members;
     members->count = 0;
     for (size_t i = 0; i < track->active.count; i++) {
-        list_seats(packer, track->active.items[i], active_page(track, i)->removed);
+        orr_list_members(packer, track->active.items[i], active_page(track, i)->removed);
     }
     orr_write_seats(packer, members);
     members->count = 0;
     for (size_t i = 0; i < track->active.count; i++) {
-        list_seats(packer, track->active.items[i], active_page(track, i)->added);
+        orr_list_members(packer, track->active.items[i], active_page(track, i)->added);
     }
     orr_write_added(packer, track, &packer->scratch->born, ORR_NO_STEPS);
     write_residuals(packer, track);
@@ -72,8 +48,8 @@ static void write_changes(orr_packer *packer, const orr_track *track) {
         members->count = 0;
         for (size_t i = 0; i < track->active.count; i++) {
             const orr_page *page = active_page(track, i);
-            list_seats(packer, track->active.items[i],
-                       orr_bits_without(page->blobs[blob].changed, &page->added));
+            orr_list_members(packer, track->active.items[i],
+                             orr_bits_without(page->blobs[blob].changed, &page->added));
         }
         orr_write_seats(packer, members);
         orr_write_blobs(packer, track, blob);
@@ -85,7 +61,7 @@ static void write_whole(orr_packer *packer, const orr_track *track) {
     orr_write_seats(packer, &packer->scratch->members);
     for (uint32_t number = 0; number < track->pages.count; number++) {
         if (track->pages.items[number]) {
-            list_seats(packer, number, track->pages.items[number]->present);
+            orr_list_members(packer, number, track->pages.items[number]->present);
         }
     }
     orr_write_added(packer, track, &packer->scratch->born, ORR_LAST_STEPS);

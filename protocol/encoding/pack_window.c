@@ -25,14 +25,19 @@ static const uint32_t *briefs_with(const gathering *job, uint32_t byte) {
 }
 
 // With nothing else in the loop, its misses of the cache overlap.
-static bool gather_briefs(orr_packed_scratch *scratch, const orr_digest *digest,
+static bool gather_briefs(const orr_packer *packer, const orr_digest *digest,
                           const orr_members *kept) {
+    orr_packed_scratch *scratch = packer->scratch;
     if (!ORR_EXTEND(NULL, &scratch->briefs, digest->plane_count * kept->count + GROUP) ||
         !ORR_EXTEND(NULL, &scratch->held_briefs, kept->count + GROUP) ||
         !ORR_EXTEND(NULL, &scratch->holders, kept->count + GROUP)) {
         return false;
     }
-    for (size_t plane = 0; plane < digest->plane_count; plane++) {
+    for (size_t i = 0; !digest->has_words && digest->plane_count > 0 && i < kept->count; i++) {
+        orr_digest_seat(packer->replica, kept->items[i].source, scratch->briefs.items + i,
+                        kept->count);
+    }
+    for (size_t plane = 0; digest->has_words && plane < digest->plane_count; plane++) {
         const uint32_t *words = digest->words.items + plane * digest->plane_size;
         uint32_t *briefs = scratch->briefs.items + plane * kept->count;
 #pragma GCC unroll 4
@@ -346,8 +351,9 @@ bool orr_pack_window(orr_packer *packer, const orr_sight *sight, bool snapshot) 
             prefetch_newcomers(window, track);
         }
     }
-    const orr_digest *digest = snapshot ? NULL : orr_digest_of(sight->replica, sight->audience);
-    if (!snapshot && !(digest && gather_briefs(packer->scratch, digest, &window->kept))) {
+    const orr_digest *digest =
+        snapshot ? NULL : orr_digest_of(sight->replica, sight->audience, window->kept.count);
+    if (!snapshot && !(digest && gather_briefs(packer, digest, &window->kept))) {
         packer->bits.out->failed = true;
         return false;
     }

@@ -6,6 +6,7 @@
 
 // Empty when zeroed.
 typedef struct {
+    orr_departures gone;
     orr_members born;
     orr_members members;
     orr_members holders;

@@ -1,5 +1,28 @@
 #include "encoding/packer.h"
 
+void orr_list_members(orr_packer *packer, uint32_t page_number, orr_seat_bits bits) {
+    for (uint32_t slot; orr_take_bit(&bits, &slot);) {
+        uint32_t seat = page_number * ORR_PAGE_SEATS + slot;
+        if (orr_entity_at(packer->replica, seat)) {
+            orr_list_member(packer, seat, seat);
+        }
+    }
+}
+
+// They are copied a run at a time.
+uint32_t orr_keep_seats(uint32_t *kept, const uint32_t *numbers, const orr_seat_bits *seats) {
+    uint32_t count = 0;
+    for (uint32_t word = 0; word < ORR_PAGE_WORDS; word++) {
+        for (uint64_t bits = seats->words[word]; bits;) {
+            uint32_t first;
+            uint32_t length = orr_take_run(&bits, &first);
+            memcpy(kept + count, numbers + word * 64 + first, length * sizeof *kept);
+            count += length;
+        }
+    }
+    return count;
+}
+
 void orr_write_seats(orr_packer *packer, const orr_members *members) {
     uint32_t *gaps = packer->scratch->numbers.items;
     for (size_t i = 0; i < members->count; i++) {

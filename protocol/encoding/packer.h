@@ -1,4 +1,4 @@
-// What the writers of `packed` for a whole replica and for a window have in common.
+// What the writers of `packed` for a whole replica, a window and a mask have in common.
 #pragma once
 
 #include "encoding/blocks.h"
@@ -15,6 +15,12 @@ static inline void orr_list_member(orr_packer *packer, uint32_t seat, uint32_t s
     orr_members *members = &packer->scratch->members;
     members->items[members->count++] = (orr_member){seat, source};
 }
+
+// The same for these seats of a page of the replica, less those whose entities are gone.
+void orr_list_members(orr_packer *packer, uint32_t page_number, orr_seat_bits bits);
+
+// Puts a page's numbers at the given seats side by side, and returns how many those are.
+uint32_t orr_keep_seats(uint32_t *kept, const uint32_t *numbers, const orr_seat_bits *seats);
 
 void orr_write_seats(orr_packer *packer, const orr_members *members);
 void orr_write_gone(orr_packer *packer, const orr_departure *gone, size_t count);
@@ -37,3 +43,4 @@ void orr_write_blobs(orr_packer *packer, const orr_track *track, uint32_t blob);
 // Each returns whether it had anything to tell.
 bool orr_pack_replica(orr_packer *packer, orr_audience audience, bool snapshot);
 bool orr_pack_window(orr_packer *packer, const orr_sight *sight, bool snapshot);
+bool orr_pack_masked(orr_packer *packer, const orr_sight *sight, bool snapshot);

@@ -1,6 +1,7 @@
 #include "encoding/packer.h"
 
 void orr_free_packed_scratch(orr_packed_scratch *scratch) {
+    ORR_FREE_ARRAY(NULL, &scratch->gone);
     ORR_FREE_ARRAY(NULL, &scratch->born);
     ORR_FREE_ARRAY(NULL, &scratch->members);
     ORR_FREE_ARRAY(NULL, &scratch->holders);
@@ -24,6 +25,7 @@ void orr_write_packed(orr_packed_scratch *scratch, orr_buffer *out, const orr_si
     size_t start = out->size;
     orr_packer packer = {{out}, sight->replica, scratch};
     bool news = sight->window ? orr_pack_window(&packer, sight, snapshot)
+                : sight->mask ? orr_pack_masked(&packer, sight, snapshot)
                               : orr_pack_replica(&packer, sight->audience, snapshot);
     orr_align_writer(&packer.bits);
     if (!news && !snapshot) {

@@ -1,5 +1,6 @@
 #include "encoding/plain.h"
 #include "replica/components.h"
+#include "replica/masking.h"
 
 #include <protocol/encoder.h>
 #include <protocol/pack.h>
@@ -12,6 +13,7 @@ typedef struct {
     orr_parts *parts; // NULL only to ask whether there is anything to write
     const orr_replica *replica;
     orr_audience audience;
+    const orr_mask *mask;
     bool any;
 } plain_writer;
 
@@ -33,10 +35,16 @@ static void write_gone(orr_parts *parts, const orr_departure *all, size_t all_co
     }
 }
 
+// One that has just been unmasked is written whole, apart from the news.
+static bool is_left_out(const plain_writer *writer, uint32_t seat) {
+    return writer->mask &&
+           (orr_is_masked(writer->mask, seat) || orr_was_masked(writer->mask, seat));
+}
+
 static void write_unset(void *context, uint32_t seat, const uint16_t *tracks, uint32_t count) {
     const plain_writer *writer = context;
     orr_entity entity = orr_entity_at(writer->replica, seat);
-    if (!entity) {
+    if (!entity || is_left_out(writer, seat)) {
         return;
     }
     orr_buffer *item = orr_next_item(writer->parts, "unset");
@@ -62,7 +70,9 @@ static void write_components(const plain_writer *writer, uint32_t seat, const ui
 }
 
 static void write_set(void *context, uint32_t seat, const uint16_t *tracks, uint32_t count) {
-    write_components(context, seat, tracks, count, false);
+    if (!is_left_out(context, seat)) {
+        write_components(context, seat, tracks, count, false);
+    }
 }
 
 // Which of an entity's components a window's client is told about.
@@ -116,29 +126,63 @@ static void write_members(plain_writer *writer, const orr_members *members, filt
     }
 }
 
+static bool has_news(const plain_writer *writer) {
+    for (size_t i = 0; i < writer->replica->tracks.count; i++) {
+        const orr_track *track = &writer->replica->tracks.items[i];
+        if (track->has_news && orr_in_audience(track, writer->audience)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void write_window(plain_writer *writer, const orr_window *window) {
     for (size_t i = 0; writer->audience == ORR_PRIVATE && i < window->gone.count; i++) {
         if (window->gone.items[i].left) {
             write_member(writer, window->gone_sources.items[i], FORMER);
         }
     }
-    write_members(writer, &window->kept, LOST);
-    write_members(writer, &window->kept, CHANGED);
+    if (has_news(writer)) {
+        write_members(writer, &window->kept, LOST);
+        write_members(writer, &window->kept, CHANGED);
+    }
     write_members(writer, &window->born, PRESENT);
 }
 
+static bool write_news(plain_writer *writer, orr_news *scratch) {
+    orr_news_walk unset = {writer->replica, writer->audience, ORR_NEWS_UNSET, write_unset, writer};
+    orr_news_walk set = {writer->replica, writer->audience, ORR_NEWS_SET | ORR_NEWS_BORN, write_set,
+                         writer};
+    return orr_walk_news(scratch, &unset) && orr_walk_news(scratch, &set);
+}
+
+static bool write_masked(plain_writer *writer, orr_news *scratch) {
+    const orr_numbers *entered = &writer->mask->entered;
+    orr_departures gone = {0};
+    if (!orr_list_departures(writer->mask, writer->replica, &gone)) {
+        return false;
+    }
+    write_gone(writer->parts, gone.items, gone.count);
+    ORR_FREE_ARRAY(NULL, &gone);
+    bool written = write_news(writer, scratch);
+    for (size_t i = 0; i < entered->count; i++) {
+        write_member(writer, entered->items[i], PRESENT);
+    }
+    return written;
+}
+
 bool orr_write_plain(orr_parts *parts, orr_news *scratch, const orr_sight *sight) {
-    plain_writer writer = {parts, sight->replica, sight->audience};
+    plain_writer writer = {parts, sight->replica, sight->audience, sight->mask};
     if (sight->window) {
         write_gone(parts, sight->window->gone.items, sight->window->gone.count);
         write_window(&writer, sight->window);
         return true;
     }
+    if (sight->mask) {
+        return write_masked(&writer, scratch);
+    }
     write_gone(parts, sight->replica->gone.items, sight->replica->gone.count);
-    orr_news_walk unset = {sight->replica, sight->audience, ORR_NEWS_UNSET, write_unset, &writer};
-    orr_news_walk set = {sight->replica, sight->audience, ORR_NEWS_SET | ORR_NEWS_BORN, write_set,
-                         &writer};
-    return orr_walk_news(scratch, &unset) && orr_walk_news(scratch, &set);
+    return write_news(&writer, scratch);
 }
 
 void orr_write_private(orr_parts *parts, const orr_replica *replica, const orr_window *owned) {

@@ -165,9 +165,14 @@ static void capture_lanes(const orr_chunk_capture *capture, orr_track *track, ui
     }
 }
 
+static bool is_unchanged(const orr_chunk_capture *capture, const uint64_t *marks, size_t row) {
+    return marks && capture->id_marks && marks[row] <= capture->mark &&
+           capture->id_marks[row] <= capture->mark;
+}
+
 // A NULL `field` stands for a relation's pairs.
 static void capture_blobs(orr_chunk_capture *capture, orr_track *track, orr_component component,
-                          const orr_field *field, const char *values) {
+                          const orr_field *field, const char *values, const uint64_t *marks) {
     const orr_schema_component *declared = track->component;
     uint32_t blob = field ? declared->places[field - declared->type->fields].first : 0;
     for (uint32_t i = 0; i < capture->run_count; i++) {
@@ -175,6 +180,10 @@ static void capture_blobs(orr_chunk_capture *capture, orr_track *track, orr_comp
         orr_page *page = orr_activate(track, run.seat / ORR_PAGE_SEATS);
         for (uint32_t j = 0; j < run.count; j++) {
             size_t row = run.row + j;
+            if (is_unchanged(capture, marks, row) &&
+                page->blobs[blob].values[(run.seat + j) % ORR_PAGE_SEATS]) {
+                continue;
+            }
             orr_buffer_clear(&capture->blob);
             if (field) {
                 orr_pack_field(&capture->blob, field, values + row * declared->type->size,
@@ -189,15 +198,15 @@ static void capture_blobs(orr_chunk_capture *capture, orr_track *track, orr_comp
 }
 
 void orr_capture_column(orr_chunk_capture *capture, orr_track *track, orr_component component,
-                        const char *values) {
+                        const char *values, const uint64_t *marks) {
     const orr_type *type = track->component->type;
     if (track->component->relation) {
-        capture_blobs(capture, track, component, NULL, NULL);
+        capture_blobs(capture, track, component, NULL, NULL, marks);
         return;
     }
     for (uint32_t i = 0; i < type->field_count; i++) {
         if (track->component->places[i].blob) {
-            capture_blobs(capture, track, component, &type->fields[i], values);
+            capture_blobs(capture, track, component, &type->fields[i], values, marks);
         } else {
             capture_lanes(capture, track, i, values);
         }

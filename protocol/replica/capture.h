@@ -18,6 +18,8 @@ typedef struct {
     orr_buffer blob; // scratch
 
     const orr_entity *entities; // from here on: the chunk's
+    const uint64_t *id_marks;   // by row, or NULL
+    uint64_t mark;              // rows whose marks are no greater are as they were
     uint32_t row_count;
     uint32_t run_count;
     orr_run runs[ORR_CHUNK_ROWS];
@@ -28,6 +30,7 @@ bool orr_are_consecutive(const uint32_t *seats, uint32_t count);
 // Of `consecutive` seats, it reads only the first.
 void orr_find_runs(orr_chunk_capture *capture, const uint32_t *seats, bool consecutive);
 
-// Every seat has the component already. `values` is the chunk's first.
+// Every seat has the component already. `values` and `marks` start at the chunk's first row, and
+// `marks` is NULL unless the column has one for each row.
 void orr_capture_column(orr_chunk_capture *capture, orr_track *track, orr_component component,
-                        const char *values);
+                        const char *values, const uint64_t *marks);

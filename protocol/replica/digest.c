@@ -2,16 +2,24 @@
 
 #include <orrery/vectorize.h>
 
+enum {
+    SEATS_PER_LOOKUP = 32 // a pass takes about as long over so many as it does to look one up
+};
+
 static uint32_t byte_of(int32_t brief, uint32_t shift) {
     return (uint32_t)(uint8_t)brief << shift;
+}
+
+static inline int32_t brief_of(uint32_t bits) {
+    int32_t residual = (int32_t)bits;
+    bool fits = (residual >= ORR_LEAST_BRIEF) & (residual <= INT8_MAX);
+    return fits ? residual : ORR_LARGE;
 }
 
 ORR_VECTORIZED static void put_residuals(uint32_t *restrict words, uint32_t shift,
                                          const uint32_t *restrict residuals) {
     for (size_t slot = 0; slot < ORR_PAGE_SEATS; slot++) {
-        int32_t residual = (int32_t)residuals[slot];
-        bool fits = (residual >= ORR_LEAST_BRIEF) & (residual <= INT8_MAX);
-        words[slot] |= byte_of(fits ? residual : ORR_LARGE, shift);
+        words[slot] |= byte_of(brief_of(residuals[slot]), shift);
     }
 }
 
@@ -82,19 +90,13 @@ static bool lay_out(orr_digest *digest, const orr_replica *replica) {
     }
     digest->plane_count = (byte_count + ORR_PLANE_BYTES - 1) / ORR_PLANE_BYTES;
     digest->plane_size = replica->id_pages.count * ORR_PAGE_SEATS;
-    return ORR_RESERVE(NULL, &digest->words, digest->plane_count * digest->plane_size);
+    digest->has_words = false;
+    return true;
 }
 
-const orr_digest *orr_digest_of(const orr_replica *replica, orr_audience audience) {
-    orr_digest *digest = replica->digest;
-    bool current = digest->frame_number && digest->frame_number == replica->frame_number;
-    if (current && (audience & ~digest->audience) == 0) {
-        return digest;
-    }
-    digest->audience = current ? digest->audience | audience : audience;
-    digest->frame_number = 0;
-    if (!lay_out(digest, replica)) {
-        return NULL;
+static bool make_words(orr_digest *digest, const orr_replica *replica) {
+    if (!ORR_RESERVE(NULL, &digest->words, digest->plane_count * digest->plane_size)) {
+        return false;
     }
     for (size_t number = 0; digest->plane_count > 0 && number < replica->id_pages.count; number++) {
         for (size_t plane = 0; plane < digest->plane_count; plane++) {
@@ -107,8 +109,68 @@ const orr_digest *orr_digest_of(const orr_replica *replica, orr_audience audienc
             }
         }
     }
-    digest->frame_number = replica->frame_number;
-    return digest;
+    digest->has_words = true;
+    return true;
+}
+
+const orr_digest *orr_digest_of(const orr_replica *replica, orr_audience audience,
+                                size_t seat_count) {
+    orr_digest *digest = replica->digest;
+    bool current = digest->frame_number && digest->frame_number == replica->frame_number;
+    if (!current) {
+        digest->audience = 0;
+        digest->wanted_before = digest->wanted_count;
+        digest->wanted_count = 0;
+    }
+    if ((audience & ~digest->audience) != 0) {
+        digest->audience |= audience;
+        digest->frame_number = 0;
+        if (!lay_out(digest, replica)) {
+            return NULL;
+        }
+        digest->frame_number = replica->frame_number;
+    }
+    digest->wanted_count += seat_count;
+    size_t wanted_count = ORR_MAX(digest->wanted_count, digest->wanted_before);
+    bool pays = wanted_count * SEATS_PER_LOOKUP > replica->seat_count;
+    return digest->has_words || !pays || make_words(digest, replica) ? digest : NULL;
+}
+
+// 0 if it had the component and keeps it.
+static int32_t state_of(const orr_page *page, uint32_t seat) {
+    if (page && page->active && orr_has_bit(&page->removed, seat)) {
+        return ORR_REMOVED;
+    }
+    if (!page || !orr_has_bit(&page->present, seat)) {
+        return ORR_ABSENT;
+    }
+    return page->active && orr_has_bit(&page->added, seat) ? ORR_ADDED : 0;
+}
+
+static void put_byte(uint32_t *words, size_t stride, uint32_t byte, int32_t brief) {
+    words[byte / ORR_PLANE_BYTES * stride] |= byte_of(brief, byte % ORR_PLANE_BYTES * 8);
+}
+
+void orr_digest_seat(const orr_replica *replica, uint32_t seat, uint32_t *words, size_t stride) {
+    const orr_digest *digest = replica->digest;
+    for (size_t plane = 0; plane < digest->plane_count; plane++) {
+        words[plane * stride] = 0;
+    }
+    for (size_t i = 0; i < replica->tracks.count; i++) {
+        const orr_track *track = &replica->tracks.items[i];
+        if (!is_digested(digest, track)) {
+            continue;
+        }
+        const orr_page *page = page_at(track, seat / ORR_PAGE_SEATS);
+        uint32_t first_byte = digest->first_bytes.items[i];
+        int32_t state = state_of(page, seat);
+        put_byte(words, stride, first_byte, state);
+        bool has_residuals = state == 0 && page->active && page->surprising;
+        for (uint32_t lane = 0; has_residuals && lane < track->component->lane_count; lane++) {
+            uint32_t residual = orr_residuals(track, page, lane)[seat % ORR_PAGE_SEATS];
+            put_byte(words, stride, first_byte + lane, brief_of(residual));
+        }
+    }
 }
 
 void orr_free_digest(orr_digest *digest) {

@@ -26,10 +26,19 @@ struct orr_digest {
     size_t plane_count;
     size_t plane_size; // in words
     orr_numbers words;
+    bool has_words;
+    size_t wanted_count;  // of the seats whose words this frame's windows have asked for
+    size_t wanted_before; // likewise, of the frame that last had any
 };
 
-// It is made when first asked for in a frame. NULL when out of memory.
-const orr_digest *orr_digest_of(const orr_replica *replica, orr_audience audience);
+// For a window that will read `seat_count` seats. It is laid out when first asked for in a frame,
+// but has words only if windows want enough of them to repay a pass over the whole replica. NULL
+// when out of memory.
+const orr_digest *orr_digest_of(const orr_replica *replica, orr_audience audience,
+                                size_t seat_count);
+
+// Without words: works out one seat's, and puts them `stride` words apart.
+void orr_digest_seat(const orr_replica *replica, uint32_t seat, uint32_t *words, size_t stride);
 
 static inline int32_t orr_brief_in(uint32_t word, uint32_t byte) {
     return (int32_t)(word << (24 - byte % ORR_PLANE_BYTES * 8)) >> 24;

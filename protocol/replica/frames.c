@@ -105,8 +105,7 @@ static void start_at_rest(orr_page *page, uint32_t lane_count) {
     }
 }
 
-// Items that begin with their number.
-static int compare_numbers(const void *a, const void *b) {
+int orr_compare_numbers(const void *a, const void *b) {
     uint32_t first = *(const uint32_t *)a;
     uint32_t second = *(const uint32_t *)b;
     return (first > second) - (first < second);
@@ -120,10 +119,10 @@ void orr_sort_by_number(void *items, size_t count, size_t size) {
     uint8_t moved[sizeof(orr_departure)];
     ORR_ASSERT(size <= sizeof moved);
     for (size_t i = 1; i < count; i++) {
-        for (uint8_t *at = bytes + i * size; at > bytes && compare_numbers(at - size, at) > 0;
+        for (uint8_t *at = bytes + i * size; at > bytes && orr_compare_numbers(at - size, at) > 0;
              at -= size) {
             if (count > FEW) {
-                qsort(items, count, size, compare_numbers);
+                qsort(items, count, size, orr_compare_numbers);
                 return;
             }
             memcpy(moved, at, size);

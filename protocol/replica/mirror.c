@@ -1,6 +1,7 @@
 // A capture has two passes. The first compares each table's rows with the seats that they had, to
 // find who came, went or moved. The second copies the columns of the chunks that were written.
 #include "replica/capture.h"
+#include "replica/news.h"
 
 #include <protocol/mirror.h>
 
@@ -31,6 +32,7 @@ struct orr_mirror {
     ORR_ARRAY_OF(placement) placements; // by seat
     orr_numbers seats_by_index;
     orr_numbers displaced; // seats that lost a row in this capture
+    orr_numbers arrivals;  // and those that came to a table
     orr_chunk_capture capture;
 };
 
@@ -82,6 +84,7 @@ void orr_destroy_mirror(orr_mirror *mirror) {
     ORR_FREE_ARRAY(NULL, &mirror->tracks);
     ORR_FREE_ARRAY(NULL, &mirror->seats_by_index);
     ORR_FREE_ARRAY(NULL, &mirror->displaced);
+    ORR_FREE_ARRAY(NULL, &mirror->arrivals);
     orr_buffer_free(&mirror->capture.blob);
     orr_destroy_replica(mirror->replica);
     free(mirror);
@@ -161,7 +164,7 @@ static uint32_t place(orr_mirror *mirror, orr_entity entity, uint32_t table,
             return ORR_NO_SEAT;
         }
     }
-    return seat;
+    return ORR_PUSH(NULL, &mirror->arrivals, seat) ? seat : ORR_NO_SEAT;
 }
 
 static bool displace(orr_mirror *mirror, uint32_t seat) {
@@ -208,6 +211,7 @@ static bool seat_rows(orr_mirror *mirror, uint32_t table) {
 
 static bool seat_entities(orr_mirror *mirror) {
     mirror->displaced.count = 0;
+    mirror->arrivals.count = 0;
     bool fits = ORR_EXTEND(NULL, &mirror->tables, orr_table_count(mirror->world));
     for (uint32_t table = 0; fits && table < mirror->tables.count; table++) {
         fits = seat_rows(mirror, table);
@@ -228,6 +232,8 @@ static void copy_chunk(orr_mirror *mirror, uint32_t table, const orr_table_view 
     uint32_t chunk = first_row / ORR_CHUNK_ROWS;
     capture->entities = view->entities + first_row;
     capture->row_count = ORR_MIN(view->row_count - first_row, ORR_CHUNK_ROWS);
+    capture->id_marks = view->row_marks ? view->row_marks + first_row : NULL;
+    capture->mark = mirror->mark;
     capture->run_count = 0;
     for (uint32_t i = 0; i < view->column_count; i++) {
         orr_column_view column = orr_view_column(mirror->world, table, i);
@@ -245,7 +251,8 @@ static void copy_chunk(orr_mirror *mirror, uint32_t table, const orr_table_view 
         }
         size_t offset = (size_t)first_row * track->component->type->size;
         const char *values = column.values ? (const char *)column.values + offset : NULL;
-        orr_capture_column(capture, track, column.component, values);
+        const uint64_t *marks = column.row_marks ? column.row_marks + first_row : NULL;
+        orr_capture_column(capture, track, column.component, values, marks);
     }
 }
 
@@ -276,6 +283,44 @@ bool orr_capture(orr_mirror *mirror) {
     }
     mirror->mark = orr_next_mark(mirror->world);
     return orr_end_frame_of(replica, false);
+}
+
+static bool list_move(const orr_mirror *mirror, uint32_t seat, orr_relocations *moves) {
+    orr_entity entity = orr_entity_at(mirror->replica, seat);
+    return ORR_PUSH(NULL, moves,
+                    (orr_relocation){entity, seat, mirror->placements.items[seat].table});
+}
+
+// Those that have gained the component are among the arrivals.
+static bool list_changes(const orr_mirror *mirror, orr_component component,
+                         orr_relocations *moves) {
+    const orr_track *track = &mirror->replica->tracks.items[mirror->tracks.items[component]];
+    bool listed = true;
+    for (size_t i = 0; i < track->active.count; i++) {
+        uint32_t number = track->active.items[i];
+        const orr_page *page = track->pages.items[number];
+        orr_seat_bits seats =
+            orr_bits_without(orr_changed_seats(page, track->component), &page->added);
+        for (uint32_t slot; listed && orr_take_bit(&seats, &slot);) {
+            listed = list_move(mirror, number * ORR_PAGE_SEATS + slot, moves);
+        }
+    }
+    return listed;
+}
+
+bool orr_list_relocations(const orr_mirror *mirror, orr_relocations *moves) {
+    const orr_departures *gone = &mirror->replica->gone;
+    bool listed = true;
+    for (size_t i = 0; listed && i < gone->count; i++) {
+        listed =
+            ORR_PUSH(NULL, moves,
+                     (orr_relocation){gone->items[i].entity, gone->items[i].seat, ORR_NO_TABLE});
+    }
+    for (size_t i = 0; listed && i < mirror->arrivals.count; i++) {
+        listed = list_move(mirror, mirror->arrivals.items[i], moves);
+    }
+    return listed && list_changes(mirror, ORR_OWNER, moves) &&
+           list_changes(mirror, ORR_CHILD_OF, moves);
 }
 
 static void attach_hidden(orr_mirror *mirror, uint32_t table) {

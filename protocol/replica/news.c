@@ -10,7 +10,7 @@ typedef struct orr_page_news {
     orr_seat_bits seats;
 } page_news;
 
-static orr_seat_bits changed_seats(const orr_page *page, const orr_schema_component *component) {
+orr_seat_bits orr_changed_seats(const orr_page *page, const orr_schema_component *component) {
     orr_seat_bits seats = page->added;
     for (uint32_t i = 0; i < component->blob_count; i++) {
         orr_add_bits(&seats, &page->blobs[i].changed);
@@ -29,7 +29,7 @@ static bool list_track(orr_news *news, const orr_news_walk *walk, uint32_t index
         page_news item = {.page = track->active.items[i], .track = index};
         const orr_page *page = track->pages.items[item.page];
         if (walk->kinds & ORR_NEWS_SET) {
-            item.seats = changed_seats(page, track->component);
+            item.seats = orr_changed_seats(page, track->component);
         }
         if (walk->kinds & ORR_NEWS_UNSET) {
             orr_add_bits(&item.seats, &page->removed);

@@ -20,6 +20,9 @@ typedef struct {
     void *context;
 } orr_news_walk;
 
+// Those of an active page that gained the component in the last frame, or whose value changed.
+orr_seat_bits orr_changed_seats(const orr_page *page, const orr_schema_component *component);
+
 // In order of seat. False when out of memory.
 bool orr_walk_news(orr_news *scratch, const orr_news_walk *walk);
 void orr_free_news(orr_news *scratch);

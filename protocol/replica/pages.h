@@ -57,6 +57,8 @@ typedef struct {
     orr_entity entity;
 } orr_departure;
 
+typedef ORR_ARRAY_OF(orr_departure) orr_departures;
+
 struct orr_replica {
     const orr_schema *schema;
     ORR_ARRAY_OF(orr_track) tracks;
@@ -71,7 +73,7 @@ struct orr_replica {
     uint64_t frame_number;
     uint64_t reset_number;
     orr_numbers born; // in order, like `gone`, once the frame has ended
-    ORR_ARRAY_OF(orr_departure) gone;
+    orr_departures gone;
     bool failed; // out of memory
 
     orr_digest *digest; // a cache
@@ -167,6 +169,7 @@ static inline bool orr_in_audience(const orr_track *track, orr_audience audience
 
 // For items that begin with a uint32_t, and are nearly always few or in order already.
 void orr_sort_by_number(void *items, size_t count, size_t size);
+int orr_compare_numbers(const void *a, const void *b);
 
 // NULL for an unknown name. `error` may be NULL.
 orr_track *orr_find_track(const orr_replica *replica, orr_string name, orr_error *error);

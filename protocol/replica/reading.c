@@ -19,6 +19,10 @@ uint32_t orr_seat_of(const orr_replica *replica, orr_entity entity) {
     return (uint32_t)(orr_map_get(&replica->seats, entity) - 1);
 }
 
+orr_entity orr_entity_in_seat(const orr_replica *replica, uint32_t seat) {
+    return orr_entity_at(replica, seat);
+}
+
 orr_entity orr_replica_next(const orr_replica *replica, uint32_t *cursor) {
     orr_entity entity = 0;
     while (!entity && *cursor < replica->seat_count) {

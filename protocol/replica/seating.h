@@ -3,6 +3,7 @@
 
 #include "replica/pages.h"
 
+#include <protocol/mask.h>
 #include <protocol/window.h>
 
 typedef struct orr_member {
@@ -17,7 +18,7 @@ struct orr_window {
     orr_members kept; // those that were there before the last frame too
     orr_members born;
     orr_members fresh; // those born in the frame before, some of whom may have gone
-    ORR_ARRAY_OF(orr_departure) gone;
+    orr_departures gone;
     orr_numbers gone_sources;
     orr_numbers free_seats;
     uint32_t seat_count;
@@ -41,5 +42,7 @@ static inline uint32_t orr_seat_in_sight(const orr_sight *sight, size_t place) {
     if (sight->window) {
         return orr_source_at(sight->window, place);
     }
-    return orr_entity_at(sight->replica, (uint32_t)place) ? (uint32_t)place : ORR_NO_SEAT;
+    uint32_t seat = (uint32_t)place;
+    bool masked = sight->mask && orr_is_masked(sight->mask, seat);
+    return !masked && orr_entity_at(sight->replica, seat) ? seat : ORR_NO_SEAT;
 }

@@ -41,6 +41,10 @@ uint32_t orr_window_seat_count(const orr_window *window) {
     return window->seat_count;
 }
 
+bool orr_is_settled(const orr_window *window) {
+    return window->born.count + window->fresh.count + window->gone.count == 0;
+}
+
 orr_entity orr_next_recently_seen(const orr_window *window, const orr_replica *replica,
                                   uint32_t *cursor) {
     size_t place = (*cursor)++;
@@ -112,24 +116,33 @@ ORR_VECTORIZED static void mark_held(orr_selection *selection, orr_members membe
     }
 }
 
-// A replica does not fill a seat in the frame that empties it, so a seat that is held and then
-// chosen still has the same entity.
-bool orr_begin_selection(orr_selection *selection, const orr_replica *replica, orr_window *window) {
+bool orr_begin_listing(orr_selection *selection, const orr_replica *replica, const orr_mask *mask) {
     size_t room = (size_t)replica->seat_count + 1;
     if (!ORR_EXTEND(NULL, &selection->marks, room / ORR_MARKS_PER_BYTE + 1) ||
         !ORR_RESERVE(NULL, &selection->chosen, room) ||
         !ORR_RESERVE(NULL, &selection->newcomers, room) ||
-        !ORR_RESERVE(NULL, &selection->marked, room) ||
-        !ORR_RESERVE(NULL, &window->kept, window->kept.count + window->born.count)) {
+        !ORR_RESERVE(NULL, &selection->marked, room)) {
         return false;
     }
     unmark(selection->marks.items, selection->marked.items, selection->marked.count);
     unmark(selection->marks.items, selection->newcomers.items, selection->newcomers.count);
     selection->replica = replica;
-    selection->window = window;
+    selection->window = NULL;
+    selection->mask = mask;
     selection->chosen.count = 0;
     selection->newcomers.count = 0;
     selection->marked.count = 0;
+    return true;
+}
+
+// A replica does not fill a seat in the frame that empties it, so a seat that is held and then
+// chosen still has the same entity.
+bool orr_begin_selection(orr_selection *selection, const orr_replica *replica, orr_window *window) {
+    if (!ORR_RESERVE(NULL, &window->kept, window->kept.count + window->born.count) ||
+        !orr_begin_listing(selection, replica, NULL)) {
+        return false;
+    }
+    selection->window = window;
     mark_held(selection, window->kept);
     mark_held(selection, window->born);
     keep_the_born(window);
@@ -179,10 +192,9 @@ void orr_choose_all(orr_selection *selection) {
     }
 }
 
-static int by_seat(const void *seat, const void *departure) {
-    uint32_t wanted = *(const uint32_t *)seat;
-    uint32_t found = ((const orr_departure *)departure)->seat;
-    return (wanted > found) - (wanted < found);
+bool orr_shows_seat(const orr_selection *selection, uint32_t seat) {
+    return selection->mask ? !orr_is_masked(selection->mask, seat)
+                           : orr_mark_of(selection, seat) == ORR_SEAT_CHOSEN;
 }
 
 static bool dismiss(const orr_selection *selection, const orr_selection *outer, orr_member member) {
@@ -190,12 +202,12 @@ static bool dismiss(const orr_selection *selection, const orr_selection *outer, 
     uint32_t source = member.source;
     orr_departure departure = {member.seat, true, orr_entity_at(replica, source)};
     if (!departure.entity) {
-        const orr_departure *gone =
-            bsearch(&source, replica->gone.items, replica->gone.count, sizeof *gone, by_seat);
+        const orr_departure *gone = bsearch(&source, replica->gone.items, replica->gone.count,
+                                            sizeof *gone, orr_compare_numbers);
         ORR_ASSERT(gone);
         departure = (orr_departure){member.seat, false, gone->entity};
     }
-    departure.left &= !outer || orr_mark_of(outer, source) == ORR_SEAT_CHOSEN;
+    departure.left &= !outer || orr_shows_seat(outer, source);
     return ORR_PUSH(NULL, &selection->window->gone, departure) &&
            ORR_PUSH(NULL, &selection->window->gone_sources, source) &&
            ORR_PUSH(NULL, &selection->window->free_seats, member.seat);

@@ -45,4 +45,13 @@ typedef struct {
 bool orr_write_snapshot(orr_encoder *encoder, orr_buffer *out, orr_snapshot *snapshot,
                         size_t max_bytes);
 
+// About how many bytes a snapshot takes in each encoding, were its numbers not to compress well. It
+// takes no account of a mask. For a window it looks at each entity, and
+// else at each page and each blob.
+typedef struct {
+    size_t bytes[ORR_PACKED + 1];
+} orr_snapshot_size;
+
+orr_snapshot_size orr_estimate_snapshot(const orr_sight *sight);
+
 void orr_write_schema(orr_buffer *out, const orr_schema *schema);

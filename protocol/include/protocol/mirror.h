@@ -21,3 +21,17 @@ bool orr_reveal_hidden(orr_mirror *mirror, bool revealed);
 
 // By orr_entity_index, for the enabled entities of the last capture.
 const uint32_t *orr_seats_by_index(const orr_mirror *mirror);
+
+#define ORR_NO_TABLE UINT32_MAX
+
+typedef struct {
+    orr_entity entity;
+    uint32_t seat;
+    uint32_t table; // of the world; ORR_NO_TABLE if it has gone from the replica
+} orr_relocation;
+
+typedef ORR_ARRAY_OF(orr_relocation) orr_relocations;
+
+// Appends the entities that the last capture found to have come or gone, or to have another table,
+// owner or parent. One may be there twice. False when out of memory.
+bool orr_list_relocations(const orr_mirror *mirror, orr_relocations *moves);

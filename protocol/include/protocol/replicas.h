@@ -30,6 +30,7 @@ orr_replica *orr_freeze_replica(const orr_replica *replica, const orr_schema *sc
 bool orr_use_schema(orr_replica *replica, const orr_schema *schema);
 
 uint32_t orr_seat_of(const orr_replica *replica, orr_entity entity);
+orr_entity orr_entity_in_seat(const orr_replica *replica, uint32_t seat); // 0 if it is empty
 uint32_t orr_seat_count(const orr_replica *replica);
 
 // Counts frames, and the times that the replica was emptied.
@@ -37,6 +38,7 @@ uint64_t orr_frame_number(const orr_replica *replica);
 uint64_t orr_reset_number(const orr_replica *replica);
 
 typedef struct orr_window orr_window;
+typedef struct orr_mask orr_mask;
 
 // All that one client sees.
 typedef struct {
@@ -44,6 +46,7 @@ typedef struct {
     orr_audience audience;
     const orr_window *window; // NULL: every entity
     uint32_t owner;           // if not 0, also the private components of this client's entities
+    const orr_mask *mask;     // without a window, the entities to leave out; or NULL
 } orr_sight;
 
 // `[entity...]` by id, for the entities that match.

@@ -17,6 +17,9 @@ orr_window *orr_freeze_window(const orr_window *window);
 // At least as many as it has entities.
 uint32_t orr_window_seat_count(const orr_window *window);
 
+// Nothing came or went in its last two frames, so a frame in which that is still so may be skipped.
+bool orr_is_settled(const orr_window *window);
+
 // Its entities, then those that it had until the last frame. Start `cursor` at 0; 0 is the end.
 orr_entity orr_next_recently_seen(const orr_window *window, const orr_replica *replica,
                                   uint32_t *cursor);
@@ -29,6 +32,7 @@ void orr_prefetch_members(const orr_window *window);
 typedef struct {
     const orr_replica *replica;
     orr_window *window;
+    const orr_mask *mask; // in place of that
     ORR_ARRAY_OF(uint32_t) chosen;
     ORR_ARRAY_OF(uint32_t) newcomers;
     ORR_ARRAY_OF(uint32_t) marked; // with the newcomers, every seat that is not unmarked
@@ -50,6 +54,9 @@ enum {
 
 bool orr_begin_selection(orr_selection *selection, const orr_replica *replica, orr_window *window);
 
+// One that only lists seats, for the caller to make a mask's frame from. None of them is held.
+bool orr_begin_listing(orr_selection *selection, const orr_replica *replica, const orr_mask *mask);
+
 static inline orr_seat_mark orr_mark_in(const uint8_t *marks, uint32_t seat) {
     return marks[seat / ORR_MARKS_PER_BYTE] >> seat % ORR_MARKS_PER_BYTE * 2 & 3;
 }
@@ -64,7 +71,10 @@ void orr_choose(orr_selection *selection, uint32_t seat);
 void orr_choose_many(orr_selection *selection, const uint32_t *seats, size_t count);
 void orr_choose_all(orr_selection *selection);
 
+// Once the frame of its window or mask has been made: whether that shows the seat.
+bool orr_shows_seat(const orr_selection *selection, uint32_t seat);
+
 // Makes the window's frame. With `outer`, an entity that goes counts as only having left if that
-// selection chose it. False when out of memory, after which the window is of no use.
+// selection shows it. False when out of memory, after which the window is of no use.
 bool orr_follow(orr_selection *selection, const orr_selection *outer);
 void orr_free_selection(orr_selection *selection);
