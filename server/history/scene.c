@@ -13,9 +13,11 @@ void orr_end_event(orr_scene *scene, orr_scene_event event) {
         return;
     }
     if (event.about) {
-        orr_chain(&scene->events_by_entity, event.about, index);
+        scene->end_of_about = scene->events.count;
     }
-    if (event.client || !event.about) {
+    if (event.about && !event.client) {
+        (void)ORR_PUSH(NULL, &scene->broadcast_about, index);
+    } else {
         orr_chain(&scene->events_by_client, (uint64_t)event.client + 1, index);
     }
 }
@@ -24,14 +26,15 @@ void orr_clear_events(orr_scene *scene) {
     scene->events.count = 0;
     orr_buffer_clear(&scene->event_bytes);
     orr_clear_chains(&scene->events_by_client);
-    orr_clear_chains(&scene->events_by_entity);
+    scene->broadcast_about.count = 0;
+    scene->end_of_about = 0;
 }
 
 void orr_free_events(orr_scene *scene) {
     ORR_FREE_ARRAY(NULL, &scene->events);
     orr_buffer_free(&scene->event_bytes);
     orr_free_chains(&scene->events_by_client);
-    orr_free_chains(&scene->events_by_entity);
+    ORR_FREE_ARRAY(NULL, &scene->broadcast_about);
 }
 
 bool orr_has_own_events(const orr_scene *scene, uint32_t client) {
@@ -43,34 +46,22 @@ static bool add(const orr_scene *scene, const orr_scene_event *event, orr_event_
     return ORR_PUSH(NULL, list, bytes);
 }
 
-// Those that are about an entity are left to add_seen, if there is a view.
-static bool add_addressed(const orr_scene *scene, uint32_t client, bool has_view,
+static bool add_addressed(const orr_scene *scene, uint32_t client, bool with_about,
                           orr_event_list *list) {
     bool added = true;
     ORR_EACH_LINK(link, &scene->events_by_client, (uint64_t)client + 1) {
         const orr_scene_event *event = &scene->events.items[link->value];
-        added = added && ((event->about && has_view) || add(scene, event, list));
+        added = added && ((event->about && !with_about) || add(scene, event, list));
     }
     return added;
 }
 
-static bool add_seen(const orr_scene *scene, uint32_t client, const orr_window *view,
+static bool add_each(const orr_scene *scene, uint32_t client, const orr_indices *places,
                      orr_event_list *list) {
-    const orr_chains *chains = &scene->events_by_entity;
     bool added = true;
-    for (size_t i = 0; !view && i < chains->links.count; i++) {
-        const orr_scene_event *event = &scene->events.items[chains->links.items[i].value];
-        added = added && (event->client || add(scene, event, list));
-    }
-    orr_entity entity;
-    uint32_t cursor = 0;
-    while (view && chains->links.count > 0 &&
-           (entity = orr_next_recently_seen(view, scene->replica, &cursor))) {
-        ORR_EACH_LINK(link, chains, entity) {
-            const orr_scene_event *event = &scene->events.items[link->value];
-            added =
-                added && ((event->client && event->client != client) || add(scene, event, list));
-        }
+    for (size_t i = 0; added && i < places->count; i++) {
+        const orr_scene_event *event = &scene->events.items[places->items[i]];
+        added = (event->client && event->client != client) || add(scene, event, list);
     }
     return added;
 }
@@ -82,14 +73,26 @@ static int by_place(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-bool orr_list_events(const orr_scene *scene, uint32_t client, const orr_window *view,
+static void put_in_order(orr_event_list *list) {
+    qsort(list->items, list->count, sizeof *list->items, by_place);
+    size_t kept = 1;
+    for (size_t i = 1; i < list->count; i++) {
+        if (list->items[i].data != list->items[kept - 1].data) {
+            list->items[kept++] = list->items[i];
+        }
+    }
+    list->count = kept;
+}
+
+bool orr_list_events(const orr_scene *scene, uint32_t client, const orr_indices *witnessed,
                      orr_event_list *list) {
     list->count = 0;
     bool listed = scene->events.count == 0 ||
-                  (add_addressed(scene, 0, view, list) && add_seen(scene, client, view, list) &&
-                   (!client || add_addressed(scene, client, view, list)));
+                  (add_addressed(scene, 0, false, list) &&
+                   add_each(scene, client, witnessed ? witnessed : &scene->broadcast_about, list) &&
+                   (!client || add_addressed(scene, client, !witnessed, list)));
     if (list->count > 1) {
-        qsort(list->items, list->count, sizeof *list->items, by_place);
+        put_in_order(list);
     }
     return listed;
 }

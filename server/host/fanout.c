@@ -29,6 +29,7 @@ orr_sight host__sight_of(const orr_host *host, const orr_peer *peer) {
         .audience = peer->role == ADMIN ? ORR_EVERYTHING : ORR_PUBLIC,
         .window = peer->outlook.view,
         .owner = owned && orr_window_seat_count(owned) > 0 ? client_of(peer) : 0,
+        .mask = peer->outlook.mask,
     };
 }
 
@@ -68,12 +69,34 @@ void host__send_schema(orr_host *host, orr_peer *peer) {
     if (peer->schema_hash != host->scene->schema->hash) {
         peer->schema_hash = host->scene->schema->hash;
         orr_write_schema(&host->out, host->scene->schema);
+    }
+    host__write_finishing(host, peer);
+    if (host->out.size > 0 || host->out.failed) {
         send_state_out(host, peer);
     }
 }
 
-static void add_events(orr_host *host, uint32_t client, const orr_window *view, orr_delta *delta) {
-    host->out.failed |= !orr_list_events(host->scene, client, view, &host->events);
+static bool has_witnessed_all(const orr_host *host, const orr_peer *peer) {
+    if (peer->role != PLAYER || host->scene->end_of_about == 0) {
+        return true;
+    }
+    orr_sight sight = host__sight_of(host, peer);
+    return host__witnessed_all(&host->interest.witnesses, client_of(peer), &sight);
+}
+
+// Into `host->events`. False when out of memory.
+static bool list_events(orr_host *host, const orr_peer *peer) {
+    if (has_witnessed_all(host, peer)) {
+        return orr_list_events(host->scene, client_of(peer), NULL, &host->events);
+    }
+    orr_sight sight = host__sight_of(host, peer);
+    orr_indices *witnessed = &host->interest.witnessed;
+    return host__list_witnessed(&host->interest.witnesses, client_of(peer), &sight, witnessed) &&
+           orr_list_events(host->scene, client_of(peer), witnessed, &host->events);
+}
+
+static void add_events(orr_host *host, const orr_peer *peer, orr_delta *delta) {
+    host->out.failed |= !list_events(host, peer);
     delta->events = host->events.items;
     delta->event_count = host->events.count;
 }
@@ -84,19 +107,43 @@ static orr_delta empty_delta(const orr_host *host, const orr_peer *peer) {
                        .input = peer->shown_input};
 }
 
-static void send_shared(orr_host *host, orr_peer *peer, bool more) {
+// All that is not in a part of the peer's own.
+static void write_public(orr_host *host, const orr_peer *peer, const orr_mask *mask, bool more) {
+    orr_delta delta = empty_delta(host, peer);
+    delta.more = more;
+    // A recorded delta that changed nothing has left the last frame's news in the replica.
+    if (host->sent_frame != orr_frame_number(host->scene->replica)) {
+        delta.sight = host__sight_of(host, peer);
+        delta.sight.mask = mask;
+    }
+    if (!more) {
+        add_events(host, peer, &delta);
+    }
+    orr_write_delta(host->encoder, &host->out, &delta);
+}
+
+// Of a peer that has no events of its own.
+static bool gets_every_event(orr_host *host, const orr_peer *peer) {
+    if (has_witnessed_all(host, peer)) {
+        return true;
+    }
+    bool listed = orr_list_events(host->scene, 0, NULL, &host->events);
+    size_t count = host->events.count;
+    return listed && list_events(host, peer) && host->events.count == count;
+}
+
+// Whether or not it is shared, it comes in the same parts, which so tell nothing of what is hidden.
+static void send_public(orr_host *host, orr_peer *peer, bool more) {
+    const orr_mask *mask = peer->outlook.mask;
+    if ((mask && orr_mask_alters_delta(mask, host->scene->replica)) ||
+        (!more && !gets_every_event(host, peer))) {
+        write_public(host, peer, mask, more);
+        send_state_out(host, peer);
+        return;
+    }
     orr_shared **cached = &host->deltas[peer->role == ADMIN][peer->encoding][more];
     if (!*cached) {
-        orr_delta delta = empty_delta(host, peer);
-        delta.more = more;
-        // A recorded delta that changed nothing has left the last frame's news in the replica.
-        if (host->sent_frame != orr_frame_number(host->scene->replica)) {
-            delta.sight = host__sight_of(host, peer);
-        }
-        if (!more) {
-            add_events(host, 0, NULL, &delta);
-        }
-        orr_write_delta(host->encoder, &host->out, &delta);
+        write_public(host, peer, NULL, more);
         *cached = host__share_out(host);
     }
     send_state(host, peer, *cached);
@@ -104,35 +151,44 @@ static void send_shared(orr_host *host, orr_peer *peer, bool more) {
 
 static void send_delta(orr_host *host, orr_peer *peer) {
     const host__outlook *outlook = &peer->outlook;
-    const orr_window *owned =
-        outlook->owned && orr_has_private_news(host->scene->replica, outlook->owned)
-            ? outlook->owned
-            : NULL;
-    bool has_own_part = outlook->view || owned || peer->shown_input ||
+    bool blind = host__is_blind(outlook);
+    bool has_private_news =
+        !blind && outlook->owned && orr_has_private_news(host->scene->replica, outlook->owned);
+    bool has_own_part = outlook->view || blind || has_private_news || peer->shown_input ||
                         orr_has_own_events(host->scene, client_of(peer));
     host__send_schema(host, peer);
-    if (!outlook->view) {
-        send_shared(host, peer, has_own_part);
+    if (!outlook->view && !blind) {
+        send_public(host, peer, has_own_part);
     }
     if (has_own_part && peer->state != CLOSED) {
         orr_delta delta = empty_delta(host, peer);
         delta.sight = host__sight_of(host, peer);
         delta.private_only = !outlook->view;
-        delta.owned = owned;
-        add_events(host, client_of(peer), outlook->view, &delta);
+        delta.owned = has_private_news ? outlook->owned : NULL;
+        add_events(host, peer, &delta);
         orr_write_delta(host->encoder, &host->out, &delta);
         send_own_part(host, peer);
     }
 }
 
-// A snapshot has no events, so those of its frame follow it.
-static void send_snapshot_and_events(orr_host *host, orr_peer *peer) {
-    host__send_snapshot(host, peer);
+void host__send_events(orr_host *host, orr_peer *peer, const orr_event_list *events) {
     orr_delta delta = empty_delta(host, peer);
-    add_events(host, client_of(peer), peer->outlook.view, &delta);
-    if (delta.event_count > 0 || host->out.failed) {
-        orr_write_delta(host->encoder, &host->out, &delta);
-        send_state_out(host, peer);
+    delta.events = events->items;
+    delta.event_count = events->count;
+    orr_write_delta(host->encoder, &host->out, &delta);
+    send_state_out(host, peer);
+}
+
+static void wait_for_snapshot(orr_host *host, orr_peer *peer, bool reset) {
+    host__clear_outlook(&peer->outlook);
+    peer->state = NEEDS_SNAPSHOT;
+    if (reset) {
+        host__drop_kept_events(peer); // they may be of another schema
+    }
+    if (list_events(host, peer)) {
+        host__keep_events(host, peer, &host->events);
+    } else {
+        host__send(host, peer, NULL);
     }
 }
 
@@ -147,14 +203,12 @@ static void send_frame(orr_host *host, orr_peer *peer, bool reset) {
         peer->state = BEHIND;
         peer->lost = true;
     }
-    bool had_view = peer->outlook.view != NULL;
-    if (is_receiving(peer) && !reset && host__look(host, peer) &&
-        had_view == !!peer->outlook.view) {
+    if (is_receiving(peer) && !reset && host__look(host, peer) && !peer->outlook.outgrown) {
         send_delta(host, peer);
     } else if (peer->state == STREAMING) {
         host__drop_deferred(peer);
     } else if (peer->state == CURRENT || peer->state == NEEDS_SNAPSHOT) {
-        send_snapshot_and_events(host, peer);
+        wait_for_snapshot(host, peer, reset);
     }
 }
 
@@ -181,10 +235,18 @@ static void prefetch_after(const orr_peer *peer) {
     }
 }
 
+static void clear_events(orr_host *host) {
+    orr_clear_events(host->scene);
+    host__forget_verdicts(&host->interest.witnesses);
+}
+
 void host__publish(orr_host *host) {
     orr_live *live = host->desc.live;
+    if (live) {
+        host__judge_events(&host->interest); // edits between ticks may have emitted some
+    }
     if (live && host->peer_count == 0 && !orr_is_recording(live)) {
-        orr_clear_events(host->scene);
+        clear_events(host);
         return;
     }
     bool published = !live || orr_live_publish(live);
@@ -204,9 +266,12 @@ void host__publish(orr_host *host) {
             host__send(host, peer, NULL);
         }
     }
+    if (published) {
+        host__send_snapshots(host);
+    }
     host__end_outlooks(&host->interest);
     host__clear_cache(host->deltas);
-    orr_clear_events(host->scene);
+    clear_events(host);
     host->sent_frame = orr_frame_number(host->scene->replica);
     host->sent_reset = orr_reset_number(host->scene->replica);
     host->sent_ns = host->now_ns;
@@ -219,12 +284,7 @@ void host__send_heartbeat(orr_host *host) {
             orr_delta delta = empty_delta(host, peer);
             orr_write_delta(host->encoder, &host->out, &delta);
             host__send_out(host, peer);
-        } else if (peer->state == AWAITING_JOIN && peer->kept_waiting && peer->backlog_bytes == 0) {
-            // No delta may come before its snapshot.
-            orr_end_frame(&host->out, orr_begin_message(&host->out, "wait", 0));
-            host__send_out(host, peer);
         }
-        peer->kept_waiting = true;
     }
     host->sent_ns = host->now_ns;
 }

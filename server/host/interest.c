@@ -4,41 +4,52 @@
 #include <support/storage.h>
 
 enum {
-    SPARSE_RATIO = 4 // of a world's entities to those in its views, from which expecting pays
+    SPARSE_RATIO = 4, // of a world's entities to those in its views, from which expecting pays
+
+    // A window costs each frame as much as it holds, and a mask as much as the whole world changes.
+    // So a mask is for those who see at least so many entities, and so large a part of the world.
+    MANY_SEATS = 1024,
+    LARGE_PART_RATIO = 64,
 };
 
 // One player's turn.
 typedef struct {
     host__interest *interest;
+    const orr_sim *sim;
     orr_world *world;
     const orr_view_rules *rules;
     const orr_replica *mirror;
     const uint32_t *seats; // by entity index
+    const host__view_index *index;
     orr_selection *selection;
+    host__outlook *outlook;
     uint32_t client;
     orr_entity player;
 } viewing;
 
 void host__init_interest(host__interest *interest, orr_live *live) {
     *interest = (host__interest){.live = live};
+    host__init_witnesses(&interest->witnesses, live);
 }
 
 void host__judge_events(host__interest *interest) {
-    (void)interest;
+    host__give_verdicts(&interest->witnesses);
 }
 
 void host__free_interest(host__interest *interest) {
+    host__free_view_index(&interest->index);
+    host__free_witnesses(&interest->witnesses);
     orr_free_selection(&interest->selection);
     orr_free_selection(&interest->owned_selection);
     ORR_FREE_ARRAY(NULL, &interest->found);
-    ORR_FREE_ARRAY(NULL, &interest->everywhere);
-    orr_free_chains(&interest->possessions);
-    orr_free_chains(&interest->followers);
+    ORR_FREE_ARRAY(NULL, &interest->witnessed);
 }
 
 void host__clear_outlook(host__outlook *outlook) {
     orr_destroy_window(outlook->view);
+    orr_destroy_mask(outlook->mask);
     orr_destroy_window(outlook->owned);
+    ORR_FREE_ARRAY(NULL, &outlook->exceptions);
     *outlook = (host__outlook){0};
 }
 
@@ -53,72 +64,6 @@ static orr_column_view find_column(const orr_world *world, uint32_t table,
         }
     }
     return (orr_column_view){0};
-}
-
-static bool index_owners(const viewing *turn, uint32_t table, orr_table_view rows) {
-    const orr_owner *owners = find_column(turn->world, table, ORR_OWNER).values;
-    bool indexed = true;
-    for (uint32_t row = 0; owners && indexed && row < rows.row_count; row++) {
-        uint32_t seat = turn->seats[orr_entity_index(rows.entities[row])];
-        indexed = !owners[row].client ||
-                  orr_chain(&turn->interest->possessions, owners[row].client, seat);
-    }
-    return indexed;
-}
-
-static bool index_follower(const viewing *turn, orr_entity child, uint32_t seat) {
-    size_t scratch = orr_scratch_position(turn->world);
-    orr_entities parents = orr_targets(turn->world, child, ORR_CHILD_OF);
-    uint32_t parent = parents.count ? orr_seat_of(turn->mirror, parents.ids[0]) : ORR_NO_SEAT;
-    orr_rewind_scratch(turn->world, scratch);
-    return parent == ORR_NO_SEAT ||
-           orr_chain(&turn->interest->followers, (uint64_t)parent + 1, seat);
-}
-
-static bool index_placeless(const viewing *turn, uint32_t table, orr_table_view rows) {
-    bool placed = orr_locate(turn->world, rows.entities[0], (double[3]){0});
-    bool follows = !placed && find_column(turn->world, table, ORR_CHILD_OF).component;
-    bool everywhere = (!placed && !follows) ||
-                      find_column(turn->world, table, turn->rules->always_visible).component;
-    bool indexed = true;
-    for (uint32_t row = 0; (follows || everywhere) && indexed && row < rows.row_count; row++) {
-        uint32_t seat = turn->seats[orr_entity_index(rows.entities[row])];
-        indexed = (!everywhere || ORR_PUSH(NULL, &turn->interest->everywhere, seat)) &&
-                  (!follows || index_follower(turn, rows.entities[row], seat));
-    }
-    return indexed;
-}
-
-static bool index_tables(const viewing *turn,
-                         bool (*index)(const viewing *, uint32_t, orr_table_view),
-                         uint64_t *frame) {
-    for (uint32_t table = 0; table < orr_table_count(turn->world); table++) {
-        orr_table_view rows = orr_view_table(turn->world, table);
-        if (rows.row_count > 0 && !rows.disabled && !rows.internal && !index(turn, table, rows)) {
-            return false;
-        }
-    }
-    *frame = orr_frame_number(turn->mirror);
-    return true;
-}
-
-static bool prepare_owners(const viewing *turn) {
-    host__interest *interest = turn->interest;
-    if (interest->owners_frame == orr_frame_number(turn->mirror)) {
-        return true;
-    }
-    orr_clear_chains(&interest->possessions);
-    return index_tables(turn, index_owners, &interest->owners_frame);
-}
-
-static bool prepare_placeless(const viewing *turn) {
-    host__interest *interest = turn->interest;
-    if (interest->placeless_frame == orr_frame_number(turn->mirror)) {
-        return true;
-    }
-    interest->everywhere.count = 0;
-    orr_clear_chains(&interest->followers);
-    return index_tables(turn, index_placeless, &interest->placeless_frame);
 }
 
 // `found` is the list of seats whose followers are still to be barred.
@@ -137,11 +82,17 @@ static bool bar_hidden(const viewing *turn) {
             continue;
         }
         orr_bar(turn->selection, seat);
-        ORR_EACH_LINK(link, &turn->interest->followers, (uint64_t)seat + 1) {
-            listed = listed && ORR_PUSH(NULL, waiting, link->value);
+        HOST__EACH_SEAT(follower, &turn->index->followers, orr_entity_in_seat(turn->mirror, seat)) {
+            listed = listed && ORR_PUSH(NULL, waiting, follower);
         }
     }
     return listed;
+}
+
+static bool is_held(const viewing *turn, uint32_t seat) {
+    const host__outlook *outlook = turn->outlook;
+    return outlook->mask ? seat < outlook->seat_count && !orr_was_masked(outlook->mask, seat)
+                         : orr_mark_of(turn->selection, seat) == ORR_SEAT_HELD;
 }
 
 static void choose_found(const viewing *turn, bool only_held) {
@@ -152,7 +103,7 @@ static void choose_found(const viewing *turn, bool only_held) {
     size_t count = only_held ? 0 : found->count;
     for (size_t i = 0; only_held && i < found->count; i++) {
         found->items[count] = found->items[i];
-        count += orr_mark_of(turn->selection, found->items[i]) == ORR_SEAT_HELD;
+        count += is_held(turn, found->items[i]);
     }
     orr_choose_many(turn->selection, found->items, count);
     turn->interest->seen_count += count + 1;
@@ -203,6 +154,9 @@ static bool expect_shapes(orr_world *world, orr_component shape) {
 void host__begin_outlooks(host__interest *interest) {
     size_t seen_count = interest->seen_count;
     interest->seen_count = 0;
+    if (interest->index.frame_number) {
+        (void)host__update_view_index(&interest->index, interest->live); // or each player tries
+    }
     if (seen_count == 0) {
         return;
     }
@@ -240,14 +194,13 @@ static bool choose_for_viewer(const viewing *turn, orr_entity viewer) {
     return true;
 }
 
+// All but what is seen from anywhere.
 static bool choose_by_rules(const viewing *turn) {
-    const host__interest *interest = turn->interest;
+    const host__seat_lists *followers = &turn->index->followers;
     orr_selection *selection = turn->selection;
-    for (size_t i = 0; i < interest->everywhere.count; i++) {
-        orr_choose(selection, interest->everywhere.items[i]);
-    }
-    ORR_EACH_LINK(link, &interest->possessions, turn->client) {
-        orr_choose(selection, link->value);
+    size_t first = selection->chosen.count;
+    HOST__EACH_SEAT(seat, &turn->index->possessions, turn->client) {
+        orr_choose(selection, seat);
     }
     bool chosen = choose_for_viewer(turn, turn->player);
     orr_entities groups = orr_targets(turn->world, turn->player, turn->rules->in_group);
@@ -255,9 +208,10 @@ static bool choose_by_rules(const viewing *turn) {
         chosen = choose_for_viewer(turn, groups.ids[i]);
     }
     // The list grows as it is read, so grandchildren follow too.
-    for (size_t i = 0; interest->followers.links.count > 0 && i < selection->chosen.count; i++) {
-        ORR_EACH_LINK(link, &interest->followers, (uint64_t)selection->chosen.items[i] + 1) {
-            orr_choose(selection, link->value);
+    for (size_t i = first; followers->seat_count > 0 && i < selection->chosen.count; i++) {
+        orr_entity parent = orr_entity_in_seat(turn->mirror, selection->chosen.items[i]);
+        HOST__EACH_SEAT(seat, followers, parent) {
+            orr_choose(selection, seat);
         }
     }
     return chosen;
@@ -265,11 +219,11 @@ static bool choose_by_rules(const viewing *turn) {
 
 static bool begin(const viewing *turn, orr_selection *selection, orr_window **window) {
     *window = *window ? *window : orr_create_window();
-    return *window && prepare_owners(turn) && orr_begin_selection(selection, turn->mirror, *window);
+    return *window && orr_begin_selection(selection, turn->mirror, *window);
 }
 
-static bool empty_view(const viewing *turn, orr_window **view) {
-    if (!begin(turn, turn->selection, view)) {
+static bool empty_view(const viewing *turn) {
+    if (!begin(turn, turn->selection, &turn->outlook->view)) {
         return false;
     }
     uint32_t world_seat = orr_seat_of(turn->mirror, ORR_WORLD_ENTITY);
@@ -279,40 +233,141 @@ static bool empty_view(const viewing *turn, orr_window **view) {
     return orr_follow(turn->selection, NULL);
 }
 
-static bool update_view(const viewing *turn, host__outlook *outlook) {
-    orr_window **view = &outlook->view;
-    if (!turn->player) {
-        return (outlook->unnarrowed && !*view) || empty_view(turn, view);
-    }
-    bool hiding = orr_has(turn->world, turn->player, turn->rules->hides);
-    bool narrowed = orr_has(turn->world, turn->player, turn->rules->in_group) ||
-                    orr_holders(turn->world, turn->rules->view_of, turn->player).count > 0;
-    if (!hiding && !narrowed && !*view) {
-        outlook->unnarrowed = true;
-        return true;
-    }
-    if (!begin(turn, turn->selection, view) || !prepare_placeless(turn) ||
-        (hiding && !bar_hidden(turn))) {
+static bool update_window(const viewing *turn, bool narrowed, bool hiding) {
+    if (!begin(turn, turn->selection, &turn->outlook->view) || (hiding && !bar_hidden(turn))) {
         return false;
     }
     if (!narrowed) {
         orr_choose_all(turn->selection);
+        return orr_follow(turn->selection, NULL);
     }
-    return (!narrowed || choose_by_rules(turn)) && orr_follow(turn->selection, NULL);
+    HOST__EACH_SEAT(seat, &turn->index->everywhere, HOST__EVERYWHERE) {
+        orr_choose(turn->selection, seat);
+    }
+    return choose_by_rules(turn) && orr_follow(turn->selection, NULL);
 }
 
-static bool update_owned(const viewing *turn, host__outlook *outlook) {
+static bool mask_by_rules(const viewing *turn, uint32_t seat) {
+    orr_seat_mark mark = orr_mark_of(turn->selection, seat);
+    bool out_of_view = turn->outlook->narrowed && !host__is_everywhere(turn->index, seat);
+    bool masked = mark == ORR_SEAT_BARRED || (mark != ORR_SEAT_CHOSEN && out_of_view);
+    return orr_set_masked(turn->outlook->mask, seat, masked);
+}
+
+static bool mask_each(const viewing *turn, const uint32_t *seats, size_t count) {
+    bool masked = true;
+    for (size_t i = 0; masked && i < count; i++) {
+        masked = mask_by_rules(turn, seats[i]);
+    }
+    return masked;
+}
+
+static bool mask_out_of_view(const viewing *turn) {
+    if (turn->outlook->begun) {
+        return mask_each(turn, turn->index->changed.items, turn->index->changed.count);
+    }
+    bool masked = true;
+    for (uint32_t seat = 0; masked && seat < orr_seat_count(turn->mirror); seat++) {
+        masked = mask_by_rules(turn, seat);
+    }
+    return masked;
+}
+
+static bool add_exceptions(const viewing *turn, const uint32_t *seats, size_t count) {
+    bool added = mask_each(turn, seats, count);
+    for (size_t i = 0; added && i < count; i++) {
+        added = ORR_PUSH(NULL, &turn->outlook->exceptions, seats[i]);
+    }
+    return added;
+}
+
+// A seat can differ from the last frame only if it is an exception, was one, or has itself changed.
+static bool update_mask(const viewing *turn, bool narrowed, bool hiding) {
+    host__outlook *outlook = turn->outlook;
+    const orr_selection *selection = turn->selection;
+    outlook->mask = outlook->mask ? outlook->mask : orr_create_mask(!outlook->begun);
+    outlook->narrowed = narrowed;
+    if (!outlook->mask || !orr_begin_listing(turn->selection, turn->mirror, outlook->mask)) {
+        return false;
+    }
+    orr_begin_mask_frame(outlook->mask);
+    if ((hiding && !bar_hidden(turn)) ||
+        (narrowed && !(choose_by_rules(turn) && mask_out_of_view(turn))) ||
+        !mask_each(turn, outlook->exceptions.items, outlook->exceptions.count)) {
+        return false;
+    }
+    outlook->exceptions.count = 0;
+    outlook->seat_count = orr_seat_count(turn->mirror);
+    return add_exceptions(turn, selection->marked.items, selection->marked.count) &&
+           add_exceptions(turn, selection->chosen.items, selection->chosen.count) &&
+           orr_end_mask_frame(outlook->mask, turn->mirror);
+}
+
+// To go from one to the other takes a snapshot, so what a player has already is favoured.
+static bool wants_window(const viewing *turn, bool narrowed) {
+    size_t seat_count = orr_seat_count(turn->mirror);
+    if (!narrowed) {
+        return turn->outlook->view && seat_count < MANY_SEATS;
+    }
+    size_t seen_count = turn->index->everywhere.seat_count * (turn->outlook->narrowed ? 2 : 1);
+    return seen_count < MANY_SEATS || seen_count * LARGE_PART_RATIO < seat_count;
+}
+
+static bool can_go_on(const viewing *turn, bool windowed, bool narrowed) {
+    const host__outlook *outlook = turn->outlook;
+    if (windowed || outlook->view) {
+        return windowed && outlook->view;
+    }
+    return narrowed == outlook->narrowed && !(narrowed && turn->index->rebuilt);
+}
+
+static bool update_view(const viewing *turn) {
+    host__outlook *outlook = turn->outlook;
+    if (!turn->player) {
+        return (outlook->begun && !outlook->view) || empty_view(turn);
+    }
+    bool hiding = orr_has(turn->world, turn->player, turn->rules->hides);
+    bool narrowed = orr_is_narrowed(turn->sim, turn->player);
+    if (!hiding && !narrowed && !outlook->view && !outlook->mask) {
+        return true;
+    }
+    if (!host__update_view_index(&turn->interest->index, turn->interest->live)) {
+        return false;
+    }
+    bool windowed = wants_window(turn, narrowed);
+    outlook->outgrown = outlook->begun && !can_go_on(turn, windowed, narrowed);
+    return outlook->outgrown || (windowed ? update_window : update_mask)(turn, narrowed, hiding);
+}
+
+static bool owns_as_before(const viewing *turn) {
+    const host__outlook *outlook = turn->outlook;
+    return outlook->owned && orr_is_settled(outlook->owned) && !turn->index->owners_changed &&
+           !outlook->view && !(outlook->mask && orr_mask_has_changed(outlook->mask));
+}
+
+static bool update_owned(const viewing *turn) {
+    host__outlook *outlook = turn->outlook;
     orr_selection *selection = &turn->interest->owned_selection;
-    const orr_selection *seen = outlook->view ? turn->selection : NULL;
+    const orr_selection *seen = outlook->view || outlook->mask ? turn->selection : NULL;
+    if (!host__update_view_index(&turn->interest->index, turn->interest->live)) {
+        return false;
+    }
+    if (owns_as_before(turn)) {
+        return true;
+    }
     if (!begin(turn, selection, &outlook->owned)) {
         return false;
     }
-    ORR_EACH_LINK(link, &turn->interest->possessions, turn->client) {
-        if (!seen || orr_mark_of(seen, link->value) == ORR_SEAT_CHOSEN) {
-            orr_choose(selection, link->value);
+    HOST__EACH_SEAT(seat, &turn->index->possessions, turn->client) {
+        if (!seen || orr_shows_seat(seen, seat)) {
+            orr_choose(selection, seat);
         }
     }
     return orr_follow(selection, seen);
+}
+
+bool host__is_blind(const host__outlook *outlook) {
+    return outlook->playerless && outlook->mask;
 }
 
 bool host__update_outlook(host__interest *interest, uint32_t client, host__outlook *outlook) {
@@ -320,18 +375,24 @@ bool host__update_outlook(host__interest *interest, uint32_t client, host__outlo
     const orr_scene *scene = orr_live_scene(interest->live);
     viewing turn = {
         .interest = interest,
+        .sim = sim,
         .world = orr_sim_world(sim),
         .rules = orr_sim_view_rules(sim),
         .mirror = scene->replica,
         .seats = orr_seats_by_index(orr_live_mirror(interest->live)),
+        .index = &interest->index,
         .selection = &interest->selection,
+        .outlook = outlook,
         .client = client,
         .player = orr_is_present(sim, client) ? orr_player_of(sim, client) : 0,
     };
     outlook->playerless = !turn.player;
     size_t scratch = orr_scratch_position(turn.world);
-    bool updated = update_view(&turn, outlook) &&
-                   (!scene->schema->has_private || update_owned(&turn, outlook));
+    bool updated = update_view(&turn);
+    if (updated && scene->schema->has_private && !outlook->outgrown && !host__is_blind(outlook)) {
+        updated = update_owned(&turn);
+    }
+    outlook->begun = true;
     orr_rewind_scratch(turn.world, scratch);
     return updated;
 }

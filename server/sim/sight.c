@@ -50,10 +50,9 @@ static bool is_seen_in_its_own_right(const orr_sim *sim, orr_entity player, orr_
     const orr_view_rules *rules = &sim->view_rules;
     const orr_owner *owner = orr_get(world, entity, ORR_OWNER);
     orr_entities groups = orr_targets(world, player, rules->in_group);
-    bool narrowed = groups.count > 0 || orr_holders(world, rules->view_of, player).count > 0;
     bool everywhere = orr_has(world, entity, rules->always_visible) ||
                       (!has_place(world, entity) && !orr_has(world, entity, ORR_CHILD_OF));
-    bool seen = !narrowed || everywhere ||
+    bool seen = !orr_is_narrowed(sim, player) || everywhere ||
                 (owner && owner->client == sim__present_client(sim, player)) ||
                 viewer_sees(sim, player, entity);
     for (uint32_t i = 0; !seen && i < groups.count; i++) {

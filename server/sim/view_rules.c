@@ -1,6 +1,8 @@
 #include "state.h"
 
 #include <support/engine.h>
+#include <support/preview.h>
+#include <support/storage.h>
 
 #include <math.h>
 
@@ -32,6 +34,19 @@ void sim__define_view_rules(orr_sim *sim) {
 
 const orr_view_rules *orr_sim_view_rules(const orr_sim *sim) {
     return &sim->view_rules;
+}
+
+bool orr_is_narrowed(const orr_sim *sim, orr_entity player) {
+    size_t scratch = orr_scratch_position(sim->world);
+    bool narrowed = orr_has(sim->world, player, sim->view_rules.in_group) ||
+                    orr_holders(sim->world, sim->view_rules.view_of, player).count > 0;
+    orr_rewind_scratch(sim->world, scratch);
+    return narrowed;
+}
+
+void orr_watch_view_pairs(orr_sim *sim, orr_view_pair_fn watch, void *context) {
+    sim->view_rules.watch_pairs = watch;
+    sim->view_rules.watch_context = context;
 }
 
 static bool is_valid(const orr_view_desc *desc) {
@@ -72,16 +87,26 @@ static orr_status set_pair(orr_sim *sim, orr_entity holder, orr_component relati
                    : orr_unrelate(sim->world, holder, relation, target);
 }
 
+static orr_status set_watched_pair(orr_sim *sim, orr_entity viewer, orr_component relation,
+                                   orr_entity entity, bool related) {
+    const orr_view_rules *rules = &sim->view_rules;
+    orr_status status = set_pair(sim, viewer, relation, entity, related);
+    if (status == ORR_OK && related && rules->watch_pairs && orr_can_preview(sim->world)) {
+        rules->watch_pairs(viewer, entity, rules->watch_context);
+    }
+    return status;
+}
+
 orr_status orr_set_in_group(orr_sim *sim, orr_entity player, orr_entity group, bool member) {
     return set_pair(sim, player, sim->view_rules.in_group, group, member);
 }
 
 orr_status orr_set_shown(orr_sim *sim, orr_entity viewer, orr_entity entity, bool shown) {
-    return set_pair(sim, viewer, sim->view_rules.shows, entity, shown);
+    return set_watched_pair(sim, viewer, sim->view_rules.shows, entity, shown);
 }
 
 orr_status orr_set_hidden(orr_sim *sim, orr_entity player, orr_entity entity, bool hidden) {
-    return set_pair(sim, player, sim->view_rules.hides, entity, hidden);
+    return set_watched_pair(sim, player, sim->view_rules.hides, entity, hidden);
 }
 
 orr_status orr_set_always_visible(orr_sim *sim, orr_entity entity, bool visible) {

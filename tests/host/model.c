@@ -117,6 +117,7 @@ void stir(model *state) {
         }
     }
     change_rule(state, &state->teams[roll(state, TEAM_COUNT)], false);
+    CHECK(orr_sync(state->test->world) == ORR_OK, "the rules did not apply");
     state->bang_count = 0;
     for (uint32_t count = roll(state, MAX_BANGS + 1); count > 0; count--) {
         emit_bang(state);

@@ -36,6 +36,7 @@ typedef struct {
     rig *test;
     field_parts parts;
     client *users[PLAYER_COUNT];
+    uint32_t scenery_count; // entities with no components, which everyone sees
 
     orr_entity things[THING_COUNT];
     orr_entity always_visible[THING_COUNT];

@@ -65,7 +65,8 @@ static bool holds(const orr_entity things[THING_COUNT], orr_entity entity) {
     return false;
 }
 
-// A client that was never narrowed gets every event about an entity, even one that is disabled.
+// An event about an entity that has just gone is for those who had it. A client that no rule
+// restricts gets every event, even about one that went long ago.
 static void check_events(const model *state, size_t index, const orr_entity *before,
                          const orr_entity *now) {
     const client *user = state->users[index];
@@ -73,8 +74,9 @@ static void check_events(const model *state, size_t index, const orr_entity *bef
     for (const noted_bang *bang = state->bangs; bang < state->bangs + state->bang_count; bang++) {
         bool got = next < user->events.count && user->events.items[next] == bang->n;
         bool addressed = !bang->client || bang->client == user->id;
-        bool seen = !bang->about || holds(now, bang->about) || holds(before, bang->about);
-        bool unknowable = !seen && !orr_enabled(state->test->world, bang->about);
+        bool gone = bang->about && !orr_enabled(state->test->world, bang->about);
+        bool seen = !bang->about || holds(gone ? before : now, bang->about);
+        bool unknowable = !seen && gone;
         CHECK(got == (addressed && seen) || (addressed && unknowable), "event %u", bang->n);
         next += got;
     }
@@ -100,7 +102,7 @@ static void check(const model *state, size_t index, tracker *track, coverage *co
     }
     orr_entity seen[THING_COUNT];
     compute_view(state, index, track->held, seen);
-    uint32_t count = 1 + TEAM_COUNT; // these have no position
+    uint32_t count = 1 + TEAM_COUNT + state->scenery_count; // these have no position
     for (size_t i = 0; i < THING_COUNT; i++) {
         const orr_owner *owner = orr_get(world, seen[i], ORR_OWNER);
         if (seen[i]) {
@@ -115,7 +117,7 @@ static void check(const model *state, size_t index, tracker *track, coverage *co
     check_sight(state, index);
     memcpy(track->held, seen, sizeof seen);
     covered->checked++;
-    covered->partial += count < THING_COUNT / 2;
+    covered->partial += count - state->scenery_count < THING_COUNT / 2;
     covered->events += user->events.count;
 }
 
@@ -136,7 +138,7 @@ static void check_all(model *state, tracker *tracks, coverage *covered) {
     }
 }
 
-static void simulate(uint64_t seed) {
+static void simulate(uint64_t seed, uint32_t scenery_count) {
     model *state = calloc(1, sizeof *state);
     tracker *tracks = calloc(PLAYER_COUNT, sizeof *tracks);
     coverage covered = {0};
@@ -147,6 +149,8 @@ static void simulate(uint64_t seed) {
     for (size_t i = 0; i < TEAM_COUNT; i++) {
         state->teams[i].entity = orr_spawn(state->test->world);
     }
+    state->scenery_count = scenery_count;
+    cr_assert_eq(orr_spawn_many(state->test->world, scenery_count, NULL, NULL), ORR_OK);
     client *admin = add_client(state->test, (client){.encoding = seed % 2, .admin = true});
     for (int round = 0; round < 100; round++) {
         for (size_t i = 0; i < PLAYER_COUNT; i++) {
@@ -154,6 +158,7 @@ static void simulate(uint64_t seed) {
         }
         stir(state);
         tick(state->test);
+        run_for(state->test, 0); // one run sends only so many snapshots
         check_all(state, tracks, &covered);
         assert_same_world(admin->replica, state->test->world, ORR_EVERYTHING);
     }
@@ -166,6 +171,13 @@ static void simulate(uint64_t seed) {
 
 Test(simulation, every_replica_is_its_clients_view_and_every_command_counts_once) {
     for (uint64_t seed = 1; seed <= seed_count(1); seed++) {
-        simulate(seed);
+        simulate(seed, 0);
+    }
+}
+
+// They have masks, where those of a small world have windows.
+Test(simulation, the_same_holds_for_players_who_see_most_of_a_large_world) {
+    for (uint64_t seed = 1; seed <= seed_count(1); seed++) {
+        simulate(seed, 1100);
     }
 }

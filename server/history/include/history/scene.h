@@ -1,8 +1,9 @@
 // What there is to show: the world as last published, and the events that came with that.
 #pragma once
 
-#include <protocol/window.h>
+#include <protocol/replicas.h>
 #include <support/chains.h>
+#include <support/space.h>
 
 typedef struct {
     uint32_t client;  // 0 for everyone
@@ -19,7 +20,8 @@ typedef struct {
     ORR_ARRAY_OF(orr_scene_event) events;
     orr_buffer event_bytes;
     orr_chains events_by_client; // keyed by client + 1; those about an entity are not under 0
-    orr_chains events_by_entity;
+    orr_indices broadcast_about; // the places of those, which are addressed to no one client
+    size_t end_of_about;         // just past the last event that is about an entity
 } orr_scene;
 
 // Pack `[name, args]` into `event_bytes` between the two. Out of memory, the event is dropped.
@@ -33,7 +35,8 @@ bool orr_has_own_events(const orr_scene *scene, uint32_t client);
 
 typedef ORR_ARRAY_OF(orr_bytes) orr_event_list;
 
-// The events for one client, or for a spectator (0), in order. With a `view`, an event about an
-// entity goes only if that has the entity, or had it until now. False when out of memory.
-bool orr_list_events(const orr_scene *scene, uint32_t client, const orr_window *view,
+// The events for one client, or for a spectator (0), in order. Of those about entities it gets the
+// ones at the places in `witnessed`, which may name one twice; or with NULL, all. False when out of
+// memory.
+bool orr_list_events(const orr_scene *scene, uint32_t client, const orr_indices *witnessed,
                      orr_event_list *list);
