@@ -92,12 +92,18 @@ def test_the_recording_of_a_crash_outlasts_the_restart(durable):
 
 
 def test_a_reload_does_not_drop_what_an_unloaded_world_may_hold(durable):
-    admin = durable("--unload-after", 0).admin()
+    server = durable("--unload-after", 0.2)
+    admin = server.admin()
     admin.control("create", world="side")
-    wait_for(Path("data/side/unloaded").exists)
-    Path("game.lua").write_text(GAME % "gold")
-    assert admin.refusal("control", '"coins" is dropped', do="reload") == "rejected"
-    admin.control("reload", lossy=True)
+    visitor = server.admin(world="side")
+    purse = visitor.spawn(Purse={"coins": 7})
+    for field, held in ("gold", 0), ("coins", 7):
+        visitor.link.close()
+        wait_for(Path("data/side/unloaded").exists)
+        Path("game.lua").write_text(GAME % field)
+        admin.control("reload")
+        visitor = server.admin(world="side")
+        assert visitor.entities[purse]["Purse"] == {field: held}
 
 
 def test_flags_are_checked_even_when_the_world_is_recovered(durable):
@@ -160,9 +166,9 @@ def test_a_file_that_is_not_orrerys_is_never_written_over(durable):
 
 
 def test_a_saved_parameter_that_no_longer_fits_needs_lossy(durable):
-    durable().stop()
+    durable("--set", "doom=0").stop()
     Path("game.lua").write_text(GAME.replace('"doom", 0', '"doom", 1, { min = 1 }') % "coins")
-    said = complaint(1, "serve", "game.lua", "--data", "data")
+    said = complaint(1, "serve", "game.lua", "--data", "data", "--listen", "127.0.0.1:0")
     assert '"doom"' in said and "--lossy" in said
     assert '"doom"' in durable("--lossy").log()
 
