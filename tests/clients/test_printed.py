@@ -63,6 +63,13 @@ def test_edit_knows_the_components_that_it_defines(server, admin, printed):
     assert made == {"Big": {"n": 2**64 - 1}, "Blob": {"raw": VALUE["raw"]}}
 
 
+@pytest.mark.parametrize("word", ["NaN", "Infinity", "-Infinity"])
+def test_only_an_edit_takes_a_float_that_is_not_finite(server, word):
+    ask(server, "edit", json.dumps(["spawn", "$a", {"Wide": {"fine": word}}]))
+    assert ask(server, "query", "Wide")[0][1]["Wide"]["fine"] == word
+    assert "keep.fine" in complaint(server, "send", "keep", f"fine={word}")
+
+
 def test_send(server, admin, printed):
     bare = {key: item if type(item) is str else json.dumps(item) for key, item in printed.items()}
     for words in [json.dumps(printed)], [f"{key}={item}" for key, item in bare.items()]:

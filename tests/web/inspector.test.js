@@ -125,6 +125,23 @@ test("an admin, under a proxy's prefix", async (t) => {
   });
 });
 
+test("a field takes a number as the tools print it", async (t) => {
+  const server = await start(t, "serve", "blank");
+  const admin = await server.admin();
+  const { $a } = await admin.edit(
+    ["define", "Odd", { wide: "u64", fine: "f32[]" }],
+    ["spawn", "$a", { Odd: {} }],
+  );
+  const page = await openAsAdmin(t, server.url);
+  const odd = () => admin.replica.get($a).get("Odd");
+  await pick(page, "Odd");
+  await enter(page, "Odd.wide", `"${PAST_DOUBLES}"`);
+  await until(() => odd().wide === PAST_DOUBLES);
+  await enter(page, "Odd.fine", '["NaN", 0.5, -Infinity]');
+  await until(() => odd().fine.length > 0);
+  assert.deepEqual(odd().fine, [NaN, 0.5, -Infinity]);
+});
+
 test("a world that is down says why, as text", async (t) => {
   const data = join(folder(t), MARKUP);
   const server = await start(t, "serve", LEDGER, "--data", data);

@@ -2,6 +2,7 @@
 import type { Field, Scalar, Value } from "@orrery/client";
 
 const DECIMAL = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
+const NOT_FINITE = /^(NaN|-?Infinity)$/;
 
 /** The fewest digits that give the same f32. */
 function showF32(value: number): string {
@@ -37,6 +38,7 @@ function expect(holds: boolean, what: string): asserts holds {
 
 function parseItem(scalar: Scalar, text: string): Value {
   const word = text.trim();
+  const number = word.replace(/^"(.*)"$/, "$1"); // our tools print some in quotes
   switch (scalar) {
     case "string":
       return text;
@@ -48,11 +50,14 @@ function parseItem(scalar: Scalar, text: string): Value {
       return word === "true";
     case "f32":
     case "f64":
-      expect(DECIMAL.test(word), "a number, such as -1.5");
-      return Number(word);
+      if (NOT_FINITE.test(number)) {
+        return number; // an edit takes these only as text, so that none is made by mistake
+      }
+      expect(DECIMAL.test(number), "a number, such as -1.5");
+      return Number(number);
     default:
-      expect(/^[-+#]?\d+$/.test(word), "a whole number");
-      return BigInt(word.replace("#", ""));
+      expect(/^[-+#]?\d+$/.test(number), "a whole number");
+      return BigInt(number.replace("#", ""));
   }
 }
 
