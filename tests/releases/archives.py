@@ -44,6 +44,7 @@ def assert_kept(then, now, place="the answer"):
 
 
 def call(*command, **variables):
+    """The output of a command that succeeds, however long it takes on this machine."""
     words = [str(word) for word in command]
     done = subprocess.run(words, env=environment(variables), capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

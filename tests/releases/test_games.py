@@ -8,6 +8,7 @@ from archives import build, call
 from harness.games import ROOT
 from harness.programs import PROGRAMS, orrery, run, simulate
 
+ORRERY = PROGRAMS / "orrery"
 TODAY = f"-Dorrery_DIR={PROGRAMS.parent}", "-DCMAKE_BUILD_TYPE=Debug"
 
 
@@ -27,7 +28,7 @@ def test_the_lua_games_pass_their_tests(release):
     tested = [folder for folder in folders if (folder / "tests").is_dir()]
     assert {"arena", "flags", "starter", "ecs"} <= {folder.name for folder in tested}
     for folder in tested:
-        assert "passed" in orrery("test", folder)
+        assert "passed" in call(ORRERY, "test", folder)
     assert simulate(release.source / "examples/epidemic", "--ticks", 3)[0] == 3
 
 
@@ -36,7 +37,7 @@ def test_the_pinned_hashes_hold(release, examples):
     pins = pins_of(release)
     assert pins
     for (game, *flags), pin in pins.items():
-        assert simulate(paths.get(game, game), *flags)[1] == pin, (game, flags)
+        assert pin in call(ORRERY, "run", paths.get(game, game), *flags), (game, flags)
 
 
 def test_a_module_that_was_built_then_runs_alike_or_is_refused_for_its_version(release):
