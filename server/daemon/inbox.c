@@ -111,7 +111,9 @@ static void read_report(const daemon__world *world, daemon__report *report) {
 }
 
 static void read_letter(daemon__world *world, daemon__letter *letter, uint64_t now_ns) {
-    orr_peer *peer = letter->client ? letter->client->peer : NULL;
+    bool is_report =
+        letter->kind == SAVED || letter->kind == CONTROLLED || letter->kind == RELOADED;
+    orr_peer *peer = is_report ? NULL : letter->client->peer;
     switch (letter->kind) {
     case MATCHED:
         STAILQ_INSERT_TAIL(&world->matched, letter, link);
