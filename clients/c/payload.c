@@ -9,11 +9,9 @@
 
 static bool pack_json_text(orr_buffer *out, const char *text, client__shape shape,
                            orr_error *error) {
-    json_error_t problem;
-    json_t *json = json_loads(text, JSON_DECODE_ANY | JSON_ALLOW_NUL, &problem);
+    json_t *json = orr_parse_json(text, error);
     if (!json) {
-        return ORR_FAIL(error, ORR_BAD_ARGS, "not JSON, at line %d, column %d: %s", problem.line,
-                        problem.column, problem.text);
+        return false;
     }
     (shape.pack_json ? shape.pack_json : client__pack_printed_fields)(out, json, shape.declared);
     json_decref(json);

@@ -1,5 +1,7 @@
 #include "values.h"
 
+#include <protocol/json.h>
+
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -10,12 +12,9 @@ const char *after_byte_order_mark(const char *text) {
 }
 
 json_t *parse_json(const char *text, orr_error *error) {
-    json_error_t problem;
-    json_t *json =
-        json_loads(after_byte_order_mark(text), JSON_DECODE_ANY | JSON_ALLOW_NUL, &problem);
+    json_t *json = orr_parse_json(after_byte_order_mark(text), error);
     if (!json) {
-        (void)FAIL_USAGE(error, "not JSON, at line %d, column %d: %s", problem.line, problem.column,
-                         problem.text);
+        error->code = ORR_MISUSE;
     }
     return json;
 }
