@@ -3,6 +3,7 @@
 import json
 import signal
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -116,6 +117,24 @@ def test_a_match_is_found_from_any_node(start_cluster):
     assert cluster.join(match={"size": 3}).welcome["world"] != name
 
 
+def test_a_player_is_given_their_own_match_from_any_node(start_cluster):
+    remembering = DUEL.read_text().replace("client:own(", "client:remember() client:own(")
+    Path("duel.lua").write_text(remembering)
+    cluster = start_cluster("duel.lua")
+    ann = cluster.join(match={"size": 3}, guest="ann")
+    ann.result("cmd", name="shut")
+    home, far = ann.welcome["world"], other_than(cluster, ann.node)
+
+    def is_closed():
+        listed = json.loads(far.fetch("/worlds")[1])
+        return any(one["world"] == home and not one["open"] for one in listed)
+
+    wait_for(is_closed)
+    assert cluster.join(far, match={"size": 3}, guest="bob").welcome["world"] != home
+    assert cluster.join(far, match={"size": 4}, guest="ann").welcome["world"] != home
+    assert cluster.join(far, match={"size": 3}, guest="ann").welcome["world"] == home
+
+
 def test_a_rolling_upgrade_loses_nothing_and_waits_for_no_lease(start_cluster):
     cluster = start_cluster(LEDGER, "--create-on-join", "--lease", 600)
     with Crowd(cluster, ["main", *"abcde"]) as crowd:
@@ -172,14 +191,17 @@ def test_a_command_that_crashed_one_node_does_not_crash_the_next(start_cluster):
 
 
 def test_streams_are_pruned_behind_snapshots(start_cluster):
-    flags = "--set", "entities=2000", "--rate", 100, "--snapshot-every", 0.05, "--keep-segments", 2
-    cluster = start_cluster("swarm", *flags, nodes=1)
+    flags = "--snapshot-every", 0.05, "--keep-segments", 2, "--cluster-streams", 1
+    cluster = start_cluster("swarm", "--set", "entities=200", *flags, nodes=1)
     admin = cluster.admin()
-    admin.await_tick(30)
-    early_bytes = cluster.nats.journal_bytes()
-    admin.await_tick(admin.tick + 150)
+    admin.await_tick(10)
+
+    def state():
+        return cluster.nats.ask("STREAM.INFO.orrery_journal_0")["state"]
+
+    early = state()
+    wait_for(lambda: state()["first_seq"] > early["last_seq"])
     admin.control("pause")
-    wait_for(lambda: cluster.nats.journal_bytes() < 2 * early_bytes)
     digest = admin.control("hash")
     admin.node.stop()
     cluster.add()

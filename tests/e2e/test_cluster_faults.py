@@ -64,6 +64,27 @@ def test_a_stream_that_is_silent_keeps_no_one_from_the_others(start_cluster, sta
     assert "orrery.journal.0.d" in nats.subjects(JOURNAL)
 
 
+def test_those_who_wait_for_a_world_are_limited_even_if_they_hang_up(cluster):
+    (node,) = cluster.nodes
+    player = cluster.join()
+    cluster.nats.forbid(f"$JS.API.STREAM.MSG.GET.{JOURNAL}")
+    for _ in range(1200):
+        client = node.connect()
+        client.send({"t": "hello", "v": 1, "world": "a"})
+        client.link.close()
+    waiting = [node.connect() for _ in range(20)]
+    for client in waiting:
+        client.send({"t": "hello", "v": 1, "world": "a"})
+    wait_for(lambda: any(b"too many are waiting" in client.link.peek() for client in waiting))
+    assert add(player, 1)["count"] == 1
+
+
+def test_a_stream_that_was_lost_is_not_made_anew_in_silence(cluster):
+    cluster.admin().node.stop()
+    cluster.nats.ask(f"STREAM.DELETE.{JOURNAL}")
+    assert f"NATS had lost the stream {JOURNAL}" in cluster.add().log()
+
+
 def test_a_world_with_a_stranger_s_message_is_down_until_it_is_closed(cluster):
     player, admin = join_beside_main(cluster)
     cluster.nats.store("orrery.journal.0.a", {}, b"hello")

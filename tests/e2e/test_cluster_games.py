@@ -26,19 +26,20 @@ def test_an_upgrade_hands_a_world_to_a_node_with_a_changed_game(start_cluster, t
     assert counts(admin)[0] == {"n": 15, "bonus": 7}
 
 
-def test_a_game_that_would_lose_data_leaves_the_world_for_one_that_may(start_cluster, tally):
+def test_what_a_game_no_longer_declares_comes_back_with_one_that_does(start_cluster, tally):
     cluster = start_cluster(tally.path, "--paused", nodes=1)
-    (old,) = cluster.nodes
-    old.admin().step(5)
-    old.stop()
+    admin = cluster.admin()
+    admin.step(5)
+    admin.node.stop()
     tally.write(notes=0)
-    strict = cluster.add()
-    with pytest.raises(Refusal, match="failed to start"):
-        cluster.admin()
-    assert "Note" in strict.log() and "--lossy" in strict.log()
-    strict.stop()
-    cluster.add("--lossy")
-    assert counts(cluster.admin())[0] == {"n": 5}
+    cluster.add()
+    admin = cluster.admin()
+    admin.step(1)
+    assert "Note" in admin.node.log() and counts(admin)[0] == {"n": 6}
+    admin.node.stop()
+    tally.write()
+    cluster.add()
+    assert [held["Note"] for held in cluster.admin().query("Note").values()] == [{"text": "first"}]
 
 
 def test_a_reload_a_save_and_a_reset_outlast_their_node(start_cluster, tally):

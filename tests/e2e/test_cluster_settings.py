@@ -133,7 +133,13 @@ def test_a_node_whose_password_is_refused_for_good_exits_and_says_so(start_nats,
     assert "uthorization" in node.log().splitlines()[-1] and "hunter" not in node.log()
 
 
-@pytest.mark.parametrize("cause", ["is gone", "has been made anew"])
+def disable_jetstream():
+    config = Path("nats0.conf")
+    lines = config.read_text().splitlines(keepends=True)
+    config.write_text("".join(line for line in lines if "jetstream" not in line))
+
+
+@pytest.mark.parametrize("cause", ["no stream orrery_leases", "made anew", "no JetStream"])
 def test_a_node_exits_and_says_so_when_nats_comes_back_empty(start_cluster, cause):
     cluster = start_cluster(LEDGER, nodes=1)
     (node,), (server,) = cluster.nodes, cluster.nats.servers
@@ -141,22 +147,23 @@ def test_a_node_exits_and_says_so_when_nats_comes_back_empty(start_cluster, caus
     server.kill()
     wait_for(lambda: "lost its lease" in node.log())
     shutil.rmtree(server.name)
+    if cause == "no JetStream":
+        disable_jetstream()
     cluster.freeze(node)
     server.restart()
-    if cause == "has been made anew":
+    if cause == "made anew":
         cluster.add()
     cluster.thaw(node)
     node.exit_code = 1
     node.await_exit()
-    assert f"lost the cluster's streams: orrery_leases {cause}" in node.log().splitlines()[-1]
+    last_words = node.log().splitlines()[-1]
+    assert "the cluster's streams are gone" in last_words and cause in last_words
 
 
 def test_a_server_without_jetstream_is_named(start_nats):
     nats = start_nats()
     nats.kill()
-    config = Path("nats0.conf")
-    lines = config.read_text().splitlines(keepends=True)
-    config.write_text("".join(line for line in lines if "jetstream" not in line))
+    disable_jetstream()
     assert "start it with --jetstream" in refusal(nats.start().url)
 
 

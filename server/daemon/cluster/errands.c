@@ -1,5 +1,5 @@
-// The queue of the stewards. A search stays in it when its client has gone, so those for one world
-// have a limit of their own.
+// The queue of the stewards. A search stays in it when its client has gone, so the limit on
+// connections does not bound it. One world gets only a part, so that it cannot crowd out the rest.
 #include "node.h"
 #include "registry.h"
 
@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 enum {
+    MAX_ERRANDS = 16384,
     MAX_ERRANDS_PER_WORLD = 1024,
     MAX_ASKING = 2, // so that two nodes that wait for each other still have stewards to answer
 };
@@ -48,6 +49,7 @@ static daemon__errand *take_next(daemon__cluster *cluster) {
 
 static void enqueue(daemon__cluster *cluster, daemon__errand *errand) {
     TAILQ_INSERT_TAIL(&cluster->errands, errand, link);
+    cluster->errand_count++;
     pthread_cond_signal(&cluster->has_errand);
 }
 
@@ -59,7 +61,8 @@ static bool add(daemon__cluster *cluster, daemon__errand contents, orr_error *er
     }
     *errand = contents;
     pthread_mutex_lock(&cluster->lock);
-    bool has_room = count_errands(cluster, contents.world.text, false) < MAX_ERRANDS_PER_WORLD;
+    bool has_room = cluster->errand_count < MAX_ERRANDS &&
+                    count_errands(cluster, contents.world.text, false) < MAX_ERRANDS_PER_WORLD;
     if (has_room) {
         enqueue(cluster, errand);
     } else {
@@ -67,7 +70,7 @@ static bool add(daemon__cluster *cluster, daemon__errand contents, orr_error *er
     }
     pthread_mutex_unlock(&cluster->lock);
     return has_room ||
-           ORR_FAIL(error, ORR_SHUTTING_DOWN, "too many are waiting for the world: try again");
+           ORR_FAIL(error, ORR_SHUTTING_DOWN, "too many are waiting for a world: try again");
 }
 
 bool daemon__start_search(daemon__cluster *cluster, daemon__search *search, orr_error *error) {
@@ -159,6 +162,7 @@ void *daemon__run_steward(void *context) {
         run(cluster, errand);
         pthread_mutex_lock(&cluster->lock);
         TAILQ_REMOVE(&cluster->errands, errand, link);
+        cluster->errand_count--;
         pthread_cond_signal(&cluster->has_errand);
         pthread_mutex_unlock(&cluster->lock);
         answer(cluster, errand);

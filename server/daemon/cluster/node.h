@@ -48,6 +48,7 @@ struct daemon__cluster {
     pthread_mutex_t lock;             // over the rest; it may be taken under the daemon's
     ORR_ARRAY_OF(daemon__peer) peers; // this node too, as the others know it
     TAILQ_HEAD(, daemon__errand) errands;
+    uint32_t errand_count;
     uint32_t asking_count; // of the errands that are taken, and may have to wait for another node
     pthread_cond_t has_errand;
     pthread_cond_t has_stopped;

@@ -25,6 +25,7 @@ typedef struct {
     uint64_t remembers_ns; // the ids of its messages; 0 for keys, of which the last counts
     uint32_t share_count;  // where a stream must have a limit, it gets one of this many shares
     uint64_t subject_count;
+    uint64_t last_sequence;
     uint64_t created_ns; // by NATS's clock
 } store__stream;
 

@@ -20,13 +20,26 @@ static store__stream make_stream(store__name name, store__name subjects) {
     return stream;
 }
 
-static bool find_or_add(orr_cluster *cluster, store__stream *stream, orr_error *error) {
+// `is_expected` says that a node has used the cluster, which it does only once all streams are
+// made.
+static bool find_or_add(orr_cluster *cluster, store__stream *stream, bool is_expected,
+                        orr_error *error) {
     store__nats *nats = cluster->nats;
     if (nats->describe_stream(nats, stream, error)) {
         return true;
     }
-    return error->code == ORR_UNKNOWN_WORLD && !cluster->base.desc.read_only &&
-           nats->add_stream(nats, stream, error) && nats->describe_stream(nats, stream, error);
+    if (error->code != ORR_UNKNOWN_WORLD || cluster->base.desc.read_only ||
+        !nats->add_stream(nats, stream, error)) {
+        return false;
+    }
+    if (is_expected) {
+        orr_error loss;
+        orr_set_error(&loss, ORR_DAMAGED,
+                      "NATS had lost the stream %s and its worlds, so it is made anew",
+                      stream->name);
+        store__warn(cluster, &loss);
+    }
+    return nats->describe_stream(nats, stream, error);
 }
 
 static store__name describe_format(void) {
@@ -61,7 +74,7 @@ static bool set_up_leases(orr_cluster *cluster, orr_error *error) {
     leases.max_age_ns = (uint64_t)(desc->lease_seconds * 1e9);
     snprintf(leases.description, sizeof leases.description, "%.48s%u", describe_format().text,
              desc->stream_count);
-    if (find_or_add(cluster, &leases, error)) {
+    if (find_or_add(cluster, &leases, false, error)) {
         cluster->created_ns = leases.created_ns;
         return adopt_settings(desc, &leases, error);
     }
@@ -76,13 +89,13 @@ static bool set_up_rest(orr_cluster *cluster, orr_error *error) {
     snprintf(notes.subjects[1], sizeof notes.subjects[1], "%.63s",
              store__crash_address(desc, "*").subject.text);
     notes.share_count = key_share_count(desc);
-    bool ready = find_or_add(cluster, &notes, error);
+    bool ready = find_or_add(cluster, &notes, false, error);
     for (uint32_t i = 0; ready && i < desc->stream_count; i++) {
         store__stream journal = make_stream(store__journal_stream(desc, i),
                                             store__make_name("%s.journal.%u.*", desc->name, i));
         journal.remembers_ns = REMEMBERED_NS;
         journal.share_count = desc->stream_count + 1;
-        ready = find_or_add(cluster, &journal, error);
+        ready = find_or_add(cluster, &journal, notes.last_sequence > 0, error);
     }
     return ready;
 }
@@ -99,21 +112,24 @@ bool store__set_up_streams(orr_cluster *cluster, orr_error *error) {
     return true;
 }
 
-// Under the lock. Going on would put the ends of journals where their beginnings are not.
-static void judge_leases(orr_cluster *cluster, const store__stream *leases, orr_status outcome) {
+// Under the lock. `failure` is NULL if NATS has described the stream. Going on with other streams
+// would put the ends of journals where their beginnings are not.
+static void judge_leases(orr_cluster *cluster, const store__stream *leases,
+                         const orr_error *failure) {
     uint64_t now_ns = store__now_ns();
-    if (outcome != ORR_UNKNOWN_WORLD) {
+    bool is_missing = failure && !store__holds_lease(cluster) && failure->code == ORR_MISUSE;
+    is_missing |= failure && failure->code == ORR_UNKNOWN_WORLD;
+    if (!is_missing) {
         cluster->missing_since_ns = 0;
     } else if (!cluster->missing_since_ns) {
         cluster->missing_since_ns = now_ns;
+    } else if (now_ns > cluster->missing_since_ns + MAX_MISSING_NS) {
+        orr_set_error(&cluster->ending, ORR_DAMAGED, "the cluster's streams are gone: %s",
+                      failure->message);
     }
-    bool is_gone = cluster->missing_since_ns && now_ns > cluster->missing_since_ns + MAX_MISSING_NS;
-    bool is_new = outcome == ORR_OK && leases->created_ns > cluster->created_ns + CREATION_SLACK_NS;
-    if (is_gone || is_new) {
+    if (!failure && leases->created_ns > cluster->created_ns + CREATION_SLACK_NS) {
         orr_set_error(&cluster->ending, ORR_DAMAGED,
-                      "NATS has lost the cluster's streams: %s %s, as when it starts with an empty "
-                      "store",
-                      leases->name, is_gone ? "is gone" : "has been made anew");
+                      "the cluster's streams are gone: %s has been made anew", leases->name);
     }
 }
 
@@ -129,7 +145,7 @@ bool store__check_streams(orr_cluster *cluster, orr_error *error) {
     store__stream leases = make_stream(address.stream, address.subject);
     bool found = cluster->nats->describe_stream(cluster->nats, &leases, error);
     pthread_mutex_lock(&cluster->base.lock);
-    judge_leases(cluster, &leases, found ? ORR_OK : error->code);
+    judge_leases(cluster, &leases, found ? NULL : error);
     pthread_mutex_unlock(&cluster->base.lock);
     return goes_on(cluster, error) && found;
 }

@@ -20,6 +20,7 @@ static bool describe_stream(store__nats *nats, store__stream *stream, orr_error 
                  info->Config->Description ? info->Config->Description : "");
         stream->max_age_ns = (uint64_t)info->Config->MaxAge;
         stream->subject_count = (uint64_t)info->State.NumSubjects;
+        stream->last_sequence = info->State.LastSeq;
         stream->created_ns = (uint64_t)info->Created;
     }
     jsStreamInfo_Destroy(info);
