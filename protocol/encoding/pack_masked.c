@@ -100,7 +100,7 @@ static bool has_news(const masked_track *job) {
 }
 
 static void write_removed(const masked_track *job) {
-    orr_members *members = &job->packer->scratch->members;
+    orr_occupants *members = &job->packer->scratch->members;
     members->count = 0;
     for (size_t i = 0; i < active_count(job); i++) {
         masked_page at = active_page(job, i);
@@ -110,7 +110,7 @@ static void write_removed(const masked_track *job) {
 }
 
 static void write_added(const masked_track *job) {
-    orr_members *members = &job->packer->scratch->members;
+    orr_occupants *members = &job->packer->scratch->members;
     members->count = 0;
     for (size_t i = 0; i < active_count(job); i++) {
         masked_page at = active_page(job, i);
@@ -128,7 +128,7 @@ static void write_added(const masked_track *job) {
 
 static void write_residuals(const masked_track *job) {
     orr_packer *packer = job->packer;
-    orr_members *pages = &packer->scratch->members;
+    orr_occupants *pages = &packer->scratch->members;
     pages->count = 0;
     for (size_t i = 0; i < active_count(job); i++) {
         masked_page at = active_page(job, i);
@@ -149,7 +149,7 @@ static void write_residuals(const masked_track *job) {
 }
 
 static void write_changed_blobs(const masked_track *job, uint32_t blob) {
-    orr_members *members = &job->packer->scratch->members;
+    orr_occupants *members = &job->packer->scratch->members;
     members->count = 0;
     for (size_t i = 0; i < active_count(job); i++) {
         masked_page at = active_page(job, i);
@@ -174,16 +174,16 @@ static bool write_changes(const masked_track *job, orr_audience audience) {
     return news;
 }
 
-static void list_born(const orr_replica *replica, const orr_mask *mask, orr_members *born) {
+static void list_born(const orr_replica *replica, const orr_mask *mask, orr_occupants *born) {
     born->count = 0;
     for (size_t i = 0; i < replica->born.count; i++) {
         uint32_t seat = replica->born.items[i];
         if (!orr_is_masked(mask, seat) && !orr_was_masked(mask, seat)) {
-            born->items[born->count++] = (orr_member){seat, seat};
+            born->items[born->count++] = (orr_occupant){seat, seat};
         }
     }
     for (size_t i = 0; i < mask->entered.count; i++) {
-        born->items[born->count++] = (orr_member){mask->entered.items[i], mask->entered.items[i]};
+        born->items[born->count++] = (orr_occupant){mask->entered.items[i], mask->entered.items[i]};
     }
     orr_sort_by_number(born->items, born->count, sizeof *born->items);
 }
@@ -206,7 +206,7 @@ static bool pack_delta(orr_packer *packer, const orr_sight *sight) {
 }
 
 static void write_whole(orr_packer *packer, const orr_sight *sight, const orr_track *track) {
-    orr_members *members = &packer->scratch->members;
+    orr_occupants *members = &packer->scratch->members;
     members->count = 0;
     for (uint32_t i = 0; orr_in_audience(track, sight->audience) && i < track->pages.count; i++) {
         if (track->pages.items[i]) {
@@ -226,10 +226,10 @@ bool orr_pack_masked(orr_packer *packer, const orr_sight *sight, bool snapshot) 
     if (!snapshot) {
         return pack_delta(packer, sight);
     }
-    orr_members *born = &packer->scratch->born;
+    orr_occupants *born = &packer->scratch->born;
     born->count = 0;
     for (uint32_t seat = 0; seat < sight->replica->seat_count; seat++) {
-        born->items[born->count] = (orr_member){seat, seat};
+        born->items[born->count] = (orr_occupant){seat, seat};
         born->count += orr_seat_in_sight(sight, seat) != ORR_NO_SEAT;
     }
     orr_write_gone(packer, NULL, 0);

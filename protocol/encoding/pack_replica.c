@@ -6,7 +6,7 @@ static const orr_page *active_page(const orr_track *track, size_t index) {
 }
 
 static void write_residuals(orr_packer *packer, const orr_track *track) {
-    orr_members *pages = &packer->scratch->members;
+    orr_occupants *pages = &packer->scratch->members;
     pages->count = 0;
     for (size_t i = 0; i < track->active.count; i++) {
         if (active_page(track, i)->surprising) {
@@ -32,7 +32,7 @@ static void write_residuals(orr_packer *packer, const orr_track *track) {
 }
 
 static void write_changes(orr_packer *packer, const orr_track *track) {
-    orr_members *members = &packer->scratch->members;
+    orr_occupants *members = &packer->scratch->members;
     members->count = 0;
     for (size_t i = 0; i < track->active.count; i++) {
         orr_list_members(packer, track->active.items[i], active_page(track, i)->removed);
@@ -69,11 +69,11 @@ static void write_whole(orr_packer *packer, const orr_track *track) {
 
 bool orr_pack_replica(orr_packer *packer, orr_audience audience, bool snapshot) {
     const orr_replica *replica = packer->replica;
-    orr_members *born = &packer->scratch->born;
+    orr_occupants *born = &packer->scratch->born;
     born->count = 0;
     for (size_t i = 0; i < (snapshot ? replica->seat_count : replica->born.count); i++) {
         uint32_t seat = snapshot ? (uint32_t)i : replica->born.items[i];
-        born->items[born->count] = (orr_member){seat, seat};
+        born->items[born->count] = (orr_occupant){seat, seat};
         born->count += orr_entity_at(replica, seat) != 0;
     }
     orr_write_gone(packer, replica->gone.items, snapshot ? 0 : replica->gone.count);

@@ -14,7 +14,7 @@ typedef struct {
     const orr_window *window;
     const orr_track *track;
     uint32_t first_byte;         // in the digest, if the track has news
-    orr_members holders;         // those who had the component and keep it; not its own memory
+    orr_occupants holders;       // those who had the component and keep it; not its own memory
     const uint32_t *held_briefs; // theirs, from one plane
     bool gained_or_lost;
 } gathering;
@@ -26,7 +26,7 @@ static const uint32_t *briefs_with(const gathering *job, uint32_t byte) {
 
 // With nothing else in the loop, its misses of the cache overlap.
 static bool gather_briefs(const orr_packer *packer, const orr_digest *digest,
-                          const orr_members *kept) {
+                          const orr_occupants *kept) {
     orr_packed_scratch *scratch = packer->scratch;
     if (!ORR_EXTEND(NULL, &scratch->briefs, digest->plane_count * kept->count + GROUP) ||
         !ORR_EXTEND(NULL, &scratch->held_briefs, kept->count + GROUP) ||
@@ -80,7 +80,7 @@ ORR_VECTORIZED static bool are_all_kept(const uint32_t *states, size_t count, ui
 
 static void copy_holders(gathering *job, uint32_t byte) {
     orr_packed_scratch *scratch = job->packer->scratch;
-    const orr_members *kept = &job->window->kept;
+    const orr_occupants *kept = &job->window->kept;
     size_t count = 0;
     for (size_t group = 0; group < kept->count; group += GROUP) {
         state_bits bits = read_states(briefs_with(job, job->first_byte) + group, job->first_byte);
@@ -90,27 +90,27 @@ static void copy_holders(gathering *job, uint32_t byte) {
             uint32_t first;
             uint32_t length = orr_take_run(&holders, &first);
             memcpy(scratch->holders.items + count, kept->items + group + first,
-                   length * sizeof(orr_member));
+                   length * sizeof(orr_occupant));
             memcpy(scratch->held_briefs.items + count, briefs_with(job, byte) + group + first,
                    length * sizeof(uint32_t));
             count += length;
         }
     }
-    job->holders = (orr_members){scratch->holders.items, count};
+    job->holders = (orr_occupants){scratch->holders.items, count};
     job->held_briefs = scratch->held_briefs.items;
 }
 
 // With their briefs from the plane that has this byte. Entities that have no place get a window's
 // first seats, so the holders are often all the rest, and need no copy.
 static void list_holders(gathering *job, uint32_t byte) {
-    const orr_members *kept = &job->window->kept;
+    const orr_occupants *kept = &job->window->kept;
     const uint32_t *states = briefs_with(job, job->first_byte);
     size_t first = 0;
     while (first < kept->count && orr_brief_in(states[first], job->first_byte) == ORR_ABSENT) {
         first++;
     }
     if (first < kept->count && are_all_kept(states + first, kept->count - first, job->first_byte)) {
-        job->holders = (orr_members){kept->items + first, kept->count - first};
+        job->holders = (orr_occupants){kept->items + first, kept->count - first};
         job->held_briefs = briefs_with(job, byte) + first;
     } else {
         copy_holders(job, byte);
@@ -144,7 +144,7 @@ static void gather_lane(const gathering *job, uint32_t lane, uint32_t *residuals
 }
 
 // The last place with a seat that is not above this one, or else 0.
-static size_t place_of(const orr_members *members, uint32_t seat) {
+static size_t place_of(const orr_occupants *members, uint32_t seat) {
     size_t place = 0;
     for (size_t left = members->count; left > 1; left -= left / 2) {
         place += members->items[place + left / 2].seat <= seat ? left / 2 : 0;
@@ -156,9 +156,9 @@ static size_t place_of(const orr_members *members, uint32_t seat) {
 // sight. So this frame's residual is its whole step.
 static void give_whole_steps(const gathering *job, uint32_t *residuals) {
     const orr_schema_component *component = job->track->component;
-    const orr_members *fresh = &job->window->fresh;
+    const orr_occupants *fresh = &job->window->fresh;
     for (size_t i = 0; component->predicted_lanes && job->holders.count && i < fresh->count; i++) {
-        orr_member member = fresh->items[i];
+        orr_occupant member = fresh->items[i];
         size_t place = place_of(&job->holders, member.seat);
         if (job->holders.items[place].seat != member.seat) {
             continue;
@@ -219,7 +219,7 @@ static bool has_quiet_news(const gathering *job) {
 }
 
 static void list_kept(const gathering *job, int32_t state) {
-    const orr_members *kept = &job->window->kept;
+    const orr_occupants *kept = &job->window->kept;
     for (size_t i = 0; job->gained_or_lost && i < kept->count; i++) {
         uint32_t source = kept->items[i].source;
         if (orr_brief_in(briefs_with(job, job->first_byte)[i], job->first_byte) == state) {
@@ -229,8 +229,8 @@ static void list_kept(const gathering *job, int32_t state) {
 }
 
 static void list_added(const gathering *job) {
-    orr_members *members = &job->packer->scratch->members;
-    const orr_members *born = &job->window->born;
+    orr_occupants *members = &job->packer->scratch->members;
+    const orr_occupants *born = &job->window->born;
     members->count = 0;
     for (size_t i = 0; i < born->count; i++) {
         uint32_t source = born->items[i].source;
@@ -247,7 +247,7 @@ static void list_added(const gathering *job) {
 // Lists every page that has holders. Each member's `source` is where its holders end.
 static void write_residuals(const gathering *job, bool any) {
     orr_packer *packer = job->packer;
-    orr_members *pages = &packer->scratch->members;
+    orr_occupants *pages = &packer->scratch->members;
     size_t count = any ? job->holders.count : 0;
     pages->count = 0;
     for (size_t end = 0; end < count;) {
@@ -292,7 +292,7 @@ static bool write_track(orr_packer *packer, const orr_window *window, size_t ind
         surprising = gather_residuals(&job);
     }
     list_added(&job);
-    orr_members *members = &packer->scratch->members;
+    orr_occupants *members = &packer->scratch->members;
     bool news = surprising || job.gained_or_lost || members->count > 0 || has_quiet_news(&job);
     orr_write_flag(&packer->bits, news);
     if (!news) {

@@ -7,9 +7,9 @@
 // Empty when zeroed.
 typedef struct {
     orr_departures gone;
-    orr_members born;
-    orr_members members;
-    orr_members holders;
+    orr_occupants born;
+    orr_occupants members;
+    orr_occupants holders;
     orr_numbers briefs;      // from the digest: plane after plane, for a window's kept members
     orr_numbers held_briefs; // one plane of those, for the holders alone
     orr_numbers residuals;

@@ -23,7 +23,7 @@ uint32_t orr_keep_seats(uint32_t *kept, const uint32_t *numbers, const orr_seat_
     return count;
 }
 
-void orr_write_seats(orr_packer *packer, const orr_members *members) {
+void orr_write_seats(orr_packer *packer, const orr_occupants *members) {
     uint32_t *gaps = packer->scratch->numbers.items;
     for (size_t i = 0; i < members->count; i++) {
         gaps[i] = members->items[i].seat - (i ? members->items[i - 1].seat + 1 : 0);
@@ -43,7 +43,7 @@ void orr_write_gone(orr_packer *packer, const orr_departure *gone, size_t count)
     }
 }
 
-void orr_write_born(orr_packer *packer, const orr_members *born) {
+void orr_write_born(orr_packer *packer, const orr_occupants *born) {
     orr_write_seats(packer, born);
     uint32_t *lows = packer->scratch->numbers.items;
     uint32_t *highs = packer->scratch->seats.items;
@@ -60,7 +60,7 @@ void orr_write_born(orr_packer *packer, const orr_members *born) {
 
 static void write_lane(orr_packer *packer, const orr_track *track, uint32_t index,
                        orr_step_form form) {
-    const orr_members *members = &packer->scratch->members;
+    const orr_occupants *members = &packer->scratch->members;
     uint32_t *numbers = packer->scratch->numbers.items;
     for (size_t i = 0; i < members->count; i++) {
         uint32_t seat = members->items[i].source;
@@ -72,7 +72,7 @@ static void write_lane(orr_packer *packer, const orr_track *track, uint32_t inde
 }
 
 void orr_write_blobs(orr_packer *packer, const orr_track *track, uint32_t blob) {
-    const orr_members *members = &packer->scratch->members;
+    const orr_occupants *members = &packer->scratch->members;
     for (size_t i = 0; i < members->count; i++) {
         uint32_t seat = members->items[i].source;
         const orr_page *page = track->pages.items[seat / ORR_PAGE_SEATS];
@@ -83,9 +83,9 @@ void orr_write_blobs(orr_packer *packer, const orr_track *track, uint32_t blob) 
     }
 }
 
-void orr_write_added(orr_packer *packer, const orr_track *track, const orr_members *born,
+void orr_write_added(orr_packer *packer, const orr_track *track, const orr_occupants *born,
                      orr_step_form steps) {
-    const orr_members *added = &packer->scratch->members;
+    const orr_occupants *added = &packer->scratch->members;
     bool are_the_born = added->count == born->count;
     for (size_t i = 0; are_the_born && i < added->count; i++) {
         are_the_born = added->items[i].seat == born->items[i].seat;

@@ -12,8 +12,8 @@ typedef struct {
 
 // Adds to `scratch->members`.
 static inline void orr_list_member(orr_packer *packer, uint32_t seat, uint32_t source) {
-    orr_members *members = &packer->scratch->members;
-    members->items[members->count++] = (orr_member){seat, source};
+    orr_occupants *members = &packer->scratch->members;
+    members->items[members->count++] = (orr_occupant){seat, source};
 }
 
 // The same for these seats of a page of the replica, less those whose entities are gone.
@@ -22,9 +22,9 @@ void orr_list_members(orr_packer *packer, uint32_t page_number, orr_seat_bits bi
 // Puts a page's numbers at the given seats side by side, and returns how many those are.
 uint32_t orr_keep_seats(uint32_t *kept, const uint32_t *numbers, const orr_seat_bits *seats);
 
-void orr_write_seats(orr_packer *packer, const orr_members *members);
+void orr_write_seats(orr_packer *packer, const orr_occupants *members);
 void orr_write_gone(orr_packer *packer, const orr_departure *gone, size_t count);
-void orr_write_born(orr_packer *packer, const orr_members *born);
+void orr_write_born(orr_packer *packer, const orr_occupants *born);
 
 // A snapshot of a window tells no steps, so that it does not show where anything has been.
 typedef enum {
@@ -34,7 +34,7 @@ typedef enum {
 } orr_step_form;
 
 // The members that gain the component, with their values.
-void orr_write_added(orr_packer *packer, const orr_track *track, const orr_members *born,
+void orr_write_added(orr_packer *packer, const orr_track *track, const orr_occupants *born,
                      orr_step_form steps);
 
 // The members' blobs.

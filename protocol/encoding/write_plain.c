@@ -120,7 +120,7 @@ static void write_member(plain_writer *writer, uint32_t seat, filter kind) {
     }
 }
 
-static void write_members(plain_writer *writer, const orr_members *members, filter kind) {
+static void write_members(plain_writer *writer, const orr_occupants *members, filter kind) {
     for (size_t i = 0; i < members->count; i++) {
         write_member(writer, members->items[i].source, kind);
     }

@@ -6,18 +6,18 @@
 #include <protocol/mask.h>
 #include <protocol/window.h>
 
-typedef struct orr_member {
+typedef struct orr_occupant {
     uint32_t seat;   // in the window
     uint32_t source; // in the replica
-} orr_member;
+} orr_occupant;
 
-typedef ORR_ARRAY_OF(orr_member) orr_members;
+typedef ORR_ARRAY_OF(orr_occupant) orr_occupants;
 
 // Each list is in order of seat.
 struct orr_window {
-    orr_members kept; // those that were there before the last frame too
-    orr_members born;
-    orr_members fresh; // those born in the frame before, some of whom may have gone
+    orr_occupants kept; // those that were there before the last frame too
+    orr_occupants born;
+    orr_occupants fresh; // those born in the frame before, some of whom may have gone
     orr_departures gone;
     orr_numbers gone_sources;
     orr_numbers free_seats;

@@ -61,7 +61,7 @@ void orr_prefetch_window(const orr_window *window) {
 
 void orr_prefetch_members(const orr_window *window) {
     size_t count = ORR_MIN(window->kept.count, PREFETCHED_MEMBERS);
-    orr_prefetch_bytes(window->kept.items, count * sizeof(orr_member));
+    orr_prefetch_bytes(window->kept.items, count * sizeof(orr_occupant));
     orr_prefetch(window->born.items);
     orr_prefetch(window->fresh.items);
     orr_prefetch(window->gone.items);
@@ -71,17 +71,17 @@ void orr_prefetch_members(const orr_window *window) {
 
 // Both lists are in order of seat, so they merge from the back.
 static void keep_the_born(orr_window *window) {
-    orr_member *kept = window->kept.items;
+    orr_occupant *kept = window->kept.items;
     size_t old_count = window->kept.count;
     size_t next = window->kept.count += window->born.count;
     for (size_t i = window->born.count; i > 0; i--) {
-        orr_member born = window->born.items[i - 1];
+        orr_occupant born = window->born.items[i - 1];
         while (old_count > 0 && kept[old_count - 1].seat > born.seat) {
             kept[--next] = kept[--old_count];
         }
         kept[--next] = born;
     }
-    orr_members spare = window->fresh;
+    orr_occupants spare = window->fresh;
     window->fresh = window->born;
     window->born = spare;
     window->born.count = 0;
@@ -100,7 +100,7 @@ static void unmark(uint8_t *marks, const uint32_t *seats, size_t count) {
 }
 
 // The encoder will want their words of the digest, which arrive while the window's search runs.
-ORR_VECTORIZED static void mark_held(orr_selection *selection, orr_members members) {
+ORR_VECTORIZED static void mark_held(orr_selection *selection, orr_occupants members) {
     uint8_t *marks = selection->marks.items;
     uint32_t *marked = selection->marked.items + selection->marked.count;
     orr_numbers words = selection->replica->digest->words;
@@ -197,7 +197,8 @@ bool orr_shows_seat(const orr_selection *selection, uint32_t seat) {
                            : orr_mark_of(selection, seat) == ORR_SEAT_CHOSEN;
 }
 
-static bool dismiss(const orr_selection *selection, const orr_selection *outer, orr_member member) {
+static bool dismiss(const orr_selection *selection, const orr_selection *outer,
+                    orr_occupant member) {
     const orr_replica *replica = selection->replica;
     uint32_t source = member.source;
     orr_departure departure = {member.seat, true, orr_entity_at(replica, source)};
@@ -220,7 +221,7 @@ static void prefetch_id(const orr_replica *replica, uint32_t seat) {
 ORR_VECTORIZED static bool dismiss_unchosen(orr_selection *selection, const orr_selection *outer) {
     orr_window *window = selection->window;
     const uint8_t *marks = selection->marks.items;
-    orr_member *members = window->kept.items;
+    orr_occupant *members = window->kept.items;
     size_t count = window->kept.count;
     size_t kept_count = 0;
     window->gone.count = 0;
@@ -228,7 +229,7 @@ ORR_VECTORIZED static bool dismiss_unchosen(orr_selection *selection, const orr_
     if (!ORR_RESERVE(NULL, &selection->leavers, count)) {
         return false;
     }
-    orr_member *leavers = selection->leavers.items;
+    orr_occupant *leavers = selection->leavers.items;
     for (size_t i = 0; i < count; i++) {
         if (__builtin_expect(orr_mark_in(marks, members[i].source) == ORR_SEAT_CHOSEN, true)) {
             members[kept_count++] = members[i];
@@ -257,7 +258,7 @@ static bool admit_newcomers(const orr_selection *selection) {
     if (!ORR_RESERVE(NULL, &window->born, count)) {
         return false;
     }
-    orr_member *born = window->born.items;
+    orr_occupant *born = window->born.items;
     for (size_t i = 0; i < count; i++) {
         born[i].seat =
             free_seats->count ? free_seats->items[--free_seats->count] : window->seat_count++;

@@ -36,7 +36,7 @@ typedef struct {
     ORR_ARRAY_OF(uint32_t) chosen;
     ORR_ARRAY_OF(uint32_t) newcomers;
     ORR_ARRAY_OF(uint32_t) marked; // with the newcomers, every seat that is not unmarked
-    ORR_ARRAY_OF(struct orr_member) leavers;
+    ORR_ARRAY_OF(struct orr_occupant) leavers;
     ORR_ARRAY_OF(uint8_t) marks; // by seat
 } orr_selection;
 
