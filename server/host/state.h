@@ -14,7 +14,7 @@
 //     params.c     this world under other parameters
 //     lockstep.c   ticking when the players are ready
 //     fanout.c     sending a frame to every peer
-//     snapshots.c  sending a whole state to those who need one
+//     snapshots.c  whose turn it is for a whole state
 //     streams.c    encoding a large one a slice at a time
 //     peers.c      what waits to be delivered to each connection
 //     waits.c      keeping open the connections that wait for their first state
@@ -133,10 +133,9 @@ struct orr_peer {
     host__role role;
     orr_encoding encoding;
     host__peer_state state;
-    bool lost;         // it has missed events
-    bool urgent;       // its snapshot does not wait for the next send
-    bool parting;      // it closes once its acks have gone
-    bool kept_waiting; // it was there at the last heartbeat
+    bool lost;    // it has missed events
+    bool urgent;  // its snapshot does not wait for the next send
+    bool parting; // it closes once its acks have gone
     bool told_of_finish;
     uint64_t wait_due_ns; // of its next `wait`; 0 unless it is waiting
     uint64_t schema_hash;
@@ -374,8 +373,9 @@ bool host__look(orr_host *host, orr_peer *peer);
 void host__send_schema(orr_host *host, orr_peer *peer);
 
 // snapshots.c
-void host__send_snapshot(orr_host *host, orr_peer *peer);
 void host__advance_streams(orr_host *host);
+
+// streams.c
 void host__leave_stream(orr_host *host, orr_peer *peer);
 void host__seal_streams(orr_host *host);
 void host__defer(orr_peer *peer, orr_shared *delta);
