@@ -40,6 +40,16 @@ static int add_to_metatable(lua_State *lua) {
     return 0;
 }
 
+static bool is_guarded(lua_State *lua, int index) {
+    if (!lua_getmetatable(lua, index)) {
+        return false;
+    }
+    script__push_slot(lua, SCRIPT__METATABLE_GUARD);
+    bool guarded = lua_rawequal(lua, -1, -2);
+    lua_pop(lua, 2);
+    return guarded;
+}
+
 static void guard_metatable(lua_State *lua, int index) {
     script__state *script = script__of(lua);
     int top = lua_gettop(lua);
@@ -63,16 +73,17 @@ static int set_metatable(lua_State *lua) {
     if (has_key(lua, 2, "__gc")) {
         script__raise(lua, "a game has no __gc: when memory is collected differs from run to run");
     }
-    if (has_key(lua, 2, "__mode")) {
+    bool needs_guard = lua_istable(lua, 2) && !is_guarded(lua, 2);
+    if (needs_guard && has_key(lua, 2, "__mode")) {
         script__raise(lua, SCRIPT__NO_WEAK_TABLES);
     }
-    bool is_metatable = script__hidden_watcher(lua, 1) == add_to_metatable;
+    bool is_metatable = lua_istable(lua, 1) && is_guarded(lua, 1);
     script__call_original(lua);
+    if (needs_guard && lua_getmetatable(lua, 1)) {
+        guard_metatable(lua, lua_gettop(lua));
+    }
     if (is_metatable) {
         guard_metatable(lua, 1);
-    }
-    if (!script__hidden_watcher(lua, 1) && lua_getmetatable(lua, 1)) {
-        guard_metatable(lua, lua_gettop(lua));
     }
     lua_settop(lua, 1);
     return 1;
