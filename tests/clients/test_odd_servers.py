@@ -98,3 +98,9 @@ def test_events_are_shown_and_unknown_messages_skipped():
 )
 def test_nonsense_from_a_server_is_a_clear_failure(script, naming):
     assert naming in ctl(script, "watch", exits=(1,)).stderr
+
+
+def test_states_are_not_held_for_a_finish_that_never_comes():
+    deltas = ({"t": "delta", "tick": tick} for tick in (4, 5, 6))
+    script = frames(WELCOME, SNAPSHOT, {"t": "finishing", "tick": 4}, *deltas)
+    assert "tick 6" in ctl(script, "watch", "--ticks", 3).stdout
