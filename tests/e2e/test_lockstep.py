@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from harness import ADMIN_TOKEN
 from harness.programs import simulate
 
 # The sum depends on the order of the commands.
@@ -147,3 +148,20 @@ def test_players_join_again_after_a_reset_and_a_crash(lockstep):
 def test_a_recorded_world_is_not_reset(lockstep):
     admin = lockstep(1, "--record", "run.orr").admin()
     assert admin.refusal("control", "recorded", do="reset") == "forbidden"
+
+
+def test_the_last_state_is_announced_ahead_of_it(serve):
+    Path("game.lua").write_text(
+        'local game = require "orrery"\n'
+        'game.command("win", function(world) world:finish { winner = 1 } end)\n'
+    )
+    server = serve("game.lua", "--lockstep", 1)
+    player = server.greet()
+    player.post("cmd", name="win")
+    player.send({"t": "ready", "tick": 0})
+    player.next("finished")
+    for client in player, server.greet(token=ADMIN_TOKEN):
+        client.until(lambda: client.all_of("finished"))
+        kinds = [message["t"] for message in client.received]
+        assert kinds.index("finishing") + 1 == kinds.index("snapshot")
+        assert client.all_of("finishing")[0]["result"] == {"winner": 1}

@@ -1,7 +1,9 @@
 """What a client can make the server store, and the limits that a new connection does not renew."""
 
+import time
 from pathlib import Path
 
+import jwt
 import pytest
 
 GAME = """
@@ -59,3 +61,17 @@ def test_a_new_session_takes_over_what_the_last_had_used(chat, next_world):
     player = server.join(guest="another", world=next_world)
     assert player.refusal("cmd", **large) == "rate_limited"
     assert player.result("cmd", name="say", args={"text": "hello"}) is None
+
+
+def test_with_tokens_a_debt_follows_its_subject_and_not_its_address(chat):
+    secret = "a secret that is long enough for HS256"
+    Path("secret").write_text(secret)
+    server = chat("--jwt-secret-file", "secret", "--max-byte-rate", 1000)
+    codes = []
+    for subject in "ada", "bob", "ada":
+        token = jwt.encode({"sub": subject, "exp": int(time.time()) + 600}, secret, "HS256")
+        player = server.join(token=token)
+        ack = player.ack("cmd", name="say", padding=bytes(500_000))
+        codes.append(ack.get("error", {}).get("code"))
+        leave(player)
+    assert codes == [None, None, "rate_limited"]
