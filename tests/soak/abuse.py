@@ -109,6 +109,9 @@ def judge(samples, reports, endings):
     slowest = min(map(rate_between, tenths, tenths[1:]))
     yield f"{rate:.2f} ticks a second", rate >= RATE_HZ * 0.995
     yield f"{slowest:.2f} in the slowest tenth", slowest >= RATE_HZ * 0.98
+    cpu_s = samples[-1]["process_cpu_seconds_total"] - samples[0]["process_cpu_seconds_total"]
+    cores = cpu_s / (samples[-1]["time"] - samples[0]["time"])
+    yield f"{cores:.2f} of a core in all, or {1000 * cores / rate:.1f} ms a tick", cores < 1
 
     memory = [sample["process_resident_memory_bytes"] / 2**20 for sample in samples]
     starved = samples[-1].get('orrery_refusals_total{code="no_memory"}', 0)
