@@ -62,11 +62,14 @@ orr_entity orr_preview_parent(const orr_world *world, orr_entity entity) {
 // the stored value counts if there is one, and else the latest.
 static const void *value_with(const orr_world *world, orr_entity entity, orr_component component,
                               const char *field_name) {
+    const void *stored = orr_get(world, entity, component);
+    if (!latest_command(world, entity)) {
+        return stored;
+    }
     const orr__component *known = orr__component_at(world, component);
     const orr_type *type = known->info.type;
     const orr_field *field = orr_find_field(type, field_name);
     orr_field_mask wanted = field ? (orr_field_mask)1 << (field - type->fields) : ORR_ALL_FIELDS;
-    const void *stored = orr_get(world, entity, component);
     const void *if_absent = NULL;
     EACH_QUEUED(command, world, entity) {
         if (command->component != component) {
@@ -107,21 +110,32 @@ static orr_component component_for(const orr_world *world, orr_entity entity, or
     return column ? table->columns[column].component : 0;
 }
 
-bool orr_preview_body(const orr_world *world, orr_entity entity, orr_body *body) {
-    static const char *const axes[] = {"x", "y", "z"};
+// Only the named axis is sure to be right. False if it has no place.
+static bool preview_box(const orr_world *world, orr_entity entity, const char *axis,
+                        orr__box *box) {
     orr_component position = component_for(world, entity, ORR__POSITION);
     orr_component extent = position ? component_for(world, entity, ORR__EXTENT) : 0;
+    orr__placed row = {
+        .entities = &entity,
+        .positions = position ? value_with(world, entity, position, axis) : NULL,
+        .extents = extent ? value_with(world, entity, extent, axis) : NULL,
+    };
+    if (row.positions) {
+        *box = orr__box_at(world, &row, 0);
+    }
+    return row.positions != NULL;
+}
+
+// Each axis may come from another command.
+bool orr_preview_body(const orr_world *world, orr_entity entity, orr_body *body) {
+    static const char *const axes[] = {"x", "y", "z"};
+    bool has_commands = latest_command(world, entity) != 0;
+    orr__box box;
     *body = (orr_body){entity};
     for (uint32_t axis = 0; axis < ORR_COUNT_OF(axes); axis++) {
-        orr__placed row = {
-            .entities = &entity,
-            .positions = position ? value_with(world, entity, position, axes[axis]) : NULL,
-            .extents = extent ? value_with(world, entity, extent, axes[axis]) : NULL,
-        };
-        if (!row.positions) {
+        if ((axis == 0 || has_commands) && !preview_box(world, entity, axes[axis], &box)) {
             return false;
         }
-        orr__box box = orr__box_at(world, &row, 0);
         body->center[axis] = box.center[axis];
         body->half[axis] = box.half[axis];
     }

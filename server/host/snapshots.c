@@ -14,7 +14,6 @@ enum {
     LARGE_PLAIN_BYTES = RUN_BYTES,
     LARGE_PACKED_BYTES = 1 << 20,
     MAX_UNREAD_BYTES = 64 << 20,
-    LEAST_COUNTED_BYTES = 4096,
 
     // Other work, as so many bytes.
     TURN_BYTES = 512,
@@ -22,45 +21,6 @@ enum {
     BYTES_COPIED_PER_BYTE = 16,
     SEATS_ESTIMATED_PER_BYTE = 4,
 };
-
-void host__keep_events(const orr_host *host, orr_peer *peer, const orr_event_list *events) {
-    host__waiter *waiter = &peer->waiter;
-    if (waiter->event_bytes.size > host->desc.limits.max_backlog_bytes) {
-        host__drop_kept_events(peer);
-    }
-    for (size_t i = 0; i < events->count; i++) {
-        orr_buffer_append(&waiter->event_bytes, events->items[i].data, events->items[i].size);
-        waiter->event_bytes.failed |= !ORR_PUSH(NULL, &waiter->event_sizes, events->items[i].size);
-    }
-    if (waiter->event_bytes.failed) {
-        host__drop_kept_events(peer);
-    }
-}
-
-void host__drop_kept_events(orr_peer *peer) {
-    host__waiter *waiter = &peer->waiter;
-    peer->lost |= waiter->event_sizes.count > 0 || waiter->event_bytes.failed;
-    orr_buffer_clear(&waiter->event_bytes);
-    waiter->event_sizes.count = 0;
-}
-
-static void send_kept_events(orr_host *host, orr_peer *peer) {
-    const host__waiter *waiter = &peer->waiter;
-    if (waiter->event_sizes.count == 0 || peer->state == CLOSED) {
-        return;
-    }
-    if (!ORR_RESERVE(NULL, &host->events, waiter->event_sizes.count)) {
-        host__send(host, peer, NULL);
-        return;
-    }
-    const uint8_t *next = waiter->event_bytes.data;
-    host->events.count = waiter->event_sizes.count;
-    for (size_t i = 0; i < host->events.count; i++) {
-        host->events.items[i] = (orr_bytes){next, waiter->event_sizes.items[i]};
-        next += waiter->event_sizes.items[i];
-    }
-    host__send_events(host, peer, &host->events);
-}
 
 void host__stop_waiting(orr_host *host, orr_peer *peer) {
     host__waiter *waiter = &peer->waiter;
@@ -70,31 +30,6 @@ void host__stop_waiting(orr_host *host, orr_peer *peer) {
     orr_buffer_free(&waiter->event_bytes);
     ORR_FREE_ARRAY(NULL, &waiter->event_sizes);
     *waiter = (host__waiter){0};
-}
-
-void host__count_unread(orr_host *host, orr_shared *frames) {
-    host__waiting *waiting = &host->waiting;
-    bool is_new = frames && frames->size >= LEAST_COUNTED_BYTES;
-    for (size_t i = 0; is_new && i < waiting->unread.count; i++) {
-        is_new = waiting->unread.items[i] != frames;
-    }
-    if (is_new && ORR_PUSH(NULL, &waiting->unread, frames)) {
-        waiting->unread_bytes += orr_shared_retain(frames)->size;
-    }
-}
-
-static void release_read(host__waiting *waiting) {
-    size_t kept = 0;
-    for (size_t i = 0; i < waiting->unread.count; i++) {
-        orr_shared *frames = waiting->unread.items[i];
-        if (atomic_load(&frames->references) > 1) {
-            waiting->unread.items[kept++] = frames;
-        } else {
-            waiting->unread_bytes -= frames->size;
-            orr_shared_release(frames);
-        }
-    }
-    waiting->unread.count = kept;
 }
 
 static void charge(orr_host *host, bool large, size_t bytes) {
@@ -205,7 +140,7 @@ static void send_snapshot(orr_host *host, orr_peer *peer, orr_snapshot *snapshot
         send_at_once(host, peer, snapshot, size);
     }
     peer->lost = false;
-    send_kept_events(host, peer);
+    host__send_kept_events(host, peer);
     host__stop_waiting(host, peer);
 }
 
@@ -310,7 +245,7 @@ static void close_gaps(host__waiting *waiting) {
 static void catch_up(orr_host *host) {
     host__drain(host, &host->waiting.small, BYTES_PER_SECOND);
     host__drain(host, &host->waiting.large, BYTES_PER_SECOND);
-    release_read(&host->waiting);
+    host__release_read(&host->waiting);
 }
 
 void host__send_snapshots(orr_host *host) {

@@ -46,14 +46,17 @@ void host__send_snapshots(orr_host *host);
 uint64_t host__snapshots_due_ns(const orr_host *host);
 void host__free_snapshots(orr_host *host);
 
-// A snapshot has no events, so those of the frames that it stands for follow it.
+void host__stop_waiting(orr_host *host, orr_peer *peer);
+void host__send_snapshot_part(orr_host *host, orr_peer *peer, orr_shared *frames);
+
+// kept_events.c. To drop any makes the peer's snapshot `lost`.
 void host__keep_events(const orr_host *host, orr_peer *peer, const orr_event_list *events);
 void host__drop_kept_events(orr_peer *peer);
-void host__stop_waiting(orr_host *host, orr_peer *peer);
+void host__send_kept_events(orr_host *host, orr_peer *peer);
 
-// Until every connection has let go of them, these count against the memory for large snapshots.
+// unread.c. Until every connection has let go of them, frames count as memory for large snapshots.
 void host__count_unread(orr_host *host, orr_shared *frames);
-void host__send_snapshot_part(orr_host *host, orr_peer *peer, orr_shared *frames);
+void host__release_read(host__waiting *waiting);
 
 // streams.c. A slice needs a stream, and returns its size.
 bool host__has_open_stream(const orr_host *host, const orr_snapshot *snapshot);

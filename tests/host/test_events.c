@@ -210,3 +210,18 @@ Test(events, one_who_joins_later_does_not_hear_it) {
     run_to_send();
     cr_assert(latecomer->snapshot_count == 1 && latecomer->events.count == 0);
 }
+
+Test(events, an_extent_and_a_single_field_count_as_they_do_for_a_view) {
+    orr_component size = orr_define(
+        test->world,
+        &(orr_component_desc){"Size", ORR_FIELDS({"x", "f32"}, {"y", "f32"}), .extent = true});
+    orr_entity wall = spawn_and_send(50);
+    orr_set(test->world, wall, size, &(place){46, 1});
+    uint32_t when_wide = bang(wall);
+    orr_set_fields(test->world, wall, parts.position, &(place){.y = 10}, 1 << 1);
+    uint32_t when_raised = bang(wall);
+    orr_destroy(test->world, wall);
+    run_to_send();
+    cr_assert(hearers_of(when_wide) == (NEAR | FAR | OPEN) &&
+              hearers_of(when_raised) == (FAR | OPEN));
+}

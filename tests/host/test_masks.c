@@ -139,3 +139,20 @@ Test(masks, a_last_delta_shows_nothing_that_was_hidden) {
         cr_assert_not(orr_replica_contains(hiders[i]->replica, crowd[0]));
     }
 }
+
+Test(masks, a_streamed_snapshot_leaves_out_what_is_hidden_and_its_deltas_follow_it) {
+    cr_assert_eq(orr_spawn_many(test->world, 30000, ORR_VALUES({parts.health}), NULL), ORR_OK);
+    hide(crowd[0], true);
+    hide(crowd[1], true);
+    run(1);
+    drop_client(hiders[0]);
+    connect_client(hiders[0], true);
+    run(1);
+    cr_assert(hiders[0]->between_parts);
+    hide(crowd[1], false);
+    move(crowd[1]);
+    run(4);
+    cr_assert(hiders[0]->snapshot_count == 1 && hiders[0]->left.count == 2);
+    cr_assert_not(orr_replica_contains(hiders[0]->replica, crowd[0]));
+    assert_same_entity(hiders[0]->replica, test->world, crowd[1], ORR_PUBLIC);
+}

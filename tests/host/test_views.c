@@ -102,6 +102,26 @@ Test(views, small_views_of_a_large_world_that_all_moves_miss_nothing) {
     }
 }
 
+// Its few entities are looked up one by one, and the replica is not digested.
+Test(views, a_small_view_of_a_large_still_world_follows_every_kind_of_change) {
+    orr_spawn_many(test->world, 2000, ORR_VALUES({parts.position, &(place){1e5F, 0}}), NULL);
+    look_around(spawn_at(test, &parts, 0, 0), 1000, 0);
+    orr_entity things[] = {spawn_at(test, &parts, 1, 0), spawn_at(test, &parts, 2, 0)};
+    uint64_t seed = 1;
+    for (int step = 0; step < 200; step++) {
+        orr_entity thing = things[pick(&seed, 2)];
+        uint32_t action = pick(&seed, 5);
+        if (action < 2) {
+            move(thing, (float)pick(&seed, action ? 900 : 9));
+        } else if (action == 2) {
+            orr_set(test->world, thing, parts.health, &(uint32_t){pick(&seed, 300)});
+        } else if (action == 3) {
+            orr_remove(test->world, thing, parts.health);
+        }
+        cr_assert(is_seen(thing));
+    }
+}
+
 Test(views, an_owner_gets_a_motionless_private_value_at_once_and_the_former_loses_it) {
     orr_entity chest = orr_spawn_with(test->world, ORR_VALUES({parts.wallet, &(uint32_t){7}}));
     for (int turn = 0; turn < 4; turn++) {

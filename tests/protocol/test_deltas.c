@@ -201,3 +201,28 @@ Test(deltas, pages_go_from_whole_to_broken_or_unwritten_and_back) {
     }
     end_broadcast(&cast);
 }
+
+// A list is changed behind the world's back, which shows whether the mirror has read it again.
+Test(deltas, only_the_lists_of_rows_that_were_written_are_packed_again) {
+    typedef struct {
+        orr_list points;
+        uint32_t step;
+    } path;
+    orr_world *world = orr_create_world(NULL);
+    orr_component type = orr_define(
+        world, &(orr_component_desc){"Path", ORR_FIELDS({"points", "u8[]"}, {"step", "u32"})});
+    const uint8_t points[100] = {0};
+    orr_entity paths[2];
+    orr_spawn_many(world, 2, ORR_VALUES({type, &(path){{points, sizeof points}}}), paths);
+    broadcast cast = begin_broadcast(world, ORR_PUBLIC, NULL);
+    for (uint8_t written = 0; written < 2; written++) {
+        *(uint8_t *)((const path *)orr_get(world, paths[1], type))->points.items = 1;
+        orr_set_fields(world, paths[written], type, &(path){.step = 7}, 1 << 1);
+        cr_assert(orr_sync(world) == ORR_OK && orr_capture(cast.mirror));
+        path mirrored;
+        cr_assert(orr_replica_get(orr_mirror_replica(cast.mirror), paths[1], "Path", &mirrored,
+                                  sizeof mirrored));
+        cr_assert_eq(*(const uint8_t *)mirrored.points.items, written);
+    }
+    end_broadcast(&cast);
+}
