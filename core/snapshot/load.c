@@ -284,7 +284,8 @@ orr_status orr_load_with(orr_world *world, const void *image, size_t size,
 }
 
 orr_status orr_load_layout(orr_world *world, const void *layout, size_t size) {
-    return load_bytes(world, layout, size, &(orr_load_desc){.lossy = true}, true);
+    orr_load_desc desc = {.lossy = true, .set_aside = true};
+    return load_bytes(world, layout, size, &desc, true);
 }
 
 orr_status orr_load(orr_world *world, const void *image, size_t size) {
