@@ -47,19 +47,31 @@ def test_clients_stay_and_get_the_new_schema_and_a_true_replica(serve, tally):
 
 
 def test_losing_data_needs_the_flag_and_one_refusal_stops_every_world(serve, tally):
-    server = serve(tally.path, "--set", "entities=0")
+    server = serve(tally.write(wide=1), "--set", "entities=0")
     admin = server.admin()
-    for name, entities in ("empty", 0), ("noted", 1), ("void", 0):
-        admin.control("create", world=name, params={"entities": entities})
-    players = [server.join(world=name) for name in ("main", "empty", "noted", "void")]
-    tally.write(step=2, notes=0)
+    for name in "empty", "indebted", "void":
+        admin.control("create", world=name)
+    server.admin(world="indebted").edit(["set", 1, "Count", {"n": -(10**12)}])
+    players = [server.join(world=name) for name in ("main", "empty", "indebted", "void")]
+    tally.write(step=2)
     said = ctl(server, "reload", exits=(1,)).stderr
-    assert all(word in said for word in ("world noted", '"Note"', "--lossy"))
+    assert all(word in said for word in ("world indebted", '"Count"', "--lossy"))
     assert [step_of(player) for player in players] == [1] * 4
-    assert "Note" in ctl(server, "reload", "--lossy").stdout
+    assert "1 value lost" in ctl(server, "reload", "--lossy").stdout
     admin.control("create", world="later")
     assert [step_of(player) for player in (*players, server.join(world="later"))] == [2] * 5
-    assert not any("Note" in held for held in players[2].entities.values())
+    assert count_of(players[2]) >= 0
+
+
+def test_a_component_that_a_reload_lacks_is_back_after_the_next(serve, tally):
+    admin = serve(tally.path).admin()
+    noted = admin.query("Note")
+    tally.write(notes=0)
+    assert any("set aside" in change for change in admin.control("reload")["changes"])
+    assert not any("Note" in held for held in admin.catch_up().entities.values())
+    tally.write()
+    admin.control("reload")
+    assert noted and admin.query("Note") == noted
 
 
 def test_sighup_and_watch_reload_and_survive_broken_code(serve, tally):
