@@ -138,6 +138,7 @@ typedef struct {
 
     bool check_config;
     bool allow_plain;
+    bool allow_old_nats;
     bool paused;
     bool loop;
     bool json;

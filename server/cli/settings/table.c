@@ -83,6 +83,8 @@ static const setting table[] = {
      "a certificate to show to NATS"},
     {"nats-key", "FILE", TEXT, AT(nats_key), SERVE | EXPORT, NULL, 0, 0,
      "its key, unless that is in the same file"},
+    {"allow-old-nats", NULL, SWITCH, AT(allow_old_nats), SERVE, NULL, 0, 0,
+     "use a cluster of NATS servers older than 2.10, which can lose worlds"},
     {"game", "GAME", TEXT, AT(game), READERS | IMPORT | EXPORT | SIMS, NULL, 0, 0,
      "the game, unless an operand names it or the file's is built in"},
     {"watch", NULL, SWITCH, AT(watch), SERVE, NULL, 0, 0, "reload the game when its files change"},
