@@ -212,3 +212,48 @@ def test_import_reads_what_a_query_prints(blank, admin):
     header = {"orrery": 1, "schema": original.header["schema"]}
     bring_back(header, map(json.loads, printed.stdout.splitlines()))
     assert dump("back.orr").lines == original.lines
+
+
+@pytest.mark.parametrize("flags", [(), WITH_GAME])
+def test_what_was_set_aside_comes_back_once_it_is_declared_again(flags):
+    def write_game(fields, more=""):
+        Path("game.lua").write_text(f"""
+            local game = require "orrery"
+            game.component("Place", {{ {fields} }})
+            {more}""")
+
+    whole = 'x = "f32", y = "f32"', """
+        local Likes = game.relation("Likes", { much = "i8" })
+        game.component("Purse", { coins = "u32" })
+        game.on_start(function(world)
+          local owner = world:spawn { Place = { x = 1, y = 2 }, Purse = { coins = 500 } }
+          world:relate(owner, Likes, owner, { much = 3 })
+        end)"""  # fmt: skip
+    write_game(*whole)
+    simulate("game.lua", "--ticks", 0, "--save", "whole.orr")
+    write_game('x = "f32"')
+    _, digest = simulate("game.lua", "--ticks", 0, "--from", "whole.orr", "--save", "less.orr")
+    less = dump("less.orr", *flags)
+    assert less.lines[1]["components"] == {"Place": {"x": 1}}
+    bring_back(less.header, less.lines, *flags)
+    assert dump("back.orr").header["hash"] == digest
+    write_game(*whole)
+    simulate("game.lua", "--ticks", 0, "--from", "back.orr", "--save", "again.orr")
+    assert dump("again.orr").lines == dump("whole.orr").lines
+
+
+@pytest.mark.parametrize("flags", [(), WITH_GAME])
+def test_a_parameter_that_nobody_set_goes_on_following_the_game(flags):
+    def write_game(default):
+        declarations = "".join(f'game.param("{name}", {default})\n' for name in "abc")
+        Path("game.lua").write_text('local game = require "orrery"\n' + declarations)
+
+    write_game(1)
+    simulate("game.lua", "--ticks", 0, "--set", "a=1", "--save", "world.orr")
+    dumped = dump("world.orr")
+    dumped.header["params"]["b"] = "5"
+    bring_back(dumped.header, dumped.lines, *flags)
+    assert dump("back.orr").header["params"] == {"a": "1", "b": "5", "c": "1"}
+    write_game(2)
+    simulate("game.lua", "--ticks", 0, "--from", "back.orr", "--save", "later.orr")
+    assert dump("later.orr").header["params"] == {"a": "1", "b": "5", "c": "2"}
