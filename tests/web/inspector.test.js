@@ -125,11 +125,11 @@ test("an admin, under a proxy's prefix", async (t) => {
   });
 });
 
-test("a field takes a number as the tools print it", async (t) => {
+test("a field takes a value as the tools print it", async (t) => {
   const server = await start(t, "serve", "blank");
   const admin = await server.admin();
   const { $a } = await admin.edit(
-    ["define", "Odd", { wide: "u64", fine: "f32[]" }],
+    ["define", "Odd", { wide: "u64", fine: "f32[]", raw: "bytes" }],
     ["spawn", "$a", { Odd: {} }],
   );
   const page = await openAsAdmin(t, server.url);
@@ -140,6 +140,9 @@ test("a field takes a number as the tools print it", async (t) => {
   await enter(page, "Odd.fine", '["NaN", 0.5, -Infinity]');
   await until(() => odd().fine.length > 0);
   assert.deepEqual(odd().fine, [NaN, 0.5, -Infinity]);
+  await enter(page, "Odd.raw", '"AAEC/w=="');
+  await until(() => odd().raw.length > 0);
+  assert.deepEqual([...odd().raw], [0, 1, 2, 255]);
 });
 
 test("a world that is down says why, as text", async (t) => {

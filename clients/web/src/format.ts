@@ -36,6 +36,16 @@ function expect(holds: boolean, what: string): asserts holds {
   }
 }
 
+/** Our tools print bytes as base64, in quotes. */
+function parseBytes(word: string): Uint8Array {
+  const base64 = /^"((?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]=)?)"$/.exec(word)?.[1];
+  if (base64 !== undefined) {
+    return Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
+  }
+  expect(/^([0-9a-f]{2}\s*)*$/i.test(word), "pairs of hex digits, or base64 in quotes");
+  return Uint8Array.from(word.match(/\w\w/g) ?? [], (pair) => parseInt(pair, 16));
+}
+
 function parseItem(scalar: Scalar, text: string): Value {
   const word = text.trim();
   const number = word.replace(/^"(.*)"$/, "$1"); // our tools print some in quotes
@@ -43,8 +53,7 @@ function parseItem(scalar: Scalar, text: string): Value {
     case "string":
       return text;
     case "bytes":
-      expect(/^([0-9a-f]{2}\s*)*$/i.test(word), "pairs of hex digits");
-      return Uint8Array.from(word.match(/\w\w/g) ?? [], (pair) => parseInt(pair, 16));
+      return parseBytes(word);
     case "bool":
       expect(word === "true" || word === "false", "true or false");
       return word === "true";
