@@ -94,6 +94,32 @@ void orr_destroy_request(orr_request *request) {
     }
 }
 
+static size_t count_values(const msgpack_object *object) {
+    size_t count = 1;
+    for (uint32_t i = 0; i < orr_item_count(object); i++) {
+        count += count_values(&object->via.array.ptr[i]);
+    }
+    for (uint32_t i = 0; i < orr_key_count(object); i++) {
+        count += count_values(&object->via.map.ptr[i].key);
+        count += count_values(&object->via.map.ptr[i].val);
+    }
+    return count;
+}
+
+size_t orr_request_footprint(const orr_request *request) {
+    return request->size + count_values(&request->body.root) * sizeof(msgpack_object);
+}
+
+orr_request *orr_strip_request(orr_request *request) {
+    orr_request *stripped = malloc(sizeof *stripped);
+    if (!stripped) {
+        return request;
+    }
+    *stripped = (orr_request){.type = request->type, .seq = request->seq, .size = request->size};
+    orr_destroy_request(request);
+    return stripped;
+}
+
 const msgpack_object *orr_request_key(const orr_request *request, const char *key) {
     return orr_get_key(&request->body.root, key);
 }

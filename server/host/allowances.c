@@ -100,6 +100,10 @@ bool host__check_rates(const orr_host *host, host__excess excess, orr_error *err
                         "a client may send %.15g commands, queries and pings a second",
                         host->desc.limits.commands_per_second);
     }
+    if (excess == TOO_MUCH_WAITING) {
+        return ORR_FAIL(error, ORR_RATE_LIMITED,
+                        "too many large requests are waiting for this world's next tick");
+    }
     return excess == WITHIN_RATES ||
            ORR_FAIL(error, ORR_RATE_LIMITED, "a client may send %.15g bytes a second",
                     host->desc.limits.bytes_per_second);

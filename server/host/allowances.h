@@ -23,4 +23,5 @@ typedef enum {
     WITHIN_RATES,
     TOO_MANY_COMMANDS,
     TOO_MANY_BYTES,
+    TOO_MUCH_WAITING, // in the world's queue, from all its clients together
 } host__excess;

@@ -4,12 +4,18 @@
 
 #include <inttypes.h>
 
+enum {
+    MAX_QUEUED_BYTES = 64 << 20,
+    MAX_SMALL_FOOTPRINT = 16 << 10, // such a request is queued even past that
+};
+
 static bool is_ready_mark(const host__entry *entry) {
     return entry->request && entry->request->type == ORR_READY;
 }
 
 bool host__enqueue(orr_host *host, host__entry entry) {
     bool queued = ORR_PUSH(NULL, &host->queue, entry);
+    host->queued_bytes += queued ? entry.footprint : 0;
     entry.session->entry_count += queued;
     entry.session->ready_count += queued && is_ready_mark(&entry);
     return queued;
@@ -26,6 +32,23 @@ static bool is_ignored(orr_host *host, orr_peer *peer, const orr_request *reques
     }
     return request->type == ORR_READY &&
            !(peer->session && host__take_ready(host, peer->session, request));
+}
+
+// A paused world may hold a request for long, so it keeps only what it will read.
+static host__entry entry_for(const orr_host *host, host__session *session, orr_request *request,
+                             host__excess excess) {
+    host__entry entry = {REQUEST, session, request, .excess = excess};
+    size_t footprint = session->role == ADMIN ? 0 : orr_request_footprint(request);
+    if (excess == WITHIN_RATES && footprint > MAX_SMALL_FOOTPRINT &&
+        host->queued_bytes >= MAX_QUEUED_BYTES) {
+        entry.excess = TOO_MUCH_WAITING;
+    }
+    if (request->type == ORR_INPUT || (request->seq && entry.excess == WITHIN_RATES)) {
+        entry.footprint = footprint;
+    } else {
+        entry.request = orr_strip_request(request);
+    }
+    return entry;
 }
 
 void orr_host_request(orr_host *host, orr_peer *peer, orr_request *request, uint64_t now_ns) {
@@ -46,7 +69,9 @@ void orr_host_request(orr_host *host, orr_peer *peer, orr_request *request, uint
         host__push_input(&peer->session->inputs, request);
         return;
     } else if (peer->session && !peer->session->leaving) {
-        if (host__enqueue(host, (host__entry){REQUEST, peer->session, request, .excess = excess})) {
+        host__entry entry = entry_for(host, peer->session, request, excess);
+        request = entry.request;
+        if (host__enqueue(host, entry)) {
             if (request->type == ORR_BYE) {
                 host__begin_leaving(host, peer->session);
             }
@@ -57,7 +82,8 @@ void orr_host_request(orr_host *host, orr_peer *peer, orr_request *request, uint
     orr_destroy_request(request);
 }
 
-static void discard(host__entry *entry) {
+static void discard(orr_host *host, host__entry *entry) {
+    host->queued_bytes -= entry->footprint;
     entry->session->ready_count -= is_ready_mark(entry);
     orr_destroy_request(entry->request);
     entry->session->entry_count--;
@@ -69,7 +95,7 @@ void host__forget_requests(orr_host *host, host__session *session) {
     for (size_t i = 0; i < host->queue.count; i++) {
         host__entry *entry = &host->queue.items[i];
         if (entry->session == session && entry->kind == REQUEST) {
-            discard(entry);
+            discard(host, entry);
         } else {
             host->queue.items[kept++] = *entry;
         }
@@ -79,7 +105,7 @@ void host__forget_requests(orr_host *host, host__session *session) {
 
 void host__clear_queue(orr_host *host) {
     for (size_t i = 0; i < host->queue.count; i++) {
-        discard(&host->queue.items[i]);
+        discard(host, &host->queue.items[i]);
     }
     ORR_FREE_ARRAY(NULL, &host->queue);
 }
@@ -314,7 +340,7 @@ bool host__carry_out_queue(orr_host *host, bool in_tick) {
     for (size_t i = 0; i < count; i++) {
         host__entry entry = host->queue.items[i];
         if (try_entry(host, &entry, in_tick)) {
-            discard(&entry);
+            discard(host, &entry);
             host__free_if_done(host, entry.session);
             continue;
         }

@@ -174,6 +174,7 @@ typedef struct {
     uint32_t place; // while the queue is sorted
     bool outdated;  // it was meant for the world before a reset
     host__excess excess;
+    size_t footprint; // of its request, unless that is an admin's or has been stripped
 } host__entry;
 
 // Shared messages, by whether they are for admins, by encoding, and by `more` or `lost`.
@@ -244,6 +245,7 @@ struct orr_host {
     pthread_mutex_t suspects_lock; // for changes to the journal's, which another thread may copy
 
     ORR_ARRAY_OF(host__entry) queue;
+    size_t queued_bytes; // the sum of its footprints
     uint64_t pass;
     host__allowance queries;
     bool throttled; // a query waits only because much was done for queries just now

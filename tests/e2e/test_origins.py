@@ -75,3 +75,22 @@ def test_with_tokens_a_debt_follows_its_subject_and_not_its_address(chat):
         codes.append(ack.get("error", {}).get("code"))
         leave(player)
     assert codes == [None, None, "rate_limited"]
+
+
+@pytest.mark.parametrize("padding", [bytes(12 << 20), [0] * 500_000], ids=["bytes", "values"])
+def test_a_paused_world_holds_only_so_much_of_large_requests(chat, padding):
+    server = chat()
+    admin, players = server.admin(), [server.join() for _ in range(8)]
+    admin.control("pause")
+    for player in players:
+        player.post("cmd", name="say", padding=padding)
+        player.ping()
+    last = players[-1]
+    assert "are waiting" in last.await_ack(1)["error"]["message"]
+    modest = server.greet()
+    modest.post("cmd", name="say")
+    modest.ping()
+    admin.step()
+    assert "error" not in modest.await_ack(1) and "error" not in players[0].await_ack(1)
+    admin.control("resume")
+    assert server.join().result("cmd", name="say", padding=padding) is None

@@ -42,6 +42,13 @@ typedef struct {
 orr_request *orr_read_request(const uint8_t *bytes, size_t size, orr_error *error);
 void orr_destroy_request(orr_request *request);
 
+// About how much memory it takes, unpacked values and all.
+size_t orr_request_footprint(const orr_request *request);
+
+// Destroys it, and returns one with the same type, `seq` and `size` that has no keys. Out of
+// memory, it returns the request as it was.
+orr_request *orr_strip_request(orr_request *request);
+
 const msgpack_object *orr_request_key(const orr_request *request, const char *key);
 
 // Points into the request. A string that was not given has a NULL `text`.
