@@ -33,9 +33,9 @@ static const char *first_given(const settings *values, const char *const *names)
 }
 
 static bool check_company(const settings *values, orr_error *error) {
-    static const char *const only_with[] = {"advertise",       "cluster-name", "lease",
-                                            "cluster-streams", "nats-creds",   "nats-ca",
-                                            "nats-cert",       "nats-key",     NULL};
+    static const char *const only_with[] = {
+        "advertise", "cluster-name", "lease",    "cluster-streams", "nats-creds",
+        "nats-ca",   "nats-cert",    "nats-key", "allow-old-nats",  NULL};
     static const char *const never_with[] = {"data", "sync", "from", "save", "record", NULL};
     const char *odd = first_given(values, values->cluster ? never_with : only_with);
     if (odd && values->cluster) {
@@ -125,6 +125,7 @@ orr_cluster *cli__open_cluster(const settings *values, orr_store_desc store, orr
         .name = values->cluster_name,
         .lease_seconds = values->lease_seconds,
         .stream_count = (uint32_t)values->cluster_streams,
+        .allows_old_nats = values->allow_old_nats,
         .credentials_path = values->nats_credentials,
         .authority_path = values->nats_authority,
         .certificate_path = values->nats_cert,

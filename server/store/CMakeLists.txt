@@ -9,6 +9,6 @@ if(ORRERY_NATS)
     target_compile_definitions(orrery_store PRIVATE ORR_HAS_LIBNATS)
 else()
     set_source_files_properties(libnats/connection.c libnats/creating.c libnats/purging.c
-                                libnats/servers.c libnats/streams.c
+                                libnats/servers.c libnats/streams.c libnats/traits.c
                                 PROPERTIES HEADER_FILE_ONLY ON)
 endif()

@@ -109,6 +109,29 @@ def test_a_world_whose_snapshot_nats_has_lost_is_not_made_anew(cluster):
         cluster.admin()
 
 
+def test_two_nodes_with_old_news_do_not_send_a_client_to_and_fro(start_cluster, start_nats):
+    nats = start_nats(config=OPEN)
+    cluster = start_cluster(LEDGER, *FLAGS, "--grace", 0, "--unload-after", 1, nodes=1, nats=nats)
+    (lease,) = nats.subjects("orrery_leases")
+    first = cluster.admin().node
+    second = cluster.add()
+    cluster.join(second, world="b", ticket=True)
+    admins = {first: cluster.admin(), second: cluster.admin(world="b")}
+
+    def is_heard(node, by):
+        listed = admins[by].control("worlds")
+        return any(one["world"] == "a" and cluster.node_at(one["node"]) is node for one in listed)
+
+    own_news = lease.replace("lease", "news")
+    for node, other, news in (first, second, own_news), (second, first, "orrery.news.*"):
+        player = cluster.join(node, world="a", ticket=True)
+        wait_for(lambda: is_heard(node, by=other))
+        nats.forbid(news)
+        player.link.close()
+        wait_for(lambda: "world a: unloaded" in node.log())
+    assert add(cluster.join(world="a"), 1)["count"] == 1
+
+
 def test_large_listings_leave_a_small_one_in_the_other_nodes_lists(start_cluster, start_nats):
     Path("loud.lua").write_text(LOUD)
     nats = start_nats(config="max_payload: 20K")

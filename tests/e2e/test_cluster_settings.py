@@ -1,6 +1,7 @@
 """`--cluster` and the flags that go with it: what is refused, credentials and TLS."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 from urllib.parse import quote
@@ -42,6 +43,14 @@ def test_a_missing_file_and_a_missing_server_are_named():
     nobody = f"nats://127.0.0.1:{free_port()}"
     assert "--nats-creds: absent: No such file" in refusal(nobody, "--nats-creds", "absent")
     assert "cannot connect to NATS" in refusal(nobody)
+
+
+def test_a_cluster_of_nats_servers_is_refused_by_name_only_before_2_10(start_nats, serve):
+    nats = start_nats(3)
+    if nats.is_old_cluster:
+        assert re.search("nats-server 2.9 .* --allow-old-nats", refusal(nats.url))
+    else:
+        serve("blank", "--cluster", nats.url).join()
 
 
 def test_a_password_in_the_url_is_used_and_never_shown(start_nats, serve):

@@ -1,6 +1,7 @@
 """A cluster on three NATS servers loses nodes and servers, and no acked command."""
 
 import os
+import time
 
 import pytest
 
@@ -97,12 +98,21 @@ def test_without_nats_nothing_is_acked_until_it_returns(ledgers, nats):
     assert add(cluster.join(resume=player.welcome["session"]), 3) == {"count": 3, "sum": 6}
 
 
+def wait_while_alive(node, condition):
+    """For work that a slow machine may take minutes over."""
+    while not condition():
+        assert node.process.poll() is None
+        time.sleep(0.1)
+
+
 def test_a_world_of_fifty_megabytes_fails_over_whole(start_cluster, nats):
     cluster = start_cluster(ROOT / "tests/games/hoard.lua", "--paused", "--lease", 4, nats=nats)
+    wait_while_alive(cluster.nodes[0], lambda: nats.journal_bytes() > 50e6)
     admin = cluster.admin()
     admin.step(3)
     digest = admin.control("hash")
-    assert nats.journal_bytes() > 50e6
     admin.node.kill()
+    (other,) = cluster.nodes
+    wait_while_alive(other, lambda: "world main: recovered" in other.log())
     heir = cluster.admin()
     assert (heir.tick, heir.control("hash")) == (3, digest)

@@ -74,6 +74,9 @@ typedef struct {
 daemon__choice daemon__choose_lightest(daemon__cluster *cluster);
 daemon__choice daemon__choose_heir(daemon__cluster *cluster, const char *world);
 
+// Whether the last news from this node's address lists that world.
+bool daemon__is_said_to_be_here(daemon__cluster *cluster, const char *world);
+
 // beat.c
 void *daemon__run_beat(void *cluster);
 

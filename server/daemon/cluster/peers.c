@@ -74,9 +74,26 @@ static bool has_name(const daemon__peer *peer, uint32_t index, const void *name)
     return orr_is_text(item_of(peer, index, NAME), name);
 }
 
+bool daemon__is_said_to_be_here(daemon__cluster *cluster, const char *world) {
+    bool is_listed = false;
+    pthread_mutex_lock(&cluster->lock);
+    for (size_t i = 0; i < cluster->peers.count; i++) {
+        const daemon__peer *peer = &cluster->peers.items[i];
+        uint32_t count = is_far(cluster, peer) ? 0 : orr_item_count(peer->worlds);
+        for (uint32_t index = 0; !is_listed && index < count; index++) {
+            is_listed = has_name(peer, index, world);
+        }
+    }
+    pthread_mutex_unlock(&cluster->lock);
+    return is_listed;
+}
+
+// If this node's own news is out of date, the others may send a client straight back.
 void daemon__locate_world(daemon__cluster *cluster, const char *world, daemon__move *move) {
     *move = (daemon__move){0};
-    find_far(cluster, has_name, world, &move->url);
+    if (!daemon__is_said_to_be_here(cluster, world)) {
+        find_far(cluster, has_name, world, &move->url);
+    }
 }
 
 static bool has_params(const msgpack_object *holder, json_t *params) {

@@ -99,13 +99,15 @@ static daemon__world *bring_here(daemon__cluster *cluster, const char *name,
     return world;
 }
 
-static bool send_to_owner(const daemon__cluster *cluster, const orr_whereabouts *found,
+// With a ticket, the owner does not go by old news that would send the client back.
+static bool send_to_owner(daemon__cluster *cluster, const orr_whereabouts *found,
                           daemon__search *search) {
     if (strcmp(found->url, cluster->url.text) == 0) {
         return ORR_FAIL(&search->error, ORR_SHUTTING_DOWN,
                         "the world is with an earlier node at this address, until its lease ends");
     }
     memcpy(search->move.url.text, found->url, sizeof found->url);
+    search->move.has_ticket = daemon__is_said_to_be_here(cluster, search->name.text);
     return true;
 }
 

@@ -30,6 +30,11 @@ typedef struct {
 } store__stream;
 
 typedef struct {
+    bool has_old_replicas; // several servers keep it, and they are older than 2.10
+    bool holds_keys;       // one message for each subject
+} store__traits;
+
+typedef struct {
     const char *stream;
     const char *subject;
 } store__place;
@@ -63,6 +68,8 @@ struct store__nats {
     // if there is one. Each fails with ORR_MISUSE where waiting will not help.
     bool (*describe_stream)(store__nats *nats, store__stream *stream, orr_error *error);
     bool (*add_stream)(store__nats *nats, const store__stream *stream, orr_error *error);
+    bool (*find_traits)(store__nats *nats, const char *stream, store__traits *traits,
+                        orr_error *error);
 
     // The message at `sequence`, or for 0 the subject's last. If there is none, that is no failure.
     bool (*get)(store__nats *nats, store__place place, uint64_t sequence, store__reader *reader,

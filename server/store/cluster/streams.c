@@ -66,6 +66,21 @@ static uint32_t key_share_count(const orr_cluster_desc *desc) {
     return 2 * (desc->stream_count + 1);
 }
 
+// After a restart, a replica of nats-server 2.9.10 may store its last message a second time. From
+// then on the replicas number the messages differently, which breaks the journals.
+static bool check_version(orr_cluster *cluster, const char *stream, orr_error *error) {
+    store__traits traits;
+    if (cluster->desc.allows_old_nats || cluster->base.desc.read_only) {
+        return true;
+    }
+    return cluster->nats->find_traits(cluster->nats, stream, &traits, error) &&
+           (!traits.has_old_replicas ||
+            ORR_FAIL(error, ORR_MISUSE,
+                     "a cluster of nats-server 2.9 or older, such as Debian 12's 2.9.10, can lose "
+                     "worlds when a server restarts: upgrade NATS to 2.10.27 or newer, or take "
+                     "the risk with --allow-old-nats"));
+}
+
 static bool set_up_leases(orr_cluster *cluster, orr_error *error) {
     orr_cluster_desc *desc = &cluster->desc;
     store__address address = store__lease_address(desc, 0);
@@ -76,7 +91,7 @@ static bool set_up_leases(orr_cluster *cluster, orr_error *error) {
              desc->stream_count);
     if (find_or_add(cluster, &leases, false, error)) {
         cluster->created_ns = leases.created_ns;
-        return adopt_settings(desc, &leases, error);
+        return adopt_settings(desc, &leases, error) && check_version(cluster, leases.name, error);
     }
     return error->code == ORR_UNKNOWN_WORLD && cluster->base.desc.read_only &&
            ORR_FAIL(error, ORR_MISUSE, "NATS has no cluster called \"%s\"", desc->name);

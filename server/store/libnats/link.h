@@ -33,7 +33,9 @@ void store__add_stream_calls(store__nats *table);
 bool store__read_stream(const store__link *link, store__place place, uint64_t sequence,
                         bool has_bodies, store__reader *reader, void *context, orr_error *error);
 
-// These two are calls of the table, in creating.c and purging.c.
+// These are calls of the table, in traits.c, creating.c and purging.c.
+bool store__find_traits(store__nats *nats, const char *stream, store__traits *traits,
+                        orr_error *error);
 bool store__add_stream(store__nats *nats, const store__stream *stream, orr_error *error);
 bool store__purge_subject(store__nats *nats, store__place place, uint64_t sequence, bool *has_more,
                           orr_error *error);

@@ -7,36 +7,11 @@
 #include "link.h"
 
 #include <inttypes.h>
-#include <jansson.h>
 
 enum {
     MAX_DELETIONS = 2048,      // in one call, so that other subjects get their turn
     DELETIONS_PER_ANSWER = 32, // so that appends never wait behind many
 };
-
-typedef struct {
-    bool may_purge;
-    bool holds_keys; // one message for each subject
-} traits;
-
-// libnats does not tell a server's version. From 2.10 on, a stream's description has the time,
-// "ts".
-static void take_traits(void *context, const store__message *answer) {
-    json_t *info = json_loadb((const char *)answer->body.data, answer->body.size, 0, NULL);
-    const json_t *config = json_object_get(info, "config");
-    bool is_single = json_integer_value(json_object_get(config, "num_replicas")) == 1;
-    *(traits *)context = (traits){
-        .may_purge = is_single || json_object_get(info, "ts"),
-        .holds_keys = json_integer_value(json_object_get(config, "max_msgs_per_subject")) == 1,
-    };
-    json_decref(info);
-}
-
-static bool find_traits(store__nats *nats, const char *stream, traits *found, orr_error *error) {
-    store__name subject = store__make_name("$JS.API.STREAM.INFO.%s", stream);
-    return nats->request(nats, &(store__message){subject.text},
-                         REQUEST_TIMEOUT_MS * UINT64_C(1000000), take_traits, found, error);
-}
 
 typedef struct {
     uint64_t end;  // the first sequence that stays
@@ -101,21 +76,21 @@ static bool delete_batch(const store__link *link, const char *stream, const batc
 bool store__purge_subject(store__nats *nats, store__place place, uint64_t sequence, bool *has_more,
                           orr_error *error) {
     store__link *link = (store__link *)nats;
-    traits found;
+    store__traits traits;
     *has_more = false;
     if (sequence == 1) {
         return true; // NATS would take it for all
     }
-    if (!find_traits(nats, place.stream, &found, error)) {
+    if (!store__find_traits(nats, place.stream, &traits, error)) {
         return false;
     }
-    if (found.may_purge) {
+    if (!traits.has_old_replicas) {
         jsOptions options = {.Stream.Purge = {.Subject = place.subject, .Sequence = sequence}};
         natsStatus status = js_PurgeStream(link->jetstream, place.stream, &options, NULL);
         return store__check_status(link, status, error);
     }
     batch old = {.end = sequence ? sequence : UINT64_MAX};
-    bool deleted = fill_batch(link, place, found.holds_keys, &old, error) &&
+    bool deleted = fill_batch(link, place, traits.holds_keys, &old, error) &&
                    delete_batch(link, place.stream, &old, error);
     *has_more = old.has_more;
     return deleted;

@@ -122,6 +122,7 @@ static bool list(store__nats *nats, store__place place, store__reader *reader, v
 void store__add_stream_calls(store__nats *table) {
     table->describe_stream = describe_stream;
     table->add_stream = store__add_stream;
+    table->find_traits = store__find_traits;
     table->get = get;
     table->read = read_from;
     table->list = list;

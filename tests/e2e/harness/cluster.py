@@ -26,7 +26,8 @@ class Cluster:
     def add(self, *flags, **options):
         """Returns once it is ready."""
         where = "--cluster", self.nats.url, "--listen", "127.0.0.1:0"
-        node = Server("serve", *self.arguments, *where, *flags, **options)
+        risks = ["--allow-old-nats"] if self.nats.is_old_cluster else []
+        node = Server("serve", *self.arguments, *where, *risks, *flags, **options)
         self.started.append(node)
         node.wait_until_ready()
         wait_for(lambda: node.get("/readyz") == 200)

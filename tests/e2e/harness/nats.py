@@ -1,7 +1,9 @@
 """Real NATS servers with JetStream, on loopback. Their files go into the current folder."""
 
+import functools
 import json
 import random
+import re
 import shutil
 import signal
 import socket
@@ -13,6 +15,12 @@ from .programs import wait_for
 from .transports import open_socket
 
 PROGRAM = shutil.which("nats-server") or "/usr/sbin/nats-server"
+
+
+@functools.cache
+def version():
+    text = subprocess.run([PROGRAM, "--version"], capture_output=True, text=True).stdout
+    return tuple(map(int, re.findall(r"\d+", text)[:3]))
 
 
 def anyone_but_to(*subjects):
@@ -116,6 +124,10 @@ class Nats:
     @property
     def url(self):
         return ",".join(f"nats://127.0.0.1:{server.port}" for server in self.servers)
+
+    @property
+    def is_old_cluster(self):
+        return len(self.servers) > 1 and version() < (2, 10)
 
     def start(self):
         for server in self.servers:

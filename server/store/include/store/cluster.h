@@ -24,6 +24,8 @@ typedef struct {
     double lease_seconds;
     uint32_t stream_count;
 
+    bool allows_old_nats; // a cluster of servers older than 2.10, which can lose worlds
+
     // Each may be NULL.
     const char *credentials_path;
     const char *authority_path; // with it, or a certificate, TLS is required
