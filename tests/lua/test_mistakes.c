@@ -109,8 +109,6 @@ Test(mistakes, nothing_is_dropped_on_its_way_into_the_world) {
                  {"world:spawn(proxy { Position = {} })", "pass a plain one"},
                  {"world:finish(proxy { 1 })", "pass a plain one"},
                  {"world:finish { 'a', ['1'] = 'b' }", "two keys of a result would both be \"1\""},
-                 {"position.x = 1e39", "Position.x (f32): expected a number from -3.4e38"},
-                 {"world:set(entity, Position, { y = -1e300 })", "Position.y (f32): expected"},
                  {"world:set(entity, 'Speed\\0y')", "NUL"}, {"world:spawn('p\\0')", "NUL"},
                  {"world:instantiate { name = 'a\\0b' }", "NUL"}));
     assert_refused(

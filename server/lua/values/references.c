@@ -189,9 +189,11 @@ static int read_term(lua_State *lua) {
 
 static int write_term(lua_State *lua) {
     float *number = find_float(lua, true);
-    bool written =
-        number && lua_type(lua, 3) == LUA_TNUMBER && script__narrow(lua_tonumber(lua, 3), number);
-    return written ? 0 : write_any(lua);
+    if (!number || lua_type(lua, 3) != LUA_TNUMBER) {
+        return write_any(lua);
+    }
+    *number = (float)lua_tonumber(lua, 3);
+    return 0;
 }
 
 static int count_items(lua_State *lua) {

@@ -123,10 +123,10 @@ static const char *read_any(lua_State *lua, int index, orr_scalar scalar, void *
         if (type != LUA_TNUMBER) {
             return "a number";
         }
-        if (scalar == ORR_F64) {
+        if (scalar == ORR_F32) {
+            *(float *)at = (float)lua_tonumber(lua, index);
+        } else {
             *(double *)at = lua_tonumber(lua, index);
-        } else if (!script__narrow(lua_tonumber(lua, index), at)) {
-            return "a number from -3.4e38 to 3.4e38";
         }
         return NULL;
     case ORR_ENTITY:

@@ -3,8 +3,6 @@
 
 #include "runtime/arguments.h"
 
-#include <math.h>
-
 void script__open_values(lua_State *lua);
 
 // shapes.c: components and signals
@@ -65,16 +63,6 @@ void script__anchor(script__scratch *scratch, int index);
 
 uint32_t script__scalar_size(orr_scalar scalar);
 void script__push_scalar(lua_State *lua, orr_scalar scalar, const void *at);
-
-// False, and `into` is left alone, if a finite number would become infinite.
-static inline bool script__narrow(double number, float *into) {
-    float narrow = (float)number;
-    if (isinf(narrow) && !isinf(number)) {
-        return false;
-    }
-    *into = narrow;
-    return true;
-}
 
 // A string is borrowed.
 void script__read_scalar(lua_State *lua, int index, const orr_type *type, const orr_field *field,

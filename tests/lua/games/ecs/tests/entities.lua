@@ -13,6 +13,12 @@ test("changes wait for the sync", function(world)
   assert(not world:alive(orc) and not world:alive(nil) and world:get(orc, "Health") == nil)
 end)
 
+test("a number too large for an f32 is infinite", function(world)
+  local far = world:spawn { Size = { x = 1e39, y = -1e300 } }
+  world:sync()
+  test.equal(world:get(far, "Size"), { x = math.huge, y = -math.huge })
+end)
+
 test("set keeps other fields, replace resets them, ensure leaves all", function(world)
   local orc = world:spawn { Health = { points = 1, armour = 2 } }
   for _, step in ipairs {
