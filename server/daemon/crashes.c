@@ -12,15 +12,30 @@ enum {
     NOTE_TIMEOUT_SECONDS = 5
 };
 
-// A signal handler has no argument through which to find its world.
-static _Thread_local const daemon__world *running;
+// What a thread is doing. Either may be NULL.
+typedef struct {
+    const daemon__world *world;
+    const orr_blamed_recovery *recovery;
+} activity;
 
-static void note_suspects(void) {
-    orr_list suspects = running ? orr_host_suspects(running->host) : (orr_list){0};
+// A signal handler has no argument through which to find its world.
+static _Thread_local activity running;
+
+static void note(orr_store *store, const char *world, orr_list suspects) {
     if (suspects.count > 0) {
         alarm(NOTE_TIMEOUT_SECONDS); // the crash may have left a lock taken
-        orr_note_crash(running->daemon->desc->data.store, running->name,
+        orr_note_crash(store, world,
                        (orr_file_bytes){suspects.items, suspects.count * sizeof(orr_suspect)});
+    }
+}
+
+static void note_suspects(void) {
+    const orr_blamed_recovery *recovery = running.recovery;
+    const daemon__world *world = running.world;
+    if (recovery) {
+        note(recovery->store, recovery->world, (orr_list){&recovery->suspect, 1});
+    } else if (world) {
+        note(world->daemon->desc->data.store, world->name, orr_host_suspects(world->host));
     }
 }
 
@@ -49,19 +64,23 @@ void orr_blame_stuck_host(orr_host *host, orr_store *store, const char *world) {
 }
 
 void daemon__blame(const daemon__world *world) {
-    running = world;
+    running.world = world;
+}
+
+void orr_blame_recovery(const orr_blamed_recovery *recovery) {
+    running.recovery = recovery;
 }
 
 typedef struct {
     void (*work)(void *job);
     void *job;
-    const daemon__world *world;
+    activity owner;
 } blamed_job;
 
 static void work_blamed(void *context) {
     const blamed_job *blamed = context;
-    const daemon__world *before = running;
-    running = blamed->world;
+    activity before = running;
+    running = blamed->owner;
     blamed->work(blamed->job);
     running = before;
 }

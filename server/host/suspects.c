@@ -15,6 +15,7 @@
 
 // A suspect's `seq` for what is not a request. An input's has a hash of its values in the low half.
 #define INPUT_SEQ 0xFFFFFFFE00000000U
+#define RECOVERY_SEQ (UINT64_MAX - 4)
 #define TICK_SEQ (UINT64_MAX - 3)
 #define RETURN_SEQ (UINT64_MAX - 2)
 #define DROP_SEQ (UINT64_MAX - 1)
@@ -41,14 +42,21 @@ static uint32_t leaver_of(const orr_suspect *suspect) {
     return memcmp(suspect, &leave, sizeof leave) == 0 ? client : 0;
 }
 
-// Its number and the game's version stand in for a secret.
-static orr_suspect tick_of(const orr_host *host, uint64_t tick) {
-    const orr_game *game = orr_sim_game(orr_live_sim(host->desc.live));
+// A number and the game's version stand in for a secret.
+static orr_suspect suspect_in_game(const orr_game *game, uint64_t number, uint64_t seq) {
     orr_string version = orr_text(game && game->version ? game->version : "");
-    uint64_t words[] = {tick, XXH3_64bits(version.text, version.size)};
-    orr_suspect suspect = {.seq = TICK_SEQ};
+    uint64_t words[] = {number, XXH3_64bits(version.text, version.size)};
+    orr_suspect suspect = {.seq = seq};
     memcpy(suspect.secret_hash, words, sizeof words);
     return suspect;
+}
+
+static orr_suspect tick_of(const orr_host *host, uint64_t tick) {
+    return suspect_in_game(orr_sim_game(orr_live_sim(host->desc.live)), tick, TICK_SEQ);
+}
+
+orr_suspect orr_recovery_suspect(const orr_game *game, uint64_t segment_number) {
+    return suspect_in_game(game, segment_number, RECOVERY_SEQ);
 }
 
 static uint64_t input_seq(orr_host *host, const msgpack_object *args) {

@@ -33,6 +33,9 @@ typedef struct {
     uint64_t seq;
 } orr_suspect;
 
+// The recovery of a world whose newest segment has this number, by this game.
+orr_suspect orr_recovery_suspect(const orr_game *game, uint64_t segment_number);
+
 // What game code is carrying out, or else all the requests of the tick that is running. Safe
 // in a signal handler on the host's thread.
 orr_list orr_host_suspects(const orr_host *host);
