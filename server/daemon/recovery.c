@@ -1,3 +1,4 @@
+#include <daemon/crashes.h>
 #include <daemon/log.h>
 #include <daemon/recovery.h>
 #include <history/resimulate.h>
@@ -196,14 +197,35 @@ static bool try_segments(search *job, const orr_segment_numbers *numbers, orr_er
                     job->path.text);
 }
 
+static bool has_crashed_on(orr_file_bytes crashes, const orr_suspect *suspect) {
+    return crashes.size >= sizeof *suspect &&
+           memcmp(crashes.data + crashes.size - sizeof *suspect, suspect, sizeof *suspect) == 0;
+}
+
+// A game that crashes the process here would do so at each start, and on each node in turn.
+static bool try_once(search *job, const orr_segment_numbers *numbers, orr_error *error) {
+    uint64_t newest = numbers->count ? numbers->items[numbers->count - 1] : 0;
+    orr_blamed_recovery blamed = {job->data->store, job->name,
+                                  orr_recovery_suspect(job->recipe->game, newest)};
+    if (has_crashed_on(job->found->crashes, &blamed.suspect) && !job->data->accept_changes) {
+        return ORR_FAIL(error, ORR_REJECTED,
+                        "its game crashed the server while it was being restored; it is tried "
+                        "again under other code, or with --accept-changes");
+    }
+    orr_blame_recovery(&blamed);
+    bool recovered = try_segments(job, numbers, error);
+    orr_blame_recovery(NULL);
+    return recovered;
+}
+
 bool orr_recover_world(const orr_data *data, const char *name, const orr_sim_desc *recipe,
                        orr_recovery *recovery, orr_error *error) {
     *recovery = (orr_recovery){0};
     search job = {data, name, recipe, .found = recovery};
     orr_segment_numbers numbers = {0};
     bool recovered = orr_list_journal(data->store, name, &numbers, error) &&
-                     try_segments(&job, &numbers, error) &&
-                     orr_load_crashes(data->store, name, &recovery->crashes, error);
+                     orr_load_crashes(data->store, name, &recovery->crashes, error) &&
+                     try_once(&job, &numbers, error);
     ORR_FREE_ARRAY(NULL, &numbers);
     return recovered;
 }

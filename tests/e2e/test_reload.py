@@ -64,7 +64,7 @@ def test_losing_data_needs_the_flag_and_one_refusal_stops_every_world(serve, tal
 
 
 def test_a_component_that_a_reload_lacks_is_back_after_the_next(serve, tally):
-    admin = serve(tally.path).admin()
+    admin = serve(tally.path, "--paused").admin()
     noted = admin.query("Note")
     tally.write(notes=0)
     assert any("set aside" in change for change in admin.control("reload")["changes"])
