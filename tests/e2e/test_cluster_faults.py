@@ -79,6 +79,15 @@ def test_those_who_wait_for_a_world_are_limited_even_if_they_hang_up(cluster):
     assert add(player, 1)["count"] == 1
 
 
+def test_a_message_that_nats_wrongly_takes_for_a_copy_is_named(cluster):
+    player = cluster.join()
+    cluster.nats.store("orrery.journal.0.other", {"Nats-Msg-Id": "orrery.journal.0.a@0"}, b"")
+    player.node.connect().send({"t": "hello", "v": 1, "world": "a"})
+    wait_for(lambda: "world a: NATS takes a message that it lacks" in player.node.log())
+    assert add(player, 1)["count"] == 1
+    player.node.kill()
+
+
 def test_a_stream_that_was_lost_is_not_made_anew_in_silence(cluster):
     cluster.admin().node.stop()
     cluster.nats.ask(f"STREAM.DELETE.{JOURNAL}")

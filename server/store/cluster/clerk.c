@@ -24,6 +24,11 @@ static void judge(store__chain *chain, const store__mark *head) {
     } else if (flight->behind_since_ns) {
         store__retry_flight(chain,
                             &(orr_error){ORR_DAMAGED, "NATS lacks messages that it has acked"});
+    } else if (now_ns > flight->first_sent_ns + SECOND_NS) {
+        // A leader of 2.10 can remember the id of a message that it never stored.
+        store__retry_flight(
+            chain,
+            &(orr_error){ORR_IO_FAILED, "NATS takes a message that it lacks for a second copy"});
     } else {
         store__retry_flight(chain, NULL);
     }
