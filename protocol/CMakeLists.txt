@@ -1,4 +1,5 @@
-pkg_search_module(MSGPACK REQUIRED IMPORTED_TARGET GLOBAL msgpack-c msgpack)
+include(${PROJECT_SOURCE_DIR}/docker/packaging/orrery-msgpack.cmake)
+orrery_find_msgpack(REQUIRED IMPORTED_TARGET GLOBAL)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
 find_package(OpenSSL REQUIRED)

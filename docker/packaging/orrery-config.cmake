@@ -5,6 +5,7 @@
 # for them by name, `find_package(orrery REQUIRED server)`, to be told if one is missing.
 include(${CMAKE_CURRENT_LIST_DIR}/orrery-targets.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/orrery-module.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/orrery-msgpack.cmake)
 
 set(orrery_urgency QUIET)
 if("client" IN_LIST orrery_FIND_COMPONENTS OR "server" IN_LIST orrery_FIND_COMPONENTS)
@@ -16,7 +17,7 @@ find_package(OpenSSL ${orrery_urgency})
 find_package(wslay CONFIG ${orrery_urgency})
 find_package(PkgConfig ${orrery_urgency})
 if(PKG_CONFIG_FOUND)
-    pkg_search_module(MSGPACK ${orrery_urgency} IMPORTED_TARGET msgpack-c msgpack)
+    orrery_find_msgpack(${orrery_urgency} IMPORTED_TARGET)
     pkg_check_modules(XXHASH ${orrery_urgency} IMPORTED_TARGET libxxhash)
     pkg_check_modules(JANSSON ${orrery_urgency} IMPORTED_TARGET jansson)
     pkg_check_modules(LIBUV ${orrery_urgency} IMPORTED_TARGET libuv)

@@ -17,7 +17,7 @@ if(ORRERY_SANITIZE)
     target_link_options(orrery_core INTERFACE -fsanitize=${ORRERY_SANITIZE})
 endif()
 
-set(package_files orrery-config.cmake orrery-module.cmake)
+set(package_files orrery-config.cmake orrery-module.cmake orrery-msgpack.cmake)
 foreach(file ${package_files})
     configure_file(${CMAKE_CURRENT_LIST_DIR}/${file} ${file} COPYONLY)
 endforeach()
