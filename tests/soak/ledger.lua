@@ -1,5 +1,5 @@
 -- The game of tests/games/ledger.c, in versions. The soak rewrites the next line.
-local WIDE, SURCHARGE = false, 0
+local MEMO_COUNT, SURCHARGE = 0, 0
 
 local game = require "orrery"
 
@@ -7,7 +7,9 @@ local game = require "orrery"
 local taxed = game.param("taxed", 0)
 game.matches()
 
-local Ledger = game.component("Ledger", { count = "u32", sum = "u64", memo = WIDE and "u8" or nil })
+local fields = { count = "u32", sum = "u64" }
+for i = 1, MEMO_COUNT do fields["memo" .. i] = "u8" end
+local Ledger = game.component("Ledger", fields)
 
 game.on_join(function(world, client)
   client.avatar = world:spawn { Ledger = {} }

@@ -46,7 +46,7 @@ class Soak:
     def __init__(self, start_cluster, nats):
         self.dice = random.Random(SEED)
         self.nats = nats
-        self.is_wide = False
+        self.memo_count = 0
         self.write_game()
         self.cluster = start_cluster(GAME, *FLAGS, nodes=3, nats=nats)
         self.crowd = Crowd(self.cluster, BUSY)
@@ -54,8 +54,12 @@ class Soak:
         self.taxed = Depositor("taxed")
 
     def write_game(self, surcharge=0):
-        values = f"{str(self.is_wide).lower()}, {surcharge}"
+        values = f"{self.memo_count}, {surcharge}"
         Path(GAME).write_text(re.sub("(?<=SURCHARGE = ).*", values, SOURCE.read_text(), count=1))
+
+    def add_field(self):
+        """None is removed, as a cluster may rightly refuse that after a crash."""
+        self.memo_count = min(self.memo_count + 1, 16)
 
     def control(self, action, **fields):
         admin = self.cluster.admin()
@@ -149,16 +153,16 @@ def freeze_nats_server(soak):
 
 
 def reload_with_commands_in_flight(soak):
-    soak.is_wide = not soak.is_wide
+    soak.add_field()
     soak.write_game()
     soak.reload_nodes()
     kill_node(soak)
 
 
 def change_the_code_after_a_crash(soak):
-    """The taxed world is refused, or else has what was acked. The others only change a field."""
+    """The taxed world is refused, or else has what was acked. The others only gain a field."""
     soak.deposit_in_taxed()
-    soak.is_wide = not soak.is_wide
+    soak.add_field()
     soak.write_game(surcharge=1)
     old = soak.cluster.nodes
     for node in old:
