@@ -146,7 +146,10 @@ static bool update_checksums(orr_live *live) {
     }
     live->unchecked_count = 0;
     live->has_new_acks = false;
-    return orr_update_checksums(live->checksums, &live->checksum_bytes);
+    bool updated = orr_update_checksums(live->checksums, &live->checksum_bytes);
+    live->recorder.out.failed |= !updated && live->recording;
+    live->journal.out.failed |= !updated && live->journaling;
+    return updated;
 }
 
 static void record_tick(orr_live *live, bool ran) {

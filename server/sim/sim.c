@@ -116,11 +116,10 @@ bool orr_load_sim(orr_sim *sim, const void *image, size_t size, const orr_load_d
 }
 
 static bool save(orr_sim *sim, sim__bytes *image, orr_error *error) {
-    bool saved = orr_save(sim->world, sim__append, image) == ORR_OK;
-    if (!saved) {
-        *error = *orr_last_error(sim->world);
-    }
-    return saved;
+    orr_error *outer = orr_divert_errors(sim, error);
+    orr_status status = orr_save(sim->world, sim__append, image);
+    orr_divert_errors(sim, outer);
+    return status == ORR_IO_FAILED ? ORR_FAIL_MEMORY(error) : status == ORR_OK;
 }
 
 static bool call_on_restore(orr_sim *sim, orr_error *error) {

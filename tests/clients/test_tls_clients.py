@@ -40,7 +40,7 @@ def test_a_certificate_that_cannot_be_trusted_gets_no_hello(play, authority, mon
         (authority.issue("unknown"), None, "unable to"),
         (Authority("rival").issue("forged"), authority.file, "unable to"),
         (authority.issue("other", "DNS:other.test,IP:127.0.0.9"), authority.file, "match"),
-        (authority.issue("old", days=-1), authority.file, "expired"),
+        (authority.issue_expired("old"), authority.file, "expired"),
     ]:
         node = secure_node(pair).answer(welcome(), ack("done"))
         for url in node.url, node.url.replace("127.0.0.1", "localhost"):

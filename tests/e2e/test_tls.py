@@ -112,7 +112,7 @@ def test_sighup_changes_the_certificate_unless_the_new_one_is_bad(swarm, authori
         wait_for(lambda: logged in server.log())
         return presented_name(server, context)
 
-    renewed, expired = authority.issue("renewed"), authority.issue("expired", days=-1)
+    renewed, expired = authority.issue("renewed"), authority.issue_expired("expired")
     assert reload(renewed.certificate, expired.key, "does not match") == "server"
     assert reload(*expired, "has expired") == "server"
     assert reload(*renewed, "reloaded the certificate") == "renewed"

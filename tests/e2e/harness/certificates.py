@@ -2,8 +2,11 @@
 
 import ssl
 import subprocess
+import time
 from pathlib import Path
 from typing import NamedTuple
+
+from .programs import wait_for
 
 LOOPBACK = "DNS:localhost,IP:127.0.0.1,IP:::1"
 
@@ -44,6 +47,13 @@ class Authority:
         pair = _request(name, "request.pem", "-addext", f"subjectAltName={names}")
         signer = "-CA", self.file, "-CAkey", self._key, "-copy_extensions", "copy"
         openssl("x509", "-req", "-in", "request.pem", *signer, "-days", days, "-out", pair[0])
+        return pair
+
+    def issue_expired(self, name):
+        """Newer OpenSSLs write no certificate that ends before it begins."""
+        pair = self.issue(name, days=0)
+        ended = time.time() + 1
+        wait_for(lambda: time.time() > ended)
         return pair
 
     def client_context(self):

@@ -1,4 +1,7 @@
+import { X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { isIPv6 } from "node:net";
+import { checkServerIdentity, type PeerCertificate } from "node:tls";
 
 import NodeSocket from "ws";
 
@@ -16,6 +19,12 @@ function readAuthorities(path: string): string {
   }
 }
 
+// Some releases of Node, such as Debian 13's, look for an IPv6 address among a certificate's names.
+function checkIdentity(host: string, certificate: PeerCertificate): Error | undefined {
+  const hasAddress = isIPv6(host) && new X509Certificate(certificate.raw).checkIP(host);
+  return hasAddress ? undefined : checkServerIdentity(host, certificate);
+}
+
 // Like a browser's, it gives one message to a task. So the code after an `await` runs before the
 // next message is read.
 export function openSocket(url: URL, maxMessageBytes: number, caFile?: string): WebSocket {
@@ -24,6 +33,7 @@ export function openSocket(url: URL, maxMessageBytes: number, caFile?: string): 
     allowSynchronousEvents: false,
     perMessageDeflate: false,
     ca: caFile === undefined ? undefined : readAuthorities(caFile),
+    checkServerIdentity: checkIdentity as never, // the types of `ws` have it wrong
     rejectUnauthorized: true, // whatever the environment says
   };
   return new NodeSocket(url, options) as unknown as WebSocket;
