@@ -22,6 +22,12 @@ orr_code *cli__load_code_to_continue(const settings *values, const saved_world *
     return code;
 }
 
+static void log_change(const orr_difference *difference, void *context) {
+    const settings *values = context;
+    orr_log_line(values->log, difference->lost ? "warning" : "info", "%s: %s", values->from,
+                 difference->message);
+}
+
 static exit_code restore(const settings *values, const saved_world *saved, live_world *world,
                          orr_sim **sim, orr_error *error) {
     const orr_archive *newest = orr_newest_archive(saved->timeline);
@@ -37,10 +43,11 @@ static exit_code restore(const settings *values, const saved_world *saved, live_
     if (!world->code) {
         return exit_code_of(error);
     }
-    orr_resimulation job = {.world = world->desc.world,
-                            .tick = values->tick,
-                            .load.lossy = values->lossy,
-                            .resumes = true};
+    orr_resimulation job = {
+        .world = world->desc.world,
+        .tick = values->tick,
+        .load = {.lossy = values->lossy, .on_difference = log_change, .context = (void *)values},
+        .resumes = true};
     *sim = cli__resimulate_saved(saved, world->code, &job, error);
     if (!*sim) {
         return FAILED;

@@ -66,6 +66,9 @@ int start_proxy(int server_port) {
 }
 
 void stop_proxy(void) {
+    if (listener < 0) {
+        return;
+    }
     faults.refuses = true;
     shutdown(listener, SHUT_RDWR);
     pthread_join(thread, NULL);

@@ -44,8 +44,10 @@ def test_a_changed_game_converts_a_file_but_loses_nothing_unasked(tally):
     arguments = "--from", "old.orr", "--ticks", 1, "--save", "new.orr"
     simulate(tally.write(step=2, wide=1), *arguments)
     assert dump("new.orr").exact()[1]["Count"] == {"n": 42, "bonus": 7}
-    assert "--lossy" in complaint(1, "run", tally.write(notes=0), *arguments)
-    simulate(tally.path, *arguments, "--lossy")
+    for flags, fate, note_count in ([], "set aside", 1), (["--lossy"], "1 value lost", 0):
+        assert fate in run("orrery", "run", tally.write(notes=0), *arguments, *flags).stderr
+        simulate(tally.write(), "--from", "new.orr", "--ticks", 1, "--save", "back.orr")
+        assert sum("Note" in held for held in dump("back.orr").exact().values()) == note_count
     assert "has changed" in complaint(1, "verify", "run.orr", "--game", tally.write(step=2))
 
 
@@ -109,7 +111,7 @@ end)
 
 def test_a_flood_of_errors_hides_no_other_and_an_endless_loop_still_verifies():
     Path("stumbling.lua").write_text(STUMBLING)
-    log = run("orrery", "run", "stumbling.lua", "--ticks", 63, "--record", "run.orr").stderr
+    log = complaint(1, "run", "stumbling.lua", "--ticks", 63, "--record", "run.orr", "--budget")
     assert log.count('"noisy"') == 6 and log.count('"count"') == 1
     said = orrery("verify", "run.orr", "--game", "stumbling.lua")
     assert "0 to 63 match" in said and "apart from 1 " in said

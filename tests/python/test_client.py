@@ -113,17 +113,17 @@ def test_an_admin_controls_time_and_worlds(swarm):
 
 def test_an_admin_reloads_the_game_and_reads_a_singleton(serve):
     game = Path("game.lua")
-    declaration = 'require("orrery").component("Score", { %s = "u8" })'
-    game.write_text(declaration % "goals")
+    declaration = 'require("orrery").component("Score", { goals = "%s" })'
+    game.write_text(declaration % "u8")
     with admin_of(serve(game)) as admin:
         assert admin.replica.singleton("Score") is None
         admin.edit(["set", 1, "Score", {"goals": 3}])
         assert admin.replica.singleton("Score") == {"goals": 3}
-        game.write_text(declaration % "points")
+        game.write_text(declaration % "string")
         with pytest.raises(OrreryError, match="goals"):
             admin.reload()
         admin.reload(lossy=True)
-        assert admin.replica.singleton("Score") == {"points": 0}
+        assert admin.replica.singleton("Score") == {"goals": ""}
 
 
 def test_an_admin_seeks_in_a_replay_and_sets_its_speed(replay):

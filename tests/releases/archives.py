@@ -52,6 +52,8 @@ def call(*command, **variables):
 
 
 def build(source, folder, *options):
-    call("cmake", "-GNinja", "-S", source, "-B", folder, *options)
+    # Debian 13's msgpack-c.pc has a relative `includedir`, on which 0.1.0's own build fails.
+    includes = "-DPKG_CONFIG_ARGN=--define-variable=includedir=/usr/include"
+    call("cmake", "-GNinja", "-S", source, "-B", folder, includes, *options)
     call("cmake", "--build", folder)
     return Path(folder).resolve()
