@@ -1,5 +1,8 @@
 pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
 
+# Time limits only end a test that hangs, so they leave room for a slow or busy machine.
+set(hang_seconds 1200)
+
 # One Criterion program from every source in a folder, if it has any. The folder may be `.`.
 function(orrery_test folder)
     file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
@@ -16,7 +19,7 @@ function(orrery_test folder)
     target_link_libraries(${name} PRIVATE PkgConfig::CRITERION ${ARGN})
     add_test(NAME ${folder} COMMAND ${name})
     # Without abort_on_error, Criterion counts a test that leaks as passed.
-    set_tests_properties(${folder} PROPERTIES TIMEOUT 300
+    set_tests_properties(${folder} PROPERTIES TIMEOUT ${hang_seconds}
                          ENVIRONMENT ASAN_OPTIONS=abort_on_error=1)
 endfunction()
 

@@ -67,14 +67,14 @@ static bool check_name(const char *name, orr_error *error) {
         ORR_QUOTED(orr_text(name)), ORR_MAX_NAME_BYTES);
 }
 
-static bool is_internal_name(const char *name) {
+static bool is_valid_internal_name(const char *name) {
     size_t size = strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.");
     return strncmp(name, "orrery.", strlen("orrery.")) == 0 && name[size] == '\0' &&
            size > strlen("orrery.") && size <= ORR__MAX_TYPE_NAME_BYTES;
 }
 
 bool orr__check_type_name(const char *name, orr_error *error) {
-    return (name && is_internal_name(name)) || check_name(name, error);
+    return (name && is_valid_internal_name(name)) || check_name(name, error);
 }
 
 static bool parse_scalar(orr_string name, orr_field *field, orr_error *error) {

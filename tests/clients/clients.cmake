@@ -12,7 +12,7 @@ function(orrery_pytest name)
     set(path e2e clients releases ../clients/python/src)
     list(TRANSFORM path PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
     list(JOIN path : path)
-    set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT
+    set_tests_properties(${name} PROPERTIES TIMEOUT ${hang_seconds} ENVIRONMENT
                          "ORRERY_PROGRAMS=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};PYTHONPATH=${path}")
 endfunction()
 

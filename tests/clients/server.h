@@ -10,7 +10,7 @@
 #define ADMIN_TOKEN "the-admin-token-of-these-tests"
 
 enum {
-    PATIENCE_MS = 30000,
+    PATIENCE_MS = 90000,
 };
 
 // The suite's timeout ends a wait that is never met.

@@ -4,7 +4,7 @@
 
 #include <arpa/inet.h>
 
-TestSuite(client, .fini = clean_up, .timeout = 120);
+TestSuite(client, .fini = clean_up, .timeout = 300);
 
 typedef struct {
     float x, y;

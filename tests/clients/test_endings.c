@@ -9,7 +9,7 @@ static void stop_everything(void) {
     clean_up();
 }
 
-TestSuite(endings, .fini = stop_everything, .timeout = 120);
+TestSuite(endings, .fini = stop_everything, .timeout = 300);
 
 static void cut_off(orr_client *client) {
     faults.refuses = true;

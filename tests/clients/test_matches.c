@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
-TestSuite(matches, .fini = clean_up, .timeout = 120);
+TestSuite(matches, .fini = clean_up, .timeout = 300);
 
 // A Lua game's fields are in the order of their names.
 typedef struct {

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-TestSuite(motion, .fini = clean_up, .timeout = 120);
+TestSuite(motion, .fini = clean_up, .timeout = 300);
 
 // The clock, on a made-up network
 

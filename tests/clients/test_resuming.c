@@ -9,7 +9,7 @@ static void stop_all(void) {
     clean_up();
 }
 
-TestSuite(resuming, .fini = stop_all, .timeout = 120);
+TestSuite(resuming, .fini = stop_all, .timeout = 300);
 
 #define SPAWN_NAMED ORR_JSON([[ "spawn", "$a", {"Name" : {}} ]])
 

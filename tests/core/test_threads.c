@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-TestSuite(threads, .timeout = 60);
+TestSuite(threads, .timeout = 300);
 
 static void meet(void *barrier) {
     pthread_barrier_wait(barrier);

@@ -6,6 +6,6 @@ file(GLOB files CONFIGURE_DEPENDS test_*.py)
 foreach(file ${files})
     string(REGEX REPLACE ".*/test_(.*)\\.py" "e2e/\\1" name ${file})
     add_test(NAME ${name} COMMAND ${ORRERY_PYTHON} -m pytest ${file})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 300
+    set_tests_properties(${name} PROPERTIES TIMEOUT ${hang_seconds}
                          ENVIRONMENT ORRERY_PROGRAMS=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endforeach()

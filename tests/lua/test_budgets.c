@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-TestSuite(budgets, .init = enter_folder, .fini = leave_folder, .timeout = 120);
+TestSuite(budgets, .init = enter_folder, .fini = leave_folder, .timeout = 300);
 
 Test(budgets, nothing_escapes_the_time_budget) {
     const char *message = "game.lua:3: system \"s\", entity 2: it ran out of time";

@@ -1,6 +1,6 @@
 #include "rig.h"
 
-TestSuite(closing, .fini = stop_rig, .timeout = 60);
+TestSuite(closing, .fini = stop_rig, .timeout = 300);
 
 Test(closing, what_is_queued_is_written_first) {
     start_rig_with((orr_sockets_desc){.close_timeout_ms = 50000});

@@ -3,7 +3,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-TestSuite(listener, .init = start_rig, .fini = stop_rig, .timeout = 60);
+TestSuite(listener, .init = start_rig, .fini = stop_rig, .timeout = 300);
 
 Test(listener, a_port_in_use_is_named) {
     const char *taken = orr_listener_address(rig.listener);

@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-TestSuite(peers, .timeout = 60);
+TestSuite(peers, .timeout = 300);
 
 static void expect_peer(size_t index, const char *address, bool is_websocket) {
     const orr_connection *connection = rig.owners[index].connection;

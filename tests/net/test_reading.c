@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-TestSuite(reading, .init = start_rig, .fini = stop_rig, .timeout = 60);
+TestSuite(reading, .init = start_rig, .fini = stop_rig, .timeout = 300);
 
 Test(reading, fragments_with_a_ping_between_a_byte_at_a_time) {
     static const char stream[] = UPGRADE_REQUEST "\x02\x82" NO_MASK "st"

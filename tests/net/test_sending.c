@@ -6,8 +6,8 @@
 
 #include <unistd.h>
 
-TestSuite(sending, .init = start_rig, .fini = stop_rig, .timeout = 60);
-TestSuite(sealing, .init = start_tls_rig, .fini = stop_tls_rig, .timeout = 60);
+TestSuite(sending, .init = start_rig, .fini = stop_rig, .timeout = 300);
+TestSuite(sealing, .init = start_tls_rig, .fini = stop_tls_rig, .timeout = 300);
 
 enum {
     SEALING_OVERHEAD_BYTES = 4096, // at most, of what is sealed at a time

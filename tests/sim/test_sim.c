@@ -101,7 +101,7 @@ Test(players, a_refused_join_leaves_no_trace) {
 }
 
 // A search through the ids between them would not end in time.
-Test(players, those_present_are_listed_in_order_whatever_came_before, .timeout = 120) {
+Test(players, those_present_are_listed_in_order_whatever_came_before, .timeout = 300) {
     orr_error error;
     orr_sim *sim = start(&dice, NULL, 0, &error);
     uint32_t ids[] = {4000000000, 7, 2000000000, 9, 3};

@@ -12,8 +12,6 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-import harness
-import pytest
 from harness.cluster import Refusal
 from harness.ledger import Crowd, Depositor
 from harness.nats import OPEN
@@ -33,13 +31,6 @@ BUSY = ["main", *(f"busy-{number}" for number in range(7))]
 IDLE = ["idle-0", "idle-1"]  # loaded and paused
 VISITED = ["visited-0", "visited-1"]  # unloaded between visits
 FORGOTTEN = [f"forgotten-{number}" for number in range(4)]  # unloaded until the end
-
-
-@pytest.fixture(autouse=True)
-def patience(monkeypatch):
-    """NATS 2.10 can refuse a world's messages for 30 s after its leader was frozen."""
-    for module in harness.client, harness.cluster, harness.programs, harness.transports:
-        monkeypatch.setattr(module, "TIMEOUT_S", 60)
 
 
 class Soak:

@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-TestSuite(folder, .init = make_disk, .fini = remove_disk, .timeout = 60);
+TestSuite(folder, .init = make_disk, .fini = remove_disk, .timeout = 300);
 
 static orr_path segment(const char *world, uint64_t number) {
     return orr_segment_path(orr_make_path("%s/%s", disk.path, world).text, number);

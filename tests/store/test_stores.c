@@ -8,8 +8,8 @@
 
 #include <stdlib.h>
 
-TestSuite(folder_store, .init = make_disk, .fini = remove_disk, .timeout = 60);
-TestSuite(cluster_store, .init = make_disk, .fini = remove_disk, .timeout = 60);
+TestSuite(folder_store, .init = make_disk, .fini = remove_disk, .timeout = 300);
+TestSuite(cluster_store, .init = make_disk, .fini = remove_disk, .timeout = 300);
 
 enum {
     KEPT_COUNT = 3

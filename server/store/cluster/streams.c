@@ -8,6 +8,7 @@
 #include <time.h>
 
 #define START_PATIENCE_NS (30 * SECOND_NS) // for servers that have just started to elect a leader
+#define QUIET_WAIT_NS (5 * SECOND_NS)
 #define RETRY_NS (SECOND_NS / 4)
 #define MAX_MISSING_NS                                                                             \
     (3 * SECOND_NS)                 // a server that has just started may not know its streams yet
@@ -116,11 +117,18 @@ static bool set_up_rest(orr_cluster *cluster, orr_error *error) {
 }
 
 bool store__set_up_streams(orr_cluster *cluster, orr_error *error) {
-    uint64_t deadline_ns = store__now_ns() + START_PATIENCE_NS;
+    uint64_t start_ns = store__now_ns();
+    bool has_warned = false;
     while (!set_up_leases(cluster, error) ||
            !(cluster->base.desc.read_only || set_up_rest(cluster, error))) {
-        if (error->code == ORR_MISUSE || store__now_ns() > deadline_ns) {
+        uint64_t waited_ns = store__now_ns() - start_ns;
+        if (error->code == ORR_MISUSE || waited_ns > START_PATIENCE_NS) {
             return false;
+        }
+        if (!has_warned && waited_ns > QUIET_WAIT_NS) {
+            orr_prefix_error(error, "still waiting for the cluster's streams");
+            store__warn(cluster, error);
+            has_warned = true;
         }
         nanosleep(&(struct timespec){.tv_nsec = RETRY_NS}, NULL);
     }

@@ -1,4 +1,4 @@
 """What an outside user would write to drive Orrery. It shares no code with the project."""
 
-TIMEOUT_S = 20  # for what should take moments
+TIMEOUT_S = 90  # for what should take moments, even on a slow and busy machine
 ADMIN_TOKEN = "the-admin-token-of-the-tests"

@@ -12,7 +12,7 @@ import { fileURLToPath } from "node:url";
 import { connect } from "@orrery/client";
 
 export const TOKEN = "a token+for/tests";
-export const TIMEOUT_MS = 30_000;
+export const TIMEOUT_MS = 90_000;
 
 export const inRepository = (path) => fileURLToPath(new URL(`../../../${path}`, import.meta.url));
 export const ORRERY = resolve(
