@@ -174,7 +174,7 @@ static bool give_back(orr__reader *reader, orr__source *source) {
         orr__match_fields(source, owner);
         source->returns = !source->aside.fields_only || gives_any_field(source);
     }
-    if (source->returns) {
+    if (owner && source->returns) {
         return !keeps || set_fields_aside(reader, source);
     }
     orr__aside aside = source->aside;

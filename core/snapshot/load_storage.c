@@ -163,17 +163,24 @@ static bool patch_pair(orr__reader *reader, orr__source *source, orr_entity hold
     return added;
 }
 
+static bool read_pair(orr__reader *reader, orr__source *source, orr_entity holder, bool is_first) {
+    if (!source->component) {
+        return skip_pair(reader, source, holder);
+    }
+    if (source->role != ORR__FILLS) {
+        return patch_pair(reader, source, holder);
+    }
+    bool fits = is_first || !source->component->info.options.exclusive;
+    return (fits ? load_pair : skip_pair)(reader, source, holder);
+}
+
 static bool load_pairs(orr__reader *reader, orr__source *source, orr_entity holder) {
     uint32_t count = 0;
     if (!orr__read_count(reader, &count, sizeof(orr_entity), UINT32_MAX)) {
         return false;
     }
     for (uint32_t i = 0; i < count; i++) {
-        bool kept = source->component && (i == 0 || !source->component->info.options.exclusive);
-        bool loaded = source->role == ORR__FILLS
-                          ? (kept ? load_pair : skip_pair)(reader, source, holder)
-                          : patch_pair(reader, source, holder);
-        if (!loaded) {
+        if (!read_pair(reader, source, holder, i == 0)) {
             return false;
         }
     }

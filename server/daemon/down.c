@@ -23,8 +23,8 @@ static daemon__down_world *find(const daemon__state *daemon, const char *name) {
 void daemon__note_down(daemon__state *daemon, const char *name, const orr_error *reason) {
     daemon__down_world *known = find(daemon, name);
     if (!known || strcmp(known->reason.message, reason->message) != 0) {
-        orr_log_line(daemon->desc->log, "error", "world %s failed to start, and is down: %s",
-                     name, reason->message);
+        orr_log_line(daemon->desc->log, "error", "world %s failed to start, and is down: %s", name,
+                     reason->message);
     }
     daemon__down_world down = {daemon__name_of(orr_text(name)), *reason};
     if (known) {

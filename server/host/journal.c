@@ -1,8 +1,6 @@
 // Each run that has changed anything ends with a commit, and its output waits for that.
 #include "state.h"
 
-void host__open_segment(orr_host *host);
-
 #define STALL_NS 1000000000U
 #define MAX_SEGMENT_GROWTH_BYTES ((uint64_t)64 << 20)
 

@@ -36,9 +36,7 @@ static bool declare(orr_sim *sim, const orr_sim_desc *desc, orr_error *error) {
 orr_sim *orr_create_sim(const orr_sim_desc *desc, orr_error *error) {
     orr_sim *sim = calloc(1, sizeof *sim);
     if (sim) {
-        *sim = (orr_sim){.game = desc->game,
-                         .desc = desc->world,
-                         .budgets = desc->budgets};
+        *sim = (orr_sim){.game = desc->game, .desc = desc->world, .budgets = desc->budgets};
         orr_world_desc world = desc->world;
         world.on_error = sim__on_error;
         world.context = sim;

@@ -186,7 +186,7 @@ def test_a_world_that_cannot_be_restored_is_down_alone(serve, mended_by):
     assert "cannot bear it" in curious.fatal_error()["message"]
     down = reasons(admin)
     assert "cannot bear it" in down.pop("side") and down == {"main": None, "sound": None}
-    assert server.log().count("world side is down") == 1
+    assert server.log().count("world side failed to start, and is down") == 1
     assert server.metrics()[RECOVERY] == 1 and server.get("/readyz") == 200
     assert admin.refusal("control", "already", do="create", world="side") == "bad_args"
 

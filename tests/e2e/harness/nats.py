@@ -33,16 +33,24 @@ def anyone_but_to(*subjects):
 OPEN = anyone_but_to()
 
 
+# Abstract Unix sockets, each named after a port, so that no other test picks that one.
+CLAIMS = []
+
+
 def free_port():
     """Below those that the kernel gives out, so that it stays free while its server is down."""
     while True:
         port = random.SystemRandom().randrange(10000, 32000)
-        with socket.socket() as probe:
-            try:
+        claim = socket.socket(socket.AF_UNIX)
+        try:
+            claim.bind(f"\0orrery-test-port-{port}")
+            with socket.socket() as probe:
                 probe.bind(("127.0.0.1", port))
-                return port
-            except OSError:
-                pass
+        except OSError:
+            claim.close()
+            continue
+        CLAIMS.append(claim)
+        return port
 
 
 class NatsServer:
