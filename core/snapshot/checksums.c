@@ -40,8 +40,7 @@ typedef struct {
 static inline uint32_t term(uint64_t holder, uint64_t value) {
     __uint128_t product =
         (__uint128_t)(holder * 0x9e3779b97f4a7c15U) * (value ^ 0xd6e8feb86659fd93U);
-    uint64_t folded = (uint64_t)(product >> 64) ^ (uint64_t)product;
-    return (uint32_t)(folded >> 32 ^ folded);
+    return (uint32_t)(product >> 64) ^ (uint32_t)product;
 }
 
 static inline uint64_t bits_of_number(double number) {
@@ -169,15 +168,17 @@ static void retract(const summing *job, uint32_t *sums) {
     }
 }
 
-static void sum_block(summing *job, uint32_t first, uint32_t count, uint32_t *sums) {
+static void sum_block(summing *job, uint32_t first, uint32_t count, bool has_same_holders,
+                      uint32_t *sums) {
     const orr_entity *holders = orr__entities_of(job->table) + first;
+    uint32_t former_holders = sums[0];
     retract(job, sums);
     if (job->component->info.options.relation) {
         for (uint32_t i = 0; i < count; i++) {
             add_pairs(job, holders[i], sums);
         }
     } else {
-        sums[0] = sum_holders(job, holders, count);
+        sums[0] = has_same_holders ? former_holders : sum_holders(job, holders, count);
         if (job->column->values) {
             add_values(job, holders, orr__cell(job->column, first), count, sums);
         }
@@ -193,12 +194,13 @@ static void sum_chunk(summing *job, uint32_t chunk, uint64_t seen_mark, uint32_t
     uint32_t first = chunk * ORR_CHUNK_ROWS;
     uint32_t end = ORR_MIN(job->table->count, first + ORR_CHUNK_ROWS);
     if (!row_marks) {
-        sum_block(job, first, end - first, sums + (size_t)chunk * job->width);
+        bool has_same_holders = job->table->columns[0].marks[chunk] <= seen_mark;
+        sum_block(job, first, end - first, has_same_holders, sums + (size_t)chunk * job->width);
         return;
     }
     for (uint32_t row = first; row < end; row++) {
         if (row_marks[row] > seen_mark || id_marks[row] > seen_mark) {
-            sum_block(job, row, 1, sums + (size_t)row * job->width);
+            sum_block(job, row, 1, false, sums + (size_t)row * job->width);
         }
     }
 }

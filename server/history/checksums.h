@@ -1,7 +1,7 @@
 // The checksums in tick records, by which a rerun knows that it comes out as the first run did.
 //
 // The first such record after a snapshot has `fields`, which names every checksum and gives its
-// value until then: `[[component, sum, [field, type, sum]...]...]`, where the first component is ""
+// last value: `[[component, sum, [field, type, sum]...]...]`, where the first component is ""
 // and stands for the generator and the ids. Each such record has `sums`: an index into those, and a
 // new value, for each that has changed. A rerun matches them by name, so it compares on the fields
 // that both versions of a game have.
@@ -18,7 +18,7 @@ typedef struct {
     size_t named_count; // 0 after a snapshot
 } history__written_sums;
 
-// At a snapshot, with checksums that are up to date. False when out of memory.
+// At a snapshot. False when out of memory.
 bool history__restart_sums(history__written_sums *written, const orr_checksums *checksums);
 
 // The first says how many keys the second adds to a record.

@@ -11,7 +11,7 @@
 // client is told has happened, since a rerun must never change that unnoticed.
 enum {
     CHECKSUM_BYTES_PER_TICK = 512 << 10,
-    CHECKSUM_BYTES_PER_ACKED_TICK = 6 << 20,
+    CHECKSUM_BYTES_PER_ACKED_TICK = 4 << 20,
 };
 
 static void keep_event(const orr_event *event, void *context) {

@@ -121,9 +121,16 @@ static bool take_image_bytes(void *context, const void *bytes, size_t size) {
     return !part->failed && !recorder->out.failed;
 }
 
+// Only the first snapshot updates the checksums. They are behind only in a world that writes much
+// in each tick, where that would add to the longest tick of all.
 static bool restart_sums(history__recorder *recorder) {
-    return !recorder->checksums || (orr_update_checksums(recorder->checksums, &(size_t){0}) &&
-                                    history__restart_sums(&recorder->sums, recorder->checksums));
+    if (!recorder->checksums) {
+        return true;
+    }
+    size_t count;
+    orr_checksum_values(recorder->checksums, &count);
+    return (count > 0 || orr_update_checksums(recorder->checksums, &count)) &&
+           history__restart_sums(&recorder->sums, recorder->checksums);
 }
 
 void history__record_snapshot(history__recorder *recorder) {
