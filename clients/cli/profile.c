@@ -39,6 +39,25 @@ static void print_profile(const msgpack_object *profile) {
     }
 }
 
+static void print_functions(const msgpack_object *functions) {
+    if (orr_item_count(functions) > 0) {
+        printf("\n%10s\n", "translated");
+    }
+    for (uint32_t i = 0; i < orr_item_count(functions); i++) {
+        const msgpack_object *function = orr_get_item(functions, i);
+        double translated = 0;
+        double interpreted = 0;
+        orr_as_double(orr_get_key(function, "translated"), &translated);
+        orr_as_double(orr_get_key(function, "interpreted"), &interpreted);
+        orr_error about;
+        orr_set_error(&about, ORR_OK, "%.*s",
+                      (int)orr_as_string(orr_get_key(function, "about")).size,
+                      orr_as_string(orr_get_key(function, "about")).text);
+        printf("%9.1f%%  %s\n", translated > 0 ? 100 * translated / (translated + interpreted) : 0,
+               about.message);
+    }
+}
+
 // Has the world profiled for so much longer. With 0, it prints what there is.
 static bool ask(const common_options *options, uint64_t seconds, orr_error *error) {
     connection server;
@@ -51,6 +70,7 @@ static bool ask(const common_options *options, uint64_t seconds, orr_error *erro
         is_fine = print_json(orr_to_json(ack->result), error);
     } else if (ack && seconds == 0) {
         print_profile(ack->result);
+        print_functions(orr_get_key(ack->result, "functions"));
     }
     orr_disconnect(server.client);
     return is_fine;

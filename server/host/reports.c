@@ -136,7 +136,7 @@ void host__pack_profile(orr_buffer *out, orr_host *host, double seconds) {
     }
     timing->profiled_until_ns = host->clock.now_ns + (uint64_t)(seconds * 1e9);
     orr_sort_profile(profile);
-    orr_pack_map(out, 3);
+    orr_pack_map(out, 4);
     orr_put_unsigned(out, "ticks", profile->tick_count);
     orr_put_unsigned(out, "cpu_ns", profile->total_ns);
     orr_pack_text(out, "rows");
@@ -148,5 +148,14 @@ void host__pack_profile(orr_buffer *out, orr_host *host, double seconds) {
         orr_put_text(out, "name", row->name);
         orr_put_unsigned(out, "cpu_ns", row->total_ns);
         orr_put_unsigned(out, "count", row->count);
+    }
+    orr_pack_text(out, "functions");
+    orr_pack_array(out, profile->functions.count);
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        const orr_call_counts *counts = &profile->functions.items[i];
+        orr_pack_map(out, 3);
+        orr_put_text(out, "about", orr_describe_calls(counts).message);
+        orr_put_unsigned(out, "translated", counts->translated);
+        orr_put_unsigned(out, "interpreted", counts->interpreted);
     }
 }

@@ -31,6 +31,7 @@ struct orr_code {
     uint64_t maps_hash;      // of those that it reads with its default parameters
     orr_printer printer;
     orr_game_inputs inputs;
+    bool is_interpreted;
     orr_game_folder *inputs_folder; // `folder`, or the script's; NULL if there is neither
 
     pthread_mutex_t lock; // over `modules`, to which any world of a script may add
@@ -305,8 +306,23 @@ orr_code *orr_load_code(const char *name, const orr_game *own, orr_printer print
     return orr_load_code_with(name, own, printer, (orr_game_inputs){0}, error);
 }
 
+void orr_interpret_code(orr_code *code) {
+    code->is_interpreted = true;
+    if (code->script) {
+        orr_set_translation(code->script, ORR_TRANSLATE_NEVER);
+    }
+}
+
+static orr_code *load_again(const orr_code *code, orr_code *original, orr_error *error) {
+    orr_code *again = load(code->rules, code->path, code->printer, code->inputs, original, error);
+    if (again && code->is_interpreted) {
+        orr_interpret_code(again);
+    }
+    return again;
+}
+
 orr_code *orr_reload_code(orr_code *code, orr_error *error) {
-    return load(code->rules, code->path, code->printer, code->inputs, NULL, error);
+    return load_again(code, NULL, error);
 }
 
 static uint64_t stamp_file(const char *path, uint64_t stamp) {
@@ -339,9 +355,7 @@ uint64_t orr_stamp_files(orr_code *code) {
 orr_sim *orr_create_fresh_sim(const orr_sim_desc *desc, orr_error *error) {
     orr_code *code = (orr_code *)desc->game;
     bool has_modules = find_module(code, NULL).path != NULL;
-    orr_code *copy = has_modules
-                         ? load(code->rules, code->path, code->printer, code->inputs, code, error)
-                         : NULL;
+    orr_code *copy = has_modules ? load_again(code, code, error) : NULL;
     if (has_modules && !copy && !code->script) {
         return NULL;
     }

@@ -48,7 +48,12 @@ orr_code *orr_load_game(const orr_common_options *common, const char *name, orr_
     orr_printer printer = {logged ? orr_log_print : NULL, (void *)&common->log,
                            logged ? orr_log_warning : NULL};
     orr_game_inputs inputs = {common->inputs.items, common->inputs.count};
-    return orr_load_code_with(name ? name : fallback, common->own_game, printer, inputs, error);
+    orr_code *code =
+        orr_load_code_with(name ? name : fallback, common->own_game, printer, inputs, error);
+    if (code && common->interpret) {
+        orr_interpret_code(code);
+    }
+    return code;
 }
 
 void orr_warn_of_unread_inputs(const orr_common_options *common, const orr_code *code) {

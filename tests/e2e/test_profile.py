@@ -8,6 +8,8 @@ import pytest
 
 from harness.programs import complaint, orrery, run, simulate, wait_for
 
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+
 # Each dear line takes many milliseconds on any machine, and the others next to none.
 GAME = """local game = require "orrery"
 local Count = game.component("Count", { n = "u32", m = "u32" })
@@ -42,11 +44,21 @@ def names(profile: dict, kind: str) -> list[str]:
 def test_a_run_names_the_dear_system_and_line_and_keeps_its_hash(budget):
     game = write_game(1_000_000)
     output = orrery("run", game, "--ticks", 60, "--profile", *budget)
-    _, stages, lines, ending = output.split("\n\n")
+    _, stages, lines, functions, ending = output.split("\n\n")
     assert re.search(r" 60  system dear$", stages.splitlines()[1])
     assert " 60  system cheap" in stages
     assert lines.splitlines()[1].endswith("line game.lua:3")
+    assert 'game.lua:5: system "cheap"; interpreted: it has few entities' in functions
+    assert 'game.lua:6: system "dear"; interpreted: it has no query' in functions
     assert ending == "tick %d hash %s\n" % simulate(game, "--ticks", 60)
+
+
+def test_a_run_says_what_is_translated_and_has_the_same_hash_without_that():
+    run_model = ("run", EXAMPLES / "wolf-sheep", "--ticks", 3, "--profile")
+    translated, interpreted = orrery(*run_model), orrery(*run_model, "--interpret")
+    assert re.search(r'100.0% +\d+  game.lua:\d+: system "graze"$', translated, re.MULTILINE)
+    assert "translated" not in interpreted
+    assert translated.splitlines()[-1] == interpreted.splitlines()[-1]
 
 
 def test_a_game_in_c_has_systems_and_no_lines():
@@ -63,7 +75,7 @@ def test_only_a_plain_run_is_profiled(flags):
 
 def test_a_live_world_is_profiled_only_while_it_is_asked(serve):
     admin = serve(write_game(0)).admin()
-    assert admin.control("profile", seconds=3600) == {"ticks": 0, "cpu_ns": 0, "rows": []}
+    assert admin.control("profile", seconds=3600) == {"ticks": 0, "cpu_ns": 0, "rows": [], "functions": []}
 
     def has_samples() -> bool:
         admin.ack("control", do="command", name="search")

@@ -15,7 +15,8 @@ add_custom_command(
             --redefine-sym stdout=script__stdout --redefine-sym stderr=script__stderr
             ${interpreter})
 
-orrery_room(lua orrery::bodies orrery::data orrery::paths PkgConfig::XXHASH Threads::Threads)
+orrery_room(lua orrery::bodies orrery::data orrery::translate PkgConfig::XXHASH
+            Threads::Threads)
 target_sources(orrery_lua PRIVATE ${interpreter})
 target_include_directories(orrery_lua SYSTEM PUBLIC ${LUA_INCLUDE_DIRS})
 target_compile_options(orrery_lua PRIVATE -fopenmp-simd

@@ -1,6 +1,8 @@
 // Loading a game, and giving each of its worlds a Lua state.
 #include "api/api.h"
 #include "sandbox/files.h"
+#include "translation/lookups.h"
+#include "translation/translated.h"
 
 #include <orrery/rehearsal.h>
 
@@ -17,6 +19,7 @@ static int run_main_file(lua_State *lua) {
     }
     script__open_sandbox(lua);
     script__open_api(lua);
+    script__name_built_ins(lua);
     script__load_file(lua, script__need_file(lua, script->game->main_file));
     lua_call(lua, 0, 0);
     script__finish_declaring(lua);
@@ -28,6 +31,7 @@ static int run_main_file(lua_State *lua) {
 static void end_script(void *context) {
     script__state *script = context;
     ORR_ASSERT(!script->frame);
+    script__free_translations(script);
     if (script->lua) {
         lua_close(script->lua);
     }
@@ -101,4 +105,8 @@ orr_lua_game *orr_load_lua(const orr_lua_desc *desc, orr_error *error) {
 
 const orr_game *orr_lua_rules(const orr_lua_game *game) {
     return &game->rules;
+}
+
+void orr_set_translation(orr_lua_game *game, orr_translating when) {
+    game->translation = when;
 }

@@ -13,6 +13,7 @@ uint64_t orr_thread_cpu_ns(void) {
 
 void orr_free_profile(orr_profile *profile) {
     ORR_FREE_ARRAY(NULL, &profile->rows);
+    ORR_FREE_ARRAY(NULL, &profile->functions);
     *profile = (orr_profile){0};
 }
 
@@ -70,6 +71,43 @@ void orr_charge_stage(orr_profile *profile, orr_stage stage) {
 
 void orr_add_samples(orr_profile *profile, const char *line, uint64_t count, uint64_t period_ns) {
     add(profile, ORR_COST_LINE, line, count, count * period_ns);
+}
+
+orr_call_counts *orr_find_call_counts(orr_profile *profile, const char *place, const char *label) {
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        orr_call_counts *counts = &profile->functions.items[i];
+        if (strncmp(counts->place, place, ORR_MAX_PROFILE_NAME_BYTES) == 0 &&
+            strncmp(counts->label, label, ORR_MAX_PROFILE_NAME_BYTES) == 0) {
+            return counts;
+        }
+    }
+    orr_call_counts counts = {0};
+    snprintf(counts.place, sizeof counts.place, "%s", place);
+    snprintf(counts.label, sizeof counts.label, "%s", label);
+    bool added = profile->functions.count < ORR_MAX_PROFILE_ROWS &&
+                 ORR_PUSH(NULL, &profile->functions, counts);
+    return added ? &profile->functions.items[profile->functions.count - 1] : NULL;
+}
+
+// Formatting takes as long as a call, so the reason is renewed ever more seldom.
+void orr_count_interpreted_call(orr_call_counts *counts, const char *file, int line,
+                                const char *reason) {
+    counts->interpreted++;
+    if (counts->interpreted & (counts->interpreted - 1)) {
+        return;
+    }
+    if (file && line > 0) {
+        snprintf(counts->reason, sizeof counts->reason, "%s:%d: %s", file, line, reason);
+    } else {
+        snprintf(counts->reason, sizeof counts->reason, "%s", reason);
+    }
+}
+
+orr_error orr_describe_calls(const orr_call_counts *counts) {
+    orr_error text; // A file's name may hold anything, and an error's message is printable.
+    orr_set_error(&text, ORR_OK, "%s: %s%s%s", counts->place, counts->label,
+                  counts->reason[0] ? "; interpreted: " : "", counts->reason);
+    return text;
 }
 
 static int compare_costs(const void *left, const void *right) {

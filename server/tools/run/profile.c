@@ -41,6 +41,19 @@ static void print_table(FILE *out, const orr_profile *profile, bool of_lines) {
     }
 }
 
+static void print_functions(FILE *out, const orr_profile *profile) {
+    if (profile->functions.count > 0) {
+        fprintf(out, "\n%10s %17s\n", "translated", "calls");
+    }
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        const orr_call_counts *counts = &profile->functions.items[i];
+        uint64_t total = counts->translated + counts->interpreted;
+        fprintf(out, "%9.1f%% %17" PRIu64 "  %s\n",
+                100 * (double)counts->translated / (double)ORR_MAX(total, 1), total,
+                orr_describe_calls(counts).message);
+    }
+}
+
 void tools__print_profile(FILE *out, orr_profile *profile) {
     double total_ms = (double)profile->total_ns * 1e-6;
     fprintf(out, "%" PRIu64 " tick%s took %.1f ms of CPU time, or %.3f ms a tick\n",
@@ -49,5 +62,6 @@ void tools__print_profile(FILE *out, orr_profile *profile) {
     orr_sort_profile(profile);
     print_table(out, profile, false);
     print_table(out, profile, true);
+    print_functions(out, profile);
     fputc('\n', out);
 }

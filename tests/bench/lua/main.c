@@ -7,6 +7,7 @@
 #include <orrery/vectorize.h>
 #include <support/memory.h>
 
+#include <lauxlib.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -58,7 +59,7 @@ typedef struct {
 
 static const form forms[] = {
     {"move, bare Lua loop", NULL, 500000, .speed = 1},
-    {"move, Lua per entity", "move_entities", 500000, 1, 1.5, 1},
+    {"move, Lua interpreted", "move_entities", 500000, 1, 1.5, 1},
     {"move, C", "move_c", 50000000, .speed = 1},
     {"move, Lua columns", "move_columns", 50000000, 1, 3, 1},
     {"cruise, C", "cruise_c", 20000000, .speed = 0.8},
@@ -203,12 +204,74 @@ static void time_lists(const orr_lua_game *game) {
     }
 }
 
-int main(void) {
+static orr_lua_game *load_game(const char *path, orr_translating when) {
     orr_error error;
-    orr_lua_game *game = orr_load_lua(&(orr_lua_desc){BENCH_FOLDER}, &error);
+    orr_lua_game *game = orr_load_lua(&(orr_lua_desc){path}, &error);
     if (!game) {
-        fail("game.lua", error.message);
+        fail(path, error.message);
     }
+    orr_set_translation(game, when);
+    return game;
+}
+
+enum {
+    BOUNCING_COUNT = 10000, // as in bounce.lua
+    BOUNCING_TICKS = 30,
+};
+
+// Each of these returns the time of its ticks, and adds up the positions that they lead to.
+static double bounce_tables(double *sum) {
+    lua_State *lua = luaL_newstate();
+    if (luaL_dofile(lua, BENCH_FOLDER "/tables.lua")) {
+        fail("tables.lua", lua_tostring(lua, -1));
+    }
+    double start_ns = cpu_ns();
+    for (int i = 0; i < BOUNCING_TICKS; i++) {
+        lua_pushvalue(lua, 1);
+        lua_call(lua, 0, 0);
+    }
+    double elapsed_ns = cpu_ns() - start_ns;
+    lua_call(lua, 0, 1);
+    *sum = lua_tonumber(lua, -1);
+    lua_close(lua);
+    return elapsed_ns;
+}
+
+static double bounce_entities(orr_translating when, double *sum) {
+    orr_lua_game *game = load_game(BENCH_FOLDER "/bounce.lua", when);
+    orr_rehearsal *rehearsal = open_world(game);
+    double start_ns = cpu_ns();
+    orr_rehearse_ticks(rehearsal, BOUNCING_TICKS);
+    double elapsed_ns = cpu_ns() - start_ns;
+    orr_visit(orr_rehearsal_world(rehearsal), "Position", collect, sum);
+    orr_destroy_rehearsal(rehearsal);
+    orr_unload_lua(game);
+    return elapsed_ns;
+}
+
+static void time_bouncing(void) {
+    static const char *const titles[] = {"plain Lua tables", "interpreted", "translated"};
+    double best_ns[] = {INFINITY, INFINITY, INFINITY};
+    for (int round = 0; round < ROUNDS; round++) {
+        double sums[3] = {0};
+        best_ns[0] = fmin(best_ns[0], bounce_tables(&sums[0]));
+        best_ns[1] = fmin(best_ns[1], bounce_entities(ORR_TRANSLATE_NEVER, &sums[1]));
+        best_ns[2] = fmin(best_ns[2], bounce_entities(ORR_TRANSLATE_IF_FASTER, &sums[2]));
+        if (sums[0] != sums[1] || sums[0] != sums[2]) {
+            fail("bounce", "the entities are not where they should be");
+        }
+    }
+    printf("%d entities that move and bounce, in ns for each\n", BOUNCING_COUNT);
+    for (size_t i = 0; i < ORR_COUNT_OF(titles); i++) {
+        printf("  %-22s %8.2f  %5.2fx plain tables\n", titles[i],
+               best_ns[i] / BOUNCING_TICKS / BOUNCING_COUNT, best_ns[i] / best_ns[0]);
+    }
+    printf("  translated, at most 0.3x: %s\n", best_ns[2] <= 0.3 * best_ns[0] ? "met" : "MISSED");
+}
+
+int main(void) {
+    time_bouncing();
+    orr_lua_game *game = load_game(BENCH_FOLDER, ORR_TRANSLATE_NEVER);
     for (uint32_t count = 10000; count <= 1000000; count *= 10) {
         time_all(game, count);
     }

@@ -1,5 +1,6 @@
 // What systems, hooks, receivers and layers have in common.
 #include "api/api.h"
+#include "translation/translated.h"
 
 #include <support/storage.h>
 #include <support/turns.h>
@@ -54,24 +55,38 @@ static bool next_row(script__frame *frame) {
 }
 
 // A system's function gets the world first, and the function of world:each does not.
+static void interpret_row(lua_State *lua, script__frame *frame, int function) {
+    bool is_system = frame->outer == NULL;
+    frame->serial = ++script__of(lua)->last_serial;
+    lua_pushvalue(lua, function);
+    if (is_system) {
+        lua_pushvalue(lua, function + 1);
+    }
+    lua_pushinteger(lua, (lua_Integer)frame->entity);
+    lua_call(lua, is_system + 1 + script__push_terms(lua, frame), 0);
+}
+
 static int visit_rows(lua_State *lua) {
     script__state *script = script__of(lua);
     script__frame *frame = script->frame;
     luaL_checkstack(lua, ORR_MAX_TERMS + 8, NULL);
     script__push_callback(lua);
     int function = lua_gettop(lua) - 1;
-    bool is_system = frame->outer == NULL;
+    if (frame->translated) {
+        script__begin_translated(frame);
+    }
     do {
         frame->entity = frame->chunk->entities[frame->row];
-        frame->serial = ++script->last_serial;
-        lua_pushvalue(lua, function);
-        if (is_system) {
+        if (!frame->outer) {
             script->chains.spawned.count = 0;
-            lua_pushvalue(lua, function + 1);
         }
-        lua_pushinteger(lua, (lua_Integer)frame->entity);
-        lua_call(lua, is_system + 1 + script__push_terms(lua, frame), 0);
+        if (!frame->translated || !script__run_translated(frame, function)) {
+            interpret_row(lua, frame, function);
+        }
     } while (next_row(frame));
+    if (frame->translated) {
+        script__count_translated(frame);
+    }
     return 0;
 }
 

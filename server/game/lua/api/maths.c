@@ -1,6 +1,7 @@
 // The world's random numbers, and a `math` that is the same on every machine and takes columns too.
 #include "api/api.h"
 #include "columns/columns.h"
+#include "translation/translated.h"
 
 #include <lualib.h>
 #include <math.h>
@@ -115,7 +116,11 @@ static int random_from(lua_State *lua, int first) {
     return 1;
 }
 
-SCRIPT__VARIANT(math_random, random_from, 1)
+static int math_random(lua_State *lua) {
+    int count = script__push_logged(lua);
+    return count >= 0 ? count : random_from(lua, 1);
+}
+
 SCRIPT__VARIANT(random_number, random_from, 2)
 
 static int refuse_seed(lua_State *lua) {

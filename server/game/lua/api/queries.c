@@ -1,8 +1,10 @@
 // Queries that a script asks as it goes. They are cached by their text.
 #include "api/api.h"
+#include "translation/translated.h"
 
 enum {
-    MAX_CACHED = 256
+    MAX_CACHED = 256,
+    MIN_TRANSLATED_MATCHES = 16, // Fewer would not pay for finding the function's translation.
 };
 
 typedef struct {
@@ -90,6 +92,10 @@ static int each(lua_State *lua) {
     script__state *script = script__of(lua);
     lua_settop(lua, 3);
     const cached_query *cached = check_query(lua, 2);
+    luaL_checktype(lua, 3, LUA_TFUNCTION);
+    script__translated *translated = orr_count(cached->query) >= MIN_TRANSLATED_MATCHES
+                                         ? script__find_translated(lua, 3, 2)
+                                         : NULL;
     script__callback callback;
     script__bind(lua, 3, &callback, "%s", script->frame->callback->label);
     walk walking = {{
@@ -97,6 +103,7 @@ static int each(lua_State *lua) {
         .call = script->frame->call,
         .keeps_error = true,
         .terms = &cached->terms,
+        .translated = translated,
     }};
     walking.errors_left = 1;
     bool fits = callback.parameter_count <= 1 + (int)cached->terms.count;

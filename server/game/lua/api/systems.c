@@ -1,6 +1,7 @@
 // game.system, which calls a function for each entity, and game.column_system, which traces one.
 #include "api/api.h"
 #include "columns/columns.h"
+#include "translation/translated.h"
 
 #include <support/storage.h>
 
@@ -20,6 +21,7 @@ typedef struct {
     script__callback destroy;
     script__callback post_destroy;
     script__terms terms;
+    script__translated *translated;
     orr_phase phase;
     uint32_t every;
     uint64_t random_key; // tells one run from the next
@@ -48,6 +50,7 @@ static void run_per_entity(orr_chunk *chunk) {
         system->run.script->edited = 0;
         *frame = frame_for(system, &system->run);
         frame->takes_turns = system->takes_turns;
+        frame->translated = system->translated;
     }
     if (frame->turn_count >= ORR_CHUNK_ROWS) {
         frame->turn_count = 0;
@@ -64,6 +67,7 @@ static void run_columns(orr_chunk *chunk) {
 static void run_once(orr_chunk *chunk) {
     lua_system *system = chunk->context;
     script__frame frame = frame_for(system, &system->run);
+    script__count_interpreted(&system->run, (orr_exit){.reason = "it has no query"});
     script__call(&frame, script__call_with_world);
 }
 
@@ -164,6 +168,7 @@ static int add_system(lua_State *lua, bool by_column) {
     if (!lua_isnil(lua, FUNCTION) || lua_isnil(lua, OPTIONS)) {
         script__bind(lua, FUNCTION, &system->run, "%s", label);
         desc.run = !desc.query ? run_once : by_column ? run_columns : run_per_entity;
+        system->translated = desc.run == run_per_entity ? script__add_translated(lua) : NULL;
     }
     orr_add_system(world, &desc);
     script__check(lua);

@@ -3,6 +3,7 @@
 #include "api/bodies.h"
 #include "api/grids.h"
 #include "api/maps.h"
+#include "translation/translated.h"
 #include "values/parts.h"
 
 #include <orrery/post.h>
@@ -110,7 +111,8 @@ static int call_method(lua_State *lua) {
     if (lua_topointer(lua, 1) != script__running(lua)->world_table) {
         script__raise(lua, "a method of the world is called with a colon, as in world:spawn()");
     }
-    return script__call_checked(lua);
+    int count = script__push_logged(lua);
+    return count >= 0 ? count : script__call_checked(lua);
 }
 
 // The __call of strings. Any other string fails in Lua's own words.

@@ -14,6 +14,7 @@ struct orr_lua_game {
     orr_game_folder *folder;
     char main_file[NAME_MAX + 1];
     orr_lua_desc desc;
+    orr_translating translation;
 };
 
 // Finds the game's folder and its main file. The rules, the name and the version are left empty.

@@ -22,6 +22,7 @@ typedef struct script__state script__state;
 typedef struct script__terms script__terms;
 typedef struct script__shape script__shape;
 typedef struct script__program script__program;
+typedef struct script__translated script__translated;
 
 // The first member of each of our userdata.
 typedef enum {
@@ -62,7 +63,9 @@ typedef enum {
     SCRIPT__WARNED,      // the places that have had their warning
     SCRIPT__REGISTERS,
     SCRIPT__METATABLE_GUARD,
-    SCRIPT__UNGUARDED, // metatables that cannot have that guard -> whether they outlast a call
+    SCRIPT__UNGUARDED,  // metatables that cannot have that guard -> whether they outlast a call
+    SCRIPT__BUILT_INS,  // the library's functions -> their names
+    SCRIPT__TRANSLATED, // the bytecode and query of a world:each -> its script__translated
     SCRIPT__KEPT_COUNT,
 } script__kept;
 
@@ -106,6 +109,11 @@ typedef struct script__frame {
     const script__terms *terms;
     void *const *columns;
     uint32_t row;
+
+    // After an exit from the translation, the interpreter is given the calls that it has logged.
+    script__translated *translated; // or NULL
+    size_t logged_count;
+    size_t logged_given;
 
     // The rest is filled in by script__call.
     struct script__frame *outer;
@@ -153,6 +161,8 @@ struct script__state {
     bool has_unguarded;
     ORR_ARRAY_OF(script__shape *) shapes; // by component
     script__program *program;
+    script__translated *translated; // a list of them all
+    uint32_t each_count;            // of those that are for a world:each
 
     // What `game`, `world` and `client` remember from one call to the next.
     const void *world_table;

@@ -4,25 +4,25 @@
 
 #include <support/preview.h>
 
-static script__use *use_of(lua_State *lua, const script__shape *shape, orr_entity entity) {
+static script__use *use_of(lua_State *lua, orr_component component, orr_entity entity) {
     script__state *script = script__of(lua);
     uint64_t serial = script__outermost_serial(lua);
-    uint64_t hash = entity + (uint64_t)shape->component * 97;
+    uint64_t hash = entity + (uint64_t)component * 97;
     script__use *use = &script->uses[hash % ORR_COUNT_OF(script->uses)];
-    if (use->serial != serial || use->entity != entity || use->component != shape->component) {
-        *use = (script__use){serial, entity, shape->component};
+    if (use->serial != serial || use->entity != entity || use->component != component) {
+        *use = (script__use){serial, entity, component};
     }
     return use;
 }
 
 void script__note_read(lua_State *lua, const script__whole *whole, const orr_path *path) {
     if (whole->origin == SCRIPT__FROM_GET && !whole->target) {
-        use_of(lua, whole->shape, whole->entity)->read |= script__fields_at(path);
+        use_of(lua, whole->shape->component, whole->entity)->read |= script__fields_at(path);
     }
 }
 
 void script__note_edit(lua_State *lua, const script__whole *whole, const orr_path *path) {
-    use_of(lua, whole->shape, whole->entity)->written |= script__fields_at(path);
+    use_of(lua, whole->shape->component, whole->entity)->written |= script__fields_at(path);
 }
 
 void script__note_write(lua_State *lua, const script__whole *whole, const orr_path *path) {
@@ -56,7 +56,7 @@ static const orr_field *find_lost(const orr_world *world, const script__shape *s
 
 void script__note_set(lua_State *lua, const script__shape *shape, orr_entity entity,
                       orr_field_mask fields) {
-    script__use *use = use_of(lua, shape, entity);
+    script__use *use = use_of(lua, shape->component, entity);
     orr_field_mask suspect = fields & use->written & use->read;
     use->written |= fields;
     if (!suspect || script__has_warned(lua)) {
@@ -70,4 +70,11 @@ void script__note_set(lua_State *lua, const script__shape *shape, orr_entity ent
                      "until the sync: to keep both, use world:edit(entity, %s)",
                      name, lost->name, name);
     }
+}
+
+void script__note_use(lua_State *lua, orr_entity entity, orr_component component,
+                      orr_field_mask read, orr_field_mask written) {
+    script__use *use = use_of(lua, component, entity);
+    use->read |= read;
+    use->written |= written;
 }

@@ -16,3 +16,7 @@ void script__note_write(lua_State *lua, const script__whole *whole, const orr_pa
 // Call this before the set is queued. It warns once for each line of the game.
 void script__note_set(lua_State *lua, const script__shape *shape, orr_entity entity,
                       orr_field_mask fields);
+
+// Notes what translated code has done, which never earns a warning itself.
+void script__note_use(lua_State *lua, orr_entity entity, orr_component component,
+                      orr_field_mask read, orr_field_mask written);

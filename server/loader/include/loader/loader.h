@@ -26,6 +26,9 @@ typedef struct {
 orr_code *orr_load_code_with(const char *name, const orr_game *own, orr_printer printer,
                              orr_game_inputs inputs, orr_error *error);
 
+// Has a game in Lua translate none of its systems, after a reload too. Call it before it has a sim.
+void orr_interpret_code(orr_code *code);
+
 // Whether any world has read the input with this index so far.
 bool orr_has_read_input(const orr_code *code, size_t index);
 

@@ -18,6 +18,7 @@ typedef struct {
     orr_log_format log;
     const char *game;
     orr_words inputs;
+    bool interpret;
     const char *world;
     const char *save;
     bool json;
@@ -31,9 +32,11 @@ typedef struct {
                       "of the lines on stderr", "text"}
 #define ORR_INPUT_FLAG {"input", "NAME=PATH", ORR_MEMBER(orr_common_options, inputs),              \
                         "a file or folder for the game to read as NAME; may be repeated"}
+#define ORR_INTERPRET_FLAG {"interpret", NULL, ORR_MEMBER(orr_common_options, interpret),          \
+                            "translate no Lua system: slower, with the same results"}
 #define ORR_GAME_FLAG {"game", "GAME", ORR_MEMBER(orr_common_options, game),                       \
                        "the game, unless an operand names it or the file's is built in"},          \
-                      ORR_INPUT_FLAG
+                      ORR_INPUT_FLAG, ORR_INTERPRET_FLAG
 #define ORR_WORLD_FLAG {"world", "NAME", ORR_MEMBER(orr_common_options, world),                    \
                         "which of a data folder's worlds to read (default: main)"}
 #define ORR_TICK_FLAG(name, member, help) {name, "N", member, help, .max = 0x1p62,                 \

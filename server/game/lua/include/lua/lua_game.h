@@ -36,6 +36,16 @@ orr_lua_game *orr_load_lua(const orr_lua_desc *desc, orr_error *error);
 // Call this after the last of the game's worlds has ended. `game` may be NULL.
 void orr_unload_lua(orr_lua_game *game);
 
+typedef enum {
+    ORR_TRANSLATE_IF_FASTER,
+    ORR_TRANSLATE_NEVER,
+    ORR_TRANSLATE_ALWAYS, // even for one entity, and after any number of exits: this is for tests
+} orr_translating;
+
+// Says when systems are translated, which changes only their speed. Call it before the game has
+// any world.
+void orr_set_translation(orr_lua_game *game, orr_translating when);
+
 // The game is named after its file or folder. Its version is a hash of all that the load read.
 const orr_game *orr_lua_rules(const orr_lua_game *game);
 

@@ -27,11 +27,21 @@ typedef struct {
     uint64_t count; // of runs; for a line, of samples
 } orr_cost;
 
+// How a script's function was run for its entities.
+typedef struct {
+    char place[ORR_MAX_PROFILE_NAME_BYTES + 1]; // "game.lua:12"
+    char label[ORR_MAX_PROFILE_NAME_BYTES + 1]; // `system "move"`
+    uint64_t translated;
+    uint64_t interpreted;
+    char reason[2 * ORR_MAX_PROFILE_NAME_BYTES]; // for one of the calls that were interpreted
+} orr_call_counts;
+
 // Empty when zeroed.
 typedef struct {
     uint64_t tick_count;
     uint64_t total_ns;
     ORR_ARRAY_OF(orr_cost) rows;
+    ORR_ARRAY_OF(orr_call_counts) functions;
     size_t last_found;
     uint64_t lap_start_ns;
 } orr_profile;
@@ -52,6 +62,14 @@ void orr_charge(orr_profile *profile, orr_cost_kind kind, const char *name);
 void orr_charge_stage(orr_profile *profile, orr_stage stage);
 
 void orr_add_samples(orr_profile *profile, const char *line, uint64_t count, uint64_t period_ns);
+
+// Returns NULL if there is no room for another function. `file` is NULL if no line is to blame.
+orr_call_counts *orr_find_call_counts(orr_profile *profile, const char *place, const char *label);
+void orr_count_interpreted_call(orr_call_counts *counts, const char *file, int line,
+                                const char *reason);
+
+// The message says which function it is, and why it was interpreted.
+orr_error orr_describe_calls(const orr_call_counts *counts);
 
 // Puts the dearest rows first.
 void orr_sort_profile(orr_profile *profile);

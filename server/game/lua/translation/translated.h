@@ -1,0 +1,28 @@
+// Calling a function for each entity by its translation, where that is faster than the interpreter.
+#pragma once
+
+#include "runtime/script.h"
+
+#include <translate/translate.h>
+
+// Each returns NULL if the function is not to be translated. The second is for the function at
+// `function` of a world:each, whose closures share one translation for the query at `query`.
+script__translated *script__add_translated(lua_State *lua);
+script__translated *script__find_translated(lua_State *lua, int function, int query);
+
+void script__free_translations(script__state *script);
+
+// Call this as a body begins to go through the frame's entities.
+void script__begin_translated(script__frame *frame);
+
+// Calls the function at `function` for the frame's row and those after it, and leaves the frame at
+// the last. If it returns false, the interpreter must make the call for the frame's row next.
+bool script__run_translated(script__frame *frame, int function);
+
+// Each tells the profile: of the translated calls since the last time, and of one that is not.
+void script__count_translated(script__frame *frame);
+void script__count_interpreted(const script__callback *callback, orr_exit why);
+
+// A method of the world starts with this. If the translation has already made that call, it pushes
+// the results and returns their count. Otherwise it returns -1.
+int script__push_logged(lua_State *lua);

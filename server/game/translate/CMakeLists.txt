@@ -1,0 +1,1 @@
+orrery_room(translate orrery::paths)

@@ -1,0 +1,11 @@
+// Games of random systems, which use all that is translated, and some of what is not.
+#pragma once
+
+#include <stdint.h>
+
+enum {
+    SYSTEMS_A_GAME = 8
+};
+
+// Returns the source, for the caller to free. It expects `game` to have been required.
+char *make_random_game(uint64_t seed);
