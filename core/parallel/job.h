@@ -61,6 +61,7 @@ struct orr__parallel_job {
     size_t queued_capacity; // the lent world's, which is 0 meanwhile
     atomic_uint next_thread;
     atomic_size_t next_slice;
+    atomic_bool abandoned;
     atomic_bool called_lent_world; // the system used the real world, and not its thread's copy
 
     pthread_mutex_t allocator_lock;

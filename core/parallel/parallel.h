@@ -22,6 +22,7 @@ typedef struct {
 } orr__parallel;
 
 bool orr__walk_in_parallel(orr_query *query, const orr__walk *walk);
+bool orr__was_abandoned(const orr_world *world); // of the last such walk, if that succeeded
 void orr__free_parallel_job(orr_world *world);
 
 // The remaining calls are for a thread's copy of the world. A lent world refuses them.

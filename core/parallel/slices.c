@@ -128,7 +128,7 @@ static void work(void *context) {
     orr__parallel_job *job = context;
     uint32_t number = job->next_thread++;
     for (size_t next;
-         number < job->thread_count && (next = job->next_slice++) < job->slices.count;) {
+         number < job->thread_count && !job->abandoned && (next = job->next_slice++) < job->slices.count;) {
         run_slice(job->threads.items[number], &job->slices.items[next]);
     }
 }
@@ -191,5 +191,20 @@ bool orr__walk_in_parallel(orr_query *query, const orr__walk *walk) {
     orr__parallel_job *job = world->parallel.job;
     job->query = query;
     job->walk = walk;
-    return job->row_count == 0 || (run_slices(world) && finish(world));
+    job->abandoned = false;
+    return job->row_count == 0 || (run_slices(world) && (job->abandoned || finish(world)));
+}
+
+bool orr__was_abandoned(const orr_world *world) {
+    return world->parallel.job->abandoned;
+}
+
+void orr_abandon_speculation(const orr_chunk *chunk) {
+    ORR_ASSERT(chunk->world->parallel.role == ORR__COPY);
+    chunk->world->parallel.job->abandoned = true;
+}
+
+void orr_set_executor(orr_world *world, orr_executor executor) {
+    ORR_ASSERT(world->parallel.role == ORR__SERIAL);
+    world->options.executor = executor;
 }

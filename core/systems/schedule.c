@@ -151,6 +151,19 @@ static bool check_desc(orr_world *world, const orr_system_desc *desc) {
                                        orr__name_of(world, desc->clears))));
 }
 
+orr_status orr_speculate(orr_world *world, const char *name, const orr_speculation *speculation) {
+    orr__system *system = orr__system_named(world, name, false);
+    if (system && (!system->query || orr__takes_turns(&system->desc))) {
+        orr_set_error(&world->error, ORR_BAD_ARGS,
+                      "system \"%s\": to be parallel it needs a query, and cannot have a random order or be immediate", name);
+        system = NULL;
+    }
+    if (system) {
+        system->speculation = speculation;
+    }
+    return orr__outcome(world, system != NULL);
+}
+
 static bool find_group(orr_world *world, const char *name, orr__system **group) {
     *group = orr__system_named(world, name, false);
     return *group && (((*group)->is_group && (*group)->status < ORR__STOPPING) ||

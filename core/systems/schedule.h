@@ -8,6 +8,7 @@
 
 #include <orrery/hook.h>
 #include <orrery/system.h>
+#include <support/speculation.h>
 
 // The part of a system that is saved. It goes by name, and a load may bring one that no system has.
 typedef struct {
@@ -41,6 +42,7 @@ typedef struct orr__system {
     orr_lifecycle_fn set_up;
     orr_lifecycle_fn tear_down;
     orr_query *query;
+    const orr_speculation *speculation; // or NULL
     orr_hook watcher;
     uint64_t key;
     uint64_t runs;

@@ -95,6 +95,14 @@ static bool react(orr_world *world, orr__system *system, orr_chunk *chunk) {
     return true;
 }
 
+static bool begins_to_speculate(const orr_world *world, const orr__system *system) {
+    const orr_query *query = system->query;
+    const orr_executor *executor = &world->options.executor;
+    return system->speculation && executor->run && executor->thread_count > 1 && !query->changed &&
+           !query->parent_terms && !query->each_term &&
+           system->speculation->begin(system->desc.context, orr__count_rows(query));
+}
+
 static bool call_system(orr_world *world, orr__system *system, const pass *current) {
     orr__tracker *tracker = &system->state.tracker;
     uint32_t every = system->desc.every;
@@ -118,6 +126,14 @@ static bool call_system(orr_world *world, orr__system *system, const pass *curre
     orr__walk walk = {system->desc.run, &chunk, tracker->flags ? tracker : NULL};
     if (orr__takes_turns(&system->desc)) {
         return orr__walk_in_turns(system->query, &walk, &system->desc);
+    }
+    if (begins_to_speculate(world, system)) {
+        bool ran = orr__walk_in_parallel(system->query, &(orr__walk){system->speculation->run, &chunk});
+        bool was_abandoned = ran && orr__was_abandoned(world);
+        system->speculation->end(chunk.context, was_abandoned);
+        if (!was_abandoned) {
+            return ran;
+        }
     }
     return system->desc.parallel ? orr__walk_in_parallel(system->query, &walk)
                                  : orr__walk_query(system->query, &walk);

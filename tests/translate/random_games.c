@@ -65,6 +65,8 @@ static const rule rules[] = {
             "{ order = 'random', immediate = true })",
         "'A, At, ?B, ?(Knows, *), singleton Sky', function(world, e, a, at, b, tagged, sky)\n$Fend)",
         "'A, At, ?B, ?Tag, singleton Sky, each (Knows, *)', function(world, _, a, at, b, tagged, sky, e)\n$Fend)",
+        "'A, At, ?B, ?Tag, singleton Sky', function(world, e, a, at, b, tagged, sky)\n"
+            "local i, j, x, y = a.i, a.s, a.f, $K\n$S$Sa.w = i ~ j a.d = x end, { parallel = true })",
         "function(world) for round = 1, 2 do local G = round * world.tick\n"
             "world:each('A, At, ?B, ?Tag, singleton Sky', function(e, a, at, b, tagged, sky)\n$Fend) end end)"}},
     {'F', 1, {"local i, j, x, y = a.i, a.s, a.f, $K\n$S$S$S$Sa.w = a.w ~ i ~ j << 8 a.d = x a.pair.p = y\n"}},

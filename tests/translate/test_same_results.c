@@ -9,6 +9,7 @@
 static void play_random_games(uint32_t first, uint32_t count, orr_translating when) {
     uint64_t translated = 0;
     uint64_t interpreted = 0;
+    uint64_t parallel = 0;
     uint64_t line_count = 0;
     for (uint32_t seed = first; seed < first + count; seed++) {
         char *source = make_random_game(seed);
@@ -17,6 +18,7 @@ static void play_random_games(uint32_t first, uint32_t count, orr_translating wh
         tick_twins(&both, 3);
         translated += count_calls(&both, "random").translated;
         interpreted += count_calls(&both, "random").interpreted;
+        parallel += count_calls(&both, "random").parallel;
         line_count += both.line_count;
         end_twins(&both);
         free(source);
@@ -24,6 +26,7 @@ static void play_random_games(uint32_t first, uint32_t count, orr_translating wh
     cr_log_info("%lu calls were translated and %lu interpreted, with %lu errors and warnings",
                 translated, interpreted, line_count);
     cr_assert(translated > interpreted / 2 && interpreted > 0 && line_count > 0);
+    cr_assert(parallel > 0 || when != ORR_TRANSLATE_ALWAYS);
 }
 
 Test(same_results, in_random_systems) {

@@ -2,6 +2,7 @@
 
 #include <orrery/snapshot.h>
 #include <support/errors.h>
+#include <support/speculation.h>
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,6 +38,9 @@ void start_twins(twins *both, const char *path, const char *const *params, orr_t
     *both = (twins){.about = path};
     start_twin(&both->interpreted, path, params, ORR_TRANSLATE_NEVER);
     start_twin(&both->translated, path, params, when);
+    both->threads = orr_create_threads(3, &(orr_error){0});
+    cr_assert(both->threads);
+    orr_set_executor(orr_rehearsal_world(both->translated.rehearsal), orr_threads_executor(both->threads));
 }
 
 void start_twins_from(twins *both, const char *source, orr_translating when) {
@@ -98,6 +102,7 @@ static void end_twin(twin *one) {
 void end_twins(twins *both) {
     end_twin(&both->interpreted);
     end_twin(&both->translated);
+    orr_destroy_threads(both->threads);
     orr_free_profile(&both->profile);
 }
 
@@ -108,6 +113,7 @@ orr_call_counts count_calls(const twins *both, const char *label) {
         if (strstr(counts.label, label) && !strstr(counts.reason, "no query")) {
             counts.translated += sum.translated;
             counts.interpreted += sum.interpreted;
+            counts.parallel += sum.parallel;
             sum = counts;
         }
     }

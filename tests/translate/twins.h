@@ -3,6 +3,7 @@
 
 #include <lua/lua_game.h>
 #include <orrery/rehearsal.h>
+#include <orrery/threads.h>
 #include <sim/profile.h>
 
 #include <criterion/criterion.h>
@@ -17,6 +18,7 @@ typedef struct {
     twin interpreted;
     twin translated;
     orr_profile profile; // of the translated one
+    orr_threads *threads; // three, likewise
     const char *about;   // for the message of a failure
     uint64_t line_count; // that each has said
 } twins;

@@ -122,6 +122,7 @@
 ---@class orrery.SystemOptions
 ---@field order? "stored"|"random" A random order is drawn from the world's generator for each run.
 ---@field immediate? boolean A sync follows each entity, so the next one sees all that it did.
+---@field parallel? boolean Spreads the calls over the threads, where that changes no result.
 ---@field phase? "update"|"fixed"|"late"
 ---@field every? integer
 ---@field priority? integer Higher runs first.

@@ -46,6 +46,7 @@ translate__results translate__call_site(translator *t, const translate__site *si
 }
 
 translate__value translate__ask(translator *t, translate__site site, translate__values arguments) {
+    site.is_independent = site.component == 0; // It is about a list.
     for (uint32_t i = 0; i < arguments.count; i++) {
         translate__pass(&site, arguments.items[i]);
     }
@@ -171,6 +172,11 @@ static translate__value get_field(translator *t, translate__value owner, transla
     return owner;
 }
 
+translate__register translate__shared_memory(translator *t, const void *memory) {
+    translate__emit(t, (translate__instruction){TRANSLATE__CHECK_SERIAL});
+    return translate__pointer(t, memory);
+}
+
 // Opening a field of an edit makes it count as set. So the value is first stored elsewhere, which
 // exits if it does not fit.
 static void set_field(translator *t, translate__value owner, translate__value key,
@@ -180,7 +186,7 @@ static void set_field(translator *t, translate__value owner, translate__value ke
         translate__exit(t, "a value that is read-only is written");
     }
     if (owner.type == ORR_LUA_HANDLE) {
-        translate__store(t, field->form, translate__pointer(t, &t->program->trial), 0, value);
+        translate__store(t, field->form, translate__shared_memory(t, &t->program->trial), 0, value);
         translate__store(t, field->form, open_handle(t, translate__write_edit, owner, field), 0,
                          value);
     } else {

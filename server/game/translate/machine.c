@@ -111,6 +111,9 @@ static inline translate__outcome call_site(orr_translation *machine, const trans
          !ORR_RESERVE(NULL, &machine->log, machine->log.count + 1))) {
         return TRANSLATE__FAILED;
     }
+    if (machine->is_parallel && !site->is_independent) {
+        return TRANSLATE__FAILED;
+    }
     translate__log_entry *entry = &machine->log.items[machine->log.count];
     for (uint32_t i = 0; i < site->argument_count; i++) {
         orr_word argument = machine->registers.items[site->arguments[i].at];
@@ -224,7 +227,8 @@ static const translate__instruction *run(orr_translation *machine) {
         CASE(POWER), CASE(DIVIDE), CASE(NEGATE), CASE(ABSOLUTE), CASE(SQUARE_ROOT), CASE(FLOOR),
         CASE(APPLY), CASE(ARC_TANGENT), CASE(TO_FLOAT), CASE(TO_INTEGER), CASE(LOAD_F32),
         CASE(LOAD_WORD), CASE(LOAD_INTEGER), CASE(LOAD_MEMBER), CASE(STORE_F32), CASE(STORE_F64),
-        CASE(STORE_INTEGER), CASE(CHECK_RANGE), CASE(POLL), CASE(CALL),
+        CASE(STORE_INTEGER), CASE(CHECK_RANGE), CASE(CHECK_SERIAL),
+        CASE(POLL), CASE(CALL),
         CASE(EXIT), CASE(RETURN), CASE(JUMP),
         CASE(IF_EQUAL_INTEGERS), CASE(IF_LESS_INTEGERS), CASE(IF_AT_MOST_INTEGERS), CASE(IF_EQUAL),
         CASE(IF_LESS), CASE(IF_AT_MOST), CASE(IF_NEXT_INTEGER), CASE(IF_NEXT), CASE(IF_NOT_FOUND),
@@ -276,6 +280,7 @@ START:
     TRY(STORE_INTEGER, store_integer(machine, C.pointer, ADDRESS, A.integer));
 
     TRY(CHECK_RANGE, A.integer >= B.integer && A.integer <= C.integer);
+    TRY(CHECK_SERIAL, !machine->is_parallel);
     TRY(POLL, --rounds_left > 0 && !*machine->desc.interrupted);
     TRY(CALL, call_site(machine, B.pointer, &A) == TRANSLATE__FOUND);
 
@@ -325,6 +330,30 @@ uint32_t orr_run_translation(orr_translation *machine, const orr_chunk *chunk, u
         }
     }
     return machine->row;
+}
+
+// A thread shares the code, and has all else to itself. Its world keeps its own last error.
+bool orr_run_translation_in_parallel(const orr_translation *shared, const orr_chunk *chunk) {
+    const sig_atomic_t interrupted = 0;
+    uint64_t edited = 0;
+    orr_translation machine = {
+        .desc = {.failure = (orr_error *)orr_last_error(chunk->world), &interrupted, &edited},
+        .world = chunk->world,
+        .code.items = shared->code.items,
+        .binding_count = shared->binding_count,
+        .is_parallel = true,
+    };
+    memcpy(machine.bindings, shared->bindings, shared->binding_count * sizeof *shared->bindings);
+    bool ran = !shared->has_overlapping_terms && ORR_RESERVE(NULL, &machine.registers, shared->registers.count);
+    if (ran) {
+        memcpy(machine.registers.items, shared->registers.items, shared->registers.count * sizeof(orr_word));
+        ran = orr_run_translation(&machine, chunk, 0) == chunk->count;
+    }
+    ORR_FREE_ARRAY(NULL, &machine.registers);
+    ORR_FREE_ARRAY(NULL, &machine.undo);
+    ORR_FREE_ARRAY(NULL, &machine.log);
+    ORR_FREE_ARRAY(NULL, &machine.lists);
+    return ran;
 }
 
 size_t orr_logged_call_count(const orr_translation *machine) {

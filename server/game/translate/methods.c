@@ -101,7 +101,11 @@ static void take_component(call *c) {
 
 // To tell of each field that is read, the reference must know its entity.
 static void take_readable(call *c) {
+    const orr_translation *program = c->t->program;
     take_component(c);
+    for (uint32_t i = 0; i < program->written_count; i++) {
+        c->site.is_independent &= !translate__may_overlap(program->world, c->site.component, program->written[i]);
+    }
     c->site.results[0] = c->t->program->desc.on_use ? ORR_LUA_HANDLE : ORR_LUA_REFERENCE;
 }
 
@@ -142,7 +146,7 @@ static void take_fields(call *c) {
                field->size);
         is_whole &= values[i].type != ORR_LUA_NIL;
         if (values[i].type != ORR_LUA_NIL) {
-            translate__store(c->t, field->form, translate__pointer(c->t, value), field->offset,
+            translate__store(c->t, field->form, translate__shared_memory(c->t, value), field->offset,
                              values[i]);
             c->site.fields |= (orr_field_mask)1 << i;
         }
@@ -224,7 +228,7 @@ static void take_cell_field(call *c) {
 static void take_cell_value(call *c) {
     c->site.value = translate__keep(c->t, sizeof(orr_word));
     c->site.results[0] = ORR_LUA_UNKNOWN;
-    translate__store(c->t, c->site.form, translate__pointer(c->t, c->site.value), 0, take(c));
+    translate__store(c->t, c->site.form, translate__shared_memory(c->t, c->site.value), 0, take(c));
 }
 
 // The names start with "radius", "four", "center" and a query's.
@@ -240,6 +244,7 @@ static void take_options(call *c, const char *const *names, uint32_t count,
 static void take_neighborhood(call *c) {
     static const char *const names[] = {"radius", "four", "center", "query"};
     translate__value options[ORR_COUNT_OF(names)];
+    c->site.is_independent &= c->site.component != 0; // With no occupants it fails, in the sim.
     if (translate__is_number(translate__argument(c->arguments, 0))) {
         pass_count(c, take(c));
         c->site.choice.with = to_filter(c, take(c));
@@ -259,6 +264,7 @@ static void take_choice(call *c) {
 #define GIVES(...)                                                                                 \
     .result_count = sizeof((orr_lua_type[]){__VA_ARGS__}) / sizeof(orr_lua_type),                  \
     .results = {__VA_ARGS__}
+#define INDEPENDENT .is_independent = true
 #define MAY_GIVE(...) GIVES(__VA_ARGS__), .may_find_nothing = true
 
 static const struct {
@@ -269,20 +275,20 @@ static const struct {
     {"random", {take_bounds}, {translate__random, GIVES(ORR_LUA_FLOAT)}},
     {"random_between", {take_float, take_float}, {translate__random_between, GIVES(ORR_LUA_FLOAT)}},
     {"random_normal", {0}, {translate__random_normal, GIVES(ORR_LUA_FLOAT)}},
-    {"draw", {take_draw_number}, {translate__draw, GIVES(ORR_LUA_FLOAT)}},
+    {"draw", {take_draw_number}, {translate__draw, GIVES(ORR_LUA_FLOAT), INDEPENDENT}},
 
-    {"alive", {take_optional_entity}, {translate__alive, MAY_GIVE(ORR_LUA_BOOLEAN)}},
+    {"alive", {take_optional_entity}, {translate__alive, MAY_GIVE(ORR_LUA_BOOLEAN), INDEPENDENT}},
     {"doomed", {take_optional_entity}, {translate__doomed, MAY_GIVE(ORR_LUA_BOOLEAN)}},
-    {"has", {take_optional_entity, take_component}, {translate__has, MAY_GIVE(ORR_LUA_BOOLEAN)}},
+    {"has", {take_optional_entity, take_component}, {translate__has, MAY_GIVE(ORR_LUA_BOOLEAN), INDEPENDENT}},
     {"is_match",
      {take_optional_entity, take_query},
      {translate__is_match, MAY_GIVE(ORR_LUA_BOOLEAN)}},
     {"get",
      {take_optional_entity, take_readable},
-     {translate__get_component, MAY_GIVE(ORR_LUA_REFERENCE), .kind = ORR_LOGGED_GET}},
+     {translate__get_component, MAY_GIVE(ORR_LUA_REFERENCE), INDEPENDENT, .kind = ORR_LOGGED_GET}},
     {"singleton",
      {take_world_entity, take_readable},
-     {translate__get_component, MAY_GIVE(ORR_LUA_REFERENCE), .kind = ORR_LOGGED_GET}},
+     {translate__get_component, MAY_GIVE(ORR_LUA_REFERENCE), INDEPENDENT, .kind = ORR_LOGGED_GET}},
     {"edit",
      {take_optional_entity, take_editable},
      {translate__edit, MAY_GIVE(ORR_LUA_HANDLE), .kind = ORR_LOGGED_EDIT}},
@@ -294,16 +300,16 @@ static const struct {
     {"copy", {take_entity}, {translate__copy, MAY_GIVE(ORR_LUA_INTEGER)}},
     {"target",
      {take_optional_entity, take_relation},
-     {translate__target, MAY_GIVE(ORR_LUA_INTEGER)}},
+     {translate__target, MAY_GIVE(ORR_LUA_INTEGER), INDEPENDENT}},
     {"targets",
      {take_optional_entity, take_relation, take_filter},
      {translate__targets, GIVES(ORR_LUA_LIST)}},
     {"count", {take_query}, {translate__count, GIVES(ORR_LUA_INTEGER)}},
-    {"near", {take_sphere}, {translate__near, GIVES(ORR_LUA_LIST)}},
+    {"near", {take_sphere}, {translate__near, GIVES(ORR_LUA_LIST), INDEPENDENT}},
 
-    {"cell", {take_grid, take_cell, take_cell_field}, {translate__cell, MAY_GIVE(ORR_LUA_INTEGER)}},
+    {"cell", {take_grid, take_cell, take_cell_field}, {translate__cell, MAY_GIVE(ORR_LUA_INTEGER), INDEPENDENT}},
     {"set_cell", {take_grid, take_cell, take_cell_field, take_cell_value}, {translate__set_cell}},
-    {"is_solid", {take_grid, take_cell}, {translate__is_solid, MAY_GIVE(ORR_LUA_BOOLEAN)}},
+    {"is_solid", {take_grid, take_cell}, {translate__is_solid, MAY_GIVE(ORR_LUA_BOOLEAN), INDEPENDENT}},
     {"flow",
      {take_flow, take_cell},
      {translate__flow, MAY_GIVE(ORR_LUA_INTEGER, ORR_LUA_INTEGER, ORR_LUA_FLOAT)}},
@@ -313,7 +319,7 @@ static const struct {
      {translate__neighbors, GIVES(ORR_LUA_LIST)}},
     {"count_neighbors",
      {take_grid, take_cell, take_neighborhood},
-     {translate__count_neighbors, GIVES(ORR_LUA_INTEGER)}},
+     {translate__count_neighbors, GIVES(ORR_LUA_INTEGER), INDEPENDENT}},
     {"place", {take_grid, take_entity, take_cell}, {translate__place}},
     {"random_neighbor_cell",
      {take_grid, take_cell, take_choice},

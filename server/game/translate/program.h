@@ -57,6 +57,7 @@ typedef enum {
     TRANSLATE__STORE_INTEGER, // c points at its form; exits if that cannot hold it
 
     TRANSLATE__CHECK_RANGE, // exits unless b <= a <= c
+    TRANSLATE__CHECK_SERIAL, // exits in a thread's copy
     TRANSLATE__POLL,        // once in each round of a loop
     TRANSLATE__CALL,        // the site that b points at, which puts its results from a on
     TRANSLATE__EXIT,
@@ -109,6 +110,7 @@ struct translate__site {
     uint32_t argument_count;
     translate__site_argument arguments[4];
 
+    bool is_independent; // It changes nothing, sees no call's writes, and may run on any thread.
     bool is_logged;
     orr_logged_kind kind;
 
@@ -172,6 +174,8 @@ struct orr_translation {
     // The components of the references through which the function may write.
     orr_component written[ORR_MAX_TERMS + 2];
     uint32_t written_count;
+    bool has_overlapping_terms; // One argument may show what is written through another.
+    bool is_parallel;           // This is one thread's copy.
 
     // Of the call that is under way, or was last.
     const orr_chunk *chunk;
@@ -208,6 +212,11 @@ static inline void translate__take_number(orr_translation *program, const transl
                                           orr_lua_value value) {
     program->registers.items[guard->number] = value.word;
     program->registers.items[guard->number + 1].number = (double)value.word.integer;
+}
+
+// Whether the two may name one value, as a base and its heir do.
+static inline bool translate__may_overlap(const orr_world *world, orr_component a, orr_component b) {
+    return a == b || orr_describe(world, a)->options.base || orr_describe(world, b)->options.base;
 }
 
 static inline uint64_t translate__bit_of(orr_component component) {

@@ -167,6 +167,19 @@ static bool build(translator *t, const orr_translation_desc *desc) {
     return !t->is_out_of_memory;
 }
 
+static void note_writes(orr_translation *program, const orr_lua_parameter *parameters, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        if (!parameters[i].writable) {
+            continue;
+        }
+        program->written[program->written_count++] = parameters[i].component;
+        for (uint32_t j = 0; j < count; j++) {
+            program->has_overlapping_terms |= j != i && parameters[j].gives == ORR_GIVES_VALUE &&
+                translate__may_overlap(program->world, parameters[i].component, parameters[j].component);
+        }
+    }
+}
+
 orr_translation *orr_translate(const orr_translation_desc *desc) {
     ORR_ASSERT(desc->parameter_count <= ORR_MAX_TERMS + 2);
     orr_translation *program = calloc(1, sizeof *program);
@@ -176,11 +189,7 @@ orr_translation *orr_translate(const orr_translation_desc *desc) {
     program->desc = *desc;
     program->desc.parameters = NULL;
     program->world = orr_sim_world(desc->sim);
-    for (uint32_t i = 0; i < desc->parameter_count; i++) {
-        if (desc->parameters[i].writable) {
-            program->written[program->written_count++] = desc->parameters[i].component;
-        }
-    }
+    note_writes(program, desc->parameters, desc->parameter_count);
     translator t = {program};
     bool built = build(&t, desc);
     ORR_FREE_ARRAY(NULL, &t.paths);

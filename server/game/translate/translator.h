@@ -188,6 +188,9 @@ void translate__drop_unused_entries(translator *t);
 void translate__unpack(translator *t, translate__value table, const char *const *names,
                        uint32_t count, translate__value *values);
 
+// Returns the address of memory that is the program's own, which no thread's copy may store to.
+translate__register translate__shared_memory(translator *t, const void *memory);
+
 // Stores a scalar `offset` bytes after an address. It decides nothing.
 void translate__store(translator *t, const orr_form *form, translate__register address,
                       uint32_t offset, translate__value value);

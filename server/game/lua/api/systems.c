@@ -3,6 +3,7 @@
 #include "columns/columns.h"
 #include "translation/translated.h"
 
+#include <support/speculation.h>
 #include <support/storage.h>
 
 enum {
@@ -58,6 +59,24 @@ static void run_per_entity(orr_chunk *chunk) {
     }
     script__visit_chunk(frame, chunk, &system->errors_left);
 }
+
+static bool begin_parallel(void *context, size_t match_count) {
+    lua_system *system = context;
+    script__frame frame = frame_for(system, &system->run);
+    frame.translated = system->translated;
+    return system->translated && script__begin_parallel(&frame, match_count);
+}
+
+static void run_parallel(orr_chunk *chunk) {
+    script__run_parallel(((lua_system *)chunk->context)->translated, chunk);
+}
+
+static void end_parallel(void *context, bool was_abandoned) {
+    lua_system *system = context;
+    script__end_parallel(system->translated, &system->run, was_abandoned);
+}
+
+static const orr_speculation speculation = {begin_parallel, run_parallel, end_parallel};
 
 static void run_columns(orr_chunk *chunk) {
     lua_system *system = chunk->context;
@@ -120,7 +139,7 @@ static orr_system_desc read_options(lua_State *lua, lua_system *system, const ch
     static const char *const orders[] = {"stored", "random", NULL};
     script__check_options(lua, OPTIONS, "phase", "every", "priority", "group", "disabled", "clears",
                           "react", "pre_init", "init", "destroy", "post_destroy", "was", "order",
-                          "immediate");
+                          "immediate", "parallel");
     system->phase = script__word_option(lua, OPTIONS, "phase", phases);
     system->every = (uint32_t)script__integer_option(lua, OPTIONS, "every", 1, UINT32_MAX, 1);
     bool clears = script__push_option(lua, OPTIONS, "clears", LUA_TNONE);
@@ -170,8 +189,16 @@ static int add_system(lua_State *lua, bool by_column) {
         desc.run = !desc.query ? run_once : by_column ? run_columns : run_per_entity;
         system->translated = desc.run == run_per_entity ? script__add_translated(lua) : NULL;
     }
+    bool is_parallel = script__flag_option(lua, OPTIONS, "parallel");
+    if (by_column && is_parallel) {
+        script__raise(lua, "%s: for `parallel`, use game.system", label);
+    }
     orr_add_system(world, &desc);
     script__check(lua);
+    if (is_parallel) {
+        orr_speculate(world, desc.name, &speculation);
+        script__check(lua);
+    }
     script__read_terms(lua, desc.query ? desc.query : "", &system->terms);
     script__check_parameters(lua, &system->run, &system->terms, desc.query && !by_column ? 2 : 1);
     for (uint32_t i = 0; by_column && i < system->terms.count; i++) {

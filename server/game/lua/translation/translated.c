@@ -7,6 +7,9 @@
 #include "values/stale.h"
 
 #include <sim/profile.h>
+#include <support/speculation.h>
+
+#include <stdatomic.h>
 
 // Checking a translation's lookups takes about as long as interpreting a call. It is needed after
 // any other Lua, and so after each exit.
@@ -16,6 +19,8 @@ enum {
     RESTING_CALLS = 2048, // the interpreter makes this many.
     MAX_TRANSLATIONS = 8, // of one function, as what it looks up changes
     MAX_EACH_FUNCTIONS = 256,
+    MIN_PARALLEL_MATCHES = 256,
+    SERIAL_RUNS = 16, // after a parallel one that was abandoned
 };
 
 struct script__translated {
@@ -32,6 +37,9 @@ struct script__translated {
     uint32_t trial_calls;
     uint32_t trial_checks;
     uint32_t resting_calls;
+
+    uint32_t serial_runs;
+    atomic_size_t parallel_calls;
 
     orr_entity last_spawner;
     uint64_t uncounted_calls;
@@ -148,12 +156,6 @@ static orr_translation *translate(const script__frame *frame) {
 static bool bring_up_to_date(const script__frame *frame, int function) {
     script__translated *self = frame->translated;
     const script__state *script = frame->callback->script;
-    if (!is_forced(script) && !frame->takes_turns &&
-        frame->chunk->count - frame->row < MIN_CALLS_A_CHECK) {
-        self->last_exit.reason =
-            self->last_exit.reason ? self->last_exit.reason : "it has few entities";
-        return false;
-    }
     script__begin_lookups(&self->lookups, function);
     if (self->translation && !orr_check_translation(self->translation, script__look_up)) {
         orr_free_translation(self->translation);
@@ -169,9 +171,6 @@ static bool bring_up_to_date(const script__frame *frame, int function) {
         self->resting_calls = UINT32_MAX;
         return false;
     }
-    self->serial = script->last_serial;
-    self->random_key = frame->chunk->random_key;
-    self->trial_checks++;
     return true;
 }
 
@@ -182,7 +181,22 @@ static bool is_ready(const script__frame *frame, int function) {
         self->resting_calls--;
         return false;
     }
-    return self->serial == script->last_serial || bring_up_to_date(frame, function);
+    if (self->serial == script->last_serial) {
+        return true;
+    }
+    if (!is_forced(script) && !frame->takes_turns &&
+        frame->chunk->count - frame->row < MIN_CALLS_A_CHECK) {
+        self->last_exit.reason =
+            self->last_exit.reason ? self->last_exit.reason : "it has few entities";
+        return false;
+    }
+    if (!bring_up_to_date(frame, function)) {
+        return false;
+    }
+    self->serial = script->last_serial;
+    self->random_key = frame->chunk->random_key;
+    self->trial_checks++;
+    return true;
 }
 
 static void judge_trial(script__translated *self, uint32_t call_count) {
@@ -248,6 +262,41 @@ bool script__run_translated(script__frame *frame, int function) {
     script__count_translated(frame);
     script__count_interpreted(frame->callback, self->last_exit);
     return false;
+}
+
+static int prepare_parallel(lua_State *lua) {
+    script__push_callback(lua);
+    bring_up_to_date(script__of(lua)->frame, lua_gettop(lua) - 1);
+    return 0;
+}
+
+bool script__begin_parallel(script__frame *frame, size_t match_count) {
+    script__translated *self = frame->translated;
+    script__state *script = frame->callback->script;
+    if (!is_forced(script) && (match_count < MIN_PARALLEL_MATCHES || self->serial_runs > 0)) {
+        self->serial_runs -= self->serial_runs > 0;
+        return false;
+    }
+    script->edited = 0;
+    self->parallel_calls = 0;
+    return script__call(frame, prepare_parallel) && self->translation;
+}
+
+void script__run_parallel(script__translated *self, const orr_chunk *chunk) {
+    if (orr_run_translation_in_parallel(self->translation, chunk)) {
+        self->parallel_calls += chunk->count;
+    } else {
+        orr_abandon_speculation(chunk);
+    }
+}
+
+void script__end_parallel(script__translated *self, const script__callback *callback, bool was_abandoned) {
+    orr_call_counts *counts = was_abandoned ? NULL : find_counts(callback);
+    if (counts) {
+        counts->translated += self->parallel_calls;
+        counts->parallel += self->parallel_calls;
+    }
+    self->serial_runs = was_abandoned ? SERIAL_RUNS : 0;
 }
 
 static void push_result(lua_State *lua, const orr_logged_call *call, orr_lua_value result) {
