@@ -76,3 +76,7 @@ Test(games, survival) {
 Test(games, flags) {
     assert_tests_pass(SOURCE_FOLDER "/examples/flags");
 }
+
+Test(games, swarm) {
+    assert_tests_pass(SOURCE_FOLDER "/examples/swarm");
+}
