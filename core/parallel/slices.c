@@ -127,8 +127,8 @@ static void run_slice(orr__thread *thread, orr__slice *slice) {
 static void work(void *context) {
     orr__parallel_job *job = context;
     uint32_t number = job->next_thread++;
-    for (size_t next;
-         number < job->thread_count && !job->abandoned && (next = job->next_slice++) < job->slices.count;) {
+    for (size_t next; number < job->thread_count && !job->abandoned &&
+                      (next = job->next_slice++) < job->slices.count;) {
         run_slice(job->threads.items[number], &job->slices.items[next]);
     }
 }

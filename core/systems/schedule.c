@@ -155,7 +155,9 @@ orr_status orr_speculate(orr_world *world, const char *name, const orr_speculati
     orr__system *system = orr__system_named(world, name, false);
     if (system && (!system->query || orr__takes_turns(&system->desc))) {
         orr_set_error(&world->error, ORR_BAD_ARGS,
-                      "system \"%s\": to be parallel it needs a query, and cannot have a random order or be immediate", name);
+                      "system \"%s\": to be parallel it needs a query, and cannot have a random "
+                      "order or be immediate",
+                      name);
         system = NULL;
     }
     if (system) {

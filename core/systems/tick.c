@@ -128,7 +128,8 @@ static bool call_system(orr_world *world, orr__system *system, const pass *curre
         return orr__walk_in_turns(system->query, &walk, &system->desc);
     }
     if (begins_to_speculate(world, system)) {
-        bool ran = orr__walk_in_parallel(system->query, &(orr__walk){system->speculation->run, &chunk});
+        bool ran =
+            orr__walk_in_parallel(system->query, &(orr__walk){system->speculation->run, &chunk});
         bool was_abandoned = ran && orr__was_abandoned(world);
         system->speculation->end(chunk.context, was_abandoned);
         if (!was_abandoned) {

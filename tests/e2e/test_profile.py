@@ -75,7 +75,8 @@ def test_only_a_plain_run_is_profiled(flags):
 
 def test_a_live_world_is_profiled_only_while_it_is_asked(serve):
     admin = serve(write_game(0)).admin()
-    assert admin.control("profile", seconds=3600) == {"ticks": 0, "cpu_ns": 0, "rows": [], "functions": []}
+    empty = {"ticks": 0, "cpu_ns": 0, "rows": [], "functions": []}
+    assert admin.control("profile", seconds=3600) == empty
 
     def has_samples() -> bool:
         admin.ack("control", do="command", name="search")

@@ -40,7 +40,8 @@ void start_twins(twins *both, const char *path, const char *const *params, orr_t
     start_twin(&both->translated, path, params, when);
     both->threads = orr_create_threads(3, &(orr_error){0});
     cr_assert(both->threads);
-    orr_set_executor(orr_rehearsal_world(both->translated.rehearsal), orr_threads_executor(both->threads));
+    orr_set_executor(orr_rehearsal_world(both->translated.rehearsal),
+                     orr_threads_executor(both->threads));
 }
 
 void start_twins_from(twins *both, const char *source, orr_translating when) {

@@ -17,10 +17,10 @@ typedef struct {
 typedef struct {
     twin interpreted;
     twin translated;
-    orr_profile profile; // of the translated one
+    orr_profile profile;  // of the translated one
     orr_threads *threads; // three, likewise
-    const char *about;   // for the message of a failure
-    uint64_t line_count; // that each has said
+    const char *about;    // for the message of a failure
+    uint64_t line_count;  // that each has said
 } twins;
 
 // `params` is as for a rehearsal.

@@ -1,5 +1,5 @@
-// For a language binding whose interpreter cannot run on several threads: a serial system that tries
-// each run in parallel first. The binding must see to it that both ways give the same result.
+// For a language binding whose interpreter cannot run on several threads: a serial system that
+// tries each run in parallel first. The binding must see to it that both ways give the same result.
 #pragma once
 
 #include <orrery/system.h>
@@ -11,8 +11,8 @@ typedef struct {
     void (*end)(void *context, bool was_abandoned);
 } orr_speculation;
 
-// The system must be able to be parallel. `speculation` must last as long as it does. No run is tried
-// on one thread, or if the query has `changed`, `parent` or `each`.
+// The system must be able to be parallel. `speculation` must last as long as it does. No run is
+// tried on one thread, or if the query has `changed`, `parent` or `each`.
 orr_status orr_speculate(orr_world *world, const char *system, const orr_speculation *speculation);
 
 // Drops all that the parallel run has done, and has the system's own `run` called instead.

@@ -107,7 +107,9 @@ orr_error orr_describe_calls(const orr_call_counts *counts) {
     orr_error text; // A file's name may hold anything, and an error's message is printable.
     char parallel[48] = "";
     if (counts->parallel > 0) {
-        snprintf(parallel, sizeof parallel, "; %.0f%% in parallel", 100 * (double)counts->parallel / (double)(counts->translated + counts->interpreted));
+        snprintf(parallel, sizeof parallel, "; %.0f%% in parallel",
+                 100 * (double)counts->parallel /
+                     (double)(counts->translated + counts->interpreted));
     }
     orr_set_error(&text, ORR_OK, "%s: %s%s%s%s", counts->place, counts->label, parallel,
                   counts->reason[0] ? "; interpreted: " : "", counts->reason);

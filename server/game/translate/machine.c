@@ -344,9 +344,11 @@ bool orr_run_translation_in_parallel(const orr_translation *shared, const orr_ch
         .is_parallel = true,
     };
     memcpy(machine.bindings, shared->bindings, shared->binding_count * sizeof *shared->bindings);
-    bool ran = !shared->has_overlapping_terms && ORR_RESERVE(NULL, &machine.registers, shared->registers.count);
+    bool ran = !shared->has_overlapping_terms &&
+               ORR_RESERVE(NULL, &machine.registers, shared->registers.count);
     if (ran) {
-        memcpy(machine.registers.items, shared->registers.items, shared->registers.count * sizeof(orr_word));
+        memcpy(machine.registers.items, shared->registers.items,
+               shared->registers.count * sizeof(orr_word));
         ran = orr_run_translation(&machine, chunk, 0) == chunk->count;
     }
     ORR_FREE_ARRAY(NULL, &machine.registers);

@@ -104,7 +104,8 @@ static void take_readable(call *c) {
     const orr_translation *program = c->t->program;
     take_component(c);
     for (uint32_t i = 0; i < program->written_count; i++) {
-        c->site.is_independent &= !translate__may_overlap(program->world, c->site.component, program->written[i]);
+        c->site.is_independent &=
+            !translate__may_overlap(program->world, c->site.component, program->written[i]);
     }
     c->site.results[0] = c->t->program->desc.on_use ? ORR_LUA_HANDLE : ORR_LUA_REFERENCE;
 }
@@ -146,8 +147,8 @@ static void take_fields(call *c) {
                field->size);
         is_whole &= values[i].type != ORR_LUA_NIL;
         if (values[i].type != ORR_LUA_NIL) {
-            translate__store(c->t, field->form, translate__shared_memory(c->t, value), field->offset,
-                             values[i]);
+            translate__store(c->t, field->form, translate__shared_memory(c->t, value),
+                             field->offset, values[i]);
             c->site.fields |= (orr_field_mask)1 << i;
         }
     }
@@ -279,7 +280,9 @@ static const struct {
 
     {"alive", {take_optional_entity}, {translate__alive, MAY_GIVE(ORR_LUA_BOOLEAN), INDEPENDENT}},
     {"doomed", {take_optional_entity}, {translate__doomed, MAY_GIVE(ORR_LUA_BOOLEAN)}},
-    {"has", {take_optional_entity, take_component}, {translate__has, MAY_GIVE(ORR_LUA_BOOLEAN), INDEPENDENT}},
+    {"has",
+     {take_optional_entity, take_component},
+     {translate__has, MAY_GIVE(ORR_LUA_BOOLEAN), INDEPENDENT}},
     {"is_match",
      {take_optional_entity, take_query},
      {translate__is_match, MAY_GIVE(ORR_LUA_BOOLEAN)}},
@@ -307,9 +310,13 @@ static const struct {
     {"count", {take_query}, {translate__count, GIVES(ORR_LUA_INTEGER)}},
     {"near", {take_sphere}, {translate__near, GIVES(ORR_LUA_LIST), INDEPENDENT}},
 
-    {"cell", {take_grid, take_cell, take_cell_field}, {translate__cell, MAY_GIVE(ORR_LUA_INTEGER), INDEPENDENT}},
+    {"cell",
+     {take_grid, take_cell, take_cell_field},
+     {translate__cell, MAY_GIVE(ORR_LUA_INTEGER), INDEPENDENT}},
     {"set_cell", {take_grid, take_cell, take_cell_field, take_cell_value}, {translate__set_cell}},
-    {"is_solid", {take_grid, take_cell}, {translate__is_solid, MAY_GIVE(ORR_LUA_BOOLEAN), INDEPENDENT}},
+    {"is_solid",
+     {take_grid, take_cell},
+     {translate__is_solid, MAY_GIVE(ORR_LUA_BOOLEAN), INDEPENDENT}},
     {"flow",
      {take_flow, take_cell},
      {translate__flow, MAY_GIVE(ORR_LUA_INTEGER, ORR_LUA_INTEGER, ORR_LUA_FLOAT)}},

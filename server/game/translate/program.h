@@ -56,10 +56,10 @@ typedef enum {
     TRANSLATE__STORE_F64,
     TRANSLATE__STORE_INTEGER, // c points at its form; exits if that cannot hold it
 
-    TRANSLATE__CHECK_RANGE, // exits unless b <= a <= c
+    TRANSLATE__CHECK_RANGE,  // exits unless b <= a <= c
     TRANSLATE__CHECK_SERIAL, // exits in a thread's copy
-    TRANSLATE__POLL,        // once in each round of a loop
-    TRANSLATE__CALL,        // the site that b points at, which puts its results from a on
+    TRANSLATE__POLL,         // once in each round of a loop
+    TRANSLATE__CALL,         // the site that b points at, which puts its results from a on
     TRANSLATE__EXIT,
     TRANSLATE__RETURN,
 
@@ -215,7 +215,8 @@ static inline void translate__take_number(orr_translation *program, const transl
 }
 
 // Whether the two may name one value, as a base and its heir do.
-static inline bool translate__may_overlap(const orr_world *world, orr_component a, orr_component b) {
+static inline bool translate__may_overlap(const orr_world *world, orr_component a,
+                                          orr_component b) {
     return a == b || orr_describe(world, a)->options.base || orr_describe(world, b)->options.base;
 }
 

@@ -167,15 +167,18 @@ static bool build(translator *t, const orr_translation_desc *desc) {
     return !t->is_out_of_memory;
 }
 
-static void note_writes(orr_translation *program, const orr_lua_parameter *parameters, uint32_t count) {
+static void note_writes(orr_translation *program, const orr_lua_parameter *parameters,
+                        uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
         if (!parameters[i].writable) {
             continue;
         }
         program->written[program->written_count++] = parameters[i].component;
         for (uint32_t j = 0; j < count; j++) {
-            program->has_overlapping_terms |= j != i && parameters[j].gives == ORR_GIVES_VALUE &&
-                translate__may_overlap(program->world, parameters[i].component, parameters[j].component);
+            program->has_overlapping_terms |=
+                j != i && parameters[j].gives == ORR_GIVES_VALUE &&
+                translate__may_overlap(program->world, parameters[i].component,
+                                       parameters[j].component);
         }
     }
 }

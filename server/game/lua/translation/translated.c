@@ -290,7 +290,8 @@ void script__run_parallel(script__translated *self, const orr_chunk *chunk) {
     }
 }
 
-void script__end_parallel(script__translated *self, const script__callback *callback, bool was_abandoned) {
+void script__end_parallel(script__translated *self, const script__callback *callback,
+                          bool was_abandoned) {
     orr_call_counts *counts = was_abandoned ? NULL : find_counts(callback);
     if (counts) {
         counts->translated += self->parallel_calls;

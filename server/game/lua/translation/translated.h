@@ -26,7 +26,8 @@ void script__count_interpreted(const script__callback *callback, orr_exit why);
 // The three parts of an orr_speculation. The first is given a frame for the system, with no chunk.
 bool script__begin_parallel(script__frame *frame, size_t match_count);
 void script__run_parallel(script__translated *self, const orr_chunk *chunk);
-void script__end_parallel(script__translated *self, const script__callback *callback, bool was_abandoned);
+void script__end_parallel(script__translated *self, const script__callback *callback,
+                          bool was_abandoned);
 
 // A method of the world starts with this. If the translation has already made that call, it pushes
 // the results and returns their count. Otherwise it returns -1.

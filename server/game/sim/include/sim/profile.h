@@ -33,7 +33,7 @@ typedef struct {
     char label[ORR_MAX_PROFILE_NAME_BYTES + 1]; // `system "move"`
     uint64_t translated;
     uint64_t interpreted;
-    uint64_t parallel; // of the translated ones
+    uint64_t parallel;                           // of the translated ones
     char reason[2 * ORR_MAX_PROFILE_NAME_BYTES]; // for one of the calls that were interpreted
 } orr_call_counts;
 

@@ -130,8 +130,8 @@ bool orr_check_translation(orr_translation *translation, orr_look_up_fn *look_up
 // exited, or else the chunk's count.
 uint32_t orr_run_translation(orr_translation *translation, const orr_chunk *chunk, uint32_t row);
 
-// Does the same for the whole chunk of a parallel system, on any thread. It returns false at an exit,
-// and at any call whose result could depend on the other rows' calls or could affect them.
+// Does the same for the whole chunk of a parallel system, on any thread. It returns false at an
+// exit, and at any call whose result could depend on the other rows' calls or could affect them.
 bool orr_run_translation_in_parallel(const orr_translation *translation, const orr_chunk *chunk);
 
 typedef enum {
