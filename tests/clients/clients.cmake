@@ -49,7 +49,7 @@ endforeach()
 set_tests_properties(releases/clients PROPERTIES FIXTURES_REQUIRED node_modules)
 
 # The first C example of the manual is a program, which those tests run.
-set(manual ${PROJECT_SOURCE_DIR}/docs/clients.md)
+set(manual ${PROJECT_SOURCE_DIR}/docs/c-client.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${manual})
 file(READ ${manual} text)
 string(REGEX MATCH "```c\n([^`]*)```" example "${text}")

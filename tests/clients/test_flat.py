@@ -34,5 +34,5 @@ def test_another_language_binds_it(swarm, serve):
 
 
 def test_the_manuals_example_gets_its_ack(swarm):
-    example = re.search("```python\n(.*?)```", (ROOT / "docs/clients.md").read_text(), re.S)[1]
+    example = re.search("```python\n(.*?)```", (ROOT / "docs/c-client.md").read_text(), re.S)[1]
     assert '"t":"ack","seq":1' in python("-c", example.replace("7777", str(swarm().port)))

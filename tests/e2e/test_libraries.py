@@ -66,7 +66,7 @@ def test_pkg_config_gives_flags_under_which_a_pair_of_floats_is_rounded(installe
 
 
 def test_pkg_config_gives_the_client(installed):
-    example = re.search(r"```c\n(.*?)```", (ROOT / "docs/clients.md").read_text(), re.DOTALL)[1]
+    example = re.search(r"```c\n(.*?)```", (ROOT / "docs/c-client.md").read_text(), re.DOTALL)[1]
     Path("example.c").write_text(example)
     shell("cc example.c $(pkg-config --cflags --libs orrery-client)")
 

@@ -1,11 +1,12 @@
-"""The page on operating a server, held to the real program."""
+"""The pages on operating a server, held to the real program."""
 
 import re
 from pathlib import Path
 
 from harness.programs import orrery
 
-PAGE = (Path(__file__).resolve().parents[2] / "docs/operating.md").read_text()
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+PAGE = (DOCS / "operating.md").read_text()
 
 
 def test_its_config_file_passes_the_check():
@@ -17,7 +18,7 @@ def test_its_config_file_passes_the_check():
 def test_it_has_every_limit_with_its_default():
     defaults = dict(re.findall(r"(--[\w-]+) .*\(default: (\d+)\)", orrery("serve", "--help")))
     limits = {flag: defaults[flag] for flag in defaults if re.search("max|timeout|budget", flag)}
-    rows = re.findall(r"\| `(--[\w-]+)` \| ([\d,]+) \|", PAGE)
+    rows = re.findall(r"\| `(--[\w-]+)` \| ([\d,]+) \|", (DOCS / "limits.md").read_text())
     assert {flag: value.replace(",", "") for flag, value in rows} == limits
 
 
