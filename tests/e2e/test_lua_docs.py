@@ -17,7 +17,15 @@ def blocks_of(page):
     return re.findall(r"^```(\w+)\n(.*?)^```", page, re.S | re.M)
 
 
-PRELUDE, *EXAMPLES = [code for language, code in blocks_of(REFERENCE) if language == "lua"]
+def examples_of(name: str) -> list:
+    """A page's first block of Lua is a game, and each later block continues it or tests it."""
+    page = (ROOT / f"docs/{name}.md").read_text()
+    game, *rest = [code for language, code in blocks_of(page) if language == "lua"]
+    return [pytest.param(game, code, id=f"{name}-{i}") for i, code in enumerate(["", *rest])]
+
+
+PAGES = "concepts", "lua", "players", "views", "testing", "paths", "matches"
+EXAMPLES = [example for name in PAGES for example in examples_of(name)]
 
 # An error of the game's fails a test.
 PLAY = """
@@ -30,11 +38,11 @@ end)
 """
 
 
-@pytest.mark.parametrize("example", EXAMPLES, ids=range(len(EXAMPLES)))
-def test_each_example_of_the_reference_runs(example):
+@pytest.mark.parametrize("game, example", EXAMPLES)
+def test_each_example_of_the_manual_runs(game: str, example: str) -> None:
     is_test = example.startswith("-- tests/")
-    Path("game.lua").write_text(PRELUDE + ("" if is_test else example))
-    Path("test.lua").write_text(example if is_test else PLAY % str('"run"' in example).lower())
+    Path("game.lua").write_text(game + ("" if is_test else example))
+    Path("test.lua").write_text(example if is_test else PLAY % str('"run"' in game).lower())
     assert "1 passed" in orrery("test", ".")
 
 
