@@ -1,10 +1,15 @@
 """One port, three protocols, and what a broken message does."""
 
+import re
 import socket
+import subprocess
+import sys
 
 import msgpack
 import pytest
 
+from harness import TIMEOUT_S
+from harness.games import ROOT
 from harness.programs import SMALL_ALLOCATIONS
 from harness.transports import CONTINUATION, PING, TEXT, RawWebSocket, Tcp
 
@@ -143,3 +148,11 @@ def test_a_connection_that_ends_early_is_closed(blank, text):
     link.socket.shutdown(socket.SHUT_WR)
     assert b"welcome" not in link.stream.read()
     assert blank.get("/healthz") == 200
+
+
+def test_the_manuals_bare_client_plays(swarm):
+    program = re.search("```python\n(.*?)```", (ROOT / "docs/protocol.md").read_text(), re.S)[1]
+    program = program.replace("7777", str(swarm().port)) + 'assert "error" not in message'
+    output = subprocess.check_output([sys.executable, "-c", program], text=True, timeout=TIMEOUT_S)
+    kinds = [line.split()[0] for line in output.splitlines()]
+    assert kinds[0] == "welcome" and "snapshot" in kinds
