@@ -2,6 +2,7 @@
 #
 #     docker build -t orrery -f docker/Dockerfile .
 #     docker run --rm -p 7777:7777 orrery
+#     docker run --rm -p 7777:7777 orrery serve /usr/local/share/orrery/examples/survival
 
 FROM debian:bookworm-slim AS build
 WORKDIR /source
@@ -22,6 +23,7 @@ RUN apt-get update \
     && install -d -o orrery -g orrery /data /game
 COPY --from=build /source/build/bin/orrery /source/build/bin/orreryctl /usr/local/bin/
 COPY docker/orrery-health /usr/local/bin/
+COPY examples /usr/local/share/orrery/examples
 
 USER 10001:10001
 WORKDIR /data

@@ -11,7 +11,7 @@ set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The Orrery authors")
 set(CPACK_PACKAGE_DESCRIPTION
-    "The server, orreryctl, a systemd unit, and the libraries and headers for games in C.")
+    "The server, orreryctl, a systemd unit, examples, and the libraries and headers for games in C.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION net)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

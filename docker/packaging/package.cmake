@@ -47,6 +47,8 @@ endfunction()
 orrery_pkg_config(orrery "Orrery's ECS and game API" ""
                   "-lorrery_bodies -lorrery_paths -lorrery_sim -lorrery_threads -lorrery_core -lm -pthread")
 if(ORRERY_SERVER)
+    install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DATADIR}/orrery
+            PATTERN __pycache__ EXCLUDE PATTERN build EXCLUDE)
     orrery_pkg_config(orrery-data "Orrery's reader of Tiled's maps"
                       "orrery jansson libxxhash expat zlib libzstd" "-lorrery_data -lcsv")
     set(libs "-lorrery_client -lorrery_protocol -lwslay")

@@ -5,8 +5,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness.games import ROOT
+from harness.games import ROOT, VERSION
 from harness.programs import PROGRAMS, complaint, environment, orrery
+from harness.survival import play_survival
 
 EMBEDDING = """
 cmake_minimum_required(VERSION 3.21)
@@ -72,6 +73,20 @@ def play(server):
 def test_the_package_does_not_lead_back_to_the_checkout(prefix):
     files = list(prefix.rglob("*.cmake"))
     assert files and not any(str(ROOT) in file.read_text() for file in files)
+
+
+def test_what_is_installed_has_the_projects_version(prefix):
+    for program in "orrery", "orreryctl":
+        assert shell(f"{program} --version", prefix).split() == [program, VERSION]
+    described = " ".join(map(str, prefix.rglob("*.pc")))
+    assert set(shell(f"grep -h ^Version: {described}", prefix).split()) == {"Version:", VERSION}
+    (config,) = prefix.rglob("orrery-config-version.cmake")
+    assert f'set(PACKAGE_VERSION "{VERSION}")' in config.read_text()
+
+
+def test_the_survival_game_is_installed_whole(serve, prefix):
+    game = prefix / "share/orrery/examples/survival"
+    play_survival(serve(game, program=prefix / "bin/orrery"))
 
 
 def test_the_lua_template_passes_its_test_and_serves(serve, prefix):

@@ -6,8 +6,9 @@ import socket
 
 import pytest
 from harness import TIMEOUT_S
-from harness.games import ROOT
+from harness.games import ROOT, VERSION
 from harness.programs import wait_for
+from harness.survival import play_survival
 from roots import SMALL_SWARM, ContainedServer, inside, play, run
 
 PATH = "PATH=/usr/sbin:/usr/bin"
@@ -52,6 +53,18 @@ def test_the_deb_serves_as_its_unit_says(root):
             run(*inside(root, variables=[PATH, state]), "orreryctl", "--url", url, "save")
             server.stop_while(play(server))
     assert list(root.glob("var/lib/orrery/data/main/*.journal"))
+
+
+def test_the_deb_has_the_projects_version(root):
+    assert run("dpkg-deb", "--field", root / "orrery.deb", "Version") == f"{VERSION}\n"
+
+
+def test_the_deb_serves_its_own_copy_of_the_survival_game(root):
+    prefix = inside(root, f"{DYNAMIC_USER}:{DYNAMIC_USER}", [PATH, "XDG_STATE_HOME=/tmp/survival"])
+    flags = "--listen", "127.0.0.1:0", "--data", "/tmp/survival-data"
+    game = "/usr/share/orrery/examples/survival"
+    with ContainedServer(prefix, "orrery", "serve", game, *flags) as server:
+        server.stop_while(play_survival(server))
 
 
 def test_the_deb_brings_libnats_and_joins_a_cluster(root, nats):

@@ -7,8 +7,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness.games import ROOT
+from harness.games import ROOT, VERSION
 from harness.programs import wait_for
+from harness.survival import play_survival
 from roots import RELEASE, SMALL_SWARM, ContainedServer, inside, play, run
 
 BASE = f"docker.io/library/debian:{RELEASE}-slim"
@@ -82,6 +83,13 @@ def test_the_image_serves_a_game_from_its_volume(container):
     shutil.copytree(ROOT / "examples/arena", container.root / "game", dirs_exist_ok=True)
     with container.serve("serve", "/game", "--data", "/data/arena") as server:
         server.stop_while(server.join())
+
+
+def test_the_image_serves_its_own_copy_of_the_survival_game(container):
+    assert run(*container.prefix(0), "orrery", "--version").split()[-1] == VERSION
+    game = "/usr/local/share/orrery/examples/survival"
+    with container.serve("serve", game, "--data", "/data/survival") as server:
+        server.stop_while(play_survival(server))
 
 
 def test_the_image_joins_a_cluster(container, nats):

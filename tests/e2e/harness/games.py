@@ -7,6 +7,8 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[3]
+MODULE_HEADER = ROOT / "server/game/sim/include/orrery/module.h"
+(VERSION,) = re.findall(r'#define ORR_VERSION "(.+)"', MODULE_HEADER.read_text())
 USUAL = {"STEP": 1, "WIDE": 0, "NOTES": 1, "GUILTY": 0, "BROKEN": 0}
 
 

@@ -28,6 +28,9 @@ signal _settled
 ## It is OPEN while the replica follows the server.
 enum Status { CLOSED, CONNECTING, OPEN, RECONNECTING }
 
+## The release of Orrery that this addon came with.
+const VERSION := "0.2.0"
+
 const Checker := preload("wire/checker.gd")
 const InputCheck := preload("motion/input_check.gd")
 const Inputs := preload("motion/inputs.gd")
