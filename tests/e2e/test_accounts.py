@@ -82,12 +82,6 @@ def account_of(player):
     return player.entities[player.avatar]
 
 
-def leave(player):
-    player.send({"t": "bye"})
-    while player.link.read() is not None:
-        pass
-
-
 def test_a_transfer_makes_its_world_and_brings_the_account_and_its_arguments(anywhere):
     ada = anywhere.join_rich("ada", args={"door": 9})
     assert send(ada, "look") == {"world": "main", "kind": "town", "door": 9, "account": "ada"}
@@ -117,7 +111,7 @@ def test_an_admin_reads_edits_and_erases_an_account_wherever_it_is(anywhere):
     ada.until(lambda: account_of(ada)["Bag"]["gold"] == 70)
     parts = {"Bag": {**FULL_BAG, "gold": 70}, "Level": {"xp": 0}, "Karma": {"points": -1}}
     assert anywhere.export("ada") == {"name": "ada", "held_by": "cave", "components": parts}
-    leave(ada)
+    ada.leave()
     anywhere.ctl("account", "ada", 'Level={"xp": 8}', "Karma=null")
     parts = {"Bag": parts["Bag"], "Level": {"xp": 8}}
     assert anywhere.export("ada") == {"name": "ada", "components": parts}
@@ -156,7 +150,7 @@ def test_an_account_is_sent_to_its_owner_alone(realm, encoding, peers):
     realm.admin.edit(["remove", {"account": "ada"}, "Bag"])
     assert "Bag" not in account_of(ada.catch_up())
     entity = ada.avatar
-    leave(ada)
+    ada.leave()
     bob.until(lambda: entity not in bob.entities)
 
 
@@ -179,7 +173,7 @@ def test_a_ban_holds_in_every_world_until_it_is_lifted(realm):
 def test_accounts_are_listed_and_their_keepers_are_not(serve, flags):
     realm = Realm(serve(*flags, "--max-worlds", 2))
     for name in "abcdefg":
-        leave(realm.join(name))
+        realm.join(name).leave()
     realm.join("h", "cave")
 
     def listed():
@@ -240,7 +234,7 @@ def test_in_lockstep_the_first_tick_waits_for_the_account(serve, flags):
 def test_accounts_outlast_a_crash_and_each_world_verifies_alone(serve, flags):
     stored = *flags, "--data", "data", "--record-dir", "tapes"
     realm = Realm(serve(*stored))
-    leave(realm.join_rich("ada"))
+    realm.join_rich("ada").leave()
     realm.join_rich("bob", "cave")
     cy = realm.join_rich("cy")
     send(cy, "go", to="cave", door=3)
@@ -271,7 +265,7 @@ end)
 @pytest.mark.parametrize("how", ["reload", "restart"])
 def test_accounts_are_migrated_in_their_keepers_and_in_worlds(serve, flags, how):
     realm = Realm(serve(*flags, "--data", "data"))
-    leave(realm.join_rich("ada"))
+    realm.join_rich("ada").leave()
     realm.join_rich("bob", "cave")
     changed = WANDERER.read_text().replace('{ "wood", "sword" }', '{ "axe", "sword", "wood" }')
     if how == "reload":
@@ -288,7 +282,7 @@ def test_accounts_are_migrated_in_their_keepers_and_in_worlds(serve, flags, how)
 @pytest.mark.parametrize("fields", ['gold = "u32", gems = "u8"', 'coins = { "u64", was = "gold" }'])
 def test_accounts_take_new_fields_after_a_crash(serve, flags, fields):
     realm = Realm(serve(*flags, "--data", "data"))
-    leave(realm.join_rich("ada"))
+    realm.join_rich("ada").leave()
     realm.join_rich("bob", "cave")
     realm.server.kill()
     changed = WANDERER.read_text().replace('"Item[]", gold = "u32"', f'"Item[]", {fields}')
@@ -321,7 +315,7 @@ def test_a_game_cannot_drop_its_account_while_a_world_holds_one(serve, flags):
     without = WANDERER.read_text().replace("game.account {", "local _ = {")
     Path("game.lua").write_text(without)
     assert "no longer declares an account" in realm.ctl("reload", exits=(1,))
-    leave(ada)
+    ada.leave()
     wait_for(lambda: "held_by" not in realm.export("ada"))
     for game in without, WANDERER.read_text():
         Path("game.lua").write_text(game)

@@ -238,9 +238,7 @@ def test_joins_that_race_an_unloading_all_find_the_same_world(ledger):
     for count in range(1, 30):
         player = server.join(world="side")
         assert player.welcome["client"] == count
-        player.send({"t": "bye"})
-        while player.link.read() is not None:
-            pass
+        player.leave()
         player.link.close()
 
 

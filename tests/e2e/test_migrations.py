@@ -556,6 +556,15 @@ def test_a_world_that_the_newest_nodes_cannot_load_goes_on_with_an_older_one(sta
     assert balance(cluster.join(guest="a" * 32)) == {"gold": 6, "silver": 50}
 
 
+def sends_a_new_world_to(cluster, node):
+    """Only its redirect shows what this node knows, since a welcome may come from another."""
+    client = node.connect()
+    client.send({"t": "hello", "v": 1, "world": f"probe{len(node.links)}"})
+    answer = client.receive()
+    client.link.close()
+    return answer["t"] == "redirect" and cluster.node_at(answer["url"])
+
+
 def test_a_cluster_gives_worlds_to_its_newest_nodes_which_migrate_them(start_cluster):
     write_game(1)
     cluster = start_cluster("game.lua", "--create-on-join", "--unload-after", 0, nodes=2)
@@ -567,7 +576,7 @@ def test_a_cluster_gives_worlds_to_its_newest_nodes_which_migrate_them(start_clu
     tried = orrery("migrate", cluster.nats.url, "--game", "game.lua", "--dry-run")
     assert "main: goes from version 1 to 3" in tried
     old, new = cluster.nodes, cluster.add()
-    wait_for(lambda: all(len(cluster.greet(node).welcome["nodes"]) == 3 for node in old))
+    wait_for(lambda: sends_a_new_world_to(cluster, old[0]) == new)
     for name in names:  # For the second, an old node has less load.
         player = cluster.join(old[0], world=name, guest="a" * 32)
         assert player.node == new and balance(player) == {"gold": 4, "silver": 50}

@@ -25,12 +25,6 @@ def stored():
     return b"".join(path.read_bytes() for path in files)
 
 
-def leave(player):
-    player.send({"t": "bye"})
-    while player.link.read() is not None:
-        pass
-
-
 def test_what_never_reached_the_game_is_not_stored(chat):
     server = chat("--data", "data", "--record", "run.orr", "--max-byte-rate", 10**9)
     large = MARK * 20000
@@ -57,7 +51,7 @@ def test_a_new_session_takes_over_what_the_last_had_used(chat, next_world):
     large = {"name": "say", "padding": bytes(500_000)}
     player = server.join(guest="one")
     assert player.result("cmd", **large) is None
-    leave(player)
+    player.leave()
     player = server.join(guest="another", world=next_world)
     assert player.refusal("cmd", **large) == "rate_limited"
     assert player.result("cmd", name="say", args={"text": "hello"}) is None
@@ -73,7 +67,7 @@ def test_with_tokens_a_debt_follows_its_subject_and_not_its_address(chat):
         player = server.join(token=token)
         ack = player.ack("cmd", name="say", padding=bytes(500_000))
         codes.append(ack.get("error", {}).get("code"))
-        leave(player)
+        player.leave()
     assert codes == [None, None, "rate_limited"]
 
 

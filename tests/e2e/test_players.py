@@ -67,9 +67,7 @@ class Club:
         return self.server.join(token=token, args={"name": sub.title(), **args})
 
     def leave(self, player):
-        player.send({"t": "bye"})
-        while player.link.read() is not None:
-            pass
+        player.leave()
         self.pass_a_tick()
 
     def pass_a_tick(self):

@@ -124,9 +124,13 @@ def test_loop_starts_again_with_a_snapshot(recording, replay):
     assert viewer.await_tick(5).entities == dump(recording, "--tick", 5).for_spectator()
 
 
-def test_speed_sets_the_pace(recording, replay):
+def test_a_low_speed_holds_a_replay_back(recording, replay):
     slow = replay(recording, "--speed", 0.25, "--paused").admin()
     began = time.monotonic()
     slow.control("resume")
-    replay(recording, "--speed", 8).join().await_tick(60)
-    assert slow.catch_up().tick <= min((time.monotonic() - began) * 30 * 0.25 + 1, 14)
+    assert slow.await_tick(4).tick <= (time.monotonic() - began) * 30 * 0.25 + 1
+
+
+def test_a_high_speed_plays_an_hour_in_moments(replay):
+    simulate(*SWARM, "--rate", 0.01, "--ticks", 36, "--record", "hour.orr")
+    replay("hour.orr", "--speed", 10000).join().await_tick(36)

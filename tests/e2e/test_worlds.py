@@ -100,9 +100,7 @@ def names(admin):
 
 def visit(server, world):
     player = server.join(world=world)
-    player.send({"t": "bye"})
-    while player.link.read() is not None:
-        pass
+    player.leave()
     player.link.close()
 
 

@@ -29,8 +29,11 @@ def objects_of_the_product():
     return objects
 
 
-def symbols_of(built, which):
-    return set(subprocess.check_output(["nm", "-jg", which, built], text=True).split())
+def symbols_of(objects, which):
+    """Pairs of a source and a symbol, from one run of nm, which is slow to start."""
+    sources = {str(built): source for source, built in objects.items()}
+    listing = subprocess.check_output(["nm", "-APg", which, *sources], text=True)
+    return [(sources[path], name) for path, name in re.findall(r"^(.+): (\S+)", listing, re.M)]
 
 
 @pytest.fixture(scope="module")
@@ -38,13 +41,12 @@ def calls():
     """For each file, the files that define a function or a constant that it uses."""
     objects = objects_of_the_product()
     definers = defaultdict(set)
-    for source, built in objects.items():
-        for symbol in symbols_of(built, "--defined-only"):
-            definers[symbol].add(source)
-    return {
-        source: {other for symbol in symbols_of(built, "-u") for other in definers[symbol]}
-        for source, built in objects.items()
-    }
+    for source, symbol in symbols_of(objects, "--defined-only"):
+        definers[symbol].add(source)
+    callees = {source: set() for source in objects}
+    for source, symbol in symbols_of(objects, "-u"):
+        callees[source] |= definers[symbol]
+    return callees
 
 
 def reachable_from(start, graph):

@@ -41,8 +41,11 @@ test("two pages", async (t) => {
 
   await t.test("see each other move", async () => {
     await until(async () => (await drawn(bob, "Ada"))?.at.x === 200);
-    await ada.keyboard.press("KeyA", { delay: 300 });
+    await ada.keyboard.down("KeyA");
     await until(async () => (await drawn(bob, "Ada")).at.x < 190);
+    await ada.keyboard.up("KeyA");
+    await until(() => admin.replica.with("Owner", "Input").every((e) => e.get("Input").x === 0));
+    await place(admin, "Ada", 200, FREE_ROW);
     await until(async () => (await drawn(ada, "<b>Bob"))?.at.x === 400);
   });
 
@@ -62,8 +65,7 @@ test("two pages", async (t) => {
   });
 
   await t.test("survive a crash of the server, with their scores", async () => {
-    const scores = await ada.locator("#scores").innerText();
-    assert.match(scores, /Ada\s+[1-9]/);
+    await until(async () => /Ada\s+[1-9]/.test(await ada.locator("#scores").innerText()));
     await server.stop("SIGKILL");
     await waitForText(ada, "#orrery-connection", "Reconnecting");
     await screenshot(ada, "arena-reconnecting");

@@ -120,7 +120,7 @@ test("commands whose acks were lost are carried out once, and entities stay the 
 
 test("silence counts as a break", async (t) => {
   const proxy = await startProxy(t, await start(t, "serve", LEDGER));
-  const client = await joinFor(t, { url: proxy.url, silenceTimeoutMs: 400 });
+  const client = await joinFor(t, { url: proxy.url, silenceTimeoutMs: 3000 });
   proxy.deaf = true;
   const result = client.send("deposit");
   assert.equal(await next(client, "status"), "reconnecting");

@@ -125,6 +125,12 @@ class Client:
         self.send({"t": "ping", "id": len(self.received)})
         return self.next("pong")
 
+    def leave(self):
+        """Says bye, and returns once the server has closed."""
+        self.send({"t": "bye"})
+        while self.link.read() is not None:
+            pass
+
     def post(self, kind, **fields):
         """Sends a request without waiting, and returns its seq."""
         self.seq += 1

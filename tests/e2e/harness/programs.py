@@ -68,11 +68,12 @@ def dump(*arguments):
 
 
 def wait_for(condition):
-    """For what no message announces."""
-    deadline = time.monotonic() + TIMEOUT_S
+    """For what no message announces. A long wait asks less often, to leave the CPU to others."""
+    start = time.monotonic()
     while not condition():
-        assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.002)
+        waited_s = time.monotonic() - start
+        assert waited_s < TIMEOUT_S, "the condition never came true"
+        time.sleep(min(0.002 + waited_s / 20, 0.05))
 
 
 class Server:
