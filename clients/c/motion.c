@@ -26,7 +26,7 @@ void client__free_motion(client__motion *motion) {
 
 void client__restart_motion(orr_client *client) {
     client__motion *motion = &client->motion;
-    motion->prediction.entity = 0;
+    motion->prediction.has_values = false;
     for (size_t i = 0; i < motion->components.count; i++) {
         motion->lacks_memory |=
             !client__restart_trails(&motion->components.items[i], orr_client_replica(client));
@@ -91,8 +91,9 @@ orr_replica_observer client__motion_observer(orr_client *client) {
 void client__correct_prediction(orr_client *client) {
     client__prediction *prediction = &client->motion.prediction;
     client__keep_inputs(prediction, client->status.applied_input + 1, UINT64_MAX);
-    client__reconcile(prediction, orr_client_replica(client), client->status.id, orr_clock_s());
-    client->status.predicted = prediction->entity;
+    client->status.predicted =
+        client__reconcile(prediction, orr_client_replica(client), client->status.id,
+                          client->status.predicted, orr_clock_s());
 }
 
 void client__advance_motion(orr_client *client) {
@@ -111,8 +112,9 @@ bool orr_client_get_drawn(const orr_client *client, orr_entity entity, const cha
     if (!orr_replica_get(orr_client_replica(client), entity, component, value, size)) {
         return false;
     }
-    if (client__draw_prediction(&client->motion.prediction, entity, component,
-                                client->motion.drawn_at_s, value)) {
+    if (entity == client->status.predicted &&
+        client__draw_prediction(&client->motion.prediction, component, client->motion.drawn_at_s,
+                                value)) {
         return true;
     }
     for (size_t i = 0; i < client->motion.components.count; i++) {

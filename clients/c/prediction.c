@@ -61,7 +61,7 @@ static bool fit(client__predicted *one, const orr_replica *replica) {
 bool client__fit_prediction(client__prediction *prediction, const orr_replica *replica,
                             const orr_type *input_type, orr_error *error) {
     prediction->input_type = input_type;
-    prediction->entity = 0;
+    prediction->has_values = false;
     EACH_PREDICTED(one, prediction) {
         const orr_type *type = orr_replica_type(replica, one->blend.component);
         if (type && type->owns_memory) {
@@ -144,7 +144,7 @@ bool client__predict_input(client__prediction *prediction, uint64_t number, cons
         orr_buffer_free(&input.args);
         return false;
     }
-    if (prediction->entity) {
+    if (prediction->has_values) {
         note_before(prediction);
         run_input(prediction, args);
         EACH_PREDICTED(one, prediction) {
@@ -189,20 +189,18 @@ static double unfaded_share(const client__prediction *prediction, double now_s) 
     return exp(-since_ms / prediction->desc.smoothing_ms);
 }
 
-void client__reconcile(client__prediction *prediction, orr_replica *replica, uint32_t owner,
-                       double now_s) {
+orr_entity client__reconcile(client__prediction *prediction, orr_replica *replica, uint32_t owner,
+                             orr_entity entity, double now_s) {
     if (prediction->component_count == 0) {
-        return;
+        return 0;
     }
-    if (prediction->entity) {
+    if (prediction->has_values) {
         note_before(prediction);
     }
-    bool is_same =
-        prediction->entity && read_entity(prediction, replica, prediction->entity, owner);
-    if (!is_same) {
-        prediction->entity = find_entity(prediction, replica, owner);
-    }
-    for (size_t i = 0; prediction->entity && i < prediction->unapplied.count; i++) {
+    bool is_same = prediction->has_values && read_entity(prediction, replica, entity, owner);
+    entity = is_same ? entity : find_entity(prediction, replica, owner);
+    prediction->has_values = entity != 0;
+    for (size_t i = 0; entity && i < prediction->unapplied.count; i++) {
         run_input(prediction, &prediction->unapplied.items[i].args);
     }
     double unfaded = unfaded_share(prediction, now_s);
@@ -215,16 +213,17 @@ void client__reconcile(client__prediction *prediction, orr_replica *replica, uin
         }
     }
     prediction->corrected_at_s = now_s;
+    return entity;
 }
 
-bool client__draw_prediction(const client__prediction *prediction, orr_entity entity,
-                             const char *component, double now_s, void *value) {
+bool client__draw_prediction(const client__prediction *prediction, const char *component,
+                             double now_s, void *value) {
     const client__predicted *one = prediction->components;
     const client__predicted *end = one + prediction->component_count;
     while (one < end && strcmp(one->blend.component, component) != 0) {
         one++;
     }
-    if (one == end || entity != prediction->entity) {
+    if (one == end || !prediction->has_values) {
         return false;
     }
     double since_step = fmax(0, now_s - prediction->stepped_at_s) / prediction->tick_s;

@@ -29,7 +29,7 @@ typedef struct {
     const orr_type *input_type;
     double tick_s;
 
-    orr_entity entity; // 0 while the player owns none with all the components
+    bool has_values; // It is false until an entity is found. Clear it to skip the next smoothing.
     double stepped_at_s;
     double corrected_at_s;
 } client__prediction;
@@ -49,10 +49,11 @@ void client__keep_inputs(client__prediction *prediction, uint64_t first, uint64_
 bool client__predict_input(client__prediction *prediction, uint64_t number, const orr_buffer *args,
                            double sent_at_s);
 
-// Starts again from a new state. To have that shown at once, set `entity` to 0 first.
-void client__reconcile(client__prediction *prediction, orr_replica *replica, uint32_t owner,
-                       double now_s);
+// Starts again from a new state. Takes the entity that was predicted so far, and returns the one
+// that is now. Either is 0 while the player owns none with all the components.
+orr_entity client__reconcile(client__prediction *prediction, orr_replica *replica, uint32_t owner,
+                             orr_entity entity, double now_s);
 
-// False unless that component of that entity is predicted. `value` must have its size.
-bool client__draw_prediction(const client__prediction *prediction, orr_entity entity,
-                             const char *component, double now_s, void *value);
+// False unless that component is predicted. `value` must have its size.
+bool client__draw_prediction(const client__prediction *prediction, const char *component,
+                             double now_s, void *value);

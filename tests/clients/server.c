@@ -1,5 +1,6 @@
 #include "server.h"
 
+#include <protocol/json.h>
 #include <support/memory.h>
 
 #include <signal.h>
@@ -13,15 +14,15 @@ orr_error error;
 static pid_t server;
 static orr_client *clients[8];
 
-// `words` has room for the arguments after its first NULL.
-static int start(const char **words, const char *argument, va_list more) {
-    size_t count = 0;
-    while (words[count]) {
-        count++;
+int serve(const char *word, ...) {
+    const char *words[16] = {ORRERY_PROGRAM, "serve", "--listen", "127.0.0.1:0"};
+    va_list more;
+    va_start(more, word);
+    for (size_t count = 4; word; word = va_arg(more, const char *)) {
+        ORR_ASSERT(count + 1 < ORR_COUNT_OF(words));
+        words[count++] = word;
     }
-    for (; argument; argument = va_arg(more, const char *)) {
-        words[count++] = argument;
-    }
+    va_end(more);
 
     int ends[2];
     cr_assert_eq(pipe(ends), 0);
@@ -37,35 +38,6 @@ static int start(const char **words, const char *argument, va_list more) {
     cr_assert_gt(read(ends[0], line, sizeof line - 1), 0, "the server did not start");
     close(ends[0]);
     return (int)strtol(line + strlen("listening on 127.0.0.1:"), NULL, 10);
-}
-
-int start_server(const char *argument, ...) {
-    const char *words[16] = {
-        ORRERY_PROGRAM, "serve", "swarm", "--listen", "127.0.0.1:0", "--set", "entities=50",
-    };
-    va_list more;
-    va_start(more, argument);
-    int port = start(words, argument, more);
-    va_end(more);
-    return port;
-}
-
-int start_duel(const char *argument, ...) {
-    const char *words[16] = {ORRERY_PROGRAM, "serve", DUEL_GAME, "--listen", "127.0.0.1:0"};
-    va_list more;
-    va_start(more, argument);
-    int port = start(words, argument, more);
-    va_end(more);
-    return port;
-}
-
-int start_ground(const char *argument, ...) {
-    const char *words[16] = {ORRERY_PROGRAM, "serve", GROUND_GAME, "--listen", "127.0.0.1:0"};
-    va_list more;
-    va_start(more, argument);
-    int port = start(words, argument, more);
-    va_end(more);
-    return port;
 }
 
 void stop_server(void) {
@@ -142,4 +114,15 @@ const orr_ack *expect_success(orr_client *client, uint64_t seq) {
 
 uint32_t count_matches(orr_client *client, const char *query) {
     return orr_item_count(expect_success(client, orr_client_query(client, query, &error))->result);
+}
+
+void feed(orr_decoder *decoder, orr_payload message) {
+    orr_buffer bytes = {0};
+    orr_unpacked unpacked;
+    cr_assert(orr_pack_json_text(&bytes, message.json, &error) &&
+                  orr_unpack(bytes.data, bytes.size, SIZE_MAX, &unpacked, &error) &&
+                  orr_decode(decoder, bytes.data, bytes.size, &unpacked.root, &error),
+              "%s", error.message);
+    orr_free_unpacked(&unpacked);
+    orr_buffer_free(&bytes);
 }

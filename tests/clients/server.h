@@ -2,6 +2,7 @@
 #pragma once
 
 #include <orrery/client.h>
+#include <protocol/decoder.h>
 #include <protocol/unpack.h>
 #include <support/errors.h>
 
@@ -21,14 +22,13 @@ enum {
 
 extern orr_error error;
 
-// Serves `swarm` with 50 entities, given the arguments before the NULL too, and returns the port.
-int start_server(const char *argument, ...);
+// Takes the words that follow `orrery serve`, up to a NULL, and returns the port.
+int serve(const char *word, ...);
 
-// The same for games/duel.lua.
-int start_duel(const char *argument, ...);
-
-// The same for games/ground.lua.
-int start_ground(const char *argument, ...);
+// Each serves a game with these further arguments, of which the last is NULL.
+#define start_server(...) serve("swarm", "--set", "entities=50", __VA_ARGS__)
+#define start_duel(...) serve(DUEL_GAME, __VA_ARGS__)
+#define start_ground(...) serve(GROUND_GAME, __VA_ARGS__)
 
 // Stops the server, if it runs, and checks that it exited cleanly.
 void stop_server(void);
@@ -49,3 +49,6 @@ void wait_once(orr_client *client);
 orr_status wait_for_end(orr_client *client);
 const orr_ack *expect_success(orr_client *client, uint64_t seq);
 uint32_t count_matches(orr_client *client, const char *query);
+
+// Decodes a message, given as JSON, as if a server had sent it.
+void feed(orr_decoder *decoder, orr_payload message);

@@ -2,9 +2,6 @@
 #include "server_clock.h"
 #include "trails.h"
 
-#include <protocol/decoder.h>
-#include <protocol/json.h>
-
 #include <math.h>
 
 TestSuite(motion, .fini = clean_up, .timeout = 300);
@@ -93,19 +90,8 @@ typedef struct {
 static orr_decoder *decoder;
 static client__trails trails = {{"Pose", .angle = "turn", .jump = 50}};
 
-static void feed(orr_payload message) {
-    orr_buffer bytes = {0};
-    orr_unpacked unpacked;
-    cr_assert(orr_pack_json_text(&bytes, message.json, &error) &&
-                  orr_unpack(bytes.data, bytes.size, SIZE_MAX, &unpacked, &error) &&
-                  orr_decode(decoder, bytes.data, bytes.size, &unpacked.root, &error),
-              "%s", error.message);
-    orr_free_unpacked(&unpacked);
-    orr_buffer_free(&bytes);
-}
-
 static void change(orr_entity entity, uint64_t previous_tick, orr_payload delta) {
-    feed(delta);
+    feed(decoder, delta);
     cr_assert(
         client__extend_trail(&trails, orr_decoded_replica(decoder), entity, previous_tick, 0));
 }
@@ -119,9 +105,9 @@ static Pose pose_at(orr_entity entity, double tick) {
 // clang-format off
 Test(motion, a_trail_waits_glides_turns_jumps_and_goes) {
     decoder = orr_create_decoder(NULL);
-    feed(ORR_JSON({"t": "schema", "schema": {"components": {"Pose": {
+    feed(decoder, ORR_JSON({"t": "schema", "schema": {"components": {"Pose": {
         "fields": [["x", "f32"], ["turn", "f64"], ["hp", "u8"]]}}}}));
-    feed(ORR_JSON({"t": "snapshot", "tick": 1, "entities": [
+    feed(decoder, ORR_JSON({"t": "snapshot", "tick": 1, "entities": [
         [2, {"Pose": {"x": 0, "turn": 3, "hp": 1}}], [3, {"Pose": {"x": 7, "turn": 0, "hp": 1}}]]}));
     cr_assert(client__restart_trails(&trails, orr_decoded_replica(decoder)));
 

@@ -1,7 +1,6 @@
 #include "prediction.h"
 #include "server.h"
 
-#include <protocol/decoder.h>
 #include <protocol/json.h>
 
 #include <math.h>
@@ -12,27 +11,17 @@ TestSuite(prediction, .fini = clean_up, .timeout = 300);
 
 static orr_decoder *decoder;
 static client__prediction ahead;
+static orr_entity predicted;
 
 static void push(void *context, void *const *values, const void *input, double dt) {
     (void)context;
     *(float *)values[0] += (float)(*(const float *)input * dt);
 }
 
-static void feed(orr_payload message) {
-    orr_buffer bytes = {0};
-    orr_unpacked unpacked;
-    cr_assert(orr_pack_json_text(&bytes, message.json, &error) &&
-                  orr_unpack(bytes.data, bytes.size, SIZE_MAX, &unpacked, &error) &&
-                  orr_decode(decoder, bytes.data, bytes.size, &unpacked.root, &error),
-              "%s", error.message);
-    orr_free_unpacked(&unpacked);
-    orr_buffer_free(&bytes);
-}
-
 static void receive(double at_s, uint64_t applied, orr_payload state) {
-    feed(state);
+    feed(decoder, state);
     client__keep_inputs(&ahead, applied + 1, UINT64_MAX);
-    client__reconcile(&ahead, orr_decoded_replica(decoder), 7, at_s);
+    predicted = client__reconcile(&ahead, orr_decoded_replica(decoder), 7, predicted, at_s);
 }
 
 static void send_push(double at_s, uint64_t number) {
@@ -44,14 +33,14 @@ static void send_push(double at_s, uint64_t number) {
 
 static float drawn_at(double at_s) {
     float x = NAN;
-    cr_assert(client__draw_prediction(&ahead, ahead.entity, "Runner", at_s, &x));
+    cr_assert(client__draw_prediction(&ahead, "Runner", at_s, &x));
     return x;
 }
 
 // clang-format off
 static void start(void) {
     decoder = orr_create_decoder(NULL);
-    feed(ORR_JSON({"t": "schema", "schema": {"input": {"fields": [["push", "f32"]]}, "components": {
+    feed(decoder, ORR_JSON({"t": "schema", "schema": {"input": {"fields": [["push", "f32"]]}, "components": {
         "Owner": {"fields": [["client", "u32"]]}, "Runner": {"fields": [["x", "f32"]]}}}}));
     orr_prediction_desc desc = {ORR_INTERPOLATE({"Runner", .jump = 50}), push};
     cr_assert(client__init_prediction(&ahead, &desc, &error));
@@ -71,7 +60,7 @@ static void stop(void) {
 
 Test(prediction, an_input_glides_at_once_and_a_state_that_agrees_changes_nothing, .init = start,
      .fini = stop) {
-    cr_assert_eq(ahead.entity, 4);
+    cr_assert_eq(predicted, 4);
     send_push(1.0, 1);
     cr_expect_float_eq(drawn_at(1.05), 0.5, 1e-5);
     send_push(1.1, 2);
@@ -94,9 +83,9 @@ Test(prediction, a_correction_fades_and_a_jump_does_not, .init = start, .fini = 
 Test(prediction, another_entity_is_a_fresh_start, .init = start, .fini = stop) {
     send_push(1, 1);
     receive(1.01, 0, ORR_JSON({"t": "delta", "tick": 2, "gone": [4]}));
-    cr_expect(ahead.entity == 5 && drawn_at(1.01) == 31);
+    cr_expect(predicted == 5 && drawn_at(1.01) == 31);
     receive(1.02, 0, ORR_JSON({"t": "delta", "tick": 3, "gone": [5]}));
-    cr_expect_eq(ahead.entity, 0);
+    cr_expect_eq(predicted, 0);
 }
 
 Test(prediction, only_the_latest_256_inputs_are_run_again, .init = start, .fini = stop) {
