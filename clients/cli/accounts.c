@@ -192,14 +192,6 @@ static bool show(search *job, const connection *server, orr_error *error) {
 
 // Changing
 
-// Takes over the edits.
-static const orr_ack *ask_edits(const connection *server, json_t *edits, orr_error *error) {
-    char *text = print_and_release(edits, error);
-    uint64_t seq = text ? orr_client_edit(server->client, (orr_payload){text}, error) : 0;
-    free(text);
-    return await_success(server, seq, error);
-}
-
 // COMPONENT=null removes a component, and COMPONENT={...} sets the fields that it names.
 static bool add_change(json_t *edits, json_t *player, const char *word, orr_error *error) {
     size_t name_size = strcspn(word, ".=");

@@ -4,6 +4,7 @@
 #include "values.h"
 
 #include <protocol/json.h>
+#include <protocol/print.h>
 #include <protocol/unpack.h>
 #include <support/text.h>
 
@@ -46,10 +47,8 @@ static bool look(const common_options *options, void (*print)(const msgpack_obje
 static void print_changes(const orr_ack *ack, const char *done) {
     const msgpack_object *changes = orr_get_key(ack->result, "changes");
     for (uint32_t i = 0; i < orr_item_count(changes); i++) {
-        orr_string change = orr_as_string(orr_get_item(changes, i));
-        orr_error line; // An error's message has no control characters.
-        orr_set_error(&line, ORR_OK, "%.*s", (int)change.size, change.text ? change.text : "");
-        puts(line.message);
+        orr_print_text(stdout, orr_as_string(orr_get_item(changes, i)));
+        putchar('\n');
     }
     printf("%s at tick %" PRIu64 "\n", done, ack->tick);
 }
@@ -236,15 +235,11 @@ static json_t *parse_standard_input(orr_error *error) {
 }
 
 bool send_edits(const common_options *options, json_t *edits, const char *done, orr_error *error) {
-    char *operations = print_and_release(edits, error);
-    connection server = {0};
-    const orr_ack *ack = NULL;
-    if (operations && connect_as(options, AS_ADMIN, &server, error)) {
-        uint64_t seq = orr_client_edit(server.client, (orr_payload){operations}, error);
-        ack = await_success(&server, seq, error);
-    }
+    connection server;
+    bool is_connected = connect_as(options, AS_ADMIN, &server, error);
+    const orr_ack *ack = is_connected ? ask_edits(&server, json_incref(edits), error) : NULL;
     bool is_fine = ack && print_ack(ack, done, options->json, error);
-    free(operations);
+    json_decref(edits);
     orr_disconnect(server.client);
     return is_fine;
 }

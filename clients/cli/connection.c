@@ -151,6 +151,13 @@ const orr_ack *ask_control(const connection *server, const char *action, json_t 
     return await_success(server, seq, error);
 }
 
+const orr_ack *ask_edits(const connection *server, json_t *edits, orr_error *error) {
+    char *text = print_and_release(edits, error);
+    uint64_t seq = text ? orr_client_edit(server->client, (orr_payload){text}, error) : 0;
+    free(text);
+    return await_success(server, seq, error);
+}
+
 const orr_type *find_game_command(const orr_client *client, const char *name, orr_error *error) {
     orr_suggestion suggestion = {.wanted = orr_text(name)};
     const orr_type *command;

@@ -38,6 +38,9 @@ const orr_ack *await_success(const connection *server, uint64_t seq, orr_error *
 const orr_ack *ask_control(const connection *server, const char *action, json_t *args,
                            orr_error *error);
 
+// As ask_control, for a list of edits.
+const orr_ack *ask_edits(const connection *server, json_t *edits, orr_error *error);
+
 // Connects as an admin, sends the edits, which it takes over, and prints that they are `done`.
 bool send_edits(const common_options *options, json_t *edits, const char *done, orr_error *error);
 

@@ -4,6 +4,7 @@
 #include "values.h"
 
 #include <protocol/json.h>
+#include <protocol/print.h>
 #include <protocol/unpack.h>
 #include <support/errors.h>
 
@@ -15,6 +16,11 @@ enum {
     DEFAULT_SECONDS = 5,
     MAX_PROFILED_SECONDS = 3600,
 };
+
+static void print_text_at(const msgpack_object *map, const char *key, char ending) {
+    orr_print_text(stdout, orr_as_string(orr_get_key(map, key)));
+    putchar(ending);
+}
 
 static void print_profile(const msgpack_object *profile) {
     uint64_t tick_count = 0;
@@ -30,12 +36,10 @@ static void print_profile(const msgpack_object *profile) {
         const msgpack_object *row = orr_get_item(rows, i);
         double row_ns = 0;
         orr_as_double(orr_get_key(row, "cpu_ns"), &row_ns);
-        orr_error label; // An error's message has no control characters.
-        orr_set_error(&label, ORR_OK, "%.*s %.*s",
-                      ORR_QUOTED(orr_as_string(orr_get_key(row, "kind"))),
-                      ORR_QUOTED(orr_as_string(orr_get_key(row, "name"))));
-        printf("%10.3f %6.1f%%  %s\n", row_ns * 1e-6 / (double)tick_count,
-               total_ns > 0 ? 100 * row_ns / total_ns : 0, label.message);
+        printf("%10.3f %6.1f%%  ", row_ns * 1e-6 / (double)ORR_MAX(tick_count, 1),
+               total_ns > 0 ? 100 * row_ns / total_ns : 0);
+        print_text_at(row, "kind", ' ');
+        print_text_at(row, "name", '\n');
     }
 }
 
@@ -49,12 +53,8 @@ static void print_functions(const msgpack_object *functions) {
         double interpreted = 0;
         orr_as_double(orr_get_key(function, "translated"), &translated);
         orr_as_double(orr_get_key(function, "interpreted"), &interpreted);
-        orr_error about;
-        orr_set_error(&about, ORR_OK, "%.*s",
-                      (int)orr_as_string(orr_get_key(function, "about")).size,
-                      orr_as_string(orr_get_key(function, "about")).text);
-        printf("%9.1f%%  %s\n", translated > 0 ? 100 * translated / (translated + interpreted) : 0,
-               about.message);
+        printf("%9.1f%%  ", translated > 0 ? 100 * translated / (translated + interpreted) : 0);
+        print_text_at(function, "about", '\n');
     }
 }
 
