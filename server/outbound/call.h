@@ -27,7 +27,7 @@ typedef struct outbound__call {
     uint64_t attempt_ns; // When the attempt under way began, or else when the next one may.
     uint32_t attempt_count;
     outbound__fetch fetch;
-    LIST_ENTRY(outbound__call) flight;
+    LIST_ENTRY(outbound__call) in_flight;
 
     // What the game is told if nothing better comes.
     int status;

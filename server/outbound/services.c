@@ -1,4 +1,4 @@
-// A call is ready, in flight or resting, and goes round those until it has an answer that a retry
+// A call is ready, in flight or delayed, and goes round those until it has an answer that a retry
 // would not change, or its time is up.
 #include "call.h"
 
@@ -12,8 +12,8 @@
 #define MILLISECOND_NS (ORR_SECOND_NS / 1000)
 
 enum {
-    FIRST_REST_MS = 100,
-    LONGEST_REST_MS = 5000,
+    FIRST_BACKOFF_MS = 100,
+    LONGEST_BACKOFF_MS = 5000,
     SWEEP_MS = 50,
 
     // An attempt may take this long, or a third of its call's time if that is more.
@@ -33,7 +33,7 @@ typedef struct {
     outbound__fetcher fetcher;
     orr_fifo ready;
     LIST_HEAD(, outbound__call) in_flight;
-    orr_fifo resting;
+    orr_fifo delayed;
     uint64_t sweep_ns;
     uint64_t failure_count; // It counts attempts.
     uint64_t failure_ns;    // When the last one was.
@@ -112,12 +112,12 @@ static bool is_worth_retrying(const outbound__fetch *fetch) {
 }
 
 // The key spreads out the calls that failed together.
-static uint64_t rest_ns_of(const outbound__call *call) {
-    uint64_t most_ms =
-        ORR_MIN((uint64_t)FIRST_REST_MS << ORR_MIN(call->attempt_count - 1, 16), LONGEST_REST_MS);
+static uint64_t backoff_ns_of(const outbound__call *call) {
+    uint64_t most_ms = ORR_MIN((uint64_t)FIRST_BACKOFF_MS << ORR_MIN(call->attempt_count - 1, 16),
+                               LONGEST_BACKOFF_MS);
     uint64_t chance = strtoull(call->key + sizeof call->key - 9, NULL, 16);
-    uint64_t rest_ns = (most_ms - chance % (most_ms / 2)) * MILLISECOND_NS;
-    return ORR_MAX(rest_ns, outbound__retry_after_seconds(&call->fetch) * ORR_SECOND_NS);
+    uint64_t backoff_ns = (most_ms - chance % (most_ms / 2)) * MILLISECOND_NS;
+    return ORR_MAX(backoff_ns, outbound__retry_after_seconds(&call->fetch) * ORR_SECOND_NS);
 }
 
 // The count starts again after a minute with no failure.
@@ -134,9 +134,9 @@ static void log_failure(service *to, const outbound__fetch *fetch, uint64_t now_
     }
 }
 
-static void leave_flight(service *to, outbound__call *call) {
+static void end_request(service *to, outbound__call *call) {
     outbound__end_fetch(&to->fetcher, &call->fetch);
-    LIST_REMOVE(call, flight);
+    LIST_REMOVE(call, in_flight);
     to->meters.in_flight_count--;
 }
 
@@ -148,13 +148,13 @@ static void end_attempt(service *to, outbound__call *call) {
     if (!is_final || call->fetch.trouble.code != ORR_OK) {
         log_failure(to, &call->fetch, now_ns);
     }
-    call->attempt_ns = now_ns + rest_ns_of(call);
-    leave_flight(to, call);
+    call->attempt_ns = now_ns + backoff_ns_of(call);
+    end_request(to, call);
     if (is_final) {
         to->meters.answered_count++;
         finish(to, call, NULL);
     } else {
-        orr_fifo_push(&to->resting, &call->link);
+        orr_fifo_push(&to->delayed, &call->link);
     }
 }
 
@@ -164,7 +164,7 @@ static void begin_attempt(service *to, outbound__call *call, uint64_t now_ns) {
     call->attempt_count++;
     to->meters.request_count++;
     to->meters.in_flight_count++;
-    LIST_INSERT_HEAD(&to->in_flight, call, flight);
+    LIST_INSERT_HEAD(&to->in_flight, call, in_flight);
     if (!outbound__begin_attempt(call, to->desc, &to->fetcher,
                                  ORR_MIN(most_ns, deadline_of(call) - now_ns))) {
         end_attempt(to, call);
@@ -180,7 +180,7 @@ static void begin_attempts(service *to) {
             begin_attempt(to, call, now_ns);
         } else {
             call->attempt_ns = deadline_of(call);
-            orr_fifo_push(&to->resting, &call->link);
+            orr_fifo_push(&to->delayed, &call->link);
         }
     }
 }
@@ -192,7 +192,7 @@ static void sweep(service *to, orr_fifo *calls, uint64_t now_ns) {
         if (now_ns >= deadline_of(call)) {
             give_up(to, call, "its time was up before it could be sent");
         } else {
-            orr_fifo_push(call->attempt_ns <= now_ns ? &to->ready : &to->resting, &call->link);
+            orr_fifo_push(call->attempt_ns <= now_ns ? &to->ready : &to->delayed, &call->link);
         }
     }
 }
@@ -221,11 +221,11 @@ static void take_turn(service *to) {
     uint64_t now_ns = orr_monotonic_ns();
     if (now_ns >= to->sweep_ns) {
         sweep(to, &to->ready, now_ns);
-        sweep(to, &to->resting, now_ns);
+        sweep(to, &to->delayed, now_ns);
         to->sweep_ns = now_ns + SWEEP_MS * MILLISECOND_NS;
     }
     begin_attempts(to);
-    bool has_idle_calls = to->ready.count > 0 || to->resting.count > 0;
+    bool has_idle_calls = to->ready.count > 0 || to->delayed.count > 0;
     outbound__fetch *fetch =
         outbound__await_fetch(&to->fetcher, has_idle_calls ? to->sweep_ns : ORR_NO_DEADLINE);
     if (fetch) {
@@ -244,12 +244,12 @@ static void *run(void *context) {
     }
     while (!LIST_EMPTY(&to->in_flight)) {
         outbound__call *call = LIST_FIRST(&to->in_flight);
-        leave_flight(to, call);
+        end_request(to, call);
         orr_fifo_push(&arrivals, &call->link);
     }
     free_calls(&arrivals);
     free_calls(&to->ready);
-    free_calls(&to->resting);
+    free_calls(&to->delayed);
     return NULL;
 }
 
