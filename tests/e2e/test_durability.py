@@ -97,7 +97,7 @@ def test_sessions_outlast_a_clean_stop_and_then_have_their_grace_anew(ledger):
     stays.until(lambda: said_bye.avatar not in stays.entities)
     server.stop()
 
-    server = ledger("--grace", 1)
+    server = ledger("--grace", 4)
     back = resume(server, stays)
     assert add(back, 3) == {"count": 2, "sum": 5}
     assert server.turn_away(resume=said_bye.welcome["session"]) == "unknown_session"

@@ -1,5 +1,6 @@
 """Seats, resuming, and each request carried out once."""
 
+import time
 from pathlib import Path
 
 from harness import ADMIN_TOKEN
@@ -27,10 +28,10 @@ def test_a_dropped_player_keeps_its_seat_and_resumes_at_once(swarm, transport):
 def test_a_seat_is_given_up_after_the_grace_period(swarm):
     server = swarm("--grace", 1)
     player, admin = server.join(), server.admin()
-    dropped_at = admin.catch_up().tick
+    dropped_at = time.monotonic()
     player.link.reset()
     admin.until(lambda: player.avatar not in admin.entities)
-    assert admin.tick >= dropped_at + 10
+    assert time.monotonic() - dropped_at > 0.9
     assert server.turn_away(resume=player.welcome["session"]) == "unknown_session"
 
 

@@ -2,13 +2,13 @@
 
 import os
 import random
-import threading
 import time
 from collections import Counter
 from contextlib import suppress
 
 from .cluster import Refusal
 from .programs import PROGRAMS, wait_for
+from .threads import Threads
 
 BAZAAR = PROGRAMS / "bazaar.so"
 IS_SOAK = "ORRERY_TEST_SOAK" in os.environ
@@ -93,37 +93,19 @@ class Bot:
             self.hang_up()
 
 
-class Crowd:
+class Crowd(Threads):
     """Inside a `with`, each bot plays on a thread. They have all hung up at its end."""
 
     def __init__(self, cluster, count, pause_s):
         self.bots = [Bot(cluster, f"bot-{number}", pause_s) for number in range(count)]
-        self.failures = []
+        super().__init__(self.bots, self.keep_acting)
 
-    def __enter__(self):
-        self.is_leaving = False
-        self.threads = [threading.Thread(target=self.run, args=(bot,)) for bot in self.bots]
-        for thread in self.threads:
-            thread.start()
-        return self
-
-    def __exit__(self, *_):
-        self.is_leaving = True
-        for thread in self.threads:
-            thread.join()
-        self.check()
-
-    def check(self):
-        if self.failures:
-            raise self.failures[0]
-
-    def run(self, bot):
+    def keep_acting(self, bot):
         try:
             while not self.is_leaving:
                 bot.act()
-        except Exception as failure:
-            self.failures.append(failure)
-        bot.hang_up()
+        finally:
+            bot.hang_up()
 
     def count_deeds(self):
         return sum((bot.deeds.copy() for bot in self.bots), Counter())

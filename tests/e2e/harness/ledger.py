@@ -1,10 +1,10 @@
 """Players of the game `ledger`, who check that each command is carried out exactly once."""
 
 import random
-import threading
 import time
 
 from .programs import PROGRAMS, wait_for
+from .threads import Threads
 
 LEDGER = PROGRAMS / "ledger.so"
 
@@ -52,41 +52,23 @@ class Depositor:
                 assert self.acks.setdefault(n, message) == message, "not the original ack"
 
 
-class Crowd:
+class Crowd(Threads):
     """A depositor in each of a cluster's worlds, each on a thread, who finds its world again."""
 
     def __init__(self, cluster, worlds):
         self.cluster = cluster
         self.depositors = [Depositor(world) for world in worlds]
-        self.threads = [threading.Thread(target=self.run, args=(one,)) for one in self.depositors]
-        self.failures = []
-        self.leaving = False
+        super().__init__(self.depositors, self.keep_depositing)
 
     def __enter__(self):
-        for depositor, thread in zip(self.depositors, self.threads):
+        for depositor in self.depositors:
             depositor.connect(self.cluster)
-            thread.start()
-        return self
+        return super().__enter__()
 
-    def __exit__(self, *_):
-        self.leaving = True
-        for thread in self.threads:
-            thread.join()
-        self.check()
-
-    def check(self):
-        if self.failures:
-            raise self.failures[0]
-
-    def run(self, depositor):
-        try:
-            self.keep_depositing(depositor, random.Random(depositor.world))
-        except Exception as failure:
-            self.failures.append(failure)
-
-    def keep_depositing(self, depositor, dice):
+    def keep_depositing(self, depositor):
+        dice = random.Random(depositor.world)
         connected = True
-        while not (self.leaving and connected):
+        while not (self.is_leaving and connected):
             try:
                 if not connected:
                     depositor.connect(self.cluster)

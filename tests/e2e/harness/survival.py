@@ -5,7 +5,7 @@ from .programs import Server
 
 
 def play_survival(server: Server) -> Client:
-    """Fetches the game's page and what it imports, and returns a player who has joined and eaten."""
+    """Fetches the page and its scripts, and returns a player who has joined and eaten."""
     status, page = server.fetch("/play/")
     assert status == 200 and "<title>Survival</title>" in page
     assert [server.get(f"/play/{file}") for file in ("main.js", "orrery.js")] == [200, 200]
