@@ -293,17 +293,12 @@ static bool check_is_game(const char *name, orr_error *error) {
                     name, suggestion.hint);
 }
 
-orr_code *orr_load_code_with(const char *name, const orr_game *own, orr_printer printer,
-                             orr_game_inputs inputs, orr_error *error) {
+orr_code *orr_load_code(const char *name, const orr_game *own, orr_printer printer,
+                        orr_game_inputs inputs, orr_error *error) {
     const orr_game *rules = orr_find_built_in(name, own);
     const char *path = rules ? NULL : name;
     return rules || check_is_game(path, error) ? load(rules, path, printer, inputs, NULL, error)
                                                : NULL;
-}
-
-orr_code *orr_load_code(const char *name, const orr_game *own, orr_printer printer,
-                        orr_error *error) {
-    return orr_load_code_with(name, own, printer, (orr_game_inputs){0}, error);
 }
 
 void orr_interpret_code(orr_code *code) {

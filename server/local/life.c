@@ -178,9 +178,8 @@ static bool start_game(const local__request *request, const char *game) {
     if (!read_inputs(request, &inputs)) {
         return false;
     }
-    orr_code *code =
-        orr_load_code_with(game, NULL, (orr_printer){0},
-                           (orr_game_inputs){inputs.items, inputs.count}, request->error);
+    orr_code *code = orr_load_code(game, NULL, (orr_printer){0},
+                                   (orr_game_inputs){inputs.items, inputs.count}, request->error);
     desc.game = code ? orr_code_game(code) : NULL;
     bool started =
         code && add_params(request, &desc) && start(request->local, &desc, request->error);

@@ -49,7 +49,7 @@ orr_code *orr_load_game(const orr_common_options *common, const char *name, orr_
                            logged ? orr_log_warning : NULL};
     orr_game_inputs inputs = {common->inputs.items, common->inputs.count};
     orr_code *code =
-        orr_load_code_with(name ? name : fallback, common->own_game, printer, inputs, error);
+        orr_load_code(name ? name : fallback, common->own_game, printer, inputs, error);
     if (code && common->interpret) {
         orr_interpret_code(code);
     }

@@ -27,7 +27,7 @@ int main(int argc, char **argv) {
         errx(2, "usage: bench_visitors GAME FEATURE SIZE CROWD FILE");
     }
     orr_error error;
-    orr_code *code = orr_load_code(argv[1], NULL, (orr_printer){0}, &error);
+    orr_code *code = orr_load_code(argv[1], NULL, (orr_printer){0}, (orr_game_inputs){0}, &error);
     if (!code) {
         errx(1, "%s", error.message);
     }

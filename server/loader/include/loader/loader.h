@@ -11,11 +11,6 @@ typedef struct orr_code orr_code;
 // NULL if no game has that name. `own` is the game of a program that embeds the server, or NULL.
 const orr_game *orr_find_built_in(const char *name, const orr_game *own);
 
-// `name` is a built-in's, or else the path of a .so, a .lua file or a folder with game.lua.
-// ORR_BAD_ARGS means that `name` is none of these.
-orr_code *orr_load_code(const char *name, const orr_game *own, orr_printer printer,
-                        orr_error *error);
-
 // Files from outside the game's folder. Each is NAME=PATH, as orr_add_game_input takes them. They
 // are borrowed for as long as the code may be loaded again.
 typedef struct {
@@ -23,8 +18,10 @@ typedef struct {
     size_t count;
 } orr_game_inputs;
 
-orr_code *orr_load_code_with(const char *name, const orr_game *own, orr_printer printer,
-                             orr_game_inputs inputs, orr_error *error);
+// `name` is a built-in's, or else the path of a .so, a .lua file or a folder with game.lua.
+// ORR_BAD_ARGS means that `name` is none of these.
+orr_code *orr_load_code(const char *name, const orr_game *own, orr_printer printer,
+                        orr_game_inputs inputs, orr_error *error);
 
 // Has a game in Lua translate none of its systems, after a reload too. Call it before it has a sim.
 void orr_interpret_code(orr_code *code);
