@@ -4,21 +4,14 @@
 #include <protocol/fields.h>
 #include <protocol/pack.h>
 #include <support/errors.h>
+#include <support/forms.h>
 #include <support/values.h>
-
-static bool has_nested_field(const orr_type *type) {
-    bool found = false;
-    for (uint32_t i = 0; type && i < type->field_count; i++) {
-        found |= orr_is_nested(type->fields[i].form);
-    }
-    return found;
-}
 
 // A repeated key would lose a value. It passes where the first release, which took it, could run.
 static bool is_strict(client__shape shape) {
-    bool found = has_nested_field(shape.type);
+    bool found = orr_has_nested_field(shape.type);
     for (size_t i = 0; shape.schema && !found && i < shape.schema->components.count; i++) {
-        found = has_nested_field(shape.schema->components.items[i].type);
+        found = orr_has_nested_field(shape.schema->components.items[i].type);
     }
     return found;
 }

@@ -44,11 +44,8 @@ static void put_types(orr__writer *writer, const orr_type_set *types) {
 
 static uint32_t version_needed_by(const orr_world *world) {
     for (orr_component number = 1; number <= orr_component_count(world); number++) {
-        const orr_type *type = orr_describe(world, number)->type;
-        for (uint32_t i = 0; i < type->field_count; i++) {
-            if (orr_is_nested(type->fields[i].form)) {
-                return ORR__IMAGE_VERSION;
-            }
+        if (orr_has_nested_field(orr_describe(world, number)->type)) {
+            return ORR__IMAGE_VERSION;
         }
     }
     return ORR__FLAT_IMAGE_VERSION;

@@ -14,16 +14,12 @@ bool orr_is_boxed(const orr_form *form) {
     return orr_is_nested(form) && !is_enums(form);
 }
 
-static bool any_field(const orr_type *type, bool (*test)(const orr_form *)) {
+bool orr_has_boxes(const orr_type *type) {
     bool found = false;
     for (uint32_t i = 0; !found && i < type->field_count; i++) {
-        found = test(type->fields[i].form);
+        found = orr_is_boxed(type->fields[i].form);
     }
     return found;
-}
-
-bool orr_has_boxes(const orr_type *type) {
-    return any_field(type, orr_is_boxed);
 }
 
 static bool names_box(const orr_type *type, const msgpack_object *name) {
@@ -170,16 +166,15 @@ static void box_declarations(orr_buffer *out, const orr_schema *schema, const or
 }
 
 static bool has_nested_fields(const orr_schema *schema) {
-    bool found = (schema->input && any_field(schema->input, orr_is_nested)) ||
-                 (schema->join && any_field(schema->join, orr_is_nested));
+    bool found = orr_has_nested_field(schema->input) || orr_has_nested_field(schema->join);
     for (size_t i = 0; i < schema->components.count; i++) {
-        found |= any_field(schema->components.items[i].type, orr_is_nested);
+        found |= orr_has_nested_field(schema->components.items[i].type);
     }
     for (size_t i = 0; i < schema->commands.count; i++) {
-        found |= any_field(schema->commands.items[i], orr_is_nested);
+        found |= orr_has_nested_field(schema->commands.items[i]);
     }
     for (size_t i = 0; i < schema->events.count; i++) {
-        found |= any_field(schema->events.items[i], orr_is_nested);
+        found |= orr_has_nested_field(schema->events.items[i]);
     }
     return found;
 }

@@ -76,6 +76,15 @@ static inline bool orr_is_nested(const orr_form *form) {
            form->holds & (ORR_KIND_STRUCT | ORR_KIND_ENUM | ORR_KIND_ANY | ORR_KIND_OPTIONAL);
 }
 
+// `type` may be NULL.
+static inline bool orr_has_nested_field(const orr_type *type) {
+    bool found = false;
+    for (uint32_t i = 0; type && i < type->field_count; i++) {
+        found |= orr_is_nested(type->fields[i].form);
+    }
+    return found;
+}
+
 // Whether a value of one is a value of the other as it lies in memory, with the same names inside.
 bool orr_same_form(const orr_form *a, const orr_form *b);
 

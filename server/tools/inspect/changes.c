@@ -1,6 +1,5 @@
 #include "inspect/changes.h"
 
-#include <support/forms.h>
 #include <support/memory.h>
 #include <support/text.h>
 
@@ -117,14 +116,6 @@ bool tools__each_change(const value_path *path, const msgpack_object *a, const m
         visit(context, path, a, b);
     }
     return true;
-}
-
-bool tools__has_nested_field(const orr_type *type) {
-    bool has_one = false;
-    for (uint32_t i = 0; i < type->field_count; i++) {
-        has_one |= orr_is_nested(type->fields[i].form);
-    }
-    return has_one;
 }
 
 void tools__print_path(FILE *out, const value_path *path, bool continues) {

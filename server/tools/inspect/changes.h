@@ -19,9 +19,6 @@ typedef void (*change_visitor)(void *context, const value_path *path, const msgp
 bool tools__each_change(const value_path *path, const msgpack_object *a, const msgpack_object *b,
                         change_visitor visit, void *context);
 
-// Whether a field of the type has an enum, a struct, an optional, a map, `any` or items of items.
-bool tools__has_nested_field(const orr_type *type);
-
 // Prints `slots[3].count`, with a dot before it if it `continues` a name.
 void tools__print_path(FILE *out, const value_path *path, bool continues);
 

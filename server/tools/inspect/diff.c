@@ -76,7 +76,7 @@ static bool is_nested_in(const orr_schema *schema, difference about) {
     const orr_schema_component *component =
         orr_schema_find(schema, orr_as_string(about.component), NULL);
     if (!component || !about.field) {
-        return component && tools__has_nested_field(component->type);
+        return component && orr_has_nested_field(component->type);
     }
     const orr_field *field = orr_field_named(component->type, about.field, &(orr_error){0});
     return field && orr_is_nested(field->form);

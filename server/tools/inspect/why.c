@@ -95,7 +95,7 @@ static bool report(trace *job, uint64_t tick, const orr_cause *cause) {
 
 // Programs read what the first release printed, so its types keep their whole values in JSON.
 static detail detail_of(const orr_component_info *info, const orr_form *selected) {
-    if (tools__has_nested_field(info->type)) {
+    if (orr_has_nested_field(info->type)) {
         return SHOW_PARTS;
     }
     bool has_items = selected->holds & (ORR_KIND_ARRAY | ORR_KIND_LIST);

@@ -35,7 +35,7 @@ static void print_table(FILE *out, const orr_profile *profile, bool of_lines) {
             fprintf(out, "\n%10s %7s %9s\n", "ms a tick", "share", of_lines ? "samples" : "runs");
         }
         fprintf(out, "%10.3f %6.1f%% %9" PRIu64 "  %s %s\n",
-                (double)row->total_ns * 1e-6 / (double)profile->tick_count,
+                (double)row->total_ns * 1e-6 / (double)ORR_MAX(profile->tick_count, 1),
                 100 * (double)row->total_ns / (double)ORR_MAX(profile->total_ns, 1), row->count,
                 orr_cost_kind_name(row->kind), row->name);
     }
