@@ -134,10 +134,12 @@ async function recordFrames(phaseMs) {
       const past = frames.filter(({ phase }) => phase === last);
       const phase = past.length >= 10 && ms - past[0].ms > phaseMs ? last + 1 : last;
       press(phase === 1 ? "keydown" : "keyup");
+      const before = game.client.clock.drawn();
       frame();
+      const ticks = [before, game.client.clock.drawn()];
       const other = game.scene.fighters.find(({ name }) => name === "").at.x;
       const told = game.client.owned("Position")[0].get("Position").x;
-      frames.push({ ms, phase, own: game.scene.middle.x, told, other });
+      frames.push({ ms, phase, own: game.scene.middle.x, told, other, ticks });
       if (phase === 3) {
         delete game.frame;
         resolve(frames);
@@ -182,14 +184,14 @@ test("at 150 ms with jitter", async (t) => {
     });
   });
 
-  await t.test("others move evenly", () => {
-    const speeds = frames
-      .slice(1)
-      .map(({ ms, other }, i) => (1000 * (other - frames[i].other)) / (ms - frames[i].ms));
-    const errors = speeds.map((speed) => Math.abs(speed / SPEED - 1));
-    t.diagnostic(
-      `median error in speed ${median(errors)}; ${speeds.filter((speed) => speed === 0).length} still frames`,
+  // A stall of the machine bends the clock, so clock.test.js checks that it is even.
+  await t.test("others move with the clock, between ticks too", () => {
+    const start = Math.round(median(frames.map(({ other, ticks }) => other - ticks[0])));
+    const strays = frames.filter(
+      ({ other, ticks }) => other - start < ticks[0] - 0.01 || other - start > ticks[1] + 0.01,
     );
-    assert(Math.min(...speeds) >= 0 && median(errors) < 0.15);
+    assert(strays.length <= frames.length / 10, `${strays.length} of ${frames.length} frames`);
+    assert(frames.some(({ other }) => Math.abs(other - Math.round(other)) > 0.1));
+    assert(frames.at(-1).other - frames[0].other > SPEED);
   });
 });
