@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#define PIN UINT64_C(0x95f8e89161bdc69b)
+#define PIN UINT64_C(0xf02b3e21d328e93f)
 
 enum {
     SIDE = 48,

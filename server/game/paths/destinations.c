@@ -26,7 +26,7 @@ typedef struct {
 } navigator;
 
 static bool is_move(const paths__terrain *terrain, uint32_t from, uint32_t to) {
-    for (uint32_t bits = terrain->links[from].moves; bits; bits &= bits - 1) {
+    for (uint32_t bits = terrain->moves[from]; bits; bits &= bits - 1) {
         if (paths__neighbor(terrain, from, __builtin_ctz(bits)) == to) {
             return true;
         }

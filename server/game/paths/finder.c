@@ -129,7 +129,7 @@ bool paths__find_route(paths__finder *finder, paths__map *map, double max_cost, 
         return false;
     }
     if (!paths__connect(search, start, goal)) {
-        paths__check_memory(finder->sim, !paths__ran_out_of_memory(search));
+        paths__check_memory(finder->sim, !search->out_of_memory);
         return false;
     }
     uint32_t cell = start;

@@ -17,7 +17,7 @@ typedef struct {
     uint32_t flow_count;
 
     // The last path, by number and by place.
-    ORR_ARRAY_OF(uint32_t) route;
+    paths__cells route;
     ORR_ARRAY_OF(orr_cell_xy) cells;
 } paths__finder;
 

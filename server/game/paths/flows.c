@@ -30,8 +30,8 @@ struct orr_flow {
     goal_list former_goals; // to compare them with
     uint64_t sync_stamp;    // of when they were listed
 
-    uint32_t goal_field;                 // or ORR_NO_GRID_FIELD
-    ORR_ARRAY_OF(uint32_t) marked_cells; // where it is not 0
+    uint32_t goal_field;       // or ORR_NO_GRID_FIELD
+    paths__cells marked_cells; // where it is not 0
     uint64_t field_version;
 
     paths__search search;
@@ -129,14 +129,15 @@ static bool update(void *context) {
 }
 
 // The flow must be up to date.
-static bool reaches(orr_flow *flow, uint32_t cell) {
-    if (!paths__is_open(flow->terrain, cell)) {
+static inline bool reaches(orr_flow *flow, uint32_t cell) {
+    if (cell == PATHS__NO_CELL) {
         return false;
     }
-    if (paths__settle(&flow->search, cell)) {
+    if (paths__is_settled(&flow->search, cell) ||
+        (paths__is_open(flow->terrain, cell) && paths__settle(&flow->search, cell))) {
         return true;
     }
-    if (paths__ran_out_of_memory(&flow->search) && flow->terrain_revision != 0) {
+    if (flow->search.out_of_memory && flow->terrain_revision != 0) {
         flow->terrain_revision = 0;
         paths__check_memory(flow->sim, false);
     }

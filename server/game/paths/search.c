@@ -1,114 +1,87 @@
 #include "search.h"
 
-#include <support/errors.h>
+#include <support/quads.h>
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    BLOCK_CELLS = 32,
-    BLOCK_BYTES = BLOCK_CELLS * sizeof(uint64_t),
-
-    // A search stops after this many cells at most, to see whether it is done or cut off.
-    SPREAD_CELLS = 128,
-    APPROACH_CELLS = 1024,
+    BATCH_CELLS = 128,     // that Dijkstra's search expands at once
+    APPROACH_CELLS = 1024, // that A* expands before it checks whether it is cut off
+    CELLS_PER_LINE = 8,    // whose labels share a line of the cache
 };
 
-_Static_assert((uint64_t)ORR_MAX_CELL_COST *PATHS__UNIT_WEIGHT *PATHS__DIAGONAL <
-                   UINT64_MAX / (ORR_MAX_PATH_GRID_CELLS + 2 * ORR_MAX_GRID_SIDE),
-               "the costliest path and the estimate of its rest must fit in a key");
-
-static void free_arrays(paths__search *search) {
-    free(search->costs);
-    free(search->is_touched);
-    free(search->touched);
-    search->costs = NULL;
-    search->is_touched = NULL;
-    search->touched = NULL;
-}
-
-static bool make_arrays(paths__search *search, uint32_t cell_count) {
-    size_t block_count = cell_count / BLOCK_CELLS + 1;
-    search->costs = malloc(block_count * BLOCK_BYTES);
-    search->is_touched = calloc(block_count, sizeof *search->is_touched);
-    search->touched = calloc(block_count, sizeof *search->touched);
-    if (!search->costs || !search->is_touched || !search->touched) {
-        free_arrays(search);
-        return false;
-    }
-    memset(search->costs, 0xff, block_count * BLOCK_BYTES);
-    return true;
-}
+_Static_assert((ORR_MAX_PATH_COST + 2 * ORR_MAX_CELL_COST) * PATHS__UNIT_COST <
+                   INT64_MAX / PATHS__DIRECTIONS,
+               "a label must leave the top bit to PATHS__UNREACHED");
 
 void paths__free_search(paths__search *search) {
-    free_arrays(search);
-    paths__free_queue(&search->queue);
+    free(search->labels);
+    ORR_FREE_ARRAY(NULL, &search->visited);
+    ORR_FREE_ARRAY(NULL, &search->frontier);
     ORR_FREE_ARRAY(NULL, &search->goals);
+    paths__free_queue(&search->queue);
+}
+
+static void forget_labels(paths__search *search, uint32_t cell_count) {
+    if (search->out_of_memory || search->visited.count > cell_count / CELLS_PER_LINE) {
+        memset(search->labels, 0, cell_count * sizeof *search->labels);
+        return;
+    }
+    for (size_t i = 0; i < search->visited.count; i++) {
+        search->labels[search->visited.items[i]] = 0;
+    }
+    for (size_t i = 0; i < search->frontier.count; i++) {
+        search->labels[search->frontier.items[i]] = 0;
+    }
 }
 
 bool paths__start_search(paths__search *search, paths__terrain *terrain, double max_cost) {
-    if (!search->costs && !make_arrays(search, terrain->cell_count)) {
+    if (!search->labels) {
+        search->labels = calloc(terrain->cell_count, sizeof *search->labels);
+    }
+    if (!search->labels) {
         return false;
     }
-    for (uint32_t i = 0; i < search->touched_count; i++) {
-        memset(&search->costs[(size_t)search->touched[i] * BLOCK_CELLS], 0xff, BLOCK_BYTES);
-        search->is_touched[search->touched[i]] = false;
-    }
-    search->touched_count = 0;
-    search->goals.count = 0;
-    search->goals_are_regions = false;
-    search->terrain = terrain;
+    forget_labels(search, terrain->cell_count);
     paths__clear_queue(&search->queue);
+    search->visited.count = search->frontier.count = search->goals.count = 0;
+    search->goals_are_regions = search->out_of_memory = false;
+    search->terrain = terrain;
 
-    double scaled = max_cost * (PATHS__STRAIGHT * PATHS__UNIT_WEIGHT) + 0.5;
-    search->max_cost = max_cost > 0 && scaled < 0x1p64 ? (uint64_t)scaled : PATHS__UNREACHED - 1;
+    max_cost = max_cost > 0 && max_cost < ORR_MAX_PATH_COST ? max_cost : ORR_MAX_PATH_COST;
+    search->max_cost = (uint64_t)llround(max_cost * PATHS__UNIT_COST);
 
-    // Costs that are less than the cheapest move apart cannot improve each other, so they may share
-    // a key. Then the queue does next to no sorting.
     uint64_t cheapest_move = (uint64_t)terrain->least_weight * PATHS__STRAIGHT;
-    search->key_shift = 63U - (uint32_t)__builtin_clzll(cheapest_move);
+    search->band_shift = 63U - (uint32_t)__builtin_clzll(cheapest_move * PATHS__DIRECTIONS);
+    search->band = 0;
     return true;
 }
 
-// For a cell whose cost has just been lowered.
+static inline void set_label(paths__search *search, uint32_t cell, uint64_t label) {
+    search->labels[cell] = ~label;
+}
+
 static inline void enqueue(paths__search *search, uint32_t cell, uint64_t key) {
-    uint32_t block = cell / BLOCK_CELLS;
-    if (!search->is_touched[block]) {
-        search->is_touched[block] = true;
-        search->touched[search->touched_count++] = block;
+    if (!ORR_PUSH(NULL, &search->visited, cell)) {
+        search->out_of_memory = true;
     }
     paths__push(&search->queue, key, cell);
 }
 
 void paths__add_goal(paths__search *search, uint32_t cell) {
-    if (paths__is_open(search->terrain, cell) && search->costs[cell] != 0) {
-        search->costs[cell] = 0;
-        enqueue(search, cell, 0);
-        search->queue.out_of_memory |= !ORR_PUSH(NULL, &search->goals, cell);
+    if (paths__is_open(search->terrain, cell) && paths__label(search, cell) != 0) {
+        set_label(search, cell, 0);
+        search->out_of_memory |=
+            !ORR_PUSH(NULL, &search->goals, cell) || !ORR_PUSH(NULL, &search->frontier, cell);
     }
 }
 
-// What a cell offers its neighbours: their cost by way of it. A neighbour that cannot move into the
-// cell is replaced with the cell itself, which no offer improves.
-typedef struct {
-    const uint32_t *offsets;
-    uint64_t straight;
-    uint64_t diagonal;
-} offer;
-
-static inline offer make_offer(const paths__search *search, uint32_t cell,
-                               uint32_t *spare_offsets) {
-    const paths__terrain *terrain = search->terrain;
-    paths__links links = terrain->links[cell];
-    uint64_t weight = paths__weight(terrain, cell);
-    uint64_t cost = search->costs[cell];
-    offer made = {terrain->move_offsets[links.moves], cost + weight * PATHS__STRAIGHT,
-                  cost + weight * PATHS__DIAGONAL};
-    if (links.edges) {
-        paths__mask_offsets(terrain, links, spare_offsets);
-        made.offsets = spare_offsets;
-    }
-    return made;
+// The moves by which a shortest path to a cell with this label may go on.
+static inline uint32_t onward_moves(const paths__terrain *terrain, uint32_t cell, uint64_t label) {
+    uint32_t moves = terrain->moves[cell];
+    return label == 0 ? moves : terrain->tables.onward[label % PATHS__DIRECTIONS][moves];
 }
 
 static int compare_numbers(const void *a, const void *b) {
@@ -136,56 +109,141 @@ static bool is_cut_off(paths__search *search, uint32_t cell) {
     return !bsearch(&region, goals, count, sizeof *goals, compare_numbers);
 }
 
-static inline bool is_settled(const paths__search *search, uint32_t cell) {
-    return search->costs[cell] >> search->key_shift <= search->queue.last_key &&
-           search->costs[cell] != PATHS__UNREACHED;
-}
-
-// Lowers the costs of a cell's neighbours, and adds those to the `count` that are listed. Which of
-// them improve cannot be predicted, so this has no branch on it.
-static inline size_t relax(paths__search *search, uint32_t cell, uint32_t *listed, size_t count) {
-    uint32_t spare[PATHS__DIRECTIONS];
-    offer made = make_offer(search, cell, spare);
-    if (made.diagonal > search->max_cost) {
-        made.diagonal = PATHS__UNREACHED;
-        made.straight = made.straight > search->max_cost ? PATHS__UNREACHED : made.straight;
-    }
-    uint64_t *costs = search->costs;
-#pragma GCC unroll 8
-    for (int i = 0; i < PATHS__DIRECTIONS; i++) {
-        uint32_t neighbor = cell + made.offsets[i];
-        uint64_t offered = i < 4 ? made.straight : made.diagonal;
-        uint64_t former = costs[neighbor];
-        costs[neighbor] = ORR_MIN(offered, former);
-        listed[count] = neighbor;
-        count += offered < former;
-    }
-    return count;
-}
-
-// Runs a batch of Dijkstra's search. Returns false if there is nothing left to search.
-static bool spread(paths__search *search) {
+// The moves out of a batch of cells, in one list. A loop over each cell's own would end where the
+// processor cannot predict it.
+typedef struct {
+    uint32_t targets[BATCH_CELLS * PATHS__DIRECTIONS];
+    uint32_t
+        codes[BATCH_CELLS * PATHS__DIRECTIONS]; // an index in `labels` times 8, plus the way back
+    uint64_t
+        labels[BATCH_CELLS * 2]; // what each cell offers straight and diagonally, with no direction
     size_t count;
-    const paths__entry *entries = paths__pop_equal(&search->queue, SPREAD_CELLS, &count);
-    uint32_t improved[SPREAD_CELLS * PATHS__DIRECTIONS];
-    size_t improved_count = 0;
+} offers;
+
+static inline void add_to_each(uint32_t *to, const uint32_t *from, uint32_t addend) {
+    for (int i = 0; i < PATHS__DIRECTIONS; i += 4) {
+        orr_quad quad;
+        memcpy(&quad, from + i, sizeof quad);
+        quad += addend;
+        memcpy(to + i, &quad, sizeof quad);
+    }
+}
+
+static void list_offers(const paths__search *restrict search, const uint32_t *cells,
+                        uint32_t cell_count, offers *restrict made) {
+    const paths__terrain *terrain = search->terrain;
+    size_t count = 0;
+    for (uint32_t i = 0; i < cell_count; i++) {
+        uint32_t cell = cells[i];
+        uint64_t label = paths__label(search, cell);
+        uint64_t weight = paths__weight(terrain, cell);
+        uint64_t straight = label / PATHS__DIRECTIONS + weight * PATHS__STRAIGHT;
+        uint64_t diagonal = label / PATHS__DIRECTIONS + weight * PATHS__DIAGONAL;
+        uint32_t moves = onward_moves(terrain, cell, label);
+        if (diagonal > search->max_cost) {
+            moves &= straight > search->max_cost ? 0 : PATHS__STRAIGHT_MOVES;
+        }
+        const paths__move_list *list = &terrain->tables.lists[moves];
+        paths__move_list wrapped;
+        uint32_t edges = paths__wrapping_edges(terrain->info, cell);
+        if (edges) {
+            paths__list_moves(&wrapped, moves, terrain->offsets[edges]);
+            list = &wrapped;
+        }
+        made->labels[2 * i] = straight * PATHS__DIRECTIONS;
+        made->labels[2 * i + 1] = diagonal * PATHS__DIRECTIONS;
+        add_to_each(made->targets + count, list->offsets, cell);
+        add_to_each(made->codes + count, list->returns, 2 * i * PATHS__DIRECTIONS);
+        count += terrain->tables.counts[moves];
+    }
+    made->count = count;
+}
+
+// Lowers the labels of some cells' neighbours. A neighbour joins the frontier if its label falls by
+// more than `ignored_bits` can hold.
+static void relax(paths__search *search, const uint32_t *cells, size_t cell_count,
+                  uint64_t ignored_bits) {
+    offers made;
+    list_offers(search, cells, (uint32_t)cell_count, &made);
+    size_t count = search->frontier.count;
+    if (!ORR_RESERVE(NULL, &search->frontier, count + made.count)) {
+        search->out_of_memory = true;
+        return;
+    }
+    uint32_t *frontier = search->frontier.items;
+    uint64_t *labels = search->labels;
+    for (size_t i = 0; i < made.count; i++) {
+        uint32_t cell = made.targets[i];
+        uint32_t code = made.codes[i];
+        uint64_t offered = made.labels[code / PATHS__DIRECTIONS] + code % PATHS__DIRECTIONS;
+        uint64_t former = ~labels[cell];
+        labels[cell] = ~ORR_MIN(offered, former);
+        frontier[count] = cell;
+        count += (offered | ignored_bits) < former;
+    }
+    search->frontier.count = count;
+    paths__note_work(&search->terrain->regions, (uint32_t)cell_count);
+}
+
+// Where all cells cost the same, the frontier spans only two bands, and needs no queue.
+static bool spread_evenly(paths__search *search) {
+    size_t waiting = search->frontier.count;
+    size_t first = search->visited.count;
+    search->out_of_memory |= !ORR_RESERVE(NULL, &search->visited, first + waiting);
+    if (waiting == 0 || search->out_of_memory) {
+        return false;
+    }
+    uint32_t *frontier = search->frontier.items;
+    uint32_t *visited = search->visited.items;
+    uint64_t band_end = (search->band + 1) << search->band_shift;
+    size_t end = first;
+    for (size_t i = 0; i < waiting; i++) {
+        uint32_t cell = frontier[i];
+        visited[end] = frontier[i - (end - first)] = cell;
+        end += paths__label(search, cell) < band_end;
+    }
+    search->frontier.count -= end - first;
+    search->visited.count = end;
+    for (; first < end; first += BATCH_CELLS) {
+        relax(search, visited + first, ORR_MIN(end - first, BATCH_CELLS), INT64_MAX);
+    }
+    search->band++;
+    return true;
+}
+
+static void enqueue_frontier(paths__search *search) {
+    for (size_t i = 0; i < search->frontier.count; i++) {
+        uint32_t cell = search->frontier.items[i];
+        enqueue(search, cell, paths__label(search, cell) >> search->band_shift);
+    }
+    search->frontier.count = 0;
+}
+
+static bool spread_by_queue(paths__search *search) {
+    enqueue_frontier(search);
+    size_t count;
+    const paths__entry *entries = paths__pop_equal(&search->queue, BATCH_CELLS, &count);
+    uint32_t cells[BATCH_CELLS];
     for (size_t i = 0; i < count; i++) {
-        improved_count = relax(search, entries[i].cell, improved, improved_count);
+        cells[i] = entries[i].cell;
     }
-    for (size_t i = 0; i < improved_count; i++) {
-        enqueue(search, improved[i], search->costs[improved[i]] >> search->key_shift);
+    search->out_of_memory |= search->queue.out_of_memory;
+    if (count == 0 || search->out_of_memory) {
+        return false;
     }
-    paths__note_work(&search->terrain->regions, (uint32_t)count);
-    return count > 0;
+    search->band = search->queue.last_key;
+    relax(search, cells, count, ((uint64_t)1 << search->band_shift) - 1);
+    return true;
 }
 
 bool paths__settle(paths__search *search, uint32_t cell) {
-    while (!is_settled(search, cell)) {
-        if (is_cut_off(search, cell) || !spread(search)) {
+    while (!paths__is_settled(search, cell)) {
+        if (search->out_of_memory || is_cut_off(search, cell) ||
+            !(search->terrain->weights ? spread_by_queue(search) : spread_evenly(search))) {
             return false;
         }
     }
-    return !paths__ran_out_of_memory(search);
+    return true;
 }
 
 // What A* needs to estimate a cell's cost from the start, as if there were no walls.
@@ -221,24 +279,28 @@ static inline uint64_t estimate(const estimator *from, int32_t x, int32_t y) {
            (uint64_t)ORR_MIN(across, down) * from->per_short;
 }
 
-// Lowers the costs of a cell's neighbours for A*, which needs to know their directions.
+// Lowers the labels of a cell's neighbours for A*.
 static inline void expand(paths__search *search, const estimator *from, uint32_t cell) {
-    orr_cell_xy at = paths__cell_place(search->terrain->info, cell);
-    uint32_t spare[PATHS__DIRECTIONS];
-    offer made = make_offer(search, cell, spare);
+    const paths__terrain *terrain = search->terrain;
+    orr_cell_xy at = paths__cell_place(terrain->info, cell);
+    const uint32_t *offsets = terrain->offsets[paths__edges(terrain->info, at)];
+    uint64_t label = paths__label(search, cell);
+    uint64_t weight = paths__weight(terrain, cell);
+    uint64_t straight = label / PATHS__DIRECTIONS + weight * PATHS__STRAIGHT;
+    uint64_t diagonal = label / PATHS__DIRECTIONS + weight * PATHS__DIAGONAL;
     uint32_t improved = 0;
 #pragma GCC unroll 8
     for (int i = PATHS__DIRECTIONS - 1; i >= 0; i--) {
-        uint64_t offered = i < 4 ? made.straight : made.diagonal;
-        improved = improved * 2 + (offered < search->costs[cell + made.offsets[i]]);
+        uint64_t offered = ((i < 4 ? straight : diagonal) + 1) * PATHS__DIRECTIONS;
+        improved = improved * 2 + (offered <= paths__label(search, cell + offsets[i]));
     }
-    for (; improved; improved &= improved - 1) {
-        int i = __builtin_ctz(improved);
-        uint64_t cost = i < 4 ? made.straight : made.diagonal;
+    for (improved &= onward_moves(terrain, cell, label); improved; improved &= improved - 1) {
+        uint32_t i = (uint32_t)__builtin_ctz(improved);
+        uint64_t cost = i < 4 ? straight : diagonal;
         uint64_t key = cost + estimate(from, at.x + paths__dx[i], at.y + paths__dy[i]);
         if (key <= search->max_cost) {
-            search->costs[cell + made.offsets[i]] = cost;
-            enqueue(search, cell + made.offsets[i], key);
+            set_label(search, cell + offsets[i], cost * PATHS__DIRECTIONS + paths__opposite(i));
+            enqueue(search, cell + offsets[i], key);
         }
     }
 }
@@ -249,7 +311,7 @@ static bool approach(paths__search *search, uint32_t start) {
     for (int i = 0; i < APPROACH_CELLS; i++) {
         size_t count;
         const paths__entry *entry = paths__pop_equal(&search->queue, 1, &count);
-        if (count == 0 || entry->key >= search->costs[start]) {
+        if (count == 0 || entry->key >= paths__label(search, start) / PATHS__DIRECTIONS) {
             return false;
         }
         expand(search, &from, entry->cell);
@@ -259,28 +321,15 @@ static bool approach(paths__search *search, uint32_t start) {
 
 bool paths__connect(paths__search *search, uint32_t start, uint32_t goal) {
     paths__add_goal(search, goal);
+    enqueue_frontier(search);
     while (!is_cut_off(search, start) && approach(search, start)) {
         paths__note_work(&search->terrain->regions, APPROACH_CELLS);
     }
-    if (search->costs[start] == PATHS__UNREACHED) {
+    search->out_of_memory |= search->queue.out_of_memory;
+    if (paths__label(search, start) == PATHS__UNREACHED) {
         // Even a short search that fails counts, since it may well be made in every tick.
-        paths__note_work(&search->terrain->regions, search->touched_count * BLOCK_CELLS);
+        paths__note_work(&search->terrain->regions, (uint32_t)search->visited.count);
         return false;
     }
-    return !paths__ran_out_of_memory(search);
-}
-
-int paths__downhill(const paths__search *search, uint32_t cell) {
-    const paths__terrain *terrain = search->terrain;
-    uint64_t cost = search->costs[cell];
-    for (uint32_t bits = terrain->links[cell].moves; bits; bits &= bits - 1) {
-        int direction = __builtin_ctz(bits);
-        uint32_t neighbor = paths__neighbor(terrain, cell, direction);
-        uint64_t move = paths__weight(terrain, neighbor) * paths__length(direction);
-        if (move <= cost && search->costs[neighbor] == cost - move) {
-            return direction;
-        }
-    }
-    ORR_ASSERT(cost == 0);
-    return -1;
+    return !search->out_of_memory;
 }

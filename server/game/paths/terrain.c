@@ -6,13 +6,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-// The bits of `edges`, and the first four of `moves`.
+// The bits of a cell's edges.
 enum {
     EAST = 1,
     SOUTH = 2,
     WEST = 4,
     NORTH = 8,
-    STRAIGHT_MOVES = 15,
 };
 
 static void set_offsets(paths__terrain *terrain) {
@@ -27,29 +26,50 @@ static void set_offsets(paths__terrain *terrain) {
             offsets[4 + i] = offsets[i] + offsets[(i + 1) % 4];
         }
     }
-    for (uint32_t moves = 0; moves < ORR_COUNT_OF(terrain->move_offsets); moves++) {
-        paths__mask_offsets(terrain, (paths__links){(uint8_t)moves}, terrain->move_offsets[moves]);
-    }
+}
+
+// `open` has a bit for each neighbour that is not solid. A diagonal needs both cells beside it.
+static inline uint8_t moves_among(uint8_t open) {
+    uint8_t straight = open & PATHS__STRAIGHT_MOVES;
+    uint8_t corners = straight & (uint8_t)(straight >> 1 | straight << 3);
+    return straight | (open & (uint8_t)(corners << 4));
+}
+
+// On a torus that is one cell across, a diagonal would lead where a straight move does.
+static uint8_t usable_moves(const paths__terrain *terrain) {
+    const orr_grid_info *info = terrain->info;
+    bool has_diagonals = !terrain->no_diagonals && info->width > 1 && info->height > 1;
+    return has_diagonals ? UINT8_MAX : PATHS__STRAIGHT_MOVES;
 }
 
 static void link_cell(paths__terrain *terrain, uint32_t x, uint32_t y) {
     const orr_grid_info *info = terrain->info;
     uint32_t cell = y * info->width + x;
-    uint32_t edges = (x == info->width - 1 ? EAST : 0U) | (y == info->height - 1 ? SOUTH : 0U) |
-                     (x == 0 ? WEST : 0U) | (y == 0 ? NORTH : 0U);
+    uint32_t edges = paths__edges(info, (orr_cell_xy){(int32_t)x, (int32_t)y});
     uint32_t open = 0;
     for (int i = 0; i < PATHS__DIRECTIONS; i++) {
         open |= (uint32_t)!info->solid[cell + terrain->offsets[edges][i]] << i;
     }
-    uint32_t straight = open & STRAIGHT_MOVES & (info->torus ? ~0U : ~edges);
+    open &= info->torus ? ~0U : ~edges;
+    terrain->moves[cell] =
+        info->solid[cell] ? 0 : moves_among((uint8_t)open) & usable_moves(terrain);
+}
 
-    // Diagonal 4 + i lies between the straight directions i and i + 1, and needs them both.
-    uint32_t corners = straight & (straight >> 1 | straight << 3);
-
-    // On a torus that is one cell across, a diagonal would lead where a straight move does.
-    bool has_diagonals = !terrain->no_diagonals && info->width > 1 && info->height > 1;
-    uint32_t moves = straight | (has_diagonals ? open & corners << 4 : 0);
-    terrain->links[cell] = (paths__links){info->solid[cell] ? 0 : (uint8_t)moves, (uint8_t)edges};
+// The same for a run of cells that are on no edge, in a form that vectorizes.
+static void link_inner_cells(paths__terrain *terrain, size_t first, size_t count) {
+    const uint8_t *solid = terrain->info->solid + first;
+    uint8_t *restrict moves = terrain->moves + first;
+    ptrdiff_t width = terrain->info->width;
+    uint8_t usable = usable_moves(terrain);
+    for (size_t x = 0; x < count; x++) {
+        uint8_t open = 0;
+#pragma GCC unroll 8
+        for (int i = 0; i < PATHS__DIRECTIONS; i++) {
+            bool is_solid = (solid + x)[paths__dy[i] * width + paths__dx[i]];
+            open = (uint8_t)(open | (is_solid ? 0 : 1 << i));
+        }
+        moves[x] = moves_among(open) & (solid[x] ? 0 : usable);
+    }
 }
 
 // The cells around the box have moves into it, so they are linked again too.
@@ -58,10 +78,16 @@ static void link_box(paths__terrain *terrain, orr_cell_box box) {
     uint32_t height = terrain->info->height;
     for (uint32_t row = 0; row < box.height + 2; row++) {
         uint32_t y = ((uint32_t)box.y + row + height - 1) % height;
-        uint32_t x = ((uint32_t)box.x + width - 1) % width;
-        for (uint32_t column = 0; column < box.width + 2; column++) {
-            link_cell(terrain, x, y);
-            x = x + 1 == width ? 0 : x + 1;
+        for (uint32_t column = 0; column < box.width + 2;) {
+            uint32_t x = ((uint32_t)box.x + column + width - 1) % width;
+            if (paths__edges(terrain->info, (orr_cell_xy){(int32_t)x, (int32_t)y})) {
+                link_cell(terrain, x, y);
+                column++;
+            } else {
+                uint32_t count = ORR_MIN(box.width + 2 - column, width - 1 - x);
+                link_inner_cells(terrain, (size_t)y * width + x, count);
+                column += count;
+            }
         }
     }
     paths__update_regions(&terrain->regions, box);
@@ -144,18 +170,19 @@ bool paths__init_terrain(paths__terrain *terrain, const orr_grid *grid, uint32_t
         .cost_field = cost_field,
         .no_diagonals = no_diagonals,
         .cell_count = count,
-        .links = calloc(count, sizeof *terrain->links),
+        .moves = calloc(count, sizeof *terrain->moves),
         .weights = has_costs ? calloc(count, sizeof *terrain->weights) : NULL,
         .row_minima = calloc(info->height, sizeof *terrain->row_minima),
         .least_weight = PATHS__UNIT_WEIGHT,
     };
     set_offsets(terrain);
-    return paths__init_regions(&terrain->regions, info) && terrain->links && terrain->row_minima &&
+    paths__fill_move_tables(&terrain->tables, terrain->offsets[0], has_costs);
+    return paths__init_regions(&terrain->regions, info) && terrain->moves && terrain->row_minima &&
            (terrain->weights || !has_costs);
 }
 
 void paths__free_terrain(paths__terrain *terrain) {
-    free(terrain->links);
+    free(terrain->moves);
     free(terrain->weights);
     free(terrain->row_minima);
     paths__free_regions(&terrain->regions);

@@ -2,28 +2,18 @@
 // cells are connected. All of it follows from the grid, so it is a cache, and is never saved.
 #pragma once
 
+#include "moves.h"
 #include "regions.h"
 
 #include <orrery/paths.h>
 
 // Costs are integers: a move costs its length times the weight of the cell that it enters.
 enum {
-    // 47321 / 33461 is within 4e-10 of the square root of 2.
-    PATHS__STRAIGHT = 33461,
-    PATHS__DIAGONAL = 47321,
     PATHS__UNIT_WEIGHT = 256, // of a cell whose cost is 1
-    PATHS__DIRECTIONS = 8,    // the four straight ones come first
+    PATHS__UNIT_COST = PATHS__STRAIGHT * PATHS__UNIT_WEIGHT,
 };
 
 #define PATHS__NO_CELL UINT32_MAX
-
-static const int32_t paths__dx[PATHS__DIRECTIONS] = {1, 0, -1, 0, 1, -1, -1, 1};
-static const int32_t paths__dy[PATHS__DIRECTIONS] = {0, 1, 0, -1, 1, 1, -1, -1};
-
-typedef struct {
-    uint8_t moves; // a bit for each direction; a move is allowed one way only if it is the other
-    uint8_t edges; // a bit for each straight direction in which the grid ends at this cell
-} paths__links;
 
 // A cell's number is y * width + x.
 typedef struct {
@@ -34,16 +24,14 @@ typedef struct {
     uint32_t cell_count;
     uint64_t solid_version;
     uint64_t cost_version;
-    uint64_t revision; // grows whenever the links or the weights change
+    uint64_t revision; // grows whenever the moves or the weights change
 
-    paths__links *links;
+    uint8_t *moves; // by cell; a move is allowed one way only if it is the other
 
-    // What to add to a cell's number to get a neighbour's, by the cell's `edges`. These wrap around
-    // in a bounded grid too, so that any neighbour may be read.
+    // What to add to a cell's number to get a neighbour's, by the edges that the cell is on. These
+    // wrap around in a bounded grid too, so that any neighbour may be read.
     uint32_t offsets[16][PATHS__DIRECTIONS];
-
-    // The same for a cell that is on no edge, by its `moves`, with 0 for each move that it lacks.
-    uint32_t move_offsets[256][PATHS__DIRECTIONS];
+    paths__move_tables tables;
 
     uint32_t *weights;     // NULL without a cost field
     uint32_t *row_minima;  // of the weights
@@ -72,22 +60,25 @@ static inline bool paths__is_open(const paths__terrain *terrain, uint32_t cell) 
     return cell < terrain->cell_count && !terrain->info->solid[cell];
 }
 
-static inline uint32_t paths__neighbor(const paths__terrain *terrain, uint32_t cell,
-                                       int direction) {
-    return cell + terrain->offsets[terrain->links[cell].edges][direction];
+// A bit for each straight direction in which the grid ends at this cell.
+static inline uint32_t paths__edges(const orr_grid_info *info, orr_cell_xy at) {
+    uint32_t x = (uint32_t)at.x;
+    uint32_t y = (uint32_t)at.y;
+    return (uint32_t)((x == info->width - 1) | (y == info->height - 1) << 1 | (x == 0) << 2 |
+                      (y == 0) << 3);
 }
 
-static inline void paths__mask_offsets(const paths__terrain *terrain, paths__links links,
-                                       uint32_t *offsets) {
-    for (int i = 0; i < PATHS__DIRECTIONS; i++) {
-        offsets[i] = links.moves >> i & 1 ? terrain->offsets[links.edges][i] : 0;
-    }
+// The edges at which a cell's moves wrap around.
+static inline uint32_t paths__wrapping_edges(const orr_grid_info *info, uint32_t cell) {
+    return info->torus ? paths__edges(info, paths__cell_place(info, cell)) : 0;
+}
+
+// The move must be allowed.
+static inline uint32_t paths__neighbor(const paths__terrain *terrain, uint32_t cell,
+                                       int direction) {
+    return cell + terrain->offsets[paths__wrapping_edges(terrain->info, cell)][direction];
 }
 
 static inline uint64_t paths__weight(const paths__terrain *terrain, uint32_t cell) {
     return terrain->weights ? terrain->weights[cell] : PATHS__UNIT_WEIGHT;
-}
-
-static inline uint64_t paths__length(int direction) {
-    return direction < 4 ? PATHS__STRAIGHT : PATHS__DIAGONAL;
 }

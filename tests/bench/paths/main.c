@@ -17,6 +17,7 @@
 
 enum {
     SIDE = 256,
+    LARGEST_SIDE = 4096,
     PATHS = 1000,
     FIELDS = 20,
     PLAYERS = 100,
@@ -173,10 +174,10 @@ static void compare(const char *name, int count, double (*ours)(void), double (*
     TCOD_map_delete(map);
     ORR_ASSERT(fabs(sums[1] / sums[0] - 1) < 0.02); // libtcod rounds, and misses some short cuts
     double ratio = fmin(best[1], best[2]) / best[0];
-    printf(
-        "%s: %.3f ms; libtcod %.3f with the same rules, %.3f cutting corners; %.1fx and %.1fx%s\n",
-        name, best[0], best[1], best[2], best[1] / best[0], best[2] / best[0],
-        ratio > 1 ? "" : " MISSED");
+    printf("%s: %.3f ms; libtcod %.3f with the same rules (%.1fx), %.3f cutting corners (%.1fx); "
+           "at least 1: %s; aim 5: %s\n",
+           name, best[0], best[1], best[1] / best[0], best[2], best[2] / best[0],
+           ratio > 1 ? "met" : "MISSED", ratio >= 5 ? "met" : "missed");
 }
 #define COMPARE compare
 #else
@@ -217,6 +218,32 @@ static void time_chase(void) {
     printf("a tick that steers %d entities to %d moving goals: %.3f ms\n", MONSTERS, PLAYERS, best);
 }
 
+static void declare_largest(orr_sim *declaring) {
+    grid = orr_define_grid(declaring, &(orr_grid_desc){"Map", LARGEST_SIDE, LARGEST_SIDE,
+                                                       .fields = ORR_FIELDS({"wall", "bool"}),
+                                                       .solid = "wall"});
+}
+
+// The first search on a grid reads all of it.
+static void time_first_search(void) {
+    orr_error error;
+    orr_game game = {"largest", .declare = declare_largest};
+    sim = orr_create_sim(&(orr_sim_desc){&game, {.seed = 1}}, &error);
+    ORR_ASSERT(sim && orr_start_sim(sim, &error));
+    static bool row[LARGEST_SIDE];
+    for (int32_t y = 1; y < LARGEST_SIDE; y++) {
+        for (uint32_t x = 0; x < LARGEST_SIDE; x++) {
+            row[x] = x > 0 && orr_draw(1, x, (uint32_t)y) < 0.2F;
+        }
+        orr_set_cells(grid, &(orr_cell_box){0, y, LARGEST_SIDE, 1}, 0, row);
+    }
+    double start = now_ms();
+    ORR_ASSERT(find((orr_cell_xy){SIDE, 0}, (orr_cell_xy){0, SIDE}).count > 0);
+    printf("the first path on %d by %d cells: %.1f ms\n", LARGEST_SIDE, LARGEST_SIDE,
+           now_ms() - start);
+    orr_destroy_sim(sim);
+}
+
 int main(void) {
     orr_error error;
     orr_game game = {"paths", .declare = declare};
@@ -228,5 +255,6 @@ int main(void) {
     time_chase();
     ORR_ASSERT(orr_game_error_count(sim) == 0);
     orr_destroy_sim(sim);
+    time_first_search();
     return 0;
 }

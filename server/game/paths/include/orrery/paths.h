@@ -18,6 +18,8 @@ enum {
     ORR_MAX_FLOWS = 64, // in one world
 };
 
+#define ORR_MAX_PATH_COST INT64_C(100000000000) // A goal that would cost more is out of reach.
+
 typedef struct {
     int32_t x;
     int32_t y;
