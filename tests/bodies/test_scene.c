@@ -250,7 +250,7 @@ Test(scene, pairs_that_push_equal_brute_force) {
             }
         }
         step();
-        cr_assert_eq(scene.pairs.count, expected, "seed %u", seed);
+        cr_assert_eq(scene.crowd.pairs.count, expected, "seed %u", seed);
     }
 }
 
@@ -278,7 +278,7 @@ Test(scene, a_pile_costs_a_few_pairs_for_each_body_and_spreads_out) {
     }
     for (int tick = 0; tick < 200; tick++) {
         step();
-        cr_assert_leq(scene.pairs.count, 16 * 1000);
+        cr_assert_leq(scene.crowd.pairs.count, 16 * 1000);
     }
     double deepest = 0;
     for (size_t i = 0; i < 1000; i++) {

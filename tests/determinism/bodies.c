@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#define PIN 0xad8fdcf3dce57b58U
+#define PIN 0x49a4f293bfc9e857U
 
 enum {
     SIDE = 40,

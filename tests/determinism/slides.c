@@ -107,7 +107,9 @@ static void print_scene(uint32_t number) {
             set_at_random(&own, world, entity, own.position, -1, WIDTH);
         }
         if (move % 2 == 0) {
-            double speed = move % 6 == 4 ? 500 : 25;
+            // A circle also makes moves that are shorter than its radius.
+            double usual = number % 4 == 1 ? 6 : 25;
+            double speed = move % 6 == 4 ? 500 : usual;
             set_at_random(&own, world, entity, own.velocity, -speed, speed);
         }
         orr_sync(world);

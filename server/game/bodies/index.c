@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+enum {
+    LEAST_BUCKET_BITS = 4, // so that the nine cells around any have buckets of their own
+};
+
 int32_t bodies__exponent(double size) {
     uint64_t bits;
     memcpy(&bits, &size, sizeof bits);
@@ -18,6 +22,11 @@ static inline int64_t cell_of(const bodies__level *level, double coordinate) {
     cell = cell < -0x1p60 ? -0x1p60 : cell > 0x1p60 ? 0x1p60 : cell;
     int64_t whole = (int64_t)cell;
     return whole - ((double)whole > cell);
+}
+
+// Its low bits are the cell's bucket within the level.
+static inline uint32_t cell_number(const bodies__level *level, int64_t x, int64_t y) {
+    return (uint32_t)y * level->row_size + (uint32_t)x;
 }
 
 // Leaves each item's level in its `bucket`, and returns the number of buckets.
@@ -39,13 +48,15 @@ static uint32_t plan_levels(bodies__index *index, double least_cell) {
     }
     uint32_t bucket_count = 0;
     for (bodies__level *level = index->levels; level < index->levels + BODIES__LEVELS; level++) {
-        level->side = 1;
-        while (level->side * level->side < 2 * level->count) {
-            level->side *= 2;
+        uint32_t bits = LEAST_BUCKET_BITS;
+        while (1U << bits < 2 * level->count) {
+            bits++;
         }
+        level->row_size = 1U << (bits + 1) / 2;
+        level->bucket_count = 1U << bits;
         level->cells_per_unit = 1 / ORR_MAX(ORR_MAX(2 * level->reach, least_cell), 1e-100);
         level->first_bucket = bucket_count;
-        bucket_count += level->side * level->side;
+        bucket_count += level->bucket_count;
     }
     return bucket_count;
 }
@@ -63,9 +74,9 @@ bool bodies__build_index(bodies__index *index, double least_cell) {
     for (size_t i = 0; i < count; i++) {
         bodies__item *item = &index->added.items[i];
         const bodies__level *level = &index->levels[item->bucket];
-        uint32_t x = (uint32_t)cell_of(level, item->center.x) & (level->side - 1);
-        uint32_t y = (uint32_t)cell_of(level, item->center.y) & (level->side - 1);
-        item->bucket = level->first_bucket + y * level->side + x;
+        uint32_t cell =
+            cell_number(level, cell_of(level, item->center.x), cell_of(level, item->center.y));
+        item->bucket = level->first_bucket + (cell & (level->bucket_count - 1));
         starts[item->bucket]++;
     }
     for (uint32_t i = 0, end = 0; i <= bucket_count; i++) {
@@ -73,7 +84,10 @@ bool bodies__build_index(bodies__index *index, double least_cell) {
         starts[i] = end;
     }
     for (size_t i = count; i-- > 0;) {
-        index->items.items[--starts[index->added.items[i].bucket]] = index->added.items[i];
+        bodies__item *item = &index->added.items[i];
+        uint32_t place = --starts[item->bucket];
+        index->items.items[place] = *item;
+        item->place = place;
     }
     index->items.count = count;
     return true;
@@ -88,20 +102,16 @@ void bodies__free_index(bodies__index *index) {
 typedef struct {
     const bodies__index *index;
     bodies__item box;
-    uint32_t end; // Only the places before this count.
     uint32_t *found;
     uint32_t count;
     uint32_t limit;
 } search;
 
-// It goes backwards, so that in a pile each item finds its own neighbors and not the same first
-// few.
-static inline void scan(search *looking, uint32_t first_bucket, uint32_t end_bucket) {
+// It goes backwards, so that in a pile each item finds its own neighbors, and not the same few.
+static inline void scan_places(search *looking, uint32_t first, uint32_t end) {
     const bodies__item *box = &looking->box;
-    uint32_t first = looking->index->starts.items[first_bucket];
-    uint32_t place = ORR_MIN(looking->index->starts.items[end_bucket], looking->end);
     uint32_t count = looking->count;
-    while (place > first && count < looking->limit) {
+    for (uint32_t place = end; place > first && count < looking->limit;) {
         const bodies__item *item = &looking->index->items.items[--place];
         looking->found[count] = place;
         count += (uint32_t)(fabs(item->center.x - box->center.x) <= item->reach.x + box->reach.x) &
@@ -112,33 +122,46 @@ static inline void scan(search *looking, uint32_t first_bucket, uint32_t end_buc
     looking->count = count;
 }
 
-// Returns how many of the table's rows or columns the search covers, from `first` on.
-static inline uint32_t span(const bodies__level *level, double center, double reach,
-                            uint32_t *first) {
-    int64_t low = cell_of(level, center - reach - level->reach);
-    int64_t high = cell_of(level, center + reach + level->reach);
-    *first = (uint32_t)low & (level->side - 1);
-    return (uint32_t)ORR_MIN(high - low + 1, (int64_t)level->side);
+static inline void scan_cells(search *looking, const bodies__level *level, uint32_t first_cell,
+                              uint32_t count) {
+    const uint32_t *starts = looking->index->starts.items + level->first_bucket;
+    uint32_t first = first_cell & (level->bucket_count - 1);
+    uint32_t end = first + count;
+    if (end > level->bucket_count) {
+        scan_places(looking, starts[0], starts[end - level->bucket_count]);
+        end = level->bucket_count;
+    }
+    scan_places(looking, starts[first], starts[end]);
 }
 
-static inline void search_level(search *looking, const bodies__level *level) {
-    uint32_t side = level->side;
-    uint32_t x;
-    uint32_t y;
-    uint32_t width = span(level, looking->box.center.x, looking->box.reach.x, &x);
-    uint32_t height = span(level, looking->box.center.y, looking->box.reach.y, &y);
+// Returns how many rows or columns the search covers, from `first` on, and at most `most`.
+static inline uint32_t span(const bodies__level *level, double center, double reach, uint32_t most,
+                            int64_t *first) {
+    *first = cell_of(level, center - reach - level->reach);
+    int64_t last = cell_of(level, center + reach + level->reach);
+    return (uint32_t)ORR_MIN(last - *first + 1, (int64_t)most);
+}
+
+static void search_level(search *looking, const bodies__level *level) {
+    const bodies__item *box = &looking->box;
+    int64_t x;
+    int64_t y;
+    uint32_t width = span(level, box->center.x, box->reach.x, level->bucket_count, &x);
+    uint32_t height =
+        span(level, box->center.y, box->reach.y, level->bucket_count / level->row_size, &y);
+    if (width > level->row_size) { // The rows overlap, so they are taken as one run.
+        uint64_t run = (uint64_t)(height - 1) * level->row_size + width;
+        width = (uint32_t)ORR_MIN(run, level->bucket_count);
+        height = 1;
+    }
     for (uint32_t i = 0; i < height; i++) {
-        uint32_t row = level->first_bucket + ((y + i) & (side - 1)) * side;
-        scan(looking, row + x, row + ORR_MIN(x + width, side));
-        if (x + width > side) {
-            scan(looking, row, row + x + width - side);
-        }
+        scan_cells(looking, level, cell_number(level, x, y + i), width);
     }
 }
 
-static inline uint32_t run(search looking) {
-    const bodies__level *level = looking.index->levels;
-    for (uint32_t passed = 0; passed < looking.end; passed += level++->count) {
+// Searches the levels before `end`.
+static inline uint32_t search_levels(search looking, const bodies__level *end) {
+    for (const bodies__level *level = looking.index->levels; level < end; level++) {
         if (level->count > 0) {
             search_level(&looking, level);
         }
@@ -148,10 +171,41 @@ static inline uint32_t run(search looking) {
 
 uint32_t bodies__search(const bodies__index *index, const bodies__item *box, uint32_t *found,
                         uint32_t limit) {
-    return run((search){index, *box, (uint32_t)index->items.count, found, 0, limit});
+    return search_levels((search){index, *box, found, 0, limit}, index->levels + BODIES__LEVELS);
 }
 
-uint32_t bodies__search_earlier(const bodies__index *index, uint32_t place, uint32_t *found,
-                                uint32_t limit) {
-    return run((search){index, index->items.items[place], place, found, 0, limit});
+// An item meets the larger ones by a search. In its own level it can reach only the next cells, and
+// looks at those before it: the three above, the one to its left, and the start of its own.
+static inline uint32_t find_partners(const bodies__index *index, const bodies__level *level,
+                                     uint32_t place, uint32_t *found) {
+    const bodies__item *item = &index->items.items[place];
+    search looking = {index, *item, found, 0, BODIES__MAX_PAIRS};
+    if (level > index->levels) {
+        looking.count = search_levels(looking, level);
+    }
+    uint32_t cell = item->bucket - level->first_bucket;
+    scan_places(&looking, index->starts.items[item->bucket - (cell > 0)], place);
+    if (cell == 0) {
+        scan_cells(&looking, level, cell - 1, 1);
+    }
+    scan_cells(&looking, level, cell - level->row_size - 1, 3);
+    return looking.count;
+}
+
+bool bodies__find_pairs(const bodies__index *index, bodies__pairs *pairs) {
+    pairs->count = 0;
+    uint32_t place = 0;
+    for (const bodies__level *level = index->levels; place < index->items.count; level++) {
+        for (uint32_t end = place + level->count; place < end; place++) {
+            uint32_t found[BODIES__MAX_PAIRS];
+            uint32_t count = find_partners(index, level, place, found);
+            if (!ORR_RESERVE(NULL, pairs, pairs->count + count)) {
+                return false;
+            }
+            for (uint32_t i = 0; i < count; i++) {
+                pairs->items[pairs->count++] = (bodies__pair){place, found[i]};
+            }
+        }
+    }
+    return true;
 }

@@ -2,7 +2,7 @@
 // kept from one step to the next.
 #pragma once
 
-#include "index.h"
+#include "crowd.h"
 #include "slide.h"
 
 #include <orrery/bodies.h>
@@ -20,21 +20,9 @@ typedef struct {
     bool stuck; // in a wall, with no room nearby
 } bodies__body;
 
-// A body while pushes are worked out.
-typedef struct {
-    bodies__shape shape;
-    double mass;
-} bodies__pushed;
-
-typedef struct {
-    uint32_t a;
-    uint32_t b;
-    double share; // of the push, that `a` takes
-} bodies__pair;
-
 typedef struct {
     ORR_ARRAY_OF(bodies__body) bodies;
-    bodies__walls walls; // with no obstacles
+    bodies__walls walls; // Its obstacles are those near the body that is being moved.
     bodies__vector gravity;
 
     ORR_ARRAY_OF(orr_contact) contacts; // by entity, and then by the other
@@ -44,8 +32,7 @@ typedef struct {
     bodies__index index;
     ORR_ARRAY_OF(uint32_t) found;
     ORR_ARRAY_OF(bodies__shape) obstacles;
-    ORR_ARRAY_OF(bodies__pushed) pushed; // in the order of the index
-    ORR_ARRAY_OF(bodies__pair) pairs;    // of places in `pushed`
+    bodies__crowd crowd;
 } bodies__scene;
 
 // Each returns false when out of memory.

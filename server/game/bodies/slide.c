@@ -1,6 +1,8 @@
 // A move is swept against walls that are shrunk by the slop, and a hit is backed out by as much. So
 // a body rests exactly against a wall, and neither the seams between cells nor the rounding of its
 // position to an f32 can catch it.
+//
+// The usual body of a crowd needs no sweep: see `landing`.
 #include "slide.h"
 
 enum {
@@ -190,6 +192,13 @@ static bodies__vector along_surface(bodies__vector vector, bodies__vector normal
                     : vector;
 }
 
+static inline void note_hit(const bodies__walls *walls, bodies__mover *mover,
+                            bodies__vector normal) {
+    mover->velocity = along_surface(mover->velocity, normal);
+    mover->blocked = true;
+    mover->grounded |= bodies__dot(normal, walls->up) > BODIES__GROUND_COSINE;
+}
+
 // Whether the cells are few, and plainly free. This is only a shortcut, with one branch to predict.
 static inline bool is_open(const bodies__walls *walls, cell_range cells) {
     if ((cells.min_x | cells.min_y | (walls->width - 1 - cells.max_x) |
@@ -248,7 +257,8 @@ static void stop_at_hit(const bodies__walls *walls, bodies__mover *mover, const 
     mover->shape = rested;
 }
 
-void bodies__slide(const bodies__walls *walls, bodies__mover *mover, bodies__vector motion) {
+static void slide_by_sweeps(const bodies__walls *walls, bodies__mover *mover,
+                            bodies__vector motion) {
     bodies__vector from = {mover->shape.x, mover->shape.y};
     bodies__vector to = {from.x + motion.x, from.y + motion.y};
     if (walls->obstacle_count == 0 &&
@@ -276,9 +286,7 @@ void bodies__slide(const bodies__walls *walls, bodies__mover *mover, bodies__vec
             return;
         }
         stop_at_hit(walls, mover, &moving);
-        mover->velocity = along_surface(mover->velocity, moving.normal);
-        mover->blocked = true;
-        mover->grounded |= bodies__dot(moving.normal, walls->up) > BODIES__GROUND_COSINE;
+        note_hit(walls, mover, moving.normal);
         double left = length - moving.distance;
         motion = along_surface(
             (bodies__vector){moving.direction.x * left, moving.direction.y * left}, moving.normal);
@@ -286,6 +294,97 @@ void bodies__slide(const bodies__walls *walls, bodies__mover *mover, bodies__vec
             return;
         }
         last_normal = moving.normal;
+    }
+}
+
+// A circle that fits in a cell can touch only the four cells around the corner that is nearest to
+// its center. A move that is shorter than its radius cannot take the center into a wall, so it is
+// enough to look at where the move ends.
+typedef struct {
+    bodies__vector center;
+    bodies__vector corner;
+    uint32_t touched; // the bits below, for solid cells that it overlaps by more than the slop
+} landing;
+
+enum {
+    NEEDS_SWEEP = 1, // Its own cell is solid, it is at the grid's edge, or it is no such move.
+    BESIDE_IN_X = 2,
+    BESIDE_IN_Y = 4,
+    ACROSS_CORNER = 8,
+};
+
+static inline void find_landing(const bodies__walls *walls, const bodies__mover *mover,
+                                bodies__vector motion, landing *spot) {
+    const bodies__shape *shape = &mover->shape;
+    double longest = shape->radius - 2 * mover->slop;
+    spot->touched = NEEDS_SWEEP;
+    if (!walls->solid || shape->half_x + shape->half_y > 0 || 2 * shape->radius > walls->cell ||
+        !(bodies__dot(motion, motion) < longest * longest)) {
+        return;
+    }
+    bodies__vector center = {shape->x + motion.x, shape->y + motion.y};
+    double column = center.x / walls->cell + 0.5;
+    double row = center.y / walls->cell + 0.5;
+    if (!(column >= 1 && column < walls->width && row >= 1 && row < walls->height)) {
+        return;
+    }
+    ptrdiff_t x = (ptrdiff_t)column;
+    ptrdiff_t y = (ptrdiff_t)row;
+    bodies__vector corner = {(double)x * walls->cell, (double)y * walls->cell};
+    double dx = center.x - corner.x;
+    double dy = center.y - corner.y;
+    ptrdiff_t is_left = dx < 0;
+    ptrdiff_t is_above = dy < 0;
+    const uint8_t *own_row = walls->solid + (y - is_above) * walls->width;
+    const uint8_t *other_row = walls->solid + (y - 1 + is_above) * walls->width;
+    ptrdiff_t own_x = x - is_left;
+    ptrdiff_t other_x = x - 1 + is_left;
+    double reach = shape->radius - mover->slop;
+    double squared = reach * reach;
+    int touched = (own_row[own_x] != 0) * NEEDS_SWEEP |
+                  ((own_row[other_x] != 0) & (dx * dx < squared)) * BESIDE_IN_X |
+                  ((other_row[own_x] != 0) & (dy * dy < squared)) * BESIDE_IN_Y |
+                  ((other_row[other_x] != 0) & (dx * dx + dy * dy < squared)) * ACROSS_CORNER;
+    *spot = (landing){center, corner, (uint32_t)touched};
+}
+
+// Puts a small circle at the end of its move, and pushes it straight out of the cells it touches.
+static inline void land(const bodies__walls *walls, bodies__mover *mover, const landing *spot) {
+    double radius = mover->shape.radius;
+    bodies__vector to = spot->center;
+    bodies__vector corner = spot->corner;
+    bodies__vector out = {to.x - corner.x, to.y - corner.y};
+    if (spot->touched == ACROSS_CORNER) {
+        double length = sqrt(bodies__dot(out, out));
+        bodies__vector normal = {out.x / length, out.y / length};
+        to = (bodies__vector){corner.x + normal.x * radius, corner.y + normal.y * radius};
+        note_hit(walls, mover, normal);
+    }
+    if (spot->touched & BESIDE_IN_X) {
+        to.x = corner.x + copysign(radius, out.x);
+        note_hit(walls, mover, (bodies__vector){copysign(1, out.x), 0});
+    }
+    if (spot->touched & BESIDE_IN_Y) {
+        to.y = corner.y + copysign(radius, out.y);
+        note_hit(walls, mover, (bodies__vector){0, copysign(1, out.y)});
+    }
+    mover->shape.x = to.x;
+    mover->shape.y = to.y;
+}
+
+// All the cells are looked up first. A branch on what a move has hit is often mispredicted, and
+// costs far less when the answer is at hand.
+void bodies__slide(const bodies__walls *walls, const bodies__move *moves, size_t count) {
+    landing spots[BODIES__MAX_MOVES];
+    for (size_t i = 0; i < count; i++) {
+        find_landing(walls, moves[i].mover, moves[i].motion, &spots[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (spots[i].touched & NEEDS_SWEEP || walls->obstacle_count > 0) {
+            slide_by_sweeps(walls, moves[i].mover, moves[i].motion);
+        } else {
+            land(walls, moves[i].mover, &spots[i]);
+        }
     }
 }
 
@@ -314,10 +413,7 @@ static bool escape(const bodies__walls *walls, bodies__mover *mover) {
     return nearest < INFINITY;
 }
 
-bool bodies__leave_cells(const bodies__walls *walls, bodies__mover *mover) {
-    if (!walls->solid) {
-        return true;
-    }
+static bool push_out_of_cells(const bodies__walls *walls, bodies__mover *mover) {
     bodies__shape *shape = &mover->shape;
     shape->x = ORR_MAX(0, ORR_MIN(shape->x, walls->width * walls->cell));
     shape->y = ORR_MAX(0, ORR_MIN(shape->y, walls->height * walls->cell));
@@ -338,12 +434,18 @@ bool bodies__leave_cells(const bodies__walls *walls, bodies__mover *mover) {
     return escape(walls, mover);
 }
 
+bool bodies__leave_cells(const bodies__walls *walls, bodies__mover *mover) {
+    landing spot;
+    find_landing(walls, mover, (bodies__vector){0, 0}, &spot);
+    return !walls->solid || spot.touched == 0 || push_out_of_cells(walls, mover);
+}
+
 // The shape slides out, so that an obstacle cannot force it through a wall.
 void bodies__leave_obstacles(const bodies__walls *walls, bodies__mover *mover) {
     for (size_t i = 0; i < walls->obstacle_count; i++) {
         bodies__gap gap = bodies__gap_between(&mover->shape, &walls->obstacles[i]);
         if (gap.distance < -mover->slop) {
-            bodies__slide(
+            slide_by_sweeps(
                 walls, mover,
                 (bodies__vector){-gap.normal.x * gap.distance, -gap.normal.y * gap.distance});
         }

@@ -37,5 +37,14 @@ void bodies__prepare(const bodies__walls *walls, bodies__mover *mover);
 bool bodies__leave_cells(const bodies__walls *walls, bodies__mover *mover);
 void bodies__leave_obstacles(const bodies__walls *walls, bodies__mover *mover);
 
-// Moves the shape as far as it can go, and takes from its velocity what points into a wall.
-void bodies__slide(const bodies__walls *walls, bodies__mover *mover, bodies__vector motion);
+typedef struct {
+    bodies__mover *mover;
+    bodies__vector motion;
+} bodies__move;
+
+enum {
+    BODIES__MAX_MOVES = 64, // in one call
+};
+
+// Moves each shape as far as it can go, and takes from its velocity what points into a wall.
+void bodies__slide(const bodies__walls *walls, const bodies__move *moves, size_t count);

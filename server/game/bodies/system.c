@@ -81,10 +81,14 @@ static void read_chunk(orr_chunk *chunk) {
             continue;
         }
         bodies__body *body = &scene->bodies.items[scene->bodies.count++];
+        // With any member left out, gcc would clear the whole by a slow string instruction.
         *body = (bodies__body){
             .mover = {{position.x, position.y, value->width / 2.0, value->height / 2.0,
                        value->radius},
-                      velocity},
+                      velocity,
+                      .slop = 0,
+                      .blocked = false,
+                      .grounded = false},
             .entity = chunk->entities[i],
             .mass = velocities ? value->mass : 0,
             .gravity = value->gravity,
@@ -93,6 +97,7 @@ static void read_chunk(orr_chunk *chunk) {
             .sensor = value->sensor,
             .signals = value->sensor || value->contacts,
             .ghost = value->ghost,
+            .stuck = false,
         };
         bodies__prepare(&scene->walls, &body->mover);
     }

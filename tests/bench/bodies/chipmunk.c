@@ -20,14 +20,12 @@ static void steer_body(cpBody *body, cpVect gravity, cpFloat damping, cpFloat dt
     cpBodySetVelocity(body, cpv(velocity.x, velocity.y));
 }
 
-static void *create(const crowd *plan, cpBool hashes) {
+// It keeps its tree of bounds, which is faster here than its spatial hash.
+static void *create(const crowd *plan) {
     state *own = malloc(sizeof *own + (plan->count + plan->side * plan->side) * sizeof(cpShape *));
     *own = (state){cpSpaceNew(), plan->count};
     cpSpaceSetIterations(own->space, PEER_ITERATIONS);
     cpSpaceSetCollisionSlop(own->space, 0.005); // Its default is meant for pixels.
-    if (hashes) {
-        cpSpaceUseSpatialHash(own->space, 4 * RADIUS, (int)(4 * plan->count));
-    }
     for (uint32_t i = 0; i < plan->count; i++) {
         cpBody *body = cpSpaceAddBody(own->space, cpBodyNew(1, INFINITY));
         cpBodySetVelocityUpdateFunc(body, steer_body);
@@ -45,14 +43,6 @@ static void *create(const crowd *plan, cpBool hashes) {
         }
     }
     return own;
-}
-
-static void *create_with_tree(const crowd *plan) {
-    return create(plan, cpFalse);
-}
-
-static void *create_with_hash(const crowd *plan) {
-    return create(plan, cpTrue);
 }
 
 static void tick(void *context) {
@@ -74,5 +64,4 @@ static void finish(void *context, pair *positions) {
     free(own);
 }
 
-const engine chipmunk_tree_engine = {"Chipmunk, tree", create_with_tree, tick, finish};
-const engine chipmunk_hash_engine = {"Chipmunk, hash", create_with_hash, tick, finish};
+const engine chipmunk_engine = {"Chipmunk", create, tick, finish};

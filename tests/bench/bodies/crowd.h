@@ -52,5 +52,4 @@ static inline uint32_t run_at(const crowd *plan, uint32_t x, uint32_t y) {
 
 extern const engine orrery_engine;
 extern const engine box2d_engine;
-extern const engine chipmunk_tree_engine;
-extern const engine chipmunk_hash_engine;
+extern const engine chipmunk_engine;

@@ -20,8 +20,7 @@ static const engine *const engines[] = {
     &box2d_engine,
 #endif
 #ifdef HAS_CHIPMUNK
-    &chipmunk_tree_engine,
-    &chipmunk_hash_engine,
+    &chipmunk_engine,
 #endif
     NULL,
 };
@@ -110,9 +109,14 @@ static int compare(uint32_t count, int is_alone) {
         engines[i]->finish(state, positions);
         uint32_t in_walls = count_in_walls(&plan, positions);
         is_right &= i > 0 || in_walls == 0;
-        printf("%6u bodies  %-15s %8.2f ms a tick  %5.1f x Orrery  overlap %4.1f%%  %u in walls\n",
-               count, engines[i]->name, tick_ms, tick_ms / own_ms,
-               100 * mean_overlap(positions, count), in_walls);
+        printf("%6u bodies  %-9s %8.2f ms a tick  overlap %4.1f%%  %5u in walls", count,
+               engines[i]->name, tick_ms, 100 * mean_overlap(positions, count), in_walls);
+        double ratio = tick_ms / own_ms;
+        if (i > 0) {
+            printf("  %5.1fx Orrery; at least 1: %s; aim 4: %s", ratio,
+                   ratio > 1 ? "met" : "MISSED", ratio >= 4 ? "met" : "missed");
+        }
+        putchar('\n');
     }
     free(positions);
     free(plan.solid);

@@ -33,6 +33,10 @@ namespace Orrery
         /// <summary>Returns false if it is left in a wall, since there is no room nearby.</summary>
         public bool LeaveCells()
         {
+            if (FindLanding(default) is { BesideInX: false, BesideInY: false, AcrossCorner: false })
+            {
+                return true;
+            }
             Vec2d end = new Vec2d(_walls.Width, _walls.Height) * _walls.Cell;
             Shape.Center = new Vec2d(Math.Clamp(Shape.Center.X, 0, end.X), Math.Clamp(Shape.Center.Y, 0, end.Y));
             Vec2d pushed = Shape.Center;
@@ -54,6 +58,68 @@ namespace Orrery
 
         public void Slide(Vec2d motion, Vec2d up)
         {
+            if ((motion.X == 0 && motion.Y == 0) || FindLanding(motion) is not Landing spot)
+            {
+                SlideBySweeps(motion, up);
+                return;
+            }
+            Shape.Center += motion;
+            Vec2d way = Shape.Center - spot.Corner;
+            if (spot.BesideInX)
+            {
+                Shape.Center = new Vec2d(spot.Corner.X + Sign(way.X) * Shape.Radius, Shape.Center.Y);
+                NoteHit(new Vec2d(Sign(way.X), 0), up);
+            }
+            if (spot.BesideInY)
+            {
+                Shape.Center = new Vec2d(Shape.Center.X, spot.Corner.Y + Sign(way.Y) * Shape.Radius);
+                NoteHit(new Vec2d(0, Sign(way.Y)), up);
+            }
+            if (spot.AcrossCorner && !spot.BesideInX && !spot.BesideInY)
+            {
+                Vec2d normal = way / Math.Sqrt(way.Dot(way));
+                Shape.Center = spot.Corner + normal * Shape.Radius;
+                NoteHit(normal, up);
+            }
+        }
+
+        private void NoteHit(Vec2d normal, Vec2d up)
+        {
+            Velocity = AlongSurface(Velocity, normal);
+            IsBlocked = true;
+            IsGrounded |= normal.Dot(up) > GroundCosine;
+        }
+
+        // A circle that fits in a cell, and moves less than its radius, needs no sweep: only the cells around
+        // the corner that is nearest to the end of its move matter. Any other move gives null.
+        private readonly Landing? FindLanding(Vec2d motion)
+        {
+            double longest = Shape.Radius - 2 * _slop;
+            bool isSmallCircle = Shape.Half.X + Shape.Half.Y == 0 && 2 * Shape.Radius <= _walls.Cell;
+            Vec2d center = Shape.Center + motion;
+            Vec2d at = center / _walls.Cell + new Vec2d(0.5, 0.5);
+            if (!(isSmallCircle && motion.Dot(motion) < longest * longest) ||
+                !(at.X >= 1 && at.X < _walls.Width && at.Y >= 1 && at.Y < _walls.Height))
+            {
+                return null;
+            }
+            (int x, int y) = ((int)at.X, (int)at.Y);
+            Vec2d corner = new Vec2d(x, y) * _walls.Cell;
+            Vec2d way = center - corner;
+            (int ownX, int otherX) = way.X < 0 ? (x - 1, x) : (x, x - 1);
+            (int ownY, int otherY) = way.Y < 0 ? (y - 1, y) : (y, y - 1);
+            double squared = (Shape.Radius - _slop) * (Shape.Radius - _slop);
+            return IsSolid(ownX, ownY) ? null : new Landing
+            {
+                Corner = corner,
+                BesideInX = IsSolid(otherX, ownY) && way.X * way.X < squared,
+                BesideInY = IsSolid(ownX, otherY) && way.Y * way.Y < squared,
+                AcrossCorner = IsSolid(otherX, otherY) && way.Dot(way) < squared,
+            };
+        }
+
+        private void SlideBySweeps(Vec2d motion, Vec2d up)
+        {
             Vec2d lastNormal = default;
             for (int hits = 0; hits < MaxHits && motion.Dot(motion) > 0; hits++)
             {
@@ -66,9 +132,7 @@ namespace Orrery
                     return;
                 }
                 Shape.Center = DeepestOverlap(rest) == null ? rest : Shape.Center + sweep.Direction * sweep.Distance;
-                Velocity = AlongSurface(Velocity, normal);
-                IsBlocked = true;
-                IsGrounded |= normal.Dot(up) > GroundCosine;
+                NoteHit(normal, up);
                 motion = AlongSurface(sweep.Direction * (length - sweep.Distance), normal);
                 if (motion.Dot(lastNormal) < 0)
                 {
@@ -185,6 +249,15 @@ namespace Orrery
                 }
             }
             return nearest < double.PositiveInfinity;
+        }
+
+        // A corner of cells, and which of the solid ones around it a circle overlaps.
+        private struct Landing
+        {
+            public Vec2d Corner;
+            public bool BesideInX;
+            public bool BesideInY;
+            public bool AcrossCorner;
         }
 
         private struct Sweep

@@ -191,6 +191,9 @@ class Mover {
   /** Returns false if it is left in a wall, since there is no room nearby. */
   leaveCells(): boolean {
     const { walls, shape } = this;
+    if (this.#landing({ x: 0, y: 0 })?.normals.length === 0) {
+      return true;
+    }
     const [right, bottom] = [walls.width * walls.cell, walls.height * walls.cell];
     shape.x = Math.max(0, Math.min(shape.x, right));
     shape.y = Math.max(0, Math.min(shape.y, bottom));
@@ -211,6 +214,68 @@ class Mover {
   }
 
   slide(motion: Vector, up: Vector): void {
+    const landing = motion.x === 0 && motion.y === 0 ? undefined : this.#landing(motion);
+    if (!landing) {
+      this.#slideBySweeps(motion, up);
+      return;
+    }
+    Object.assign(this.shape, landing.rest);
+    for (const normal of landing.normals) {
+      this.#noteHit(normal, up);
+    }
+  }
+
+  #noteHit(normal: Vector, up: Vector): void {
+    this.velocity = alongSurface(this.velocity, normal);
+    this.blocked = true;
+    this.grounded ||= dot(normal, up) > GROUND_COSINE;
+  }
+
+  /**
+   * A circle that fits in a cell, and moves less than its radius, is put at the end of its move and
+   * pushed straight out of the cells around the nearest corner. Any other move gives undefined.
+   */
+  #landing(motion: Vector): { rest: Vector; normals: Vector[] } | undefined {
+    const { walls, shape } = this;
+    const { radius } = shape;
+    const longest = radius - 2 * this.#slop;
+    const isSmallCircle = shape.halfX + shape.halfY === 0 && 2 * radius <= walls.cell;
+    const rest = { x: shape.x + motion.x, y: shape.y + motion.y };
+    const x = Math.floor(rest.x / walls.cell + 0.5);
+    const y = Math.floor(rest.y / walls.cell + 0.5);
+    const corner = { x: x * walls.cell, y: y * walls.cell };
+    const out = { x: rest.x - corner.x, y: rest.y - corner.y };
+    const [ownX, otherX] = out.x < 0 ? [x - 1, x] : [x, x - 1];
+    const [ownY, otherY] = out.y < 0 ? [y - 1, y] : [y, y - 1];
+    if (
+      !(isSmallCircle && dot(motion, motion) < longest * longest) ||
+      !(x >= 1 && x < walls.width && y >= 1 && y < walls.height) ||
+      isSolid(walls, ownX, ownY)
+    ) {
+      return undefined;
+    }
+    const squared = (radius - this.#slop) * (radius - this.#slop);
+    const normals: Vector[] = [];
+    if (isSolid(walls, otherX, ownY) && out.x * out.x < squared) {
+      rest.x = corner.x + sign(out.x) * radius;
+      normals.push({ x: sign(out.x), y: 0 });
+    }
+    if (isSolid(walls, ownX, otherY) && out.y * out.y < squared) {
+      rest.y = corner.y + sign(out.y) * radius;
+      normals.push({ x: 0, y: sign(out.y) });
+    }
+    if (normals.length > 0 || !isSolid(walls, otherX, otherY) || !(dot(out, out) < squared)) {
+      return { rest, normals };
+    }
+    const length = Math.sqrt(dot(out, out));
+    const normal = { x: out.x / length, y: out.y / length };
+    return {
+      rest: { x: corner.x + normal.x * radius, y: corner.y + normal.y * radius },
+      normals: [normal],
+    };
+  }
+
+  #slideBySweeps(motion: Vector, up: Vector): void {
     let lastNormal = { x: 0, y: 0 };
     for (let hits = 0; hits < MAX_HITS; hits++) {
       const length = Math.sqrt(dot(motion, motion));
@@ -228,9 +293,7 @@ class Mover {
       this.shape = this.#deepestOverlap(rested)
         ? { ...rested, x: x + direction.x * distance, y: y + direction.y * distance }
         : rested;
-      this.velocity = alongSurface(this.velocity, hit.normal);
-      this.blocked = true;
-      this.grounded ||= dot(hit.normal, up) > GROUND_COSINE;
+      this.#noteHit(hit.normal, up);
       motion = alongSurface(scaled(direction, length - distance), hit.normal);
       if (dot(motion, lastNormal) < 0) {
         return;

@@ -23,6 +23,12 @@ const GROUND_COSINE := 0.7
 const MAX_NUMBER := 1e30
 
 
+class Landing:
+	var rest: Pair
+	## Of the walls that were hit.
+	var normals: Array[Pair] = []
+
+
 class Sweep:
 	var direction: Pair
 	var distance: float
@@ -91,6 +97,9 @@ func _tick(dt: float) -> void:
 
 ## Returns false if it is left in a wall, since there is no room nearby.
 func _leave_cells() -> bool:
+	var landing := _landing(Pair.new(0, 0))
+	if landing and landing.normals.is_empty():
+		return true
 	var end := Pair.new(_walls.width * _cell, _walls.height * _cell)
 	_shape.center = Pair.new(clampf(_shape.center.x, 0, end.x), clampf(_shape.center.y, 0, end.y))
 	var at := _shape.center
@@ -120,6 +129,56 @@ func _escape() -> bool:
 
 
 func _move(motion: Pair, up: Pair) -> void:
+	var landing: Landing = null if motion.x == 0 and motion.y == 0 else _landing(motion)
+	if not landing:
+		_move_by_sweeps(motion, up)
+		return
+	_shape.center = landing.rest
+	for normal in landing.normals:
+		_note_hit(normal, up)
+
+
+func _note_hit(normal: Pair, up: Pair) -> void:
+	_velocity = _velocity.along(normal)
+	is_blocked = true
+	is_grounded = is_grounded or normal.dot(up) > GROUND_COSINE
+
+
+## A circle that fits in a cell, and moves less than its radius, is put at the end of its move and
+## pushed straight out of the cells around the nearest corner. Any other move gives null.
+func _landing(motion: Pair) -> Landing:
+	var radius := _shape.radius
+	var longest := radius - 2 * _slop
+	var is_small_circle := _shape.half.x + _shape.half.y == 0 and 2 * radius <= _cell
+	if not (is_small_circle and motion.dot(motion) < longest * longest):
+		return null
+	var landing := Landing.new()
+	landing.rest = _shape.center.plus(motion)
+	var at := landing.rest.over(_cell).plus(Pair.new(0.5, 0.5))
+	if not (at.x >= 1 and at.x < _walls.width and at.y >= 1 and at.y < _walls.height):
+		return null
+	var corner := Pair.new(floorf(at.x), floorf(at.y)).times(_cell)
+	var way := landing.rest.minus(corner)
+	var side := way.signs()
+	var own := Vector2i(floori(at.x) - int(way.x < 0), floori(at.y) - int(way.y < 0))
+	var other := own - Vector2i(int(side.x), int(side.y))
+	if _is_solid(own.x, own.y):
+		return null
+	var squared := (radius - _slop) * (radius - _slop)
+	if _is_solid(other.x, own.y) and way.x * way.x < squared:
+		landing.rest.x = corner.x + side.x * radius
+		landing.normals.append(Pair.new(side.x, 0))
+	if _is_solid(own.x, other.y) and way.y * way.y < squared:
+		landing.rest.y = corner.y + side.y * radius
+		landing.normals.append(Pair.new(0, side.y))
+	if landing.normals.is_empty() and _is_solid(other.x, other.y) and way.dot(way) < squared:
+		var normal := way.over(way.length())
+		landing.rest = corner.plus(normal.times(radius))
+		landing.normals.append(normal)
+	return landing
+
+
+func _move_by_sweeps(motion: Pair, up: Pair) -> void:
 	var last_normal := Pair.new(0, 0)
 	for hit in MAX_HITS:
 		var length := motion.length()
@@ -131,9 +190,7 @@ func _move(motion: Pair, up: Pair) -> void:
 			return
 		var touching := _shape.center.plus(sweep.direction.times(sweep.distance))
 		_shape.center = touching if _deepest_overlap(sweep.rest) else sweep.rest
-		_velocity = _velocity.along(sweep.normal)
-		is_blocked = true
-		is_grounded = is_grounded or sweep.normal.dot(up) > GROUND_COSINE
+		_note_hit(sweep.normal, up)
 		motion = sweep.direction.times(length - sweep.distance).along(sweep.normal)
 		if motion.dot(last_normal) < 0:
 			return
