@@ -1,4 +1,5 @@
 // Elements are made here, and a string only ever becomes a text node.
+import { fitCanvas } from "@orrery/client";
 
 type Child = Node | string | false | undefined;
 
@@ -139,14 +140,9 @@ export function table(heads: readonly string[], rows: readonly Child[][]): HTMLE
 
 /** Sizes a canvas to its box, clears it, and lets it be drawn on in CSS pixels. */
 export function prepare(canvas: HTMLCanvasElement): CanvasRenderingContext2D {
-  const width = Math.round(canvas.clientWidth * devicePixelRatio);
-  const height = Math.round(canvas.clientHeight * devicePixelRatio);
-  if (canvas.width !== width || canvas.height !== height) {
-    Object.assign(canvas, { width, height });
-  }
+  fitCanvas(canvas);
   const context = canvas.getContext("2d") as CanvasRenderingContext2D;
   context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
-  context.clearRect(0, 0, width, height);
   context.font = "11px system-ui, sans-serif";
   return context;
 }

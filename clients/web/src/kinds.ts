@@ -3,7 +3,7 @@ import type { ComponentType, Entity, Fields, Schema } from "@orrery/client";
 
 import type { Coloring } from "./coloring.js";
 import { COLORS, PLAIN } from "./palette.js";
-import { nameOf } from "./query.js";
+import { nameOf, WORLD_ENTITY } from "./query.js";
 
 const MAX_LABEL_LENGTH = 40;
 
@@ -136,7 +136,7 @@ export class Kinds implements Coloring {
     const kind = this.schema.components.get(this.names[this.of(entity)]);
     const isDrawn = this.schema.drawing.some(({ name }) => name === kind?.name);
     const tag = kind && (kind.fields.length === 0 || isDrawn) ? kind.name : "";
-    const fallback = entity.id === 1 ? "world" : owner ? `player ${owner.client}` : tag;
+    const fallback = entity.id === WORLD_ENTITY ? "world" : owner ? `player ${owner.client}` : tag;
     return (nameOf(entity) || fallback).slice(0, MAX_LABEL_LENGTH);
   }
 

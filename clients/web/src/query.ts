@@ -8,7 +8,7 @@ export type Test = (entity: Entity) => boolean;
 const MODIFIERS = /((?:[!?]\s*|(?:const|parent|singleton|each)\b\s*(?=[\w(!?]))*)/;
 const SUBJECT = /(?:#?(\d+)|"([^"]*)"|(\w+)|\(\s*(\w+)\s*,\s*(\*|\w+)\s*\))/;
 const TERM = new RegExp(`\\s*${MODIFIERS.source}${SUBJECT.source}\\s*(,|\\|(?!\\s*$)|$)`, "y");
-const WORLD_ENTITY = 1;
+export const WORLD_ENTITY = 1;
 
 /** The component, and the others that count as it. */
 function family(schema: Schema, name: string): string[] {

@@ -5,13 +5,13 @@ import { ByField } from "../coloring.js";
 import type { Context } from "../context.js";
 import type { Point } from "../kinds.js";
 import { FADED } from "../palette.js";
+import { WORLD_ENTITY } from "../query.js";
 import type { Camera } from "./camera.js";
 import { MAX_NODES, Network, pairsOf } from "./network.js";
 
 const RESTYLED_PER_FRAME = 3000;
 const RESTYLED_WHEN_IDLE = 50_000;
 const PICK_PIXELS = 12;
-const WORLD_ENTITY = 1;
 
 /** The style of an entity that is not drawn. */
 export const HIDDEN = 255;

@@ -4,6 +4,7 @@ import type { ComponentType, Edit, Entity, Field, Fields, Pair } from "@orrery/c
 import type { Change, Context } from "../context.js";
 import { button, dim, find, link, make, patch, row, setText, swatch } from "../dom.js";
 import type { Monitor } from "../monitor.js";
+import { WORLD_ENTITY } from "../query.js";
 import { sendableFields } from "../values.js";
 import { type Card, card, Cards } from "./cards.js";
 import { confirmed } from "./dialogs.js";
@@ -12,7 +13,6 @@ import { Why } from "./why.js";
 
 const MAX_PAIRS = 50;
 const MAX_SEARCHED_HOLDERS = 20_000;
-const WORLD_ENTITY = 1;
 
 type Updates = (() => void)[];
 
