@@ -58,7 +58,9 @@ test("two pages", async (t) => {
 
     await ada.mouse.move(WINDOW.width - 50, WINDOW.height / 2);
     await ada.mouse.down();
-    await until(async () => (await drawn(bob, "<b>Bob"))?.health < 100);
+    // A slow page may draw no frame between the first hit and his return.
+    const hasDied = async () => (await bob.locator("#feed").innerText()).includes("Ada shot");
+    await until(async () => (await drawn(bob, "<b>Bob"))?.health < 100 || hasDied());
     await screenshot(ada, "arena-shooting");
     await waitForText(bob, "#feed", "Ada shot <b>Bob");
     await ada.mouse.up();
