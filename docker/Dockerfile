@@ -16,7 +16,7 @@ FROM debian:bookworm-slim
 RUN apt-get update \
     && apt-get install -y --no-install-recommends \
         ca-certificates libcsv3 libcurl4 libexpat1 libinih1 libjansson4 libmsgpackc2 libnats3.4 \
-        libssl3 libuv1 libwslay1 libxxhash0 libzstd1 zlib1g \
+        libssl3 liburing2 libuv1 libwslay1 libxxhash0 libzstd1 zlib1g \
     && apt-get clean \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --no-create-home --shell /usr/sbin/nologin orrery \

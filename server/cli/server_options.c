@@ -18,6 +18,8 @@ const orr_flag cli__server_flags[] = {
      "how long a dropped client keeps its seat", "10", 0, 1e6},
     {"stall-timeout", "SECONDS", AT(daemon.edge.stall_timeout_seconds),
      "how long a client may read nothing of what waits for it", "30", 0.1, 1e6},
+    {"no-io-uring", NULL, AT(daemon.edge.avoids_io_uring),
+     "write to each client with a system call of its own"},
     {"stuck-after", "SECONDS", AT(daemon.worlds.stuck_seconds),
      "how long one tick may take before /healthz fails", "5", 0.01, 1e6},
     {"drain", "SECONDS", AT(daemon.drain_seconds),

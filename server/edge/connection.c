@@ -1,7 +1,5 @@
 #include "connection.h"
 
-#include <support/prefetch.h>
-
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -111,16 +109,15 @@ void edge__report_backlog(edge__connection *connection, size_t backlog_bytes) {
     }
 }
 
-static void write_delivery(const orr_delivery *delivery) {
+// Deliveries whose buffers are to be written together.
+typedef struct {
+    const orr_delivery *deliveries[ORR_MAX_WRITES];
+    orr_write writes[ORR_MAX_WRITES];
+    size_t count;
+} write_group;
+
+static void finish_delivery(const orr_delivery *delivery) {
     edge__connection *connection = delivery->owner;
-    if (!connection->is_closing && connection->is_waiting) {
-        connection->is_waiting = false;
-        hold_back_if_ahead(connection);
-    }
-    if (!connection->is_closing && delivery->buffer_count > 0) {
-        edge__report_backlog(
-            connection, orr_send(connection->socket, delivery->buffers, delivery->buffer_count));
-    }
     if (!connection->is_closing && delivery->answered_count > 0) {
         connection->unanswered_count -= delivery->answered_count;
         connection->unanswered_bytes -= delivery->answered_bytes;
@@ -131,28 +128,44 @@ static void write_delivery(const orr_delivery *delivery) {
     }
 }
 
-// What the next writes need arrives while the kernel is busy with this one.
-static void prefetch_after(const orr_batch *batch, size_t index, size_t next_buffer) {
-    if (index + 2 < batch->deliveries.count) {
-        const edge__connection *next = batch->deliveries.items[index + 1].owner;
-        orr_prefetch_bytes(batch->deliveries.items[index + 2].owner,
-                           offsetof(edge__connection, loop));
-        orr_prefetch_bytes(next->socket, 2 * ORR_CACHE_LINE_BYTES);
+static void write_group_out(write_group *group) {
+    if (group->count > 0) {
+        orr_send_all(group->writes, group->count);
     }
-    if (next_buffer < batch->buffers.count) {
-        orr_prefetch_bytes(batch->buffers.items[next_buffer], 3 * ORR_CACHE_LINE_BYTES);
+    for (size_t i = 0; i < group->count; i++) {
+        edge__report_backlog(group->deliveries[i]->owner, group->writes[i].queued_bytes);
+        finish_delivery(group->deliveries[i]);
     }
+    group->count = 0;
 }
 
-// Writes either the deliveries that answer requests, or all the others.
-static void write_some(const orr_batch *batch, bool answers) {
+static void add_delivery(write_group *group, const orr_delivery *delivery) {
+    // One that closes may be its connection's second.
+    if (group->count == ORR_MAX_WRITES || delivery->close) {
+        write_group_out(group);
+    }
+    edge__connection *connection = delivery->owner;
+    if (!connection->is_closing && connection->is_waiting) {
+        connection->is_waiting = false;
+        hold_back_if_ahead(connection);
+    }
+    if (connection->is_closing || delivery->buffer_count == 0) {
+        finish_delivery(delivery);
+        return;
+    }
+    group->writes[group->count] =
+        (orr_write){connection->socket, delivery->buffers, delivery->buffer_count};
+    group->deliveries[group->count++] = delivery;
+}
+
+// Adds either the deliveries that answer requests, or all the others.
+static void add_some(write_group *group, const orr_batch *batch, bool answers) {
     for (size_t i = 0, next_buffer = 0; i < batch->deliveries.count; i++) {
         orr_delivery *delivery = &batch->deliveries.items[i];
         delivery->buffers = delivery->buffer_count ? &batch->buffers.items[next_buffer] : NULL;
         next_buffer += delivery->buffer_count;
         if ((delivery->answered_count > 0 && !delivery->close) == answers) {
-            prefetch_after(batch, i, next_buffer);
-            write_delivery(delivery);
+            add_delivery(group, delivery);
         }
     }
 }
@@ -160,6 +173,8 @@ static void write_some(const orr_batch *batch, bool answers) {
 // Clients that wait for an answer go first. A connection has a second delivery in a batch only if
 // that closes it, so none sees its own deliveries out of order.
 void edge__write_batch(const orr_batch *batch) {
-    write_some(batch, true);
-    write_some(batch, false);
+    write_group group = {0};
+    add_some(&group, batch, true);
+    add_some(&group, batch, false);
+    write_group_out(&group);
 }

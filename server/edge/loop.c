@@ -204,6 +204,7 @@ static orr_sockets *create_sockets(edge__loop *loop) {
         .max_message_bytes = desc->max_message_bytes,
         .hello_timeout_ms = (uint32_t)(desc->hello_timeout_seconds * 1000),
         .stall_timeout_ms = (uint32_t)(desc->stall_timeout_seconds * 1000),
+        .avoids_io_uring = desc->avoids_io_uring,
     };
     return orr_create_sockets(&loop->uv, &sockets);
 }

@@ -57,9 +57,13 @@ static void await_room(orr_connection *connection) {
     net__update_polling(connection);
 }
 
+static bool can_send(const orr_connection *connection) {
+    return connection->state < NET_SOCKET_CLOSING && !connection->is_broken;
+}
+
 static inline void send_output(orr_connection *connection, net__output_kind kind,
                                orr_shared *const *buffers, size_t count) {
-    if (connection->state >= NET_SOCKET_CLOSING || connection->is_broken) {
+    if (!can_send(connection)) {
         return;
     }
     net__outbox *outbox = &connection->outbox;
@@ -75,10 +79,64 @@ static inline void send_output(orr_connection *connection, net__output_kind kind
     }
 }
 
-size_t orr_send(orr_connection *connection, orr_shared *const *buffers, size_t count) {
-    send_output(connection, NET_MESSAGES, buffers, count);
+static size_t report_backlog(orr_connection *connection) {
     connection->must_report_drain = connection->outbox.queued_bytes > 0;
     return connection->outbox.queued_bytes;
+}
+
+size_t orr_send(orr_connection *connection, orr_shared *const *buffers, size_t count) {
+    send_output(connection, NET_MESSAGES, buffers, count);
+    return report_backlog(connection);
+}
+
+// The size of what it returns is 0 unless the write can go through the ring.
+static net__ring_send stage(orr_sockets *sockets, size_t staged_bytes, const orr_write *write) {
+    const orr_connection *connection = write->connection;
+    uint8_t *room = sockets->staged + staged_bytes;
+    net__ring_send send = {connection->wire.descriptor, room};
+    if (can_send(connection) && !connection->wire.tls && connection->outbox.queued_bytes == 0) {
+        send.size = net__stage_frames(room, NET_STAGED_BYTES - staged_bytes, &connection->wire,
+                                      write->buffers, write->buffer_count);
+    }
+    return send;
+}
+
+static void finish_staged(orr_write *write, const net__ring_send *send) {
+    orr_connection *connection = write->connection;
+    if (!net__outbox_finish_send(&connection->outbox, &connection->wire, write->buffers,
+                                 write->buffer_count, send->size, send->result)) {
+        break_connection(connection);
+    } else if (connection->outbox.queued_bytes > 0) {
+        await_room(connection);
+    }
+    write->queued_bytes = report_backlog(connection);
+}
+
+void orr_send_all(orr_write *writes, size_t count) {
+    ORR_ASSERT(count > 0 && count <= ORR_MAX_WRITES);
+    orr_sockets *sockets = writes->connection->sockets;
+    net__ring_send sends[ORR_MAX_WRITES];
+    orr_write *staged[ORR_MAX_WRITES];
+    size_t staged_count = 0;
+    size_t staged_bytes = 0;
+    bool has_ring = sockets->ring && count > 1;
+    for (orr_write *write = writes; write < writes + count; write++) {
+        net__ring_send send = has_ring ? stage(sockets, staged_bytes, write) : (net__ring_send){0};
+        if (send.size > 0) {
+            sends[staged_count] = send;
+            staged[staged_count++] = write;
+            staged_bytes += send.size;
+        } else {
+            write->queued_bytes = orr_send(write->connection, write->buffers, write->buffer_count);
+        }
+    }
+    if (staged_count > 0 && !net__send_through_ring(sockets->ring, sends, staged_count)) {
+        net__close_ring(sockets->ring);
+        sockets->ring = NULL;
+    }
+    for (size_t i = 0; i < staged_count; i++) {
+        finish_staged(staged[i], &sends[i]);
+    }
 }
 
 void net__send_own(orr_connection *connection, net__output_kind kind, orr_buffer *bytes) {

@@ -4,11 +4,13 @@
 
 #include "access.h"
 #include "outbox.h"
+#include "ring.h"
 
 #include <net/sockets.h>
 
 enum {
     NET_READ_BYTES = 64 << 10,
+    NET_STAGED_BYTES = 64 << 10,
 };
 
 // In the order that a socket goes through them, skipping some.
@@ -80,6 +82,7 @@ struct orr_sockets {
     net__evictions evictions;
     LIST_HEAD(, orr_connection) all;
     LIST_HEAD(, orr_connection) resuming;
+    net__ring *ring; // NULL if each write takes a system call of its own
     bool is_closing;
     uint64_t turn_ms;        // the loop's time, which stands still for a turn
     uint64_t handshaking_ns; // spent in that turn
@@ -89,6 +92,7 @@ struct orr_sockets {
 
     uint8_t scratch[NET_READ_BYTES]; // every read of the loop lands here
     uint8_t unsealed[NET_READ_BYTES + ORR_TLS_RECORD_BYTES];
+    uint8_t staged[NET_STAGED_BYTES]; // the bytes of the sends that go through the ring
 };
 
 // Fails with ORR_FULL, or ORR_FORBIDDEN for want of TLS. Call it once the peer can be told why.

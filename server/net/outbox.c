@@ -82,13 +82,18 @@ static inline void add_output(write_batch *batch, net__output output, size_t off
     }
 }
 
-// Returns how many bytes the kernel took, or -1 if the socket is broken.
-static inline ssize_t count_written(const net__wire *wire, ssize_t written) {
-    if (written < 0) {
-        return errno == EAGAIN || errno == EINTR ? 0 : -1;
+// Takes a count or a negated errno. Returns how many bytes the kernel took, or -1 if the socket is
+// broken.
+static inline ssize_t count_result(const net__wire *wire, ssize_t result) {
+    if (result < 0) {
+        return result == -EAGAIN || result == -EINTR ? 0 : -1;
     }
-    orr_add_to_counter(wire->sent_bytes, (uint64_t)written);
-    return written;
+    orr_add_to_counter(wire->sent_bytes, (uint64_t)result);
+    return result;
+}
+
+static inline ssize_t count_written(const net__wire *wire, ssize_t written) {
+    return count_result(wire, written < 0 ? -errno : written);
 }
 
 static inline ssize_t send_batch(write_batch *batch, const net__wire *wire) {
@@ -257,6 +262,38 @@ bool net__outbox_send(net__outbox *outbox, const net__wire *wire, net__transport
     }
     advance(outbox, (size_t)written);
     return !took_batch || flush_plain(outbox, wire);
+}
+
+size_t net__stage_frames(uint8_t *room, size_t room_bytes, const net__wire *wire,
+                         orr_shared *const *buffers, size_t count) {
+    size_t size = 0;
+    room_bytes = ORR_MIN(room_bytes, COPY_LIMIT_BYTES);
+    for (size_t i = 0; i < count; i++) {
+        for (size_t offset = 0; offset < buffers[i]->size;) {
+            net__frame frame;
+            offset = net__next_frame(wire->transport, buffers[i], offset, &frame);
+            if (frame.header_size + frame.payload_size > room_bytes - size) {
+                return 0;
+            }
+            memcpy(room + size, frame.header, frame.header_size);
+            memcpy(room + size + frame.header_size, frame.payload, frame.payload_size);
+            size += frame.header_size + frame.payload_size;
+        }
+    }
+    return size;
+}
+
+bool net__outbox_finish_send(net__outbox *outbox, const net__wire *wire, orr_shared *const *buffers,
+                             size_t count, size_t size, ssize_t result) {
+    ssize_t written = count_result(wire, result);
+    if (written == (ssize_t)size) {
+        return true;
+    }
+    if (written < 0 || !enqueue_all(outbox, wire->transport, buffers, count)) {
+        return false;
+    }
+    advance(outbox, (size_t)written);
+    return true;
 }
 
 bool net__outbox_queue_pong(net__outbox *outbox, orr_shared *pong) {

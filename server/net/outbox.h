@@ -41,6 +41,14 @@ bool net__outbox_send(net__outbox *outbox, const net__wire *wire, net__transport
                       orr_shared *const *buffers, size_t count);
 bool net__outbox_flush(net__outbox *outbox, const net__wire *wire);
 
+// For a send that is made elsewhere, while the outbox is empty. The first copies the frames as they
+// go on the wire, and returns their size, or 0 if they do not fit. The second takes the result of
+// the send, which is a count or a negated errno, and queues what is left.
+size_t net__stage_frames(uint8_t *room, size_t room_bytes, const net__wire *wire,
+                         orr_shared *const *buffers, size_t count);
+bool net__outbox_finish_send(net__outbox *outbox, const net__wire *wire, orr_shared *const *buffers,
+                             size_t count, size_t size, ssize_t result);
+
 // Queues a pong behind what is waiting, or puts it in the place of an earlier one.
 bool net__outbox_queue_pong(net__outbox *outbox, orr_shared *pong);
 

@@ -142,6 +142,7 @@ static void on_eviction(uv_async_t *wake) {
 static void on_eviction_closed(uv_handle_t *eviction) {
     orr_sockets *sockets = eviction->data;
     ORR_ASSERT(LIST_EMPTY(&sockets->resuming) && TAILQ_EMPTY(&sockets->evictions.evicted));
+    net__close_ring(sockets->ring);
     free(sockets);
 }
 
@@ -213,6 +214,7 @@ orr_sockets *orr_create_sockets(uv_loop_t *loop, const orr_sockets_desc *desc) {
     own->stall_timeout_ms = or_default(desc->stall_timeout_ms, DEFAULT_STALL_TIMEOUT_MS);
     own->close_timeout_ms = or_default(desc->close_timeout_ms, DEFAULT_CLOSE_TIMEOUT_MS);
     sockets->loop = loop;
+    sockets->ring = desc->avoids_io_uring ? NULL : net__open_ring();
     sockets->on_ready = on_ready;
     sockets->on_closed = on_closed;
     uv_idle_init(loop, &sockets->resume);

@@ -100,6 +100,46 @@ Test(sealing, websocket_keeps_its_order_when_the_kernel_takes_only_part) {
     expect_order_under_pressure(greet_as_websocket(connect_tls_peer()), true);
 }
 
+// The peers read nothing until the kernel has stopped taking what the first is sent. By then the
+// third has reset its socket.
+static void expect_grouped_writes_in_order(void) {
+    int peers[] = {connect_tcp_peer(), connect_websocket_peer(), connect_tcp_peer()};
+    setsockopt(peers[2], SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger));
+    close(peers[2]);
+    orr_buffer expected[2] = {0};
+    unsigned seed = 1;
+    for (int queued_count = 0; queued_count < 3;) {
+        orr_shared *frame = make_frame((size_t)rand_r(&seed) % 9000);
+        orr_write writes[3];
+        for (size_t i = 0; i < 3; i++) {
+            writes[i] = (orr_write){rig.owners[i].connection, &frame, 1};
+        }
+        orr_send_all(writes, 3);
+        queued_count += writes[0].queued_bytes > 0;
+        orr_buffer_append(&expected[0], frame->data, frame->size);
+        orr_write_websocket_frame(&expected[1], ORR_FROM_SERVER, ORR_WEBSOCKET_BINARY,
+                                  frame->data + ORR_FRAME_HEADER_BYTES,
+                                  frame->size - ORR_FRAME_HEADER_BYTES);
+        orr_shared_release(frame);
+    }
+    for (size_t i = 0; i < 2; i++) {
+        expect_to_hear(peers[i], expected[i].data, expected[i].size);
+        orr_buffer_free(&expected[i]);
+    }
+    RUN_UNTIL(rig.owners[0].drains == 1 && rig.owners[2].closes == 1);
+    cr_expect_eq(rig.owners[0].closes + rig.owners[1].closes, 0);
+}
+
+Test(sending, grouped_writes_keep_their_order_and_survive_a_reset) {
+    expect_grouped_writes_in_order();
+}
+
+Test(sending, grouped_writes_do_the_same_without_io_uring) {
+    stop_rig();
+    start_rig_with((orr_sockets_desc){.close_timeout_ms = 200, .avoids_io_uring = true});
+    expect_grouped_writes_in_order();
+}
+
 Test(sealing, what_waits_is_shared_and_is_written_before_a_close) {
     int peer = greet_as_tcp(connect_tls_peer());
     orr_shared *frame = make_frame(8 << 20);

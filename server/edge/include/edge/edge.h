@@ -22,6 +22,7 @@ typedef struct {
     uint32_t max_depth; // A message may be nested this deep.
     double hello_timeout_seconds;
     double stall_timeout_seconds;
+    bool avoids_io_uring;
 } orr_edge_desc;
 
 // A path that ends in `*` stands for all that start so. `serve` runs on any I/O thread.

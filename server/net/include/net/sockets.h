@@ -90,6 +90,7 @@ typedef struct {
     uint32_t hello_timeout_ms;  // from accepting to the first whole message or HTTP request
     uint32_t stall_timeout_ms;  // bytes are waiting, and the peer takes none of them
     uint32_t close_timeout_ms;  // for a closing connection to take its last bytes
+    bool avoids_io_uring;
 } orr_sockets_desc;
 
 orr_sockets *orr_create_sockets(uv_loop_t *loop, const orr_sockets_desc *desc);
@@ -112,6 +113,21 @@ void orr_trust_connection(orr_connection *connection);
 // Sends the frames in these buffers, in one write where the kernel takes them. What must wait is
 // retained, not copied. Returns how many bytes are now queued; the caller bounds them.
 size_t orr_send(orr_connection *connection, orr_shared *const *buffers, size_t count);
+
+enum {
+    ORR_MAX_WRITES = 64
+};
+
+typedef struct {
+    orr_connection *connection;
+    orr_shared *const *buffers;
+    size_t buffer_count;
+    size_t queued_bytes; // The result of orr_send.
+} orr_write;
+
+// Does orr_send for 1 to ORR_MAX_WRITES different connections of one loop. Where io_uring is
+// allowed, all the small writes take one system call.
+void orr_send_all(orr_write *writes, size_t count);
 
 // Answers a request of the API, and closes. It frees the reply, which has no `file`.
 void orr_send_reply(orr_connection *connection, orr_http_reply *reply);
