@@ -1,6 +1,9 @@
 // The fan-out alone, with no host.
 #include "field.h"
 
+#include <orrery/threads.h>
+#include <support/speculation.h>
+
 #include <pthread.h>
 
 enum {
@@ -38,7 +41,7 @@ static void start_sender(sender *run) {
     orr_destroy_host(test->host);
     test->host = NULL;
     run->fanout = orr_create_fanout(
-        &(orr_fanout_desc){&run->clock, 1 << 20},
+        &(orr_fanout_desc){&run->clock, 1 << 20, .members_per_thread = 1},
         (orr_fanout_source){orr_live_scene(test->live), test->sim, orr_live_mirror(test->live)});
     for (uint32_t i = 0; i < THING_COUNT; i++) {
         run->things[i] = spawn_at(test, &run->parts, (float)(i % 20), (float)(i % 17));
@@ -147,6 +150,40 @@ Test(fanout, the_bytes_do_not_depend_on_the_order_the_scratch_or_the_thread) {
     cr_assert(apart.subscribers[0].view.mask && apart.subscribers[2].view.window);
     stop_sender(&in_order);
     stop_sender(&apart);
+}
+
+typedef struct {
+    orr_threads *threads;
+    int run_count;
+} counted_threads;
+
+static void count_and_run(void *context, uint32_t helper_count, void (*work)(void *job),
+                          void *job) {
+    counted_threads *counted = context;
+    counted->run_count++;
+    orr_threads_executor(counted->threads).run(counted->threads, helper_count, work, job);
+}
+
+Test(fanout, a_send_on_the_worlds_threads_has_the_same_bytes) {
+    sender alone;
+    sender helped;
+    start_sender(&alone);
+    start_sender(&helped);
+    counted_threads counted = {orr_create_threads(3, &(orr_error){0})};
+    orr_set_executor(helped.test->world, (orr_executor){count_and_run, &counted, 3});
+    for (int frame = 0; frame < FRAME_COUNT; frame++) {
+        stir_and_capture(&alone);
+        stir_and_capture(&helped);
+        orr_send_state(alone.fanout);
+        orr_send_state(helped.fanout);
+        for (size_t i = 0; i < SUBSCRIBER_COUNT; i++) {
+            take_same_bytes(&alone.subscribers[i].outbox, &helped.subscribers[i].outbox);
+        }
+    }
+    cr_assert_eq(counted.run_count, FRAME_COUNT - 1); // The first frame is a snapshot.
+    stop_sender(&alone);
+    stop_sender(&helped);
+    orr_destroy_threads(counted.threads);
 }
 
 // Both players see everything, and in this game no feature changes the public part. The first frame

@@ -4,17 +4,25 @@
 #include <protocol/frame.h>
 #include <protocol/pack.h>
 #include <support/prefetch.h>
+#include <support/work.h>
 
 #include <stdlib.h>
 
 #define HEARTBEAT_NS 2000000000U
-#define PREFETCHED_MEMBERS 160 // Beyond this many, the processor fetches ahead by itself.
+
+enum {
+    SUBSCRIBERS_PER_BATCH = 32,
+    PREFETCHED_MEMBERS = 160,   // Beyond this many, the processor fetches ahead by itself.
+    MEMBERS_PER_THREAD = 30000, // about a millisecond's work, which repays waking a thread
+};
 
 struct orr_fanout {
     fanout__frame frame;
     fanout__snapshots snapshots;
-    orr_send_scratch *scratch;
+    ORR_ARRAY_OF(orr_send_scratch *) scratches; // By thread.
+    orr_send_scratch *scratch;                  // The first of those, for the world's own thread.
     ORR_ARRAY_OF(orr_subscriber *) subscribers;
+    size_t member_count;  // Of all the windows, before this send.
     uint32_t admin_count; // It leaves out those who are idle.
     uint32_t idle_count;
     bool stale;
@@ -50,16 +58,31 @@ void orr_destroy_send_scratch(orr_send_scratch *scratch) {
     }
 }
 
+// Returns how many threads have a scratch, which is fewer than were wanted when out of memory.
+static uint32_t provide_scratches(orr_fanout *fanout, uint32_t count) {
+    while (fanout->scratches.count < count) {
+        orr_send_scratch *scratch = orr_create_send_scratch();
+        if (!scratch || !ORR_PUSH(NULL, &fanout->scratches, scratch)) {
+            orr_destroy_send_scratch(scratch);
+            break;
+        }
+    }
+    return (uint32_t)ORR_MIN(fanout->scratches.count, count);
+}
+
 orr_fanout *orr_create_fanout(const orr_fanout_desc *desc, orr_fanout_source source) {
     orr_fanout *fanout = calloc(1, sizeof *fanout);
     if (!fanout) {
         return NULL;
     }
     fanout->frame = (fanout__frame){*desc, source, orr_create_interest()};
-    fanout->scratch = orr_create_send_scratch();
-    if (!fanout->frame.interest || !fanout->scratch) {
+    if (!fanout->frame.interest || provide_scratches(fanout, 1) == 0) {
         orr_destroy_fanout(fanout);
         return NULL;
+    }
+    fanout->scratch = fanout->scratches.items[0];
+    if (desc->members_per_thread == 0) {
+        fanout->frame.desc.members_per_thread = MEMBERS_PER_THREAD;
     }
     orr_attach_interest(fanout->frame.interest, source.scene, source.sim, source.mirror);
     fanout->snapshots = (fanout__snapshots){&fanout->frame, fanout->scratch};
@@ -76,7 +99,10 @@ void orr_destroy_fanout(orr_fanout *fanout) {
         fanout__free_snapshots(&fanout->snapshots);
         orr_destroy_interest(fanout->frame.interest);
         orr_buffer_free(&fanout->frame.finishing);
-        orr_destroy_send_scratch(fanout->scratch);
+        for (size_t i = 0; i < fanout->scratches.count; i++) {
+            orr_destroy_send_scratch(fanout->scratches.items[i]);
+        }
+        ORR_FREE_ARRAY(NULL, &fanout->scratches);
         ORR_FREE_ARRAY(NULL, &fanout->subscribers);
         free(fanout);
     }
@@ -212,11 +238,6 @@ static void send_snapshots(orr_fanout *fanout) {
     fanout__send_snapshots(&fanout->snapshots);
 }
 
-// NULL past the last, for prefetching.
-static const orr_subscriber *subscriber_at(const orr_fanout *fanout, size_t index) {
-    return index < fanout->subscribers.count ? fanout->subscribers.items[index] : NULL;
-}
-
 void orr_prepare_send(orr_fanout *fanout) {
     fanout__frame *frame = &fanout->frame;
     const orr_replica *replica = frame->source.scene->replica;
@@ -227,9 +248,10 @@ void orr_prepare_send(orr_fanout *fanout) {
     fanout->sent_ns = frame->desc.clock->now_ns;
     fanout->stale = false;
     fanout__outdate_snapshots(&fanout->snapshots);
+    fanout->member_count = 0;
     for (size_t i = 0; i < fanout->subscribers.count; i++) {
-        orr_prefetch_bytes(subscriber_at(fanout, i + 4), offsetof(orr_subscriber, catch_up));
         fanout__prepare_delta(frame, fanout->subscribers.items[i]);
+        fanout->member_count += fanout->subscribers.items[i]->view.member_count;
     }
     orr_prepare_views(frame->interest);
 }
@@ -239,19 +261,33 @@ void orr_encode_send(const orr_fanout *fanout, orr_subscriber *subscriber,
     fanout__encode_delta(&fanout->frame, subscriber, scratch);
 }
 
-// Whatever is a subscriber's own has left the cache, and each pointer to it would be a wait. So
-// each of the next three subscribers is brought one pointer nearer.
-static void prefetch_for_encoding(const orr_fanout *fanout, size_t index) {
-    const orr_subscriber *next = subscriber_at(fanout, index + 1);
-    const orr_subscriber *second = subscriber_at(fanout, index + 2);
-    orr_prefetch_bytes(subscriber_at(fanout, index + 3), offsetof(orr_subscriber, catch_up));
-    if (second) {
-        orr_prefetch_bytes(second->own_parts.last, second->own_parts.capacity);
+void orr_deliver_send(orr_fanout *fanout) {
+    fanout__cache shared = {0};
+    for (size_t i = 0; i < fanout->subscribers.count; i++) {
+        orr_subscriber *subscriber = fanout->subscribers.items[i];
+        fanout__deliver_delta(&fanout->frame, subscriber, &shared, fanout->scratch);
+        if (subscriber->state == ORR_NEEDS_SNAPSHOT) {
+            fanout__queue_snapshot(&fanout->snapshots, subscriber);
+        }
     }
-    if (second && second->view.window) {
+    fanout__clear_cache(&shared);
+    send_snapshots(fanout);
+    orr_finish_views(fanout->frame.interest);
+}
+
+// Whatever is a subscriber's own has left the cache, and each pointer to it would be a wait. So
+// each of the next three subscribers is brought one pointer nearer. Another thread may be writing
+// those from `end` on.
+static void prefetch_after(orr_subscriber *const *subscribers, uint32_t index, uint32_t end) {
+    if (index + 3 < end) {
+        orr_prefetch_bytes(subscribers[index + 3], offsetof(orr_subscriber, catch_up));
+    }
+    if (index + 2 < end) {
+        const orr_subscriber *second = subscribers[index + 2];
+        orr_prefetch_bytes(second->own_parts.last, second->own_parts.capacity);
         orr_prefetch_bytes(second->view.window, sizeof(orr_window));
     }
-    const orr_window *window = next ? next->view.window : NULL;
+    const orr_window *window = index + 1 < end ? subscribers[index + 1]->view.window : NULL;
     if (window) {
         size_t count = ORR_MIN(window->kept.count, PREFETCHED_MEMBERS);
         orr_prefetch_bytes(window->kept.items, count * sizeof(repl__member));
@@ -263,36 +299,27 @@ static void prefetch_for_encoding(const orr_fanout *fanout, size_t index) {
     }
 }
 
-static void prefetch_for_delivery(const orr_fanout *fanout, size_t index) {
-    const orr_subscriber *near = subscriber_at(fanout, index + 4);
-    orr_prefetch_bytes(subscriber_at(fanout, index + 8), offsetof(orr_subscriber, view));
-    if (near) {
-        orr_prefetch(near->outbox.buffers.items);
-        orr_prefetch(near->encoded.own_part);
+static void encode_some(void *context, uint32_t first, uint32_t end, uint32_t thread) {
+    const orr_fanout *fanout = context;
+    for (uint32_t i = first; i < end; i++) {
+        prefetch_after(fanout->subscribers.items, i, end);
+        orr_encode_send(fanout, fanout->subscribers.items[i], fanout->scratches.items[thread]);
     }
-}
-
-void orr_deliver_send(orr_fanout *fanout) {
-    fanout__cache shared = {0};
-    for (size_t i = 0; i < fanout->subscribers.count; i++) {
-        orr_subscriber *subscriber = fanout->subscribers.items[i];
-        prefetch_for_delivery(fanout, i);
-        fanout__deliver_delta(&fanout->frame, subscriber, &shared, fanout->scratch);
-        if (subscriber->state == ORR_NEEDS_SNAPSHOT) {
-            fanout__queue_snapshot(&fanout->snapshots, subscriber);
-        }
-    }
-    fanout__clear_cache(&shared);
-    send_snapshots(fanout);
-    orr_finish_views(fanout->frame.interest);
 }
 
 void orr_send_state(orr_fanout *fanout) {
     orr_prepare_send(fanout);
-    for (size_t i = 0; i < fanout->subscribers.count; i++) {
-        prefetch_for_encoding(fanout, i);
-        orr_encode_send(fanout, fanout->subscribers.items[i], fanout->scratch);
-    }
+    const orr_sim *sim = fanout->frame.source.sim;
+    orr_executor executor = sim ? orr_executor_of(orr_sim_world(sim)) : (orr_executor){0};
+    size_t useful_count = fanout->member_count / fanout->frame.desc.members_per_thread;
+    uint32_t thread_count = (uint32_t)ORR_MAX(ORR_MIN(useful_count, executor.thread_count), 1);
+    orr_share_work(executor, &(orr_work){
+                                 .item_count = (uint32_t)fanout->subscribers.count,
+                                 .batch_size = SUBSCRIBERS_PER_BATCH,
+                                 .thread_count = provide_scratches(fanout, thread_count),
+                                 .run = encode_some,
+                                 .context = fanout,
+                             });
     orr_deliver_send(fanout);
 }
 

@@ -17,6 +17,8 @@ typedef struct {
     const orr_clock *clock;
     size_t max_backlog_bytes; // Beyond its burst. Past that, a subscriber's deltas are skipped.
     bool unpaced;             // Snapshots are not held to a rate, as lockstep has no clock to keep.
+    size_t members_per_thread; // Encoding takes a thread for so many entities in view; 0 for the
+                               // usual.
 } orr_fanout_desc;
 
 // All is borrowed. A replay has only a scene.
@@ -66,7 +68,8 @@ void orr_address_events(orr_fanout *fanout);
 // In place of a send, when the scene was not captured. All but the idle fail.
 void orr_skip_send(orr_fanout *fanout);
 
-// All three phases on this thread. The scene must have been captured.
+// All three phases, with the encoding shared among the threads of the world's executor. The scene
+// must have been captured.
 void orr_send_state(orr_fanout *fanout);
 
 // One thread's working memory. NULL when out of memory.
