@@ -152,7 +152,7 @@ bool orr__share_index(orr_world *world, double width) {
         copy_index(space, &job->index);
         if (!job->has_index) {
             job->has_index =
-                orr__ready_space(world, ORR_MIN(width, space->narrowest), job->row_count);
+                orr_ready_searches(world, ORR_MIN(width, space->narrowest), job->row_count);
             copy_index(&job->index, space);
         }
         thread->has_index = job->has_index;

@@ -18,23 +18,22 @@ uint32_t orr__sample_stride(uint32_t item_count) {
     return ORR_MAX(stride, item_count / ORR__MAX_SAMPLE + 1);
 }
 
-// Inserts into `count` ascending values, with room for one more.
-static void insert(double *values, uint32_t count, double value) {
+void orr__insert_in_order(double *values, uint32_t count, double value) {
     for (; count > 0 && values[count - 1] > value; count--) {
         values[count] = values[count - 1];
     }
     values[count] = value;
 }
 
-static uint32_t keep_finite(orr__sample sample) {
+void orr__keep_finite(orr__sample *sample) {
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < sample.count; i++) {
-        const double *point = sample.points[i];
+    for (uint32_t i = 0; i < sample->count; i++) {
+        const double *point = sample->points[i];
         if (isfinite(point[0] + point[1] + point[2])) {
-            memmove(sample.points[kept++], point, sizeof *sample.points);
+            memmove(sample->points[kept++], point, sizeof *sample->points);
         }
     }
-    return kept;
+    sample->count = kept;
 }
 
 // The side of the cube about `probe` that holds its nearest neighbours, or 0 if it has none. Those
@@ -48,7 +47,7 @@ static double neighbourhood(orr__sample sample, const double probe[3]) {
         double distance = ORR_MAX(fabs(point[0] - probe[0]), fabs(point[1] - probe[1]));
         distance = ORR_MAX(distance, fabs(point[2] - probe[2]));
         if (distance < limit && distance > 0) {
-            insert(nearest, count, distance);
+            orr__insert_in_order(nearest, count, distance);
             count = ORR_MIN(count + 1, NEIGHBOURS);
             limit = count == NEIGHBOURS ? nearest[count - 1] : limit;
         }
@@ -59,7 +58,8 @@ static double neighbourhood(orr__sample sample, const double probe[3]) {
 static double dense_cell(orr__sample sample, uint32_t dimensions) {
     double sides[PROBES];
     for (uint32_t i = 0; i < PROBES; i++) {
-        insert(sides, i, neighbourhood(sample, sample.points[sample.count * i / PROBES]));
+        orr__insert_in_order(sides, i,
+                             neighbourhood(sample, sample.points[sample.count * i / PROBES]));
     }
     double share = (double)ITEMS_PER_CELL / (NEIGHBOURS * sample.stride);
     return sides[PROBES / 2] * (dimensions == 3 ? cbrt(share) : sqrt(share));
@@ -69,28 +69,26 @@ static double dense_cell(orr__sample sample, uint32_t dimensions) {
 static double measure_axis(orr__sample sample, int axis, double *middle) {
     double values[SPAN_POINTS];
     for (uint32_t i = 0; i < SPAN_POINTS; i++) {
-        insert(values, i, sample.points[sample.count * i / SPAN_POINTS][axis]);
+        orr__insert_in_order(values, i, sample.points[sample.count * i / SPAN_POINTS][axis]);
     }
     *middle = values[SPAN_POINTS / 2];
     return values[SPAN_POINTS - 3] - values[2];
 }
 
-void orr__tune_grid(orr__grid *grid, orr__sample sample, uint32_t dimensions, double least_cell) {
+void orr__lay_out_grid(orr__grid *grid, orr__sample sample, double cell, uint32_t most_buckets) {
     double spans[3] = {0};
     double middle[3] = {0};
-    sample.count = keep_finite(sample);
-    grid->dense_cell = sample.count ? dense_cell(sample, dimensions) : 0;
     for (int axis = 0; sample.count && axis < 3; axis++) {
         spans[axis] = measure_axis(sample, axis, &middle[axis]);
     }
-    double cell = fmin(fmax(fmax(grid->dense_cell, least_cell), 1e-30), 1e30);
+    cell = fmin(fmax(cell, 1e-30), 1e30);
     grid->cells_per_unit = (float)(1 / cell);
 
     // The axes take turns to double, until each covers its span or the buckets run out.
     uint32_t cells[3] = {1, 1, 1};
     uint32_t buckets = 1;
     for (int turn = 0; turn < 3 * 32; turn++) {
-        if (cells[turn % 3] * cell < 1.5 * spans[turn % 3] && buckets * 2 <= grid->count / 2) {
+        if (cells[turn % 3] * cell < 1.5 * spans[turn % 3] && buckets <= most_buckets / 2) {
             cells[turn % 3] *= 2;
             buckets *= 2;
         }
@@ -101,6 +99,12 @@ void orr__tune_grid(orr__grid *grid, orr__sample sample, uint32_t dimensions, do
         grid->shift[axis] = shift;
         shift += (uint32_t)__builtin_ctz(cells[axis]);
     }
+}
+
+void orr__tune_grid(orr__grid *grid, orr__sample sample, uint32_t dimensions, double least_cell) {
+    orr__keep_finite(&sample);
+    grid->dense_cell = sample.count ? dense_cell(sample, dimensions) : 0;
+    orr__lay_out_grid(grid, sample, fmax(grid->dense_cell, least_cell), grid->count / 2);
 }
 
 uint32_t *orr__count_buckets(const orr__grid *grid, const uint32_t *buckets) {

@@ -44,7 +44,15 @@ static inline size_t orr__most_starts(size_t item_count) {
     return item_count / 2 + 3;
 }
 
-// Sets all but `reach`, `starts`, `first` and `count`. Cells are at least `least_cell` wide.
+// Inserts into `count` ascending values, with room for one more.
+void orr__insert_in_order(double *values, uint32_t count, double value);
+
+void orr__keep_finite(orr__sample *sample);
+
+// Gives the grid cells of this size, and enough of them to cover a finite sample if it may.
+void orr__lay_out_grid(orr__grid *grid, orr__sample sample, double cell, uint32_t most_buckets);
+
+// Lays it out for its items' density. Cells are at least `least_cell` wide.
 void orr__tune_grid(orr__grid *grid, orr__sample sample, uint32_t dimensions, double least_cell);
 
 static inline uint32_t orr__bucket_count(const orr__grid *grid) {

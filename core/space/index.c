@@ -2,9 +2,7 @@
 #include "world/world.h"
 
 enum {
-    MOST_BUILDS_PER_WHOLE = 64,
-    CELLS_ACROSS =
-        5, // finer cells than this, across the narrowest search, do not repay their build
+    CELLS_ACROSS = 5 // of the narrowest search; finer cells do not repay their build
 };
 
 static bool spend(orr__space *space, size_t work) {
@@ -198,9 +196,8 @@ static bool is_too_coarse(const orr__space *space, double width) {
     return coarse;
 }
 
-bool orr__ready_space(orr_world *world, double width, size_t search_count) {
+bool orr_ready_searches(orr_world *world, double width, size_t search_count) {
     orr__space *space = &world->space;
-    space->searched = true;
     if (spend(space, space->moved.count * search_count) && !is_too_coarse(space, width)) {
         space->narrowest = ORR_MIN(space->narrowest, width);
         locate_moved(world);
@@ -211,48 +208,16 @@ bool orr__ready_space(orr_world *world, double width, size_t search_count) {
     space->least_cell = ORR_MIN(recent, width) / CELLS_ACROSS;
     space->narrowest_before = space->narrowest;
     space->narrowest = width;
-    return orr__build_space(world, NULL);
+    return orr__build_space(world);
 }
 
 bool orr__refresh_space(orr_world *world, double width) {
     return orr__in_parallel(world) ? orr__share_index(world, width)
-                                   : orr__ready_space(world, width, 1);
+                                   : orr_ready_searches(world, width, 1);
 }
 
-bool orr_expect_search(orr_world *world, const orr_area *area) {
-    return ORR_PUSH(&world->allocator, &world->space.expected, area->bounds);
-}
-
-// Only a whole index can follow small changes, so one is tried ever less often: the world may have
-// come to rest.
-static bool is_whole_due(uint32_t build_count) {
-    return (build_count & (build_count - 1)) == 0 || build_count % MOST_BUILDS_PER_WHOLE == 0;
-}
-
-// When everything moves, the index is built anew for each round of searches, so it can be built for
-// them alone: without the points that none will reach, and with the numbers that their caller would
-// otherwise look up, at a miss of the cache for each.
-void orr_focus_space(orr_world *world, const uint32_t *labels) {
-    orr__space *space = &world->space;
-    bool pays = space->expected.count > 0 || !space->searched;
-    if (space->current) {
-        space->stale_count = 0;
-    } else if (pays && !is_whole_due(space->stale_count++)) {
-        orr__build_space(world, labels); // if that fails, orr_ready_searches tries again
-    }
-}
-
-bool orr_is_space_focused(const orr_world *world) {
-    return world->space.focused;
-}
-
-void orr_unfocus_space(orr_world *world) {
-    world->space.focused = world->space.searched = false;
-    world->space.expected.count = 0;
-}
-
-bool orr_ready_searches(orr_world *world, double width, size_t search_count) {
-    return world->space.focused || orr__ready_space(world, width, search_count);
+bool orr_is_indexed(const orr_world *world) {
+    return world->space.current;
 }
 
 void orr__note_defined(orr_world *world, const orr__component *component) {
@@ -295,9 +260,6 @@ void orr__free_space(orr_world *world) {
     ORR_FREE_ARRAY(&world->allocator, &space->moved);
     ORR_FREE_ARRAY(&world->allocator, &space->buckets);
     ORR_FREE_ARRAY(&world->allocator, &space->found);
-    ORR_FREE_ARRAY(&world->allocator, &space->expected);
-    ORR_FREE_ARRAY(&world->allocator, &space->watched);
-    ORR_FREE_ARRAY(&world->allocator, &space->spare_points);
     ORR_FREE_ARRAY(&world->allocator, &space->spare_boxes);
-    space->current = space->focused = space->places.written = false;
+    space->current = space->places.written = false;
 }

@@ -1,23 +1,17 @@
 // The spatial index. It is no part of the state: it is built when a search needs it, follows small
 // changes with a short list of the entities that moved, and gives up on large ones.
 //
-// Plain f32 positions are points in one grid. All else is a box, in the grid of the level for its
-// size, so that one long wall does not widen the search for every pebble.
+// The points are in one grid. Each box is in the grid of the level for its size, so that one long
+// wall does not widen the search for every pebble. An item that has moved since the build has NaN
+// for its x.
 #pragma once
 
-#include "space/grid.h"
-#include "space/places.h"
+#include "space/points.h"
 
 enum {
     ORR__POINT_GROUP = 4, // so many are tested at once, and `points` is padded for that
     ORR__LEVELS = 32,     // each holds boxes up to four times as large as the one before
 };
-
-// An item that has moved since the build has NaN for its x.
-typedef struct {
-    float at[3];
-    uint32_t index;
-} orr__point;
 
 typedef ORR_ARRAY_OF(orr__box) orr__boxes;
 
@@ -40,14 +34,7 @@ typedef struct {
     double narrowest_before; // of those before it
     double least_cell;       // what they asked of the build
 
-    bool focused;  // it is not current: it has labels for indices, and perhaps only some points
-    bool searched; // since the last unfocus, so a whole index would be shared
-    uint32_t stale_count; // of the focuses in a row that found it out of date
-    ORR_ARRAY_OF(orr_bounds) expected;
-    ORR_ARRAY_OF(uint64_t) watched; // a bit for each bucket of points
-
     orr_indices buckets; // from here on, scratch that is kept for its memory
-    ORR_ARRAY_OF(orr__point) spare_points;
     orr_indices found;
     orr__boxes spare_boxes;
 } orr__space;
@@ -66,11 +53,7 @@ bool orr__check_spatial(orr_world *world);
 // Makes the index ready for a search of this width.
 bool orr__refresh_space(orr_world *world, double width);
 
-// The same for so many searches, which may then all go on at once.
-bool orr__ready_space(orr_world *world, double width, size_t search_count);
-
-// Leaves it current, or with `labels` focused.
-bool orr__build_space(orr_world *world, const uint32_t *labels);
+bool orr__build_space(orr_world *world);
 
 uint32_t orr__level_of(const orr__box *box);
 

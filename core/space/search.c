@@ -189,7 +189,7 @@ bool orr_find_body(const orr_world *world, orr_entity entity, orr_body *body) {
 }
 
 bool orr_gather(const orr_world *world, const orr_area *area, orr_indices *found) {
-    ORR_ASSERT(world->space.current || world->space.focused);
+    ORR_ASSERT(world->space.current);
     return gather(&world->space, area, NULL, found);
 }
 

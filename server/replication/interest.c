@@ -2,16 +2,8 @@
 #include "views/player_view.h"
 
 #include <sim/sim.h>
-#include <support/storage.h>
 
-#include <float.h>
 #include <stdlib.h>
-
-enum {
-    // Telling the spatial index of each search pays if the world has this many entities for each
-    // that is in view.
-    SPARSE_RATIO = 4
-};
 
 orr_interest *orr_create_interest(void) {
     return calloc(1, sizeof(orr_interest));
@@ -20,6 +12,7 @@ orr_interest *orr_create_interest(void) {
 static void free_contents(orr_interest *interest) {
     repl__free_witnesses(&interest->witnesses);
     repl__free_view_index(&interest->index);
+    repl__free_searches(&interest->searches);
     repl__free_digest(&interest->digest);
 }
 
@@ -34,7 +27,7 @@ void orr_attach_interest(orr_interest *interest, orr_scene *scene, orr_sim *sim,
                          const orr_mirror *mirror) {
     interest->witnesses.sim = NULL; // it may be gone, so it is not told to stop
     free_contents(interest);
-    *interest = (orr_interest){scene, sim, mirror};
+    *interest = (orr_interest){scene, sim, mirror, .searches = {sim, mirror}};
     if (sim) {
         repl__watch_events(&interest->witnesses, sim, scene);
     }
@@ -49,9 +42,6 @@ void orr_judge_events(orr_interest *interest) {
 void orr_finish_views(orr_interest *interest) {
     orr_clear_events(interest->scene);
     repl__clear_verdicts(&interest->witnesses.verdicts);
-    if (interest->sim) {
-        orr_unfocus_space(orr_sim_world(interest->sim));
-    }
 }
 
 void orr_expect_view(orr_interest *interest, orr_player_view *view, uint32_t client,
@@ -64,52 +54,6 @@ void orr_expect_view(orr_interest *interest, orr_player_view *view, uint32_t cli
     needs->digest_count += view->window && encoding == ORR_PACKED ? view->member_count + 1 : 0;
 }
 
-static double width_of(const orr_view_shape *shape) {
-    double width = shape->around
-                       ? 2 * shape->radius
-                       : ORR_MIN(shape->max[0] - shape->min[0], shape->max[1] - shape->min[1]);
-    return width > 0 ? ORR_MIN(width, DBL_MAX) : 0;
-}
-
-// Finds the narrowest view, and focuses the spatial index if views searched it last time. It takes
-// in every view of the world, so that it serves a player who is expected later in the frame too.
-static void survey_views(orr_interest *interest) {
-    const orr_sim *sim = interest->sim;
-    orr_world *world = orr_sim_world(sim);
-    orr_component shape = orr_sim_view_rules(sim)->shape;
-    size_t found_count = interest->needs.found_count;
-    bool focusing = found_count > 0;
-    bool sparse = found_count * SPARSE_RATIO <= orr_replica_count(interest->scene->replica);
-    interest->narrowest = INFINITY;
-    for (uint32_t table = 0; table < orr_table_count(world); table++) {
-        orr_table_view rows = orr_view_table(world, table);
-        const orr_view_shape *shapes =
-            rows.row_count ? orr_get(world, rows.entities[0], shape) : NULL;
-        for (uint32_t row = 0; shapes && row < rows.row_count; row++) {
-            orr_view_area area;
-            interest->narrowest = ORR_MIN(interest->narrowest, width_of(&shapes[row]));
-            if (focusing && sparse && orr_locate_view(sim, rows.entities[row], &area)) {
-                focusing = orr_expect_search(world, &area.outer);
-            }
-        }
-    }
-    if (focusing && isfinite(interest->narrowest)) {
-        orr_focus_space(world, orr_slots_by_index(interest->mirror));
-    }
-}
-
-static void prepare_searches(orr_interest *interest) {
-    orr_world *world = orr_sim_world(interest->sim);
-    if (interest->searched_frame != interest->scene->replica->frame_number) {
-        interest->searched_frame = interest->scene->replica->frame_number;
-        survey_views(interest);
-    }
-    interest->can_search =
-        isfinite(interest->narrowest) &&
-        orr_ready_searches(world, interest->narrowest, interest->needs.searcher_count);
-    interest->finds_slots = orr_is_space_focused(world);
-}
-
 // Whatever fails here is left stale, which each view that needs it finds out for itself.
 void orr_prepare_views(orr_interest *interest) {
     // Once the index is built, following each frame is cheaper than building it again.
@@ -117,7 +61,8 @@ void orr_prepare_views(orr_interest *interest) {
         (void)repl__update_view_index(&interest->index, interest->sim, interest->mirror);
     }
     if (interest->needs.searcher_count > 0) {
-        prepare_searches(interest);
+        repl__prepare_searches(&interest->searches, interest->needs.searcher_count,
+                               interest->needs.found_count);
     }
     if (interest->needs.digest_count > 0) {
         (void)repl__prepare_digest(&interest->digest, interest->scene->replica,

@@ -77,7 +77,7 @@ static void give_rules(const game *run, orr_sim *sim, uint32_t id) {
     orr_set_hidden(sim, player, run->things[200 + id], id % 3 == 0);
 }
 
-// The world is restless at first, so that the spatial index is focused, and calm later.
+// The world is restless at first, so that the views are found by a join, and calm later.
 static void play_tick(game *run, int tick) {
     orr_sim *sim = orr_live_sim(run->live);
     orr_world *world = orr_sim_world(sim);

@@ -51,14 +51,8 @@ bool orr_ready_searches(orr_world *world, double width, size_t search_count);
 // which has not changed or been searched since orr_ready_searches. False when out of memory.
 bool orr_gather(const orr_world *world, const orr_area *area, orr_indices *found);
 
-// Many searches cost less if the index is focused on them before it is made ready. It may decline;
-// while it is focused, orr_gather gives `labels[index]` in place of each index. Expect either all
-// of the searches beforehand, or none; if that runs out of memory, do not focus. Unfocus before the
-// world changes.
-bool orr_expect_search(orr_world *world, const orr_area *area);
-void orr_focus_space(orr_world *world, const uint32_t *labels);
-bool orr_is_space_focused(const orr_world *world);
-void orr_unfocus_space(orr_world *world);
+// Whether the index is up to date, so that orr_ready_searches need not build it.
+bool orr_is_indexed(const orr_world *world);
 
 // False if the entity is dead or disabled, or has no spatial component. In 2D, `point[2]` is 0.
 bool orr_locate(const orr_world *world, orr_entity entity, double point[3]);

@@ -101,6 +101,10 @@ const uint32_t *orr_slots_by_index(const orr_mirror *mirror) {
     return mirror->slots_by_index.items;
 }
 
+const uint32_t *orr_slots_by_row(const orr_mirror *mirror, uint32_t table) {
+    return mirror->tables.items[table].slots.items;
+}
+
 // NULL for a column that is not mirrored.
 static orr_track *track_of(const orr_mirror *mirror, uint32_t table, uint32_t column) {
     orr_component component = orr_view_column(mirror->world, table, column).component;

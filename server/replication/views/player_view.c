@@ -1,6 +1,5 @@
 #include "views/player_view.h"
 
-#include <sim/grids.h>
 #include <sim/sim.h>
 
 #include <stdlib.h>
@@ -94,20 +93,11 @@ static size_t keep_in_sight(const view_update *job, const orr_view_area *view, u
 }
 
 // With `only_held`, it searches out to the margin, and chooses only what the client has already.
-static bool choose_area(const view_update *job, const orr_view_area *view, bool only_held) {
-    const orr_area *area = only_held ? &view->outer : &view->inner;
+static bool choose_area(const view_update *job, orr_entity view, const orr_view_area *area,
+                        bool only_held) {
     orr_indices *found = &job->scratch->found;
-    found->count = 0;
-    if (!job->interest->can_search || !orr_gather(job->world, area, found)) {
+    if (!repl__search(&job->interest->searches, view, area, only_held, found)) {
         return false;
-    }
-    size_t first_index = job->interest->finds_slots ? found->count : 0;
-    if (!orr_gather_parts(job->interest->sim, area, found)) {
-        return false;
-    }
-    const uint32_t *slots = orr_slots_by_index(job->interest->mirror);
-    for (size_t i = first_index; i < found->count; i++) {
-        found->items[i] = slots[found->items[i]];
     }
     size_t count = only_held ? 0 : found->count;
     for (size_t i = 0; only_held && i < found->count; i++) {
@@ -115,8 +105,8 @@ static bool choose_area(const view_update *job, const orr_view_area *view, bool 
         count += is_held(job, found->items[i]);
     }
     job->view->found_count += (uint32_t)count + 1;
-    if (view->walls) {
-        count = keep_in_sight(job, view, found->items, count);
+    if (area->walls) {
+        count = keep_in_sight(job, area, found->items, count);
     }
     repl__choose_many(job->selection, found->items, count);
     return true;
@@ -135,8 +125,8 @@ static bool choose_views_of(const view_update *job, orr_entity viewer) {
     for (size_t i = 0; chosen && i < views->count; i++) {
         orr_view_area area;
         if (orr_locate_view(job->interest->sim, views->items[i], &area)) {
-            chosen = choose_area(job, &area, false) &&
-                     (!area.has_margin || choose_area(job, &area, true));
+            chosen = choose_area(job, views->items[i], &area, false) &&
+                     (!area.has_margin || choose_area(job, views->items[i], &area, true));
         }
     }
     return chosen;

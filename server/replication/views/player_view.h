@@ -4,6 +4,7 @@
 
 #include "encoding/digest.h"
 #include "events/witnesses.h"
+#include "views/searches.h"
 #include "views/selection.h"
 #include "views/view_index.h"
 
@@ -25,12 +26,9 @@ struct orr_interest {
     repl__view_needs needs;
 
     // The rest is worked out once a send, for all the views.
-    repl__view_index index;  // stale unless some view needs it
-    orr_digest digest;       // stale unless some window is sent `packed`
-    bool can_search;         // the spatial index is ready
-    bool finds_slots;        // a search gives slots, and not the indices of entities
-    uint64_t searched_frame; // the last in which a view had to search
-    double narrowest;        // the least width of a view in that frame; infinite if there was none
+    repl__view_index index; // stale unless some view needs it
+    orr_digest digest;      // stale unless some window is sent `packed`
+    repl__searches searches;
 };
 
 typedef ORR_ARRAY_OF(orr_entity) repl__entities;

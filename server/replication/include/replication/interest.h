@@ -44,8 +44,7 @@ void orr_attach_interest(orr_interest *interest, orr_scene *scene, orr_sim *sim,
 // Decides who gets the scene's new events. Call it after each tick, whether or not that is sent.
 void orr_judge_events(orr_interest *interest);
 
-// Ends a send: clears the scene's events and the verdicts on them, and lets go of the spatial
-// index.
+// Ends a send: clears the scene's events and the verdicts on them.
 void orr_finish_views(orr_interest *interest);
 
 // The mirror must be current. `client` is 0 for a player who has just left, whose view is emptied.

@@ -30,6 +30,9 @@ bool orr_is_mirrored_table(const orr_mirror *mirror, uint32_t table);
 // Each entity's slot, by orr_entity_index, for the enabled entities of the last capture.
 const uint32_t *orr_slots_by_index(const orr_mirror *mirror);
 
+// The same by row, for a mirrored table.
+const uint32_t *orr_slots_by_row(const orr_mirror *mirror, uint32_t table);
+
 #define ORR_NO_TABLE UINT32_MAX
 
 typedef struct {
