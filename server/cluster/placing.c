@@ -42,8 +42,13 @@ static orr_hosted_world *claim_and_load(const cluster__placer *placer, orr_world
     const char *name = options->name.text;
     if (!orr_check_room(placer->registry, options, error) ||
         !orr_check_serving(placer->registry, error) ||
-        !(orr_is_passive_name(name) || check_cluster_room(placer, found, error)) ||
-        !orr_claim_world(placer->store, name, found, error)) {
+        !(orr_is_passive_name(name) || check_cluster_room(placer, found, error))) {
+        return NULL;
+    }
+    if (!orr_claim_world(placer->store, name, found, error)) {
+        if (error->code == ORR_DAMAGED) {
+            orr_note_down(orr_down_worlds_of(placer->registry), name, error);
+        }
         return NULL;
     }
     orr_hosted_world *world = orr_load_world(placer->registry, options, error);
@@ -238,9 +243,12 @@ static bool try_closing(const cluster__placer *placer, const char *name, orr_nod
         *delegate = found.node;
         return true;
     }
-    return (known || error->code == ORR_DAMAGED) &&
-           orr_claim_world(placer->store, name, &found, error) &&
-           orr_close_named_world(placer->registry, name, true, error);
+    bool is_claimed = known && orr_claim_world(placer->store, name, &found, error);
+    if (!is_claimed && error->code == ORR_DAMAGED) {
+        found.kind = ORR_NOWHERE;
+        is_claimed = orr_claim_world(placer->store, name, &found, error);
+    }
+    return is_claimed && orr_close_named_world(placer->registry, name, true, error);
 }
 
 bool cluster__run_control(const cluster__placer *placer, const char *name,

@@ -36,7 +36,7 @@ FLAGS = (
     *("--snapshot-every", 2, "--keep-segments", 2, "--unload-after", 1),
 )
 
-BUSY = ["main", *(f"busy-{number}" for number in range(7))]
+BUSY = ["main", *(f"busy-{number}" for number in range(29))]  # enough to share messages
 IDLE = ["idle-0", "idle-1"]  # loaded and paused
 VISITED = ["visited-0", "visited-1"]  # unloaded between visits
 FORGOTTEN = [f"forgotten-{number}" for number in range(4)]  # unloaded until the end

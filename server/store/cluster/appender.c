@@ -42,8 +42,12 @@ bool store__add_chunk(store__appender *appender, orr_journal_chunk chunk) {
     return queued != NULL;
 }
 
+static const orr_journal_chunk *chunk_at(const orr_queue_link *link) {
+    return &((const queued_chunk *)link)->chunk;
+}
+
 static const orr_journal_chunk *first_chunk(const store__appender *appender) {
-    return &((const queued_chunk *)appender->chunks.first)->chunk;
+    return chunk_at(appender->chunks.first);
 }
 
 static void drop_chunks(store__appender *appender, size_t count) {
@@ -61,6 +65,51 @@ void store__free_appender(store__appender *appender) {
     orr_buffer_free(&appender->outgoing.starts);
     orr_buffer_free(&appender->base.spare);
     ORR_FREE_ARRAY(NULL, &appender->starts);
+}
+
+// Pieces
+
+static const orr_queue_link *first_unshared(const store__appender *appender) {
+    return appender->shared.last ? appender->shared.last->next : appender->chunks.first;
+}
+
+// Whether its head is this node's, and nothing but chunks is wanted of it.
+static bool is_steady(const store__appender *appender) {
+    return appender->proven_term == appender->lease->term && appender->outgoing.mark.id == 0 &&
+           appender->taken_bytes == 0 && appender->waiter_count == 0 && !appender->lost &&
+           !appender->closed && !appender->base.retired;
+}
+
+bool store__measure_piece(const store__appender *appender, size_t *size_bytes) {
+    *size_bytes = 0;
+    if (!is_steady(appender)) {
+        return false;
+    }
+    for (const orr_queue_link *link = first_unshared(appender); link; link = link->next) {
+        if (chunk_at(link)->begins_segment) {
+            return false;
+        }
+        *size_bytes += chunk_at(link)->bytes.size;
+    }
+    return true;
+}
+
+void store__take_piece(store__appender *appender, orr_buffer *out) {
+    store__piece piece = {appender->world, appender->head.sequence, appender->shared.size_bytes};
+    bool is_measured = store__measure_piece(appender, &piece.bytes.size);
+    ORR_ASSERT(is_measured && appender->head.writer == appender->lease->node);
+    store__begin_piece(out, &piece);
+    for (const orr_queue_link *link = first_unshared(appender); link; link = link->next) {
+        orr_buffer_append(out, chunk_at(link)->bytes.data, chunk_at(link)->bytes.size);
+    }
+    appender->shared.last = appender->chunks.last;
+    appender->shared.count = appender->chunks.count;
+    appender->shared.size_bytes += piece.bytes.size;
+}
+
+void store__piece_stored(store__appender *appender) {
+    appender->base.confirmed_position = chunk_at(appender->shared.last)->position;
+    store__report_change(&appender->base);
 }
 
 // The next message
@@ -95,7 +144,7 @@ static bool reserve(store__appender *appender) {
     size_t size = 1;
     for (const orr_queue_link *link = appender->chunks.first; link && size < max_bytes;
          link = link->next) {
-        size += ((const queued_chunk *)link)->chunk.bytes.size;
+        size += chunk_at(link)->bytes.size;
     }
     if (outgoing->mark.opens) {
         store__write_starts(&outgoing->starts, &appender->starts,
@@ -115,10 +164,13 @@ static bool take_chunks(store__appender *appender) {
     while (take_from_first_chunk(appender) && appender->chunks.count > 0 &&
            !first_chunk(appender)->begins_segment) {
     }
+    // Once the head has moved, no piece that follows the old one counts.
+    ORR_ASSERT(appender->outgoing.chunk_count >= appender->shared.count);
+    memset(&appender->shared, 0, sizeof appender->shared);
     return true;
 }
 
-bool store__prepare_message(store__appender *appender, uint64_t id) {
+bool store__prepare_message(store__appender *appender, uint64_t id, uint64_t log) {
     store__outgoing *outgoing = &appender->outgoing;
     const store__mark *head = &appender->head;
     ORR_ASSERT(outgoing->mark.id == 0 && !appender->ended && !appender->lost);
@@ -145,6 +197,7 @@ bool store__prepare_message(store__appender *appender, uint64_t id) {
                                                       : MARKED_STOPPED;
         is_due = outgoing->mark.state != MARKED_RUNNING || appender->proven_term < outgoing->term;
     }
+    outgoing->mark.log = outgoing->mark.state == MARKED_RUNNING && outgoing->mark.segment ? log : 0;
     outgoing->mark.id = is_due ? id : 0;
     outgoing->first_sent_ns = orr_monotonic_ns();
     return is_due;

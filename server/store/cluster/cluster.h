@@ -2,6 +2,7 @@
 // store.c (the backend), nodes.c and ownership.c (the rest of <store/cluster.h>).
 #pragma once
 
+#include "log_collector.h"
 #include "publisher.h"
 
 enum {
@@ -20,6 +21,8 @@ struct orr_cluster {
     store__lease lease;
     store__pruner pruner;
     store__publisher publisher;
+    store__log_cache log_cache;
+    store__log_collector log_collector;
 
     orr_node_desc node;
     void *broadcasts; // a subscription, or NULL

@@ -30,7 +30,8 @@ typedef struct {
     store__name subjects[2]; // the second may be empty
     store__name description;
     uint64_t max_age_ns;          // 0 keeps messages for ever
-    uint64_t duplicate_window_ns; // 0 makes a stream of keys, with one message for each subject
+    uint64_t duplicate_window_ns; // 0 for a stream whose messages have no ids
+    uint32_t kept_count;          // of each subject's newest messages; 0 keeps all
     uint32_t share_count;         // where a stream must have a limit, it gets one of so many shares
     uint64_t subject_count;
     uint64_t last_sequence;
@@ -57,7 +58,8 @@ struct store__nats {
     // Says why a message to this subject got no answer, as far as that is known.
     void (*explain_silence)(store__nats *nats, const char *subject, orr_error *error);
 
-    // Does not wait. A message with a mark is stored only if it follows `sequence` on its subject.
+    // Only `request` waits. A message with a mark is stored only if it follows `sequence` on its
+    // subject.
     bool (*publish)(store__nats *nats, const store__message *message, orr_error *error);
     bool (*request)(store__nats *nats, const store__message *message, uint64_t timeout_ns,
                     store__listener *on_reply, void *context, orr_error *error);

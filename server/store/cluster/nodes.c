@@ -35,6 +35,7 @@ bool orr_join_cluster(orr_cluster *cluster, const orr_node_desc *desc, orr_error
     cluster->node = *desc;
     return store__take_lease(&cluster->lease, desc->url, error) &&
            store__start_pruner(&cluster->pruner, error) &&
+           store__start_log_collector(&cluster->log_collector, error) &&
            store__start_publisher(&cluster->publisher, error) &&
            (!desc->on_broadcast || subscribe(cluster, error));
 }

@@ -46,21 +46,33 @@ bool orr_find_world(orr_cluster *cluster, const char *world, orr_world_location 
     return !may_be_elsewhere || find_writer(cluster, found, error);
 }
 
-// A claim is a journal whose first message follows `head`. It takes over `starts`.
+// A claim is a journal whose first message follows `head`, and holds the whole `tail`. It takes
+// over that and `starts`.
 static bool claim(orr_cluster *cluster, const char *world, store__mark head, store__starts *starts,
-                  orr_error *error) {
+                  orr_buffer *tail, orr_error *error) {
+    if (tail->size > cluster->streams.max_body_bytes) {
+        return ORR_FAIL(error, ORR_IO_FAILED,
+                        "NATS's max_payload is too low for the world's last %zu bytes", tail->size);
+    }
     ORR_LOCK_SCOPE(&cluster->base.lock);
     store__cluster_journal *journal = store__add_journal(&cluster->publisher, world);
     if (!journal) {
         return ORR_FAIL_MEMORY(error);
     }
-    journal->appender.head = head;
-    journal->appender.starts = *starts;
+    store__appender *appender = &journal->appender;
+    if (tail->size > 0 && !store__add_chunk(appender, (orr_journal_chunk){*tail})) {
+        appender->lost = true; // so that it stores nothing
+        store__close_cluster_journal(&appender->base);
+        return ORR_FAIL_MEMORY(error);
+    }
+    *tail = (orr_buffer){0};
+    appender->head = head;
+    appender->starts = *starts;
     *starts = (store__starts){0};
     journal->is_claim = true;
     bool taken = store__await_journal(journal, error);
     if (!taken) {
-        store__close_cluster_journal(&journal->appender.base);
+        store__close_cluster_journal(&appender->base);
     }
     return taken;
 }
@@ -69,13 +81,16 @@ bool orr_claim_world(orr_cluster *cluster, const char *world, const orr_world_lo
                      orr_error *error) {
     store__mark head = {.sequence = found->revision};
     store__starts starts = {0};
+    orr_buffer tail = {0};
     bool is_known = found->kind == ORR_NOWHERE ||
                     (store__read_head(&cluster->streams, world, &head, error) &&
                      store__find_starts(&cluster->streams, world, &head, &starts, error));
     bool taken = is_known &&
                  (head.sequence == found->revision ||
                   ORR_FAIL(error, ORR_REPLACED, "another node has taken the world")) &&
-                 claim(cluster, world, head, &starts, error);
+                 store__take_tail(&cluster->log_cache, world, &head, &tail, error) &&
+                 claim(cluster, world, head, &starts, &tail, error);
+    orr_buffer_free(&tail);
     ORR_FREE_ARRAY(NULL, &starts);
     return taken;
 }

@@ -32,9 +32,26 @@ static void make_ready(cluster_journal *journal) {
 
 void store__wake_journal(orr_journal *base) {
     cluster_journal *journal = (cluster_journal *)base;
-    if (!journal->list) {
-        make_ready(journal);
+    store__publisher *publisher = journal->publisher;
+    if (journal->list) {
+        return;
     }
+    uint64_t log_due_ns = store__log_due_ns(&publisher->log);
+    if (!store__offer_to_log(&publisher->log, &journal->appender)) {
+        make_ready(journal);
+    } else if (store__log_due_ns(&publisher->log) < log_due_ns) {
+        pthread_cond_signal(&publisher->sender.wake);
+    }
+}
+
+bool store__append_to_cluster_journal(orr_journal *base, orr_journal_chunk chunk) {
+    cluster_journal *journal = (cluster_journal *)base;
+    if (!store__add_chunk(&journal->appender, chunk)) {
+        return false;
+    }
+    store__count_append(&journal->publisher->log, &journal->appender);
+    store__wake_journal(base);
+    return true;
 }
 
 void store__wake_journals(void *publisher) {
@@ -105,10 +122,24 @@ static void settle(cluster_journal *journal, uint64_t sequence) {
     } else {
         store__world_lost(&journal->appender);
     }
+    store__leave_log(&publisher->log, &journal->appender);
     set_failure(journal, NULL);
-    make_ready(journal);
+    move_to(journal, NULL);
+    store__wake_journal(&journal->appender.base);
     publisher->progress_ns = orr_monotonic_ns();
     pthread_cond_broadcast(&publisher->progress);
+}
+
+// `sequence` is where the log's message is stored, or 0 if it may not be.
+static void settle_log(store__publisher *publisher, uint64_t sequence) {
+    if (sequence) {
+        store__log_message_stored(&publisher->log, sequence);
+    } else {
+        store__end_log(&publisher->log);
+    }
+    if (!TAILQ_EMPTY(&publisher->log.waiting)) {
+        pthread_cond_signal(&publisher->sender.wake);
+    }
 }
 
 static void take_ack(void *context, const store__message *ack) {
@@ -118,6 +149,10 @@ static void take_ack(void *context, const store__message *ack) {
     bool stored = store__read_ack(ack, &sequence, &error);
     uint64_t id = strtoull(strrchr(ack->subject, '.') + 1, NULL, 10);
     ORR_LOCK_SCOPE(&publisher->store->lock);
+    if (id && id == publisher->log.outgoing.id) {
+        settle_log(publisher, stored ? sequence : 0);
+        return;
+    }
     cluster_journal *journal = id ? find_sent(publisher, id) : NULL;
     if (journal && stored) {
         settle(journal, sequence);
@@ -173,28 +208,55 @@ static void *run_resolver(void *context) {
 
 // Sending
 
+static bool send_message(const store__lease *lease, store__message message, uint64_t id,
+                         orr_error *error) {
+    store__name acks = store__node_subject(&lease->streams->desc, "ack", lease->node);
+    store__name reply = store__make_name("%s.%" PRIu64, acks.text, id);
+    message.reply = reply.text;
+    return lease->streams->nats->publish(lease->streams->nats, &message, error);
+}
+
 // Only the sender fills a message's buffers or frees a journal, so it can release the lock here.
 static void publish(store__publisher *publisher, cluster_journal *journal) {
-    const store__lease *lease = publisher->lease;
     store__outgoing outgoing = journal->appender.outgoing;
     pthread_mutex_unlock(&publisher->store->lock);
     store__address address = store__outgoing_address(&journal->appender);
-    store__name acks = store__node_subject(&lease->streams->desc, "ack", lease->node);
-    store__name reply = store__make_name("%s.%" PRIu64, acks.text, outgoing.mark.id);
     store__name mark = store__write_mark(&outgoing.mark);
     store__message message = {
         .subject = address.subject.text,
-        .reply = reply.text,
         .mark = outgoing.is_assignment ? NULL : mark.text,
         .starts = (const char *)outgoing.starts.data,
         .body = {outgoing.body.data, outgoing.body.size},
         .sequence = outgoing.mark.after,
     };
     orr_error error;
-    bool sent = lease->streams->nats->publish(lease->streams->nats, &message, &error);
+    bool sent = send_message(publisher->lease, message, outgoing.mark.id, &error);
     pthread_mutex_lock(&publisher->store->lock);
     if (!sent && journal->appender.outgoing.mark.id) {
         retry(journal, &error);
+    }
+}
+
+static void serve_log(store__publisher *publisher, uint64_t now_ns) {
+    const store__lease *lease = publisher->lease;
+    store__log_writer *log = &publisher->log;
+    if (!store__prepare_log_message(log, ++publisher->last_id, now_ns)) {
+        return;
+    }
+    store__mark outgoing = log->outgoing;
+    store__address address = store__log_address(&lease->streams->desc, lease->node, log->number);
+    pthread_mutex_unlock(&publisher->store->lock);
+    store__name mark = store__write_mark(&outgoing);
+    store__message message = {
+        .subject = address.subject.text,
+        .mark = mark.text,
+        .body = {log->body.data, log->body.size},
+        .sequence = outgoing.after,
+    };
+    bool sent = send_message(lease, message, outgoing.id, &(orr_error){0});
+    pthread_mutex_lock(&publisher->store->lock);
+    if (!sent && log->outgoing.id) {
+        settle_log(publisher, 0);
     }
 }
 
@@ -202,13 +264,15 @@ static void serve(store__publisher *publisher, cluster_journal *journal) {
     store__appender *appender = &journal->appender;
     move_to(journal, NULL);
     if (appender->ended || appender->lost) {
-        if (appender->closed && journal->waiter_count == 0) {
+        if (appender->closed && journal->appender.waiter_count == 0) {
             ORR_ASSERT(journal->fault.code == ORR_OK);
             free_journal(journal);
         }
         return;
     }
-    if (!appender->outgoing.mark.id && store__prepare_message(appender, publisher->last_id + 1)) {
+    uint64_t log = store__open_log_number(&publisher->log);
+    if (!appender->outgoing.mark.id &&
+        store__prepare_message(appender, publisher->last_id + 1, log)) {
         publisher->last_id++;
     }
     if (!appender->outgoing.mark.id && appender->chunks.count == 0) {
@@ -258,11 +322,15 @@ static void *run_sender(void *context) {
     uint64_t scan_ns = 0;
     ORR_LOCK_SCOPE(&publisher->store->lock);
     for (uint64_t now_ns; !is_done(publisher, now_ns = orr_monotonic_ns());) {
+        uint64_t log_due_ns = store__log_due_ns(&publisher->log);
         if (now_ns >= scan_ns) {
             resend_overdue(publisher, now_ns);
             scan_ns = now_ns + SCAN_NS;
+        } else if (now_ns >= log_due_ns) {
+            serve_log(publisher, now_ns);
         } else if (TAILQ_EMPTY(&publisher->ready)) {
-            orr_wait_until(&publisher->sender.wake, &publisher->store->lock, scan_ns);
+            orr_wait_until(&publisher->sender.wake, &publisher->store->lock,
+                           ORR_MIN(scan_ns, log_due_ns));
         } else {
             serve(publisher, TAILQ_FIRST(&publisher->ready));
         }
@@ -300,11 +368,12 @@ bool store__await_journal(store__cluster_journal *journal, orr_error *error) {
     uint64_t deadline_ns =
         DOWN_AFTER_NS +
         (appender->outgoing.mark.id ? appender->outgoing.first_sent_ns : orr_monotonic_ns());
-    journal->waiter_count++;
+    journal->appender.waiter_count++;
+    store__wake_journal(&journal->appender.base);
     while (!appender->lost && !has_stored(appender, goal) && orr_monotonic_ns() < deadline_ns) {
         orr_wait_until(&journal->publisher->progress, &appender->base.store->lock, deadline_ns);
     }
-    journal->waiter_count--;
+    journal->appender.waiter_count--;
     store__wake_journal(&journal->appender.base);
     if (appender->lost) {
         return ORR_FAIL(error, ORR_REPLACED, "another node has taken the world");
@@ -386,5 +455,6 @@ bool store__free_journals(store__publisher *publisher, orr_error *error) {
         next = TAILQ_NEXT(journal, in_all);
         free_journal(journal);
     }
+    store__free_log_writer(&publisher->log);
     return is_whole;
 }

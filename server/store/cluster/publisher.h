@@ -2,10 +2,11 @@
 //
 // The sender publishes each journal's next message, and again if no ack comes. That is safe, since
 // only one copy can follow the message before it. The resolver finds out why a message was refused,
-// which takes a request that would hold up the sender. The store's lock guards all that changes.
+// which takes a request that would hold up the sender. The sender also publishes the shared log's
+// messages. The store's lock guards all that changes.
 #pragma once
 
-#include "appender.h"
+#include "log_writer.h"
 
 typedef TAILQ_HEAD(, store__cluster_journal) store__cluster_journals;
 
@@ -20,6 +21,7 @@ typedef struct {
     store__cluster_journals all;
     store__cluster_journals ready; // for the sender to look at
     store__cluster_journals sent;  // whose message waits for its ack, or to be sent again
+    store__log_writer log;
     uint64_t last_id;
     pthread_cond_t progress; // signalled when a message is stored or a world is lost
     uint64_t progress_ns;
@@ -39,8 +41,7 @@ typedef struct store__cluster_journal {
     orr_error failure; // of its message, or ORR_OK
     orr_error fault;   // `failure` with the world's name before it
 
-    bool is_claim;         // it has been claimed, and not yet opened
-    uint32_t waiter_count; // it is not freed while a thread waits for it
+    bool is_claim; // it has been claimed, and not yet opened
 } store__cluster_journal;
 
 bool store__start_publisher(store__publisher *publisher, orr_error *error);
@@ -56,6 +57,8 @@ bool store__check_publisher(const store__publisher *publisher, orr_error *error)
 bool store__check_cluster_journal(orr_journal *base, orr_error *error);
 
 // The remaining functions are called under the store's lock.
+
+bool store__append_to_cluster_journal(orr_journal *base, orr_journal_chunk chunk);
 
 // NULL when out of memory.
 store__cluster_journal *store__add_journal(store__publisher *publisher, const char *world);

@@ -13,6 +13,7 @@ static bool close_store(orr_store *store, orr_error *error) {
     orr_cluster *cluster = (orr_cluster *)store;
     orr_stop_listening(cluster);
     store__stop_publisher(&cluster->publisher);
+    store__stop_log_collector(&cluster->log_collector);
     store__stop_pruner(&cluster->pruner);
     store__give_up_lease(&cluster->lease);
     bool is_whole = store__free_journals(&cluster->publisher, error);
@@ -48,11 +49,6 @@ static orr_ownership ownership(const orr_journal *journal) {
     return store__holds_lease(appender->lease) && appender->proven_term >= appender->lease->term
                ? ORR_JOURNAL_HELD
                : ORR_JOURNAL_IN_DOUBT;
-}
-
-static bool append(orr_journal *journal, orr_journal_chunk chunk) {
-    store__wake_journal(journal);
-    return store__add_chunk((store__appender *)journal, chunk);
 }
 
 static void note_crash(orr_store *store, const char *world, orr_file_bytes note) {
@@ -98,7 +94,8 @@ typedef struct {
     uint64_t start;
     uint64_t end;
     bool is_newest;
-    uint64_t last; // the sequence of what was read before
+    uint64_t last;   // the sequence of what was read before
+    orr_buffer tail; // what a shared log has after the message at `end`
 } download;
 
 // An old segment that was pruned since it was listed comes out empty. The newest must not, or its
@@ -118,8 +115,14 @@ static bool add_message(void *context, const store__message *message, orr_error 
         return false;
     }
     job->last = mark.sequence;
-    return store__write_all(job->descriptor, job->name.text, message->body, error) &&
-           mark.sequence < job->end;
+    if (!store__write_all(job->descriptor, job->name.text, message->body, error)) {
+        return false;
+    }
+    if (mark.sequence == job->end) {
+        orr_file_bytes tail = {job->tail.data, job->tail.size};
+        store__write_all(job->descriptor, job->name.text, tail, error);
+    }
+    return mark.sequence < job->end;
 }
 
 static bool download_segment(store__streams *streams, const char *world, download *job,
@@ -133,18 +136,40 @@ static bool download_segment(store__streams *streams, const char *world, downloa
     return loaded;
 }
 
+// The world may be running, and its log may drop the pieces while they are read. But then the head
+// has moved, and the journal has them.
+static bool read_end(store__streams *streams, const char *world, store__mark *head,
+                     orr_buffer *tail, orr_error *error) {
+    if (!store__read_head(streams, world, head, error)) {
+        return false;
+    }
+    if (!head->log) {
+        return true;
+    }
+    uint64_t sequence = head->sequence;
+    orr_error failure;
+    bool has_tail = store__peek_at_tail(streams, world, head, tail, &failure);
+    if (!store__read_head(streams, world, head, error)) {
+        return false;
+    }
+    if (head->sequence != sequence) {
+        orr_buffer_clear(tail);
+        return true;
+    }
+    return has_tail || ORR_FAIL(error, failure.code, "%s", failure.message);
+}
+
 static bool load(orr_store *store, const char *world, uint64_t number, orr_file_bytes *bytes,
                  orr_error *error) {
     store__streams *streams = &((orr_cluster *)store)->streams;
     store__mark head;
     store__starts starts = {0};
     *bytes = (orr_file_bytes){0};
-    if (!store__read_head(streams, world, &head, error)) {
-        return false;
-    }
-    download job = {name_segment(store, world, number), .end = head.sequence};
+    download job = {name_segment(store, world, number)};
     bool found =
-        number >= head.segment || store__find_starts(streams, world, &head, &starts, error);
+        read_end(streams, world, &head, &job.tail, error) &&
+        (number >= head.segment || store__find_starts(streams, world, &head, &starts, error));
+    job.end = head.sequence;
     if (number == head.segment) {
         job.start = head.start;
         job.is_newest = true;
@@ -152,7 +177,9 @@ static bool load(orr_store *store, const char *world, uint64_t number, orr_file_
         job.start = starts.items[starts.count - 1 - (head.segment - number)];
     }
     ORR_FREE_ARRAY(NULL, &starts);
-    return found && (job.start == 0 || download_segment(streams, world, &job, bytes, error));
+    bool loaded = found && (job.start == 0 || download_segment(streams, world, &job, bytes, error));
+    orr_buffer_free(&job.tail);
+    return loaded;
 }
 
 static bool map_notes(void *bytes, const store__message *notes, orr_error *error) {
@@ -175,7 +202,7 @@ static const store__backend backend = {
     .close = close_store,
     .check = check,
     .open_journal = open_journal,
-    .append = append,
+    .append = store__append_to_cluster_journal,
     .retire = store__wake_journal,
     .close_journal = store__close_cluster_journal,
     .check_journal = store__check_cluster_journal,
@@ -206,7 +233,11 @@ orr_cluster *orr_open_cluster(const orr_store_desc *store_desc, const orr_cluste
         .pruner = {&cluster->streams, .lock = PTHREAD_MUTEX_INITIALIZER},
         .publisher = {&cluster->base, &cluster->lease, &cluster->pruner,
                       .progress = PTHREAD_COND_INITIALIZER},
+        .log_cache = {&cluster->streams, PTHREAD_MUTEX_INITIALIZER},
+        .log_collector = {&cluster->publisher.log, &cluster->log_cache, &cluster->pruner,
+                          .lock = PTHREAD_MUTEX_INITIALIZER},
     };
+    store__init_log_writer(&cluster->publisher.log, &cluster->lease, store__wake_journal);
     TAILQ_INIT(&cluster->publisher.all);
     TAILQ_INIT(&cluster->publisher.ready);
     TAILQ_INIT(&cluster->publisher.sent);

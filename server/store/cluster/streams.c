@@ -37,7 +37,7 @@ static bool find_or_add(store__streams *streams, store__stream *stream, bool is_
     if (is_expected) {
         orr_error loss;
         orr_set_error(&loss, ORR_DAMAGED,
-                      "NATS had lost the stream %s and its worlds, so it is made anew",
+                      "NATS had lost the stream %s and what was in it, so it is made anew",
                       stream->name.text);
         store__warn(streams, &loss);
     }
@@ -63,9 +63,9 @@ static bool adopt_settings(orr_cluster_desc *desc, const store__stream *leases, 
                     leases->name.text);
 }
 
-// The two streams of keys get as much room between them as one of journals.
-static uint32_t key_share_count(const orr_cluster_desc *desc) {
-    return 2 * (desc->stream_count + 1);
+// The streams of leases, notes and logs get as much room between them as one of journals.
+static uint32_t small_share_count(const orr_cluster_desc *desc) {
+    return 3 * (desc->stream_count + 1);
 }
 
 // After a restart, a replica of nats-server 2.9.10 may store its last message a second time. From
@@ -87,7 +87,8 @@ static bool set_up_leases(store__streams *streams, orr_error *error) {
     orr_cluster_desc *desc = &streams->desc;
     store__address address = store__lease_address(desc, 0);
     store__stream leases = {address.stream, {address.subject}};
-    leases.share_count = key_share_count(desc);
+    leases.share_count = small_share_count(desc);
+    leases.kept_count = 1;
     leases.max_age_ns = (uint64_t)(desc->lease_seconds * 1e9);
     leases.description = store__make_name("%s%u", describe_format().text, desc->stream_count);
     if (find_or_add(streams, &leases, false, error)) {
@@ -104,7 +105,8 @@ static bool set_up_rest(store__streams *streams, orr_error *error) {
     store__address assignments = store__assignment_address(desc, 0, "*");
     store__stream notes = {assignments.stream,
                            {assignments.subject, store__crash_address(desc, "*").subject}};
-    notes.share_count = key_share_count(desc);
+    notes.share_count = small_share_count(desc);
+    notes.kept_count = 1;
     bool ready = find_or_add(streams, &notes, false, error);
     for (uint32_t i = 0; ready && i < desc->stream_count; i++) {
         store__stream journal = {store__journal_stream(desc, i),
@@ -133,6 +135,19 @@ bool store__set_up_streams(store__streams *streams, orr_error *error) {
         nanosleep(&(struct timespec){.tv_nsec = RETRY_NS}, NULL);
     }
     return true;
+}
+
+bool store__set_up_logs(store__streams *streams, orr_error *error) {
+    store__address all = store__log_address(&streams->desc, 0, 0);
+    store__stream logs = {all.stream, {all.subject}};
+    logs.duplicate_window_ns = DUPLICATE_WINDOW_NS;
+    logs.kept_count = KEPT_LOG_MESSAGES;
+    logs.share_count = small_share_count(&streams->desc);
+    bool is_there = find_or_add(streams, &logs, streams->has_logs, error);
+    if (is_there) {
+        streams->has_logs = true;
+    }
+    return is_there;
 }
 
 // Watching
@@ -211,16 +226,29 @@ bool store__read_ack(const store__message *ack, uint64_t *sequence, orr_error *e
     return error->code == ORR_OK;
 }
 
-static void take_ack(void *error, const store__message *ack) {
-    store__read_ack(ack, &(uint64_t){0}, error);
+typedef struct {
+    uint64_t sequence;
+    orr_error *error;
+} awaited_ack;
+
+static void take_ack(void *context, const store__message *ack) {
+    awaited_ack *awaited = context;
+    store__read_ack(ack, &awaited->sequence, awaited->error);
+}
+
+bool store__put_message(store__streams *streams, const store__message *message, uint64_t timeout_ns,
+                        uint64_t *sequence, orr_error *error) {
+    awaited_ack ack = {.error = error};
+    bool is_answered =
+        streams->nats->request(streams->nats, message, timeout_ns, take_ack, &ack, error);
+    *sequence = ack.sequence;
+    return is_answered && error->code == ORR_OK;
 }
 
 bool store__put_key(store__streams *streams, store__address address, orr_file_bytes value,
                     uint64_t timeout_ns, orr_error *error) {
     store__message message = {address.subject.text, .body = value};
-    error->code = ORR_OK;
-    return streams->nats->request(streams->nats, &message, timeout_ns, take_ack, error, error) &&
-           error->code == ORR_OK;
+    return store__put_message(streams, &message, timeout_ns, &(uint64_t){0}, error);
 }
 
 static bool take_value(void *context, const store__message *message, orr_error *error) {

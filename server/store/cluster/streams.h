@@ -25,6 +25,7 @@ typedef struct {
     size_t max_body_bytes; // of a journal's message
     uint64_t created_ns;   // of the stream of leases, when this node found it
     _Atomic store__stream_state states[ORR_MAX_CLUSTER_STREAMS];
+    atomic_bool has_logs; // this node has seen the stream of logs
 
     pthread_mutex_t lock;      // guards the rest
     uint64_t missing_since_ns; // 0 while the stream of leases is there
@@ -32,6 +33,9 @@ typedef struct {
 } store__streams;
 
 bool store__set_up_streams(store__streams *streams, orr_error *error);
+
+// Finds or makes the stream of logs, which a cluster can do without. It tries only once.
+bool store__set_up_logs(store__streams *streams, orr_error *error);
 
 // Succeeds only if NATS shows that the streams are still those that this node found.
 bool store__confirm_streams(store__streams *streams, bool has_lease, orr_error *error);
@@ -46,6 +50,10 @@ void store__warn(const store__streams *streams, const orr_error *warning);
 
 // Fails with ORR_REPLACED if the message did not follow the last, or was taken for a second copy.
 bool store__read_ack(const store__message *ack, uint64_t *sequence, orr_error *error);
+
+// Waits for the message's ack, and reads that as above.
+bool store__put_message(store__streams *streams, const store__message *message, uint64_t timeout_ns,
+                        uint64_t *sequence, orr_error *error);
 
 // A key is a subject of which only the last message is kept. A missing key leaves `value` empty.
 bool store__put_key(store__streams *streams, store__address address, orr_file_bytes value,

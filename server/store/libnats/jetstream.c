@@ -139,7 +139,7 @@ static bool add_stream(store__nats *nats, const store__stream *stream, orr_error
     config.Storage = js_FileStorage;
     config.MaxAge = (int64_t)stream->max_age_ns;
     config.Duplicates = (int64_t)stream->duplicate_window_ns;
-    config.MaxMsgsPerSubject = stream->duplicate_window_ns ? -1 : 1;
+    config.MaxMsgsPerSubject = stream->kept_count ? (int64_t)stream->kept_count : -1;
     config.Replicas = REPLICA_COUNT;
     jsErrCode code;
     natsStatus status = add(link, stream->share_count, &config, &code);

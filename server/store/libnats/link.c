@@ -99,17 +99,21 @@ static natsStatus add_headers(natsMsg *made, const store__message *message) {
     return status;
 }
 
+// Fails while there is no connection, or libnats would queue the message.
+static natsStatus make_message(const store__link *link, const store__message *message,
+                               natsMsg **made) {
+    if (natsConnection_Status(link->connection) != NATS_CONN_STATUS_CONNECTED) {
+        return NATS_CONNECTION_DISCONNECTED;
+    }
+    natsStatus status = natsMsg_Create(made, message->subject, message->reply,
+                                       (const char *)message->body.data, (int)message->body.size);
+    return status == NATS_OK && message->mark ? add_headers(*made, message) : status;
+}
+
 static bool publish(store__nats *nats, const store__message *message, orr_error *error) {
     const store__link *link = (store__link *)nats;
-    if (natsConnection_Status(link->connection) != NATS_CONN_STATUS_CONNECTED) {
-        return store__check_status(link, NATS_CONNECTION_DISCONNECTED, error); // or it would queue
-    }
     natsMsg *made = NULL;
-    natsStatus status = natsMsg_Create(&made, message->subject, message->reply,
-                                       (const char *)message->body.data, (int)message->body.size);
-    if (status == NATS_OK && message->mark) {
-        status = add_headers(made, message);
-    }
+    natsStatus status = make_message(link, message, &made);
     if (status == NATS_OK) {
         status = natsConnection_PublishMsg(link->connection, made);
     }
@@ -120,18 +124,19 @@ static bool publish(store__nats *nats, const store__message *message, orr_error 
 static bool request(store__nats *nats, const store__message *message, uint64_t timeout_ns,
                     store__listener *on_reply, void *context, orr_error *error) {
     const store__link *link = (store__link *)nats;
-    if (natsConnection_Status(link->connection) != NATS_CONN_STATUS_CONNECTED) {
-        return store__check_status(link, NATS_CONNECTION_DISCONNECTED, error);
-    }
+    natsMsg *made = NULL;
     natsMsg *reply = NULL;
-    natsStatus status =
-        natsConnection_Request(&reply, link->connection, message->subject, message->body.data,
-                               (int)message->body.size, (int64_t)(timeout_ns / 1000000));
+    natsStatus status = make_message(link, message, &made);
+    if (status == NATS_OK) {
+        status = natsConnection_RequestMsg(&reply, link->connection, made,
+                                           (int64_t)(timeout_ns / 1000000));
+    }
     if (status == NATS_OK) {
         store__message view = store__view_message(reply);
         on_reply(context, &view);
     }
     natsMsg_Destroy(reply);
+    natsMsg_Destroy(made);
     return store__check_status(link, status, error);
 }
 

@@ -110,7 +110,8 @@ bool orr_find_world(orr_cluster *cluster, const char *world, orr_world_location 
                     orr_error *error);
 
 // Takes a world that is not elsewhere. It fails with ORR_REPLACED if the journal has changed since
-// it was found. After a success, open the journal or else give up the claim.
+// it was found, and with ORR_DAMAGED if the end of it is incomplete. A world that is said to be
+// nowhere starts anew. After a success, open the journal or else give up the claim.
 bool orr_claim_world(orr_cluster *cluster, const char *world, const orr_world_location *found,
                      orr_error *error);
 void orr_give_up_claim(orr_cluster *cluster, const char *world, orr_journal_ending ending);
