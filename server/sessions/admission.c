@@ -1,6 +1,7 @@
 #include <protocol/fields.h>
 #include <protocol/pack.h>
 #include <sessions/admission.h>
+#include <sim/hash_key.h>
 #include <support/errors.h>
 
 #include <string.h>

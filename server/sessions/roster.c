@@ -1,13 +1,8 @@
 #include <sessions/roster.h>
+#include <sim/hash_key.h>
 #include <support/errors.h>
 
 #include <string.h>
-
-uint64_t orr_key_of_hash(const uint8_t *hash) {
-    uint64_t key;
-    memcpy(&key, hash, sizeof key);
-    return key | 1;
-}
 
 static orr_session *session_at(const orr_map *map, uint64_t key) {
     return (orr_session *)(uintptr_t)orr_map_get(map, key); // NOLINT(performance-no-int-to-ptr)

@@ -6,6 +6,7 @@
 #include "registry.h"
 
 #include <host/sim_options.h>
+#include <sim/hash_key.h>
 #include <sim/matches.h>
 #include <support/text.h>
 
@@ -195,7 +196,7 @@ bool orr_find_match(orr_registry *registry, orr_world_request *request, orr_node
     orr_channel *channel = request->channel;
     match_search search = {
         .registry = registry,
-        .query = {.identity_key = worlds__identity_key(request->arrival->identity),
+        .query = {.identity_key = orr_key_of_hash(request->arrival->identity),
                   .is_websocket = channel->is_websocket},
         .sim = desc->new_worlds,
         .seat_count = desc->limits.max_players,

@@ -14,7 +14,6 @@ void worlds__free_summary(orr_world_summary *summary);
 bool worlds__has_identity(const orr_world_summary *summary, uint64_t key);
 
 // Any thread may call these.
-uint64_t worlds__identity_key(const uint8_t *identity);
 bool worlds__is_stuck(const orr_world_summary *summary);
 bool worlds__is_empty(orr_world_summary *summary);
 

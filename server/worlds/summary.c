@@ -3,6 +3,7 @@
 
 #include <protocol/json.h>
 #include <protocol/pack.h>
+#include <sim/hash_key.h>
 #include <sim/matches.h>
 #include <sim/surroundings.h>
 #include <threads/clock.h>
@@ -79,12 +80,6 @@ void worlds__free_summary(orr_world_summary *summary) {
     ORR_FREE_ARRAY(NULL, &summary->identity_keys);
 }
 
-uint64_t worlds__identity_key(const uint8_t *identity) {
-    uint64_t key;
-    memcpy(&key, identity, sizeof key);
-    return key;
-}
-
 // Returns where the key is, or would be.
 static size_t place_of(const orr_world_summary *summary, uint64_t key) {
     size_t low = 0;
@@ -107,7 +102,7 @@ bool worlds__has_identity(const orr_world_summary *summary, uint64_t key) {
 
 // Out of memory, the player is matched as if it had no seat.
 void worlds__note_identity(orr_world_summary *summary, const uint8_t *identity, bool has_session) {
-    uint64_t key = worlds__identity_key(identity);
+    uint64_t key = orr_key_of_hash(identity);
     ORR_LOCK_SCOPE(&summary->lock);
     size_t place = place_of(summary, key);
     size_t later_count = summary->identity_keys.count - place;

@@ -1,5 +1,6 @@
 #include "state.h"
 
+#include <sim/hash_key.h>
 #include <sim/players.h>
 
 #include <inttypes.h>
@@ -34,14 +35,14 @@ static bool is_remembered_as(const sim__player *record, const uint8_t *identity)
 }
 
 uint32_t orr_remembered_client(const orr_sim *sim, const uint8_t *identity) {
-    uint32_t client = (uint32_t)orr_map_get(&sim->players.remembered, sim__identity_key(identity));
+    uint32_t client = (uint32_t)orr_map_get(&sim->players.remembered, orr_key_of_hash(identity));
     return is_remembered_as(sim__find_player(sim, client), identity) ? client : 0;
 }
 
 // Of two players with one identity, the first to be remembered keeps it.
 static bool index_identity(orr_sim *sim, const sim__player *record) {
     return !record->identified || orr_remembered_client(sim, record->identity) ||
-           orr_map_put(NULL, &sim->players.remembered, sim__identity_key(record->identity),
+           orr_map_put(NULL, &sim->players.remembered, orr_key_of_hash(record->identity),
                        record->client);
 }
 

@@ -50,13 +50,6 @@ void sim__reindex_player(orr_sim *sim, uint32_t client);
 // Does the same for all who were forgotten in this tick.
 void sim__unindex_forgotten(orr_sim *sim);
 
-// A key for a map, from the first bytes.
-static inline uint64_t sim__identity_key(const uint8_t *identity) {
-    uint64_t key;
-    memcpy(&key, identity, sizeof key);
-    return key ? key : 1;
-}
-
 // NULL if there is no such player, as of the last sync.
 const sim__player *sim__find_player(const orr_sim *sim, uint32_t client);
 

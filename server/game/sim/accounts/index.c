@@ -1,7 +1,9 @@
 #include "state.h"
 
+#include <sim/hash_key.h>
+
 orr_entity sim__key_holder(const sim__identity_index *index, const uint8_t *identity) {
-    return orr_map_get(&index->entities, sim__identity_key(identity));
+    return orr_map_get(&index->entities, orr_key_of_hash(identity));
 }
 
 orr_entity sim__find_identity(const orr_world *world, const sim__identity_index *index,
@@ -12,9 +14,9 @@ orr_entity sim__find_identity(const orr_world *world, const sim__identity_index 
 }
 
 bool sim__index_identity(sim__identity_index *index, const uint8_t *identity, orr_entity entity) {
-    return orr_map_put(NULL, &index->entities, sim__identity_key(identity), entity);
+    return orr_map_put(NULL, &index->entities, orr_key_of_hash(identity), entity);
 }
 
 void sim__unindex_identity(sim__identity_index *index, const uint8_t *identity) {
-    orr_map_remove(&index->entities, sim__identity_key(identity));
+    orr_map_remove(&index->entities, orr_key_of_hash(identity));
 }

@@ -27,9 +27,6 @@ typedef struct {
     void *context;
 } orr_roster;
 
-// A key for a map, from an identity or a secret's hash.
-uint64_t orr_key_of_hash(const uint8_t *hash);
-
 // Gives the session its number. False when out of memory.
 bool orr_add_to_roster(orr_roster *roster, orr_session *session);
 
