@@ -535,14 +535,23 @@ def test_a_kill_during_a_reload_finds_every_world_with_a_snapshot(serve, first):
         assert balance(server.join(world=world, guest="b" * 32)) == {"gold": 6, "silver": 50}
 
 
+def sends_a_new_world_to(cluster, node):
+    """Only its redirect shows what this node knows, since a welcome may come from another."""
+    client = node.connect()
+    client.send({"t": "hello", "v": 1, "world": f"probe{len(node.links)}"})
+    answer = client.receive()
+    client.link.close()
+    return answer["t"] == "redirect" and cluster.node_at(answer["url"])
+
+
 def test_a_world_that_the_newest_nodes_cannot_load_goes_on_with_an_older_one(start_cluster):
     write_game(1)
-    cluster = start_cluster("game.lua", "--lease", 1, nodes=2)
+    cluster = start_cluster("game.lua", "--lease", 1, "--create-on-join", "--unload-after", 0)
     player = cluster.join(guest="a" * 32)
     (spare,) = set(cluster.nodes) - {player.node}
     write_game(3)
     new = cluster.add()
-    wait_for(lambda: len(cluster.greet(spare).welcome["nodes"]) == 3)
+    wait_for(lambda: sends_a_new_world_to(cluster, spare) == new)
     player.result("cmd", name="earn", args={})
     player.node.kill()
     wait_for(lambda: "stop it cleanly" in new.log())
@@ -554,15 +563,6 @@ def test_a_world_that_the_newest_nodes_cannot_load_goes_on_with_an_older_one(sta
     wait_for(is_back)
     spare.stop()
     assert balance(cluster.join(guest="a" * 32)) == {"gold": 6, "silver": 50}
-
-
-def sends_a_new_world_to(cluster, node):
-    """Only its redirect shows what this node knows, since a welcome may come from another."""
-    client = node.connect()
-    client.send({"t": "hello", "v": 1, "world": f"probe{len(node.links)}"})
-    answer = client.receive()
-    client.link.close()
-    return answer["t"] == "redirect" and cluster.node_at(answer["url"])
 
 
 def test_a_cluster_gives_worlds_to_its_newest_nodes_which_migrate_them(start_cluster):
