@@ -53,7 +53,11 @@ static void print_functions(const msgpack_object *functions) {
         double interpreted = 0;
         orr_as_double(orr_get_key(function, "translated"), &translated);
         orr_as_double(orr_get_key(function, "interpreted"), &interpreted);
-        printf("%9.1f%%  ", translated > 0 ? 100 * translated / (translated + interpreted) : 0);
+        if (translated + interpreted > 0) {
+            printf("%9.1f%%  ", 100 * translated / (translated + interpreted));
+        } else {
+            printf("%10s  ", "-");
+        }
         print_text_at(function, "about", '\n');
     }
 }

@@ -48,7 +48,7 @@ def test_a_run_names_the_dear_system_and_line_and_keeps_its_hash(budget):
     assert re.search(r" 60  system dear$", stages.splitlines()[1])
     assert " 60  system cheap" in stages
     assert lines.splitlines()[1].endswith("line game.lua:3")
-    assert 'game.lua:5: system "cheap"; interpreted: it has few entities' in functions
+    assert 'game.lua:5: system "cheap"; translated' in functions
     assert 'game.lua:6: system "dear"; interpreted: it has no query' in functions
     assert ending == "tick %d hash %s\n" % simulate(game, "--ticks", 60)
 
@@ -56,9 +56,27 @@ def test_a_run_names_the_dear_system_and_line_and_keeps_its_hash(budget):
 def test_a_run_says_what_is_translated_and_has_the_same_hash_without_that():
     run_model = ("run", EXAMPLES / "wolf-sheep", "--ticks", 3, "--profile")
     translated, interpreted = orrery(*run_model), orrery(*run_model, "--interpret")
-    assert re.search(r'100.0% +\d+  game.lua:\d+: system "graze"$', translated, re.MULTILINE)
+    assert re.search(r'100.0% +\d+  game.lua:\d+: system "graze"; translated\n', translated)
     assert "translated" not in interpreted
     assert translated.splitlines()[-1] == interpreted.splitlines()[-1]
+
+
+def test_a_run_says_of_each_system_whether_it_is_translated_even_if_it_never_ran():
+    Path("game.lua").write_text("""local game = require "orrery"
+game.component("A", { n = "u32" })
+game.system("plain", "A", function(_, _, a) a.n = a.n + 1 end)
+game.system("talks", "A", function(_, entity)
+  print("at " .. entity)
+end)
+game.column_system("wide", "A", function(_, a) a.n = a.n + 1 end)
+""")
+    functions = orrery("run", "game.lua", "--ticks", 1, "--profile").split("\n\n")[-2]
+    assert [line.split(None, 2) for line in functions.splitlines()[1:]] == [
+        ["-", "0", 'game.lua:3: system "plain"; translated'],
+        ["-", "0", 'game.lua:4: system "talks"; would be interpreted: game.lua:5: '
+                   '"print" is unknown, or is not translated'],
+        ["-", "0", 'game.lua:7: system "wide"; needs no translation: it works on columns'],
+    ]
 
 
 def test_a_game_in_c_has_systems_and_no_lines():

@@ -5,6 +5,7 @@
 #include <support/memory.h>
 
 #include <stdio.h>
+#include <string.h>
 
 static const char declarations[] =
     "game.enum('Mood', { 'calm', 'wary', 'wild' })\n"
@@ -34,7 +35,7 @@ static const char declarations[] =
     "  local last = false\n"
     "  world:set_singleton(Sky, { n = 4 })\n"
     "  world:set_cell(Map, 2, 2, 'wall', true)\n"
-    "  for n = 1, 18 do\n"
+    "  for n = 1, COUNT do\n"
     "    local e = world:spawn { A = { f = n / 4 - 2, d = n * 1.5 - 9, i = n - 6, w = n << n * 3, "
     "s = n,\n"
     "      on = n % 2 == 0, who = last, mood = n % 3 == 0 and 'wild' or 'calm' }, B = n % 4 > 0 "
@@ -47,7 +48,7 @@ static const char declarations[] =
     "  end\n"
     "end)\n"
     "game.system('cull', function(world)\n"
-    "  for n, e in ipairs(world:select('A')) do if n > 24 then world:destroy(e) end end\n"
+    "  for n, e in ipairs(world:select('A')) do if n > COUNT + 6 then world:destroy(e) end end\n"
     "end)\n";
 
 typedef struct {
@@ -98,6 +99,7 @@ static const rule rules[] = {
         "do local v = world:edit($E, A) if v then bump(v, $N) y = v.d end end",
         "do local v = world:get($E, B) if v then x = v.x world:set(e, B, { n = v.n % 9 + 1 }) end end",
         "if b then world:set(e, B, { n = world:get(e, B).n % 9 + 1 }) end",
+        "if $C then world:disable($E or e) end", "world:enable($E or e)",
         "world:place(Map, e, $U, $U)", "world:set_cell(Map, $U, $U, 'n', $U)",
         "world:set_cell('Map', $U, $U, 'wet', $C)", "world:set_cell(Map, $U, $U, 'f', $N)",
         "world:set_cell(Map, $U, $U, 'mood', $M)",
@@ -121,9 +123,10 @@ static const rule rules[] = {
         "math.atan($N)", "math.atan($N, $N)", "world:random()", "math.random()", "world:draw($U)", "world:draw()",
         "world:random_between($N, $N)", "world:random_normal()", "K[a.mood]", "K[$U % 3 + 1]", "K:scale($N)",
         "(b and b.x or $N)", "a.pair.p", "(world:cell(Map, $U, $U, 'f') or 0)", "(two($N, $N))"}},
-    {'K', 24, { // a constant
+    {'K', 25, { // a constant
         "0", "1", "-1", "2", "0.0", "-0.0", "0.5", "-2.75", "3.0", "0.1", "1e308", "1e-320", "(0/0)", "math.huge",
-        "-math.huge", "2^53", "2^63", "9007199254740993", "math.pi", "K.n", "K.f", "K[2]", "world.dt", "world.time"}},
+        "-math.huge", "2^53", "2^63", "9007199254740993", "math.pi", "K.n", "K.f", "K[2]", "world.dt", "world.time",
+        "world.rate"}},
     {'I', 9, { // an integer
         "i", "j", "a.i", "a.w", "a.u", "$J", "$J", "a.h", "e",
         "$U", "($I + $I)", "($I - $I)", "($I * $I)", "($I // ($I | 1))", "($I % ($I | 1))", "($I // -1)", "($I % -3)",
@@ -132,9 +135,9 @@ static const rule rules[] = {
         "world:random(-5, $U)", "math.random($U + 1)", "#$L", "world:count('A, !Tag')", "down($U)", "($E or 0)",
         "world:count_neighbors(Map, $U, $U, $U, 'Tag')", "world:count_neighbors(Map, $U, $U, FOUR)",
         "(world:cell(Map, $U, $U * 2, 'n') or -1)", "world:singleton(Sky).n", "world:get(e, A).i"}},
-    {'J', 16, { // an integer constant
+    {'J', 17, { // an integer constant
         "0", "1", "-1", "7", "-64", "63", "64", "100000", "math.maxinteger", "math.mininteger", "count", "G", "sky.n",
-        "world.tick", "Map.width", "K[1]"}},
+        "world.tick", "world.seed", "Map.width", "K[1]"}},
     {'U', 6, {"0", "1", "3", "(i % 5)", "(j & 3)", "(a.s % 4)", "($I % 5)", "world:random(0, 4)"}}, // from 0 to 4
     {'C', 6, { // a boolean
         "a.on", "tagged", "flag", "(x < y)", "(i > 2)", "(b ~= nil)",
@@ -142,11 +145,13 @@ static const rule rules[] = {
         "($N == 0)", "($N == 0.5)", "($I < $I)", "($I <= $I)", "($I == $I)", "($I >= $N)", "(not $C)", "($C and $C)",
         "($C or $C)", "($C == $C)", "($M == $M)", "(a.mood ~= 'other')", "(a.mood == 1)", "(a.who == e)", "(A == B)",
         "world:has($E, Tag)", "world:alive($E)", "world:doomed($E)", "world:is_match($E, 'B, !Tag')",
+        "world:enabled($E)", "world:line_of_sight(Map, at.x, $N, $U, 4.5)",
         "world:is_solid(Map, $U, $U)", "(world:cell(Map, $U, $U * 2, 'wet') == false)"}},
     {'M', 4, {"'calm'", "'wary'", "'wild'", "a.mood", "(b and b.mood or 'wary')", "world:cell(Map, $U, $U, 'mood')"}},
     {'E', 2, {"e", "a.who", "$L[$U]", "world:target(e, Knows)"}}, // an entity, or none
     {'L', 1, { // a list of entities
-        "world:targets(e, Knows)", "world:targets($E, Knows, 'Tag')", "world:near(at.x, at.y, $U)",
+        "world:targets(e, Knows)", "world:select('Tag, B')",
+        "world:targets($E, Knows, 'Tag')", "world:near(at.x, at.y, $U)",
         "world:near($U, $U, 0, 2.5, 'B')", "world:near($N, $U, 2, '!Tag, A')", "world:occupants(Map, $U, $U)",
         "world:occupants(Map, $U, $U, 'B')", "world:neighbors(Map, $U, $U, 1)",
         "world:neighbors(Map, $U, $U, { radius = $U, center = $C, query = 'B' })"}},
@@ -157,6 +162,7 @@ static const rule rules[] = {
 typedef struct {
     FILE *out;
     uint64_t state;
+    game_kind kind;
 } writer;
 
 static uint32_t pick(writer *game, uint32_t count) {
@@ -173,6 +179,24 @@ static const rule *find_rule(char name) {
     return found;
 }
 
+static bool leaves_lanes(const char *text) {
+    static const char *const signs[] = {"world:", "random", "$W", "$L", "for ", "local n"};
+    for (size_t i = 0; i < ORR_COUNT_OF(signs); i++) {
+        if (strstr(text, signs[i]) && !strstr(text, "world:draw")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static const char *choose(writer *game, const rule *from, uint32_t count) {
+    const char *choice = from->choices[pick(game, count)];
+    while (game->kind == FOR_LANES && leaves_lanes(choice) && pick(game, 16) > 0) {
+        choice = from->choices[pick(game, count)];
+    }
+    return choice;
+}
+
 // The deeper it is, the likelier a leaf.
 static void expand(writer *game, const char *text, uint32_t depth) {
     for (; *text; text++) {
@@ -185,15 +209,16 @@ static void expand(writer *game, const char *text, uint32_t depth) {
         for (bool is_leaf = depth > 3 + pick(game, 4); !is_leaf && next->choices[count];) {
             count++;
         }
-        expand(game, next->choices[pick(game, count)], depth + 1);
+        expand(game, choose(game, next, count), depth + 1);
     }
 }
 
-char *make_random_game(uint64_t seed) {
+char *make_random_game(uint64_t seed, game_kind kind) {
     char *source = NULL;
     size_t size = 0;
-    writer game = {open_memstream(&source, &size), seed * 0x9e3779b97f4a7c15U};
+    writer game = {open_memstream(&source, &size), seed * 0x9e3779b97f4a7c15U, kind};
     ORR_ASSERT(game.out);
+    fprintf(game.out, "local COUNT = %d ", kind == FOR_LANES ? 200 : 18);
     fputs(declarations, game.out);
     for (int i = 0; i < SYSTEMS_A_GAME; i++) {
         fprintf(game.out, "game.system('random%d', ", i);

@@ -1,8 +1,7 @@
 // Damaged bytecode is translated without harm. ORRERY_TEST_SEEDS=20000 makes a long run.
 #include "random_games.h"
+#include "support/any_bytecode.h"
 #include "twins.h"
-
-#include <translate/translate.h>
 
 #include <lauxlib.h>
 #include <stdio.h>
@@ -14,7 +13,6 @@ enum {
 
 typedef struct {
     ORR_ARRAY_OF(uint8_t) whole;
-    orr_bytes damaged;
     uint64_t state;
     orr_component component;
 } dump;
@@ -32,22 +30,6 @@ static int append(lua_State *lua, const void *bytes, size_t size, void *context)
     return 0;
 }
 
-// Every function that is called is the damaged one again.
-static orr_lua_value look_up(void *context, const orr_lua_lookup *lookup) {
-    dump *made = context;
-    const orr_lua_value values[] = {{ORR_LUA_INTEGER, {3}},
-                                    {ORR_LUA_FLOAT, {.number = 0.5}},
-                                    {ORR_LUA_TABLE, {.pointer = made}},
-                                    {ORR_LUA_FUNCTION, {.pointer = made}},
-                                    {ORR_LUA_BUILT_IN, {.pointer = "math.max"}},
-                                    {ORR_LUA_COMPONENT, {made->component}}};
-    if (lookup->kind == ORR_LOOK_UP_BYTECODE) {
-        return (orr_lua_value){ORR_LUA_STRING, {.pointer = &made->damaged}};
-    }
-    return lookup->kind < ORR_LOOK_UP_KEY_COUNT ? values[pick(made, ORR_COUNT_OF(values))]
-                                                : (orr_lua_value){ORR_LUA_UNKNOWN};
-}
-
 // Dumps the function of a random game's first system that has a query.
 static void dump_system(dump *made, uint64_t seed) {
     static const char stand_in[] =
@@ -56,7 +38,7 @@ static void dump_system(dump *made, uint64_t seed) {
         "  enum = nothing, struct = nothing, component = nothing, relation = nothing, grid = "
         "nothing, flow = nothing }\n"
         ";(...)() return found or nothing";
-    char *source = make_random_game(seed);
+    char *source = make_random_game(seed, OF_ALL_KINDS);
     lua_State *lua = luaL_newstate();
     cr_assert(luaL_loadstring(lua, stand_in) == LUA_OK &&
               luaL_loadbuffer(lua, source, strlen(source), "=game") == LUA_OK);
@@ -75,25 +57,12 @@ static void translate_damaged(dump *made, orr_sim *sim) {
         bytes[pick(made, reach)] ^=
             (uint8_t)(pick(made, 2) ? 1U << pick(made, 8) : pick(made, 256));
     }
-    made->damaged = (orr_bytes){bytes, (uint32_t)size};
-    orr_lua_parameter value = {ORR_GIVES_VALUE, made->component, .writable = true};
-    orr_lua_parameter parameters[] = {{ORR_GIVES_WORLD},
-                                      {ORR_GIVES_ENTITY},
-                                      value,
-                                      value,
-                                      value,
-                                      {ORR_GIVES_PRESENCE, made->component},
-                                      value};
-    orr_translation *translation =
-        orr_translate(&(orr_translation_desc){sim, .look_up = look_up, .context = made,
-                                              .parameters = parameters, ORR_COUNT_OF(parameters)});
-    cr_assert(translation);
-    orr_free_translation(translation);
+    translate_any_bytes(sim, made->component, (orr_bytes){bytes, (uint32_t)size}, made->state);
     free(bytes);
 }
 
 Test(bytecode, may_be_damaged_in_any_way) {
-    char *source = make_random_game(0);
+    char *source = make_random_game(0, OF_ALL_KINDS);
     twins both;
     start_twins_from(&both, source, ORR_TRANSLATE_NEVER);
     orr_rehearsal *rehearsal = both.interpreted.rehearsal;

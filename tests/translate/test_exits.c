@@ -31,7 +31,8 @@ Test(exits, take_only_the_entities_that_reach_them) {
              ORR_TRANSLATE_IF_FASTER);
     cr_assert_eq(counts.interpreted, 20);
     cr_assert_eq(counts.translated, 20UL * 39);
-    cr_assert_str_eq(counts.reason, "game.lua:5: \"tostring\" is unknown, or is not translated");
+    cr_assert_str_eq(counts.remark,
+                     "interpreted: game.lua:5: \"tostring\" is unknown, or is not translated");
 }
 
 Test(exits, repeat_no_write_draw_or_command) {
@@ -55,8 +56,44 @@ Test(exits, name_their_line_and_their_reason) {
     for (size_t i = 0; i < ORR_COUNT_OF(cases); i++) {
         orr_call_counts counts = play("local function helper() return function() end end",
                                       cases[i][0], ORR_TRANSLATE_ALWAYS);
-        cr_expect_str_eq(counts.reason, cases[i][1]);
+        cr_expect_str_eq(counts.remark + strlen("interpreted: "), cases[i][1]);
     }
+}
+
+Test(exits, are_told_of_before_any_call_reaches_them) {
+    static const char *const cases[][2] = {
+        {"a.x = world:get(e, A).n", ""},
+        {"if a.n > 50 then\nworld:spawn {} end",
+         "would be interpreted: game.lua:5: world:spawn is not translated"},
+    };
+    for (size_t i = 0; i < ORR_COUNT_OF(cases); i++) {
+        twins both;
+        start_system(&both, "", cases[i][0], ORR_TRANSLATE_IF_FASTER);
+        orr_enable_system(orr_rehearsal_world(both.interpreted.rehearsal), "s", false);
+        orr_enable_system(orr_rehearsal_world(both.translated.rehearsal), "s", false);
+        tick_twins(&both, 1);
+        orr_call_counts counts = count_calls(&both, "\"s\"");
+        cr_expect_str_eq(counts.place, "game.lua:3");
+        cr_expect_eq(counts.translated + counts.interpreted, 0);
+        cr_expect_str_eq(counts.remark, cases[i][1]);
+        end_twins(&both);
+    }
+}
+
+// The inner world:each shares the outer one's translation, and has checked it last.
+Test(exits, see_what_changes_after_a_call_of_the_same_function) {
+    twins both;
+    start_twins_from(
+        &both,
+        "local A, step, depth = game.component('A', { n = 'i32' }), 1, 0\n"
+        "game.on_start(function(world) for n = 1, 20 do world:spawn { A = { n = n } } end end)\n"
+        "local function walk(world) world:each('A', function(_, a)\n"
+        "  if a.n == 5 and depth == 0 then depth = 1 walk(world) depth, step = 0, 7 end\n"
+        "  a.n = a.n + 100 * step end) end\n"
+        "game.system('s', walk)",
+        ORR_TRANSLATE_ALWAYS);
+    tick_twins(&both, 1);
+    end_twins(&both);
 }
 
 Test(exits, see_what_other_code_has_changed) {
@@ -107,7 +144,7 @@ Test(exits, bound_the_translation_of_a_function_with_many_paths) {
     }
     snprintf(body + strlen(body), sizeof body - strlen(body),
              "a.x = B + C + D + E + F + G + H + I + J + K + L + M + N + O + P + Q");
-    cr_assert(strstr(play("", body, ORR_TRANSLATE_ALWAYS).reason, "too many ways"));
+    cr_assert(strstr(play("", body, ORR_TRANSLATE_ALWAYS).remark, "too many ways"));
 }
 
 Test(exits, leave_an_endless_loop_to_the_budget) {

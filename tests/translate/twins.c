@@ -111,7 +111,7 @@ orr_call_counts count_calls(const twins *both, const char *label) {
     orr_call_counts sum = {0};
     for (size_t i = 0; i < both->profile.functions.count; i++) {
         orr_call_counts counts = both->profile.functions.items[i];
-        if (strstr(counts.label, label) && !strstr(counts.reason, "no query")) {
+        if (strstr(counts.label, label) && !strstr(counts.remark, "no query")) {
             counts.translated += sum.translated;
             counts.interpreted += sum.interpreted;
             counts.parallel += sum.parallel;

@@ -25,6 +25,8 @@ static int run_main_file(lua_State *lua) {
     script__finish_declaring(lua);
     script__define_backoffs(&script->backoffs, script->world);
     script__check(lua);
+    script->declaring = false;
+    script__translate_systems(script);
     return 0;
 }
 

@@ -19,12 +19,20 @@ void orr_free_profile(orr_profile *profile) {
 
 void orr_begin_profiled_tick(orr_sim *sim, orr_profile *profile) {
     sim->profile = profile;
-    profile->tick_count++;
+    if (profile->tick_count++ == 0 && sim->list_functions) {
+        sim->list_functions(sim->list_context, profile);
+    }
     profile->lap_start_ns = orr_thread_cpu_ns();
 }
 
 void orr_end_profiled_tick(orr_sim *sim) {
     sim->profile = NULL;
+}
+
+void orr_on_new_profile(orr_sim *sim, void (*list)(void *context, orr_profile *profile),
+                        void *context) {
+    sim->list_functions = list;
+    sim->list_context = context;
 }
 
 orr_profile *orr_sim_profile(const orr_sim *sim) {
@@ -89,17 +97,22 @@ orr_call_counts *orr_find_call_counts(orr_profile *profile, const char *place, c
     return added ? &profile->functions.items[profile->functions.count - 1] : NULL;
 }
 
-// Formatting takes as long as a call, so the reason is renewed ever more seldom.
+void orr_remark_on_calls(orr_call_counts *counts, const char *verdict, const char *file, int line,
+                         const char *reason) {
+    if (file && line > 0) {
+        snprintf(counts->remark, sizeof counts->remark, "%s: %s:%d: %s", verdict, file, line,
+                 reason);
+    } else {
+        snprintf(counts->remark, sizeof counts->remark, "%s: %s", verdict, reason);
+    }
+}
+
+// Formatting takes as long as a call, so the remark is renewed ever more seldom.
 void orr_count_interpreted_call(orr_call_counts *counts, const char *file, int line,
                                 const char *reason) {
     counts->interpreted++;
-    if (counts->interpreted & (counts->interpreted - 1)) {
-        return;
-    }
-    if (file && line > 0) {
-        snprintf(counts->reason, sizeof counts->reason, "%s:%d: %s", file, line, reason);
-    } else {
-        snprintf(counts->reason, sizeof counts->reason, "%s", reason);
+    if ((counts->interpreted & (counts->interpreted - 1)) == 0) {
+        orr_remark_on_calls(counts, "interpreted", file, line, reason);
     }
 }
 
@@ -111,8 +124,8 @@ orr_error orr_describe_calls(const orr_call_counts *counts) {
                  100 * (double)counts->parallel /
                      (double)(counts->translated + counts->interpreted));
     }
-    orr_set_error(&text, ORR_OK, "%s: %s%s%s%s", counts->place, counts->label, parallel,
-                  counts->reason[0] ? "; interpreted: " : "", counts->reason);
+    orr_set_error(&text, ORR_OK, "%s: %s%s; %s", counts->place, counts->label, parallel,
+                  counts->remark[0] ? counts->remark : "translated");
     return text;
 }
 

@@ -33,6 +33,8 @@ struct orr_sim {
     orr_budgets budgets;
     sim__running running;
     orr_profile *profile; // NULL outside a profiled tick
+    void (*list_functions)(void *context, orr_profile *profile);
+    void *list_context;
     ORR_ARRAY_OF(void *) memory;
     ORR_ARRAY_OF(sim__finisher) finishers;
 

@@ -72,6 +72,11 @@ void translate__exit(translator *t, const char *reason, ...) {
     longjmp(t->end_of_path, 1);
 }
 
+void translate__exit_for_error(translator *t, const char *reason) {
+    append(t, (translate__instruction){TRANSLATE__EXIT, .d = 1}, reason);
+    longjmp(t->end_of_path, 1);
+}
+
 // Up to the last decision that a path repeats, its instructions are already in the program.
 static bool is_repeating(const translator *t) {
     return t->made.count < t->to_repeat.count;
@@ -204,7 +209,7 @@ static bool is_same_lookup(const orr_lua_lookup *a, const orr_lua_lookup *b) {
 
 static const translate__guard *find_guard(translator *t, orr_lua_lookup lookup) {
     orr_translation *program = t->program;
-    for (size_t i = ORR_LOOKUP_WORLD + 1; i < program->guards.count; i++) {
+    for (size_t i = ORR_LOOKUP_ROOT + 1; i < program->guards.count; i++) {
         if (is_same_lookup(&program->guards.items[i].lookup, &lookup)) {
             return &program->guards.items[i];
         }
@@ -234,6 +239,9 @@ translate__value translate__look_up(translator *t, orr_lua_lookup lookup) {
         translate__exit(t, "\"%s\" is unknown, or is not translated", lookup.name);
     }
     translate__value value = translate__constant(t, guard->value);
+    if (value.type == ORR_LUA_WORLD) {
+        return (translate__value){ORR_LUA_WORLD};
+    }
     if (value.type != ORR_LUA_COMPONENT && value.pointer) {
         value.id = guard->lookup.id;
     }

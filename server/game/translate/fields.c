@@ -259,16 +259,32 @@ static bool is_among(const char *name, const char *const *names) {
     return *names != NULL;
 }
 
+// An integer is copied, since it may be too large for the float that a number looked up also has.
+static translate__value get_world_value(translator *t, const char *name) {
+    static const char *const names[] = {"dt", "time", "rate", "tick", "seed"};
+    for (size_t i = 0; i < ORR_COUNT_OF(names); i++) {
+        translate__register at = (translate__register)(TRANSLATE__DT + i);
+        if (strcmp(name, names[i]) == 0) {
+            return at < TRANSLATE__TICK
+                       ? (translate__value){ORR_LUA_FLOAT, .at = at}
+                       : translate__compute(t, ORR_LUA_INTEGER,
+                                            (translate__instruction){TRANSLATE__MOVE, .b = at});
+        }
+    }
+    translate__exit(t, "world.%s is not translated", name);
+}
+
 static translate__value get_name(translator *t, translate__value owner, const char *name) {
-    static const char *const of_world[] = {"dt", "tick", "time", "rate", "seed", NULL};
     static const char *const of_grid[] = {"width", "height", "cell", "torus", NULL};
+    if (owner.type == ORR_LUA_WORLD) {
+        return get_world_value(t, name);
+    }
     if (owner.type == ORR_LUA_NEW_TABLE) {
         uint32_t entry = find_entry(t, owner.id, name);
         return entry < TRANSLATE__ENTRY_COUNT ? t->state.values[TRANSLATE__SLOT_COUNT + entry]
                                               : translate__nil();
     }
-    if (owner.type != ORR_LUA_TABLE && !(owner.type == ORR_LUA_WORLD && is_among(name, of_world)) &&
-        !(owner.type == ORR_LUA_GRID && is_among(name, of_grid))) {
+    if (owner.type != ORR_LUA_TABLE && !(owner.type == ORR_LUA_GRID && is_among(name, of_grid))) {
         translate__exit(t, "reading \"%s\" of this value is not translated", name);
     }
     return translate__look_up(t,
@@ -291,7 +307,14 @@ static translate__value get_item(translator *t, translate__value table, translat
     return translate__look_up(t, lookup);
 }
 
+static void check_owner(translator *t, translate__value owner) {
+    if (owner.type == ORR_LUA_NIL || owner.type == ORR_LUA_BOOLEAN) {
+        translate__exit_for_error(t, "nil or a boolean is indexed");
+    }
+}
+
 translate__value translate__get(translator *t, translate__value owner, translate__value key) {
+    check_owner(t, owner);
     if (owner.type == ORR_LUA_REFERENCE || owner.type == ORR_LUA_HANDLE) {
         return get_field(t, owner, key);
     }
@@ -309,6 +332,7 @@ translate__value translate__get(translator *t, translate__value owner, translate
 
 void translate__set(translator *t, translate__value owner, translate__value key,
                     translate__value value) {
+    check_owner(t, owner);
     if (owner.type == ORR_LUA_REFERENCE || owner.type == ORR_LUA_HANDLE) {
         set_field(t, owner, key, value);
     } else if (owner.type == ORR_LUA_NEW_TABLE) {

@@ -75,7 +75,7 @@ static void take_optional_entity(call *c) {
 
 static void take_entity(call *c) {
     if (!translate__is_true(translate__argument(c->arguments, 0))) {
-        refuse(c);
+        translate__exit_for_error(c->t, "nil or false is given for an entity");
     }
     take_optional_entity(c);
 }
@@ -196,6 +196,11 @@ static void take_sphere(call *c) {
     }
 }
 
+static void take_point(call *c) {
+    take_float(c);
+    take_float(c);
+}
+
 static void take_grid(call *c) {
     c->site.object = (void *)resolve(c, take(c), ORR_LOOK_UP_GRID, ORR_LUA_GRID).pointer;
     c->site.component = orr_describe_grid(c->site.object)->occupants;
@@ -280,6 +285,7 @@ static const struct {
 
     {"alive", {take_optional_entity}, {translate__alive, MAY_GIVE(ORR_LUA_BOOLEAN), INDEPENDENT}},
     {"doomed", {take_optional_entity}, {translate__doomed, MAY_GIVE(ORR_LUA_BOOLEAN)}},
+    {"enabled", {take_optional_entity}, {translate__enabled, MAY_GIVE(ORR_LUA_BOOLEAN)}},
     {"has",
      {take_optional_entity, take_component},
      {translate__has, MAY_GIVE(ORR_LUA_BOOLEAN), INDEPENDENT}},
@@ -300,6 +306,8 @@ static const struct {
      {translate__set_component, .kind = ORR_LOGGED_SET}},
     {"remove", {take_entity, take_component}, {translate__remove}},
     {"destroy", {take_entity}, {translate__destroy}},
+    {"disable", {take_entity}, {translate__disable}},
+    {"enable", {take_entity}, {translate__enable}},
     {"copy", {take_entity}, {translate__copy, MAY_GIVE(ORR_LUA_INTEGER)}},
     {"target",
      {take_optional_entity, take_relation},
@@ -307,6 +315,7 @@ static const struct {
     {"targets",
      {take_optional_entity, take_relation, take_filter},
      {translate__targets, GIVES(ORR_LUA_LIST)}},
+    {"select", {take_query}, {translate__select, GIVES(ORR_LUA_LIST)}},
     {"count", {take_query}, {translate__count, GIVES(ORR_LUA_INTEGER)}},
     {"near", {take_sphere}, {translate__near, GIVES(ORR_LUA_LIST), INDEPENDENT}},
 
@@ -317,6 +326,9 @@ static const struct {
     {"is_solid",
      {take_grid, take_cell},
      {translate__is_solid, MAY_GIVE(ORR_LUA_BOOLEAN), INDEPENDENT}},
+    {"line_of_sight",
+     {take_grid, take_point, take_point},
+     {translate__line_of_sight, MAY_GIVE(ORR_LUA_BOOLEAN)}},
     {"flow",
      {take_flow, take_cell},
      {translate__flow, MAY_GIVE(ORR_LUA_INTEGER, ORR_LUA_INTEGER, ORR_LUA_FLOAT)}},

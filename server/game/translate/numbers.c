@@ -18,6 +18,9 @@ static translate__value apply_to_float(translator *t, translate__operation opera
 }
 
 static void check_number(translator *t, translate__value value) {
+    if (value.type == ORR_LUA_NIL || value.type == ORR_LUA_BOOLEAN) {
+        translate__exit_for_error(t, "nil or a boolean is used as a number");
+    }
     if (!translate__is_number(value)) {
         translate__exit(t, "something else is used as a number");
     }
@@ -108,6 +111,10 @@ translate__value translate__arithmetic(translator *t, translate__opcode opcode, 
     }
     a = translate__to_float(t, a);
     b = translate__to_float(t, b);
+    const orr_word *exponent = opcode == OP_POW ? translate__known(t, b) : NULL;
+    if (exponent && exponent->number == 2) {
+        return apply(t, ORR_LUA_FLOAT, TRANSLATE__MULTIPLY, a, a);
+    }
     translate__value result = apply(t, ORR_LUA_FLOAT, operations[opcode].of_floats, a, b);
     return opcode == OP_IDIV ? apply_to_float(t, TRANSLATE__FLOOR, result) : result;
 }

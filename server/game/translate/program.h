@@ -6,13 +6,22 @@
 #include <orrery/grid.h>
 #include <support/forms.h>
 
+#include <stdlib.h>
+
 // The registers, in order: one for each slot of the calls in progress, one for each entry of a new
-// table, some for the use of a single bytecode, and then the constants and the numbers looked up.
+// table, and some for the use of a single bytecode. The rest do not change during a run: the
+// world's values, and then the constants and the numbers looked up.
 enum {
     TRANSLATE__SLOT_COUNT = 96,
     TRANSLATE__ENTRY_COUNT = 16,
     TRANSLATE__FIRST_TEMPORARY = TRANSLATE__SLOT_COUNT + TRANSLATE__ENTRY_COUNT,
     TRANSLATE__FIRST_CONSTANT = TRANSLATE__FIRST_TEMPORARY + 48,
+    TRANSLATE__DT = TRANSLATE__FIRST_CONSTANT,
+    TRANSLATE__TIME,
+    TRANSLATE__RATE,
+    TRANSLATE__TICK,
+    TRANSLATE__SEED,
+    TRANSLATE__FIXED_REGISTER_COUNT,
 };
 
 typedef uint16_t translate__register;
@@ -60,7 +69,7 @@ typedef enum {
     TRANSLATE__CHECK_SERIAL, // exits in a thread's copy
     TRANSLATE__POLL,         // once in each round of a loop
     TRANSLATE__CALL,         // the site that b points at, which puts its results from a on
-    TRANSLATE__EXIT,
+    TRANSLATE__EXIT,         // d is 1 if the interpreter will raise an error there
     TRANSLATE__RETURN,
 
     // Each goes on at instruction d, if it holds of a and b.
@@ -155,9 +164,11 @@ typedef struct {
     bool is_by_row; // The presence may differ within a chunk.
 
     // Of the chunk that is being run. Any but an entity or a presence by row is first + row * step.
-    int64_t first;
+    orr_word first;
     int64_t step;
 } translate__binding;
+
+typedef struct translate__lanes translate__lanes;
 
 struct orr_translation {
     orr_translation_desc desc; // without its parameters
@@ -174,8 +185,15 @@ struct orr_translation {
     // The components of the references through which the function may write.
     orr_component written[ORR_MAX_TERMS + 2];
     uint32_t written_count;
+    uint64_t written_bits;      // as in `edited`
     bool has_overlapping_terms; // One argument may show what is written through another.
     bool is_parallel;           // This is one thread's copy.
+
+    bool suits_lanes;
+    translate__lanes *lanes; // made when first needed
+    bool lanes_have_constants;
+    uint32_t blocks_to_wait; // before they are tried again
+    uint32_t last_wait;
 
     // Of the call that is under way, or was last.
     const orr_chunk *chunk;
@@ -190,11 +208,21 @@ struct orr_translation {
 };
 
 enum {
-    TRANSLATE__LIST_HEADER = 2
+    TRANSLATE__LIST_HEADER = 2,
+    TRANSLATE__MIN_LANES = 12, // Fewer rows are faster one by one.
 };
 
 #define TRANSLATE__MAX_EXACT ((int64_t)1 << 53)          // of the integers that a float holds
 #define TRANSLATE__MAX_ENTITY (TRANSLATE__MAX_EXACT - 1) // Above it, a target is a component.
+
+// Frees what is not shared between threads.
+static inline void translate__free_machine(orr_translation *machine) {
+    ORR_FREE_ARRAY(NULL, &machine->registers);
+    ORR_FREE_ARRAY(NULL, &machine->undo);
+    ORR_FREE_ARRAY(NULL, &machine->log);
+    ORR_FREE_ARRAY(NULL, &machine->lists);
+    free(machine->lanes);
+}
 
 static inline orr_entities translate__list_at(const orr_translation *machine, orr_word list) {
     const orr_entity *header = machine->lists.items + list.integer;
@@ -212,6 +240,7 @@ static inline void translate__take_number(orr_translation *program, const transl
                                           orr_lua_value value) {
     program->registers.items[guard->number] = value.word;
     program->registers.items[guard->number + 1].number = (double)value.word.integer;
+    program->lanes_have_constants = false;
 }
 
 // Whether the two may name one value, as a base and its heir do.

@@ -4,6 +4,7 @@
 #include <orrery/paths.h>
 #include <orrery/random.h>
 #include <orrery/relation.h>
+#include <orrery/sight.h>
 #include <orrery/space.h>
 #include <support/numbers.h>
 #include <support/preview.h>
@@ -158,6 +159,10 @@ SITE(doomed) {
     return give_flag(results, orr_doomed(machine->world, ENTITY));
 }
 
+SITE(enabled) {
+    return give_flag(results, orr_enabled(machine->world, ENTITY));
+}
+
 SITE(has) {
     return give_flag(results, orr_has(machine->world, ENTITY, site->component));
 }
@@ -223,6 +228,16 @@ SITE(destroy) {
     return TRANSLATE__FOUND;
 }
 
+SITE(disable) {
+    orr_disable(machine->world, ENTITY);
+    return TRANSLATE__FOUND;
+}
+
+SITE(enable) {
+    orr_enable(machine->world, ENTITY);
+    return TRANSLATE__FOUND;
+}
+
 SITE(copy) {
     if (machine->edited) {
         return TRANSLATE__FAILED;
@@ -241,6 +256,10 @@ SITE(targets) {
                      orr_targets_matching(machine->world, ENTITY, site->component, site->filter));
 }
 
+SITE(select) {
+    return give_list(machine, results, orr_matches((orr_query *)site->filter));
+}
+
 SITE(count) {
     return give_integer(results, orr_count((orr_query *)site->filter));
 }
@@ -249,6 +268,12 @@ SITE(near) {
     orr_point center = {arguments[0].number, arguments[1].number, arguments[2].number};
     return give_list(machine, results,
                      orr_near_matching(machine->world, center, arguments[3].number, site->filter));
+}
+
+SITE(line_of_sight) {
+    orr_point from = {arguments[0].number, arguments[1].number};
+    orr_point to = {arguments[2].number, arguments[3].number};
+    return give_flag(results, orr_line_of_sight(site->object, from, to));
 }
 
 // A bool that is false must be told from a cell outside the grid, which is nil.

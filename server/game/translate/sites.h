@@ -21,6 +21,7 @@ translate__site_fn translate__draw; // number
 // entity
 translate__site_fn translate__alive;
 translate__site_fn translate__doomed;
+translate__site_fn translate__enabled;
 translate__site_fn translate__has;
 translate__site_fn translate__is_match;
 translate__site_fn translate__get_component;
@@ -28,12 +29,16 @@ translate__site_fn translate__edit;
 translate__site_fn translate__set_component;
 translate__site_fn translate__remove;
 translate__site_fn translate__destroy;
+translate__site_fn translate__disable;
+translate__site_fn translate__enable;
 translate__site_fn translate__copy;
 translate__site_fn translate__target;
 translate__site_fn translate__targets;
 
+translate__site_fn translate__select;
 translate__site_fn translate__count;
-translate__site_fn translate__near; // x, y, z, radius
+translate__site_fn translate__near;          // x, y, z, radius
+translate__site_fn translate__line_of_sight; // x, y, x, y
 
 // x, y
 translate__site_fn translate__cell;

@@ -1,4 +1,5 @@
 // Following every path through a function, and joining those that know the same.
+#include "machine.h"
 #include "translator.h"
 
 #include <stdlib.h>
@@ -62,7 +63,7 @@ static translate__value read_parameter(translator *t, const orr_lua_parameter *p
                                        translate__register slot) {
     switch (parameter->gives) {
     case ORR_GIVES_WORLD:
-        return (translate__value){ORR_LUA_WORLD, .id = ORR_LOOKUP_WORLD};
+        return (translate__value){ORR_LUA_WORLD};
     case ORR_GIVES_VALUE:
         if (parameter->optional && is_zero(t, slot)) {
             return translate__nil();
@@ -149,9 +150,9 @@ static void shorten_jumps(orr_translation *program) {
 
 static bool build(translator *t, const orr_translation_desc *desc) {
     orr_translation *program = t->program;
-    if (!ORR_EXTEND(NULL, &program->registers, TRANSLATE__FIRST_CONSTANT) ||
-        !ORR_EXTEND(NULL, &t->is_constant, TRANSLATE__FIRST_CONSTANT) ||
-        !ORR_EXTEND(NULL, &program->guards, ORR_LOOKUP_WORLD + 1)) {
+    if (!ORR_EXTEND(NULL, &program->registers, TRANSLATE__FIXED_REGISTER_COUNT) ||
+        !ORR_EXTEND(NULL, &t->is_constant, TRANSLATE__FIXED_REGISTER_COUNT) ||
+        !ORR_EXTEND(NULL, &program->guards, ORR_LOOKUP_ROOT + 1)) {
         return false;
     }
     uint32_t steps_left = MAX_STEPS;
@@ -174,6 +175,7 @@ static void note_writes(orr_translation *program, const orr_lua_parameter *param
             continue;
         }
         program->written[program->written_count++] = parameters[i].component;
+        program->written_bits |= translate__bit_of(parameters[i].component);
         for (uint32_t j = 0; j < count; j++) {
             program->has_overlapping_terms |=
                 j != i && parameters[j].gives == ORR_GIVES_VALUE &&
@@ -204,6 +206,7 @@ orr_translation *orr_translate(const orr_translation_desc *desc) {
         return NULL;
     }
     shorten_jumps(program);
+    program->suits_lanes = translate__suits_lanes(program);
     return program;
 }
 
@@ -214,17 +217,14 @@ void orr_free_translation(orr_translation *program) {
     translate__free_blocks(&program->blocks);
     ORR_FREE_ARRAY(NULL, &program->code);
     ORR_FREE_ARRAY(NULL, &program->origins);
-    ORR_FREE_ARRAY(NULL, &program->registers);
     ORR_FREE_ARRAY(NULL, &program->guards);
-    ORR_FREE_ARRAY(NULL, &program->undo);
-    ORR_FREE_ARRAY(NULL, &program->log);
-    ORR_FREE_ARRAY(NULL, &program->lists);
+    translate__free_machine(program);
     free(program);
 }
 
 // An owner is looked up before what it owns. What was unknown is an exit, whatever it is now.
 bool orr_check_translation(orr_translation *program, orr_look_up_fn *look_up) {
-    for (size_t i = ORR_LOOKUP_WORLD + 1; i < program->guards.count; i++) {
+    for (size_t i = ORR_LOOKUP_ROOT + 1; i < program->guards.count; i++) {
         const translate__guard *guard = &program->guards.items[i];
         if (guard->lookup.kind >= ORR_LOOK_UP_BYTECODE || guard->value.type == ORR_LUA_UNKNOWN) {
             continue;
@@ -240,4 +240,8 @@ bool orr_check_translation(orr_translation *program, orr_look_up_fn *look_up) {
         }
     }
     return true;
+}
+
+size_t orr_lookup_count(const orr_translation *program) {
+    return program->guards.count - 1;
 }

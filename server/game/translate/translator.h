@@ -126,8 +126,10 @@ static inline translate__value translate__argument(translate__values arguments, 
 
 // emit.c: instructions, registers and lookups.
 
-// Ends the path with an exit.
+// Each ends the path with an exit. The second is for what the interpreter will refuse too. Most
+// functions have such a path, as for a nil that never comes, so it is no obstacle to tell of.
 ORR_PRINTF(2, 3) _Noreturn void translate__exit(translator *t, const char *reason, ...);
+_Noreturn void translate__exit_for_error(translator *t, const char *reason);
 _Noreturn void translate__run_out_of_memory(translator *t);
 void *translate__keep(translator *t, size_t size); // zeroed, for as long as the program
 

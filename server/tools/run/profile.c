@@ -48,9 +48,12 @@ static void print_functions(FILE *out, const orr_profile *profile) {
     for (size_t i = 0; i < profile->functions.count; i++) {
         const orr_call_counts *counts = &profile->functions.items[i];
         uint64_t total = counts->translated + counts->interpreted;
-        fprintf(out, "%9.1f%% %17" PRIu64 "  %s\n",
-                100 * (double)counts->translated / (double)ORR_MAX(total, 1), total,
-                orr_describe_calls(counts).message);
+        if (total > 0) {
+            fprintf(out, "%9.1f%%", 100 * (double)counts->translated / (double)total);
+        } else {
+            fprintf(out, "%10s", "-");
+        }
+        fprintf(out, " %17" PRIu64 "  %s\n", total, orr_describe_calls(counts).message);
     }
 }
 

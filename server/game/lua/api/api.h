@@ -18,6 +18,9 @@ void script__open_clients(lua_State *lua);
 // Hands the callbacks that the script has set to the sim, which takes them all at once.
 void script__finish_declaring(lua_State *lua);
 
+// Call this once the game has loaded.
+void script__translate_systems(script__state *script);
+
 // The members of `game`.
 extern const luaL_Reg script__type_declarations[];
 extern const luaL_Reg script__component_declarations[];

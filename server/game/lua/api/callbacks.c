@@ -56,43 +56,47 @@ static bool next_row(script__frame *frame) {
 
 // A system's function gets the world first, and the function of world:each does not.
 static void interpret_row(lua_State *lua, script__frame *frame, int function) {
+    script__state *script = script__of(lua);
     bool is_system = frame->outer == NULL;
-    frame->serial = ++script__of(lua)->last_serial;
+    frame->entity = frame->chunk->entities[frame->row];
+    frame->serial = ++script->last_serial;
+    if (is_system && !frame->translated) {
+        script->chains.spawned.count = 0;
+    }
     lua_pushvalue(lua, function);
     if (is_system) {
         lua_pushvalue(lua, function + 1);
     }
     lua_pushinteger(lua, (lua_Integer)frame->entity);
     lua_call(lua, is_system + 1 + script__push_terms(lua, frame), 0);
+    script->last_serial++;
+}
+
+// Returns true after the last row, or false at one that needs the interpreter.
+static bool run_translated_rows(script__frame *frame) {
+    bool is_done = false;
+    while (!is_done && script__run_translated(frame)) {
+        is_done = !next_row(frame);
+    }
+    script__count_translated(frame);
+    return is_done;
 }
 
 static int visit_rows(lua_State *lua) {
-    script__state *script = script__of(lua);
-    script__frame *frame = script->frame;
+    script__frame *frame = script__of(lua)->frame;
     luaL_checkstack(lua, ORR_MAX_TERMS + 8, NULL);
     script__push_callback(lua);
     int function = lua_gettop(lua) - 1;
-    if (frame->translated) {
-        script__begin_translated(frame);
-    }
     do {
-        frame->entity = frame->chunk->entities[frame->row];
-        if (!frame->outer) {
-            script->chains.spawned.count = 0;
-        }
-        if (!frame->translated || !script__run_translated(frame, function)) {
-            interpret_row(lua, frame, function);
-        }
-    } while (next_row(frame));
-    if (frame->translated) {
-        script__count_translated(frame);
-    }
+        interpret_row(lua, frame, function);
+    } while (next_row(frame) && !(frame->translated && run_translated_rows(frame)));
     return 0;
 }
 
 void script__visit_chunk(script__frame *frame, const orr_chunk *chunk, uint32_t *errors_left) {
     frame->chunk = chunk;
     frame->columns = chunk->columns;
+    frame->shortcut = frame->translated ? run_translated_rows : NULL;
     for (frame->row = 0; *errors_left > 0 && frame->row < chunk->count; frame->row++) {
         if (!script__call(frame, visit_rows)) {
             *errors_left = frame->overran ? 0 : *errors_left - 1;

@@ -6,6 +6,8 @@
 #include <support/speculation.h>
 #include <support/storage.h>
 
+#define NO_QUERY "it has no query"
+
 enum {
     NAME = 1,
     QUERY,
@@ -14,7 +16,9 @@ enum {
     MAX_ERRORS_A_RUN = 1000, // An error takes a hundred times as long as a call that goes well.
 };
 
-typedef struct {
+typedef struct script__system {
+    struct script__system *next;
+    void (*run_chunk)(orr_chunk *chunk);
     script__callback run;
     script__callback react;
     script__callback pre_init;
@@ -52,6 +56,9 @@ static void run_per_entity(orr_chunk *chunk) {
         *frame = frame_for(system, &system->run);
         frame->takes_turns = system->takes_turns;
         frame->translated = system->translated;
+        if (system->translated) {
+            script__begin_translated(system->translated);
+        }
     }
     if (frame->turn_count >= ORR_CHUNK_ROWS) {
         frame->turn_count = 0;
@@ -86,7 +93,7 @@ static void run_columns(orr_chunk *chunk) {
 static void run_once(orr_chunk *chunk) {
     lua_system *system = chunk->context;
     script__frame frame = frame_for(system, &system->run);
-    script__count_interpreted(&system->run, (orr_exit){.reason = "it has no query"});
+    script__count_interpreted(&system->run, (orr_exit){.reason = NO_QUERY});
     script__call(&frame, script__call_with_world);
 }
 
@@ -166,6 +173,14 @@ static orr_system_desc read_options(lua_State *lua, lua_system *system, const ch
 #undef BOUND
 }
 
+static void check_column_system(lua_State *lua, const lua_system *system, const char *label) {
+    for (uint32_t i = 0; i < system->terms.count; i++) {
+        if (system->terms.items[i].optional || system->terms.items[i].is_target) {
+            script__raise(lua, "%s: a column system has no optional terms, | or \"each\"", label);
+        }
+    }
+}
+
 static int add_system(lua_State *lua, bool by_column) {
     orr_world *world = script__declaring(lua, "a system can be added")->world;
     const char *name = script__check_text(lua, NAME);
@@ -201,12 +216,45 @@ static int add_system(lua_State *lua, bool by_column) {
     }
     script__read_terms(lua, desc.query ? desc.query : "", &system->terms);
     script__check_parameters(lua, &system->run, &system->terms, desc.query && !by_column ? 2 : 1);
-    for (uint32_t i = 0; by_column && i < system->terms.count; i++) {
-        if (system->terms.items[i].optional || system->terms.items[i].is_target) {
-            script__raise(lua, "%s: a column system has no optional terms, | or \"each\"", label);
+    if (by_column) {
+        check_column_system(lua, system, label);
+    }
+    system->run_chunk = desc.run;
+    system->next = script__of(lua)->systems;
+    script__of(lua)->systems = system;
+    return 0;
+}
+
+static void list_systems(void *context, orr_profile *profile) {
+    for (const lua_system *system = context; system; system = system->next) {
+        orr_call_counts *counts =
+            system->run_chunk ? orr_find_call_counts(profile, system->run.place, system->run.label)
+                              : NULL;
+        if (counts && system->translated) {
+            script__describe_translated(system->translated, counts);
+        } else if (counts && system->run_chunk == run_once) {
+            orr_remark_on_calls(counts, "would be interpreted", NULL, 0, NO_QUERY);
+        } else if (counts) {
+            orr_remark_on_calls(counts, "needs no translation", NULL, 0, "it works on columns");
         }
     }
-    return 0;
+}
+
+void script__translate_systems(script__state *script) {
+    lua_system *first = NULL; // The list is turned round, so that a profile has the game's order.
+    while (script->systems) {
+        lua_system *system = script->systems;
+        script->systems = system->next;
+        system->next = first;
+        first = system;
+        if (system->translated) {
+            script__update_translation(&(script__frame){&system->run, .terms = &system->terms,
+                                                        .translated = system->translated});
+        }
+    }
+    if (script->game->translation != ORR_TRANSLATE_NEVER) {
+        orr_on_new_profile(script->sim, list_systems, first);
+    }
 }
 
 SCRIPT__VARIANT(declare_system, add_system, false)

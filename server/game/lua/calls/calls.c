@@ -102,20 +102,15 @@ static bool check_unguarded(script__frame *frame) {
     return false;
 }
 
-static bool run_in_frame(script__frame *frame, lua_CFunction body) {
+static bool run_body(script__frame *frame) {
     script__state *script = frame->callback->script;
     lua_State *lua = script->lua;
-    orr_error *diverted = orr_divert_errors(script->sim, &script->failure);
-    frame->outer = script->frame;
-    frame->body = body;
     frame->serial = ++script->last_serial;
-    script->frame = frame;
-
     int top = lua_gettop(lua);
     int status = LUA_ERRERR;
     if (lua_checkstack(lua, 2)) {
         lua_pushcfunction(lua, script__describe_error);
-        lua_pushcfunction(lua, body);
+        lua_pushcfunction(lua, frame->body);
         status = lua_pcall(lua, 0, 0, top + 1);
         lua_settop(lua, top);
     }
@@ -125,10 +120,19 @@ static bool run_in_frame(script__frame *frame, lua_CFunction body) {
     } else if (status == LUA_ERRERR) {
         script__set_error(frame, NULL, "stack overflow");
     }
+    return status == LUA_OK && !frame->rejected;
+}
 
+static bool run_in_frame(script__frame *frame, lua_CFunction body) {
+    script__state *script = frame->callback->script;
+    orr_error *diverted = orr_divert_errors(script->sim, &script->failure);
+    frame->outer = script->frame;
+    frame->body = body;
+    script->frame = frame;
+    bool finished = (frame->shortcut && frame->shortcut(frame)) || run_body(frame);
     script->frame = frame->outer;
     orr_divert_errors(script->sim, diverted);
-    return status == LUA_OK && !frame->rejected;
+    return finished;
 }
 
 static bool run_outermost(script__frame *frame, lua_CFunction body) {

@@ -100,6 +100,10 @@ typedef struct script__frame {
     bool traces;      // The call is a column system's.
     const orr_chunk *chunk;
 
+    // If given, it comes before the body, and returns true if it has left nothing for that to do.
+    // It saves the cost of entering Lua, and so must not raise.
+    bool (*shortcut)(struct script__frame *frame);
+
     // A system's turns share one budget for as many entities as a chunk has.
     bool takes_turns;
     uint32_t turn_count;
@@ -148,7 +152,7 @@ struct script__state {
 
     script__frame *frame; // the innermost
     script__frame *test;  // of the test that is running, or NULL
-    uint64_t last_serial;
+    uint64_t last_serial; // It grows whenever Lua code may have run.
 
     script__budget budget;
     script__trace_text refusal; // where Lua was last refused memory
@@ -161,6 +165,7 @@ struct script__state {
     bool has_unguarded;
     ORR_ARRAY_OF(script__shape *) shapes; // by component
     script__program *program;
+    struct script__system *systems; // a list of those declared, last first, while the game loads
     script__translated *translated; // a list of them all
     uint32_t each_count;            // of those that are for a world:each
 

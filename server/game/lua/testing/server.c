@@ -22,6 +22,7 @@ void script__suspend_test(lua_State *lua) {
     script__stop_budget(&script->budget);
     orr_divert_errors(script->sim, NULL);
     script->frame = NULL;
+    script->last_serial++;
 }
 
 // A new serial number expires the test's references, since the world has moved on.

@@ -28,12 +28,10 @@ void script__begin_lookups(script__lookups *lookups, int function) {
     lua_State *lua = lookups->script->lua;
     if (!lookups->found) {
         lua_newtable(lua);
-        script__push_kept(lua, SCRIPT__WORLD);
-        lua_rawseti(lua, -2, ORR_LOOKUP_WORLD);
         lookups->found = luaL_ref(lua, LUA_REGISTRYINDEX);
     }
     lua_rawgeti(lua, LUA_REGISTRYINDEX, lookups->found);
-    lua_pushvalue(lua, function);
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, function);
     lua_rawseti(lua, -2, ORR_LOOKUP_ROOT);
     lua_pop(lua, 1);
 }
@@ -167,7 +165,7 @@ static orr_lua_value find(script__lookups *lookups, const orr_lua_lookup *lookup
         return lua_getupvalue(lua, -1, (int)lookup->index) ? describe(lua) : unknown;
     case ORR_LOOK_UP_NAME:
     case ORR_LOOK_UP_INDEX:
-        if (lua_istable(lua, -1) && lua_topointer(lua, -1) != lookups->script->world_table) {
+        if (lua_istable(lua, -1)) {
             return push_member(lua, lookup) ? describe(lua) : unknown;
         }
         lua_getfield(lua, -1, lookup->name);

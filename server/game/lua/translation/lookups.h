@@ -15,7 +15,8 @@ typedef struct {
 // Notes the library's functions that the translator may know, before a game can replace them.
 void script__name_built_ins(lua_State *lua);
 
-// Call this before any lookup, and whenever the function may be another closure.
+// Call this before any lookup, and whenever the function may be another closure. `function` is its
+// place in the registry.
 void script__begin_lookups(script__lookups *lookups, int function);
 
 // The first may raise. The second gives an unknown value instead.

@@ -11,11 +11,12 @@
 
 #include <stdatomic.h>
 
-// Checking a translation's lookups takes about as long as interpreting a call. It is needed after
-// any other Lua, and so after each exit.
+// An exit or a check costs time that only the translated calls between them make up for. The costs
+// are in what one such call saves.
 enum {
-    MIN_CALLS_A_CHECK = 4,
-    TRIAL_CALLS = 64,     // If these took too many checks,
+    EXIT_COST = 4,
+    LOOKUPS_A_CALL = 8,
+    TRIAL_CALLS = 64,     // If these have cost more than they saved,
     RESTING_CALLS = 2048, // the interpreter makes this many.
     MAX_TRANSLATIONS = 8, // of one function, as what it looks up changes
     MAX_EACH_FUNCTIONS = 256,
@@ -28,14 +29,11 @@ struct script__translated {
     script__translated *next;
     orr_translation *translation;
     uint32_t translation_count;
-
-    // What was current when the lookups were last checked.
-    uint64_t serial;
-    uint64_t tick;
-    uint64_t random_key;
+    uint64_t serial; // the script's last, when the lookups were checked
+    bool has_begun;  // The translation has the world's values for this run.
 
     uint32_t trial_calls;
-    uint32_t trial_checks;
+    size_t trial_cost;
     uint32_t resting_calls;
 
     uint32_t serial_runs;
@@ -82,6 +80,10 @@ script__translated *script__find_translated(lua_State *lua, int function, int qu
         lua_rawset(lua, -5);
     }
     lua_pop(lua, 3);
+    if (self) {
+        self->serial = 0;
+        script__begin_translated(self);
+    }
     return self;
 }
 
@@ -91,15 +93,8 @@ void script__free_translations(script__state *script) {
     }
 }
 
-// Entering the script takes one serial number, so nothing else has run if that is the next.
-void script__begin_translated(script__frame *frame) {
-    script__translated *self = frame->translated;
-    uint64_t tick = orr_current_tick(frame->chunk->world);
-    if (!frame->outer && frame->serial == self->serial + 1 && tick == self->tick &&
-        frame->chunk->random_key == self->random_key) {
-        self->serial = frame->serial;
-    }
-    self->tick = tick;
+void script__begin_translated(script__translated *self) {
+    self->has_begun = false;
 }
 
 // A system keeps only what the call for one entity has spawned.
@@ -152,60 +147,65 @@ static orr_translation *translate(const script__frame *frame) {
         count});
 }
 
-// Returns whether there is a translation that fits what the function would find now.
-static bool bring_up_to_date(const script__frame *frame, int function) {
+static int check_or_translate(lua_State *lua) {
+    const script__frame *frame = lua_touserdata(lua, 1);
     script__translated *self = frame->translated;
-    const script__state *script = frame->callback->script;
-    script__begin_lookups(&self->lookups, function);
+    script__begin_lookups(&self->lookups, frame->callback->function);
     if (self->translation && !orr_check_translation(self->translation, script__look_up)) {
         orr_free_translation(self->translation);
         self->translation = NULL;
         self->last_exit =
             (orr_exit){.reason = "a variable from outside the function keeps changing"};
     }
-    if (!self->translation && (self->translation_count < MAX_TRANSLATIONS || is_forced(script))) {
+    if (!self->translation &&
+        (self->translation_count < MAX_TRANSLATIONS || is_forced(script__of(lua)))) {
         self->translation_count++;
         self->translation = translate(frame);
+        self->has_begun = false;
     }
-    if (!self->translation) {
+    if (self->translation) {
+        self->serial = script__of(lua)->last_serial;
+        self->trial_cost += orr_lookup_count(self->translation) / LOOKUPS_A_CALL;
+    } else {
         self->resting_calls = UINT32_MAX;
-        return false;
     }
-    return true;
+    return 0;
 }
 
-static bool is_ready(const script__frame *frame, int function) {
-    script__translated *self = frame->translated;
+bool script__update_translation(const script__frame *frame) {
     const script__state *script = frame->callback->script;
-    if (self->resting_calls > 0) {
-        self->resting_calls--;
+    lua_State *lua = script->lua;
+    if (frame->translated->serial != script->last_serial && lua_checkstack(lua, 2)) {
+        lua_pushcfunction(lua, check_or_translate);
+        lua_pushlightuserdata(lua, (void *)frame);
+        if (lua_pcall(lua, 1, 0, 0) != LUA_OK) {
+            lua_pop(lua, 1);
+        }
+    }
+    return frame->translated->serial == script->last_serial;
+}
+
+// Within a world:each, `world.dt` stays that of the outer call.
+static bool prepare(const script__frame *frame) {
+    script__translated *self = frame->translated;
+    if (!script__update_translation(frame)) {
         return false;
     }
-    if (self->serial == script->last_serial) {
-        return true;
+    if (!self->has_begun) {
+        orr_begin_translated_run(self->translation,
+                                 frame->outer ? frame->callback->script->dt : frame->dt);
+        self->has_begun = true;
     }
-    if (!is_forced(script) && !frame->takes_turns &&
-        frame->chunk->count - frame->row < MIN_CALLS_A_CHECK) {
-        self->last_exit.reason =
-            self->last_exit.reason ? self->last_exit.reason : "it has few entities";
-        return false;
-    }
-    if (!bring_up_to_date(frame, function)) {
-        return false;
-    }
-    self->serial = script->last_serial;
-    self->random_key = frame->chunk->random_key;
-    self->trial_checks++;
     return true;
 }
 
 static void judge_trial(script__translated *self, uint32_t call_count) {
     self->trial_calls += call_count;
     if (self->trial_calls >= TRIAL_CALLS) {
-        bool pays = self->trial_checks <= self->trial_calls / MIN_CALLS_A_CHECK;
+        bool pays = self->trial_cost <= self->trial_calls;
         self->resting_calls = pays || is_forced(self->lookups.script) ? 0 : RESTING_CALLS;
         self->trial_calls = 0;
-        self->trial_checks = 0;
+        self->trial_cost = 0;
     }
 }
 
@@ -221,6 +221,13 @@ void script__count_interpreted(const script__callback *callback, orr_exit why) {
     if (counts) {
         orr_count_interpreted_call(counts, why.file, why.line,
                                    why.reason ? why.reason : "other Lua runs between its calls");
+    }
+}
+
+void script__describe_translated(const script__translated *self, orr_call_counts *counts) {
+    orr_exit why = self->translation ? orr_first_obstacle(self->translation) : self->last_exit;
+    if (why.reason) {
+        orr_remark_on_calls(counts, "would be interpreted", why.file, why.line, why.reason);
     }
 }
 
@@ -240,34 +247,35 @@ void script__count_translated(script__frame *frame) {
     self->uncounted_calls = 0;
 }
 
-bool script__run_translated(script__frame *frame, int function) {
+bool script__run_translated(script__frame *frame) {
     script__translated *self = frame->translated;
     const orr_chunk *chunk = frame->chunk;
     frame->logged_count = 0;
     self->last_spawner = 0;
-    if (is_ready(frame, function)) {
+    if (self->resting_calls > 0) {
+        self->resting_calls--;
+    } else if (prepare(frame)) {
         uint32_t row = orr_run_translation(self->translation, chunk, frame->row);
+        bool has_exited = row < chunk->count;
         self->uncounted_calls += row - frame->row;
-        judge_trial(self, row - frame->row + (row < chunk->count));
-        frame->row = ORR_MIN(row, chunk->count - 1);
-        frame->entity = chunk->entities[frame->row];
-        if (row == chunk->count) {
+        self->trial_cost += has_exited ? EXIT_COST : 0;
+        judge_trial(self, row - frame->row + has_exited);
+        frame->row = has_exited ? row : row - 1;
+        if (!has_exited) {
             return true;
         }
         self->last_exit = orr_last_exit(self->translation);
         frame->logged_count = orr_logged_call_count(self->translation);
         frame->logged_given = 0;
     }
-    begin_spawns(frame, frame->entity);
-    script__count_translated(frame);
+    begin_spawns(frame, chunk->entities[frame->row]);
     script__count_interpreted(frame->callback, self->last_exit);
     return false;
 }
 
-static int prepare_parallel(lua_State *lua) {
-    script__push_callback(lua);
-    bring_up_to_date(script__of(lua)->frame, lua_gettop(lua) - 1);
-    return 0;
+static bool prepare_parallel(script__frame *frame) {
+    prepare(frame);
+    return true;
 }
 
 bool script__begin_parallel(script__frame *frame, size_t match_count) {
@@ -279,7 +287,9 @@ bool script__begin_parallel(script__frame *frame, size_t match_count) {
     }
     script->edited = 0;
     self->parallel_calls = 0;
-    return script__call(frame, prepare_parallel) && self->translation;
+    script__begin_translated(self);
+    frame->shortcut = prepare_parallel;
+    return script__call(frame, NULL) && self->has_begun;
 }
 
 void script__run_parallel(script__translated *self, const orr_chunk *chunk) {

@@ -3,6 +3,7 @@
 
 #include "runtime/script.h"
 
+#include <sim/profile.h>
 #include <translate/translate.h>
 
 // Each returns NULL if the function is not to be translated. The second is for the function at
@@ -12,12 +13,18 @@ script__translated *script__find_translated(lua_State *lua, int function, int qu
 
 void script__free_translations(script__state *script);
 
-// Call this as a body begins to go through the frame's entities.
-void script__begin_translated(script__frame *frame);
+// Translates the frame's function, unless what it has is still right. False if it has none.
+bool script__update_translation(const script__frame *frame);
 
-// Calls the function at `function` for the frame's row and those after it, and leaves the frame at
-// the last. If it returns false, the interpreter must make the call for the frame's row next.
-bool script__run_translated(script__frame *frame, int function);
+// Call this as each run of a system begins.
+void script__begin_translated(script__translated *self);
+
+// Calls the function for the frame's row and those after it, and leaves the frame at the last. If
+// it returns false, the interpreter must make the call for the frame's row next. It never raises.
+bool script__run_translated(script__frame *frame);
+
+// Tells the profile of anything in the function that is not translated.
+void script__describe_translated(const script__translated *self, orr_call_counts *counts);
 
 // Each tells the profile: of the translated calls since the last time, and of one that is not.
 void script__count_translated(script__frame *frame);

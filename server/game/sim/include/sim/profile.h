@@ -34,7 +34,7 @@ typedef struct {
     uint64_t translated;
     uint64_t interpreted;
     uint64_t parallel;                           // of the translated ones
-    char reason[2 * ORR_MAX_PROFILE_NAME_BYTES]; // for one of the calls that were interpreted
+    char remark[3 * ORR_MAX_PROFILE_NAME_BYTES]; // why a call was interpreted, or would be
 } orr_call_counts;
 
 // Empty when zeroed.
@@ -55,6 +55,10 @@ void orr_free_profile(orr_profile *profile);
 void orr_begin_profiled_tick(orr_sim *sim, orr_profile *profile);
 void orr_end_profiled_tick(orr_sim *sim);
 
+// Has `list` called as each profile begins, so that it can add the functions that have yet to run.
+void orr_on_new_profile(orr_sim *sim, void (*list)(void *context, orr_profile *profile),
+                        void *context);
+
 // NULL outside a profiled tick.
 orr_profile *orr_sim_profile(const orr_sim *sim);
 
@@ -68,8 +72,10 @@ void orr_add_samples(orr_profile *profile, const char *line, uint64_t count, uin
 orr_call_counts *orr_find_call_counts(orr_profile *profile, const char *place, const char *label);
 void orr_count_interpreted_call(orr_call_counts *counts, const char *file, int line,
                                 const char *reason);
+void orr_remark_on_calls(orr_call_counts *counts, const char *verdict, const char *file, int line,
+                         const char *reason);
 
-// The message says which function it is, and why it was interpreted.
+// The message says which function it is, and whether it is translated.
 orr_error orr_describe_calls(const orr_call_counts *counts);
 
 // Puts the dearest rows first.

@@ -55,7 +55,7 @@ typedef struct {
 typedef enum {
     // These can change, so orr_check_translation repeats them.
     ORR_LOOK_UP_UPVALUE,   // the function's upvalue `index`, from 1
-    ORR_LOOK_UP_NAME,      // owner[name], of a table, the world or a grid
+    ORR_LOOK_UP_NAME,      // owner[name], of a table or a grid
     ORR_LOOK_UP_INDEX,     // owner[index], of a table
     ORR_LOOK_UP_KEY_COUNT, // of a table that inherits none
 
@@ -66,10 +66,8 @@ typedef enum {
     ORR_LOOK_UP_QUERY,
 } orr_lua_lookup_kind;
 
-// The ids of the two values that need no lookup.
 enum {
-    ORR_LOOKUP_ROOT, // the function that is translated
-    ORR_LOOKUP_WORLD,
+    ORR_LOOKUP_ROOT // the id of the function that is translated
 };
 
 typedef struct {
@@ -125,6 +123,10 @@ void orr_free_translation(orr_translation *translation); // `translation` may be
 // Call this whenever other Lua code may have run. It takes the new values of numbers, and returns
 // false if anything else has changed: the translation must not be used again.
 bool orr_check_translation(orr_translation *translation, orr_look_up_fn *look_up);
+size_t orr_lookup_count(const orr_translation *translation); // what a check costs
+
+// Call this before the first chunk of each run. It takes the world's values, such as the tick.
+void orr_begin_translated_run(orr_translation *translation, double dt);
 
 // Calls the function for each of the chunk's rows from `row` on. Returns the row whose call has
 // exited, or else the chunk's count.
@@ -164,5 +166,7 @@ typedef struct {
     const char *reason; // "world:spawn is not translated"
 } orr_exit;
 
-// Valid after an exit, for as long as the translation.
+// These are valid for as long as the translation. The first may be called only after an exit. The
+// second has no reason if every path is translated, but for those that end in an error.
 orr_exit orr_last_exit(const orr_translation *translation);
+orr_exit orr_first_obstacle(const orr_translation *translation);
