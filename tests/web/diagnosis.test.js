@@ -32,6 +32,7 @@ test("an admin sees where the time goes, and the game's errors", async (t) => {
 
   await press(page, "Profile");
   await waitForText(page, "#profile td", "system count");
+  await waitForText(page, "#profile", /counter.lua:7: system "count"; translated100.0%/);
   await until(async () => {
     await admin.control("command", { name: "spin" });
     const text = await page.locator("#profile").textContent();

@@ -15,10 +15,17 @@ interface Cost {
   count: number;
 }
 
+interface Calls {
+  about: string;
+  translated: number;
+  interpreted: number;
+}
+
 interface Profile {
   ticks: number;
   cpu_ns: number;
   rows: Cost[];
+  functions: Calls[];
 }
 
 function costTable(profile: Profile, costs: Cost[], heads: [string, string]): HTMLElement {
@@ -37,11 +44,23 @@ function costTable(profile: Profile, costs: Cost[], heads: [string, string]): HT
   return table([heads[0], "a tick", "share", "", heads[1]], rows);
 }
 
+function callTable(functions: Calls[]): HTMLElement {
+  const rows = functions.map(({ about, translated, interpreted }) => {
+    const count = translated + interpreted;
+    return [
+      about,
+      count > 0 ? `${((100 * translated) / count).toFixed(1)}%` : "",
+      showCount(count),
+    ];
+  });
+  return table(["function of Lua", "translated", "calls"], rows);
+}
+
 function contentOf(profile: Profile | undefined): HTMLElement[] {
   if (!profile?.ticks) {
     return [dim("The profile begins with the next tick.")];
   }
-  const { ticks, cpu_ns, rows } = profile;
+  const { ticks, cpu_ns, rows, functions } = profile;
   const lines = rows.filter(({ kind }) => kind === "line");
   const parts = rows.filter(({ kind }) => kind !== "line");
   const each = showNanoseconds(cpu_ns / ticks);
@@ -51,6 +70,7 @@ function contentOf(profile: Profile | undefined): HTMLElement[] {
     lines.length > 0
       ? costTable(profile, lines, ["line of Lua", "samples"])
       : dim("No line of Lua has been sampled. There is a sample for each 10 ms that Lua runs."),
+    ...(functions.length > 0 ? [callTable(functions)] : []),
   ];
 }
 
