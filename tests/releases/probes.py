@@ -54,9 +54,9 @@ def probe_moment(path, game, *flags):
     }
 
 
-def probe_history(path, game):
+def probe_history(path, game, *flags):
     """How far a file verifies. One that was cut short fails, and says how many hashes match."""
-    done = run("orrery", "verify", path, "--game", game, exits=(0, 1))
+    done = run("orrery", "verify", path, "--game", game, *flags, exits=(0, 1))
     said = done.stdout + done.stderr
     matched = re.findall(r"ticks \d+ to \d+ match|hash \(\d+\)|\d+ hashes", said)
     return {"exit": done.returncode, "matched": matched}

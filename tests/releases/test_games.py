@@ -32,6 +32,13 @@ def test_the_lua_games_pass_their_tests(release):
     assert simulate(release.source / "examples/epidemic", "--ticks", 3)[0] == 3
 
 
+def test_the_lua_games_have_the_same_hashes_translated_and_interpreted(release):
+    for name in "arena", "flags", "epidemic":
+        game = release.source / "examples" / name
+        simulate(game, "--ticks", 60, "--interpret", "--record", f"{name}.orr")
+        assert "match" in orrery("verify", f"{name}.orr", "--game", game)
+
+
 def test_the_pinned_hashes_hold(release, examples):
     paths = {"flock": examples / "flock.so", "arena": release.source / "examples/arena"}
     pins = pins_of(release)

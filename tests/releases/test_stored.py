@@ -29,6 +29,12 @@ def test_a_history_verifies(answers, name):
     assert_same(answers["histories"][name], probes.probe_history(*probes.HISTORIES[name]))
 
 
+@pytest.mark.parametrize("name", probes.HISTORIES)
+def test_a_history_verifies_without_translation(answers, name):
+    assert_same(answers["histories"][name],
+                probes.probe_history(*probes.HISTORIES[name], "--interpret"))
+
+
 def test_other_rules_do_not_verify(answers):
     """So the hashes are really compared."""
     with open(probes.NEW_GAME, "a") as game:
