@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c targets/*.c)
-add_library(fuzz_targets STATIC ${sources} ../support/random_types.c)
+add_library(fuzz_targets STATIC ${sources} ../support/any_bytecode.c ../support/random_types.c)
 orrery_compile(fuzz_targets)
 target_include_directories(fuzz_targets PUBLIC .
                            PRIVATE ${PROJECT_SOURCE_DIR}/server/cli ${PROJECT_SOURCE_DIR}/server/game/lua

@@ -33,6 +33,7 @@ const fuzz_target fuzz_targets[] = {
     {"tiled", fuzz_tiled, NOT_IN_PIECES},
     {"config", fuzz_config, NOT_IN_PIECES},
     {"patterns", fuzz_patterns, NOT_IN_PIECES},
+    {"bytecode", fuzz_bytecode, NOT_IN_PIECES},
     {0},
 };
 

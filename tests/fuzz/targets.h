@@ -34,6 +34,7 @@ void fuzz_csv(orr_bytes input);
 void fuzz_tiled(orr_bytes input);
 void fuzz_config(orr_bytes input);
 void fuzz_patterns(orr_bytes input);
+void fuzz_bytecode(orr_bytes input);
 
 // The head of a piece that stands for a record: its kind, its tick and its ordinal.
 enum {

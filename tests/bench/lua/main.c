@@ -249,24 +249,46 @@ static double bounce_entities(orr_translating when, double *sum) {
     return elapsed_ns;
 }
 
+// It gives its own best round. INFINITY if Node is not installed.
+static double bounce_objects(double *sum) {
+    FILE *node = popen("node '" BENCH_FOLDER "/objects.js' 2>/dev/null", "r");
+    char line[128] = "";
+    bool has_line = node && fgets(line, sizeof line, node);
+    if (!node || pclose(node) != 0 || !has_line) {
+        return INFINITY;
+    }
+    char *rest;
+    double elapsed_ns = strtod(line, &rest);
+    *sum = strtod(rest, NULL);
+    return elapsed_ns;
+}
+
 static void time_bouncing(void) {
-    static const char *const titles[] = {"plain Lua tables", "interpreted", "translated"};
-    double best_ns[] = {INFINITY, INFINITY, INFINITY};
+    static const char *const titles[] = {"plain Lua tables", "interpreted", "translated", "V8"};
+    double v8_sum = 0;
+    double best_ns[] = {INFINITY, INFINITY, INFINITY, bounce_objects(&v8_sum)};
+    bool has_v8 = isfinite(best_ns[3]);
     for (int round = 0; round < ROUNDS; round++) {
         double sums[3] = {0};
         best_ns[0] = fmin(best_ns[0], bounce_tables(&sums[0]));
         best_ns[1] = fmin(best_ns[1], bounce_entities(ORR_TRANSLATE_NEVER, &sums[1]));
         best_ns[2] = fmin(best_ns[2], bounce_entities(ORR_TRANSLATE_IF_FASTER, &sums[2]));
-        if (sums[0] != sums[1] || sums[0] != sums[2]) {
+        if (sums[0] != sums[1] || sums[0] != sums[2] || (has_v8 && sums[0] != v8_sum)) {
             fail("bounce", "the entities are not where they should be");
         }
     }
     printf("%d entities that move and bounce, in ns for each\n", BOUNCING_COUNT);
-    for (size_t i = 0; i < ORR_COUNT_OF(titles); i++) {
+    for (size_t i = 0; i < ORR_COUNT_OF(titles) - !has_v8; i++) {
         printf("  %-22s %8.2f  %5.2fx plain tables\n", titles[i],
                best_ns[i] / BOUNCING_TICKS / BOUNCING_COUNT, best_ns[i] / best_ns[0]);
     }
     printf("  translated, at most 0.3x: %s\n", best_ns[2] <= 0.3 * best_ns[0] ? "met" : "MISSED");
+    if (has_v8) {
+        printf("  translated takes %.2fx V8's time; the aim is under 1x\n",
+               best_ns[2] / best_ns[3]);
+    } else {
+        printf("  Node is not installed, so V8 is left out\n");
+    }
 }
 
 int main(void) {

@@ -22,7 +22,7 @@ if HAS_MESA:
 
 ROOT = Path(__file__).resolve().parents[3]
 PROGRAMS = Path(os.environ.get("ORRERY_PROGRAMS", ROOT / "build/bin"))
-TARGETS = {"Lua": 8, "C": 60}  # times the speed of Mesa
+TARGETS = {"Lua": 20, "C": 60}  # times the speed of Mesa
 CONTACTS_EACH = 6  # on average
 SEEDS_A_ROUND = 10  # of ours, for one of Mesa's: a single run is too short to time
 CHECKED_SHARES = (0.05, 0.1, 0.25, 0.5, 1)  # of a run's ticks

@@ -1,5 +1,6 @@
 // Two flocks with one seed take turns at the same ticks, one on a single thread and one on several.
 // The times are by the wall clock, for whole ticks, and the gain is the median over the turns.
+#include <lua/lua_game.h>
 #include <orrery/module.h>
 #include <orrery/threads.h>
 #include <sim/sim.h>
@@ -8,11 +9,14 @@
 #include <stdlib.h>
 #include <time.h>
 
+#define LEAST_LUA_GAIN 1.6 // on two threads
+
 enum {
     TURNS = 21
 };
 
 typedef struct {
+    const orr_game *game;
     const char *boids;
     const char *size;
     int ticks; // in a turn
@@ -20,7 +24,7 @@ typedef struct {
 
 static orr_sim *start_flock(workload load, orr_executor executor) {
     orr_param params[] = {{"boids", load.boids}, {"size", load.size}};
-    orr_sim_desc desc = {orrery_module.game, {.seed = 1, .executor = executor}, params, 2};
+    orr_sim_desc desc = {load.game, {.seed = 1, .executor = executor}, params, 2};
     orr_error error;
     orr_sim *sim = orr_create_sim(&desc, &error);
     if (!sim || !orr_start_sim(sim, &error)) {
@@ -66,29 +70,40 @@ static bool measure(workload load, orr_executor executor) {
         gains[turn] = alone_ms[turn] / helped_ms[turn];
     }
     bool same = orr_hash(orr_sim_world(alone)) == orr_hash(orr_sim_world(helped));
-    printf("%7s boids: %7.3f ms a tick on 1 thread, %7.3f on %u: %.2fx, %s\n", load.boids,
-           median(alone_ms), median(helped_ms), executor.thread_count, median(gains),
+    bool is_lua = load.game != orrery_module.game;
+    printf("%3s, %6s boids: %7.3f ms a tick on 1 thread, %7.3f on %u: %.2fx, %s",
+           is_lua ? "Lua" : "C", load.boids, median(alone_ms), median(helped_ms),
+           executor.thread_count, median(gains),
            same ? "with the same hash" : "BUT THE HASHES DIFFER");
+    if (is_lua && executor.thread_count == 2) {
+        printf("; at least %gx: %s", LEAST_LUA_GAIN,
+               median(gains) >= LEAST_LUA_GAIN ? "met" : "MISSED");
+    }
+    printf("\n");
     orr_destroy_sim(alone);
     orr_destroy_sim(helped);
     return same;
 }
 
 int main(int count, char **arguments) {
-    // The first is the game's default, and the others are as dense.
-    static const workload loads[] = {
-        {"2000", "2000", 60}, {"20000", "6325", 10}, {"200000", "20000", 1}};
     orr_error error;
-    orr_threads *threads =
-        orr_create_threads(count > 1 ? (uint32_t)strtoul(arguments[1], NULL, 10) : 2, &error);
+    orr_lua_game *script = orr_load_lua(&(orr_lua_desc){BENCH_FOLDER "/flock.lua"}, &error);
+    uint32_t thread_count = count > 1 ? (uint32_t)strtoul(arguments[1], NULL, 10) : 2;
+    orr_threads *threads = script ? orr_create_threads(thread_count, &error) : NULL;
     if (!threads) {
         fprintf(stderr, "%s\n", error.message);
         return 2;
     }
+    // The first is the game's default, and the others are as dense.
+    const workload loads[] = {{orrery_module.game, "2000", "2000", 60},
+                              {orrery_module.game, "20000", "6325", 10},
+                              {orrery_module.game, "200000", "20000", 1},
+                              {orr_lua_rules(script), "20000", "6325", 10}};
     bool same = true;
     for (size_t i = 0; i < sizeof loads / sizeof *loads; i++) {
         same &= measure(loads[i], orr_threads_executor(threads));
     }
     orr_destroy_threads(threads);
+    orr_unload_lua(script);
     return !same;
 }
