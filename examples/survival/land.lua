@@ -21,7 +21,7 @@ local Map = game.grid("Map", {
   fields = { ground = "Ground", block = "Block", solid = "bool", cracks = "u8" },
 })
 land.Map = Map
-land.Body = game.bodies { position = parts.Position, velocity = parts.Velocity, walls = Map }
+land.Body = game.bodies { position = parts.Position, velocity = parts.Velocity, walls = Map, replicate = "none" }
 
 local function spot_of(object) return { x = object.x / island.tile_width, y = object.y / island.tile_height } end
 land.camp = spot_of(island.layer.Landmarks.objects[1])

@@ -25,6 +25,7 @@ static void declare(orr_sim *sim) {
     orr_world *world = orr_sim_world(sim);
     const orr_field_desc *xy = ORR_FIELDS({"x", makes("integer") ? "i32" : "f64"}, {"y", "f32"});
     desc = (orr_bodies_desc){.gravity.y = makes("gravity") ? NAN : 0};
+    desc.replicate = makes("audience") ? (orr_replicate)9 : ORR_REPLICATE_OWNER;
     desc.position = orr_define(world, &(orr_component_desc){"Position", xy});
     desc.velocity =
         orr_define(world, &(orr_component_desc){makes("same") ? "Position" : "Velocity", xy});
@@ -59,6 +60,7 @@ Test(declaring, each_mistake_is_named) {
         {"same", "must be two components"},
         {"none", "need a component as their velocity"},
         {"torus", "grid Map is a torus"},
+        {"audience", "replicate is all, owner or none"},
         {"taken", "Body"},
         {"twice", "declared twice"},
     };
@@ -67,6 +69,13 @@ Test(declaring, each_mistake_is_named) {
         cr_assert_null(start(), "%s", mistake);
         cr_assert(strstr(error.message, cases[i][1]), "%s", error.message);
     }
+}
+
+Test(declaring, body_is_sent_to_those_whom_the_game_names) {
+    orr_rehearsal *play = start();
+    const orr_component_info *info = orr_describe(orr_rehearsal_world(play), bodies.body);
+    cr_expect_eq(info->options.replicate, ORR_REPLICATE_OWNER);
+    orr_destroy_rehearsal(play);
 }
 
 Test(declaring, a_flawed_body_is_reported_and_stops_no_other) {

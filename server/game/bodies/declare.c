@@ -45,7 +45,7 @@ static bool check_desc(orr_sim *sim, const orr_bodies_desc *desc) {
     return false;
 }
 
-static bool define_components(bodies__system *system, orr_world *world) {
+static bool define_components(bodies__system *system, orr_world *world, orr_replicate replicate) {
 #define FIELD(name, type)                                                                          \
     { ORR_FIELD_OF(orr_body_value, name, type) }
     const orr_field_desc *fields =
@@ -60,8 +60,8 @@ static bool define_components(bodies__system *system, orr_world *world) {
     orr_signal_desc ended = began;
     ended.name = "ContactEnded";
     orr_bodies *ids = &system->ids;
-    ids->body =
-        orr_define(world, &(orr_component_desc){"Body", fields, sizeof defaults, &defaults});
+    ids->body = orr_define(world, &(orr_component_desc){"Body", fields, sizeof defaults, &defaults,
+                                                        .replicate = replicate});
     ids->contact_began = ids->body ? orr_define_signal(world, &began) : 0;
     ids->contact_ended = ids->contact_began ? orr_define_signal(world, &ended) : 0;
     orr_component_desc contacts = {CONTACTS, ORR_FIELDS({"pairs", "entity[]"}),
@@ -103,7 +103,7 @@ orr_bodies orr_define_bodies(orr_sim *sim, const orr_bodies_desc *desc) {
     bodies__system *system = orr_sim_memory(sim, sizeof *system);
     if (!system || !find_axes(sim, desc->position, "position", &system->position) ||
         !find_axes(sim, desc->velocity, "velocity", &system->velocity) || !check_desc(sim, desc) ||
-        !define_components(system, world) ||
+        !define_components(system, world, desc->replicate) ||
         orr_on_sim_end(sim, free_scene, &system->scene) != ORR_OK) {
         return (orr_bodies){0};
     }

@@ -184,6 +184,7 @@
 ---@field velocity orrery.ComponentLike
 ---@field walls? orrery.GridLike
 ---@field gravity? { x?: number, y?: number }
+---@field replicate? "all"|"owner"|"none" Who is sent the component Body.
 ---@field phase? "update"|"fixed"|"late"
 ---@field priority? integer -100 unless given.
 ---@field group? string

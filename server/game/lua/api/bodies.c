@@ -19,13 +19,15 @@ static orr_component component_option(lua_State *lua, const char *name) {
 
 static int declare_bodies(lua_State *lua) {
     static const char *const phases[] = {"update", "fixed", "late", NULL};
+    static const char *const audiences[] = {"all", "owner", "none", NULL};
     orr_sim *sim = script__declaring(lua, "bodies can be declared")->sim;
     luaL_checktype(lua, OPTIONS, LUA_TTABLE);
-    script__check_options(lua, OPTIONS, "position", "velocity", "walls", "gravity", "phase",
-                          "priority", "group");
+    script__check_options(lua, OPTIONS, "position", "velocity", "walls", "gravity", "replicate",
+                          "phase", "priority", "group");
     orr_bodies_desc desc = {0};
     desc.position = component_option(lua, "position");
     desc.velocity = component_option(lua, "velocity");
+    desc.replicate = script__word_option(lua, OPTIONS, "replicate", audiences);
     desc.phase = script__word_option(lua, OPTIONS, "phase", phases);
     desc.priority = script__priority_option(lua, OPTIONS);
     desc.group = script__text_option(lua, OPTIONS, "group");

@@ -55,10 +55,11 @@ typedef struct {
 
 // A member that is zero takes its default.
 typedef struct {
-    orr_component position; // Both need fields x and y, of f32 or f64.
-    orr_component velocity; // in units a second
-    const orr_grid *walls;  // Its solid cells and its edges stop bodies. It cannot be a torus.
-    orr_point gravity;      // in units a second squared; `z` is ignored
+    orr_component position;  // Both need fields x and y, of f32 or f64.
+    orr_component velocity;  // in units a second
+    const orr_grid *walls;   // Its solid cells and its edges stop bodies. It cannot be a torus.
+    orr_point gravity;       // in units a second squared; `z` is ignored
+    orr_replicate replicate; // of the component Body
 
     // These are for the system, whose name is "bodies".
     orr_phase phase;
