@@ -241,7 +241,7 @@ Test(scene, pairs_that_push_equal_brute_force) {
         scene.bodies.count = 0;
         size_t expected = 0;
         for (size_t i = 0; i < 200; i++) {
-            double size = pow(10, between(-2, 0.9));
+            double size = seed % 2 ? pow(10, between(-2, 0.9)) : between(2, 3);
             bodies__shape shape = {between(-20, 20), between(-20, 20), size / 2,
                                    between(0, size / 2)};
             add(shape);

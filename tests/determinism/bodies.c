@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#define PIN 0x49a4f293bfc9e857U
+#define PIN 0x97f61d03627c2463U
 
 enum {
     SIDE = 40,

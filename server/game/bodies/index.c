@@ -3,7 +3,9 @@
 #include <string.h>
 
 enum {
-    LEAST_BUCKET_BITS = 4, // so that the nine cells around any have buckets of their own
+    LEAST_BUCKET_BITS = 4,       // so that the nine cells around any have buckets of their own
+    RUN = BODIES__MAX_PAIRS / 2, // see list_run
+    BATCH_ITEMS = 64,            // whose candidates are tested together
 };
 
 int32_t bodies__exponent(double size) {
@@ -65,7 +67,7 @@ static uint32_t plan_levels(bodies__index *index, double least_cell) {
 bool bodies__build_index(bodies__index *index, double least_cell) {
     size_t count = index->added.count;
     uint32_t bucket_count = plan_levels(index, least_cell);
-    if (!ORR_RESERVE(NULL, &index->items, count) ||
+    if (!ORR_RESERVE(NULL, &index->items, count) || !ORR_RESERVE(NULL, &index->order, count) ||
         !ORR_RESERVE(NULL, &index->starts, (size_t)bucket_count + 1)) {
         return false;
     }
@@ -83,11 +85,16 @@ bool bodies__build_index(bodies__index *index, double least_cell) {
         end += starts[i];
         starts[i] = end;
     }
-    for (size_t i = count; i-- > 0;) {
+    uint32_t *order = index->order.items;
+    for (uint32_t i = (uint32_t)count; i-- > 0;) {
         bodies__item *item = &index->added.items[i];
-        uint32_t place = --starts[item->bucket];
-        index->items.items[place] = *item;
-        item->place = place;
+        item->place = --starts[item->bucket];
+        order[item->place] = i;
+    }
+
+    // Reading out of order is much cheaper than writing out of order.
+    for (size_t place = 0; place < count; place++) {
+        index->items.items[place] = index->added.items[order[place]];
     }
     index->items.count = count;
     return true;
@@ -97,6 +104,7 @@ void bodies__free_index(bodies__index *index) {
     ORR_FREE_ARRAY(NULL, &index->added);
     ORR_FREE_ARRAY(NULL, &index->items);
     ORR_FREE_ARRAY(NULL, &index->starts);
+    ORR_FREE_ARRAY(NULL, &index->order);
 }
 
 typedef struct {
@@ -107,17 +115,18 @@ typedef struct {
     uint32_t limit;
 } search;
 
+static inline uint32_t meet(const bodies__item *a, const bodies__item *b) {
+    return (uint32_t)(fabs(a->center.x - b->center.x) <= a->reach.x + b->reach.x) &
+           (uint32_t)(fabs(a->center.y - b->center.y) <= a->reach.y + b->reach.y) &
+           (uint32_t)((a->layer & b->mask) != 0) & (uint32_t)((a->mask & b->layer) != 0);
+}
+
 // It goes backwards, so that in a pile each item finds its own neighbors, and not the same few.
 static inline void scan_places(search *looking, uint32_t first, uint32_t end) {
-    const bodies__item *box = &looking->box;
     uint32_t count = looking->count;
     for (uint32_t place = end; place > first && count < looking->limit;) {
-        const bodies__item *item = &looking->index->items.items[--place];
-        looking->found[count] = place;
-        count += (uint32_t)(fabs(item->center.x - box->center.x) <= item->reach.x + box->reach.x) &
-                 (uint32_t)(fabs(item->center.y - box->center.y) <= item->reach.y + box->reach.y) &
-                 (uint32_t)((item->layer & box->mask) != 0) &
-                 (uint32_t)((item->mask & box->layer) != 0);
+        looking->found[count] = --place;
+        count += meet(&looking->index->items.items[place], &looking->box);
     }
     looking->count = count;
 }
@@ -174,36 +183,72 @@ uint32_t bodies__search(const bodies__index *index, const bodies__item *box, uin
     return search_levels((search){index, *box, found, 0, limit}, index->levels + BODIES__LEVELS);
 }
 
-// An item meets the larger ones by a search. In its own level it can reach only the next cells, and
-// looks at those before it: the three above, the one to its left, and the start of its own.
-static inline uint32_t find_partners(const bodies__index *index, const bodies__level *level,
-                                     uint32_t place, uint32_t *found) {
+// Pairs an item with RUN places from `first` on, in straight code. The caller keeps as many as it
+// needs: a loop over just those would end where the processor cannot predict it.
+static inline void list_run(bodies__pair *pairs, uint32_t place, uint32_t first) {
+    for (uint32_t i = 0; i < RUN; i++) {
+        pairs[i] = (bodies__pair){place, first + i};
+    }
+}
+
+// Lists at most BODIES__MAX_PAIRS pairs that may meet, and returns how many. An item finds the
+// larger ones by a search. In its own level it can reach only the next cells, and takes those
+// before it: the three above, the one to its left, and the start of its own.
+static inline uint32_t list_candidates(const bodies__index *index, const bodies__level *level,
+                                       uint32_t place, bodies__pair *pairs) {
     const bodies__item *item = &index->items.items[place];
-    search looking = {index, *item, found, 0, BODIES__MAX_PAIRS};
-    if (level > index->levels) {
-        looking.count = search_levels(looking, level);
-    }
+    const uint32_t *starts = index->starts.items + level->first_bucket;
     uint32_t cell = item->bucket - level->first_bucket;
-    scan_places(&looking, index->starts.items[item->bucket - (cell > 0)], place);
-    if (cell == 0) {
-        scan_cells(&looking, level, cell - 1, 1);
+    uint32_t above = cell - level->row_size - 1;
+    if (level == index->levels && cell > level->row_size) {
+        uint32_t beside_count = place - starts[cell - 1];
+        uint32_t above_count = starts[above + 3] - starts[above];
+        if (beside_count <= RUN && above_count <= RUN) {
+            list_run(pairs, place, starts[cell - 1]);
+            list_run(pairs + beside_count, place, starts[above]);
+            return beside_count + above_count;
+        }
     }
-    scan_cells(&looking, level, cell - level->row_size - 1, 3);
+    uint32_t found[BODIES__MAX_PAIRS];
+    search looking = {index, *item, found, 0, BODIES__MAX_PAIRS};
+    looking.count = search_levels(looking, level);
+    scan_places(&looking, starts[cell], place);
+    scan_cells(&looking, level, cell - 1, 1);
+    scan_cells(&looking, level, above, 3);
+    for (uint32_t i = 0; i < looking.count; i++) {
+        pairs[i] = (bodies__pair){place, found[i]};
+    }
     return looking.count;
+}
+
+static bool add_pairs(const bodies__index *index, const bodies__level *level, uint32_t first,
+                      uint32_t end, bodies__pairs *pairs) {
+    bodies__pair candidates[BATCH_ITEMS * BODIES__MAX_PAIRS];
+    size_t candidate_count = 0;
+    for (uint32_t place = first; place < end; place++) {
+        candidate_count += list_candidates(index, level, place, candidates + candidate_count);
+    }
+    size_t count = pairs->count;
+    if (!ORR_RESERVE(NULL, pairs, count + candidate_count)) {
+        return false;
+    }
+    const bodies__item *items = index->items.items;
+    for (size_t i = 0; i < candidate_count; i++) {
+        pairs->items[count] = candidates[i];
+        count += meet(&items[candidates[i].a], &items[candidates[i].b]);
+    }
+    pairs->count = count;
+    return true;
 }
 
 bool bodies__find_pairs(const bodies__index *index, bodies__pairs *pairs) {
     pairs->count = 0;
-    uint32_t place = 0;
-    for (const bodies__level *level = index->levels; place < index->items.count; level++) {
-        for (uint32_t end = place + level->count; place < end; place++) {
-            uint32_t found[BODIES__MAX_PAIRS];
-            uint32_t count = find_partners(index, level, place, found);
-            if (!ORR_RESERVE(NULL, pairs, pairs->count + count)) {
+    uint32_t first = 0;
+    for (const bodies__level *level = index->levels; first < index->items.count; level++) {
+        uint32_t end = first + level->count;
+        for (; first < end; first = ORR_MIN(first + BATCH_ITEMS, end)) {
+            if (!add_pairs(index, level, first, ORR_MIN(first + BATCH_ITEMS, end), pairs)) {
                 return false;
-            }
-            for (uint32_t i = 0; i < count; i++) {
-                pairs->items[pairs->count++] = (bodies__pair){place, found[i]};
             }
         }
     }

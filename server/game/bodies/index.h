@@ -25,7 +25,7 @@ typedef struct {
 
     // The build sets these.
     uint32_t bucket;
-    uint32_t place; // of an item of `added`, in `items`
+    uint32_t place; // in `items`
 } bodies__item;
 
 typedef struct {
@@ -41,6 +41,7 @@ typedef struct {
     ORR_ARRAY_OF(bodies__item) added; // Fill this, and then build.
     ORR_ARRAY_OF(bodies__item) items; // by level, from the largest bodies down, and then by cell
     ORR_ARRAY_OF(uint32_t) starts;    // by bucket
+    ORR_ARRAY_OF(uint32_t) order;     // by place: where the item is in `added`
     bodies__level levels[BODIES__LEVELS];
 } bodies__index;
 

@@ -1,6 +1,6 @@
 #include "search.h"
 
-#include <support/quads.h>
+#include <orrery/vectorize.h>
 
 #include <math.h>
 #include <stdlib.h>
@@ -121,16 +121,14 @@ typedef struct {
 } offers;
 
 static inline void add_to_each(uint32_t *to, const uint32_t *from, uint32_t addend) {
-    for (int i = 0; i < PATHS__DIRECTIONS; i += 4) {
-        orr_quad quad;
-        memcpy(&quad, from + i, sizeof quad);
-        quad += addend;
-        memcpy(to + i, &quad, sizeof quad);
-    }
+    uint32_t all __attribute__((vector_size(PATHS__DIRECTIONS * sizeof(uint32_t))));
+    memcpy(&all, from, sizeof all);
+    all += addend;
+    memcpy(to, &all, sizeof all);
 }
 
-static void list_offers(const paths__search *restrict search, const uint32_t *cells,
-                        uint32_t cell_count, offers *restrict made) {
+ORR_VECTORIZED static void list_offers(const paths__search *restrict search, const uint32_t *cells,
+                                       uint32_t cell_count, offers *restrict made) {
     const paths__terrain *terrain = search->terrain;
     size_t count = 0;
     for (uint32_t i = 0; i < cell_count; i++) {

@@ -371,12 +371,12 @@ bool orr_find_part_body(const orr_sim *sim, orr_entity entity, orr_body *body) {
 }
 
 // The column or row of parts at a position, or the nearest that there is.
-static uint32_t part_near(const orr_grid *grid, double position, int shift, uint32_t count) {
-    double part = floor(position / (grid->info.cell * SIDE)) + shift;
+static uint32_t part_near(const orr_grid *grid, double position, int spare_cells, uint32_t count) {
+    double part = (position / grid->info.cell + spare_cells) / SIDE;
     return part >= count ? count - 1 : part > 0 ? (uint32_t)part : 0;
 }
 
-// The range has a part to spare on each side, so that only orr_touches decides at an edge.
+// The range has a cell to spare on each side, so that only orr_touches decides at an edge.
 static bool gather_from(const orr_grid *grid, const orr_area *area, orr_indices *found) {
     uint32_t across = grid->parts_across;
     uint32_t down = grid->part_count / across;
