@@ -149,7 +149,7 @@ class Rig:
     def orrery_command(self, work: Workload) -> list[object]:
         command: list[object] = [self.programs / "orrery", "serve", work.game]
         command += ["--listen", "127.0.0.1:0", "--rate", RATE_HZ]
-        if work.game == "swarm":
+        if work.game.endswith("swarm"):
             for name in "entities", "radius", "motion":
                 command += ["--set", f"{name}={getattr(work, name)}"]
         if work.clients > MANY_CLIENTS:
