@@ -67,7 +67,7 @@ static void release_blobs(const orr_track *track, const orr_page *page) {
 }
 
 static void forget_changes(orr_track *track) {
-    track->has_changes = track->has_unpatched_changes = false;
+    track->has_changes = track->has_unpatched_changes = track->is_drifting = false;
     track->patched_blobs = 0;
 }
 
@@ -196,9 +196,10 @@ void orr_begin_track(orr_track *track) {
 // `count` is a multiple of 32, and saying so again lets the loop vectorize with no tail.
 ORR_VECTORIZED static void advance_page(orr_page *page, const orr_schema_component *component,
                                         uint32_t count) {
-    uint32_t slopes = 0;
     uint32_t residuals = 0;
+    page->moving = page->drifting = false;
     for (uint32_t i = 0; i < component->lane_count; i++) {
+        uint32_t slopes = 0;
         orr_lane *lane = &page->lanes[i];
         bool predicted = component->predicted_lanes >> i & 1;
         for (size_t offset = 0; offset < (count & ~31U); offset++) {
@@ -212,8 +213,9 @@ ORR_VECTORIZED static void advance_page(orr_page *page, const orr_schema_compone
             slopes |= slope;
             residuals |= residual;
         }
+        page->moving |= slopes != 0;
+        page->drifting |= predicted && slopes != 0;
     }
-    page->moving = slopes != 0;
     page->has_residuals = residuals != 0;
 }
 
@@ -236,6 +238,7 @@ ORR_VECTORIZED void orr_advance_lane(orr_track *track, uint32_t number, uint32_t
         residuals |= residual;
     }
     page->moving = (page->advanced && page->moving) || slopes != 0;
+    page->drifting = (page->advanced && page->drifting) || (predicted && slopes != 0);
     page->has_residuals = (page->advanced && page->has_residuals) || residuals != 0;
     page->advanced = page->previous_is_stale = true;
 }
@@ -258,6 +261,7 @@ static void note_changes(orr_track *track, const orr_page *page) {
         changed |= orr_any_bit(&unpatched);
         track->patched_blobs |= (uint64_t)orr_any_bit(&blobs->patched) << blob;
     }
+    track->is_drifting |= page->drifting;
     track->has_unpatched_changes |= changed;
     track->has_changes |= changed || track->patched_blobs;
 }

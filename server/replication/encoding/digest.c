@@ -47,6 +47,14 @@ static void put_states(uint32_t *words, uint32_t shift, const orr_page *page) {
     }
 }
 
+static orr_slot_bits changed_blobs(const orr_track *track, const orr_page *page) {
+    orr_slot_bits slots = {0};
+    for (uint32_t blob = 0; page && page->active && blob < track->component->blob_count; blob++) {
+        orr_add_bits(&slots, &page->blobs[blob].changed);
+    }
+    return slots;
+}
+
 static void put_page(orr_digest *digest, const orr_track *track, uint32_t first_byte,
                      size_t number) {
     const orr_page *page = orr_page_at(track, number);
@@ -67,6 +75,11 @@ static void put_page(orr_digest *digest, const orr_track *track, uint32_t first_
                           byte % REPL__PLANE_BYTES * 8, orr_residuals(track, page, lane));
         }
     }
+    if (track->component->blob_count > 0) {
+        uint32_t byte = first_byte + track->component->lane_count;
+        put_code(words + byte / REPL__PLANE_BYTES * digest->plane_size,
+                 byte % REPL__PLANE_BYTES * 8, changed_blobs(track, page), 1);
+    }
     put_states(words + first_byte / REPL__PLANE_BYTES * digest->plane_size,
                first_byte % REPL__PLANE_BYTES * 8, page);
 }
@@ -84,7 +97,7 @@ static bool lay_out(orr_digest *digest, const orr_replica *replica) {
     for (size_t i = 0; i < replica->tracks.count; i++) {
         const orr_track *track = &replica->tracks.items[i];
         digest->first_bytes.items[i] = byte_count;
-        byte_count += is_digested(track) ? ORR_MAX(track->component->lane_count, 1) : 0;
+        byte_count += is_digested(track) ? repl__entry_count(track->component) : 0;
     }
     digest->plane_count = (byte_count + REPL__PLANE_BYTES - 1) / REPL__PLANE_BYTES;
     digest->plane_size = replica->id_pages.count * ORR_PAGE_SLOTS;
@@ -151,6 +164,10 @@ void repl__digest_slot(const orr_digest *digest, const orr_replica *replica, uin
         for (uint32_t lane = 0; has_residuals && lane < track->component->lane_count; lane++) {
             uint32_t residual = orr_residuals(track, page, lane)[slot % ORR_PAGE_SLOTS];
             put_byte(words, stride, first_byte + lane, entry_of(residual));
+        }
+        orr_slot_bits changed = changed_blobs(track, page);
+        if (state == 0 && orr_has_bit(&changed, slot)) {
+            put_byte(words, stride, first_byte + track->component->lane_count, 1);
         }
     }
 }

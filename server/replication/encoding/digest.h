@@ -1,9 +1,9 @@
 // A summary of a replica's last frame. Windows gather from all over a replica, and each address
 // that they touch is a miss of the cache, so all that they usually need of a slot lies in one word.
 //
-// Each track that changed gets an entry of one byte for each lane, or one entry if it has no lanes.
-// Four entries make a plane, which has a word for each slot. An entry is its lane's residual, or
-// one of the codes below.
+// Each track that changed gets an entry of one byte for each lane, which is its residual or one of
+// the codes below. If it has blobs, or no lanes, one more follows, which is 1 if a blob has
+// changed. Four entries make a plane, which has a word for each slot.
 #pragma once
 
 #include <replication/scope.h>
@@ -38,6 +38,10 @@ bool repl__prepare_digest(orr_digest *digest, const orr_replica *replica, size_t
 // For a digest without words: works out one slot's, and puts them `stride` words apart.
 void repl__digest_slot(const orr_digest *digest, const orr_replica *replica, uint32_t slot,
                        uint32_t *words, size_t stride);
+
+static inline uint32_t repl__entry_count(const orr_schema_component *component) {
+    return component->lane_count + (component->blob_count > 0 || component->lane_count == 0);
+}
 
 static inline int32_t repl__digest_entry(uint32_t word, uint32_t byte) {
     return (int32_t)(word << (24 - byte % REPL__PLANE_BYTES * 8)) >> 24;

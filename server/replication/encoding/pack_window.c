@@ -16,6 +16,8 @@ typedef struct {
     uint32_t first_byte;          // in the digest, if the track has changes
     repl__members holders;        // members that had the component and keep it; borrowed
     const uint32_t *holder_words; // the holders' words, from one plane
+    const uint32_t *blob_changes; // by holder: 1 if any of its blobs has changed
+    bool has_blob_changes;
     bool gained_or_lost;
 } gathering;
 
@@ -186,33 +188,37 @@ ORR_VECTORIZED static bool any_nonzero(const uint32_t *numbers, size_t count) {
     return false;
 }
 
-// Finds the holders, and puts their residuals in `packer->residuals`, lane after lane. Returns
-// whether any is not 0.
+// Finds the holders, and puts their entries in `packer->residuals`, lane after lane. Returns
+// whether any residual is not 0.
 static bool gather_residuals(gathering *job) {
     orr_numbers *residuals = &job->packer->residuals;
     uint32_t lane_count = job->track->component->lane_count;
+    uint32_t entry_count = repl__entry_count(job->track->component);
     list_holders(job, job->first_byte);
     size_t count = job->holders.count;
-    if (!ORR_RESERVE(NULL, residuals, count * lane_count + GROUP)) {
+    if (!ORR_RESERVE(NULL, residuals, count * entry_count + GROUP)) {
         job->packer->bits.out->failed = true;
+        job->holders.count = 0;
         return false;
     }
-    for (uint32_t lane = 0; lane < lane_count; lane++) {
+    for (uint32_t lane = 0; lane < entry_count; lane++) {
         if (lane > 0 && (job->first_byte + lane) % REPL__PLANE_BYTES == 0) {
             list_holders(job, job->first_byte + lane);
         }
         gather_lane(job, lane, residuals->items + lane * count);
     }
     give_whole_slopes(job, residuals->items);
+    job->blob_changes = residuals->items + lane_count * count;
+    job->has_blob_changes = entry_count > lane_count && any_nonzero(job->blob_changes, count);
     return any_nonzero(residuals->items, count * lane_count);
 }
 
 // With no residual, a holder may still be moving as predicted, or have a new blob.
 static bool has_other_changes(const gathering *job) {
-    const orr_schema_component *component = job->track->component;
-    for (size_t i = 0;
-         (component->predicted_lanes || component->blob_count) && i < job->holders.count; i++) {
-        if (repl__rewritten_fields(job->packer->scope, job->track,
+    bool may_move = job->track->is_drifting;
+    for (size_t i = 0; (may_move || job->has_blob_changes) && i < job->holders.count; i++) {
+        if ((may_move || job->blob_changes[i]) &&
+            repl__rewritten_fields(job->packer->scope, job->track,
                                    job->holders.items[i].mirror_slot)) {
             return true;
         }
@@ -273,7 +279,10 @@ static void write_changed_blobs(const gathering *job, uint32_t blob) {
     repl__packer *packer = job->packer;
     bool is_patchable = repl__patchable_blobs(packer->scope, job->track) >> blob & 1;
     packer->members.count = 0;
-    for (size_t i = 0; i < job->holders.count; i++) {
+    for (size_t i = 0; job->has_blob_changes && i < job->holders.count; i++) {
+        if (!job->blob_changes[i]) {
+            continue;
+        }
         uint32_t mirror_slot = job->holders.items[i].mirror_slot;
         const orr_blobs *blobs = &orr_page_of(job->track, mirror_slot)->blobs[blob];
         if (orr_has_bit(&blobs->changed, mirror_slot) &&

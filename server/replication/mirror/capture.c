@@ -12,6 +12,7 @@ enum {
     SHORT_BLOB_BYTES = 32, // packing so many again is as quick as asking whether they were written
     BLOBS_AHEAD = 16,      // Each is an allocation of its own, so it is fetched early.
     PART_SLOTS = 64,
+    KNOWN_MEMBERS = 32,
     LINE_SLOTS = ORR_CACHE_LINE_BYTES / sizeof(uint32_t),
 };
 
@@ -38,60 +39,78 @@ typedef struct {
 } lane_source;
 
 typedef enum {
-    WORDS,
-    HALF_WORDS,
     STEPPED_FLOATS,
+    WORDS,
+    U16S,
+    I16S,
+    U8S,
+    I8S,
+    BOOLS,
 } gather_kind;
 
 #define HOT static inline __attribute__((always_inline))
 
-// Inlined with a constant kind and stride, it vectorizes.
-HOT void gather(uint32_t *restrict codes, const char *restrict items, size_t count,
-                gather_kind kind, size_t stride, double step) {
-    for (size_t i = 0; i < count; i++) {
+// Gives what orr_to_code does.
+HOT uint32_t code_at(const char *item, gather_kind kind, double step) {
+    if (kind >= U8S) {
+        return kind == BOOLS ? *item != 0 : kind == U8S ? (uint8_t)*item : (uint32_t)(int8_t)*item;
+    }
+    if (kind >= U16S) {
         uint16_t half_word;
-        uint32_t word;
-        if (kind == HALF_WORDS) {
-            memcpy(&half_word, items + i * stride, sizeof half_word);
-            word = half_word;
-        } else {
-            memcpy(&word, items + i * stride, sizeof word);
-        }
-        codes[i] = kind == STEPPED_FLOATS ? orr_quantize_f32(word, step) : word;
+        memcpy(&half_word, item, sizeof half_word);
+        return kind == U16S ? half_word : (uint32_t)(int16_t)half_word;
+    }
+    uint32_t word;
+    memcpy(&word, item, sizeof word);
+    return kind == STEPPED_FLOATS ? orr_quantize_f32(word, step) : word;
+}
+
+HOT void gather_at(uint32_t *restrict codes, const char *restrict items, size_t count,
+                   gather_kind kind, size_t stride, double step) {
+    for (size_t i = 0; i < count; i++) {
+        codes[i] = code_at(items + i * stride, kind, step);
     }
 }
 
-HOT void gather_words(uint32_t *codes, const char *items, size_t count, gather_kind kind,
-                      const lane_source *source) {
-    if (source->stride == 4) {
-        gather(codes, items, count, kind, 4, source->step);
-    } else if (source->stride == 8) {
-        gather(codes, items, count, kind, 8, source->step);
-    } else if (source->stride == 16) {
-        gather(codes, items, count, kind, 16, source->step);
+// The usual strides are spelt out, so that their loops vectorize.
+HOT void gather(uint32_t *codes, const char *items, size_t count, gather_kind kind,
+                const lane_source *source) {
+    if (kind <= WORDS && source->stride == 4) {
+        gather_at(codes, items, count, kind, 4, source->step);
+    } else if (kind <= WORDS && source->stride == 8) {
+        gather_at(codes, items, count, kind, 8, source->step);
+    } else if (kind <= WORDS && source->stride == 16) {
+        gather_at(codes, items, count, kind, 16, source->step);
+    } else if ((kind == U16S || kind == I16S) && source->stride == 2) {
+        gather_at(codes, items, count, kind, 2, source->step);
     } else {
-        gather(codes, items, count, kind, source->stride, source->step);
+        gather_at(codes, items, count, kind, source->stride, source->step);
     }
 }
 
 ORR_VECTORIZED static void make_codes(uint32_t *codes, const lane_source *source, size_t first_row,
                                       size_t count) {
     const char *items = source->items + first_row * source->stride;
-    bool stepped = source->step > 0 && source->form->kind == ORR_KIND_FLOAT;
-    if (stepped && source->form->scalar == ORR_F32) {
-        gather_words(codes, items, count, STEPPED_FLOATS, source);
-    } else if (!stepped && source->form->size >= 4) {
-        gather_words(codes, items + source->half * sizeof *codes, count, WORDS, source);
-    } else if (source->form->scalar == ORR_U16 && source->stride == 2) {
-        gather(codes, items, count, HALF_WORDS, 2, 0);
-    } else if (source->form->scalar == ORR_U16) {
-        gather(codes, items, count, HALF_WORDS, source->stride, 0);
-    } else {
+    orr_scalar scalar = source->form->scalar;
+    if (scalar == ORR_F32 && source->step > 0) {
+        gather(codes, items, count, STEPPED_FLOATS, source);
+    } else if (scalar == ORR_F64 && source->step > 0) {
         for (size_t i = 0; i < count; i++) {
-            uint64_t code =
-                orr_to_code(source->form->scalar, items + i * source->stride, source->step);
+            uint64_t code = orr_to_code(scalar, items + i * source->stride, source->step);
             codes[i] = (uint32_t)(code >> 32 * source->half);
         }
+    } else if (source->form->size >= 4) {
+        gather(codes, items + source->half * sizeof *codes, count, WORDS, source);
+    } else if (scalar == ORR_U16) {
+        gather(codes, items, count, U16S, source);
+    } else if (scalar == ORR_I16) {
+        gather(codes, items, count, I16S, source);
+    } else if (scalar == ORR_U8) {
+        gather(codes, items, count, U8S, source);
+    } else if (scalar == ORR_I8) {
+        gather(codes, items, count, I8S, source);
+    } else {
+        gather(codes, items, count, BOOLS, source);
     }
 }
 
@@ -202,29 +221,10 @@ static bool capture_items(repl__chunk_capture *capture, const orr_blob_place *pl
     return true;
 }
 
-// A system that may write an enum seldom changes it, and this tells so without packing its name.
-static bool is_same_member(const orr_blob *old, const orr_form *form, const void *value) {
-    if (form->kind != ORR_KIND_ENUM || old->size > SHORT_BLOB_BYTES) {
-        return false;
-    }
-    // So short a name has a header of one byte.
-    const char *name = orr_member_name(form, value);
-    uint32_t at = 1;
-    while (at < old->size && old->bytes[at] == (uint8_t)name[at - 1]) {
-        at++;
-    }
-    return at == old->size && name[at - 1] == '\0';
-}
-
 // A NULL `field` stands for a relation's pairs.
 static void capture_blob(repl__chunk_capture *capture, const orr_blob_place *place,
                          const orr_field *field, size_t row, double step) {
     const orr_blob *old = *orr_blob_at(place);
-    if (old && field &&
-        is_same_member(old, field->form,
-                       capture->values + row * capture->type->size + field->offset)) {
-        return;
-    }
     if (old && old->size > SHORT_BLOB_BYTES && field &&
         capture_items(capture, place, field, row, step)) {
         return;
@@ -237,6 +237,35 @@ static void capture_blob(repl__chunk_capture *capture, const orr_blob_place *pla
                        step);
     }
     orr_write_blob(place, &capture->blob);
+}
+
+// A system that may write an enum seldom changes it. So the slots of a chunk that have the same
+// member come to share one blob, whose address then tells that nothing has changed.
+static void capture_members(repl__chunk_capture *capture, orr_track *track,
+                            const orr_field *field) {
+    uint32_t blob = track->component->places[field - capture->type->fields].first;
+    orr_blob_place place = {capture->replica, .blob = blob, .form = field->form};
+    orr_blob *known[KNOWN_MEMBERS] = {0};
+    const char *values = capture->values + field->offset;
+    size_t stride = capture->type->size;
+    for (uint32_t i = 0; i < capture->run_count; i++) {
+        repl__run run = capture->runs[i];
+        place.page = orr_activate(track, run.slot / ORR_PAGE_SLOTS);
+        for (uint32_t j = 0; j < run.count; j++) {
+            place.slot = run.slot + j;
+            uint32_t member = orr_member_index(field->form, values + (run.row + j) * stride);
+            orr_blob *shared = member < KNOWN_MEMBERS ? known[member] : NULL;
+            if (shared && *orr_blob_at(&place) == shared) {
+                continue;
+            }
+            capture_blob(capture, &place, field, run.row + j, 0);
+            if (shared) {
+                orr_share_blob(&place.page->blobs[blob], place.slot, shared);
+            } else if (member < KNOWN_MEMBERS && !capture->replica->failed) {
+                known[member] = *orr_blob_at(&place);
+            }
+        }
+    }
 }
 
 static void capture_blobs(repl__chunk_capture *capture, orr_track *track, const orr_field *field) {
@@ -263,7 +292,9 @@ void repl__capture_column(repl__chunk_capture *capture, orr_track *track) {
         return;
     }
     for (uint32_t i = 0; i < capture->type->field_count; i++) {
-        if (track->component->places[i].blob) {
+        if (capture->type->fields[i].form->kind == ORR_KIND_ENUM) {
+            capture_members(capture, track, &capture->type->fields[i]);
+        } else if (track->component->places[i].blob) {
             capture_blobs(capture, track, &capture->type->fields[i]);
         } else {
             capture_lanes(capture, track, i);

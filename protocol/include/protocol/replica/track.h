@@ -27,6 +27,7 @@ typedef struct {
     orr_slot_bits removed; // in the last frame, with the slots whose entities are gone
     bool active;
     bool moving;            // some slope is not 0, so the page stays active for the next frame
+    bool drifting;          // one of those slopes is a predicted lane's
     bool has_residuals;     // some residual is not 0
     bool advanced;          // orr_advance_lane has worked out this frame's slopes already
     bool previous_is_stale; // orr_advance_lane does not keep `previous` up to date
@@ -43,6 +44,7 @@ typedef struct orr_track {
     orr_numbers active;             // page numbers, in order once the frame has ended
     bool has_changes;               // the last frame changed a value, or a slope
     bool has_unpatched_changes;
+    bool is_drifting;       // some page is
     uint64_t patched_blobs; // a bit for each blob that has a patch in some slot
 } orr_track;
 
