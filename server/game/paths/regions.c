@@ -8,9 +8,11 @@
 enum {
     SIDE = ORR_GRID_PART_SIDE,
 
-    // Joining the parts takes about as long as searching one in this many of the grid's cells, and
-    // joining a part's cells as long as searching them.
+    // Joining the parts takes about as long as searching one in this many of the grid's cells.
     CELLS_PER_SEARCHED = 64,
+
+    // Joining one part's cells takes about as long as searching this many.
+    SEARCHED_PER_PART = SIDE * SIDE / 2,
 };
 
 static uint32_t parts_along(uint32_t cell_count) {
@@ -27,14 +29,16 @@ bool paths__init_regions(paths__regions *regions, const orr_grid_info *info) {
         .parents = calloc(width * height, sizeof *regions->parents),
         .joined_roots = calloc(border_cells, sizeof *regions->joined_roots),
         .is_changed = calloc(part_count, sizeof *regions->is_changed),
+        .changed = calloc(part_count, sizeof *regions->changed),
     };
-    return regions->parents && regions->joined_roots && regions->is_changed;
+    return regions->parents && regions->joined_roots && regions->is_changed && regions->changed;
 }
 
 void paths__free_regions(paths__regions *regions) {
     free(regions->parents);
     free(regions->joined_roots);
     free(regions->is_changed);
+    free(regions->changed);
 }
 
 static uint32_t find_root(uint32_t *parents, uint32_t cell) {
@@ -77,38 +81,31 @@ static void join_part(paths__regions *regions, uint32_t left, uint32_t top) {
     }
 }
 
-static bool *changed_flag(paths__regions *regions, uint32_t x, uint32_t y) {
-    return &regions->is_changed[y / SIDE * parts_along(regions->info->width) + x / SIDE];
-}
-
 void paths__update_regions(paths__regions *regions, orr_cell_box box) {
     ORR_ASSERT(box.x % SIDE == 0 && box.y % SIDE == 0);
-    regions->are_joined = false;
-    regions->cells_searched = 0;
-    for (uint32_t y = 0; y < box.height; y += SIDE) {
-        for (uint32_t x = 0; x < box.width; x += SIDE) {
-            bool *is_changed = changed_flag(regions, (uint32_t)box.x + x, (uint32_t)box.y + y);
-            regions->changed_count += !*is_changed;
-            *is_changed = true;
-        }
-    }
-}
-
-// Leaves each part joined within itself, and to no other.
-static void renew_parts(paths__regions *regions) {
     while (regions->joined_count > 0) {
         uint32_t root = regions->joined_roots[--regions->joined_count];
         regions->parents[root] = root;
     }
-    for (uint32_t y = 0; y < regions->info->height; y += SIDE) {
-        for (uint32_t x = 0; x < regions->info->width; x += SIDE) {
-            if (*changed_flag(regions, x, y)) {
-                *changed_flag(regions, x, y) = false;
-                join_part(regions, x, y);
+    regions->are_joined = false;
+    regions->cells_searched = 0;
+    uint32_t across = parts_along(regions->info->width);
+    for (uint32_t y = (uint32_t)box.y; y < (uint32_t)box.y + box.height; y += SIDE) {
+        for (uint32_t x = (uint32_t)box.x; x < (uint32_t)box.x + box.width; x += SIDE) {
+            uint32_t part = y / SIDE * across + x / SIDE;
+            if (!regions->is_changed[part]) {
+                regions->is_changed[part] = true;
+                regions->changed[regions->changed_count++] = part;
             }
         }
     }
-    regions->changed_count = 0;
+}
+
+static void join_changed_part(paths__regions *regions) {
+    uint32_t part = regions->changed[--regions->changed_count];
+    uint32_t across = parts_along(regions->info->width);
+    regions->is_changed[part] = false;
+    join_part(regions, part % across * SIDE, part / across * SIDE);
 }
 
 // Joins two lines of cells that face each other across one part's border. Where several pairs in a
@@ -153,16 +150,14 @@ static void join_parts(paths__regions *regions) {
 
 void paths__note_work(paths__regions *regions, uint32_t cell_count) {
     const orr_grid_info *info = regions->info;
+    uint64_t parts_paid_for = regions->cells_searched / SEARCHED_PER_PART;
     regions->cells_searched += cell_count;
-
-    // Work since earlier changes counts towards the parts, or walls that change in every tick could
-    // put the joining off for good.
-    regions->part_credit += cell_count;
-    if (!regions->are_joined &&
-        regions->cells_searched >= info->width * info->height / CELLS_PER_SEARCHED &&
-        regions->part_credit >= (uint64_t)regions->changed_count * SIDE * SIDE) {
-        regions->part_credit = 0;
-        renew_parts(regions);
+    while (regions->changed_count > 0 &&
+           parts_paid_for++ < regions->cells_searched / SEARCHED_PER_PART) {
+        join_changed_part(regions);
+    }
+    if (!regions->are_joined && regions->changed_count == 0 &&
+        regions->cells_searched >= info->width * info->height / CELLS_PER_SEARCHED) {
         join_parts(regions);
     }
 }

@@ -1,8 +1,9 @@
 // Which open cells of a grid a path joins, so that a search for a goal that is cut off can stop.
 //
 // This is a union-find in two steps. Cells are joined within each part of the grid that has
-// changed, and then the parts are joined in a pass along all their borders. Both wait until
-// searches have done about that much work. A diagonal move joins nothing that straight ones do not.
+// changed, a few parts at a time as searches do their own work. Joining the parts takes a pass
+// along all their borders, so it waits until searches have done about as much. A diagonal move
+// joins nothing that straight ones do not.
 #pragma once
 
 #include <orrery/grid.h>
@@ -15,12 +16,13 @@ typedef struct {
     uint32_t *joined_roots; // the ones that do
     uint32_t joined_count;
 
+    // The parts whose cells have yet to be joined.
     bool *is_changed; // by part
+    uint32_t *changed;
     uint32_t changed_count;
 
     bool are_joined;
     uint64_t cells_searched; // since the walls last changed
-    uint64_t part_credit;    // the cells searched since the parts were last joined
 } paths__regions;
 
 // Returns false when out of memory. Free the regions either way. Update the whole grid first.
