@@ -339,7 +339,6 @@ ORR__INLINE void *push_open_set(orr_world *world, orr_entity entity, orr_compone
     orr__command *command =
         orr__append(world, entity, ORR__OPEN_SET, component, orr__words_for(ORR__OPEN_SET, size));
     memcpy(command + 1, (const void *)&value, sizeof value);
-    orr_prefetch_ahead(value);
     orr__copy_bytes(value, stored, size);
     return value;
 }
@@ -411,8 +410,6 @@ bool orr__seal_edits(orr_world *world) {
     for (size_t i = 0, count = world->open_sets.offsets.count; i < count; i++) {
         orr__command *command = orr__command_at(&buffer, offsets[i]);
         const void *value = orr__value_of(command);
-        orr_prefetch_ahead(command);
-        orr_prefetch_ahead(value);
         orr__copy_bytes(command + 1, value, components[command->component]->size);
         command->kind = ORR__SET;
     }

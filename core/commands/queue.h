@@ -4,8 +4,6 @@
 
 #include "world/world.h"
 
-#include <support/prefetch.h>
-
 static inline uint32_t orr__words_for(orr__command_kind kind, size_t value_size) {
     size_t header = kind >= ORR__WRITE ? sizeof(orr__long_command) : sizeof(orr__command);
     return (uint32_t)((header + value_size + 7) / 8);
@@ -33,7 +31,6 @@ ORR__INLINE orr__command *orr__append(orr_world *world, orr_entity entity, orr__
     size_t offset = world->queued.words.count;
     orr__record *record = orr__record_of(world, entity);
     orr__command *command = orr__command_at(&world->queued, (uint32_t)offset);
-    orr_prefetch_ahead(command);
     *command = orr__command_for(entity, kind, component, words);
     command->link = record->pending;
     if (entity) {

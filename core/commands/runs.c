@@ -46,8 +46,6 @@ void orr__extend_run(orr_world *world, orr__update *update, uint32_t first, uint
     uint32_t count = 1;
     for (uint32_t at = first + stride; stride && at + stride <= end; at += stride, count++) {
         orr__record *record = &records[((const orr__command *)&words[at])->index];
-        orr_prefetch_ahead(&words[at]);
-        orr_prefetch_ahead(record);
         if (record->pending != at + to_latest || record->doomed || record->table != from ||
             !same_shape(words, first, at, stride)) {
             break;
@@ -68,7 +66,6 @@ typedef struct {
 
 static uint32_t index_in(const block *part, uint32_t nth) {
     const uint64_t *words = part->latest + (size_t)nth * part->stride;
-    orr_prefetch_ahead(words);
     return ((const orr__command *)words)->index;
 }
 

@@ -46,8 +46,28 @@ bool orr__finish_sync(orr_world *world) {
 bool orr__sync(orr_world *world) {
     world->sync_count++;
     world->scratch.position = 0;
-    orr__publish_writes(world);
+    if (world->space.places.written) {
+        orr__publish_writes(world);
+    }
     return orr__is_empty(&world->queued) || (plan_or_drop(world, 0) && orr__finish_sync(world));
+}
+
+bool orr_overwrite(orr_world *world, orr_entity entity, orr_component component,
+                   const void *value) {
+    const orr__record *record = orr__find_record(&world->storage.ids, entity);
+    const orr__table *table = orr__table_at(world, record ? record->table : ORR__DEAD);
+    const orr__column *column = &table->columns[orr__column_of(table, component)];
+    bool is_watched =
+        table->watcher_count > 0 || world->watchers.indexed_tables != world->storage.tables.count;
+    if (column == table->columns || !table->internal || is_watched ||
+        !orr__component_at(world, component)->plain || !orr__is_empty(&world->queued) ||
+        !orr__is_idle(world)) {
+        return false;
+    }
+    orr__mark(column, record->row, world->mark);
+    orr__copy_bytes(orr__cell(column, record->row), value, column->size);
+    orr__expire_unclaimed(world);
+    return true;
 }
 
 uint64_t orr_sync_stamp(const orr_world *world) {

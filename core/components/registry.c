@@ -102,7 +102,6 @@ static void describe(orr__component *component, const orr_component_desc *desc,
     info->options.defaults = desc->defaults ? type->defaults : NULL;
 
     component->size = type->size;
-    component->key = orr__hash_name(type->name);
     component->hides = (flags & ORR__DEFINE_HIDING) != 0;
     component->opaque = orr__is_opaque(type);
     component->bulky = type->owns_memory || type->size > MOST_COMPACT_BYTES || component->opaque ||
@@ -130,7 +129,8 @@ static bool add(orr_world *world, const orr_component_desc *desc, const orr_type
         return ORR_FAIL(&world->error, ORR_FULL, "a world has at most %d components",
                         ORR_MAX_COMPONENTS);
     }
-    if (orr_map_get(&registry->by_key, orr__hash_name(type->name))) {
+    uint64_t key = orr__hash_name(type->name);
+    if (orr_map_get(&registry->by_key, key)) {
         return ORR_FAIL(&world->error, ORR_BAD_ARGS, "its name hashes like another's: rename it");
     }
     bool room = ORR_RESERVE(allocator, &registry->all, (size_t)number + 1) &&
@@ -144,13 +144,16 @@ static bool add(orr_world *world, const orr_component_desc *desc, const orr_type
     }
     describe(component, desc, type, flags);
     component->number = number;
+    component->key = key;
     component->declared =
         !(flags & ORR__DEFINE_INTERNAL) && !world->transaction.open && world->counters.tick == 0;
     registry->all.items[registry->all.count++] = component;
     orr_map_put(allocator, &registry->by_key, component->key, number);
+    registry->one_frame_count += desc->one_frame;
     orr__note_defined(world, component);
     if (desc->base) {
         orr__component_at(world, desc->base)->has_derived = true;
+        orr__reclassify_terms(world);
     }
     if (desc->relation) {
         component->relation = (uint32_t)world->storage.relations.count++;
@@ -292,6 +295,7 @@ void orr__undefine_from(orr_world *world, size_t count) {
             orr__free_pairs(world,
                             &world->storage.relations.items[--world->storage.relations.count]);
         }
+        registry->one_frame_count -= component->info.options.one_frame;
         orr__note_undefined(world, component->number);
         orr_map_remove(&registry->by_key, component->key);
         orr_release(&world->allocator, component, sizeof *component);

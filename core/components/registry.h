@@ -38,6 +38,7 @@ typedef struct {
 
 typedef struct {
     ORR_ARRAY_OF(orr__component *) all; // by number; 0 is a tag that nothing ever has
+    uint32_t one_frame_count;
     orr_map by_key;
     orr_type_set types;
 } orr__registry;

@@ -89,7 +89,7 @@ static bool bind(orr__thread *thread, orr__row_range rows, orr_chunk *chunk) {
         const orr__term *term = &query->terms[i];
         const orr__column *column =
             &table->columns[orr__term_column(world, table, term->component)];
-        bool has_values = column != table->columns && orr__term_has_values(world, term);
+        bool has_values = column != table->columns && query->valued_terms >> i & 1;
         void *stored = has_values ? orr__term_values(world, term, table, column, rows.row) : NULL;
         chunk->columns[i] = stored && !term->read_only
                                 ? draft_of(thread, &(orr__draft){NULL, rows, column->component,

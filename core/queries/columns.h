@@ -20,14 +20,6 @@ static inline char *orr__term_values(const orr_world *world, const orr__term *te
                : orr__term_pair_value(world, term, orr__entities_of(table)[row]);
 }
 
-// Whether the term gives values that the entity itself holds.
-static inline bool orr__term_has_values(const orr_world *world, const orr__term *term) {
-    const orr__component *component = orr__component_at(world, term->component);
-    const orr_component_desc *options = &component->info.options;
-    return term->kind != ORR_WITHOUT && term->source == ORR_FROM_SELF && component->size > 0 &&
-           (!options->relation || options->exclusive || term->target || term->each);
-}
-
 // The hook's watcher must be prepared for the entity's table.
 ORR__INLINE void orr__call_hook(orr__watcher *watcher, void (*hook)(const orr_change *change),
                                 orr_entity entity, uint32_t row) {

@@ -41,7 +41,32 @@ static bool collect_all(orr_query *query, orr_entities *list) {
     return orr__walk_query(query, &(orr__walk){collect, &chunk, .ids_only = true});
 }
 
+static bool matches_whole_tables(const orr_query *query) {
+    return !query->row_filters && !orr__copied_terms(query) && !orr__is_lent(query->world);
+}
+
+static bool list_whole_tables(const orr_query *query, orr_entities *matches) {
+    uint32_t count = (uint32_t)orr__count_rows(query);
+    orr_entity *ids = orr__scratch_array(query->world, count, sizeof *ids);
+    if (!ids) {
+        return false;
+    }
+    *matches = (orr_entities){ids, count};
+    for (const uint16_t *number = query->cache->tables.items; count > 0; number++) {
+        const orr__table *table = orr__table_at(query->world, *number);
+        if (table->count > 0) {
+            memcpy(ids, orr__entities_of(table), table->count * sizeof *ids);
+        }
+        ids += table->count;
+        count -= table->count;
+    }
+    return true;
+}
+
 bool orr__list_matches(orr_query *query, orr_entities *matches) {
+    if (matches_whole_tables(query)) {
+        return list_whole_tables(query, matches);
+    }
     orr_entities list = {0};
     if (!collect_all(query, &list)) {
         return false;
@@ -61,7 +86,7 @@ orr_entities orr_matches(orr_query *query) {
 }
 
 uint32_t orr_count(orr_query *query) {
-    if (!query->row_filters && !orr__copied_terms(query) && !orr__is_lent(query->world)) {
+    if (matches_whole_tables(query)) {
         return (uint32_t)orr__count_rows(query);
     }
     orr_entities list = {0};

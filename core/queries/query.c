@@ -125,9 +125,13 @@ uint32_t orr__keep_matches(const orr_query *query, orr_entity *entities, uint32_
     return kept;
 }
 
-bool orr_is_present_match(const orr_world *world, const orr_query *filter, orr_entity entity) {
-    const orr__record *record = orr__find_record(&world->storage.ids, entity);
+ORR__INLINE bool is_present_match(const orr__ids *ids, const orr_query *filter, orr_entity entity) {
+    const orr__record *record = orr__find_record(ids, entity);
     return record && !record->doomed && (!filter || record_matches(filter, record, entity));
+}
+
+bool orr_is_present_match(const orr_world *world, const orr_query *filter, orr_entity entity) {
+    return is_present_match(&world->storage.ids, filter, entity);
 }
 
 uint32_t orr_keep_present_matches(const orr_world *world, const orr_query *filter,
@@ -136,16 +140,14 @@ uint32_t orr_keep_present_matches(const orr_world *world, const orr_query *filte
     uint32_t kept = 0;
     for (uint32_t i = 0; i < count; i++) {
         orr_entity entity = entities[i];
-        const orr__record *record = orr__find_record(&ids, entity);
-        bool stays =
-            record && !record->doomed && (!filter || record_matches(filter, record, entity));
+        bool stays = is_present_match(&ids, filter, entity);
         entities[kept] = entity;
         kept += stays;
     }
     return kept;
 }
 
-const orr__cache *orr__current_cache(const orr_query *query) {
+ORR__NOT_INLINED static void catch_up(const orr_query *query) {
     orr__cache *cache = query->cache;
     if (cache->epoch != query->world->epoch) {
         cache->epoch = query->world->epoch;
@@ -156,6 +158,14 @@ const orr__cache *orr__current_cache(const orr_query *query) {
         if (orr__table_matches(query, cache->tables_seen)) {
             cache->tables.items[cache->tables.count++] = (uint16_t)cache->tables_seen;
         }
+    }
+}
+
+const orr__cache *orr__current_cache(const orr_query *query) {
+    const orr__cache *cache = query->cache;
+    if (cache->epoch != query->world->epoch ||
+        cache->tables_seen < query->world->storage.tables.count) {
+        catch_up(query);
     }
     return cache;
 }
@@ -222,6 +232,44 @@ static bool check_bases(orr_world *world, const orr_query *query) {
     return true;
 }
 
+static bool has_values(const orr__component *component, const orr__term *term) {
+    const orr_component_desc *options = &component->info.options;
+    return term->kind != ORR_WITHOUT && term->source == ORR_FROM_SELF && component->size > 0 &&
+           (!options->relation || options->exclusive || term->target || term->each);
+}
+
+// A component places an entity if its base does, and a base may stand for an heir that does.
+static bool may_place(const orr__component *component) {
+    const orr_component_desc *options = &component->info.options;
+    return options->spatial || options->extent || options->base || component->has_derived;
+}
+
+// Works out once what each walk would otherwise look up for each term.
+static void classify_terms(orr_query *query) {
+    query->valued_terms = query->written_terms = query->placing_terms = 0;
+    query->has_plain_columns = !orr__copied_terms(query) && !query->each_term;
+    for (uint32_t i = 0; i < query->term_count; i++) {
+        const orr__component *component =
+            orr__component_at(query->world, query->terms[i].component);
+        if (!has_values(component, &query->terms[i])) {
+            continue;
+        }
+        bool writes = !query->terms[i].read_only;
+        bool places = writes && may_place(component);
+        query->valued_terms |= 1U << i;
+        query->written_terms |= (uint32_t)writes << i;
+        query->placing_terms |= (uint32_t)places << i;
+        query->has_plain_columns &= !component->info.options.relation && !component->has_derived &&
+                                    !places && !(writes && component->bulky);
+    }
+}
+
+void orr__reclassify_terms(orr_world *world) {
+    for (size_t i = 0; i < world->queries.all.count; i++) {
+        classify_terms(world->queries.all.items[i]);
+    }
+}
+
 static bool resolve(orr_world *world, const char *text, bool allow_changed, orr_query *query) {
     orr_terms parsed;
     if (!orr_parse_terms(orr_text(text), &parsed, &world->error)) {
@@ -244,6 +292,7 @@ static bool resolve(orr_world *world, const char *text, bool allow_changed, orr_
             &world->error, ORR_BAD_ARGS,
             "\"changed\" means since a system last ran, so only a system's query has it");
     }
+    classify_terms(query);
     return check_bases(world, query);
 }
 
@@ -290,7 +339,8 @@ static orr__cache *share_cache(orr_world *world, const orr_query *query) {
     for (size_t i = 0; i < world->queries.caches.count; i++) {
         orr__cache *cache = world->queries.caches.items[i];
         if (cache->condition_count == wanted.condition_count &&
-            memcmp(cache->conditions, wanted.conditions, sizeof wanted.conditions) == 0) {
+            memcmp(cache->conditions, wanted.conditions,
+                   wanted.condition_count * sizeof *wanted.conditions) == 0) {
             cache->references++;
             return cache;
         }
@@ -391,6 +441,7 @@ void orr__forget_terms_from(orr_world *world, size_t count) {
                 term->target = orr_component_target(0);
             }
         }
+        classify_terms(query);
         orr__cache *cache = query->cache;
         for (uint64_t *at = cache->conditions; at < cache->conditions + cache->condition_count;
              at++) {

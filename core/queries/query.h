@@ -22,16 +22,16 @@ typedef struct {
 typedef struct {
     uint32_t references;
     uint32_t condition_count;
-    uint64_t conditions[ORR_MAX_TERMS]; // a term's component, group and kind; sorted and distinct
+    ORR_ARRAY_OF(uint16_t) tables;
+    uint32_t tables_seen;
+    uint64_t epoch;
 
-    // The same conditions, to test against a table's `low_components`. `required` is 0 if they
+    // The conditions, to test against a table's `low_components`. `required` is 0 if they
     // cannot be put that way.
     uint64_t required;
     uint64_t excluded;
 
-    ORR_ARRAY_OF(uint16_t) tables;
-    uint32_t tables_seen;
-    uint64_t epoch;
+    uint64_t conditions[ORR_MAX_TERMS]; // a term's component, group and kind; sorted and distinct
 } orr__cache;
 
 // In masks of terms, bit i stands for term i.
@@ -44,7 +44,11 @@ struct orr_query {
     uint32_t changed;
     uint32_t parent_terms;
     uint32_t singleton_terms;
-    uint32_t each_term; // at most one
+    uint32_t each_term;     // at most one
+    uint32_t valued_terms;  // those that give values which the entity itself holds
+    uint32_t written_terms; // those of them that are not `const`
+    uint32_t placing_terms; // those of the written that may be a position or an extent
+    bool has_plain_columns; // each term's values are an array, whose writes need only chunks' marks
     orr__term terms[ORR_MAX_TERMS];
     orr__tree tree; // if it has parent terms
 };
@@ -66,6 +70,9 @@ bool orr__reserve_caches(orr_world *world);
 
 // Makes terms match nothing if they name a component from `count` on, which is to be undefined.
 void orr__forget_terms_from(orr_world *world, size_t count);
+
+// Call it when a component has become the base of another.
+void orr__reclassify_terms(orr_world *world);
 
 const orr__cache *orr__current_cache(const orr_query *query);
 bool orr__table_matches(const orr_query *query, uint32_t table);

@@ -3,6 +3,8 @@
 // term     = {modifier} (name | "(" name "," target ")")
 // modifier = "!" | "?" | "const" | "changed" | "parent" | "singleton" | "each"
 // target   = "*" | id | name
+#include "types/type.h"
+
 #include <support/errors.h>
 #include <support/terms.h>
 #include <support/text.h>
@@ -19,11 +21,6 @@ typedef struct {
 
 static bool is_digit(char character) {
     return character >= '0' && character <= '9';
-}
-
-static bool is_word_character(char character) {
-    return is_digit(character) || character == '_' || character == '.' ||
-           (character >= 'a' && character <= 'z') || (character >= 'A' && character <= 'Z');
 }
 
 static bool is_space(char character) {
@@ -50,7 +47,7 @@ static orr_string take_word(parser *from) {
         return (orr_string){0};
     }
     uint32_t start = from->at;
-    while (from->at < from->text.size && is_word_character(from->text.text[from->at])) {
+    while (from->at < from->text.size && orr__is_word_character(from->text.text[from->at])) {
         from->at++;
     }
     return (orr_string){from->text.text + start, from->at - start};
@@ -59,7 +56,8 @@ static orr_string take_word(parser *from) {
 // A word that ends its term is a component's name, not a keyword.
 static bool take_keyword(parser *from, const char *keyword) {
     parser ahead = *from;
-    if (!orr_string_is(take_word(&ahead), keyword) || at_end(&ahead) || take(&ahead, ',') ||
+    if (!take(&(parser){from->text, from->at}, keyword[0]) ||
+        !orr_string_is(take_word(&ahead), keyword) || at_end(&ahead) || take(&ahead, ',') ||
         take(&ahead, '|')) {
         return false;
     }

@@ -16,6 +16,7 @@ typedef struct {
     orr__walk walk;
     orr_query *query;
     orr_world *world;
+    uint32_t terms; // those whose values the visits get
     uint32_t table;
     uint32_t longest_run;
     uint32_t binding_count;
@@ -32,21 +33,25 @@ static bool bind_table(walker *walking, uint32_t number) {
     walking->binding_count = 0;
     walking->compares = false;
     walking->longest_run = walking->walk.one_by_one ? 1 : walking->copies.row_limit;
-    for (uint32_t i = 0; i < walking->query->term_count && !walking->walk.ids_only; i++) {
+    for (uint32_t rest = walking->terms; rest; rest &= rest - 1) {
+        uint32_t i = (uint32_t)__builtin_ctz(rest);
         const orr__term *term = &walking->query->terms[i];
         const orr__column *column =
             &table->columns[orr__term_column(world, table, term->component)];
         walking->walk.chunk->columns[i] = NULL;
-        if (column == table->columns || !orr__term_has_values(world, term)) {
+        if (column == table->columns) {
             continue;
         }
         // A pair's value, or a base inside a longer struct, is not part of an array.
-        if (column->size != orr__component_at(world, term->component)->size) {
+        if (column->size == 0 ||
+            (column->component != term->component &&
+             column->size != orr__component_at(world, term->component)->size)) {
             walking->longest_run = 1;
         }
         binding *bound = &walking->bindings[walking->binding_count++];
         *bound = (binding){column, i, !term->read_only};
-        if (bound->writes && !orr__prepare_copy(world, number, column, &bound->copy)) {
+        if (walking->query->placing_terms >> i & 1 &&
+            !orr__prepare_copy(world, number, column, &bound->copy)) {
             return false;
         }
         if (bound->writes && table->watcher_count &&
@@ -268,56 +273,39 @@ static bool walk_picked(walker *walking) {
 }
 
 enum {
-    FAST_ROWS = 8 * ORR_CHUNK_ROWS // in one visit: so many that starting its loops costs nothing
+    PLAIN_ROWS = 8 * ORR_CHUNK_ROWS, // in one visit: so many that starting its loops costs nothing
 };
 
+// A term of a query with plain columns. Such a walk reads only the header of a table's own memory.
 typedef struct {
-    orr__cells cells; // a copy
+    const orr__location *by_table;
+    size_t table_count;
     uint32_t term;
     bool writes;
-} fast_term;
+} plain_term;
 
-// The fast path serves the usual walk, in which each term is an array and nothing needs to know
-// what is written to it. Of a table's own memory it reads only the header.
 typedef struct {
-    orr_world *world;
-    const orr__walk *walk;
-    uint32_t term_count; // how many of the query's terms have values
-    fast_term terms[ORR_MAX_TERMS];
-} fast_path;
+    uint32_t count;
+    plain_term items[ORR_MAX_TERMS];
+} plain_terms;
 
-// Returns false if the walk cannot take the fast path.
-ORR__NOT_INLINED static bool start_fast_path(fast_path *fast, const orr_query *query,
-                                             const orr__walk *walk) {
-    const orr__storage *storage = &query->world->storage;
-    fast->world = query->world;
-    fast->walk = walk;
-    fast->term_count = 0;
-    for (uint32_t i = 0; i < query->term_count && !walk->ids_only; i++) {
-        const orr__term *term = &query->terms[i];
-        const orr__component *component = orr__component_at(query->world, term->component);
-        const orr_component_desc *options = &component->info.options;
-        if (!orr__term_has_values(query->world, term)) {
-            continue;
-        }
-        bool notes_writes = options->spatial || options->extent || component->bulky;
-        if (options->relation || component->has_derived || (notes_writes && !term->read_only)) {
-            return false;
-        }
-        fast_term *added = &fast->terms[fast->term_count++];
-        *added = (fast_term){.term = i, .writes = !term->read_only};
-        if (term->component < storage->cells.count) {
-            added->cells = storage->cells.items[term->component];
-        }
+static void list_plain_terms(const walker *walking, plain_terms *terms) {
+    const orr__storage *storage = &walking->world->storage;
+    for (uint32_t rest = walking->terms; rest; rest &= rest - 1) {
+        uint32_t i = (uint32_t)__builtin_ctz(rest);
+        const orr__term *term = &walking->query->terms[i];
+        orr__cells cells = term->component < storage->cells.count
+                               ? storage->cells.items[term->component]
+                               : (orr__cells){0};
+        terms->items[terms->count++] = (plain_term){cells.items, cells.count, i, !term->read_only};
     }
-    return !walk->one_by_one && !orr__copied_terms(query) && !query->each_term;
 }
 
 // The processor cannot guess where the next table's arrays start.
-static inline void prefetch_table(const fast_path *fast, uint32_t number) {
-    for (const fast_term *term = fast->terms; term < fast->terms + fast->term_count; term++) {
-        if (number < term->cells.by_table.count) {
-            const orr__location *at = &term->cells.by_table.items[number];
+ORR__INLINE void prefetch_table(const plain_terms *terms, uint32_t number) {
+    for (const plain_term *term = terms->items; term < terms->items + terms->count; term++) {
+        if (number < term->table_count) {
+            const orr__location *at = &term->by_table[number];
             __builtin_prefetch(at->marks);
             for (uintptr_t line = 0; line < 4; line++) {
                 __builtin_prefetch(at->values + 64 * line);
@@ -327,26 +315,26 @@ static inline void prefetch_table(const fast_path *fast, uint32_t number) {
 }
 
 // The table must have no watchers.
-static inline void visit_table_fast(const fast_path *fast, uint32_t number) {
-    orr_world *world = fast->world;
+static void visit_plain_table(const walker *walking, const plain_terms *terms, uint32_t number) {
+    orr_world *world = walking->world;
     const orr__table *table = orr__table_at(world, number);
-    orr_chunk *chunk = fast->walk->chunk;
+    orr_chunk *chunk = walking->walk.chunk;
     size_t position = world->scratch.position;
-    for (uint32_t first = 0; first < table->count; first += FAST_ROWS) {
+    for (uint32_t first = 0; first < table->count; first += PLAIN_ROWS) {
         chunk->entities = table->entities + first;
-        chunk->count = ORR_MIN(table->count - first, FAST_ROWS);
-        for (const fast_term *term = fast->terms; term < fast->terms + fast->term_count; term++) {
-            const orr__location *at = term->cells.by_table.items;
-            if (number >= term->cells.by_table.count || !at[number].values) {
+        chunk->count = ORR_MIN(table->count - first, PLAIN_ROWS);
+        for (const plain_term *term = terms->items; term < terms->items + terms->count; term++) {
+            if (number >= term->table_count || !term->by_table[number].values) {
                 chunk->columns[term->term] = NULL;
                 continue;
             }
-            chunk->columns[term->term] = at[number].values + first * term->cells.size;
+            const orr__location *at = &term->by_table[number];
+            chunk->columns[term->term] = at->values + first * at->size;
             for (uint32_t row = 0; term->writes && row < chunk->count; row += ORR_CHUNK_ROWS) {
-                at[number].marks[(first + row) / ORR_CHUNK_ROWS] = world->mark;
+                at->marks[(first + row) / ORR_CHUNK_ROWS] = world->mark;
             }
         }
-        fast->walk->visit(chunk);
+        walking->walk.visit(chunk);
         world->scratch.position = position;
     }
 }
@@ -354,17 +342,23 @@ static inline void visit_table_fast(const fast_path *fast, uint32_t number) {
 static bool walk_tables(walker *walking) {
     const orr__cache *cache = orr__current_cache(walking->query);
     size_t position = walking->world->scratch.position;
-    fast_path fast;
-    bool is_fast = start_fast_path(&fast, walking->query, &walking->walk);
+    bool is_plain = walking->query->has_plain_columns && !walking->walk.one_by_one;
+    plain_terms terms;
+    terms.count = 0;
+    if (is_plain) {
+        list_plain_terms(walking, &terms);
+    }
     for (size_t i = 0; i < cache->tables.count; i++) {
         uint32_t number = cache->tables.items[i];
         const orr__table *table = orr__table_at(walking->world, number);
         if (table->count == 0) {
             continue;
         }
-        if (is_fast && table->watcher_count == 0) {
-            prefetch_table(&fast, cache->tables.items[ORR_MIN(i + 1, cache->tables.count - 1)]);
-            visit_table_fast(&fast, number);
+        if (is_plain && table->watcher_count == 0) {
+            if (i + 1 < cache->tables.count) {
+                prefetch_table(&terms, cache->tables.items[i + 1]);
+            }
+            visit_plain_table(walking, &terms, number);
         } else if (bind_table(walking, number) && visit_rows(walking, 0, table->count, NULL)) {
             walking->world->scratch.position = position;
         } else {
@@ -375,15 +369,11 @@ static bool walk_tables(walker *walking) {
 }
 
 static bool check_read_only(orr_world *world, const orr_query *query) {
-    for (const orr__term *term = query->terms; term < query->terms + query->term_count; term++) {
-        if (!term->read_only && orr__term_has_values(world, term)) {
-            return ORR_FAIL(
-                &world->error, ORR_MISUSE, "%s cannot write through a column: ask for \"const %s\"",
-                world->transaction.open ? "a transaction" : "a query inside a parallel system",
-                orr__name_of(world, term->component));
-        }
-    }
-    return true;
+    return !query->written_terms ||
+           ORR_FAIL(
+               &world->error, ORR_MISUSE, "%s cannot write through a column: ask for \"const %s\"",
+               world->transaction.open ? "a transaction" : "a query inside a parallel system",
+               orr__name_of(world, query->terms[__builtin_ctz(query->written_terms)].component));
 }
 
 static bool walk_matches(walker *walking) {
@@ -419,6 +409,7 @@ bool orr__walk_query(orr_query *query, const orr__walk *walk) {
     walking.walk = *walk;
     walking.query = query;
     walking.world = world;
+    walking.terms = walk->ids_only ? 0 : query->valued_terms;
     walking.table = ORR__DEAD;
 
     size_t position = world->scratch.position;

@@ -24,7 +24,7 @@ static void prepare_call(orr__watcher *watcher, uint32_t table_number) {
     for (uint32_t i = 0; i < query->term_count; i++) {
         const orr__term *term = &query->terms[i];
         uint32_t column = orr__term_column(query->world, table, term->component);
-        bool has_values = column && orr__term_has_values(query->world, term);
+        bool has_values = column && query->valued_terms >> i & 1;
         watcher->columns[i] =
             has_values && column < table->value_end ? &table->columns[column] : NULL;
         watcher->pair_terms |= (uint32_t)(has_values && column >= table->value_end) << i;

@@ -23,7 +23,7 @@ void orr__free_storage(orr_world *world) {
         orr__free_pairs(world, &storage->relations.items[i]);
     }
     for (size_t i = 0; i < storage->cells.count; i++) {
-        ORR_FREE_ARRAY(&world->allocator, &storage->cells.items[i].by_table);
+        ORR_FREE_ARRAY(&world->allocator, &storage->cells.items[i]);
     }
     ORR_FREE_ARRAY(&world->allocator, &storage->cells);
     ORR_FREE_ARRAY(&world->allocator, &storage->relations);

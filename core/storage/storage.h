@@ -6,17 +6,16 @@
 #include "storage/pairs.h"
 #include "storage/table.h"
 
+// It is all zeros if the table lacks the component.
 typedef struct {
-    char *values; // NULL if the table lacks the component
+    char *values;
+    size_t size; // of one value
     uint64_t *marks;
 } orr__location;
 
-// Where one component's values are in each table. The tables have these pointers too, but by a
-// longer chain of loads, which holds up a random get and a walk over many small tables.
-typedef struct {
-    ORR_ARRAY_OF(orr__location) by_table;
-    size_t size;
-} orr__cells;
+// Where one component's values are, by table. The tables have these pointers too, but by a longer
+// chain of loads, which holds up a random get and a walk over many small tables.
+typedef ORR_ARRAY_OF(orr__location) orr__cells;
 
 typedef struct {
     orr__ids ids;

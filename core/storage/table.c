@@ -189,12 +189,11 @@ static bool reserve_values(orr_world *world, const orr__table *table, orr__colum
         return false;
     }
     orr__cells *cells = &world->storage.cells.items[column->component];
-    if (!ORR_EXTEND(&world->allocator, &cells->by_table, number + 1)) {
+    if (!ORR_EXTEND(&world->allocator, cells, number + 1)) {
         return false;
     }
     bool reserved = reserve_column(world, table, column, rows);
-    cells->size = column->size;
-    cells->by_table.items[number] = (orr__location){column->values, column->marks};
+    cells->items[number] = (orr__location){column->values, column->size, column->marks};
     return reserved;
 }
 
@@ -242,7 +241,7 @@ void orr__drop_tables_from(orr_world *world, size_t count) {
         free_table(world, &storage->tables.items[last]);
     }
     for (size_t i = 0; i < storage->cells.count; i++) {
-        size_t *listed = &storage->cells.items[i].by_table.count;
+        size_t *listed = &storage->cells.items[i].count;
         *listed = ORR_MIN(*listed, count);
     }
     for (size_t i = 0; i < count; i++) {

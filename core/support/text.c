@@ -84,8 +84,10 @@ bool orr_is_name(orr_string text) {
 }
 
 bool orr_string_is(orr_string text, const char *other) {
-    return strlen(other) == text.size &&
-           (text.size == 0 || memcmp(text.text, other, text.size) == 0);
+    if (text.size == 0 || text.text[0] != other[0]) { // Most names differ at once.
+        return text.size == 0 && other[0] == '\0';
+    }
+    return strlen(other) == text.size && memcmp(text.text, other, text.size) == 0;
 }
 
 // Returns the Levenshtein distance, ignoring case. Both texts are at most ORR_MAX_NAME_BYTES long.

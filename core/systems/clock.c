@@ -24,6 +24,9 @@ static uint64_t fixed_steps_by(const orr_world *world, double tick) {
 
 // The steps that are due follow from the tick's number, so there is no remainder to save.
 orr__tick_time orr__time_by_rate(const orr_world *world) {
+    if (world->schedule.fixed_rate_hz == 0) {
+        return (orr__tick_time){0};
+    }
     double tick = (double)world->counters.tick;
     double due = whole_steps_by(world, tick) - whole_steps_by(world, tick - 1);
     return (orr__tick_time){

@@ -206,6 +206,9 @@ static bool is_cleared_by_a_system(const orr_world *world, orr_component compone
 }
 
 static bool clear_one_frame(orr_world *world) {
+    if (world->components.one_frame_count == 0) {
+        return true;
+    }
     for (orr_component number = 1; number <= orr_component_count(world); number++) {
         if (orr__component_at(world, number)->info.options.one_frame &&
             !is_cleared_by_a_system(world, number) && !clear_component(world, number)) {
@@ -248,7 +251,8 @@ static orr_status run_halves(orr_world *world, bool begins, bool finishes, const
     if (!check_can_tick(world)) {
         return orr__report(world);
     }
-    orr_error first = {0};
+    orr_error first; // Its message is too long to clear for nothing.
+    first.code = ORR_OK;
     if (begins) {
         note(world, orr__start_systems(world), &first);
         note(world, orr__sync(world), &first);

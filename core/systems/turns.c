@@ -19,7 +19,6 @@ typedef struct orr__turn_run {
     bool immediate;
     bool failed;
     size_t next;             // in the order
-    uint32_t valued_terms;   // those that give the entity's own values
     uint32_t compared_terms; // those whose values this turn has saved in `before`
 } turn_run;
 
@@ -49,14 +48,11 @@ static size_t aligned_size(const turn_run *run, int term) {
     return (size_of_term(run, term) / ORR_MAX_ALIGNMENT + 1) * ORR_MAX_ALIGNMENT;
 }
 
-static bool find_valued_terms(turn_run *run) {
+static bool reserve_before(turn_run *run) {
     orr_world *world = run->world;
     size_t size = 0;
-    for (int i = 0; i < (int)run->query->term_count; i++) {
-        if (orr__term_has_values(world, &run->query->terms[i])) {
-            run->valued_terms |= 1U << i;
-            size += aligned_size(run, i);
-        }
+    for (uint32_t rest = run->query->valued_terms; rest; rest &= rest - 1) {
+        size += aligned_size(run, __builtin_ctz(rest));
     }
     return ORR_RESERVE(&world->allocator, &world->schedule.turns.before, size) ||
            ORR_FAIL_MEMORY(&world->error);
@@ -120,7 +116,7 @@ static bool bind_entity(turn_run *run, const orr__record *record) {
     orr_world *world = run->world;
     const orr__table *table = orr__table_at(world, record->table);
     run->chunk->entities = orr__entities_of(table) + record->row;
-    for (uint32_t rest = run->valued_terms; rest; rest &= rest - 1) {
+    for (uint32_t rest = run->query->valued_terms; rest; rest &= rest - 1) {
         int i = __builtin_ctz(rest);
         const orr__term *term = &run->query->terms[i];
         uint32_t number = orr__term_column(world, table, term->component);
@@ -202,7 +198,7 @@ bool orr__walk_in_turns(orr_query *query, const orr__walk *walk, const orr_syste
     turn_run run = {world, query, walk->chunk, desc->immediate};
     // The first turn sees what `react` has done.
     if ((desc->immediate && !orr__sync(world)) || !orr__index_watchers(world) ||
-        !find_valued_terms(&run) || !list_order(query, walk->changed)) {
+        !reserve_before(&run) || !list_order(query, walk->changed)) {
         return false;
     }
     if (desc->order == ORR_RANDOM_ORDER) {

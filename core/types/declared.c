@@ -2,29 +2,19 @@
 
 #include <support/errors.h>
 
-#include <string.h>
-
-typedef struct orr__piece {
-    struct orr__piece *next;
-    size_t size;
-    _Alignas(ORR_MAX_ALIGNMENT) char bytes[];
-} piece;
+static void *check_kept(void *kept, orr_error *error) {
+    if (!kept) {
+        (void)ORR_FAIL_MEMORY(error);
+    }
+    return kept;
+}
 
 void *orr__keep(orr__declared *owner, size_t size, orr_error *error) {
-    piece *added = orr_allocate(&owner->allocator, sizeof(piece) + size);
-    if (!added) {
-        (void)ORR_FAIL_MEMORY(error);
-        return NULL;
-    }
-    added->next = owner->pieces;
-    added->size = sizeof(piece) + size;
-    owner->pieces = added;
-    return added->bytes;
+    return check_kept(orr_arena_allocate(&owner->parts, size), error);
 }
 
 const char *orr__keep_text(orr__declared *owner, orr_string text, orr_error *error) {
-    char *copy = orr__keep(owner, (size_t)text.size + 1, error);
-    return copy && text.size ? memcpy(copy, text.text, text.size) : copy;
+    return check_kept(orr_arena_text(&owner->parts, text), error);
 }
 
 orr__declared *orr__declare(const orr_allocator *allocator, const char *name, orr_error *error) {
@@ -34,6 +24,7 @@ orr__declared *orr__declare(const orr_allocator *allocator, const char *name, or
         return NULL;
     }
     declared->allocator = allocator ? *allocator : (orr_allocator){0};
+    declared->parts.allocator = &declared->allocator;
     declared->reference_count = 1;
     declared->type.name = orr__keep_text(declared, orr_text(name), error);
     if (!declared->type.name) {
@@ -53,11 +44,7 @@ void orr__release_declared(orr__declared *declared) {
                        ORR_ALL_FIELDS);
     }
     orr_free_type_set(&allocator, &declared->uses);
-    while (declared->pieces) {
-        piece *first = declared->pieces;
-        declared->pieces = first->next;
-        orr_release(&allocator, first, first->size);
-    }
+    orr_free_arena(&declared->parts);
     orr_release(&allocator, declared, sizeof *declared);
 }
 

@@ -3,6 +3,8 @@
 
 #include "types/type.h"
 
+#include <support/arena.h>
+
 typedef struct {
     orr_form form; // first, so that a declared form leads here
     orr_type type; // unused by an enum
@@ -13,7 +15,7 @@ typedef struct {
     orr_type_set uses;
     uint32_t reference_count;
     orr_allocator allocator;
-    struct orr__piece *pieces; // all that it has allocated, but for its defaults' strings and lists
+    orr_arena parts; // all that it has allocated, but for its defaults' strings and lists
 } orr__declared;
 
 static inline orr__declared *orr__declared_of(const orr_form *form) {

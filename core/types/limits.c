@@ -3,6 +3,8 @@
 #include <support/errors.h>
 #include <support/limits.h>
 
+#include <float.h>
+
 static bool has_range(const orr_arg_limit *limit) {
     return limit->min != 0 || limit->max != 0;
 }
@@ -47,9 +49,18 @@ static bool check_range(const orr_arg_limit *limit, const orr_form *form, const 
         number = form->kind == ORR_KIND_SIGNED ? (long double)(int64_t)bits : (long double)bits;
     }
     // 0.1 must pass a bound of 0.1, though it has been rounded to an f32.
-    return (number >= orr_round_to(form, limit->min) && number <= orr_round_to(form, limit->max)) ||
-           ORR_FAIL(error, ORR_BAD_ARGS, "must be from %.15g to %.15g, not %.*Lg", limit->min,
-                    limit->max, form->scalar == ORR_F32 ? 7 : 16, number);
+    if (number >= orr_round_to(form, limit->min) && number <= orr_round_to(form, limit->max)) {
+        return true;
+    }
+    int digits = form->scalar == ORR_F32 ? 7 : 16;
+    if (limit->min <= -DBL_MAX || limit->max >= DBL_MAX) {
+        bool has_min = limit->min > -DBL_MAX;
+        return ORR_FAIL(error, ORR_BAD_ARGS, "must be at %s %.15g, not %.*Lg",
+                        has_min ? "least" : "most", has_min ? limit->min : limit->max, digits,
+                        number);
+    }
+    return ORR_FAIL(error, ORR_BAD_ARGS, "must be from %.15g to %.15g, not %.*Lg", limit->min,
+                    limit->max, digits, number);
 }
 
 static bool check_count(uint32_t count, uint32_t min, uint32_t max, const char *unit,
@@ -120,11 +131,23 @@ static bool check_items(void *context, const orr_path *at, orr_list items) {
            orr_fail_at(at, job->error);
 }
 
+// Most limits are on one number, and most numbers pass, which this tells without a walk.
+static bool is_plainly_within(const orr_arg_limit *limit, const orr_form *form, const void *value) {
+    if (!(form->kind & ORR_NUMBER_KINDS) || (form->size == 8 && form->kind != ORR_KIND_FLOAT)) {
+        return false;
+    }
+    double number = orr_load_number(form, value);
+    return number >= limit->min && number <= limit->max;
+}
+
 static bool check_fields(const orr_path *at, const orr_arg_limit *limits, const char *value,
                          orr_error *error) {
     static const orr_walker checker = {check_scalars, check_items};
     for (const orr_arg_limit *limit = limits; limit && limit->name; limit++) {
         const orr_field *field = orr_find_field(at->form->type, limit->name);
+        if (is_plainly_within(limit, field->form, value + field->offset)) {
+            continue;
+        }
         orr_path path = {field->form, at, field};
         if (!orr_walk(&checker, &(checking){limit, &path, error}, &path, value + field->offset)) {
             return false;

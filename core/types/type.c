@@ -7,7 +7,8 @@
 
 const orr_field *orr_find_field(const orr_type *type, const char *name) {
     for (uint32_t i = 0; i < type->field_count; i++) {
-        if (strcmp(type->fields[i].name, name) == 0) {
+        const char *own = type->fields[i].name;
+        if (own == name || (own[0] == name[0] && strcmp(own, name) == 0)) {
             return &type->fields[i];
         }
     }
@@ -25,7 +26,10 @@ bool orr__check_name(const char *name, orr_error *error) {
 }
 
 static bool is_valid_internal_name(const char *name) {
-    size_t size = strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.");
+    size_t size = 0;
+    while (orr__is_word_character(name[size])) {
+        size++;
+    }
     return strncmp(name, "orrery.", strlen("orrery.")) == 0 && name[size] == '\0' &&
            size > strlen("orrery.") && size <= ORR__MAX_TYPE_NAME_BYTES;
 }

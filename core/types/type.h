@@ -14,6 +14,12 @@ enum {
         ORR_KIND_STRING | ORR_KIND_SIGNED | ORR_KIND_UNSIGNED | ORR_KIND_ENUM | ORR_KIND_ENTITY,
 };
 
+// What the name of any type is made of, the engine's own included.
+static inline bool orr__is_word_character(char character) {
+    return (character >= 'a' && character <= 'z') || (character >= 'A' && character <= 'Z') ||
+           (character >= '0' && character <= '9') || character == '_' || character == '.';
+}
+
 bool orr__check_name(const char *name, orr_error *error);
 
 // It passes the engine's own names too.

@@ -166,8 +166,8 @@ bool orr__check_declaring(orr_world *world, const char *action) {
 }
 
 bool orr__check_idle(orr_world *world, const char *action) {
-    return orr__check_declaring(world, action) &&
-           (world->iterating == 0 ||
+    return orr__is_idle(world) ||
+           (orr__check_declaring(world, action) &&
             ORR_FAIL(&world->error, ORR_MISUSE, "cannot %s inside %s", action,
                      world->signals.depth ? "a receiver" : "an iteration"));
 }

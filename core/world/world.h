@@ -114,6 +114,11 @@ static inline bool orr__require_serial(orr_world *world, const char *action) {
     return orr__outcome(world, orr__check_serial(world, action)) == ORR_OK;
 }
 
+static inline bool orr__is_idle(const orr_world *world) {
+    return !world->syncing && !world->transaction.open && !orr__in_parallel(world) &&
+           world->iterating == 0;
+}
+
 // Returns false while rows must stay where they are.
 bool orr__check_idle(orr_world *world, const char *action);
 
@@ -148,7 +153,8 @@ static inline orr__pairs *orr__pairs_of(const orr_world *world, orr_component re
     return &world->storage.relations.items[orr__component_at(world, relation)->relation];
 }
 
-// orr_get, for the calls that cannot afford another.
+// orr_get, for the calls that cannot afford another. In a large world it waits for memory twice,
+// and the fewer its instructions, the more calls the processor can overlap.
 ORR__INLINE const void *orr__stored_value(const orr_world *world, orr_entity entity,
                                           orr_component component) {
     const orr__storage *storage = &world->storage;
@@ -158,10 +164,13 @@ ORR__INLINE const void *orr__stored_value(const orr_world *world, orr_entity ent
     }
     const orr__record *record = orr__record_of(world, entity);
     const orr__cells *cells = &storage->cells.items[component];
-    if (ORR__UNLIKELY(record->generation != entity >> 32 ||
-                      record->table >= cells->by_table.count)) {
+    // A wrong generation leaves bits above the table's number, so one test serves for both.
+    uint32_t stored = record->table | (uint32_t)record->generation << 16;
+    uint64_t table = stored ^ (entity >> 32 << 16);
+    if (ORR__UNLIKELY(table >= cells->count)) {
         return NULL;
     }
-    const char *values = cells->by_table.items[record->table].values;
-    return ORR__LIKELY(values) ? values + record->row * cells->size : NULL;
+    const orr__location *at = &cells->items[table];
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): an absent column gives NULL, with no branch
+    return (const void *)((uintptr_t)at->values + record->row * at->size);
 }

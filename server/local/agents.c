@@ -15,6 +15,8 @@ enum {
     NUMBER_KINDS = ORR_NUMBER_KINDS | ORR_KIND_BOOL | ORR_KIND_ENUM
 };
 
+#define LARGEST_CHOICE 0x1p53 // A double holds every whole number up to this.
+
 static void free_probe(local__probe *probe) {
     ORR_FREE_ARRAY(NULL, &probe->runs);
     free(probe->holders);
@@ -27,6 +29,8 @@ static void unbind(local__agents *agents) {
     }
     ORR_FREE_ARRAY(NULL, &agents->observation);
     ORR_FREE_ARRAY(NULL, &agents->action);
+    free(agents->args);
+    agents->args = NULL;
     free_probe(&agents->reward);
     free_probe(&agents->done);
     agents->observation_size = 0;
@@ -178,12 +182,13 @@ orr_entity local__find_holder(const local__probe *probe, orr_sim *sim, uint32_t 
 
 static local__action_number bound_number(const orr_field *field, const orr_arg_limit *limits) {
     const orr_form *form = field->form->kind == ORR_KIND_ARRAY ? field->form->item : field->form;
-    local__action_number number = {field, form, (double)form->min, (double)form->max};
+    local__action_number number = {field, form, field->offset, -FLT_MAX, FLT_MAX};
     if (form->kind == ORR_KIND_ENUM) {
-        return (local__action_number){field, form, 0, form->count - 1};
+        return (local__action_number){field, form, field->offset, 0, form->count - 1};
     }
-    if (form->kind == ORR_KIND_FLOAT) {
-        number = (local__action_number){field, form, -FLT_MAX, FLT_MAX};
+    if (form->kind != ORR_KIND_FLOAT) {
+        number.low = fmax((double)form->min, -LARGEST_CHOICE);
+        number.high = fmin((double)form->max, LARGEST_CHOICE);
     }
     for (const orr_arg_limit *limit = limits; limit && limit->name; limit++) {
         if (strcmp(limit->name, field->name) == 0 && (limit->min != 0 || limit->max != 0)) {
@@ -207,7 +212,7 @@ static bool bind_action_field(local__agents *agents, orr_signature signature,
         return ORR_FAIL(error, ORR_BAD_ARGS, "%s.%s has over %d values: give it a min and a max",
                         signature.type->name, field->name, LOCAL__MAX_CHOICES);
     }
-    for (uint32_t i = 0; i < field->count; i++) {
+    for (uint32_t i = 0; i < field->count; i++, number.offset += number.form->size) {
         if (agents->action.count == LOCAL__MAX_ACTION_SIZE) {
             return ORR_FAIL(error, ORR_BAD_ARGS, "%s has over %d numbers", signature.type->name,
                             LOCAL__MAX_ACTION_SIZE);
@@ -221,13 +226,13 @@ static bool bind_action_field(local__agents *agents, orr_signature signature,
 
 static bool bind_action(local__agents *agents, const orr_sim *sim, orr_error *error) {
     orr_signature signature = orr_input_signature(sim);
-    agents->command = orr_get_key(&agents->description.root, "command");
-    if (agents->command) {
-        const orr_command *command = orr_find_command(sim, orr_as_string(agents->command), error);
-        if (!command) {
-            return false;
-        }
-        signature = (orr_signature){command->args, command->limits};
+    const msgpack_object *name = orr_get_key(&agents->description.root, "command");
+    agents->command = name ? orr_find_command(sim, orr_as_string(name), error) : NULL;
+    if (name && !agents->command) {
+        return false;
+    }
+    if (name) {
+        signature = (orr_signature){agents->command->args, agents->command->limits};
     }
     if (!signature.type) {
         return ORR_FAIL(error, ORR_BAD_ARGS, "this game has no input stream: name a command");
@@ -237,8 +242,11 @@ static bool bind_action(local__agents *agents, const orr_sim *sim, orr_error *er
             return false;
         }
     }
-    return agents->action.count > 0 ||
-           ORR_FAIL(error, ORR_BAD_ARGS, "%s has no fields", signature.type->name);
+    if (agents->action.count == 0) {
+        return ORR_FAIL(error, ORR_BAD_ARGS, "%s has no fields", signature.type->name);
+    }
+    agents->args = calloc(1, signature.type->size);
+    return agents->args || ORR_FAIL_MEMORY(error);
 }
 
 bool local__bind_agents(local__agents *agents, const orr_sim *sim, orr_error *error) {

@@ -5,6 +5,7 @@
 #include <local/local.h>
 #include <orrery/game.h>
 #include <protocol/unpack.h>
+#include <sim/inputs.h>
 #include <support/forms.h>
 #include <support/memory.h>
 
@@ -19,6 +20,7 @@ enum {
 typedef struct {
     const orr_field *field;
     const orr_form *form;
+    uint32_t offset; // in the struct of the arguments
     double low;
     double high;
 } local__action_number;
@@ -41,8 +43,9 @@ typedef struct {
 
     bool is_bound; // What follows belongs to the present world.
     uint64_t step_count;
-    const msgpack_object *command; // its name, or NULL for the input stream
+    const orr_command *command; // NULL for the input stream
     ORR_ARRAY_OF(local__action_number) action;
+    void *args; // has room for the struct of one action
     ORR_ARRAY_OF(local__probe) observation;
     uint32_t observation_size;
     local__probe reward;
@@ -63,5 +66,15 @@ void local__pack_spaces(const local__agents *agents, orr_buffer *out);
 // Finds the component on the player's entity, on the world's, or on one that the player owns, or
 // else returns 0. Agents join a new world in order, so an agent's client id is its index plus 1.
 orr_entity local__find_holder(const local__probe *probe, orr_sim *sim, uint32_t agent);
+
+// The value that its holder has, or NULL.
+static inline const char *local__probe_value(const local__probe *probe, orr_sim *sim,
+                                             const orr_world *world, uint32_t agent) {
+    const orr_owner *owner = orr_get(world, probe->holders[agent], ORR_OWNER);
+    const char *value = owner && owner->client == agent + 1
+                            ? orr_get(world, probe->holders[agent], probe->component)
+                            : NULL;
+    return value ? value : orr_get(world, local__find_holder(probe, sim, agent), probe->component);
+}
 
 void local__free_agents(local__agents *agents);

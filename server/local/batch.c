@@ -1,28 +1,18 @@
 #include "batch.h"
 #include "ticks.h"
 
+#include <support/work.h>
 #include <threads/clock.h>
 #include <threads/lock.h>
 
 enum {
-    SLICE_NS = 50000000,
-    CACHE_LINE_BYTES = 64,
+    SLICE_NS = 50000000
 };
-
-// Each thread starts with a range of its own, so that a world tends to stay in one core's cache
-// from step to step. It then helps with the others.
-typedef struct {
-    _Alignas(CACHE_LINE_BYTES) atomic_uint next;
-    uint32_t end;
-} range;
 
 typedef struct {
     orr_local_batch *batch;
     local__job job;
     void *context;
-    range *ranges;
-    uint32_t range_count;
-    atomic_uint arrived_count; // of threads
     atomic_bool has_failed;
     pthread_mutex_t lock; // over the batch's error
 } shared_work;
@@ -46,37 +36,22 @@ static bool run_job(const shared_work *work, uint32_t index, orr_error *error) {
     return done;
 }
 
-static void take_worlds(void *context) {
+static void run_jobs(void *context, uint32_t first, uint32_t end, uint32_t thread) {
+    (void)thread;
     shared_work *work = context;
-    uint32_t own = work->arrived_count++;
-    for (uint32_t i = 0; i < work->range_count; i++) {
-        range *worlds = &work->ranges[(own + i) % work->range_count];
-        uint32_t index;
-        orr_error error;
-        while (!work->has_failed && (index = worlds->next++) < worlds->end) {
-            if (!run_job(work, index, &error)) {
-                note_failure(work, index, &error);
-            }
+    orr_error error;
+    for (uint32_t index = first; index < end && !work->has_failed; index++) {
+        if (!run_job(work, index, &error)) {
+            note_failure(work, index, &error);
         }
     }
 }
 
 bool local__run_batch(orr_local_batch *batch, local__job job, void *context) {
     orr_executor executor =
-        batch->threads ? orr_threads_executor(batch->threads) : (orr_executor){.thread_count = 1};
-    uint64_t world_count = batch->world_count;
-    uint32_t count = ORR_MIN(executor.thread_count, batch->world_count);
-    range ranges[ORR_MAX_THREADS];
-    for (uint32_t i = 0; i < count; i++) {
-        atomic_init(&ranges[i].next, (uint32_t)(world_count * i / count));
-        ranges[i].end = (uint32_t)(world_count * (i + 1) / count);
-    }
-    shared_work work = {batch, job, context, ranges, count, .lock = PTHREAD_MUTEX_INITIALIZER};
-    if (count > 1 && executor.run) {
-        executor.run(executor.context, count - 1, take_worlds, &work);
-    } else {
-        take_worlds(&work);
-    }
+        batch->threads ? orr_threads_executor(batch->threads) : (orr_executor){0};
+    shared_work work = {batch, job, context, .lock = PTHREAD_MUTEX_INITIALIZER};
+    orr_share_work(executor, &(orr_work){batch->world_count, 1, ORR_MAX_THREADS, run_jobs, &work});
     return !work.has_failed;
 }
 

@@ -15,7 +15,7 @@ typedef struct {
 } cells;
 
 static orr_grid *find_grid(const local__request *request) {
-    const orr_sim *sim = local__sim(request->local);
+    const orr_sim *sim = request->local->sim;
     const orr_world *world = orr_sim_world(sim);
     orr_suggestion suggestion = {.wanted = orr_as_string(local__key(request, "grid"))};
     for (orr_component number = 1; number <= orr_component_count(world); number++) {
@@ -103,10 +103,10 @@ bool local__write_cells(local__request *request) {
     }
     memcpy(aligned, given->via.bin.ptr, found.size_bytes);
     if (!local__check_running(local, request->error) ||
-        !write_in_edit(local__sim(local), &found, aligned, request->error)) {
+        !write_in_edit(local->sim, &found, aligned, request->error)) {
         return false;
     }
-    orr_note_discontinuity(local__sim(local));
+    orr_note_discontinuity(local->sim);
     orr_input edit = {ORR_INPUT_EDIT, .args = &(msgpack_object){.type = MSGPACK_OBJECT_ARRAY}};
     return local__apply(local, &edit, request->error);
 }

@@ -62,53 +62,33 @@ static bool check_actions(orr_local *local, uint32_t index, void *context, orr_e
     return true;
 }
 
-static msgpack_object text_object(const char *text) {
-    return (msgpack_object){MSGPACK_OBJECT_STR, .via.str = {(uint32_t)strlen(text), text}};
-}
-
 // Even a choice is clamped, since another thread may have written the array since it was checked.
-static msgpack_object number_object(const local__action_number *number, double value) {
-    const orr_form *form = number->form;
-    value += form->kind == ORR_KIND_FLOAT ? 0 : number->low;
+static void store_number(const local__action_number *number, double value, char *args) {
+    bool is_float = number->form->kind == ORR_KIND_FLOAT;
+    value += is_float ? 0 : number->low;
     value = value > number->low ? ORR_MIN(value, number->high) : number->low;
-    switch (form->kind) {
-    case ORR_KIND_BOOL:
-        return (msgpack_object){MSGPACK_OBJECT_BOOLEAN, .via.boolean = value != 0};
-    case ORR_KIND_ENUM:
-        return text_object(form->members[(uint32_t)value].name);
-    default:
-        return (msgpack_object){MSGPACK_OBJECT_FLOAT64, .via.f64 = value};
+    if (is_float) {
+        orr_store_float(number->form, args + number->offset, value);
+    } else {
+        orr_store_integer(number->form, args + number->offset, (uint64_t)(int64_t)value);
     }
 }
 
-// A command that the game rejects is an action with no effect.
+// An action has no effect if the game rejects it, or if its player has left.
 static bool act(orr_local *local, uint32_t client, const double *values, orr_error *error) {
     const local__agents *agents = &local->agents;
-    msgpack_object numbers[LOCAL__MAX_ACTION_SIZE];
-    msgpack_object_kv fields[ORR_MAX_FIELDS];
-    msgpack_object args = {MSGPACK_OBJECT_MAP, .via.map.ptr = fields};
     for (size_t i = 0; i < agents->action.count; i++) {
-        const orr_field *field = agents->action.items[i].field;
-        numbers[i] = number_object(&agents->action.items[i], values[i]);
-        if (i == 0 || field != agents->action.items[i - 1].field) {
-            msgpack_object items = {MSGPACK_OBJECT_ARRAY, .via.array = {field->count, &numbers[i]}};
-            fields[args.via.map.size++] = (msgpack_object_kv){
-                text_object(field->name), field->shape == ORR_ARRAY ? items : numbers[i]};
-        }
+        store_number(&agents->action.items[i], values[i], agents->args);
     }
-    orr_input input = {ORR_INPUT_COMMAND, client, &args, agents->command};
-    if (!agents->command) {
-        input.kind = ORR_INPUT_STREAM;
-        input.number = orr_input_number(local__sim(local), client) + 1;
-    }
-    return local__apply(local, &input, error) || error->code == ORR_REJECTED;
+    return local__act(local, client, agents->command, agents->args, error) ||
+           error->code == ORR_REJECTED ||
+           (error->code == ORR_FORBIDDEN && !orr_is_present(local->sim, client));
 }
 
 // Observations
 
 static const char *value_of(const episode *at, const local__probe *probe, uint32_t agent) {
-    orr_entity holder = local__find_holder(probe, local__sim(at->local), agent);
-    return holder ? orr_get(local__world(at->local), holder, probe->component) : NULL;
+    return local__probe_value(probe, at->local->sim, at->local->world, agent);
 }
 
 static double load(const orr_scalar_run *run, const char *value, uint32_t index) {
@@ -131,9 +111,9 @@ static void observe(const episode *at, uint32_t agent) {
 }
 
 static bool is_done(const episode *at, uint32_t agent) {
-    orr_sim *sim = local__sim(at->local);
+    orr_sim *sim = at->local->sim;
     const local__probe *done = &at->local->agents.done;
-    if (orr_is_finished(sim) || !orr_is_present(sim, agent + 1)) {
+    if (!orr_is_present(sim, agent + 1)) {
         return true;
     }
     if (done->size > 0) {
@@ -145,6 +125,7 @@ static bool is_done(const episode *at, uint32_t agent) {
 // Returns how many agents play on after the tick that has just run.
 static uint32_t score_tick(const episode *at) {
     const local__agents *agents = &at->local->agents;
+    bool has_finished = orr_is_finished(at->local->sim);
     uint32_t playing_count = 0;
     for (uint32_t agent = 0; agent < agents->count; agent++) {
         if (at->terminated[agent]) {
@@ -154,7 +135,7 @@ static uint32_t score_tick(const episode *at) {
             at->rewards[agent] +=
                 load(agents->reward.runs.items, value_of(at, &agents->reward, agent), 0);
         }
-        at->terminated[agent] = is_done(at, agent);
+        at->terminated[agent] = has_finished || is_done(at, agent);
         playing_count += !at->terminated[agent];
     }
     return playing_count;
@@ -166,18 +147,17 @@ static bool check_observable(const episode *at, uint32_t agent, orr_error *error
     const local__agents *agents = &at->local->agents;
     for (size_t i = 0; i < agents->observation.count; i++) {
         const local__probe *probe = &agents->observation.items[i];
-        if (!local__find_holder(probe, local__sim(at->local), agent)) {
+        if (!local__find_holder(probe, at->local->sim, agent)) {
             return ORR_FAIL(error, ORR_MISUSE,
                             "observation: after the first tick, agent %u has no %s: it must be on "
                             "the player, on an entity that it owns, or a singleton",
-                            agent,
-                            orr_describe(local__world(at->local), probe->component)->type->name);
+                            agent, orr_describe(at->local->world, probe->component)->type->name);
         }
     }
     return true;
 }
 
-static bool seat_agents(const episode *at, orr_error *error) {
+static bool join_agents(const episode *at, orr_error *error) {
     const local__agents *agents = &at->local->agents;
     orr_input join = {ORR_INPUT_JOIN, .args = orr_get_key(&agents->description.root, "join")};
     for (join.client = 1; join.client <= agents->count; join.client++) {
@@ -185,12 +165,12 @@ static bool seat_agents(const episode *at, orr_error *error) {
             return ORR_FAIL_IN(error, "agent %u cannot join", join.client - 1);
         }
     }
-    bool seated = local__tick(at->local, error);
-    for (uint32_t agent = 0; seated && agent < agents->count; agent++) {
+    bool joined = local__tick(at->local, error);
+    for (uint32_t agent = 0; joined && agent < agents->count; agent++) {
         at->terminated[agent] = false;
-        seated = check_observable(at, agent, error);
+        joined = check_observable(at, agent, error);
     }
-    return seated;
+    return joined;
 }
 
 // Later seeds follow a linear congruential generator, so that neighbouring seeds share no episode.
@@ -198,8 +178,8 @@ static bool seat_agents(const episode *at, orr_error *error) {
 static bool begin(const episode *at, const orr_agent_step *step, uint64_t *seed, orr_error *error) {
     orr_local *local = at->local;
     local->agents.is_bound = local__restart(local, *seed, error) &&
-                             local__bind_agents(&local->agents, local__sim(local), error) &&
-                             check_sizes(&local->agents, step, error) && seat_agents(at, error);
+                             local__bind_agents(&local->agents, local->sim, error) &&
+                             check_sizes(&local->agents, step, error) && join_agents(at, error);
     *seed = (*seed * 6364136223846793005U + 1442695040888963407U) & ((UINT64_C(1) << 53) - 1);
     return local->agents.is_bound;
 }
@@ -209,8 +189,7 @@ static bool play(const episode *at, bool *is_over, orr_error *error) {
     local__agents *agents = &local->agents;
     for (uint32_t agent = 0; agent < agents->count && local__can_tick(local); agent++) {
         const double *action = at->actions + agent * agents->action.count;
-        if (!at->terminated[agent] && orr_is_present(local__sim(local), agent + 1) &&
-            !act(local, agent + 1, action, error)) {
+        if (!at->terminated[agent] && !act(local, agent + 1, action, error)) {
             return false;
         }
     }

@@ -27,7 +27,7 @@ static orr_bytes bytes_of(const local__request *request, const char *key) {
 }
 
 bool local__join(local__request *request) {
-    const orr_sim *sim = local__sim(request->local);
+    const orr_sim *sim = request->local->sim;
     orr_bytes identity = bytes_of(request, "identity");
     orr_input join = {ORR_INPUT_JOIN, .args = local__key(request, "args"),
                       .identity = identity.size == ORR_IDENTITY_BYTES ? identity.data : NULL,
@@ -45,7 +45,7 @@ bool local__join(local__request *request) {
 // Returns 0 on failure.
 static uint32_t present_client(const local__request *request) {
     uint32_t client = (uint32_t)local__number(request, "client", 0);
-    if (!orr_is_present(local__sim(request->local), client)) {
+    if (!orr_is_present(request->local->sim, client)) {
         orr_set_error(request->error, ORR_FORBIDDEN, "player %u is not in this world", client);
         return 0;
     }
@@ -60,8 +60,8 @@ bool local__leave(local__request *request) {
 static bool run_command(const local__request *request, uint32_t client) {
     orr_input input = {ORR_INPUT_COMMAND, client, local__key(request, "args"),
                        local__key(request, "name")};
-    const orr_command *command = orr_find_command_of(local__sim(request->local), client,
-                                                     orr_as_string(input.name), request->error);
+    const orr_command *command =
+        orr_find_command_of(request->local->sim, client, orr_as_string(input.name), request->error);
     return command && check_args(request, (orr_signature){command->args, command->limits}) &&
            apply(request, &input);
 }
@@ -76,7 +76,7 @@ bool local__send_admin_command(local__request *request) {
 }
 
 bool local__send_input(local__request *request) {
-    const orr_sim *sim = local__sim(request->local);
+    const orr_sim *sim = request->local->sim;
     orr_signature signature = orr_input_signature(sim);
     if (!signature.type) {
         return ORR_FAIL(request->error, ORR_BAD_ARGS,

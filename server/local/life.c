@@ -21,6 +21,8 @@ static void free_world(orr_local *local) {
     orr_destroy_live(local->live);
     local__free_collector(&local->collector);
     local->live = NULL;
+    local->sim = NULL;
+    local->world = NULL;
     local->in_tick = false;
     local->agents.is_bound = false;
     local->game_error.code = ORR_OK;
@@ -49,13 +51,15 @@ static bool adopt(orr_local *local, candidate *next, orr_error *error) {
         !local__end_recording(local, error)) {
         return discard(local, next);
     }
-    orr_live *live = orr_create_live(next->sim, error);
+    orr_live *live = orr_create_unwatched_live(next->sim, error);
     if (!live) {
         next->sim = NULL;
         return discard(local, next);
     }
     free_world(local);
     local->live = live;
+    local->sim = next->sim;
+    local->world = orr_sim_world(next->sim);
     local->collector = next->collector;
     return true;
 }
@@ -150,7 +154,8 @@ static bool read_inputs(const local__request *request, orr_words *inputs) {
 static bool load(const local__request *request, const char *path) {
     orr_local *local = request->local;
     orr_common_options common = {.game = local__text(request, local__key(request, "game")),
-                                 .world = local__text(request, local__key(request, "world"))};
+                                 .world = local__text(request, local__key(request, "world")),
+                                 .interpret = orr_is_true(local__key(request, "interprets"))};
     orr_rerun_job job = {
         .world = describe_new(request).world,
         .tick = local__number(request, "tick", ORR_LAST_TICK),
@@ -180,6 +185,9 @@ static bool start_game(const local__request *request, const char *game) {
     }
     orr_code *code = orr_load_code(game, NULL, (orr_printer){0},
                                    (orr_game_inputs){inputs.items, inputs.count}, request->error);
+    if (code && orr_is_true(local__key(request, "interprets"))) {
+        orr_interpret_code(code);
+    }
     desc.game = code ? orr_code_game(code) : NULL;
     bool started =
         code && add_params(request, &desc) && start(request->local, &desc, request->error);
@@ -189,7 +197,7 @@ static bool start_game(const local__request *request, const char *game) {
 
 static bool start_like(const local__request *request, const orr_local *source) {
     orr_sim_desc desc;
-    return describe_like(request, local__sim(source), &desc) &&
+    return describe_like(request, source->sim, &desc) &&
            start(request->local, &desc, request->error);
 }
 
@@ -208,7 +216,7 @@ bool local__reset(local__request *request) {
 }
 
 bool local__restart(orr_local *local, uint64_t seed, orr_error *error) {
-    orr_sim_desc desc = orr_describe_sim(local__sim(local));
+    orr_sim_desc desc = orr_describe_sim(local->sim);
     desc.world.seed = seed;
     return start(local, &desc, error);
 }
@@ -219,14 +227,14 @@ bool local__fork(local__request *request) {
     orr_sim_desc desc;
     ORR_ASSERT(source);
     if (!local__check_between_ticks(source, "fork", request->error) ||
-        !describe_like(request, local__sim(source), &desc)) {
+        !describe_like(request, source->sim, &desc)) {
         return false;
     }
     local->logs_errors = source->logs_errors;
     candidate next = {orr_create_sim(&desc, request->error)};
     orr_load_desc how = {.lossy = orr_is_true(local__key(request, "lossy")),
                          .on_difference = log_loss};
-    if (!next.sim || !orr_fork_sim(next.sim, local__sim(source), &how, request->error)) {
+    if (!next.sim || !orr_fork_sim(next.sim, source->sim, &how, request->error)) {
         return discard(local, &next);
     }
     return adopt(local, &next, request->error) && keep_seats(local->live, request->error);

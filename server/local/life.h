@@ -5,8 +5,8 @@
 
 // These requests take `seed` and `params`. The first two also take `logs_errors`.
 
-// Takes `game` or a source with the same code, `rate` and `max_entities`. To load a world, it takes
-// `from`, `world`, `tick`, `lossy` and `keeps_players`.
+// Takes `game` or a source with the same code, `rate`, `max_entities` and `interprets`. To load a
+// world, it takes `from`, `world`, `tick`, `lossy` and `keeps_players`.
 bool local__open(local__request *request);
 bool local__fork(local__request *request);
 bool local__reset(local__request *request);

@@ -39,13 +39,13 @@ orr_component local__find_component(const orr_world *world, orr_string name, orr
 bool local__tell_tick(local__request *request) {
     const orr_local *local = request->local;
     orr_pack_array(request->value, 2);
-    orr_pack_unsigned(request->value, orr_current_tick(local__world(local)) - local->in_tick);
-    orr_pack_bool(request->value, orr_is_finished(local__sim(local)));
+    orr_pack_unsigned(request->value, orr_current_tick(local->world) - local->in_tick);
+    orr_pack_bool(request->value, orr_is_finished(local->sim));
     return true;
 }
 
 bool local__tell_hash(local__request *request) {
-    orr_pack_unsigned(request->value, orr_hash(local__world(request->local)));
+    orr_pack_unsigned(request->value, orr_hash(request->local->world));
     return true;
 }
 
@@ -72,7 +72,7 @@ static void pack_present_clients(orr_buffer *out, const orr_sim *sim) {
 }
 
 bool local__tell_status(local__request *request) {
-    const orr_sim *sim = local__sim(request->local);
+    const orr_sim *sim = request->local->sim;
     orr_buffer *out = request->value;
     orr_pack_map(out, 6);
     orr_put_text(out, "game", orr_sim_game(sim)->name);
@@ -88,7 +88,7 @@ bool local__tell_status(local__request *request) {
 }
 
 bool local__tell_schema(local__request *request) {
-    orr_schema *schema = orr_make_schema(local__sim(request->local), request->error);
+    orr_schema *schema = orr_make_schema(request->local->sim, request->error);
     if (schema) {
         orr_pack_buffer(request->value, &schema->packed);
         orr_destroy_schema(schema);
@@ -97,7 +97,7 @@ bool local__tell_schema(local__request *request) {
 }
 
 bool local__read_player(local__request *request) {
-    orr_sim *sim = local__sim(request->local);
+    orr_sim *sim = request->local->sim;
     uint32_t client = orr_read_player(sim, local__key(request, "player"), request->error);
     if (client) {
         orr_pack_player(request->value, sim, client);
@@ -106,7 +106,7 @@ bool local__read_player(local__request *request) {
 }
 
 bool local__read_component(local__request *request) {
-    orr_world *world = local__world(request->local);
+    orr_world *world = request->local->world;
     orr_entity entity = local__number(request, "entity", 0);
     orr_component component =
         find(world, orr_as_string(local__key(request, "component")), false, request->error);
@@ -117,7 +117,7 @@ bool local__read_component(local__request *request) {
 }
 
 static orr_query *create_query(const local__request *request, const char *text) {
-    orr_sim *sim = local__sim(request->local);
+    orr_sim *sim = request->local->sim;
     orr_error *outer = orr_divert_errors(sim, request->error);
     orr_query *query = orr_create_query(orr_sim_world(sim), text);
     orr_divert_errors(sim, outer);
@@ -157,7 +157,7 @@ static void add_rows(orr_chunk *chunk) {
 }
 
 static bool plan_array(const local__request *request, array *job) {
-    const orr_world *world = local__world(request->local);
+    const orr_world *world = request->local->world;
     const msgpack_object *names = local__key(request, "components");
     const orr_component_info *infos[ORR_MAX_TERMS];
     uint32_t count = orr_item_count(names);
@@ -211,19 +211,18 @@ bool local__read_array(local__request *request) {
 }
 
 static orr_signal find_signal(const local__request *request) {
-    return find(local__world(request->local), orr_as_string(local__key(request, "signal")), true,
+    return find(request->local->world, orr_as_string(local__key(request, "signal")), true,
                 request->error);
 }
 
 bool local__watch(local__request *request) {
     orr_local *local = request->local;
     orr_signal signal = find_signal(request);
-    return signal &&
-           local__collect_events(&local->collector, local__world(local), signal, request->error);
+    return signal && local__collect_events(&local->collector, local->world, signal, request->error);
 }
 
 static bool read_collected(const local__request *request, orr_signal signal) {
-    const char *name = orr_describe(local__world(request->local), signal)->type->name;
+    const char *name = orr_describe(request->local->world, signal)->type->name;
     local__collection *collection = local__find_collection(&request->local->collector, signal);
     if (!collection) {
         return ORR_FAIL(request->error, ORR_MISUSE, "%s is not kept: call watch(\"%s\") first",
@@ -254,7 +253,6 @@ bool local__read_events(local__request *request) {
 
 bool local__read_measurements(local__request *request) {
     const char *name = local__text(request, local__key(request, "table"));
-    orr_signal signal =
-        orr_find_table(local__world(request->local), name ? name : "", request->error);
+    orr_signal signal = orr_find_table(request->local->world, name ? name : "", request->error);
     return signal && read_collected(request, signal);
 }

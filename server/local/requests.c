@@ -9,7 +9,7 @@
 static bool set_up_agents(local__request *request) {
     local__agents *agents = &request->local->agents;
     if (!local__describe_agents(agents, request->keys, request->error) ||
-        !local__bind_agents(agents, local__sim(request->local), request->error)) {
+        !local__bind_agents(agents, request->local->sim, request->error)) {
         return false;
     }
     local__pack_spaces(agents, request->value);

@@ -13,7 +13,9 @@
 struct orr_local {
     atomic_bool is_in_use;
     orr_live *live; // NULL until it is opened, and once it is closed
-    bool in_tick;   // An input has begun the next tick.
+    orr_sim *sim;   // the live's
+    orr_world *world;
+    bool in_tick; // An input has begun the next tick.
     orr_file *recording;
     orr_buffer result; // of the last input
 
@@ -51,12 +53,4 @@ static inline uint64_t local__number(const local__request *request, const char *
                                      uint64_t fallback) {
     uint64_t number;
     return orr_as_unsigned(local__key(request, key), &number) ? number : fallback;
-}
-
-static inline orr_sim *local__sim(const orr_local *local) {
-    return orr_live_sim(local->live);
-}
-
-static inline orr_world *local__world(const orr_local *local) {
-    return orr_sim_world(local__sim(local));
 }

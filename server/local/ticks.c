@@ -25,7 +25,7 @@ bool local__check_between_ticks(const orr_local *local, const char *action, orr_
     return !local->in_tick || ORR_FAIL(error, ORR_MISUSE,
                                        "a join, a command or an input has begun tick %" PRIu64
                                        ", which has yet to run: step before you %s",
-                                       orr_current_tick(local__world(local)), action);
+                                       orr_current_tick(local->world), action);
 }
 
 void local__on_game_error(const orr_error *error, void *context) {
@@ -71,7 +71,7 @@ static void begin_tick(orr_local *local) {
 }
 
 bool local__can_tick(const orr_local *local) {
-    return local->in_tick || !orr_is_finished(local__sim(local));
+    return local->in_tick || !orr_is_finished(local->sim);
 }
 
 bool local__check_running(const orr_local *local, orr_error *error) {
@@ -90,13 +90,58 @@ bool local__apply(orr_local *local, const orr_input *input, orr_error *error) {
     return local__check_game(local, error) && applied && recorded;
 }
 
+// A recording holds its inputs as msgpack.
+static bool act_on_record(orr_local *local, orr_input input, const orr_type *type, const void *args,
+                          orr_error *error) {
+    orr_buffer packed = {0};
+    orr_pack_fields(&packed, type, args, 0);
+    orr_unpacked unpacked;
+    bool applied = (!packed.failed || ORR_FAIL_MEMORY(error)) &&
+                   orr_unpack(packed.data, packed.size, SIZE_MAX, &unpacked, error);
+    if (applied) {
+        input.args = &unpacked.root;
+        applied = local__apply(local, &input, error);
+        orr_free_unpacked(&unpacked);
+    }
+    orr_buffer_free(&packed);
+    return applied;
+}
+
+static bool feed(orr_local *local, uint32_t client, const void *args, orr_error *error) {
+    uint64_t number = orr_input_number(local->sim, client) + 1;
+    if (local->recording) {
+        return act_on_record(local, (orr_input){ORR_INPUT_STREAM, client, .number = number},
+                             orr_input_signature(local->sim).type, args, error);
+    }
+    return orr_feed_input(local->sim, client, number, args, 0, error);
+}
+
+static bool run_command(orr_local *local, uint32_t client, const orr_command *command,
+                        const void *args, orr_error *error) {
+    if (local->recording) {
+        orr_string text = orr_text(command->args->name);
+        msgpack_object name = {MSGPACK_OBJECT_STR, .via.str = {text.size, text.text}};
+        return act_on_record(local, (orr_input){ORR_INPUT_COMMAND, client, .name = &name},
+                             command->args, args, error);
+    }
+    return orr_run_command(local->sim, command, client, args, 0, (orr_reply_writer){0}, error);
+}
+
+bool local__act(orr_local *local, uint32_t client, const orr_command *command, const void *args,
+                orr_error *error) {
+    begin_tick(local);
+    bool applied = command ? run_command(local, client, command, args, error)
+                           : feed(local, client, args, error);
+    return local__check_game(local, error) && applied;
+}
+
 bool local__tick(orr_local *local, orr_error *error) {
     begin_tick(local);
     orr_live_finish_tick(local->live);
     local->in_tick = false;
     bool recorded = record_frame(local, error);
     if (!local__check_game(local, error)) {
-        return ORR_FAIL_IN(error, "tick %" PRIu64, orr_current_tick(local__world(local)));
+        return ORR_FAIL_IN(error, "tick %" PRIu64, orr_current_tick(local->world));
     }
     return recorded;
 }

@@ -21,6 +21,11 @@ bool local__check_game(orr_local *local, orr_error *error);
 // Any input but an edit begins the next tick. Its result is left in `local->result`.
 bool local__apply(orr_local *local, const orr_input *input, orr_error *error);
 
+// Applies a command, or with NULL the player's next input, to a world that can tick. `args` is the
+// struct of its fields.
+bool local__act(orr_local *local, uint32_t client, const orr_command *command, const void *args,
+                orr_error *error);
+
 // A world cannot tick once it has finished, and the second then fails.
 bool local__can_tick(const orr_local *local);
 bool local__check_running(const orr_local *local, orr_error *error);

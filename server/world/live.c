@@ -33,7 +33,7 @@ struct orr_live {
     bool is_open[FILE_COUNT]; // the file's inputs still lead to the world as it is
 };
 
-orr_live *orr_create_live(orr_sim *sim, orr_error *error) {
+orr_live *orr_create_unwatched_live(orr_sim *sim, orr_error *error) {
     orr_live *live = calloc(1, sizeof *live);
     if (!live) {
         orr_destroy_sim(sim);
@@ -42,8 +42,22 @@ orr_live *orr_create_live(orr_sim *sim, orr_error *error) {
     }
     orr_set_runner_sim(&live->runner, sim, error);
     live->checksums = orr_create_checksums(orr_sim_world(sim));
-    if (!(live->checksums || ORR_FAIL_MEMORY(error)) ||
-        !orr_attach_publisher(&live->runner.publisher, sim, error)) {
+    if (!live->checksums) {
+        orr_destroy_live(live);
+        (void)ORR_FAIL_MEMORY(error);
+        return NULL;
+    }
+    return live;
+}
+
+static bool start_publishing(orr_live *live, orr_error *error) {
+    orr_publisher *publisher = &live->runner.publisher;
+    return publisher->sim || orr_attach_publisher(publisher, live->runner.sim, error);
+}
+
+orr_live *orr_create_live(orr_sim *sim, orr_error *error) {
+    orr_live *live = orr_create_unwatched_live(sim, error);
+    if (live && !start_publishing(live, error)) {
         orr_destroy_live(live);
         return NULL;
     }
@@ -207,6 +221,9 @@ bool orr_write_snapshot_file(orr_live *live, orr_buffer *out, orr_error *error) 
 }
 
 bool orr_start_recording(orr_live *live, orr_error *error) {
+    if (!start_publishing(live, error)) {
+        return false;
+    }
     live->is_open[RECORDING] =
         orr_begin_recording(&live->recorders[RECORDING], &live->runner.publisher, live->checksums);
     return live->is_open[RECORDING] || ORR_FAIL_MEMORY(error);

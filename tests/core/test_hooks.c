@@ -1,5 +1,8 @@
 #include "fixture.h"
 
+#include <support/engine.h>
+#include <support/indexes.h>
+
 #include <inttypes.h>
 
 WORLD_SUITE(hooks);
@@ -307,4 +310,35 @@ Test(hooks, each_of_many_like_sets_is_heard_before_the_next_applies) {
     }
     AFTER_SYNC("1000 1200 1230");
     cr_assert_eq(get(row_of_four[3], A), 4);
+}
+
+static void note_number(const orr_change *change) {
+    note("%d", number_at(change->values[1]));
+}
+
+Test(hooks, an_overwrite_is_refused_wherever_a_set_would_differ) {
+    orr_entity internal = orr_spawn_internal(world);
+    orr_entity ordinary = spawn();
+    set(internal, A, 1);
+    set(ordinary, A, 1);
+    SYNC();
+    cr_assert(orr_overwrite(world, internal, A, &(int32_t){2}) && get(internal, A) == 2);
+
+    const int32_t *three = &(int32_t){3};
+    cr_assert(!orr_overwrite(world, internal, B, three) && !orr_overwrite(world, 0, A, three));
+    cr_assert(!orr_overwrite(world, ordinary, A, three));
+    OK(orr_begin(world));
+    cr_assert(!orr_overwrite(world, internal, A, three));
+    orr_rollback(world);
+    set(internal, A, 4);
+    cr_assert(!orr_overwrite(world, internal, A, three));
+    SYNC();
+
+    cr_assert(
+        orr_add_hook(world, &(orr_hook_desc){"orrery.Internal, const A", .on_set = note_number}));
+    cr_assert(!orr_overwrite(world, internal, A, three));
+    set(internal, A, 5);
+    SYNC();
+    cr_assert(!orr_overwrite(world, internal, A, three));
+    NOTED("5");
 }

@@ -5,6 +5,7 @@
 #include <support/named.h>
 #include <support/values.h>
 
+#include <math.h>
 #include <stdalign.h>
 #include <stdio.h>
 #include <string.h>
@@ -251,6 +252,10 @@ Test(nested, limits_reach_into_structs_and_count_characters) {
     cr_assert(orr_check_limits(type, ORR_LIMITS({"loot", .max_length = 2}), &value, &error));
     cr_assert(!orr_check_limits(type, ORR_LIMITS({"tally", 1, 10}), &value, &error));
     cr_assert_str_eq(error.message, "Bag.tally[\"stone\"]: must be from 1 to 10, not 30");
+    cr_assert(!orr_check_limits(type, ORR_LIMITS({"tally", -INFINITY, 10}), &value, &error));
+    cr_assert_str_eq(error.message, "Bag.tally[\"stone\"]: must be at most 10, not 30");
+    cr_assert(!orr_check_limits(type, ORR_LIMITS({"tally", 31, INFINITY}), &value, &error));
+    cr_assert(strstr(error.message, "must be at least 31, not "), "%s", error.message);
     cr_assert(!orr_check_limits(type, ORR_LIMITS({"tally", .max_length = 1}), &value, &error));
     cr_assert_str_eq(error.message, "Bag.tally: must have at most 1 item, not 2");
     value.slots[3].value.count = 100;

@@ -138,6 +138,18 @@ Test(space, a_system_sees_positions_as_of_the_last_sync) {
     NOTED("0:2500 100:2500 200:2500");
 }
 
+Test(space, a_write_through_an_heir_of_the_position_moves_its_entity) {
+    define_plane();
+    orr_component Heir = DEFINE("Heir", ORR_FIELDS({"x", "f32"}, {"y", "f32"}), .base = Position);
+    OK(orr_spawn_many(world, 2500, ORR_VALUES({Heir}), NULL));
+    OK(orr_add_system(world, &(orr_system_desc){"leap", "Heir", leap_then_ask}));
+    SYNC();
+    cr_assert_eq(near(0, 0, 0).count, 2500);
+    OK(orr_tick(world));
+    cr_assert_eq(near(0, 100, 0).count, 2500);
+    NOTED("0:2500");
+}
+
 static void count_neighbours(const orr_change *change) {
     note("%u", orr_near(change->world, (orr_point){0}, 1).count);
 }

@@ -74,6 +74,20 @@ def test_the_outcome_is_the_same_on_any_number_of_threads():
     assert outcomes[0] == outcomes[1] and outcomes[0][0] > 20
 
 
+@pytest.mark.parametrize(
+    "options, actions",
+    [({}, [[[0, 2, 0.1, -9, 0]], [[2, 1, -1, 0.3, 0]]]), ({"command": "hop"}, [[[1]], [[2]]])],
+)
+def test_recording_an_episode_changes_nothing_in_it(options, actions):
+    agents = herders(worlds=2, **options)
+    agents.reset(seed=[4, 4])
+    with agents.sims[1].record("episode.replay"):
+        for action in actions:
+            agents.step([action, action])
+    assert agents.sims[0].hash == agents.sims[1].hash
+    assert agents.sims[0].hash in program("verify", "episode.replay", "--game", FARM)
+
+
 def test_an_episode_can_be_recorded():
     agents = orrery.Agents(FORAGE, agents=2)
     seen = agents.reset()

@@ -31,6 +31,15 @@ def test_it_ends_on_the_hash_of_orrery_run(game, params):
     assert printed(sim) == run(game, "--ticks", 3, "--seed", 7, *flags)
 
 
+def test_it_ends_on_the_same_hash_when_its_lua_is_only_interpreted():
+    sim = orrery.Sim(FARM, params={"herd": 50}, interpret=True)
+    sim.step(2)
+    sim.save("farm.snapshot")
+    sim = orrery.Sim.load("farm.snapshot", FARM, interpret=True)
+    sim.step(3)
+    assert printed(sim) == run(FARM, "--ticks=5", "--set=herd=50")
+
+
 def test_it_stops_where_the_world_finishes():
     sim = farm(last_tick=4)
     assert (sim.finished, sim.result) == (False, None)

@@ -164,6 +164,26 @@ Test(params, a_wrong_one_is_named_with_what_would_be_right) {
     }
 }
 
+static void declare_open_ranges(orr_sim *sim) {
+    orr_integer_param(sim, "any", 0, INT64_MIN, INT64_MAX);
+    orr_integer_param(sim, "few", 0, INT64_MIN, 3);
+    orr_number_param(sim, "many", 1, 0.5, INFINITY);
+}
+
+Test(params, an_open_end_of_a_range_is_not_shown) {
+    const char *const cases[][3] = {
+        {"any", "x", "must be a whole number, not"},
+        {"few", "4", "must be a whole number of at most 3, not"},
+        {"many", "0", "must be a number of at least 0.5, not"},
+    };
+    const orr_game game = {"ranges", "1", declare_open_ranges};
+    for (size_t i = 0; i < ORR_COUNT_OF(cases); i++) {
+        orr_error error;
+        cr_assert_null(start(&game, &(orr_param){cases[i][0], cases[i][1]}, 1, &error));
+        cr_assert_not_null(strstr(error.message, cases[i][2]), "%s", error.message);
+    }
+}
+
 static void *count_calls(void *count, void *block, size_t old_size, size_t new_size) {
     (void)old_size;
     ++*(size_t *)count;

@@ -25,6 +25,10 @@ uint64_t orr_mark_before_sync(const orr_world *world);
 void *orr_write_in_place(orr_world *world, orr_entity entity, orr_component component,
                          uint32_t field, const orr_splice *splices, uint32_t splice_count);
 
+// Replaces a plain value that an internal entity has, far more cheaply than a set and its sync. If
+// a watcher or a queued command could tell the difference, it does nothing and returns false.
+bool orr_overwrite(orr_world *world, orr_entity entity, orr_component component, const void *value);
+
 // Returns memory that lasts as an orr_entities does, or NULL on failure.
 void *orr_take_scratch(orr_world *world, size_t count, size_t item_size);
 

@@ -14,11 +14,6 @@ static inline __attribute__((always_inline)) void orr_prefetch(const void *addre
     __asm__ volatile(""); // or gcc drops the calls of a function that does nothing else
 }
 
-// Fetches ahead in a long stream, which the processor follows only to the end of each page.
-static inline __attribute__((always_inline)) void orr_prefetch_ahead(const void *place) {
-    orr_prefetch((const void *)((uintptr_t)place + 2048)); // NOLINT(performance-no-int-to-ptr)
-}
-
 static inline __attribute__((always_inline)) void orr_prefetch_bytes(const void *bytes,
                                                                      size_t size) {
     const char *first = bytes;

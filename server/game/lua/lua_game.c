@@ -13,6 +13,7 @@
 
 static int run_main_file(lua_State *lua) {
     script__state *script = script__of(lua);
+    lua_gc(lua, LUA_GCSTOP); // Opening the libraries makes next to no garbage.
     for (int i = 0; i < SCRIPT__KEPT_COUNT; i++) {
         lua_newtable(lua);
         script->kept[i] = luaL_ref(lua, LUA_REGISTRYINDEX);
@@ -20,7 +21,8 @@ static int run_main_file(lua_State *lua) {
     script__open_sandbox(lua);
     script__open_api(lua);
     script__name_built_ins(lua);
-    script__load_file(lua, script__need_file(lua, script->game->main_file));
+    lua_gc(lua, LUA_GCRESTART);
+    script__load_shared_file(lua, script__need_file(lua, script->game->main_file));
     lua_call(lua, 0, 0);
     script__finish_declaring(lua);
     script__define_backoffs(&script->backoffs, script->world);

@@ -107,15 +107,6 @@ const orr_datum *orr_claims(const orr_sim *sim, uint32_t client) {
     return tree ? tree->root : NULL;
 }
 
-const orr_datum *sim__member_of(const orr_datum *map, const char *name) {
-    for (uint32_t i = 0; map && map->kind == ORR_DATUM_MAP && i < map->map.count; i++) {
-        if (orr_string_is(map->map.members[i].key, name)) {
-            return &map->map.members[i].value;
-        }
-    }
-    return NULL;
-}
-
 const orr_datum *orr_claim(const orr_sim *sim, uint32_t client, const char *name) {
     return sim__member_of(orr_claims(sim, client), name);
 }

@@ -25,6 +25,3 @@ void sim__set_claims(orr_sim *sim, uint32_t client, orr_entity player, const orr
 bool sim__index_claims(orr_sim *sim, uint32_t client, orr_entity player);
 void sim__forget_claims(sim__claims *claims, uint32_t client);
 void sim__clear_claims(sim__claims *claims);
-
-// NULL if `map` is no map, or has no such member.
-const orr_datum *sim__member_of(const orr_datum *map, const char *name);

@@ -67,6 +67,15 @@ bool sim__check_datum(const orr_datum *datum, orr_error *error) {
     return count(&(tally){0}, datum, 0, error);
 }
 
+const orr_datum *sim__member_of(const orr_datum *map, const char *name) {
+    for (uint32_t i = 0; map && map->kind == ORR_DATUM_MAP && i < map->map.count; i++) {
+        if (orr_string_is(map->map.members[i].key, name)) {
+            return &map->map.members[i].value;
+        }
+    }
+    return NULL;
+}
+
 static uint64_t word_of(const orr_datum *datum) {
     switch (datum->kind) {
     case ORR_DATUM_BOOL:

@@ -10,6 +10,9 @@ typedef ORR_ARRAY_OF(uint8_t) sim__bytes;
 
 bool sim__check_datum(const orr_datum *datum, orr_error *error);
 
+// NULL if `map` is no map, or has no such member.
+const orr_datum *sim__member_of(const orr_datum *map, const char *name);
+
 // The datum must have been checked. False when out of memory.
 bool sim__flatten(sim__bytes *out, const orr_datum *datum);
 

@@ -1,6 +1,8 @@
 // The input stream. A player's last input is a component, so it repeats with nothing recorded.
 #include "state.h"
 
+#include <support/indexes.h>
+
 typedef struct {
     uint64_t number;
     double lag_ticks; // Keeping the lag lets the seen tick move on while no input comes.
@@ -49,27 +51,31 @@ bool orr_check_input(const orr_sim *sim, const void *args, orr_error *error) {
 }
 
 static double lag_ticks(const orr_sim *sim, double seen_tick) {
-    double lag = (double)orr_current_tick(sim->world) - seen_tick;
-    return seen_tick > 0 && lag > 0 ? ORR_MIN(lag, sim->past.longest_ticks) : 0;
+    double lag = seen_tick > 0 ? (double)orr_current_tick(sim->world) - seen_tick : 0;
+    return lag > 0 ? ORR_MIN(lag, sim->past.longest_ticks) : 0;
 }
 
 bool orr_feed_input(orr_sim *sim, uint32_t client, uint64_t number, const void *args,
                     double seen_tick, orr_error *error) {
-    if (!orr_is_present(sim, client)) {
+    orr_entity player = client ? orr_map_get(&sim->players.entities, client) : 0;
+    if (!sim__present_client(sim, player)) {
         return ORR_FAIL(error, ORR_FORBIDDEN, "client %u has not joined", client);
     }
     if (!orr_check_input(sim, args, error)) {
         return false;
     }
-    orr_entity player = orr_player_of(sim, client);
-    orr_set(sim->world, player, sim->input.component, args);
-    orr_set(sim->world, player, sim->input.last, &(last_input){number, lag_ticks(sim, seen_tick)});
-    orr_sync(sim->world);
+    last_input last = {number, lag_ticks(sim, seen_tick)};
+    if (!orr_overwrite(sim->world, player, sim->input.last, &last) ||
+        !orr_overwrite(sim->world, player, sim->input.component, args)) {
+        orr_set(sim->world, player, sim->input.component, args);
+        orr_set(sim->world, player, sim->input.last, &last);
+        orr_sync(sim->world);
+    }
     return true;
 }
 
 static last_input last_input_of(const orr_sim *sim, uint32_t client) {
-    const last_input *last = orr_get(sim->world, orr_player_of(sim, client), sim->input.last);
+    const last_input *last = sim__player_value(sim->world, &sim->players, client, sim->input.last);
     return last ? *last : (last_input){0};
 }
 

@@ -107,6 +107,27 @@ orr_datum orr_parse_param(orr_datum_kind kind, const char *text) {
     return parsed ? value : (orr_datum){ORR_DATUM_STRING, .string = orr_text(text)};
 }
 
+static orr_float_text format_bound(const orr_datum *bound) {
+    orr_float_text out = {""};
+    if (bound->kind == ORR_DATUM_INTEGER) {
+        snprintf(out.text, sizeof out.text, "%" PRId64, bound->integer);
+    } else if (bound->kind == ORR_DATUM_NUMBER) {
+        snprintf(out.text, sizeof out.text, "%.15g", bound->number);
+    }
+    return out;
+}
+
+static void refuse_number(orr_sim *sim, const char *name, const orr_param_range *range,
+                          const char *text) {
+    bool has_min = range->min.kind != ORR_DATUM_NIL;
+    bool has_max = range->max.kind != ORR_DATUM_NIL;
+    const char *before_min = !has_min ? "" : has_max ? " from " : " of at least ";
+    const char *before_max = !has_max ? "" : has_min ? " to " : " of at most ";
+    refuse(sim, "parameter \"%s\" must be a %snumber%s%s%s%s, not \"%.80s\"", name,
+           range->kind == ORR_DATUM_INTEGER ? "whole " : "", before_min,
+           format_bound(&range->min).text, before_max, format_bound(&range->max).text, text);
+}
+
 int64_t orr_integer_param(orr_sim *sim, const char *name, int64_t fallback, int64_t min,
                           int64_t max) {
     char fallback_text[32];
@@ -119,10 +140,7 @@ int64_t orr_integer_param(orr_sim *sim, const char *name, int64_t fallback, int6
     const char *text = declare(sim, name, range, fallback_text);
     int64_t value;
     if (!parse_integer(text, &value) || value < min || value > max) {
-        refuse(sim,
-               "parameter \"%s\" must be a whole number from %" PRId64 " to %" PRId64
-               ", not \"%.80s\"",
-               name, min, max, text);
+        refuse_number(sim, name, &range, text);
         return fallback;
     }
     return value;
@@ -138,8 +156,7 @@ double orr_number_param(orr_sim *sim, const char *name, double fallback, double 
     };
     const char *text = declare(sim, name, range, fallback_text.text);
     if (!parse_number(text, &value) || !(value >= min && value <= max)) {
-        refuse(sim, "parameter \"%s\" must be a number from %.15g to %.15g, not \"%.80s\"", name,
-               min, max, text);
+        refuse_number(sim, name, &range, text);
         return fallback;
     }
     return value;

@@ -1,57 +1,15 @@
 // Between typed values and datums, by name.
+#include "datum.h"
+
 #include <sim/payload.h>
 #include <support/heirs.h>
 #include <support/memory.h>
 #include <support/numbers.h>
 #include <support/values.h>
 
-#include <stdlib.h>
 #include <string.h>
 
-enum {
-    BLOCK_BYTES = 1008 // a multiple of the alignment
-};
-
-struct orr_arena_block {
-    struct orr_arena_block *earlier;
-    size_t free_bytes;
-    _Alignas(ORR_MAX_ALIGNMENT) char bytes[];
-};
-
 static const orr_datum nil = {ORR_DATUM_NIL};
-
-void *orr_arena_allocate(orr_arena *arena, size_t size) {
-    size = (size + ORR_MAX_ALIGNMENT - 1) / ORR_MAX_ALIGNMENT * ORR_MAX_ALIGNMENT;
-    struct orr_arena_block *block = arena->last;
-    if (!arena->failed && (!block || block->free_bytes < size)) {
-        size_t capacity = ORR_MAX(size, BLOCK_BYTES);
-        block = malloc(sizeof *block + capacity);
-        arena->failed = !block;
-        if (block) {
-            *block = (struct orr_arena_block){arena->last, capacity};
-            arena->last = block;
-        }
-    }
-    if (arena->failed) {
-        return NULL;
-    }
-    block->free_bytes -= size;
-    return memset(block->bytes + block->free_bytes, 0, size);
-}
-
-char *orr_arena_text(orr_arena *arena, orr_string text) {
-    char *copy = orr_arena_allocate(arena, (size_t)text.size + 1);
-    return copy && text.size > 0 ? memcpy(copy, text.text, text.size) : copy;
-}
-
-void orr_free_arena(orr_arena *arena) {
-    while (arena->last) {
-        struct orr_arena_block *earlier = arena->last->earlier;
-        free(arena->last);
-        arena->last = earlier;
-    }
-    arena->failed = false;
-}
 
 orr_bytes orr_pack_payload(orr_arena *arena, const orr_datum *datum) {
     size_t size = orr_pack_any(datum, NULL, 0);
@@ -71,12 +29,8 @@ const orr_datum *orr_unpack_payload(orr_arena *arena, orr_bytes payload) {
 }
 
 const orr_datum *orr_payload_member(const orr_datum *map, const char *key) {
-    for (uint32_t i = 0; map->kind == ORR_DATUM_MAP && i < map->map.count; i++) {
-        if (orr_string_is(map->map.members[i].key, key)) {
-            return &map->map.members[i].value;
-        }
-    }
-    return &nil;
+    const orr_datum *member = sim__member_of(map, key);
+    return member ? member : &nil;
 }
 
 orr_component orr_find_renamed(const orr_world *world, orr_string name) {

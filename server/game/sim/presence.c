@@ -167,6 +167,9 @@ orr_status orr_redirect(orr_sim *sim, orr_entity player, orr_destination destina
 
 // Anyone whom an `on_leave` kicks here will leave in the next tick.
 void sim__carry_out_kicks(orr_sim *sim) {
+    if (orr_count(sim->players.kicked_players) == 0) {
+        return;
+    }
     size_t first = sim->players.last_kicks.count;
     orr_entities players = orr_matches(sim->players.kicked_players);
     for (uint32_t i = 0; i < players.count; i++) {

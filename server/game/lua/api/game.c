@@ -136,7 +136,7 @@ void script__open_api(lua_State *lua) {
     script__open_grids(lua);
 
     script__push_kept(lua, SCRIPT__MODULES);
-    lua_newtable(lua);
+    lua_createtable(lua, 0, 64);
     script__add_functions(lua, members, script__call_checked);
     add_constants(lua);
     script__guard_library(lua, "game");

@@ -1,6 +1,8 @@
 #include "sandbox/files.h"
 #include "runtime/arguments.h"
+#include "translation/lookups.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static const orr_game_file *find_file(lua_State *lua, const char *name) {
@@ -41,6 +43,11 @@ static int is_mode_constant(lua_State *lua, const void *piece, size_t size, void
     return size == strlen("__mode") && memcmp(piece, "__mode", size) == 0;
 }
 
+static void set_environment(lua_State *lua) {
+    script__push_kept(lua, SCRIPT__ENVIRONMENT);
+    lua_setupvalue(lua, -2, 1);
+}
+
 void script__load_file(lua_State *lua, const orr_game_file *file) {
     orr_string text = text_of(lua, file);
     if (starts_with(text, LUA_SIGNATURE)) {
@@ -67,8 +74,40 @@ void script__load_file(lua_State *lua, const orr_game_file *file) {
                       file->name);
     }
     lua_remove(lua, -2);
-    script__push_kept(lua, SCRIPT__ENVIRONMENT);
-    lua_setupvalue(lua, -2, 1);
+    set_environment(lua);
+}
+
+static void *keep_bytecode(void *bytecode, const orr_game_file *file, orr_error *error) {
+    (void)file, (void)error;
+    const orr_string *given = bytecode;
+    orr_string *kept = given ? malloc(sizeof *kept + given->size) : NULL;
+    if (kept) {
+        *kept = (orr_string){memcpy(kept + 1, given->text, given->size), given->size};
+    }
+    return kept;
+}
+
+// Returns what the folder keeps of the file, or else makes it keep `bytecode`, which may be NULL.
+static const orr_string *share_bytecode(lua_State *lua, const orr_game_file *file,
+                                        orr_string *bytecode) {
+    static const orr_file_loader keeper = {keep_bytecode, free};
+    return orr_load_game_file(script__of(lua)->game->folder, file->name, &keeper, bytecode,
+                              &(orr_error){0});
+}
+
+void script__load_shared_file(lua_State *lua, const orr_game_file *file) {
+    const orr_string *shared = share_bytecode(lua, file, NULL);
+    if (!shared) {
+        script__load_file(lua, file);
+        script__push_bytecode(lua, -1);
+        share_bytecode(lua, file,
+                       &(orr_string){lua_tostring(lua, -1), (uint32_t)lua_rawlen(lua, -1)});
+        lua_pop(lua, 1);
+    } else if (luaL_loadbufferx(lua, shared->text, shared->size, file->name, "b") == LUA_OK) {
+        set_environment(lua);
+    } else {
+        lua_error(lua);
+    }
 }
 
 static const orr_game_file *find_required(lua_State *lua, const char *name) {
@@ -110,7 +149,7 @@ int script__require(lua_State *lua) {
     if (script->frame != script->test) {
         script__declaring(lua, "a file can be required for the first time");
     }
-    script__load_file(lua, find_required(lua, name));
+    script__load_shared_file(lua, find_required(lua, name));
     lua_pushvalue(lua, 2);
     lua_setfield(lua, 2, name);
     lua_pushvalue(lua, 1);

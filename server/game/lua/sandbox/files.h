@@ -9,6 +9,9 @@ const orr_game_file *script__need_file(lua_State *lua, const char *name);
 // Pushes the file as a function.
 void script__load_file(lua_State *lua, const orr_game_file *file);
 
+// The same for a file of the game's folder, which is compiled only once for all its worlds.
+void script__load_shared_file(lua_State *lua, const orr_game_file *file);
+
 // Returns the file that the first argument names, while the game loads.
 const orr_game_file *script__check_data_file(lua_State *lua);
 

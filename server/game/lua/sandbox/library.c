@@ -41,7 +41,7 @@ void script__wrap_functions(lua_State *lua, const luaL_Reg *functions) {
 
 void script__fix_function_names(lua_State *lua, const char *name) {
     lua_getfield(lua, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
-    lua_newtable(lua);
+    lua_createtable(lua, 0, 32);
     for (lua_pushnil(lua); lua_next(lua, -4);) {
         lua_setfield(lua, -3, lua_tostring(lua, -2));
     }

@@ -7,6 +7,9 @@ typedef struct orr_live orr_live;
 
 // Takes over the sim, which has been started or restored, and destroys it on failure.
 orr_live *orr_create_live(orr_sim *sim, orr_error *error);
+
+// The same, for a world that nobody watches: it has no scene or mirror until it is recorded.
+orr_live *orr_create_unwatched_live(orr_sim *sim, orr_error *error);
 void orr_destroy_live(orr_live *live);
 
 orr_sim *orr_live_sim(const orr_live *live);

@@ -53,6 +53,7 @@ class Agents:
         join_args: Mapping[str, Any] | None = None,
         rate: float = 30,
         threads: int | None = None,
+        interpret: bool = False,
     ) -> None:
         request = {
             "do": "agents",
@@ -66,7 +67,7 @@ class Agents:
             "join": checks.mapping("join_args", join_args),
         }
         worlds = checks.integer("worlds", worlds, 1, MAX_WORLDS)
-        first = Sim(game, params=params, rate=rate)
+        first = Sim(game, params=params, rate=rate, interpret=interpret)
         self.sims = Batch([first, *(first.new() for _ in range(1, worlds))], threads=threads)
         for sim in self.sims:
             spaces = sim._handle.ask(request)

@@ -26,12 +26,15 @@ def _input(name: object, path: object) -> str:
     return f"{text}={checks.path(f'the input {text!r}', path)}"
 
 
-def _settings(errors: str, max_entities: int | None, inputs: object) -> dict[str, Any]:
+def _settings(
+    errors: str, max_entities: int | None, inputs: object, interpret: bool
+) -> dict[str, Any]:
     if errors not in ("raise", "log"):
         raise ValueError(f"errors must be 'raise' or 'log', not {errors!r}")
     limit = checks.optional_integer("max_entities", max_entities, 1, 2**27)
     files = [_input(*pair) for pair in checks.mapping("inputs", inputs).items()]
-    return {"logs_errors": errors == "log", "max_entities": limit, "inputs": files}
+    switches = {"logs_errors": errors == "log", "interprets": bool(interpret)}
+    return {**switches, "max_entities": limit, "inputs": files}
 
 
 def _start(seed: int | None, params: Params | None) -> dict[str, Any]:
@@ -71,10 +74,11 @@ class Sim:
         inputs: Mapping[str, FilePath] | None = None,
         max_entities: int | None = None,
         errors: str = "raise",
+        interpret: bool = False,
     ) -> None:
         request = {"do": "open", "game": checks.path("game", game), **_start(seed, params)}
         rate = checks.number("rate", rate, 0.01, 10000)
-        self._open({**request, "rate": rate, **_settings(errors, max_entities, inputs)})
+        self._open({**request, "rate": rate, **_settings(errors, max_entities, inputs, interpret)})
 
     def _open(self, request: Mapping[str, Any], source: "Sim | None" = None) -> Self:
         handle = native.Handle()
@@ -95,6 +99,7 @@ class Sim:
         inputs: Mapping[str, FilePath] | None = None,
         max_entities: int | None = None,
         errors: str = "raise",
+        interpret: bool = False,
     ) -> Self:
         """Carries on from a snapshot, a recording or a data folder, at `tick` or else its last."""
         request = {
@@ -106,7 +111,7 @@ class Sim:
             "keeps_players": bool(keep_players),
             "lossy": bool(lossy),
         }
-        return cls.__new__(cls)._open(request | _settings(errors, max_entities, inputs))
+        return cls.__new__(cls)._open(request | _settings(errors, max_entities, inputs, interpret))
 
     def fork(
         self, seed: int | None = None, params: Params | None = None, *, lossy: bool = False

@@ -4,17 +4,9 @@
 
 #include <orrery/datum.h>
 #include <orrery/ecs.h>
+#include <support/arena.h>
 
-// Holds all that the functions below return. It is empty when zeroed. Once it has failed for lack
-// of memory, what they return is nil, empty or NULL, so one check at the end is enough.
-typedef struct {
-    struct orr_arena_block *last;
-    bool failed;
-} orr_arena;
-
-void *orr_arena_allocate(orr_arena *arena, size_t size); // zeroed
-char *orr_arena_text(orr_arena *arena, orr_string text); // a copy that ends with a NUL
-void orr_free_arena(orr_arena *arena);
+// An arena holds all that these functions return. If it has failed, that is nil, empty or NULL.
 
 // Returns a map of the value's fields, which borrows the value's text. A field of type `any` is
 // given as its bytes, and a map whose keys are not strings as a list of keys and values in turn.
