@@ -13,7 +13,7 @@ typedef struct {
 
 // The system must be able to be parallel. `speculation` must last as long as it does. No run is
 // tried on one thread, or if the query has `changed`, `parent` or `each`.
-orr_status orr_speculate(orr_world *world, const char *system, const orr_speculation *speculation);
+orr_status orr_speculate(orr_world *world, const char *name, const orr_speculation *speculation);
 
 // Drops all that the parallel run has done, and has the system's own `run` called instead.
 void orr_abandon_speculation(const orr_chunk *chunk);

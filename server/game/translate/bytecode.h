@@ -43,6 +43,8 @@ typedef struct {
     uint32_t jump; // where else it may go on, or the same
     bool is_join;  // It can be reached in more than one way.
     uint64_t live; // the slots whose values may still be read
+
+    uint32_t last_version; // for the translator: the number of the last that starts here, from 1
 } translate__bytecode;
 
 typedef struct {

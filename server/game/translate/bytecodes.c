@@ -19,6 +19,7 @@ static uint32_t place_of(translator *t, uint32_t slot) {
     if (frame_of(t)->base + slot >= TRANSLATE__SLOT_COUNT) {
         translate__exit(t, "its calls have too many variables");
     }
+    t->used_slot_count = ORR_MAX(t->used_slot_count, frame_of(t)->base + slot + 1);
     return frame_of(t)->base + slot;
 }
 

@@ -56,6 +56,7 @@ static void append(translator *t, translate__instruction instruction, const char
         origin.file = frame->function->file;
         origin.line = frame->function->code[frame->position].line;
     }
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an array with room has items
     if (!ORR_PUSH(NULL, &program->code, instruction) ||
         !ORR_PUSH(NULL, &program->origins, origin)) {
         translate__run_out_of_memory(t);

@@ -227,7 +227,7 @@ static void set_entry(translator *t, uint32_t table, const char *name, translate
 }
 
 static bool is_table_in_use(const translator *t, uint64_t table) {
-    for (uint32_t i = 0; i < TRANSLATE__SLOT_COUNT; i++) {
+    for (uint32_t i = 0; i < t->used_slot_count; i++) {
         if (t->state.values[i].type == ORR_LUA_NEW_TABLE && t->state.values[i].id == table) {
             return true;
         }

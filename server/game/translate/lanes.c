@@ -29,9 +29,8 @@ struct translate__lanes {
     uint32_t count;
     uint32_t kept_count;
 
-    // These flags are 1 or 0, and as wide as a register for the sake of the loops.
+    // Each is 1 or 0, and as wide as a register for the sake of the loops.
     _Alignas(ORR_CACHE_LINE_BYTES) int64_t kept[LANE_COUNT];
-    int64_t taken[LANE_COUNT];
 
     char drafts[LANE_COUNT * MAX_DRAFT_BYTES];
     orr_word registers[][LANE_COUNT];
@@ -51,13 +50,13 @@ typedef translate__lanes lanes;
         statement;                                                                                 \
     }
 
-// Sets `flags` to the lanes that are kept and meet the condition, and `total` to their count.
-#define COUNT(flags, condition)                                                                    \
+// Each counts in `total` the lanes that are kept and meet the condition. The second drops the rest.
+#define SUM(term)                                                                                  \
     _Pragma("omp simd reduction(+ : total)") for (size_t i = 0; i < count; i++) {                  \
-        int64_t flag = (int64_t)(condition)&block->kept[i];                                        \
-        (flags)[i] = flag;                                                                         \
-        total += flag;                                                                             \
+        total += (term);                                                                           \
     }
+#define COUNT(condition) SUM(block->kept[i] & (int64_t)(condition))
+#define KEEP(condition) SUM(block->kept[i] &= (int64_t)(condition))
 
 static bool is_draw(const orr_translation *program, const translate__instruction *at) {
     const translate__site *site = program->registers.items[at->b].pointer;
@@ -102,15 +101,15 @@ INLINED int64_t access_field(lanes *block, const translate__instruction *at) {
         return block->kept_count;
     case TRANSLATE__STORE_F32:
         EACH(*(float *)(first + i * stride) = (float)A.number)
-        COUNT(block->kept, !isnan(A.number))
+        KEEP(!isnan(A.number))
         return total;
     case TRANSLATE__STORE_F64:
         EACH(*(double *)(first + i * stride) = A.number)
-        COUNT(block->kept, !isnan(A.number))
+        KEEP(!isnan(A.number))
         return total;
     default:
         EACH(orr_store_integer(form, first + i * stride, (uint64_t)A.integer))
-        COUNT(block->kept, can_hold(form, A.integer))
+        KEEP(can_hold(form, A.integer))
         return total;
     }
     // NOLINTEND(bugprone-branch-clone)
@@ -124,20 +123,9 @@ INLINED int64_t draw(lanes *block, const translate__instruction *at, const orr_c
     const orr_entity *entities = chunk->entities + block->first;
     uint64_t key = chunk->random_key;
     int64_t total = 0;
-    COUNT(block->kept, (uint64_t)B.integer >> 32 == 0)
+    KEEP((uint64_t)B.integer >> 32 == 0)
     EACH(A.number = orr_draw(key, entities[i], (uint32_t)B.integer))
     return total;
-}
-
-// Keeps the larger of the lanes that take a branch and those that do not. True if it is the first.
-INLINED bool follow_most(lanes *block, int64_t taken_count) {
-    size_t count = block->count;
-    bool is_taken = 2 * taken_count > block->kept_count;
-    if (taken_count > 0 && taken_count < block->kept_count) {
-        EACH(block->kept[i] &= block->taken[i] == is_taken)
-        block->kept_count = (uint32_t)(is_taken ? taken_count : block->kept_count - taken_count);
-    }
-    return is_taken;
 }
 
 #define CALCULATE(name, statement)                                                                 \
@@ -146,14 +134,20 @@ INLINED bool follow_most(lanes *block, int64_t taken_count) {
         break;
 #define CHECK(name, condition)                                                                     \
     case TRANSLATE__##name:                                                                        \
-        COUNT(block->kept, condition)                                                              \
+        KEEP(condition)                                                                            \
         block->kept_count = (uint32_t)total;                                                       \
         break;
 #define COMPARE(name, condition)                                                                   \
-    case TRANSLATE__##name:                                                                        \
-        COUNT(block->taken, condition)                                                             \
-        next = follow_most(block, total) ? code + at->d : next;                                    \
-        break;
+    case TRANSLATE__##name: {                                                                      \
+        COUNT(condition)                                                                           \
+        bool is_taken = 2 * total > block->kept_count;                                             \
+        if (total > 0 && total < block->kept_count) {                                              \
+            EACH(block->kept[i] &= (condition) == is_taken)                                        \
+            block->kept_count = (uint32_t)(is_taken ? total : block->kept_count - total);          \
+        }                                                                                          \
+        next = is_taken ? code + at->d : next;                                                     \
+        break;                                                                                     \
+    }
 
 // Returns false, having given up, if over half of the rows are dropped.
 ORR_VECTORIZED static bool run(const orr_translation *machine, lanes *block) {
@@ -207,6 +201,9 @@ ORR_VECTORIZED static void begin_block(const orr_translation *machine, lanes *bl
         } else if (binding->is_by_row) { // NOLINT(bugprone-branch-clone)
             EACH(A.integer =
                      translate__is_present(machine->world, &binding->parameter, entities[i]))
+        } else if (step > 0 && !binding->parameter.optional) {
+            a[0].integer = first; // Only these two lanes of an address are used.
+            a[1].integer = first + step;
         } else {
             EACH(A.integer = first + (uint32_t)i * (uint32_t)step)
         }

@@ -156,6 +156,7 @@ static inline void begin_row(orr_translation *machine, orr_word *registers, uint
 // NOLINTEND(bugprone-macro-parentheses)
 
 // Returns the instruction that exits, or NULL after the last row.
+// NOLINTNEXTLINE(readability-function-size): its labels cannot be in other functions
 static const translate__instruction *run(orr_translation *machine, uint32_t end) {
     // clang-format off
     static const void *const cases[] = {

@@ -11,25 +11,33 @@ enum {
     MAX_STEPS = 1 << 15,
 };
 
+static void settle_all(translator *t, uint32_t first, uint32_t end) {
+    for (uint32_t place = first; place < end; place++) {
+        if (t->state.values[place].at >= TRANSLATE__FIRST_CONSTANT) {
+            translate__settle(t, place);
+        }
+    }
+}
+
 // Returns false if the path has joined an earlier one.
 static bool join(translator *t) {
     translate__state *state = &t->state;
     const translate__frame *frame = &state->frames[state->depth];
     uint64_t live = frame->function->code[frame->position].live;
-    for (uint32_t i = 0; frame->base + i < TRANSLATE__SLOT_COUNT; i++) {
+    uint32_t *last = &frame->function->code[frame->position].last_version;
+    for (uint32_t i = 0; frame->base + i < t->used_slot_count; i++) {
         if (i >= frame->function->slot_count || !(live >> i & 1)) {
             state->values[frame->base + i] = (translate__value){ORR_LUA_UNKNOWN};
         }
     }
     translate__drop_unused_entries(t);
-    for (uint32_t i = 0; i < ORR_COUNT_OF(state->values); i++) {
-        translate__settle(t, i);
-    }
-    for (size_t i = 0; i < t->versions.count; i++) {
+    settle_all(t, 0, t->used_slot_count);
+    settle_all(t, TRANSLATE__SLOT_COUNT, TRANSLATE__FIRST_TEMPORARY);
+    for (uint32_t i = *last; i > 0; i = t->versions.items[i - 1].earlier) {
+        const translate__version *version = &t->versions.items[i - 1];
         // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): it has no padding
-        if (memcmp(&t->versions.items[i].state, state, sizeof *state) == 0) {
-            translate__emit(
-                t, (translate__instruction){TRANSLATE__JUMP, .d = t->versions.items[i].start});
+        if (memcmp(&version->state, state, sizeof *state) == 0) {
+            translate__emit(t, (translate__instruction){TRANSLATE__JUMP, .d = version->start});
             return false;
         }
     }
@@ -37,9 +45,10 @@ static bool join(translator *t) {
         translate__exit(t, "there are too many ways through it");
     }
     if (!ORR_PUSH(NULL, &t->versions,
-                  (translate__version){*state, (uint32_t)t->program->code.count})) {
+                  (translate__version){*state, (uint32_t)t->program->code.count, *last})) {
         translate__run_out_of_memory(t);
     }
+    *last = (uint32_t)t->versions.count;
     return true;
 }
 
@@ -195,7 +204,7 @@ orr_translation *orr_translate(const orr_translation_desc *desc) {
     program->desc.parameters = NULL;
     program->world = orr_sim_world(desc->sim);
     note_writes(program, desc->parameters, desc->parameter_count);
-    translator t = {program};
+    translator t = {program, .used_slot_count = desc->parameter_count};
     bool built = build(&t, desc);
     ORR_FREE_ARRAY(NULL, &t.paths);
     ORR_FREE_ARRAY(NULL, &t.versions);
@@ -210,38 +219,38 @@ orr_translation *orr_translate(const orr_translation_desc *desc) {
     return program;
 }
 
-void orr_free_translation(orr_translation *program) {
-    if (!program) {
+void orr_free_translation(orr_translation *translation) {
+    if (!translation) {
         return;
     }
-    translate__free_blocks(&program->blocks);
-    ORR_FREE_ARRAY(NULL, &program->code);
-    ORR_FREE_ARRAY(NULL, &program->origins);
-    ORR_FREE_ARRAY(NULL, &program->guards);
-    translate__free_machine(program);
-    free(program);
+    translate__free_blocks(&translation->blocks);
+    ORR_FREE_ARRAY(NULL, &translation->code);
+    ORR_FREE_ARRAY(NULL, &translation->origins);
+    ORR_FREE_ARRAY(NULL, &translation->guards);
+    translate__free_machine(translation);
+    free(translation);
 }
 
 // An owner is looked up before what it owns. What was unknown is an exit, whatever it is now.
-bool orr_check_translation(orr_translation *program, orr_look_up_fn *look_up) {
-    for (size_t i = ORR_LOOKUP_ROOT + 1; i < program->guards.count; i++) {
-        const translate__guard *guard = &program->guards.items[i];
+bool orr_check_translation(orr_translation *translation, orr_look_up_fn *look_up) {
+    for (size_t i = ORR_LOOKUP_ROOT + 1; i < translation->guards.count; i++) {
+        const translate__guard *guard = &translation->guards.items[i];
         if (guard->lookup.kind >= ORR_LOOK_UP_BYTECODE || guard->value.type == ORR_LUA_UNKNOWN) {
             continue;
         }
-        orr_lua_value now = look_up(program->desc.context, &guard->lookup);
+        orr_lua_value now = look_up(translation->desc.context, &guard->lookup);
         bool fits = guard->number ? translate__may_vary(guard, now)
                                   : now.word.integer == guard->value.word.integer;
         if (now.type != guard->value.type || !fits) {
             return false;
         }
         if (guard->number) {
-            translate__take_number(program, guard, now);
+            translate__take_number(translation, guard, now);
         }
     }
     return true;
 }
 
-size_t orr_lookup_count(const orr_translation *program) {
-    return program->guards.count - 1;
+size_t orr_lookup_count(const orr_translation *translation) {
+    return translation->guards.count - 1;
 }

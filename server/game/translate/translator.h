@@ -61,7 +61,8 @@ typedef struct {
 
 typedef struct {
     translate__state state;
-    uint32_t start; // its first instruction
+    uint32_t start;   // its first instruction
+    uint32_t earlier; // the number of another at the same bytecode, from 1; or 0
 } translate__version;
 
 typedef struct {
@@ -69,6 +70,7 @@ typedef struct {
     translate__state state;
     translate__decisions made;
     translate__decisions to_repeat;
+    uint32_t used_slot_count; // on any path so far
     translate__register next_temporary;
     size_t last_result; // the count of instructions, if the last one only set a temporary
 
