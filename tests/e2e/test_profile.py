@@ -69,6 +69,8 @@ game.system("talks", "A", function(_, entity)
   print("at " .. entity)
 end)
 game.column_system("wide", "A", function(_, a) a.n = a.n + 1 end)
+game.system("gone", "A", function() end)
+game.remove_system("gone")
 """)
     functions = orrery("run", "game.lua", "--ticks", 1, "--profile").split("\n\n")[-2]
     assert [line.split(None, 2) for line in functions.splitlines()[1:]] == [

@@ -85,6 +85,11 @@ int script__push_flag(lua_State *lua, bool flag);
 bool script__bind_option(lua_State *lua, int options, const char *option,
                          script__callback *callback, const char *owner);
 int32_t script__priority_option(lua_State *lua, int options);
+orr_phase script__phase_option(lua_State *lua, int options);
+orr_replicate script__replicate_option(lua_State *lua, int options);
+
+// 0 if there is none. Otherwise it leaves the option's value on the stack.
+orr_component script__component_option(lua_State *lua, int options, const char *name);
 
 // A hook or a receiver cannot be removed, since a restored world would have it again. It may join a
 // group or a layer instead, whose switch is saved. Returns NULL if it joins none, and is always on.

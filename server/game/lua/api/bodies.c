@@ -11,15 +11,14 @@ enum {
 };
 
 static orr_component component_option(lua_State *lua, const char *name) {
-    if (!script__push_option(lua, OPTIONS, name, LUA_TNONE)) {
+    orr_component component = script__component_option(lua, OPTIONS, name);
+    if (!component) {
         script__raise(lua, "bodies need a component as their %s", name);
     }
-    return script__check_component(lua, -1)->component;
+    return component;
 }
 
 static int declare_bodies(lua_State *lua) {
-    static const char *const phases[] = {"update", "fixed", "late", NULL};
-    static const char *const audiences[] = {"all", "owner", "none", NULL};
     orr_sim *sim = script__declaring(lua, "bodies can be declared")->sim;
     luaL_checktype(lua, OPTIONS, LUA_TTABLE);
     script__check_options(lua, OPTIONS, "position", "velocity", "walls", "gravity", "replicate",
@@ -27,8 +26,8 @@ static int declare_bodies(lua_State *lua) {
     orr_bodies_desc desc = {0};
     desc.position = component_option(lua, "position");
     desc.velocity = component_option(lua, "velocity");
-    desc.replicate = script__word_option(lua, OPTIONS, "replicate", audiences);
-    desc.phase = script__word_option(lua, OPTIONS, "phase", phases);
+    desc.replicate = script__replicate_option(lua, OPTIONS);
+    desc.phase = script__phase_option(lua, OPTIONS);
     desc.priority = script__priority_option(lua, OPTIONS);
     desc.group = script__text_option(lua, OPTIONS, "group");
     if (script__push_option(lua, OPTIONS, "walls", LUA_TNONE)) {

@@ -21,6 +21,21 @@ int32_t script__priority_option(lua_State *lua, int options) {
     return (int32_t)script__integer_option(lua, options, "priority", INT32_MIN, INT32_MAX, 0);
 }
 
+orr_phase script__phase_option(lua_State *lua, int options) {
+    static const char *const phases[] = {"update", "fixed", "late", NULL};
+    return script__word_option(lua, options, "phase", phases);
+}
+
+orr_replicate script__replicate_option(lua_State *lua, int options) {
+    static const char *const audiences[] = {"all", "owner", "none", NULL};
+    return script__word_option(lua, options, "replicate", audiences);
+}
+
+orr_component script__component_option(lua_State *lua, int options, const char *name) {
+    bool given = script__push_option(lua, options, name, LUA_TNONE);
+    return given ? script__check_component(lua, -1)->component : 0;
+}
+
 const char *script__group_option(lua_State *lua, int options) {
     const orr_world *world = script__world(lua);
     const char *name = script__text_option(lua, options, "group");

@@ -56,14 +56,12 @@ static merger *read_merge(lua_State *lua, script__fields *fields) {
 }
 
 static orr_component_desc read_options(lua_State *lua) {
-    static const char *const audiences[] = {"all", "owner", "none", NULL};
     script__check_options(lua, OPTIONS, "defaults", "replicate", "step", "spatial", "extent",
                           "relation", "exclusive", "cascade", "one_frame", "counted", "transient",
                           "base", "merge", "merge_stored", "history", "was");
-    bool has_base = script__push_option(lua, OPTIONS, "base", LUA_TNONE);
     return (orr_component_desc){
         .name = script__check_text(lua, NAME),
-        .base = has_base ? script__check_component(lua, -1)->component : 0,
+        .base = script__component_option(lua, OPTIONS, "base"),
         .relation = script__flag_option(lua, OPTIONS, "relation"),
         .exclusive = script__flag_option(lua, OPTIONS, "exclusive"),
         .cascade = script__flag_option(lua, OPTIONS, "cascade"),
@@ -73,7 +71,7 @@ static orr_component_desc read_options(lua_State *lua) {
         .spatial = script__flag_option(lua, OPTIONS, "spatial"),
         .extent = script__flag_option(lua, OPTIONS, "extent"),
         .merge_stored = script__flag_option(lua, OPTIONS, "merge_stored"),
-        .replicate = script__word_option(lua, OPTIONS, "replicate", audiences),
+        .replicate = script__replicate_option(lua, OPTIONS),
         .step = script__number_option(lua, OPTIONS, "step", 0),
         .was = script__text_option(lua, OPTIONS, "was"),
     };

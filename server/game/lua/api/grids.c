@@ -97,12 +97,10 @@ orr_cell_box script__optional_cell_box(lua_State *lua, const orr_grid *grid, int
 }
 
 static orr_grid_desc read_options(lua_State *lua, int options) {
-    static const char *const audiences[] = {"all", "owner", "none", NULL};
     luaL_checktype(lua, options, LUA_TTABLE);
     script__check_options(lua, options, "width", "height", "cell", "torus", "fields", "defaults",
                           "solid", "occupants", "always_visible", "replicate", "was");
-    bool has_occupants = script__push_option(lua, options, "occupants", LUA_TNONE);
-    orr_component occupants = has_occupants ? script__check_component(lua, -1)->component : 0;
+    orr_component occupants = script__component_option(lua, options, "occupants");
     orr_grid_desc desc = {
         .width = (uint32_t)script__integer_option(lua, options, "width", 1, ORR_MAX_GRID_SIDE, 0),
         .height = (uint32_t)script__integer_option(lua, options, "height", 1, ORR_MAX_GRID_SIDE, 0),
@@ -111,7 +109,7 @@ static orr_grid_desc read_options(lua_State *lua, int options) {
         .solid = script__text_option(lua, options, "solid"),
         .occupants = occupants,
         .always_visible = script__flag_option(lua, options, "always_visible"),
-        .replicate = script__word_option(lua, options, "replicate", audiences),
+        .replicate = script__replicate_option(lua, options),
         .was = script__text_option(lua, options, "was"),
     };
     luaL_argcheck(lua, desc.cell != 0, options, "`cell` cannot be 0");

@@ -22,17 +22,11 @@ static const orr_grid *grid_option(lua_State *lua, int options) {
     return given ? script__check_grid(lua, lua_gettop(lua)) : NULL;
 }
 
-static orr_component component_option(lua_State *lua, int options, const char *name) {
-    bool given = script__push_option(lua, options, name, LUA_TNONE);
-    return given ? script__check_component(lua, -1)->component : 0;
-}
-
 static orr_steering read_steering(lua_State *lua, int options) {
-    static const char *const phases[] = {"update", "fixed", "late", NULL};
-    orr_steering steering = {.position = component_option(lua, options, "position")};
-    steering.velocity = component_option(lua, options, "velocity");
+    orr_steering steering = {.position = script__component_option(lua, options, "position")};
+    steering.velocity = script__component_option(lua, options, "velocity");
     steering.priority = script__priority_option(lua, options);
-    steering.phase = script__word_option(lua, options, "phase", phases);
+    steering.phase = script__phase_option(lua, options);
     steering.group = script__text_option(lua, options, "group");
     return steering;
 }

@@ -58,17 +58,10 @@ static int set_fixed_rate(lua_State *lua) {
     return 0;
 }
 
-static int remove_system(lua_State *lua) {
-    orr_world *world = script__declaring(lua, "a system can be removed")->world;
-    orr_remove_system(world, script__check_text(lua, 1));
-    return 0;
-}
-
 const luaL_Reg script__schedule_declarations[] = {
     {"group", declare_group},
     {"layer", declare_layer},
     {"fixed_rate", set_fixed_rate},
-    {"remove_system", remove_system},
     {0},
 };
 

@@ -6,6 +6,8 @@
 #include <support/speculation.h>
 #include <support/storage.h>
 
+#include <string.h>
+
 #define NO_QUERY "it has no query"
 
 enum {
@@ -142,14 +144,12 @@ static void arrange_arguments(lua_State *lua) {
 }
 
 static orr_system_desc read_options(lua_State *lua, lua_system *system, const char *label) {
-    static const char *const phases[] = {"update", "fixed", "late", NULL};
     static const char *const orders[] = {"stored", "random", NULL};
     script__check_options(lua, OPTIONS, "phase", "every", "priority", "group", "disabled", "clears",
                           "react", "pre_init", "init", "destroy", "post_destroy", "was", "order",
                           "immediate", "parallel");
-    system->phase = script__word_option(lua, OPTIONS, "phase", phases);
+    system->phase = script__phase_option(lua, OPTIONS);
     system->every = (uint32_t)script__integer_option(lua, OPTIONS, "every", 1, UINT32_MAX, 1);
-    bool clears = script__push_option(lua, OPTIONS, "clears", LUA_TNONE);
 #define BOUND(name) (script__bind_option(lua, OPTIONS, #name, &system->name, label) ? (name) : NULL)
     return (orr_system_desc){
         .name = lua_tostring(lua, NAME),
@@ -160,7 +160,7 @@ static orr_system_desc read_options(lua_State *lua, lua_system *system, const ch
         .phase = system->phase,
         .every = system->every,
         .disabled = script__flag_option(lua, OPTIONS, "disabled"),
-        .clears = clears ? script__check_component(lua, -1)->component : 0,
+        .clears = script__component_option(lua, OPTIONS, "clears"),
         .react = BOUND(react),
         .pre_init = BOUND(pre_init),
         .init = BOUND(init),
@@ -225,6 +225,20 @@ static int add_system(lua_State *lua, bool by_column) {
     return 0;
 }
 
+static int remove_system(lua_State *lua) {
+    script__state *script = script__declaring(lua, "a system can be removed");
+    const char *name = script__check_text(lua, NAME);
+    const char *label = lua_pushfstring(lua, "system \"%s\"", name);
+    orr_remove_system(script->world, name);
+    for (lua_system **link = &script->systems; *link; link = &(*link)->next) {
+        if (strcmp((*link)->run.label, label) == 0) {
+            *link = (*link)->next;
+            break;
+        }
+    }
+    return 0;
+}
+
 static void list_systems(void *context, orr_profile *profile) {
     for (const lua_system *system = context; system; system = system->next) {
         orr_call_counts *counts =
@@ -260,5 +274,7 @@ void script__translate_systems(script__state *script) {
 SCRIPT__VARIANT(declare_system, add_system, false)
 SCRIPT__VARIANT(declare_column_system, add_system, true)
 
-const luaL_Reg script__system_declarations[] = {
-    {"system", declare_system}, {"column_system", declare_column_system}, {0}};
+const luaL_Reg script__system_declarations[] = {{"system", declare_system},
+                                                {"column_system", declare_column_system},
+                                                {"remove_system", remove_system},
+                                                {0}};
