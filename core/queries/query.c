@@ -383,9 +383,8 @@ orr_query *orr__create_query(orr_world *world, const char *text, bool allow_chan
         }
     }
     orr_query *query = orr_allocate(&world->heap, sizeof *query);
-    if (query && ORR_RESERVE(&world->allocator, &queries->all, queries->all.count + 1)) {
-        wanted.cache = share_cache(world, &wanted);
-    }
+    bool has_room = query && ORR_RESERVE(&world->allocator, &queries->all, queries->all.count + 1);
+    wanted.cache = has_room ? share_cache(world, &wanted) : NULL;
     if (!wanted.cache) {
         orr_release(&world->heap, query, sizeof *query);
         (void)ORR_FAIL_MEMORY(&world->error);

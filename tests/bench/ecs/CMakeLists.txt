@@ -1,6 +1,9 @@
 enable_language(CXX)
 set(CMAKE_CXX_STANDARD 17)
 
+# For every side: a short loop that straddles two cache lines is 40% slower, by the linker's chance.
+add_compile_options(-falign-loops=64)
+
 add_library(bench_typed OBJECT typed.cpp)
 target_compile_options(bench_typed PRIVATE -Wall -Wextra -Wno-missing-field-initializers)
 target_link_libraries(bench_typed PRIVATE orrery::core)

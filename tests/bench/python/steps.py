@@ -98,10 +98,11 @@ def main() -> None:
     best = np.array(results).max(0)[:, 0]
     berries = np.array(results).mean(0)[:, 1]
     numpy = {1: best[0], 64: best[1]}
-    for (name, _, worlds, _), speed, eaten in zip(rows, best, berries):
+    for (name, _, worlds, clock), speed, eaten in zip(rows, best, berries):
         ratio = speed / numpy[worlds]
-        mark = "  MISSED" if ratio < 1 else ""
-        print(f"{name:40}{speed:12,.0f} steps/s{ratio:7.2f}x{eaten:7.1f} berries{mark}")
+        has_target = clock is cpu and not name.startswith("NumPy")
+        verdict = f"  must reach 1x: {'met' if ratio >= 1 else 'MISSED'}" if has_target else ""
+        print(f"{name:40}{speed:12,.0f} steps/s{eaten:7.1f} berries{ratio:7.2f}x NumPy{verdict}")
     if berries.max() > 1.2 * berries.min():
         raise SystemExit("The two sides do not play the same game.")
 
