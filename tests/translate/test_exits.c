@@ -44,6 +44,15 @@ Test(exits, repeat_no_write_draw_or_command) {
     cr_assert_eq(counts.translated, 0);
 }
 
+Test(exits, are_made_for_a_second_set_only_if_the_same_call_made_the_first) {
+    const char *declarations = "local B = game.component('B', { n = 'i32' })";
+    const char *once = "world:set(game.WORLD, B, { n = a.n })";
+    const char *twice = "for _ = 1, 2 do local b = world:get(e, B)\n"
+                        "world:set(e, B, { n = b and b.n + 1 or 0 }) end";
+    cr_assert_eq(play(declarations, once, ORR_TRANSLATE_ALWAYS).interpreted, 0);
+    cr_assert_eq(play(declarations, twice, ORR_TRANSLATE_ALWAYS).translated, 0);
+}
+
 Test(exits, name_their_line_and_their_reason) {
     static const char *const cases[][2] = {
         {"world:spawn {}", "game.lua:4: world:spawn is not translated"},

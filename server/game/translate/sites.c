@@ -199,11 +199,24 @@ static bool may_be_edited(const orr_translation *machine, const translate__site 
     return machine->edited & translate__bit_of(site->component);
 }
 
-// The interpreter warns of some sets that overwrite another.
+// The interpreter warns of some sets that overwrite another of the same call. A world:each, which
+// has `on_use`, is part of a longer call than the log shows.
+static bool may_have_set(const orr_translation *machine, const translate__site *site,
+                         orr_entity entity) {
+    bool found = machine->desc.on_use != NULL;
+    for (size_t i = 0; !found && i < machine->log.count; i++) {
+        const translate__log_entry *entry = &machine->log.items[i];
+        found = entry->site->kind == ORR_LOGGED_SET && entry->site->component == site->component &&
+                (orr_entity)entry->arguments[0].integer == entity;
+    }
+    return found;
+}
+
 SITE(set_component) {
     orr_world *world = machine->world;
     if (may_be_edited(machine, site) ||
-        (site->field > 0 && orr_queued_fields(world, ENTITY, site->component) & site->fields)) {
+        (site->field > 0 && orr_queued_fields(world, ENTITY, site->component) & site->fields &&
+         may_have_set(machine, site, ENTITY))) {
         return TRANSLATE__FAILED;
     }
     note_use(machine, site, ENTITY, 0, site->fields);

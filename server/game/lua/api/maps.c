@@ -114,10 +114,7 @@ static void push_parsed_layers(lua_State *lua) {
         return;
     }
     lua_pop(lua, 1);
-    lua_newtable(lua);
-    lua_newtable(lua);
-    set_text(lua, "__mode", "k");
-    lua_setmetatable(lua, -2);
+    script__push_weak_table(lua, "k");
     lua_pushvalue(lua, -1);
     lua_rawsetp(lua, LUA_REGISTRYINDEX, &parsed_layers);
 }
