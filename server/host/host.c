@@ -64,7 +64,6 @@ void orr_destroy_host(orr_host *host) {
     host__free_series(&host->series);
     host__free_blame(&host->blame);
     host__free_exchange(&host->exchange);
-    ORR_FREE_ARRAY(NULL, &host->redirects);
     ORR_FREE_ARRAY(NULL, &host->tasks.running);
     ORR_FREE_ARRAY(NULL, &host->timing.stages);
     orr_free_profile(&host->timing.profile);
@@ -193,8 +192,8 @@ static uint64_t advance(orr_host *host) {
         orr_send_heartbeats(host->fanout);
         serve_between_ticks(host);
         host__make_envelopes(host);
-        host__close_kicked(host);
-        uint64_t overdue_ns = host__release_redirects(host);
+        host__dismiss_kicked(host);
+        uint64_t overdue_ns = host__expire_dismissals(host);
         expiry_ns = ORR_MIN(expiry_ns, overdue_ns);
         orr_finish_fanout_run(host->fanout);
         host__tell_of_finish(host);

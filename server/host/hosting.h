@@ -58,7 +58,6 @@ struct orr_host {
     host__series series;
     host__replacement replacement;
     host__exchange exchange;
-    host__redirects redirects;
 
     bool is_winding_down;
     orr_error closing;   // Why it is closing; its code is ORR_OK until then.

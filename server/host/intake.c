@@ -40,7 +40,7 @@ static uint32_t remembered_client(const orr_host *host, const orr_arrival *arriv
                                : 0;
 }
 
-bool orr_holds_seat(const orr_host *host, const orr_arrival *arrival) {
+bool orr_holds_place(const orr_host *host, const orr_arrival *arrival) {
     const orr_session *older =
         orr_older_session(&host->sessions, arrival, remembered_client(host, arrival));
     return older && !older->leaving;
@@ -54,7 +54,7 @@ static bool admit(orr_host *host, orr_peer *peer, const orr_arrival *arrival, or
     if (!arrival->resuming && !arrival->admin && !host__check_unfinished(&host->source, error)) {
         return false;
     }
-    // Spectators take no player's seat, but only as many are let in.
+    // Spectators take no player's place, but only as many are let in.
     orr_admission_terms terms = {.max_spectators = host->desc.limits.max_players};
     if (peer->subscriber.role == ORR_PLAYER) {
         terms.max_players = host__max_players(&host->source, host->desc.limits.max_players);
@@ -87,7 +87,6 @@ orr_peer *orr_connect_peer(orr_host *host, const orr_arrival *arrival, uint64_t 
 
 void orr_disconnect_peer(orr_host *host, orr_peer *peer, uint64_t now_ns) {
     host->clock.now_ns = now_ns;
-    host__withdraw_redirect(&host->redirects, peer);
     orr_remove_peer(&host->sessions, peer);
 }
 

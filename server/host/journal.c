@@ -79,16 +79,21 @@ static bool can_play_on(const orr_host *host, const orr_session *session) {
 static bool revive(orr_host *host, orr_session **noted) {
     const orr_sim *sim = host->source.shown.sim;
     orr_session *session = *noted;
-    bool seated = session->role == ORR_PLAYER && session->joined;
-    if (seated && !can_play_on(host, session)) {
+    if (session->dismissal.message) {
+        orr_restore_dismissed(&host->sessions.roster, session);
+        *noted = NULL;
         return true;
     }
-    if ((seated && !orr_keep_seat(host->source.live, session->client)) ||
+    bool is_playing = session->role == ORR_PLAYER && session->joined;
+    if (is_playing && !can_play_on(host, session)) {
+        return true;
+    }
+    if ((is_playing && !orr_keep_seat(host->source.live, session->client)) ||
         !orr_add_session(&host->sessions, session)) {
         return false;
     }
     session->inputs.received = session->inputs.applied =
-        seated ? orr_input_number(sim, session->client) : 0;
+        is_playing ? orr_input_number(sim, session->client) : 0;
     orr_start_grace(&host->sessions.roster, session);
     session->presence.expires_ns = ORR_NEVER; // The host's first run starts its grace.
     *noted = NULL;

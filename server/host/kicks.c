@@ -8,104 +8,99 @@
 // A client is sent on even if its world has not answered by then, and finds out why for itself.
 #define MAX_HOLD_NS (10 * ORR_SECOND_NS)
 
-static void send_redirect(orr_sessions *sessions, orr_peer *peer, const char *url,
-                          const char *world) {
-    if (peer->subscriber.state != ORR_UNSUBSCRIBED) {
-        orr_write_redirect(&sessions->out, url, world);
-        orr_send_written(&peer->subscriber, &sessions->out);
-        orr_close_peer(sessions, peer, NULL);
-    }
-}
+// Past this, the oldest are forgotten before their grace is over.
+enum {
+    MAX_DISMISSED = 4096
+};
+
+typedef struct {
+    const char *world;
+    uint64_t entry_number;
+} transfer_search;
 
 // Of an account's entries, only a transfer's goes to a world that is no keeper.
 static bool note_transfer(const orr_entry *entry, void *context) {
-    host__redirect *redirect = context;
-    if (entry->kind == ORR_ENTRY_ACCOUNT && strcmp(entry->to, redirect->world) == 0) {
-        redirect->entry_number = entry->number;
+    transfer_search *search = context;
+    if (entry->kind == ORR_ENTRY_ACCOUNT && strcmp(entry->to, search->world) == 0) {
+        search->entry_number = entry->number;
     }
     return true;
 }
 
-// Returns false if the redirect can go at once.
-static bool hold_redirect(orr_host *host, orr_peer *peer, const orr_kicked *kick) {
-    host__redirect redirect = {peer, .deadline_ns = host->clock.now_ns + MAX_HOLD_NS};
-    memcpy(redirect.world, kick->world, sizeof redirect.world);
+// A transfer's redirect waits until its world is there and expects the player.
+static void redirect(orr_host *host, orr_session *session, const orr_kicked *kick) {
+    transfer_search search = {kick->world};
     if (!kick->url[0]) {
-        orr_visit_entries(host->source.shown.sim, 0, note_transfer, &redirect);
+        orr_visit_entries(host->source.shown.sim, 0, note_transfer, &search);
     }
-    if (!redirect.entry_number || !ORR_PUSH(NULL, &host->redirects, redirect)) {
-        return false;
-    }
-    if (peer->subscriber.state != ORR_STREAMING) {
-        orr_suspend_subscriber(&peer->subscriber);
-    }
-    return true;
+    orr_write_redirect(&host->sessions.out, kick->url, kick->world);
+    orr_dismiss_session(&host->sessions, session, NULL, search.entry_number);
 }
 
 // Its player has left the world already.
-static void close_kicked(orr_host *host, const orr_kicked *kick) {
-    orr_sessions *sessions = &host->sessions;
-    orr_session *session = orr_session_of_client(&sessions->roster, kick->client);
+static void dismiss(orr_host *host, const orr_kicked *kick) {
+    orr_session *session = orr_session_of_client(&host->sessions.roster, kick->client);
     if (!session || !session->joined) {
         return;
     }
-    orr_peer *peer = session->peer;
-    if (peer && kick->world[0]) {
-        orr_release_acks(peer);
-        if (!hold_redirect(host, peer, kick)) {
-            send_redirect(sessions, peer, kick->url, kick->world);
-        }
-    } else {
-        orr_error error = kick->reason;
-        if (error.code == ORR_REJECTED) {
-            orr_prefix_error(&error, "kicked");
-        }
-        orr_close_peer(sessions, peer, &error);
+    if (kick->world[0]) {
+        redirect(host, session, kick);
+        return;
     }
-    orr_end_session(sessions, session);
+    orr_error error = kick->reason;
+    if (error.code == ORR_REJECTED) {
+        orr_prefix_error(&error, "kicked");
+    }
+    orr_dismiss_session(&host->sessions, session, &error, 0);
 }
 
-void host__close_kicked(orr_host *host) {
+void host__dismiss_kicked(orr_host *host) {
     size_t count = 0;
     const orr_kicked *kicks =
         host->source.live ? orr_sim_kicks(host->source.shown.sim, &count) : NULL;
     for (size_t i = 0; i < count; i++) {
-        close_kicked(host, &kicks[i]);
+        dismiss(host, &kicks[i]);
     }
 }
 
-uint64_t host__release_redirects(orr_host *host) {
-    host__redirects *redirects = &host->redirects;
-    size_t kept = 0;
-    for (size_t i = 0; i < redirects->count; i++) {
-        const host__redirect *redirect = &redirects->items[i];
-        orr_entry entry;
-        if (host->clock.now_ns < redirect->deadline_ns &&
-            orr_find_waiting_entry(host->source.shown.sim, redirect->entry_number, &entry)) {
-            redirects->items[kept++] = *redirect;
+// The grace begins once the message has nothing more to wait for.
+static void update_deadline(const orr_host *host, orr_dismissal *dismissal) {
+    uint64_t now_ns = host->clock.now_ns;
+    bool is_overdue = dismissal->deadline_ns && dismissal->deadline_ns <= now_ns;
+    if (dismissal->entry_number &&
+        (is_overdue || !orr_find_waiting_entry(host->source.shown.sim, dismissal->entry_number,
+                                               &(orr_entry){0}))) {
+        dismissal->entry_number = 0;
+        dismissal->deadline_ns = 0;
+    }
+    if (!dismissal->deadline_ns) {
+        uint64_t grace_ns = (uint64_t)(host->desc.limits.grace_seconds * 1e9);
+        dismissal->deadline_ns = now_ns + (dismissal->entry_number ? MAX_HOLD_NS : grace_ns);
+    }
+}
+
+uint64_t host__expire_dismissals(orr_host *host) {
+    orr_roster *roster = &host->sessions.roster;
+    uint64_t due_ns = ORR_NEVER;
+    for (orr_session *session = TAILQ_FIRST(&roster->dismissed), *next; session; session = next) {
+        next = TAILQ_NEXT(session, dismissal.link);
+        update_deadline(host, &session->dismissal);
+        if (!session->peer && (session->dismissal.deadline_ns <= host->clock.now_ns ||
+                               roster->dismissed_count > MAX_DISMISSED)) {
+            orr_forget_dismissed(&host->sessions, session);
         } else {
-            send_redirect(&host->sessions, redirect->peer, "", redirect->world);
+            due_ns = ORR_MIN(due_ns, session->dismissal.deadline_ns);
         }
     }
-    redirects->count = kept;
-    return kept > 0 ? redirects->items[0].deadline_ns : ORR_NEVER;
-}
-
-void host__withdraw_redirect(host__redirects *redirects, const orr_peer *peer) {
-    size_t kept = 0;
-    for (size_t i = 0; i < redirects->count; i++) {
-        if (redirects->items[i].peer != peer) {
-            redirects->items[kept++] = redirects->items[i];
-        }
-    }
-    redirects->count = kept;
+    return due_ns;
 }
 
 void host__fail_redirect(void *context, uint64_t entry_number, const orr_error *error) {
     orr_host *host = context;
-    for (size_t i = 0; i < host->redirects.count; i++) {
-        if (host->redirects.items[i].entry_number == entry_number) {
-            orr_close_peer(&host->sessions, host->redirects.items[i].peer, error);
+    orr_session *session;
+    TAILQ_FOREACH(session, &host->sessions.roster.dismissed, dismissal.link) {
+        if (session->dismissal.entry_number == entry_number) {
+            orr_dismiss_session(&host->sessions, session, error, 0);
         }
     }
 }

@@ -33,6 +33,14 @@ static void describe_source(const host__source *source, orr_host_status *status)
     }
 }
 
+static bool awaits_dismissed(const orr_roster *roster) {
+    const orr_session *session = TAILQ_FIRST(&roster->dismissed);
+    while (session && session->dismissal.was_sent) {
+        session = TAILQ_NEXT(session, dismissal.link);
+    }
+    return session != NULL;
+}
+
 orr_host_status orr_status_of(const orr_host *host) {
     const orr_sessions *sessions = &host->sessions;
     orr_host_status status = {
@@ -42,6 +50,7 @@ orr_host_status orr_status_of(const orr_host *host) {
         .spectator_count = sessions->roster.counts[ORR_SPECTATOR],
         .admin_count = sessions->admin_peer_count,
         .connection_count = sessions->peer_count,
+        .awaits_dismissed = awaits_dismissed(&sessions->roster),
         .unconfirmed_count = host__unconfirmed_count(&host->commits),
         .unconfirmed_since_ns = host->commits.progress_ns,
         .dropped_tick_count = host->pace.dropped_count,

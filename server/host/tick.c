@@ -115,7 +115,7 @@ void host__tick_live(orr_host *host) {
     }
     host__tell_of_finish(host);
     host__end_timing(&host->timing, sim, host->pace.interval_ns);
-    host__close_kicked(host);
+    host__dismiss_kicked(host);
 }
 
 static void show_frame(void *host) {

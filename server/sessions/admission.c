@@ -46,9 +46,9 @@ static orr_session *resume(orr_sessions *sessions, orr_role role, const orr_arri
     return session;
 }
 
-// A remembered player has one seat. So has one with an account, and one whose join has yet to run,
-// as the game may remember it. Any other player takes over only a seat from which it has dropped,
-// and only when it asks for a match.
+// A remembered player has one session. So has one with an account, and one whose join has yet to
+// run, as the game may remember it. Any other player replaces only a session from which it has
+// dropped, and only when it asks for a match.
 orr_session *orr_older_session(const orr_sessions *sessions, const orr_arrival *arrival,
                                uint32_t remembered_client) {
     if (remembered_client) {
@@ -152,6 +152,23 @@ static orr_session *begin(orr_sessions *sessions, orr_role role, const orr_arriv
     return NULL;
 }
 
+// The connection closes before the client can send its requests again, so it gets every ack that it
+// may lack. Clients take acks only in turn, so a read, whose ack is not kept, is refused.
+static void repeat_acks(orr_sessions *sessions, const orr_session *session) {
+    static const orr_error expired = {ORR_EXPIRED, "the session has ended"};
+    uint64_t last_seq = session->acks.last_seq;
+    for (uint64_t count = ORR_MIN(last_seq, ORR_MAX_UNACKED); count > 0; count--) {
+        uint64_t seq = last_seq - count + 1;
+        orr_shared *kept = orr_find_kept_ack(session, seq);
+        if (!kept) {
+            orr_write_refusal(&sessions->out, seq, 0, &expired);
+        }
+        orr_shared *ack = kept ? orr_shared_retain(kept) : orr_share_and_clear(&sessions->out);
+        orr_hold_ack(session->peer, ack);
+        orr_shared_release(ack);
+    }
+}
+
 bool orr_admit(orr_sessions *sessions, orr_peer *peer, const orr_arrival *arrival,
                const orr_admission_terms *terms, orr_error *error) {
     orr_subscriber *subscriber = &peer->subscriber;
@@ -164,6 +181,10 @@ bool orr_admit(orr_sessions *sessions, orr_peer *peer, const orr_arrival *arriva
     ORR_ASSERT(!session->peer && !peer->session);
     session->peer = peer;
     peer->session = session;
+    if (session->dismissal.message) {
+        repeat_acks(sessions, session);
+        return true;
+    }
     subscriber->client = session->client;
     subscriber->input = session->inputs.applied;
     if (session->joined && !wants_no_state(arrival)) {

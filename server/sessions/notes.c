@@ -24,7 +24,8 @@ static void pack_shared(orr_buffer *out, const orr_shared *bytes) {
 }
 
 static bool is_noted(const orr_session_notes *notes, const orr_session *session) {
-    return notes->enabled && !session->leaving && !session->provisional;
+    return notes->enabled && !session->provisional &&
+           (!session->leaving || session->dismissal.message);
 }
 
 void orr_note_number(orr_session_notes *notes, const char *kind, uint64_t number) {
@@ -62,6 +63,14 @@ void orr_note_step(orr_session_notes *notes, const orr_session *session) {
     }
 }
 
+void orr_note_dismissal(orr_session_notes *notes, const orr_session *session) {
+    if (is_noted(notes, session)) {
+        orr_buffer *out = begin_note(notes, "dismissed", session->number, 2);
+        pack_shared(out, session->dismissal.message);
+        orr_pack_unsigned(out, session->dismissal.entry_number);
+    }
+}
+
 void orr_note_end(orr_session_notes *notes, const orr_session *session) {
     if (is_noted(notes, session)) {
         orr_note_number(notes, "end", session->number);
@@ -81,6 +90,9 @@ void orr_note_session(orr_session_notes *notes, const orr_session *session) {
         orr_note_ack(notes, session, acks->ring.items[(acks->next + i) % acks->ring.count]);
     }
     orr_note_ack(notes, session, (orr_kept_ack){acks->last_seq});
+    if (session->dismissal.message) {
+        orr_note_dismissal(notes, session);
+    }
 }
 
 void orr_note_joined(orr_session_notes *notes, orr_session *session) {
@@ -146,6 +158,15 @@ static bool read_ack(orr_session *session, const msgpack_object *note, orr_error
     return shared || ORR_FAIL_MEMORY(error);
 }
 
+static bool read_dismissal(orr_dismissal *dismissal, const msgpack_object *note, orr_error *error) {
+    if (bytes_at(note, 2).size == 0 ||
+        !orr_as_unsigned(orr_get_item(note, 3), &dismissal->entry_number)) {
+        return fail_note(error);
+    }
+    orr_shared_release(dismissal->message);
+    return share_item(note, 2, &dismissal->message) || ORR_FAIL_MEMORY(error);
+}
+
 bool orr_read_session_note(orr_noted_sessions *noted, const msgpack_object *note,
                            orr_error *error) {
     const msgpack_object *kind = orr_get_item(note, 0);
@@ -174,6 +195,9 @@ bool orr_read_session_note(orr_noted_sessions *noted, const msgpack_object *note
         return (orr_as_unsigned(orr_get_item(note, 2), &session->step.seq) &&
                 orr_as_unsigned(orr_get_item(note, 3), &session->step.last_tick)) ||
                fail_note(error);
+    }
+    if (orr_is_text(kind, "dismissed")) {
+        return read_dismissal(&session->dismissal, note, error);
     }
     session->joined |= orr_is_text(kind, "joined");
     return !orr_is_text(kind, "ack") || read_ack(session, note, error);

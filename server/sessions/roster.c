@@ -67,7 +67,7 @@ static uint64_t count_drop(orr_roster *roster, uint64_t address, bool dropped) {
     return count;
 }
 
-// One address can hold only so many seats with no connection, or it could fill any world.
+// One address can hold only so many sessions with no connection, or it could fill any world.
 void orr_start_grace(orr_roster *roster, orr_session *session) {
     uint64_t count = count_drop(roster, session->presence.address, true);
     if (roster->max_dropped_per_address && count > roster->max_dropped_per_address) {
@@ -92,6 +92,9 @@ void orr_restart_grace(orr_roster *roster) {
     orr_session *session;
     TAILQ_FOREACH(session, &roster->dropped, presence.dropped_link) {
         session->presence.expires_ns = end_of_grace_ns(roster);
+    }
+    TAILQ_FOREACH(session, &roster->dismissed, dismissal.link) {
+        session->dismissal.deadline_ns = 0;
     }
 }
 
@@ -124,6 +127,27 @@ void orr_mark_ended(orr_roster *roster, orr_session *session) {
         orr_map_remove(&roster->by_identity, orr_key_of_hash(session->login.identity));
         tell_of_identity(roster, &session->login, false);
     }
+}
+
+// Out of memory, a resume finds no session.
+void orr_list_dismissed(orr_roster *roster, orr_session *session) {
+    TAILQ_INSERT_TAIL(&roster->dismissed, session, dismissal.link);
+    roster->dismissed_count++;
+    orr_map_put(NULL, &roster->by_secret, orr_key_of_hash(session->login.secret_hash),
+                (uintptr_t)session);
+}
+
+void orr_unlist_dismissed(orr_roster *roster, orr_session *session) {
+    TAILQ_REMOVE(&roster->dismissed, session, dismissal.link);
+    roster->dismissed_count--;
+    orr_map_remove(&roster->by_secret, orr_key_of_hash(session->login.secret_hash));
+}
+
+void orr_restore_dismissed(orr_roster *roster, orr_session *session) {
+    session->number = ++roster->last_number;
+    session->leaving = session->ended = true;
+    TAILQ_INSERT_TAIL(&roster->all, session, link);
+    orr_list_dismissed(roster, session);
 }
 
 void orr_free_roster(orr_roster *roster) {

@@ -37,6 +37,7 @@ void orr_destroy_session(orr_session *session) {
     ORR_FREE_ARRAY(NULL, &session->acks.ring);
     orr_shared_release(session->login.args);
     orr_shared_release(session->login.claims);
+    orr_shared_release(session->dismissal.message);
     orr_clear_inputs(&session->inputs);
     free(session);
 }

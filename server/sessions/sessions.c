@@ -8,6 +8,7 @@ void orr_init_sessions(orr_sessions *sessions) {
     TAILQ_INIT(&sessions->roster.all);
     TAILQ_INIT(&sessions->roster.dropped);
     TAILQ_INIT(&sessions->roster.changed);
+    TAILQ_INIT(&sessions->roster.dismissed);
     TAILQ_INIT(&sessions->peers);
 }
 
@@ -63,6 +64,12 @@ uint64_t orr_expire_sessions(orr_sessions *sessions) {
     return first ? first->presence.expires_ns : ORR_NEVER;
 }
 
+static void count_refusal(const orr_sessions *sessions, const orr_error *error) {
+    if (error && sessions->refusal_counts) {
+        sessions->refusal_counts[error->code]++;
+    }
+}
+
 static void detach_peer(orr_sessions *sessions, orr_session *session) {
     orr_peer *peer = session->peer;
     ORR_ASSERT(peer->session == session);
@@ -75,7 +82,7 @@ static void detach_peer(orr_sessions *sessions, orr_session *session) {
 }
 
 static void free_if_done(orr_sessions *sessions, orr_session *session) {
-    if (session->ended && session->queued.entry_count == 0) {
+    if (session->ended && !session->dismissal.message && session->queued.entry_count == 0) {
         ORR_ASSERT(!session->peer && !session->busy);
         TAILQ_REMOVE(&sessions->roster.all, session, link);
         orr_destroy_session(session);
@@ -91,6 +98,52 @@ void orr_end_session(orr_sessions *sessions, orr_session *session) {
     if (session->peer) {
         detach_peer(sessions, session);
     }
+    free_if_done(sessions, session);
+}
+
+// A snapshot cannot be broken off. Any other peer is sent its acks now, and no more state.
+static void stop_showing(orr_peer *peer) {
+    peer->subscriber.client = 0;
+    peer->subscriber.input = 0;
+    if (peer->subscriber.state != ORR_STREAMING) {
+        orr_suspend_subscriber(&peer->subscriber);
+    }
+}
+
+void orr_dismiss_session(orr_sessions *sessions, orr_session *session, const orr_error *error,
+                         uint64_t entry_number) {
+    if (error) {
+        count_refusal(sessions, error);
+        orr_write_error(&sessions->out, error);
+    }
+    orr_shared *message = orr_share_and_clear(&sessions->out);
+    if (!message) {
+        orr_close_peer(sessions, session->peer, error);
+        orr_end_session(sessions, session);
+        return;
+    }
+    // One that was leaving anyway has ended in the journal, which must not hear of it again.
+    if (!session->ended) {
+        session->provisional |= session->leaving;
+        orr_mark_leaving(&sessions->roster, session);
+        orr_mark_ended(&sessions->roster, session);
+        orr_list_dismissed(&sessions->roster, session);
+    }
+    orr_shared_release(session->dismissal.message);
+    session->dismissal.message = message;
+    session->dismissal.entry_number = entry_number;
+    session->dismissal.deadline_ns = 0;
+    orr_note_dismissal(&sessions->notes, session);
+    if (session->peer) {
+        stop_showing(session->peer);
+    }
+}
+
+void orr_forget_dismissed(orr_sessions *sessions, orr_session *session) {
+    orr_note_end(&sessions->notes, session);
+    orr_unlist_dismissed(&sessions->roster, session);
+    orr_shared_release(session->dismissal.message);
+    session->dismissal.message = NULL;
     free_if_done(sessions, session);
 }
 
@@ -119,12 +172,6 @@ orr_peer *orr_add_peer(orr_sessions *sessions, orr_fanout *fanout, orr_role role
     sessions->peer_count++;
     sessions->admin_peer_count += role == ORR_ADMIN;
     return peer;
-}
-
-static void count_refusal(const orr_sessions *sessions, const orr_error *error) {
-    if (error && sessions->refusal_counts) {
-        sessions->refusal_counts[error->code]++;
-    }
 }
 
 void orr_close_peer(orr_sessions *sessions, orr_peer *peer, const orr_error *error) {
@@ -168,9 +215,15 @@ static void close_if_done(orr_sessions *sessions, orr_peer *peer) {
         orr_close_peer(sessions, peer, &no_memory);
     } else if (peer->subscriber.view.playerless && session && session->joined &&
                !session->leaving) {
-        orr_close_peer(sessions, peer, &destroyed);
-        orr_end_session(sessions, session);
+        orr_dismiss_session(sessions, session, &destroyed, 0);
     } else if (peer->parting && peer->acks.buffers.count == 0) {
+        orr_close_peer(sessions, peer, NULL);
+    }
+    orr_dismissal *dismissal = peer->session ? &peer->session->dismissal : NULL;
+    if (dismissal && dismissal->message && !dismissal->entry_number) {
+        orr_release_acks(peer);
+        orr_send_frames(&peer->subscriber, dismissal->message);
+        dismissal->was_sent = true;
         orr_close_peer(sessions, peer, NULL);
     }
 }

@@ -47,7 +47,7 @@ static bool has_seat(const orr_hosted_world *world, const orr_world_request *req
     if (request->is_founder && status.player_count == 0) {
         return true;
     }
-    if (is_playing && orr_holds_seat(world->run.host, request->arrival)) {
+    if (is_playing && orr_holds_place(world->run.host, request->arrival)) {
         return true;
     }
     return is_playing && !request->is_returning && status.player_count < status.max_players &&

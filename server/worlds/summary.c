@@ -125,7 +125,8 @@ bool worlds__is_stuck(const orr_world_summary *summary) {
 
 bool worlds__is_empty(orr_world_summary *summary) {
     ORR_LOCK_SCOPE(&summary->lock);
-    return summary->status.player_count + summary->status.connection_count == 0;
+    const orr_host_status *status = &summary->status;
+    return status->player_count + status->connection_count == 0 && !status->awaits_dismissed;
 }
 
 orr_host_status orr_published_status(const orr_world_summary *summary, orr_error *fault) {

@@ -94,7 +94,7 @@ Test(origins, a_neighbours_carryover_does_not_lock_a_player_out) {
     destroy_rig(test);
 }
 
-Test(origins, one_address_cannot_fill_a_world_with_dropped_seats) {
+Test(origins, one_address_cannot_fill_a_world_with_dropped_sessions) {
     rig *test = create_field((orr_host_limits){.max_players = 8, .max_sessions_per_address = 3},
                              &(field_parts){0});
     client *first = join_field(test, (client){.address = 7});

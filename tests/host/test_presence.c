@@ -78,7 +78,7 @@ Test(presence, a_drop_comes_after_the_last_command_and_a_return_before_the_first
     cr_assert_str_eq(journal, "cdrcdl");
 }
 
-Test(presence, a_kicked_client_is_acked_and_told_and_cannot_resume) {
+Test(presence, a_kicked_client_is_acked_and_told_even_if_it_was_away) {
     client *away = join(ORR_PLAIN);
     client *user = join(ORR_PACKED);
     drop_client(away);
@@ -88,9 +88,14 @@ Test(presence, a_kicked_client_is_acked_and_told_and_cannot_resume) {
     cr_assert(user->acked_seq == 2 && user->closed && user->error == ORR_REJECTED);
     connect_client(away, true);
     run_for(test, 2 * SECOND_NS);
-    cr_assert_eq(away->error, ORR_UNKNOWN_SESSION);
+    cr_assert(away->closed && away->error == ORR_REJECTED && away->snapshot_count == 0);
     cr_assert_str_eq(journal, "ccdll");
     cr_assert_eq(orr_status_of(test->host).player_count, 0);
+    run_for(test, 10 * SECOND_NS);
+    drop_client(away);
+    connect_client(away, true);
+    run_host(test);
+    cr_assert_eq(away->error, ORR_UNKNOWN_SESSION);
 }
 
 static void declare_changed(orr_sim *sim) {

@@ -44,7 +44,7 @@ Test(sessions, only_the_last_256_acks_are_kept) {
     cr_assert(user->ack_error == ORR_OK && user->ack_total == 2);
 }
 
-Test(sessions, a_seat_is_kept_for_the_grace_period_and_no_longer) {
+Test(sessions, a_session_is_kept_for_the_grace_period_and_no_longer) {
     client *user = join_field(test, (client){0});
     drop_client(user);
     run_ticks(test, 29);
@@ -56,7 +56,7 @@ Test(sessions, a_seat_is_kept_for_the_grace_period_and_no_longer) {
     cr_assert(user->closed && user->error == ORR_UNKNOWN_SESSION);
 }
 
-Test(sessions, a_remembered_player_keeps_its_id_and_data_and_has_one_seat) {
+Test(sessions, a_remembered_player_keeps_its_id_and_data_and_has_one_session) {
     client *first = join_field(test, (client){.guest = 5});
     client *stranger = join_field(test, (client){.guest = 6});
     send_add(first, 1);

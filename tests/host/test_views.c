@@ -266,7 +266,7 @@ Test(leaving, a_last_delta_shows_nothing_that_the_rules_kept_back) {
     assert_leaves_blind(true);
 }
 
-Test(leaving, a_guest_whose_join_still_waits_has_one_seat) {
+Test(leaving, a_guest_whose_join_still_waits_has_one_session) {
     rig *game = create_field((orr_host_limits){0}, &(field_parts){0});
     client *first = add_client(game, (client){.guest = 1});
     client *last = first;

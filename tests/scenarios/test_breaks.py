@@ -82,6 +82,24 @@ def test_through_kill_9(player, serve_game):
     assert_each_ran_once(player, numbers)
 
 
+def test_a_transfer_whose_redirect_was_lost_in_a_crash(player, serve_game):
+    port = free_port()
+    server = serve_game("--data", "data", port=port)
+    with Proxy(server) as proxy:
+        player.join(proxy, guest="a secret of my own")
+        player.call("deposit", amount=1)
+        proxy.is_deaf = proxy.is_refusing = True
+        number = player.send("travel")
+        wait_for(lambda: b"redirect" in proxy.lost)
+        server.kill()
+        serve_game("--data", "data", port=port)
+        proxy.cut()
+        proxy.is_refusing = False
+        assert "code" not in player.await_ack(number)
+        assert player.await_report("joined", 2)["world"] == "crypt"
+        assert player.own("Purse")["name"] == "transferred"
+
+
 def test_through_the_death_of_its_node(player, start_cluster):
     cluster = start_cluster(GAME, "--grace", 3600, "--lease", 2, nodes=1)
     (first,) = cluster.nodes

@@ -106,8 +106,8 @@ void orr_destroy_host(orr_host *host);
 orr_peer *orr_connect_peer(orr_host *host, const orr_arrival *arrival, uint64_t now_ns);
 void orr_disconnect_peer(orr_host *host, orr_peer *peer, uint64_t now_ns);
 
-// Whether this player would take over a seat that it already has, and so needs no free one.
-bool orr_holds_seat(const orr_host *host, const orr_arrival *arrival);
+// Whether this player would take over a place that it already has, and so needs no free one.
+bool orr_holds_place(const orr_host *host, const orr_arrival *arrival);
 
 // Takes over any request but a `hello`.
 void orr_host_request(orr_host *host, orr_peer *peer, orr_request *request, uint64_t now_ns);
@@ -170,6 +170,7 @@ typedef struct {
     uint32_t spectator_count;
     uint32_t admin_count;
     uint32_t connection_count;
+    bool awaits_dismissed; // A player who was kicked or redirected may yet resume, to hear of it.
     uint64_t unconfirmed_count;    // The chunks that its journal has yet to confirm.
     uint64_t unconfirmed_since_ns; // When the journal last made progress on them.
     uint64_t dropped_tick_count;   // The ticks given up, when it was too late to catch up.

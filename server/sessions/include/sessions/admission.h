@@ -36,6 +36,6 @@ typedef struct {
 bool orr_admit(orr_sessions *sessions, orr_peer *peer, const orr_arrival *arrival,
                const orr_admission_terms *terms, orr_error *error);
 
-// The session whose seat this player would take over, or NULL.
+// The session that this player would replace, or NULL.
 orr_session *orr_older_session(const orr_sessions *sessions, const orr_arrival *arrival,
                                uint32_t remembered_client);

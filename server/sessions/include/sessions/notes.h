@@ -7,6 +7,7 @@
 //     ["joined", number]
 //     ["ack", number, seq, frame or nil]
 //     ["step", number, seq, the tick at which it ends]
+//     ["dismissed", number, frame of the last message, the entry that it waits for or 0]
 //     ["end", number]
 //
 // A session is left out until the game has let it join if its arguments are large or wrong, or if
@@ -29,6 +30,7 @@ void orr_note_begin(orr_session_notes *notes, const orr_session *session);
 void orr_note_joined(orr_session_notes *notes, orr_session *session);
 void orr_note_ack(orr_session_notes *notes, const orr_session *session, orr_kept_ack ack);
 void orr_note_step(orr_session_notes *notes, const orr_session *session);
+void orr_note_dismissal(orr_session_notes *notes, const orr_session *session);
 void orr_note_end(orr_session_notes *notes, const orr_session *session);
 
 // All that it takes to rebuild the session.

@@ -1,6 +1,6 @@
-// A world's sessions: the ways to find one, how long one that has dropped keeps its seat, and whose
-// drop or return the game has yet to hear of. One that drops and resumes between two ticks was
-// never away.
+// A world's sessions: the ways to find one, how long one that has dropped is kept, and whose drop
+// or return the game has yet to hear of. One that drops and resumes between two ticks was never
+// away.
 #pragma once
 
 #include <sessions/session.h>
@@ -11,10 +11,12 @@ typedef struct {
     double grace_seconds;
     uint32_t max_dropped_per_address; // The next to drop from there gets no grace; 0 is no limit.
 
-    TAILQ_HEAD(, orr_session) all;     // In order of beginning, until they are freed.
-    TAILQ_HEAD(, orr_session) dropped; // In order of expiry.
-    TAILQ_HEAD(, orr_session) changed; // The players of whose presence the game is to be told.
-    orr_map dropped_counts;            // By address.
+    TAILQ_HEAD(, orr_session) all;       // In order of beginning, until they are freed.
+    TAILQ_HEAD(, orr_session) dropped;   // In order of expiry.
+    TAILQ_HEAD(, orr_session) changed;   // The players of whose presence the game is to be told.
+    TAILQ_HEAD(, orr_session) dismissed; // The oldest comes first.
+    uint32_t dismissed_count;
+    orr_map dropped_counts; // By address.
     orr_map by_secret;
     orr_map by_client;
     orr_map by_identity;                // It has the newest player of each identity.
@@ -34,10 +36,17 @@ bool orr_add_to_roster(orr_roster *roster, orr_session *session);
 void orr_mark_leaving(orr_roster *roster, orr_session *session);
 void orr_mark_ended(orr_roster *roster, orr_session *session);
 
+// Lets a session that has ended be found by its secret again, until it is taken off the list.
+void orr_list_dismissed(orr_roster *roster, orr_session *session);
+void orr_unlist_dismissed(orr_roster *roster, orr_session *session);
+
+// Takes over a dismissed session from the journal.
+void orr_restore_dismissed(orr_roster *roster, orr_session *session);
+
 void orr_start_grace(orr_roster *roster, orr_session *session);
 void orr_stop_grace(orr_roster *roster, orr_session *session);
 
-// Gives all who have dropped their whole grace period again.
+// Gives all who have dropped or were dismissed their whole grace period again.
 void orr_restart_grace(orr_roster *roster);
 
 // Puts a player into `changed`, or takes it out.

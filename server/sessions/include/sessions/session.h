@@ -64,6 +64,16 @@ typedef struct {
     uint64_t last_tick;
 } orr_last_step;
 
+// How the game has ended a session. Its client may miss that in a crash or a disconnection, so the
+// session stays for a grace period, and tells it again to whoever resumes.
+typedef struct {
+    TAILQ_ENTRY(orr_session) link;
+    orr_shared *message;   // A `redirect` or an `error`; NULL unless the session was dismissed.
+    uint64_t entry_number; // The outbox's entry for a transfer, which the message waits for; or 0.
+    uint64_t deadline_ns;  // For that wait, and then for the grace; 0 until it has been set.
+    bool was_sent;
+} orr_dismissal;
+
 typedef struct orr_session {
     TAILQ_ENTRY(orr_session) link;
     struct orr_peer *peer; // NULL while it has no connection.
@@ -72,8 +82,8 @@ typedef struct orr_session {
     uint64_t number; // Its name in the journal.
 
     bool joined;       // The game has let its player in. Other roles count as joined.
-    bool leaving;      // It cannot be resumed.
-    bool ended;        // It is freed once it has no entries in the queue.
+    bool leaving;      // It cannot be resumed, except to hear of its dismissal.
+    bool ended;        // It is freed once it has no dismissal, and no entries in the queue.
     bool provisional;  // The journal is to hear of it only once it has joined.
     bool ends_on_drop; // Its origin joins too often, so it has no grace until its join has run.
     bool busy;         // A control of its own is under way, and its later requests wait.
@@ -82,6 +92,7 @@ typedef struct orr_session {
     orr_input_buffer inputs;
     orr_queue_share queued;
     orr_session_presence presence;
+    orr_dismissal dismissal;
     orr_kept_acks acks;
     orr_last_step step;
     orr_rates rates;

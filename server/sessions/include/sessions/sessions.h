@@ -11,7 +11,7 @@ typedef struct {
     orr_rate_limits rates;
     orr_request_queue queue;
     orr_session_notes notes; // For the journal's next commit.
-    bool has_accounts;       // So each identity has one seat.
+    bool has_accounts;       // So each identity has one session.
 
     TAILQ_HEAD(, orr_peer) peers;
     uint32_t peer_count;
@@ -45,6 +45,15 @@ bool orr_queue_leave(orr_sessions *sessions, orr_session *session);
 
 // Frees the session too, unless it has entries in the queue: then it goes with the last of them.
 void orr_end_session(orr_sessions *sessions, orr_session *session);
+
+// Ends the session of a player whom the game has made leave, with the message that is in `out`, or
+// with `error` if that is not NULL. Its peer is sent that and closed, once `entry_number` is 0. A
+// second call replaces the message.
+void orr_dismiss_session(orr_sessions *sessions, orr_session *session, const orr_error *error,
+                         uint64_t entry_number);
+
+// Gives up a dismissed session, which may free it.
+void orr_forget_dismissed(orr_sessions *sessions, orr_session *session);
 
 // Queues the leaves of those whose grace is over, and returns when the next one's is.
 uint64_t orr_expire_sessions(orr_sessions *sessions);
