@@ -16,7 +16,6 @@ static bool find_slot(orr_state_reader *reader, const msgpack_object *id, bool a
                                             orr_describe_object(id).text);
 }
 
-// `left` has some of the ids of `gone`, in the same order.
 // The list may be absent.
 static bool check_list(const orr_state_reader *reader, const msgpack_object *list) {
     return !list || orr_is(list, MSGPACK_OBJECT_ARRAY) ||
@@ -24,6 +23,7 @@ static bool check_list(const orr_state_reader *reader, const msgpack_object *lis
                     orr_describe_object(list).text);
 }
 
+// `left` has some of the ids of `gone`, in the same order.
 static bool read_gone(orr_state_reader *reader, const msgpack_object *gone,
                       const msgpack_object *left) {
     uint32_t next_left = 0;

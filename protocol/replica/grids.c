@@ -111,9 +111,6 @@ static bool read_part(const reading *job, found_part part) {
         value ? orr_unpack_blob(zone, orr_page_of(job->track, part.slot),
                                 component->places[job->field].first, part.slot)
               : NULL;
-    if (blob) {
-        memset(value, 0, component->type->size);
-    }
     orr_value_reader reader = {.zone = zone, .any_float = true};
     bool read = blob && orr_read_field(&reader, field, blob, value, &(orr_error){0});
     if (read) {

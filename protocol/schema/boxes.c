@@ -39,7 +39,7 @@ static msgpack_object copy_head(orr_buffer *out, orr_bytes *rest) {
     return head;
 }
 
-void orr_box_fields(orr_buffer *out, const orr_type *type, orr_bytes fields) {
+static void box_fields(orr_buffer *out, const orr_type *type, orr_bytes fields) {
     msgpack_object map = copy_head(out, &fields);
     for (uint32_t i = 0; i < orr_key_count(&map); i++) {
         orr_bytes key = orr_take_values(&fields, 1);
@@ -62,7 +62,7 @@ static void box_second(orr_buffer *out, const orr_type *type, const orr_types *s
         type = type ? type : orr_find_signature(signatures, orr_as_string(&name));
     }
     if (orr_item_count(&list) == 2 && type) {
-        orr_box_fields(out, type, pair);
+        box_fields(out, type, pair);
     } else {
         orr_buffer_append(out, pair.data, pair.size);
     }
@@ -116,7 +116,7 @@ static void copy_unboxed_rules(orr_buffer *out, const orr_type *type, const msgp
 static void box_buffer(orr_buffer *out, const orr_type *type, orr_buffer *packed) {
     out->failed |= packed->failed;
     if (!packed->failed) {
-        orr_box_fields(out, type, (orr_bytes){packed->data, (uint32_t)packed->size});
+        box_fields(out, type, (orr_bytes){packed->data, (uint32_t)packed->size});
     }
     orr_buffer_free(packed);
 }

@@ -2,6 +2,7 @@
 #include "inspection.h"
 
 #include <host/forking.h>
+#include <host/sim_options.h>
 #include <protocol/pack.h>
 #include <support/text.h>
 #include <world/players.h>
@@ -112,21 +113,14 @@ static bool save(const control_call *call) {
     return begin_task(call, SAVING, ++host->tasks.begun_counts[SAVING]);
 }
 
-static bool read_lossy(const control_call *call, bool *lossy) {
-    const msgpack_object *given = orr_request_key(call->request, "lossy");
-    *lossy = orr_is_true(given);
-    return !given || orr_is(given, MSGPACK_OBJECT_BOOLEAN) ||
-           fail_argument(call, "lossy", "true or false");
-}
-
 static bool reload(const control_call *call) {
     orr_host *host = call->host;
-    bool lossy;
+    bool lossy = false;
     if (!host->desc.reload) {
         return ORR_FAIL(call->error, ORR_FORBIDDEN,
                         "this world runs no code that could be reloaded");
     }
-    return read_lossy(call, &lossy) &&
+    return orr_read_switch(call->request, "lossy", &lossy, call->error) &&
            (host->desc.reload(host->desc.context, lossy) || ORR_FAIL_MEMORY(call->error)) &&
            begin_task(call, RELOADING, ++host->tasks.begun_counts[RELOADING]);
 }
@@ -137,7 +131,12 @@ static bool may_replace_sim(const control_call *call) {
 }
 
 static bool set_params(const control_call *call) {
-    return may_replace_sim(call) && read_lossy(call, &call->host->replacement.lossy) &&
+    if (!may_replace_sim(call)) {
+        return false;
+    }
+    bool *lossy = &call->host->replacement.lossy;
+    *lossy = false;
+    return orr_read_switch(call->request, "lossy", lossy, call->error) &&
            host__prepare_set(call->host, call->request, call->error) &&
            begin_task(call, SETTING, 0);
 }

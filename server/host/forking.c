@@ -4,17 +4,6 @@
 #include <host/sim_options.h>
 #include <sim/fork.h>
 
-static bool read_switch(const orr_request *request, const char *key, bool *value,
-                        orr_error *error) {
-    const msgpack_object *given = orr_request_key(request, key);
-    if (given && !orr_is(given, MSGPACK_OBJECT_BOOLEAN)) {
-        return ORR_FAIL(error, ORR_BAD_ARGS, "\"%s\" must be true or false, not %s", key,
-                        orr_describe_object(given).text);
-    }
-    *value = given ? given->via.boolean : *value;
-    return true;
-}
-
 static orr_sim *fork_sim(orr_sim *source, const orr_request *request, const char *name,
                          orr_error *error) {
     orr_sim_desc desc = orr_describe_fork(source);
@@ -24,7 +13,7 @@ static orr_sim *fork_sim(orr_sim *source, const orr_request *request, const char
         orr_set_error(error, ORR_REJECTED, "the world has finished, and so would its fork");
         return NULL;
     }
-    if (!read_switch(request, "lossy", &how.lossy, error) ||
+    if (!orr_read_switch(request, "lossy", &how.lossy, error) ||
         !orr_read_sim_options(request, &desc, error)) {
         return NULL;
     }
@@ -34,7 +23,7 @@ static orr_sim *fork_sim(orr_sim *source, const orr_request *request, const char
     }
     if (!sim || !orr_fork_sim(sim, source, &how, error)) {
         orr_destroy_sim(sim);
-        error->code = error->code == ORR_MISUSE ? ORR_REJECTED : error->code;
+        host__fail_as_game(error);
         return NULL;
     }
     return sim;
@@ -64,7 +53,7 @@ bool orr_fork_host(orr_host *host, const orr_request *request, const char *name,
                         "a live world is forked as it is now; for an earlier tick, open its "
                         "recording or its data folder with `orrery replay`, and fork that");
     }
-    if (!read_switch(request, "paused", &fork->is_paused, error)) {
+    if (!orr_read_switch(request, "paused", &fork->is_paused, error)) {
         return false;
     }
     orr_sim *sim = source->live ? fork_sim(source->shown.sim, request, name, error)

@@ -129,6 +129,12 @@ void host__pack_stats(orr_buffer *out, orr_host *host);
 // The answer to the `profile` control, which goes on for so much longer.
 void host__pack_profile(orr_buffer *out, orr_host *host, double seconds);
 
+// For a sim that could not be made: only a wrong parameter is the admin's mistake.
+static inline bool host__fail_as_game(orr_error *error) {
+    error->code = error->code == ORR_MISUSE ? ORR_REJECTED : error->code;
+    return false;
+}
+
 // Each makes the next sim, and leaves it waiting in the host.
 bool host__prepare_reset(orr_host *host, const orr_request *request, orr_error *error);
 bool host__prepare_set(orr_host *host, const orr_request *request, orr_error *error);

@@ -56,12 +56,6 @@ bool orr_move_host(orr_host *host, orr_sim *next, const orr_move_desc *desc, orr
     return copied && desc->dry_run;
 }
 
-// Only a wrong parameter is the admin's mistake.
-static bool fail_as_game(orr_error *error) {
-    error->code = error->code == ORR_MISUSE ? ORR_REJECTED : error->code;
-    return false;
-}
-
 bool host__prepare_reset(orr_host *host, const orr_request *request, orr_error *error) {
     if (orr_is_recording(host->source.live)) {
         return ORR_FAIL(error, ORR_FORBIDDEN,
@@ -80,7 +74,7 @@ bool host__prepare_reset(orr_host *host, const orr_request *request, orr_error *
     orr_sim *sim =
         orr_read_sim_options(request, &desc, error) ? orr_create_sim(&desc, error) : NULL;
     if (!sim) {
-        return fail_as_game(error);
+        return host__fail_as_game(error);
     }
     int64_t now = host->desc.read_time ? host->desc.read_time(host->desc.context) : 0;
     bool is_fork = orr_peek_surroundings(old).is_isolated;
@@ -131,7 +125,7 @@ bool host__prepare_set(orr_host *host, const orr_request *request, orr_error *er
         return ORR_FAIL(error, ORR_BAD_ARGS, "\"params\" must name at least one parameter");
     }
     host->replacement.next = orr_create_sim(&desc, error);
-    return host->replacement.next || fail_as_game(error);
+    return host->replacement.next || host__fail_as_game(error);
 }
 
 typedef struct {
@@ -158,5 +152,5 @@ bool host__set(orr_host *host, orr_buffer *result, orr_error *error) {
     orr_pack_array(result, kept.count);
     orr_pack_buffer(result, &kept.lines);
     orr_buffer_free(&kept.lines);
-    return moved || fail_as_game(error);
+    return moved || host__fail_as_game(error);
 }

@@ -71,6 +71,16 @@ bool orr_read_params(const orr_request *request, const char *key, orr_sim_desc *
     return orr_read_param_map(orr_request_key(request, key), key, request->body.zone, desc, error);
 }
 
+bool orr_read_switch(const orr_request *request, const char *key, bool *value, orr_error *error) {
+    const msgpack_object *given = orr_request_key(request, key);
+    if (given && !orr_is(given, MSGPACK_OBJECT_BOOLEAN)) {
+        return ORR_FAIL(error, ORR_BAD_ARGS, "\"%s\" must be true or false, not %s", key,
+                        orr_describe_object(given).text);
+    }
+    *value = given ? given->via.boolean : *value;
+    return true;
+}
+
 bool orr_read_sim_options(const orr_request *request, orr_sim_desc *desc, orr_error *error) {
     const msgpack_object *seed = orr_request_key(request, "seed");
     if (seed && !orr_as_unsigned(seed, &desc->world.seed)) {

@@ -28,14 +28,7 @@ void orr_send_reply(orr_connection *connection, orr_http_reply *reply) {
     orr_buffer_free(&reply->body);
     orr_buffer_free(&reply->headers);
     net__stop_waiting(connection);
-    if (connection->state < NET_SOCKET_REPLYING) {
-        const orr_sockets *sockets = connection->sockets;
-        connection->state = NET_SOCKET_REPLYING;
-        connection->deadline_ms = uv_now(sockets->loop) + sockets->desc.stall_timeout_ms;
-    }
-    net__send_own(connection, NET_VERBATIM, &output);
-    net__continue_reply(connection);
-    net__update_polling(connection);
+    net__begin_reply(connection, &output);
 }
 
 void orr_defer_reply(orr_connection *connection, orr_connection **waiting) {

@@ -38,7 +38,7 @@ void net__abort_connection(orr_connection *connection) {
     }
 }
 
-// A peer that says `bye` and leaves at once can break a write before its `bye` has been read. So
+// A peer that says `bye` and leaves at once can fail a write before its `bye` has been read. So
 // a socket that is being read stays open, and the shutdown makes its input end.
 static void break_connection(orr_connection *connection) {
     connection->is_broken = true;

@@ -142,5 +142,8 @@ bool net__read_for_api(orr_connection *connection, orr_incoming *input);
 void net__time_out_request(orr_connection *connection);
 void net__stop_waiting(orr_connection *connection);
 
+// Sends the head of a reply with what there is of its body, and frees the buffer.
+void net__begin_reply(orr_connection *connection, orr_buffer *output);
+
 // Sends the next piece of a page, and closes after the last. Call it when the socket is writable.
 void net__continue_reply(orr_connection *connection);

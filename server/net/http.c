@@ -108,7 +108,7 @@ static orr_http_reply find_page(const orr_connection *connection, reply_kind kin
     return page;
 }
 
-static void begin_reply(orr_connection *connection, reply_kind kind) {
+static void send_page(orr_connection *connection, reply_kind kind) {
     orr_http_reply page = find_page(connection, kind);
     size_t size = kind == REPLY_OPTIONS ? 0 : describe(connection->input.request, &page);
     size_t sent_size = kind == REPLY_WHOLE && page.status != 304 ? size : 0;
@@ -126,9 +126,15 @@ static void begin_reply(orr_connection *connection, reply_kind kind) {
     }
     orr_buffer_free(&page.body);
     orr_buffer_free(&page.headers);
-    connection->state = NET_SOCKET_REPLYING;
-    allow_time(connection);
-    net__send_own(connection, NET_VERBATIM, &output);
+    net__begin_reply(connection, &output);
+}
+
+void net__begin_reply(orr_connection *connection, orr_buffer *output) {
+    if (connection->state < NET_SOCKET_REPLYING) {
+        connection->state = NET_SOCKET_REPLYING;
+        allow_time(connection);
+    }
+    net__send_own(connection, NET_VERBATIM, output);
     net__continue_reply(connection);
     net__update_polling(connection);
 }
@@ -203,7 +209,7 @@ static void answer_request(orr_connection *connection) {
     } else if (!is_health_check(path) && !net__check_admission(connection, &error)) {
         refuse(connection, error.code == ORR_FULL ? 429 : 403, "", error.message);
     } else {
-        begin_reply(connection, kind);
+        send_page(connection, kind);
     }
 }
 

@@ -21,9 +21,8 @@ static inline const orr_buffer *orr_schema_for(const orr_schema *schema, uint32_
 // Fills in `boxed`, from the object that the schema was read from. False when out of memory.
 bool orr_box_schema(orr_schema *schema, const msgpack_object *object);
 
-// Each copies valid msgpack, with its fields boxed: a `{field: value}`, a relation's pairs, or an
-// event's `[name, args]`. What has another shape is copied as it is.
-void orr_box_fields(orr_buffer *out, const orr_type *type, orr_bytes fields);
+// Each copies valid msgpack, with its fields boxed: a relation's pairs, or an event's `[name,
+// args]`. What has another shape is copied as it is.
 void orr_box_pairs(orr_buffer *out, const orr_type *type, orr_bytes pairs);
 void orr_box_event(orr_buffer *out, const orr_schema *schema, orr_bytes event);
 

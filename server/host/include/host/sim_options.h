@@ -1,10 +1,14 @@
-// The `seed` and `params` of a control that makes a world.
+// The `seed`, `params` and switches of a control that makes a world.
 #pragma once
 
 #include <protocol/request.h>
 #include <sim/sim.h>
 
-// Reads both. They replace those of `desc`, whose parameters then last as long as the request.
+// Leaves `value` as it is if the request lacks the key.
+bool orr_read_switch(const orr_request *request, const char *key, bool *value, orr_error *error);
+
+// Reads the seed and the parameters. They replace those of `desc`, whose parameters then last as
+// long as the request.
 bool orr_read_sim_options(const orr_request *request, orr_sim_desc *desc, orr_error *error);
 
 // Reads the parameters in the map under `key`. They come last in `desc`, in the map's order.
