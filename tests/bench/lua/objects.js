@@ -8,8 +8,12 @@ function tick(world, positions, velocities) {
     const velocity = velocities[n];
     position.x += velocity.x * world.dt;
     position.y += velocity.y * world.dt;
-    if (position.x < 0 || position.x > SIDE) velocity.x = -velocity.x;
-    if (position.y < 0 || position.y > SIDE) velocity.y = -velocity.y;
+    if (position.x < 0 || position.x > SIDE) {
+      velocity.x = -velocity.x;
+    }
+    if (position.y < 0 || position.y > SIDE) {
+      velocity.y = -velocity.y;
+    }
   }
 }
 
@@ -24,7 +28,9 @@ for (let round = 0; round < ROUNDS; round++) {
   const positions = numbers.map((n) => ({ x: n % SIDE, y: Math.floor(n / SIDE) }));
   const velocities = numbers.map((n) => ({ x: (n % 61) - 30, y: (n % 59) - 29 }));
   const start = cpuNanoseconds();
-  for (let i = 0; i < TICKS; i++) tick({ dt: 1 / 32 }, positions, velocities);
+  for (let i = 0; i < TICKS; i++) {
+    tick({ dt: 1 / 32 }, positions, velocities);
+  }
   best = Math.min(best, cpuNanoseconds() - start);
   sum = positions.reduce((total, { x, y }) => total + x + y, 0);
 }
