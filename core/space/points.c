@@ -33,12 +33,23 @@ uint32_t orr__count_items(const orr_world *world, orr__item_kind kinds) {
     return count;
 }
 
+static void read_center(const orr__cursor *at, orr__item_kind kinds, uint32_t row,
+                        double center[3]) {
+    if (kinds != ORR__POINTS) {
+        memcpy(center, orr__box_at(at->world, &at->rows, row).center, 3 * sizeof *center);
+        return;
+    }
+    orr__point point = orr__point_at(&at->rows, orr__format_of(at), row);
+    for (int axis = 0; axis < 3; axis++) {
+        center[axis] = point.at[axis];
+    }
+}
+
 void orr__sample_items(const orr_world *world, orr__item_kind kinds, orr__sample *sample) {
     uint32_t item = orr__sampled_item(0, sample->stride);
     for (orr__cursor at = {world, kinds}; orr__advance_cursor(&at);) {
         while (item < at.passed + at.rows.count) {
-            orr__box box = orr__box_at(world, &at.rows, item - at.passed);
-            memcpy(sample->points[sample->count++], box.center, sizeof box.center);
+            read_center(&at, kinds, item - at.passed, sample->points[sample->count++]);
             item = orr__sampled_item(sample->count, sample->stride);
         }
     }

@@ -13,7 +13,7 @@
 enum {
     SUBSCRIBERS_PER_BATCH = 32,
     PREFETCHED_MEMBERS = 160,   // Beyond this many, the processor fetches ahead by itself.
-    MEMBERS_PER_THREAD = 30000, // about a millisecond's work, which repays waking a thread
+    MEMBERS_PER_THREAD = 60000, // about 2 ms of work; for less, a helper costs too much CPU
 };
 
 struct orr_fanout {

@@ -2,7 +2,6 @@
 
 #include "encoding/digest.h"
 
-#include <orrery/vectorize.h>
 #include <support/prefetch.h>
 
 #include <stdlib.h>
@@ -41,20 +40,15 @@ static void keep_the_born(orr_window *window) {
     window->born.count = 0;
 }
 
-static inline void add_mark(uint8_t *marks, uint32_t slot, unsigned bits) {
-    marks[slot / REPL__MARKS_PER_BYTE] |= (uint8_t)(bits << slot % REPL__MARKS_PER_BYTE * 2);
-}
-
-// It clears whole bytes, and so the marks of neighbouring slots too.
 static void unmark(uint8_t *marks, const uint32_t *slots, size_t count) {
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        marks[slots[i] / REPL__MARKS_PER_BYTE] = 0;
+        marks[slots[i]] = REPL__SLOT_UNMARKED;
     }
 }
 
 // The encoder will want the members' words of the digest, which arrive while the search runs.
-ORR_VECTORIZED static void mark_held(repl__selection *selection, repl__members members) {
+static void mark_held(repl__selection *selection, repl__members members) {
     uint8_t *marks = selection->marks.items;
     uint32_t *marked = selection->marked.items + selection->marked.count;
     orr_numbers words = selection->digest ? selection->digest->words : (orr_numbers){0};
@@ -63,7 +57,7 @@ ORR_VECTORIZED static void mark_held(repl__selection *selection, repl__members m
     for (size_t i = 0; i < members.count; i++) {
         uint32_t mirror_slot = members.items[i].mirror_slot;
         marked[i] = mirror_slot;
-        add_mark(marks, mirror_slot, REPL__SLOT_HELD);
+        marks[mirror_slot] = REPL__SLOT_HELD;
         if (mirror_slot < words.capacity) {
             orr_prefetch(&words.items[mirror_slot]);
         }
@@ -73,7 +67,7 @@ ORR_VECTORIZED static void mark_held(repl__selection *selection, repl__members m
 bool repl__begin_listing(repl__selection *selection, const orr_replica *replica,
                          const orr_mask *mask) {
     size_t room = (size_t)replica->slot_count + 1;
-    if (!ORR_EXTEND(NULL, &selection->marks, room / REPL__MARKS_PER_BYTE + 1) ||
+    if (!ORR_EXTEND(NULL, &selection->marks, room) ||
         !ORR_RESERVE(NULL, &selection->chosen, room) ||
         !ORR_RESERVE(NULL, &selection->newcomers, room) ||
         !ORR_RESERVE(NULL, &selection->marked, room)) {
@@ -110,13 +104,11 @@ void repl__bar(repl__selection *selection, uint32_t slot) {
     if (mark == REPL__SLOT_UNMARKED) {
         selection->marked.items[selection->marked.count++] = slot;
     }
-    selection->marks.items[slot / REPL__MARKS_PER_BYTE] ^=
-        (uint8_t)((mark ^ REPL__SLOT_BARRED) << slot % REPL__MARKS_PER_BYTE * 2);
+    selection->marks.items[slot] = REPL__SLOT_BARRED;
 }
 
-// Every slot is written to both lists, and kept by counting it, so that nothing is mispredicted.
-ORR_VECTORIZED void repl__choose_many(repl__selection *selection, const uint32_t *slots,
-                                      size_t count) {
+// Every slot is written as a newcomer, and kept by counting it, as a branch would often be wrong.
+void repl__choose_many(repl__selection *selection, const uint32_t *slots, size_t count) {
     uint8_t *marks = selection->marks.items;
     uint32_t *chosen = selection->chosen.items;
     uint32_t *newcomers = selection->newcomers.items;
@@ -125,11 +117,12 @@ ORR_VECTORIZED void repl__choose_many(repl__selection *selection, const uint32_t
 #pragma GCC unroll 2
     for (size_t i = 0; i < count; i++) {
         uint32_t slot = slots[i];
-        repl__slot_mark mark = repl__mark_in(marks, slot);
-        bool open = mark < REPL__SLOT_BARRED;
-        add_mark(marks, slot, open * (unsigned)REPL__SLOT_CHOSEN);
-        chosen[chosen_count] = slot;
-        chosen_count += open;
+        uint8_t mark = marks[slot];
+        if (mark >= REPL__SLOT_BARRED) {
+            continue;
+        }
+        marks[slot] = REPL__SLOT_CHOSEN;
+        chosen[chosen_count++] = slot;
         newcomers[newcomer_count] = slot;
         newcomer_count += mark == REPL__SLOT_UNMARKED;
     }
@@ -167,8 +160,7 @@ static void prefetch_id(const orr_replica *replica, uint32_t slot) {
     orr_prefetch(&replica->id_pages.items[slot / ORR_PAGE_SLOTS][slot % ORR_PAGE_SLOTS]);
 }
 
-ORR_VECTORIZED static bool dismiss_unchosen(repl__selection *selection,
-                                            const repl__selection *outer) {
+static bool dismiss_unchosen(repl__selection *selection, const repl__selection *outer) {
     orr_window *window = selection->window;
     const uint8_t *marks = selection->marks.items;
     repl__member *members = window->kept.items;
@@ -181,15 +173,14 @@ ORR_VECTORIZED static bool dismiss_unchosen(repl__selection *selection,
     }
     repl__member *leavers = selection->leavers.items;
     for (size_t i = 0; i < count; i++) {
-        if (__builtin_expect(repl__mark_in(marks, members[i].mirror_slot) == REPL__SLOT_CHOSEN,
-                             true)) {
-            members[kept_count++] = members[i];
-        } else {
-            leavers[i - kept_count] = members[i];
-            prefetch_id(selection->replica, members[i].mirror_slot);
-        }
+        repl__member member = members[i];
+        members[kept_count] = leavers[i - kept_count] = member;
+        kept_count += marks[member.mirror_slot] == REPL__SLOT_CHOSEN;
     }
     window->kept.count = kept_count;
+    for (size_t i = 0; i < count - kept_count; i++) {
+        prefetch_id(selection->replica, leavers[i].mirror_slot);
+    }
     for (size_t i = 0; i < selection->newcomers.count; i++) {
         prefetch_id(selection->replica, selection->newcomers.items[i]);
     }

@@ -25,11 +25,6 @@ typedef enum {
     REPL__SLOT_CHOSEN,
 } repl__slot_mark;
 
-// Windows touch marks all over the array, so it is kept small enough to stay in the cache.
-enum {
-    REPL__MARKS_PER_BYTE = 4
-};
-
 bool repl__begin_selection(repl__selection *selection, const orr_replica *replica,
                            orr_window *window);
 
@@ -37,12 +32,8 @@ bool repl__begin_selection(repl__selection *selection, const orr_replica *replic
 bool repl__begin_listing(repl__selection *selection, const orr_replica *replica,
                          const orr_mask *mask);
 
-static inline repl__slot_mark repl__mark_in(const uint8_t *marks, uint32_t slot) {
-    return marks[slot / REPL__MARKS_PER_BYTE] >> slot % REPL__MARKS_PER_BYTE * 2 & 3;
-}
-
 static inline repl__slot_mark repl__mark_of(const repl__selection *selection, uint32_t slot) {
-    return repl__mark_in(selection->marks.items, slot);
+    return selection->marks.items[slot];
 }
 
 // Bar slots first. Choosing one that is barred or chosen does nothing.
