@@ -231,6 +231,32 @@ Test(searches, treat_odd_costs_as_stated) {
     close_land(&here);
 }
 
+// One corridor of the dearest cells winds through the grid, from the goal at (0, 0).
+Test(searches, reach_no_further_than_the_greatest_cost_whatever_the_rules_allow) {
+    const int32_t width = ORR_MAX_GRID_SIDE;
+    const int32_t moves = ORR_MAX_PATH_COST / ORR_MAX_CELL_COST;
+    const int32_t turns = moves / (width + 1);
+    here = (land){.width = (uint32_t)width,
+                  .height = (uint32_t)(2 * turns + 1),
+                  .rules = {.cost = "cost", .max_cost = 1e18}};
+    open_land(&here);
+    orr_fill_cells(here.grid, NULL, COST, &(float){ORR_MAX_CELL_COST});
+    for (int32_t turn = 0; turn < turns; turn++) {
+        orr_cell_box wall = {turn % 2, 2 * turn + 1, here.width - 1, 1};
+        orr_fill_cells(here.grid, &wall, WALL, &(bool){true});
+    }
+    spawn_at(&here, 0, 0, here.goal, NULL);
+    orr_sync(here.world);
+
+    int32_t rest = moves % (width + 1);
+    orr_cell_xy last = {turns % 2 ? width - 1 - rest : rest, 2 * turns};
+    orr_flow_move move;
+    cr_assert(orr_read_flow(here.chase, last, &move));
+    cr_expect_eq(move.cost, (double)moves * ORR_MAX_CELL_COST);
+    cr_expect_not(orr_read_flow(here.chase, (orr_cell_xy){last.x - move.dx, last.y}, &move));
+    close_land(&here);
+}
+
 static void search_from_a_thread(orr_chunk *chunk) {
     (void)chunk;
     orr_flow_move move;
