@@ -17,9 +17,9 @@ from .errors import OrreryError
 from .local import arrays, checks
 from .local.agents import ActionNumber, Agents
 from .local.arrays import Array
-from .local.checks import FilePath
 from .local.player import Player
 from .local.sim import Sim
+from .options import FilePath
 
 try:
     from pettingzoo import ParallelEnv as _ParallelBase

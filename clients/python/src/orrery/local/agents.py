@@ -5,10 +5,11 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from ..options import FilePath
 from . import arrays, checks, native
 from .arrays import Array
 from .batch import Batch
-from .checks import MAX_SEED, MAX_TICKS, FilePath, Params
+from .checks import MAX_SEED, MAX_TICKS, Params
 from .sim import Sim
 
 MAX_WORLDS = 1 << 16

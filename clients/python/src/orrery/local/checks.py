@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 Params = Mapping[str, bool | int | float | str]
-FilePath = str | os.PathLike[str]
 
 MAX_SEED = 2**64 - 1
 MAX_TICKS = 2**62

@@ -160,10 +160,9 @@ class Handle(_Owner):
             other = source and source.pointer
             if not self._library.orr_ask_local(self.pointer, other, data, len(data), reply):
                 raise reply.error.exception()
-            value = _copy(reply.value)
-            return msgpack.unpackb(value, strict_map_key=False) if value else None, _copy(
-                reply.rows
-            )
+            packed = _copy(reply.value)
+            value = msgpack.unpackb(packed, strict_map_key=False) if packed else None
+            return value, _copy(reply.rows)
         finally:
             self._library.orr_free_local_reply(reply)
 

@@ -9,11 +9,12 @@ from typing import Any, Self
 import numpy as np
 
 from ..errors import OrreryError
+from ..options import FilePath
 from ..schema import Schema
 from ..wire import pack
 from . import arrays, checks, native
 from .arrays import Array
-from .checks import MAX_SEED, MAX_TICKS, FilePath, Params
+from .checks import MAX_SEED, MAX_TICKS, Params
 from .player import Player
 
 _WORLD_ENTITY = 1
