@@ -12,8 +12,7 @@ typedef struct {
     const orr_field *heir; // the world's field that takes its values; NULL if they are dropped
     uint64_t lost;
     bool same_form;
-    bool has_parts_aside; // its heir lacks a struct's field or an enum's member, so a copy is set
-                          // aside
+    bool has_parts_aside; // a copy is set aside, since its heir lacks a field or a member
     bool regains_parts;   // it is such a copy, and its heir has some of them again
     bool needs_members;   // see orr__regains_narrowed_field
 } orr__fate;
@@ -49,11 +48,10 @@ typedef struct orr__source {
     uint64_t lost_pairs;
 
     orr__aside aside;
-    struct orr__source
-        *rest;        // reads the same bytes, and sets some fields aside; it may have a `rest` too
-    bool is_split;    // a field with no heir is some other source's to keep
-    bool stays_aside; // its `component` is one that is set aside
-    bool returns;     // it was set aside, and is declared again
+    struct orr__source *rest; // reads the same bytes, and sets some fields aside
+    bool is_split;            // a field with no heir is some other source's to keep
+    bool stays_aside;         // its `component` is one that is set aside
+    bool returns;             // it was set aside, and is declared again
     orr__source_role role;
 } orr__source;
 

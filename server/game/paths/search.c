@@ -113,10 +113,10 @@ static bool is_cut_off(paths__search *search, uint32_t cell) {
 // processor cannot predict it.
 typedef struct {
     uint32_t targets[BATCH_CELLS * PATHS__DIRECTIONS];
-    uint32_t
-        codes[BATCH_CELLS * PATHS__DIRECTIONS]; // an index in `labels` times 8, plus the way back
-    uint64_t
-        labels[BATCH_CELLS * 2]; // what each cell offers straight and diagonally, with no direction
+    // Each code is an index in `labels` times 8, plus the way back.
+    uint32_t codes[BATCH_CELLS * PATHS__DIRECTIONS];
+    // What each cell offers straight and diagonally, with no direction.
+    uint64_t labels[BATCH_CELLS * 2];
     size_t count;
 } offers;
 

@@ -414,8 +414,7 @@ static void settle_call(orr_sim *sim, const orr_entry *entry, const orr_receipt 
     orr_error error;
     orr_bytes detail = receipt->detail;
     if (receipt->kind != ORR_RECEIPT_ANSWERED) {
-        orr_set_error(&error, ORR_REJECTED, "%.*s", (int)detail.size,
-                      detail.size ? (const char *)detail.data : "");
+        error = sim__refusal_in(receipt);
         detail = orr_pack_answer(&arena, 0, NULL, error.message);
     }
     const orr_datum *answer = orr_unpack_payload(&arena, detail);

@@ -8,7 +8,7 @@ void sim__define_claims(orr_sim *sim) {
     sim->claims.component = sim__define(sim, "orrery.Claims", ORR_FIELDS({"claims", "bytes"}), 0);
 }
 
-static orr_string subject_in(const orr_datum *claims) {
+orr_string sim__subject_in(const orr_datum *claims) {
     const orr_datum *subject = sim__member_of(claims, "sub");
     return subject && subject->kind == ORR_DATUM_STRING ? subject->string : (orr_string){0};
 }
@@ -19,7 +19,7 @@ static sim__claims_tree *tree_of(const sim__claims *claims, uint32_t client) {
 }
 
 static void unchain(sim__claims *claims, const sim__claims_tree *tree) {
-    uint64_t hash = sim__hash(0, subject_in(tree->root));
+    uint64_t hash = sim__hash(0, sim__subject_in(tree->root));
     sim__claims_tree *before = tree_of(claims, (uint32_t)orr_map_get(&claims->subjects, hash));
     if (before == tree && tree->next_client) {
         orr_map_put(NULL, &claims->subjects, hash, tree->next_client);
@@ -58,7 +58,7 @@ static bool keep_tree(sim__claims *claims, uint32_t client, const orr_bytes *fla
                 orr_map_reserve(NULL, &claims->subjects, count + 1);
     orr_datum *root = room ? sim__inflate(*flat) : NULL;
     if (root) {
-        uint64_t hash = sim__hash(0, subject_in(root));
+        uint64_t hash = sim__hash(0, sim__subject_in(root));
         uint32_t next_client = (uint32_t)orr_map_get(&claims->subjects, hash);
         claims->trees.items[claims->trees.count++] = (sim__claims_tree){client, next_client, root};
         orr_map_put(NULL, &claims->subjects, hash, client);
@@ -112,7 +112,7 @@ const orr_datum *orr_claim(const orr_sim *sim, uint32_t client, const char *name
 }
 
 const char *orr_subject(const orr_sim *sim, uint32_t client) {
-    return subject_in(orr_claims(sim, client)).text;
+    return sim__subject_in(orr_claims(sim, client)).text;
 }
 
 // A chain's order depends on the sim's past, so the answer is the lowest id, and not the first.
@@ -122,7 +122,7 @@ uint32_t orr_client_by_subject(const orr_sim *sim, const char *subject) {
         subject ? (uint32_t)orr_map_get(&claims->subjects, sim__hash(0, orr_text(subject))) : 0;
     uint32_t lowest = 0;
     for (; client; client = tree_of(claims, client)->next_client) {
-        orr_string found = subject_in(orr_claims(sim, client));
+        orr_string found = sim__subject_in(orr_claims(sim, client));
         if (found.text && orr_string_is(found, subject) && (!lowest || client < lowest)) {
             lowest = client;
         }

@@ -18,6 +18,9 @@ typedef struct {
     orr_map subjects; // the hash of a `sub` -> the first client of its chain
 } sim__claims;
 
+// Returns the `sub` among the claims, with NULL text unless that is a string.
+orr_string sim__subject_in(const orr_datum *claims);
+
 void sim__define_claims(orr_sim *sim);
 void sim__set_claims(orr_sim *sim, uint32_t client, orr_entity player, const orr_datum *claims);
 

@@ -273,6 +273,13 @@ bool orr_find_waiting_entry(orr_sim *sim, uint64_t number, orr_entry *entry) {
 
 // Settling
 
+orr_error sim__refusal_in(const orr_receipt *receipt) {
+    orr_error reason;
+    orr_set_error(&reason, ORR_REJECTED, "%.*s", (int)receipt->detail.size,
+                  receipt->detail.size ? (const char *)receipt->detail.data : "");
+    return reason;
+}
+
 // Returns whether `entry` is to be removed. `last` is the entry that a receipt is for.
 typedef bool selector(const orr_sim *sim, const sim__waiting *entry, const sim__waiting *last);
 

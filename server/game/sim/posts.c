@@ -227,9 +227,7 @@ void orr_on_bounce(orr_sim *sim, orr_signal signal, orr_bounce_fn run, void *con
 }
 
 static void settle_post(orr_sim *sim, const orr_entry *entry, const orr_receipt *receipt) {
-    orr_error reason;
-    orr_set_error(&reason, ORR_REJECTED, "%.*s", (int)receipt->detail.size,
-                  receipt->detail.size ? (const char *)receipt->detail.data : "");
+    orr_error reason = sim__refusal_in(receipt);
     orr_arena arena = {0};
     const orr_datum *payload = orr_unpack_payload(&arena, entry->payload);
     orr_event event = {0};

@@ -77,6 +77,9 @@ void sim__tidy_outbox(orr_sim *sim);
 bool sim__index_outbox(orr_sim *sim);
 void sim__free_outbox(sim__outbox *outbox);
 
+// The reason that a refusal gives.
+orr_error sim__refusal_in(const orr_receipt *receipt);
+
 // The handler of a kind, or an empty one if the game may not be called now.
 orr_entry_handler sim__handler_of(const orr_sim *sim, orr_entry_kind kind);
 

@@ -265,12 +265,12 @@ uint32_t orr_rehearse_join(orr_rehearsal *rehearsal, const char *guest, const vo
 
 uint32_t orr_rehearse_login(orr_rehearsal *rehearsal, const orr_datum *claims, const void *args,
                             orr_error *error) {
-    const orr_datum *subject = sim__member_of(claims, "sub");
-    if (!subject || subject->kind != ORR_DATUM_STRING || subject->string.size == 0) {
+    orr_string subject = sim__subject_in(claims);
+    if (subject.size == 0) {
         orr_set_error(error, ORR_BAD_ARGS, "claims are a map with a \"sub\", which is a string");
         return 0;
     }
-    return join(rehearsal, subject->string, claims, args, error);
+    return join(rehearsal, subject, claims, args, error);
 }
 
 void orr_rehearse_leave(orr_rehearsal *rehearsal, uint32_t client) {

@@ -4,9 +4,9 @@
 #include <sim/grids.h>
 #include <support/preview.h>
 #include <support/storage.h>
+#include <support/text.h>
 
 #include <math.h>
-#include <string.h>
 
 // On a view: the name of the grid that limits it. It is defined on first use, so it is in no image
 // or hash of a world that has no such view. A load may define it too, so it is found by name.
@@ -168,20 +168,16 @@ orr_entity orr_next_viewer(const orr_sim *sim, orr_entity player, uint64_t *curs
     return viewer;
 }
 
-static bool is_named(orr_string name, const char *text) {
-    return text && name.size > 0 && strlen(text) == name.size &&
-           memcmp(name.text, text, name.size) == 0;
-}
-
 // A grid's former name counts only if no grid has that name now.
 static const orr_grid *find_grid(const orr_sim *sim, orr_string name) {
     const orr_grid *renamed = NULL;
     for (uint32_t i = 0; i < sim->grids.count; i++) {
         const orr_grid *grid = sim->grids.all[i];
-        if (is_named(name, grid->info.name)) {
+        if (orr_string_is(name, grid->info.name)) {
             return grid;
         }
-        if (is_named(name, orr_describe(sim->world, grid->component)->options.was)) {
+        const char *was = orr_describe(sim->world, grid->component)->options.was;
+        if (was && was[0] && orr_string_is(name, was)) {
             renamed = grid;
         }
     }

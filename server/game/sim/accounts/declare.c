@@ -205,8 +205,7 @@ static void settle(orr_sim *sim, const orr_entry *entry, const orr_receipt *rece
     orr_error cause;
     const sim__account_message *message = read_message(sim, &arena, entry, &cause);
     if (message) {
-        orr_set_error(&cause, ORR_REJECTED, "%.*s", (int)receipt->detail.size,
-                      receipt->detail.size ? (const char *)receipt->detail.data : "");
+        cause = sim__refusal_in(receipt);
         settle_message(sim, entry, *message, &cause);
     }
     orr_free_arena(&arena);

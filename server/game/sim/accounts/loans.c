@@ -216,10 +216,9 @@ orr_account_status orr_check_account(const orr_sim *sim, uint32_t client, const 
 }
 
 static sim__account_name name_account(const orr_credentials *credentials) {
-    const orr_datum *subject = sim__member_of(credentials->claims, "sub");
-    if (subject && subject->kind == ORR_DATUM_STRING && subject->string.size > 0 &&
-        subject->string.size <= ORR_MAX_ACCOUNT_NAME_BYTES) {
-        return sim__copy_account_name(subject->string);
+    orr_string subject = sim__subject_in(credentials->claims);
+    if (subject.size > 0 && subject.size <= ORR_MAX_ACCOUNT_NAME_BYTES) {
+        return sim__copy_account_name(subject);
     }
     sim__account_name name = {"guest:"};
     for (size_t i = 0; i < GUEST_NAME_BYTES; i++) {

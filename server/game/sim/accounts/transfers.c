@@ -171,11 +171,6 @@ bool orr_is_expected(const orr_sim *sim, const uint8_t *identity) {
 }
 
 // The join's transaction starts with a sync, so what it is given is copied out of the world.
-static const char *copy_text(orr_arena *arena, const void *text, size_t size) {
-    char *copy = orr_arena_allocate(arena, size + 1);
-    return copy && size > 0 ? memcpy(copy, text, size) : copy;
-}
-
 bool sim__join_as_expected(orr_sim *sim, uint32_t client, const orr_credentials *credentials,
                            const void *args, sim__join_fn join, orr_error *error) {
     orr_entity entity =
@@ -185,10 +180,11 @@ bool sim__join_as_expected(orr_sim *sim, uint32_t client, const orr_credentials 
     }
     const arrival *expected = arrival_on(sim, entity);
     orr_arena arena = {0};
-    const char *packed = copy_text(&arena, expected->args.data, expected->args.size);
+    const char *packed = orr_arena_text(
+        &arena, (orr_string){(const char *)expected->args.data, expected->args.size});
     const orr_datum *fields = orr_unpack_payload(
         &arena, (orr_bytes){(const uint8_t *)packed, packed ? expected->args.size : 0});
-    sim->accounts.transferred_from = copy_text(&arena, expected->from.text, expected->from.size);
+    sim->accounts.transferred_from = orr_arena_text(&arena, expected->from);
     args = orr_datum_to_value(&arena, sim->handlers.join_type, fields, error);
     bool joined = (!arena.failed || ORR_FAIL_MEMORY(error)) && args &&
                   join(sim, client, credentials, args, error);
