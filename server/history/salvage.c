@@ -98,23 +98,37 @@ static void copy_records(salvage_job *job, size_t offset, size_t end) {
     }
 }
 
+// Whether a header's key describes the world, and not that header's own place in its file.
+static bool is_repeated(const msgpack_object *key) {
+    return !orr_is_text(key, "kind") && !orr_is_text(key, "cause") && !orr_is_text(key, "hash") &&
+           !orr_is_text(key, "after");
+}
+
+static void put_repeated_keys(orr_buffer *out, const msgpack_object *header) {
+    for (uint32_t i = 0; i < orr_key_count(header); i++) {
+        if (is_repeated(&header->via.map.ptr[i].key)) {
+            orr_pack_object(out, &header->via.map.ptr[i].key);
+            orr_pack_object(out, &header->via.map.ptr[i].val);
+        }
+    }
+}
+
 // Writes the last intact header again: as the file's first, or else as the end of a gap.
 static void repeat_header(salvage_job *job, orr_record_key key) {
-    static const char *const keys[] = {"game",         "fingerprint", "seed",  "rate",
-                                       "max_entities", "params",      "given", "schema"};
     orr_buffer *out = &job->copy.out;
     orr_unpacked header;
     out->failed |= !orr_unpack_record(&job->header, &header, &(orr_error){0});
     if (!job->kept->has_state) {
         orr_write_preamble(out);
     }
-    size_t start = orr_begin_record(out);
-    orr_pack_map(out, 1 + ORR_COUNT_OF(keys) + (job->kept->has_state ? 2 : 0));
-    orr_put_text(out, "kind", kind_of(job));
-    for (size_t i = 0; i < ORR_COUNT_OF(keys); i++) {
-        orr_pack_text(out, keys[i]);
-        orr_pack_object(out, orr_get_key(&header.root, keys[i]));
+    size_t key_count = job->kept->has_state ? 3 : 1;
+    for (uint32_t i = 0; i < orr_key_count(&header.root); i++) {
+        key_count += is_repeated(&header.root.via.map.ptr[i].key);
     }
+    size_t start = orr_begin_record(out);
+    orr_pack_map(out, key_count);
+    orr_put_text(out, "kind", kind_of(job));
+    put_repeated_keys(out, &header.root);
     if (job->kept->has_state) {
         orr_put_text(out, "cause", "repair");
         orr_put_unsigned(out, "after", job->kept->last_tick);

@@ -26,6 +26,7 @@ past live_through(const char *entities, uint64_t ticks) {
     orr_sim_desc desc = {&orr_swarm, {.seed = 3}, &(orr_param){"entities", entities}, 1};
     orr_sim *sim = orr_create_sim(&desc, &error);
     cr_assert(sim && orr_start_sim(sim, &error));
+    orr_offer_surroundings(sim, &(orr_surroundings){"fork", .is_isolated = true}); // for the header
     orr_live *live = orr_create_live(sim, &error);
     cr_assert(live && orr_start_recording(live, &error));
     past made = {0};
