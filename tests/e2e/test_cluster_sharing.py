@@ -2,6 +2,7 @@
 
 import base64
 import re
+from itertools import pairwise
 
 import msgpack
 import pytest
@@ -14,6 +15,7 @@ from harness.programs import orrery, wait_for
 LOGS = "orrery_logs"
 FLAGS = "--create-on-join", "--grace", 600, "--cluster-streams", 1, "--snapshot-every", 3600
 WORLDS = [f"w{number}" for number in range(10)]
+RUNNING, UNLOADED = 0, 2  # A mark that names a log has the state 4.
 
 
 @pytest.fixture
@@ -71,6 +73,26 @@ def test_a_dead_node_s_log_is_exported_and_recovered_and_then_removed(cluster, n
     wait_for(lambda: all(nats.subjects(LOGS).get(log, 0) <= 1 for log in logs))
 
 
+def states_of(nats, world):
+    """In the marks of its journal's messages, the newest first."""
+    message = head_of(nats, world)
+    while True:
+        mark = re.search(rb"Orrery-Mark: ([\d ]+)", base64.b64decode(message["hdrs"]))
+        _, _, after, state, *_ = map(int, mark[1].split())
+        yield state
+        message = nats.ask("STREAM.MSG.GET.orrery_journal_0", seq=after)["message"]
+
+
+def test_a_busy_node_loads_a_world_without_reading_its_own_log(start_cluster, nats):
+    cluster = start_cluster(LEDGER, *FLAGS, "--unload-after", 1, nodes=1, nats=nats)
+    cluster.admin().control("create", world="cave")
+    with Crowd(cluster, WORLDS):
+        wait_for(lambda: "cave" not in cluster.worlds() and log_of(nats, "w0"))
+        add(cluster.join(world="cave"), 1)
+        states = pairwise(states_of(nats, "cave"))
+        assert next(claim for claim, before in states if before == UNLOADED) == RUNNING
+
+
 def test_worlds_go_on_while_nats_refuses_the_log_and_share_again_afterwards(cluster, nats):
     with Crowd(cluster, WORLDS) as crowd:
         wait_for(lambda: log_of(nats, "w0"))
@@ -98,20 +120,24 @@ def test_a_log_is_kept_for_a_world_whose_journal_nats_refuses(cluster, nats):
 
 def test_a_world_that_lacks_a_piece_is_down_until_it_is_closed(cluster, nats):
     players = [cluster.join(world=world) for world in WORLDS]
+    spared = {world: cluster.admin(world=world) for world in ("main", "w1")}
+    for admin in spared.values():
+        admin.control("pause")  # or the message that is deleted might have its piece too
     while True:
         add_through_the_log(nats, players[0])
         cluster.freeze(players[0].node)
         pieces = find_pieces(nats, "w0")
-        if len(pieces) > 1:
+        if len(pieces) > 1 and all(pieces[-2] not in find_pieces(nats, each) for each in spared):
             break
         cluster.thaw(players[0].node)
         cluster.admin(world="w0").control("resume")
     players[0].node.kill()
-    nats.ask(f"STREAM.MSG.DELETE.{LOGS}", seq=pieces[0])
+    nats.ask(f"STREAM.MSG.DELETE.{LOGS}", seq=pieces[-2])
 
     cluster.add()
     with pytest.raises(Refusal, match="world w0 is missing from NATS"):
         cluster.join(world="w0")
+    cluster.admin(world="w1").control("resume")
     assert add(cluster.join(world="w1"), 1)["count"] == 1
     cluster.admin().control("close", world="w0")
     assert add(cluster.join(world="w0"), 1)["count"] == 1

@@ -270,7 +270,8 @@ static void serve(store__publisher *publisher, cluster_journal *journal) {
         }
         return;
     }
-    uint64_t log = store__open_log_number(&publisher->log);
+    // A claim names no log, or loading the world would read all of this node's log for nothing.
+    uint64_t log = journal->is_claim ? 0 : store__open_log_number(&publisher->log);
     if (!appender->outgoing.mark.id &&
         store__prepare_message(appender, publisher->last_id + 1, log)) {
         publisher->last_id++;
