@@ -40,10 +40,6 @@ typedef struct {
     identifier fields[ORR_MAX_FIELDS];
 } record;
 
-static bool is_among(const char *names, const char *name) {
-    return strstr(names, joined(" ", name, " ").text) != NULL;
-}
-
 static identifier claim(source *out, json_t *taken, const char *name, const char *suffix) {
     identifier stem = pascal_case(name);
     identifier whole = joined(isalpha((unsigned char)stem.text[0]) ? "" : "N", stem.text, suffix);

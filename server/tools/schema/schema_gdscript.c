@@ -39,13 +39,9 @@ static identifier snake_case(const char *name, int (*change_case)(int)) {
     return out;
 }
 
-static bool is_reserved(const char *name) {
-    return strstr(reserved_words, joined(" ", name, " ").text) != NULL;
-}
-
 // Takes the first free one of `name`, `name_`, `name__` and so on.
 static identifier claim(script *out, json_t *taken, identifier name) {
-    while (json_object_get(taken, name.text) || is_reserved(name.text)) {
+    while (json_object_get(taken, name.text) || is_among(reserved_words, name.text)) {
         append(&name, "_");
     }
     out->has_failed |= json_object_set_new(taken, name.text, json_true()) != 0;

@@ -1,5 +1,6 @@
 // A struct for each declaration, for C and C++. A name that cannot be used there gains a `_`.
 #include "schema_formats.h"
+#include "schema_names.h"
 
 #include <support/errors.h>
 #include <support/forms.h>
@@ -21,11 +22,6 @@ static const char reserved_words[] =
     " typedef typeid typename typeof typeof_unqual union unix unsigned using virtual void volatile"
     " while xor xor_eq EOF I INFINITY NAN NULL ";
 
-// Room for the game's name, a kind, a type's whole spelling, and as many `_` as can be needed.
-typedef struct {
-    char text[(2 * ORR_MAX_TYPE_DEPTH + 4) * ORR_MAX_NAME_BYTES];
-} identifier;
-
 typedef struct {
     char prefix[ORR_MAX_NAME_BYTES + 1];
     json_t *taken;    // the types' identifiers, as keys
@@ -39,15 +35,9 @@ static bool ends_with(const char *name, const char *ending) {
 }
 
 static bool is_reserved(const char *name) {
-    char word[sizeof(identifier) + 2];
-    snprintf(word, sizeof word, " %s ", name);
     bool is_compilers = name[0] == '_' && (name[1] == '_' || isupper((unsigned char)name[1]));
-    return strstr(reserved_words, word) || is_compilers || strncmp(name, "orr_", 4) == 0 ||
+    return is_among(reserved_words, name) || is_compilers || strncmp(name, "orr_", 4) == 0 ||
            ends_with(name, "_t") || ends_with(name, "_MIN") || ends_with(name, "_MAX");
-}
-
-static void append(identifier *name, const char *text) {
-    strncat(name->text, text, sizeof name->text - strlen(name->text) - 1);
 }
 
 // Takes the first free one of `name`, `name_`, `name__` and so on.

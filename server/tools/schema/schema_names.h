@@ -6,9 +6,9 @@
 #include <ctype.h>
 #include <string.h>
 
-// Room for a name with a `_` before each letter, a prefix, and as many `_` as can be needed.
+// Room for the game's name, a kind, a type's whole spelling, and as many `_` as can be needed.
 typedef struct {
-    char text[8 * ORR_MAX_NAME_BYTES];
+    char text[(2 * ORR_MAX_TYPE_DEPTH + 4) * ORR_MAX_NAME_BYTES];
 } identifier;
 
 static inline void append(identifier *name, const char *text) {
@@ -21,6 +21,11 @@ static inline identifier joined(const char *start, const char *middle, const cha
     append(&name, middle);
     append(&name, end);
     return name;
+}
+
+// `names` has a space before and after each.
+static inline bool is_among(const char *names, const char *name) {
+    return strstr(names, joined(" ", name, " ").text) != NULL;
 }
 
 // `wolf-sheep` gives `WolfSheep`.
