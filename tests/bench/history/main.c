@@ -11,6 +11,7 @@ enum {
     SEEK_COUNT = 300,
     REPEAT_COUNT = 3, // of each seek; the middle one counts
     TARGET_RATIO = 500,
+    HOUR_SECONDS = 3600, // the length of the recording that the target is for
 };
 
 static double now_ms(void) {
@@ -98,10 +99,15 @@ int main(int count, char **arguments) {
     getrusage(RUSAGE_SELF, &usage);
     const orr_archive *archive = orr_playback_archive(playback);
     printf("%7.0f ticks %6.0f MB  open %5.2f ms  play %6.0f ms  seek %5.2f ms, at most %5.2f = "
-           "1/%-5.0f (target for an hour: 1/%d)  peak memory %.1f MB\n",
+           "1/%-5.0f peak memory %.1f MB",
            (double)archive->last_tick, (double)archive->file.size / 1e6, open_ms, play_ms,
-           seeks_ms[SEEK_COUNT / 2], slowest_ms, play_ms / slowest_ms, TARGET_RATIO,
+           seeks_ms[SEEK_COUNT / 2], slowest_ms, play_ms / slowest_ms,
            (double)usage.ru_maxrss / 1e3);
+    if ((double)archive->last_tick / archive->rate_hz >= HOUR_SECONDS) {
+        printf("  at most 1/%d: %s", TARGET_RATIO,
+               play_ms / slowest_ms >= TARGET_RATIO ? "met" : "MISSED");
+    }
+    putchar('\n');
     orr_destroy_playback(playback);
     orr_close_timeline(timeline);
     return 0;
