@@ -256,6 +256,7 @@ static bool sort_by_area(orr_spatial_join *join, uint32_t area_count) {
         starts[matches[i].area + 2]++;
     }
     join->labels.count = sum_counts(starts, area_count);
+    memset(labels, 0, count * sizeof *labels); // This fetches them far quicker than the sort would.
     for (size_t i = 0; i < count; i++) {
         labels[starts[matches[i].area + 1]++] = matches[i].label;
     }
