@@ -7,13 +7,10 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
-    MOST_TRIALS = 9,
-    LEAST_TRIALS = 3,
-    ROW_SECONDS = 2, // A row that has taken this long makes no more than the least.
+    TRIALS = 9
 };
 
 typedef enum {
@@ -127,19 +124,12 @@ static void print_verdict(job kind, const double *best) {
     }
 }
 
-static double wall_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 // The sides take turns, so that a noisy moment is not all one side's.
 static void measure(job kind, trial *shared) {
     double best[NO_SIDE] = {0};
     side base = rows[kind].times;
     bool is_own = base == OWN_SET || base == OWN_LOOP; // the other sides have no such job
-    double deadline = wall_seconds() + ROW_SECONDS;
-    for (int i = 0; i < LEAST_TRIALS || (i < MOST_TRIALS && wall_seconds() < deadline); i++) {
+    for (int i = 0; i < TRIALS; i++) {
         for (side who = 0; who < NO_SIDE; who++) {
             bool runs = is_own ? who == ORRERY || who == base : who <= ORRERY && sides[who].run;
             double figure = runs ? run_trial(who, kind, shared) : 0;
