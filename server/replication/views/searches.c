@@ -47,6 +47,22 @@ static bool survey_views(repl__searches *searches, bool lists) {
     return lists;
 }
 
+// The index follows about as many moves as the square root of its size. A page that moves has one.
+static bool has_too_many_moves(const repl__searches *searches) {
+    const orr_world *world = orr_sim_world(searches->sim);
+    const orr_replica *replica = orr_mirror_replica(searches->mirror);
+    orr_component position = orr_spatial_component(world);
+    const orr_track *track =
+        position
+            ? orr_find_track(replica, orr_text(orr_describe(world, position)->type->name), NULL)
+            : NULL;
+    size_t count = 0;
+    for (size_t i = 0; track && i < track->active.count; i++) {
+        count += track->pages.items[track->active.items[i]]->moving;
+    }
+    return count * count > orr_replica_count(replica);
+}
+
 // Only the index can follow small changes, so it is tried again, ever less often: the world may
 // have come to rest.
 static bool wants_join(repl__searches *searches, size_t found_count) {
@@ -55,7 +71,8 @@ static bool wants_join(repl__searches *searches, size_t found_count) {
         return false;
     }
     uint32_t count = searches->stale_count++;
-    bool is_index_due = (count & (count - 1)) == 0 || count % MOST_FRAMES_PER_INDEX == 0;
+    bool is_index_due = ((count & (count - 1)) == 0 || count % MOST_FRAMES_PER_INDEX == 0) &&
+                        !has_too_many_moves(searches);
     size_t entity_count = orr_replica_count(orr_mirror_replica(searches->mirror));
     return !is_index_due && (double)found_count <= (double)entity_count * MOST_VIEWS_PER_ENTITY;
 }
