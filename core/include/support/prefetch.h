@@ -24,3 +24,11 @@ static inline __attribute__((always_inline)) void orr_prefetch_bytes(const void 
         orr_prefetch(first + size - 1);
     }
 }
+
+// Reads a byte of each line. It is for long runs, of whose prefetches a processor drops most.
+static inline void orr_warm_bytes(const void *bytes, size_t size) {
+    const volatile char *first = bytes;
+    for (size_t done = 0; first && done < size; done += ORR_CACHE_LINE_BYTES) {
+        (void)first[done];
+    }
+}

@@ -1,6 +1,8 @@
-// Flow fields. One is a function of the grid and its goals, so it is never saved: its search starts
-// again when either has changed, and spreads only as far as the cells that are asked about.
+// Flow fields. One is a function of the grid and its goals, so it is never saved: its search is
+// repaired or started again when either has changed, and spreads only as far as the cells that are
+// asked about.
 #include "finder.h"
+#include "repair.h"
 #include "steering.h"
 
 #include <orrery/game.h>
@@ -30,9 +32,12 @@ struct orr_flow {
     goal_list former_goals; // to compare them with
     uint64_t sync_stamp;    // of when they were listed
 
-    uint32_t goal_field;       // or ORR_NO_GRID_FIELD
-    paths__cells marked_cells; // where it is not 0
+    uint32_t goal_field; // or ORR_NO_GRID_FIELD
     uint64_t field_version;
+
+    paths__cells goal_cells; // those where the field is not 0, and then those of the entities
+    size_t marked_count;     // of the first kind
+    bool has_new_goals;      // that the search does not know of
 
     paths__search search;
     uint64_t terrain_revision; // that the search is for; 0 if it must start again
@@ -76,9 +81,7 @@ static bool list_entities(orr_flow *flow) {
         }
     }
     qsort(goals->items, goals->count, sizeof *goals->items, compare_goals);
-    if (!have_same_cells(goals, &flow->goals)) {
-        flow->terrain_revision = 0;
-    }
+    flow->has_new_goals |= !have_same_cells(goals, &flow->goals);
     goal_list listed = *goals;
     flow->former_goals = flow->goals;
     flow->goals = listed;
@@ -93,15 +96,15 @@ static bool list_marked_cells(orr_flow *flow) {
         return true;
     }
     const orr_grid_field *field = &terrain->info->fields[flow->goal_field];
-    flow->terrain_revision = 0;
-    flow->marked_cells.count = 0;
+    flow->has_new_goals = true;
+    flow->goal_cells.count = 0;
     for (uint32_t cell = 0; cell < terrain->cell_count; cell++) {
         const char *value = (const char *)field->values + (size_t)cell * field->size;
-        if (orr_load_number(field->form, value) != 0 &&
-            !ORR_PUSH(NULL, &flow->marked_cells, cell)) {
+        if (orr_load_number(field->form, value) != 0 && !ORR_PUSH(NULL, &flow->goal_cells, cell)) {
             return false;
         }
     }
+    flow->marked_count = flow->goal_cells.count;
     flow->field_version = orr_grid_version(terrain->grid, flow->goal_field);
     return true;
 }
@@ -110,21 +113,34 @@ static bool restart(orr_flow *flow) {
     if (!paths__start_search(&flow->search, flow->terrain, flow->max_cost)) {
         return false;
     }
-    for (size_t i = 0; i < flow->goals.count; i++) {
-        paths__add_goal(&flow->search, flow->goals.items[i].cell);
-    }
-    for (size_t i = 0; i < flow->marked_cells.count; i++) {
-        paths__add_goal(&flow->search, flow->marked_cells.items[i]);
+    for (size_t i = 0; i < flow->goal_cells.count; i++) {
+        paths__add_goal(&flow->search, flow->goal_cells.items[i]);
     }
     flow->terrain_revision = flow->terrain->revision;
     return true;
 }
 
+static bool update_search(orr_flow *flow) {
+    bool has_same_terrain = flow->terrain_revision == flow->terrain->revision;
+    if (has_same_terrain && !flow->has_new_goals) {
+        return true;
+    }
+    paths__cells *cells = &flow->goal_cells;
+    if (!ORR_RESERVE(NULL, cells, flow->marked_count + flow->goals.count)) {
+        return false;
+    }
+    cells->count = flow->marked_count;
+    for (size_t i = 0; i < flow->goals.count; i++) {
+        cells->items[cells->count++] = flow->goals.items[i].cell;
+    }
+    flow->has_new_goals = false;
+    return (has_same_terrain && paths__repair(&flow->search, cells)) || restart(flow);
+}
+
 static bool update(void *context) {
     orr_flow *flow = context;
     paths__update_terrain(flow->terrain);
-    bool ready = list_entities(flow) && list_marked_cells(flow) &&
-                 (flow->terrain_revision == flow->terrain->revision || restart(flow));
+    bool ready = list_entities(flow) && list_marked_cells(flow) && update_search(flow);
     return paths__check_memory(flow->sim, ready);
 }
 
@@ -195,7 +211,7 @@ static void free_flow(void *context) {
     orr_flow *flow = context;
     ORR_FREE_ARRAY(NULL, &flow->goals);
     ORR_FREE_ARRAY(NULL, &flow->former_goals);
-    ORR_FREE_ARRAY(NULL, &flow->marked_cells);
+    ORR_FREE_ARRAY(NULL, &flow->goal_cells);
     paths__free_search(&flow->search);
 }
 

@@ -22,7 +22,8 @@ static inline uint32_t paths__opposite(uint32_t direction) {
     return direction ^ 2;
 }
 
-// A set of moves as a list, so that it can be copied whole, with no loop over its bits.
+// A set of moves as a list, so that it can be copied whole, with no loop over its bits. The
+// entries after the last move are 0.
 typedef struct {
     uint32_t offsets[PATHS__DIRECTIONS]; // what each move adds to a cell's number
     uint32_t returns[PATHS__DIRECTIONS]; // the opposite of its direction, plus 8 for a diagonal

@@ -1,13 +1,12 @@
 #include "search.h"
 
-#include <orrery/vectorize.h>
+#include "offers.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    BATCH_CELLS = 128,     // that Dijkstra's search expands at once
     APPROACH_CELLS = 1024, // that A* expands before it checks whether it is cut off
     CELLS_PER_LINE = 8,    // whose labels share a line of the cache
 };
@@ -21,6 +20,7 @@ void paths__free_search(paths__search *search) {
     ORR_FREE_ARRAY(NULL, &search->visited);
     ORR_FREE_ARRAY(NULL, &search->frontier);
     ORR_FREE_ARRAY(NULL, &search->goals);
+    ORR_FREE_ARRAY(NULL, &search->goal_regions);
     paths__free_queue(&search->queue);
 }
 
@@ -47,7 +47,8 @@ bool paths__start_search(paths__search *search, paths__terrain *terrain, double 
     forget_labels(search, terrain->cell_count);
     paths__clear_queue(&search->queue);
     search->visited.count = search->frontier.count = search->goals.count = 0;
-    search->goals_are_regions = search->out_of_memory = false;
+    search->goal_regions.count = 0;
+    search->out_of_memory = false;
     search->terrain = terrain;
 
     max_cost = max_cost > 0 && max_cost < ORR_MAX_PATH_COST ? max_cost : ORR_MAX_PATH_COST;
@@ -56,11 +57,13 @@ bool paths__start_search(paths__search *search, paths__terrain *terrain, double 
     uint64_t cheapest_move = (uint64_t)terrain->least_weight * PATHS__STRAIGHT;
     search->band_shift = 63U - (uint32_t)__builtin_clzll(cheapest_move * PATHS__DIRECTIONS);
     search->band = 0;
+    search->work = search->repair_work = 0;
     return true;
 }
 
-static inline void set_label(paths__search *search, uint32_t cell, uint64_t label) {
-    search->labels[cell] = ~label;
+void paths__trim_visited(paths__search *search) {
+    size_t enough = search->terrain->cell_count / CELLS_PER_LINE + 1;
+    search->visited.count = ORR_MIN(search->visited.count, enough);
 }
 
 static inline void enqueue(paths__search *search, uint32_t cell, uint64_t key) {
@@ -72,16 +75,10 @@ static inline void enqueue(paths__search *search, uint32_t cell, uint64_t key) {
 
 void paths__add_goal(paths__search *search, uint32_t cell) {
     if (paths__is_open(search->terrain, cell) && paths__label(search, cell) != 0) {
-        set_label(search, cell, 0);
+        paths__set_label(search, cell, 0);
         search->out_of_memory |=
             !ORR_PUSH(NULL, &search->goals, cell) || !ORR_PUSH(NULL, &search->frontier, cell);
     }
-}
-
-// The moves by which a shortest path to a cell with this label may go on.
-static inline uint32_t onward_moves(const paths__terrain *terrain, uint32_t cell, uint64_t label) {
-    uint32_t moves = terrain->moves[cell];
-    return label == 0 ? moves : terrain->tables.onward[label % PATHS__DIRECTIONS][moves];
 }
 
 static int compare_numbers(const void *a, const void *b) {
@@ -93,76 +90,30 @@ static int compare_numbers(const void *a, const void *b) {
 // False if that is not known yet. It saves only time: the search would come to the same answer.
 static bool is_cut_off(paths__search *search, uint32_t cell) {
     paths__regions *regions = &search->terrain->regions;
-    uint32_t *goals = search->goals.items;
+    paths__cells *known = &search->goal_regions;
     size_t count = search->goals.count;
     if (count == 0 || !regions->are_joined) {
         return count == 0;
     }
-    if (!search->goals_are_regions) {
-        for (size_t i = 0; i < count; i++) {
-            goals[i] = paths__region_of(regions, goals[i]);
+    if (known->count == 0) {
+        if (!ORR_RESERVE(NULL, known, count)) {
+            return false;
         }
-        qsort(goals, count, sizeof *goals, compare_numbers);
-        search->goals_are_regions = true;
+        for (size_t i = 0; i < count; i++) {
+            known->items[known->count++] = paths__region_of(regions, search->goals.items[i]);
+        }
+        qsort(known->items, count, sizeof *known->items, compare_numbers);
     }
     uint32_t region = paths__region_of(regions, cell);
-    return !bsearch(&region, goals, count, sizeof *goals, compare_numbers);
-}
-
-// The moves out of a batch of cells, in one list. A loop over each cell's own would end where the
-// processor cannot predict it.
-typedef struct {
-    uint32_t targets[BATCH_CELLS * PATHS__DIRECTIONS];
-    // Each code is an index in `labels` times 8, plus the way back.
-    uint32_t codes[BATCH_CELLS * PATHS__DIRECTIONS];
-    // What each cell offers straight and diagonally, with no direction.
-    uint64_t labels[BATCH_CELLS * 2];
-    size_t count;
-} offers;
-
-static inline void add_to_each(uint32_t *to, const uint32_t *from, uint32_t addend) {
-    uint32_t all __attribute__((vector_size(PATHS__DIRECTIONS * sizeof(uint32_t))));
-    memcpy(&all, from, sizeof all);
-    all += addend;
-    memcpy(to, &all, sizeof all);
-}
-
-ORR_VECTORIZED static void list_offers(const paths__search *restrict search, const uint32_t *cells,
-                                       uint32_t cell_count, offers *restrict made) {
-    const paths__terrain *terrain = search->terrain;
-    size_t count = 0;
-    for (uint32_t i = 0; i < cell_count; i++) {
-        uint32_t cell = cells[i];
-        uint64_t label = paths__label(search, cell);
-        uint64_t weight = paths__weight(terrain, cell);
-        uint64_t straight = label / PATHS__DIRECTIONS + weight * PATHS__STRAIGHT;
-        uint64_t diagonal = label / PATHS__DIRECTIONS + weight * PATHS__DIAGONAL;
-        uint32_t moves = onward_moves(terrain, cell, label);
-        if (diagonal > search->max_cost) {
-            moves &= straight > search->max_cost ? 0 : PATHS__STRAIGHT_MOVES;
-        }
-        const paths__move_list *list = &terrain->tables.lists[moves];
-        paths__move_list wrapped;
-        uint32_t edges = paths__wrapping_edges(terrain->info, cell);
-        if (edges) {
-            paths__list_moves(&wrapped, moves, terrain->offsets[edges]);
-            list = &wrapped;
-        }
-        made->labels[2 * i] = straight * PATHS__DIRECTIONS;
-        made->labels[2 * i + 1] = diagonal * PATHS__DIRECTIONS;
-        add_to_each(made->targets + count, list->offsets, cell);
-        add_to_each(made->codes + count, list->returns, 2 * i * PATHS__DIRECTIONS);
-        count += terrain->tables.counts[moves];
-    }
-    made->count = count;
+    return !bsearch(&region, known->items, count, sizeof region, compare_numbers);
 }
 
 // Lowers the labels of some cells' neighbours. A neighbour joins the frontier if its label falls by
 // more than `ignored_bits` can hold.
 static void relax(paths__search *search, const uint32_t *cells, size_t cell_count,
                   uint64_t ignored_bits) {
-    offers made;
-    list_offers(search, cells, (uint32_t)cell_count, &made);
+    paths__offers made;
+    paths__list_offers(search, cells, (uint32_t)cell_count, &made);
     size_t count = search->frontier.count;
     if (!ORR_RESERVE(NULL, &search->frontier, count + made.count)) {
         search->out_of_memory = true;
@@ -172,8 +123,7 @@ static void relax(paths__search *search, const uint32_t *cells, size_t cell_coun
     uint64_t *labels = search->labels;
     for (size_t i = 0; i < made.count; i++) {
         uint32_t cell = made.targets[i];
-        uint32_t code = made.codes[i];
-        uint64_t offered = made.labels[code / PATHS__DIRECTIONS] + code % PATHS__DIRECTIONS;
+        uint64_t offered = paths__offered_label(&made, i);
         uint64_t former = ~labels[cell];
         labels[cell] = ~ORR_MIN(offered, former);
         frontier[count] = cell;
@@ -184,7 +134,7 @@ static void relax(paths__search *search, const uint32_t *cells, size_t cell_coun
 }
 
 // Where all cells cost the same, the frontier spans only two bands, and needs no queue.
-static bool spread_evenly(paths__search *search) {
+bool paths__spread_evenly(paths__search *search, uint64_t ignored_bits) {
     size_t waiting = search->frontier.count;
     size_t first = search->visited.count;
     search->out_of_memory |= !ORR_RESERVE(NULL, &search->visited, first + waiting);
@@ -202,8 +152,9 @@ static bool spread_evenly(paths__search *search) {
     }
     search->frontier.count -= end - first;
     search->visited.count = end;
-    for (; first < end; first += BATCH_CELLS) {
-        relax(search, visited + first, ORR_MIN(end - first, BATCH_CELLS), INT64_MAX);
+    search->work += end - first;
+    for (; first < end; first += PATHS__BATCH_CELLS) {
+        relax(search, visited + first, ORR_MIN(end - first, PATHS__BATCH_CELLS), ignored_bits);
     }
     search->band++;
     return true;
@@ -220,8 +171,8 @@ static void enqueue_frontier(paths__search *search) {
 static bool spread_by_queue(paths__search *search) {
     enqueue_frontier(search);
     size_t count;
-    const paths__entry *entries = paths__pop_equal(&search->queue, BATCH_CELLS, &count);
-    uint32_t cells[BATCH_CELLS];
+    const paths__entry *entries = paths__pop_equal(&search->queue, PATHS__BATCH_CELLS, &count);
+    uint32_t cells[PATHS__BATCH_CELLS];
     for (size_t i = 0; i < count; i++) {
         cells[i] = entries[i].cell;
     }
@@ -237,7 +188,8 @@ static bool spread_by_queue(paths__search *search) {
 bool paths__settle(paths__search *search, uint32_t cell) {
     while (!paths__is_settled(search, cell)) {
         if (search->out_of_memory || is_cut_off(search, cell) ||
-            !(search->terrain->weights ? spread_by_queue(search) : spread_evenly(search))) {
+            !(search->terrain->weights ? spread_by_queue(search)
+                                       : paths__spread_evenly(search, INT64_MAX))) {
             return false;
         }
     }
@@ -292,12 +244,14 @@ static inline void expand(paths__search *search, const estimator *from, uint32_t
         uint64_t offered = ((i < 4 ? straight : diagonal) + 1) * PATHS__DIRECTIONS;
         improved = improved * 2 + (offered <= paths__label(search, cell + offsets[i]));
     }
-    for (improved &= onward_moves(terrain, cell, label); improved; improved &= improved - 1) {
+    for (improved &= paths__onward_moves(terrain, cell, label); improved;
+         improved &= improved - 1) {
         uint32_t i = (uint32_t)__builtin_ctz(improved);
         uint64_t cost = i < 4 ? straight : diagonal;
         uint64_t key = cost + estimate(from, at.x + paths__dx[i], at.y + paths__dy[i]);
         if (key <= search->max_cost) {
-            set_label(search, cell + offsets[i], cost * PATHS__DIRECTIONS + paths__opposite(i));
+            paths__set_label(search, cell + offsets[i],
+                             cost * PATHS__DIRECTIONS + paths__opposite(i));
             enqueue(search, cell + offsets[i], key);
         }
     }

@@ -35,9 +35,13 @@ typedef struct {
     uint32_t band_shift; // A label without this many low bits is its band.
     uint64_t band;       // The labels up to this band are final.
 
+    // In cells, since the start. They decide whether a repair pays.
+    size_t work;
+    size_t repair_work; // a part of that
+
     paths__cells goals;
-    bool goals_are_regions; // They have been replaced with their regions, in order.
-    bool out_of_memory;     // The search finds nothing until it is started again.
+    paths__cells goal_regions; // in order; empty until they are needed
+    bool out_of_memory;        // The search finds nothing until it is started again.
 } paths__search;
 
 void paths__free_search(paths__search *search);
@@ -53,6 +57,18 @@ void paths__add_goal(paths__search *search, uint32_t cell);
 // final. The second is for a search that has just been started, and has no goal yet.
 bool paths__settle(paths__search *search, uint32_t cell);
 bool paths__connect(paths__search *search, uint32_t start, uint32_t goal);
+
+// Expands the frontier's cells up to the current band, on a terrain without weights. A neighbour
+// joins the frontier if its label falls by more than `ignored_bits` can hold. Returns false if the
+// frontier is empty, or when out of memory.
+bool paths__spread_evenly(paths__search *search, uint64_t ignored_bits);
+
+// Shortens `visited` if it is so long that starting again will clear every label anyway.
+void paths__trim_visited(paths__search *search);
+
+static inline void paths__set_label(paths__search *search, uint32_t cell, uint64_t label) {
+    search->labels[cell] = ~label;
+}
 
 static inline uint64_t paths__label(const paths__search *search, uint32_t cell) {
     return ~search->labels[cell];

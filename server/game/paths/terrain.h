@@ -73,6 +73,18 @@ static inline uint32_t paths__wrapping_edges(const orr_grid_info *info, uint32_t
     return info->torus ? paths__edges(info, paths__cell_place(info, cell)) : 0;
 }
 
+// Lists some of a cell's moves. The list is made in `wrapped` if the tables do not have it.
+static inline const paths__move_list *paths__moves_from(const paths__terrain *terrain,
+                                                        uint32_t cell, uint32_t moves,
+                                                        paths__move_list *wrapped) {
+    uint32_t edges = paths__wrapping_edges(terrain->info, cell);
+    if (!edges) {
+        return &terrain->tables.lists[moves];
+    }
+    paths__list_moves(wrapped, moves, terrain->offsets[edges]);
+    return wrapped;
+}
+
 // The move must be allowed.
 static inline uint32_t paths__neighbor(const paths__terrain *terrain, uint32_t cell,
                                        int direction) {
