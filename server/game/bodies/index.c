@@ -31,15 +31,22 @@ static inline uint32_t cell_number(const bodies__level *level, int64_t x, int64_
     return (uint32_t)y * level->row_size + (uint32_t)x;
 }
 
-// Leaves each item's level in its `bucket`, and returns the number of buckets.
-static uint32_t plan_levels(bodies__index *index, double least_cell) {
+// Leaves each item's level in its `bucket`, and gives the levels their counts and reaches.
+static void assign_levels(bodies__index *index) {
     bodies__item *items = index->added.items;
     double largest = 0;
+    double smallest = INFINITY;
     for (size_t i = 0; i < index->added.count; i++) {
         largest = ORR_MAX(largest, reach_of(&items[i]));
+        smallest = ORR_MIN(smallest, reach_of(&items[i]));
+        items[i].bucket = 0;
     }
     memset(index->levels, 0, sizeof index->levels);
     int32_t top = bodies__exponent(largest);
+    if (top - bodies__exponent(smallest) < 2) { // as in most crowds
+        index->levels[0] = (bodies__level){.count = (uint32_t)index->added.count, .reach = largest};
+        return;
+    }
     for (size_t i = 0; i < index->added.count; i++) {
         double reach = reach_of(&items[i]);
         items[i].bucket =
@@ -48,6 +55,11 @@ static uint32_t plan_levels(bodies__index *index, double least_cell) {
         level->count++;
         level->reach = ORR_MAX(level->reach, reach);
     }
+}
+
+// Returns the number of buckets.
+static uint32_t plan_levels(bodies__index *index, double least_cell) {
+    assign_levels(index);
     uint32_t bucket_count = 0;
     for (bodies__level *level = index->levels; level < index->levels + BODIES__LEVELS; level++) {
         uint32_t bits = LEAST_BUCKET_BITS;
@@ -233,9 +245,12 @@ static bool add_pairs(const bodies__index *index, const bodies__level *level, ui
         return false;
     }
     const bodies__item *items = index->items.items;
+    bodies__pair *kept = pairs->items;
     for (size_t i = 0; i < candidate_count; i++) {
-        pairs->items[count] = candidates[i];
-        count += meet(&items[candidates[i].a], &items[candidates[i].b]);
+        bodies__pair pair = candidates[i];
+        uint32_t meets = meet(&items[pair.a], &items[pair.b]);
+        kept[count] = pair;
+        count += meets;
     }
     pairs->count = count;
     return true;

@@ -2,6 +2,8 @@
 // and slides each by its push. Since every move is a slide, none goes through a wall.
 #include "scene.h"
 
+#include <support/prefetch.h>
+
 #include <stdlib.h>
 
 enum {
@@ -226,6 +228,14 @@ static bool push_apart(bodies__scene *scene) {
     return true;
 }
 
+// A crowd looks all over the grid in no order, so it is quicker to fetch the whole beforehand.
+static void warm_walls(const bodies__scene *scene) {
+    size_t size = (size_t)scene->walls.width * (size_t)scene->walls.height;
+    if (size <= scene->bodies.count * ORR_CACHE_LINE_BYTES) {
+        orr_warm_bytes(scene->walls.solid, size);
+    }
+}
+
 bool bodies__step(bodies__scene *scene, double dt) {
     bodies__index *statics = &scene->statics;
     if (!index_bodies(scene, statics, is_obstacle, 0) ||
@@ -234,6 +244,7 @@ bool bodies__step(bodies__scene *scene, double dt) {
         !ORR_RESERVE(NULL, &scene->obstacles, statics->items.count)) {
         return false;
     }
+    warm_walls(scene);
     move_all(scene, dt);
     return push_apart(scene);
 }

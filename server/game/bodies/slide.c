@@ -9,11 +9,9 @@ enum {
     MAX_HITS = 4,      // in one slide; what is left of the motion after them is dropped
     MAX_PUSHES = 4,    // out of overlaps, before looking for room elsewhere
     ESCAPE_CELLS = 16, // how far that looks
-    LEAST_SLOPS = 4,   // in half of a shape's side
 };
 
-#define SLOP_SHARE 0x1p-22 // of the largest coordinate: two to four steps of an f32
-#define PARALLEL 1e-9      // the cosine that rounding can leave of a motion along a surface
+#define PARALLEL 1e-9 // the cosine that rounding can leave of a motion along a surface
 
 typedef struct {
     int32_t min_x;
@@ -21,17 +19,6 @@ typedef struct {
     int32_t max_x;
     int32_t max_y;
 } cell_range;
-
-void bodies__prepare(const bodies__walls *walls, bodies__mover *mover) {
-    bodies__shape *shape = &mover->shape;
-    bodies__vector reach = bodies__reach(shape);
-    double extent = walls->solid ? ORR_MAX(walls->width, walls->height) * walls->cell
-                                 : ORR_MAX(fabs(shape->x) + reach.x, fabs(shape->y) + reach.y);
-    mover->slop = extent * SLOP_SHARE;
-    double least_half = LEAST_SLOPS * mover->slop - shape->radius;
-    shape->half_x = ORR_MAX(shape->half_x, least_half);
-    shape->half_y = ORR_MAX(shape->half_y, least_half);
-}
 
 // Of the cells outside the grid, only the ring around it matters.
 static inline int32_t cell_at(double coordinate, double cell, int32_t count) {

@@ -29,8 +29,20 @@ typedef struct {
 // A surface is ground if its normal is within about 45 degrees of up.
 #define BODIES__GROUND_COSINE 0.7
 
+#define BODIES__SLOP_SHARE 0x1p-22 // of the largest coordinate: two to four steps of an f32
+#define BODIES__LEAST_SLOPS 4      // in half of a shape's side
+
 // Sets the slop, and grows a shape that is small enough to slip between two cells.
-void bodies__prepare(const bodies__walls *walls, bodies__mover *mover);
+static inline void bodies__prepare(const bodies__walls *walls, bodies__mover *mover) {
+    bodies__shape *shape = &mover->shape;
+    bodies__vector reach = bodies__reach(shape);
+    double extent = walls->solid ? ORR_MAX(walls->width, walls->height) * walls->cell
+                                 : ORR_MAX(fabs(shape->x) + reach.x, fabs(shape->y) + reach.y);
+    mover->slop = extent * BODIES__SLOP_SHARE;
+    double least_half = BODIES__LEAST_SLOPS * mover->slop - shape->radius;
+    shape->half_x = ORR_MAX(shape->half_x, least_half);
+    shape->half_y = ORR_MAX(shape->half_y, least_half);
+}
 
 // Moves a shape that was put inside a wall or an obstacle out of it. Returns false if it is left in
 // a wall, since there is no room nearby.
