@@ -58,13 +58,19 @@ ORR__NOT_INLINED static bool meets_conditions(const orr_query *query, uint32_t t
     return table >= ORR__FIRST_TABLE && (groups & ~met_groups) == 0;
 }
 
+ORR__INLINE bool fits_summary(const orr__summary *summary, const orr__table *table) {
+    uint64_t present = table->low_components;
+    return ((present & (summary->required | summary->excluded)) == summary->required) &
+           ((present & summary->any) != 0);
+}
+
 ORR__INLINE bool table_matches(const orr_query *query, uint32_t table) {
-    const orr__cache *cache = query->cache;
+    const orr__summary *summary = &query->cache->summary;
     const orr__table *candidate = orr__table_at(query->world, table);
-    if (ORR__UNLIKELY(!cache->required || candidate->hidden)) {
+    if (ORR__UNLIKELY(!summary->any || candidate->hidden)) {
         return meets_conditions(query, table);
     }
-    return (candidate->low_components & (cache->required | cache->excluded)) == cache->required;
+    return fits_summary(summary, candidate);
 }
 
 bool orr__table_matches(const orr_query *query, uint32_t table) {
@@ -95,19 +101,26 @@ bool orr__terms_hold(const orr_query *query, uint32_t terms, orr_entity source) 
     return true;
 }
 
-static bool others_match(const orr_query *query, orr_entity entity) {
-    return orr__terms_hold(query, query->singleton_terms, ORR_WORLD_ENTITY) &&
-           orr__terms_hold(query, query->parent_terms, orr_parent(query->world, entity));
+ORR__NOT_INLINED static bool matches_in_full(const orr_query *query, uint32_t table,
+                                             orr_entity entity) {
+    return table_matches(query, table) && orr__row_matches(query, entity) &&
+           (!orr__copied_terms(query) ||
+            (orr__terms_hold(query, query->singleton_terms, ORR_WORLD_ENTITY) &&
+             orr__terms_hold(query, query->parent_terms, orr_parent(query->world, entity))));
 }
 
-// Where the table decides, no branch depends on the answer.
+ORR__INLINE bool has_whole_summary(const orr_query *query) {
+    return !(query->row_filters | orr__copied_terms(query)) && query->cache->summary.any;
+}
+
+// Where the summary decides, no branch depends on the answer.
 ORR__INLINE bool record_matches(const orr_query *query, const orr__record *record,
                                 orr_entity entity) {
-    bool matches = table_matches(query, record->table);
-    if (ORR__UNLIKELY(query->row_filters | orr__copied_terms(query))) {
-        return matches && orr__row_matches(query, entity) && others_match(query, entity);
+    const orr__table *table = orr__table_at(query->world, record->table);
+    if (ORR__UNLIKELY(!has_whole_summary(query) || table->hidden)) {
+        return matches_in_full(query, record->table, entity);
     }
-    return matches;
+    return fits_summary(&query->cache->summary, table);
 }
 
 bool orr_is_match(const orr_query *query, orr_entity entity) {
@@ -134,8 +147,30 @@ bool orr_is_present_match(const orr_world *world, const orr_query *filter, orr_e
     return is_present_match(&world->storage.ids, filter, entity);
 }
 
+// It works from copies, which no store can change.
+static uint32_t keep_by_summary(const orr_query *filter, orr_entity *entities, uint32_t count) {
+    const orr__ids ids = filter->world->storage.ids;
+    const orr__table *tables = filter->world->storage.tables.items;
+    const orr__summary summary = filter->cache->summary;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        orr_entity entity = entities[i];
+        const orr__record *record = orr__find_record(&ids, entity);
+        if (record && !record->doomed) {
+            const orr__table *table = &tables[record->table];
+            entities[kept] = entity;
+            kept += ORR__UNLIKELY(table->hidden) ? meets_conditions(filter, record->table)
+                                                 : fits_summary(&summary, table);
+        }
+    }
+    return kept;
+}
+
 uint32_t orr_keep_present_matches(const orr_world *world, const orr_query *filter,
                                   orr_entity *entities, uint32_t count) {
+    if (filter && has_whole_summary(filter)) {
+        return keep_by_summary(filter, entities, count);
+    }
     const orr__ids ids = world->storage.ids; // a copy, which no store can change
     uint32_t kept = 0;
     for (uint32_t i = 0; i < count; i++) {
@@ -318,24 +353,29 @@ static void list_conditions(const orr_query *query, orr__cache *cache) {
     }
 }
 
-static void summarize_conditions(orr__cache *cache) {
+// A summary has room for one group of alternatives.
+static orr__summary summarize_conditions(const orr__cache *cache) {
+    orr__summary summary = {0};
+    uint8_t only_group = 0;
     for (uint32_t i = 0; i < cache->condition_count; i++) {
         uint64_t bit = orr__low_component((orr_component)(cache->conditions[i] >> 32));
         orr_term_kind kind = (uint8_t)cache->conditions[i];
-        if (!bit || kind == ORR_OPTIONAL) {
-            cache->required = 0;
-            return;
+        uint8_t group = (uint8_t)(cache->conditions[i] >> 8);
+        only_group = only_group ? only_group : group;
+        if (!bit || (kind == ORR_OPTIONAL) != (group != 0) || (group && group != only_group)) {
+            return (orr__summary){0};
         }
-        *(kind == ORR_WITH ? &cache->required : &cache->excluded) |= bit;
+        *(group ? &summary.any : kind == ORR_WITH ? &summary.required : &summary.excluded) |= bit;
     }
-    cache->required = cache->required & cache->excluded ? 0 : cache->required;
+    summary.any = only_group ? summary.any : summary.required;
+    return summary.required & summary.excluded ? (orr__summary){0} : summary;
 }
 
 // Returns NULL when out of memory.
 static orr__cache *share_cache(orr_world *world, const orr_query *query) {
     orr__cache wanted = {.references = 1};
     list_conditions(query, &wanted);
-    summarize_conditions(&wanted);
+    wanted.summary = summarize_conditions(&wanted);
     for (size_t i = 0; i < world->queries.caches.count; i++) {
         orr__cache *cache = world->queries.caches.items[i];
         if (cache->condition_count == wanted.condition_count &&
@@ -446,8 +486,7 @@ void orr__forget_terms_from(orr_world *world, size_t count) {
              at++) {
             *at = *at >> 32 < count ? *at : (uint32_t)*at;
         }
-        cache->required = cache->excluded = 0;
-        summarize_conditions(cache);
+        cache->summary = summarize_conditions(cache);
     }
 }
 

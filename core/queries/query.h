@@ -17,6 +17,13 @@ typedef struct {
     bool each;
 } orr__term;
 
+// A query's conditions, to test against a table's `low_components`.
+typedef struct {
+    uint64_t required;
+    uint64_t excluded;
+    uint64_t any; // The table has one of these. It is 0 if the conditions cannot be put this way.
+} orr__summary;
+
 // The tables that pass some conditions, in order. It always has room for every table, so catching
 // up with new ones cannot fail.
 typedef struct {
@@ -25,11 +32,7 @@ typedef struct {
     ORR_ARRAY_OF(uint16_t) tables;
     uint32_t tables_seen;
     uint64_t epoch;
-
-    // The conditions, to test against a table's `low_components`. `required` is 0 if they
-    // cannot be put that way.
-    uint64_t required;
-    uint64_t excluded;
+    orr__summary summary;
 
     uint64_t conditions[ORR_MAX_TERMS]; // a term's component, group and kind; sorted and distinct
 } orr__cache;

@@ -3,6 +3,10 @@
 
 #include <support/pairs.h>
 
+enum {
+    FEW_ENDS = 64 // fit on the stack, so that their list is walked only once
+};
+
 orr_entity orr_component_target(orr_component component) {
     return ORR__COMPONENT_TARGET | component;
 }
@@ -83,22 +87,37 @@ void orr_sort_entities(orr_entity *entities, size_t count) {
     orr__sort_words(entities, count);
 }
 
+// Stores the first `capacity` of the far ends that match, and returns how many there are in all.
+ORR__INLINE uint32_t gather_ends(const orr__pairs *pairs, orr__side side, orr_entity end,
+                                 const orr_query *filter, orr_entity *ids, uint32_t capacity) {
+    uint32_t count = 0;
+    ORR__EACH_PAIR(node, pairs, side, end) {
+        const orr__pair *pair = &pairs->nodes.items[node];
+        orr_entity far = side == ORR__BY_HOLDER ? pair->target : pair->holder;
+        if (count < capacity) {
+            ids[count] = far;
+        }
+        if ((side == ORR__BY_HOLDER ? pair->holder : pair->target) == end) {
+            count += !filter || orr_is_match(filter, far);
+        }
+    }
+    return count;
+}
+
 // Lists the far ends of the pairs on one list, by id. `filter` may be NULL.
 static bool list_ends(orr_world *world, const orr__pairs *pairs, orr__side side, orr_entity end,
                       const orr_query *filter, orr_entities *list) {
-    uint32_t count = 0;
-    ORR__EACH_PAIR(node, pairs, side, end) {
-        count++;
-    }
+    orr_entity few[FEW_ENDS];
+    uint32_t count = gather_ends(pairs, side, end, filter, few, FEW_ENDS);
     orr_entity *ids = orr__scratch_array(world, count, sizeof *ids);
     if (!ids) {
         return false;
     }
-    count = 0;
-    ORR_EACH_RELATED(far, next_end, pairs, side, end) {
-        ids[count++] = far;
+    if (count > FEW_ENDS) {
+        gather_ends(pairs, side, end, filter, ids, count);
+    } else if (count > 0) {
+        memcpy(ids, few, count * sizeof *ids);
     }
-    count = filter ? orr__keep_matches(filter, ids, count) : count;
     orr__sort_words(ids, count);
     *list = (orr_entities){ids, count};
     return true;

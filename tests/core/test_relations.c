@@ -258,3 +258,21 @@ Test(relations, descendants_go_breadth_first_and_each_comes_once) {
     ARE(orr_descendants(world, ids[0], K), ids[3], ids[4], ids[2], ids[1]);
     cr_assert_eq(orr_descendants(world, ids[2], K).count, 0);
 }
+
+Test(relations, a_list_of_any_length_is_filtered_and_sorted) {
+    const orr_query *untagged = orr_create_query(world, "!D");
+    orr_entity holder = spawn();
+    orr_entity kept[100];
+    for (uint32_t count = 1; count <= ORR_COUNT_OF(kept); count++) {
+        orr_entity other = spawn();
+        OK(orr_set(world, other, D, NULL));
+        relate(holder, K, other);
+        kept[count - 1] = spawn();
+        relate(holder, K, kept[count - 1]);
+        SYNC();
+        orr_entities found = orr_targets_matching(world, holder, K, untagged);
+        cr_assert_eq(found.count, count);
+        cr_assert_arr_eq(found.ids, kept, count * sizeof *kept);
+        cr_assert_eq(orr_targets(world, holder, K).count, 2 * count);
+    }
+}
