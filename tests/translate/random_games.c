@@ -179,14 +179,26 @@ static const rule *find_rule(char name) {
     return found;
 }
 
-static bool leaves_lanes(const char *text) {
-    static const char *const signs[] = {"world:", "random", "$W", "$L", "for ", "local n"};
-    for (size_t i = 0; i < ORR_COUNT_OF(signs); i++) {
-        if (strstr(text, signs[i]) && !strstr(text, "world:draw")) {
+static bool has_any(const char *text, const char *const *parts, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (strstr(text, parts[i])) {
             return true;
         }
     }
     return false;
+}
+
+static bool leaves_lanes(const char *text) {
+    static const char *const signs[] = {"world:", "random", "$W", "$L", "for ", "local n"};
+    static const char *const reads[] = {"world:draw",
+                                        "world:cell",
+                                        "world:has",
+                                        "world:alive",
+                                        "world:flow",
+                                        "world:is_solid",
+                                        "world:count_neighbors",
+                                        "world:target("};
+    return has_any(text, signs, ORR_COUNT_OF(signs)) && !has_any(text, reads, ORR_COUNT_OF(reads));
 }
 
 static const char *choose(writer *game, const rule *from, uint32_t count) {

@@ -21,6 +21,7 @@ translate__results translate__call_site(translator *t, const translate__site *si
                                         translate__register first) {
     translate__register kept =
         translate__pointer(t, memcpy(translate__keep(t, sizeof *site), site, sizeof *site));
+    t->program->acts_at_once |= site->acts_at_once;
     if (!site->may_find_nothing) {
         translate__emit(t, (translate__instruction){TRANSLATE__CALL, first, kept});
     } else if (translate__decide(t, TRANSLATE__IF_NOT_FOUND, first, kept)) {

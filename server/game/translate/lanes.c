@@ -2,9 +2,10 @@
 // is decoded once for all of them, and its loop can be vectorized.
 //
 // The lanes follow one path: at a branch they go where most of them would. A row that would go the
-// other way, exit, loop or call the world is dropped. The lanes write to a draft of the columns,
+// other way, exit, loop or change the world is dropped. The lanes write to a draft of the columns,
 // and afterwards each row in order either takes its draft or, if it was dropped, is run by itself.
-// The calls that stay in their lanes see only their own rows, so the result is the same.
+// The calls that stay in their lanes see nothing that another row can change, so the result is the
+// same.
 #include "machine.h"
 #include "operations.h"
 #include "sites.h"
@@ -13,6 +14,7 @@
 #include <orrery/vectorize.h>
 #include <support/numbers.h>
 #include <support/prefetch.h>
+#include <support/storage.h>
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,9 +30,11 @@ struct translate__lanes {
     uint32_t first; // of the rows of this block
     uint32_t count;
     uint32_t kept_count;
+    uint32_t asking_count; // of the lanes that have asked the world something
 
     // Each is 1 or 0, and as wide as a register for the sake of the loops.
     _Alignas(ORR_CACHE_LINE_BYTES) int64_t kept[LANE_COUNT];
+    int64_t found[LANE_COUNT]; // by the last site
 
     char drafts[LANE_COUNT * MAX_DRAFT_BYTES];
     orr_word registers[][LANE_COUNT];
@@ -58,9 +62,25 @@ typedef translate__lanes lanes;
 #define COUNT(condition) SUM(block->kept[i] & (int64_t)(condition))
 #define KEEP(condition) SUM(block->kept[i] &= (int64_t)(condition))
 
-static bool is_draw(const orr_translation *program, const translate__instruction *at) {
-    const translate__site *site = program->registers.items[at->b].pointer;
-    return site->run == translate__draw;
+static const translate__site *site_of(const orr_translation *program,
+                                      const translate__instruction *at) {
+    return program->registers.items[at->b].pointer;
+}
+
+// Whether the site gives plain values, which no row of this program can change for a later one.
+static bool is_steady(const orr_translation *program, const translate__site *site) {
+    orr_lua_type type = site->results[0];
+    bool is_plain = type != ORR_LUA_REFERENCE && type != ORR_LUA_HANDLE && type != ORR_LUA_LIST;
+    bool only_reads = site->is_independent || site->run == translate__flow;
+    return site->run == translate__draw || (is_plain && only_reads && !program->acts_at_once);
+}
+
+// The first read of a flow after a sync fixes its goals, so that one must come in its turn.
+static bool may_ask(const orr_translation *machine, const translate__site *site) {
+    return is_steady(machine, site) &&
+           (site->run != translate__flow ||
+            (machine->last_flow == site->object &&
+             machine->last_flow_stamp == orr_sync_stamp(machine->world)));
 }
 
 // Single fields and pairs get loops of their own, which the compiler can do with shuffles.
@@ -75,6 +95,29 @@ INLINED void load_floats(orr_word *a, const float *from, size_t stride, size_t c
     }
     // NOLINTEND(bugprone-branch-clone)
 }
+
+// Each gives the compiler a form whose size it knows. The second returns how many lanes are kept.
+INLINED void load_integers(orr_word *a, const char *from, size_t stride, size_t count,
+                           const orr_form *form, uint32_t size) {
+    const orr_form known = {.kind = form->kind, .size = size};
+    EACH(A.integer = (int64_t)orr_load_integer(&known, from + i * stride))
+}
+
+INLINED int64_t store_integers(lanes *block, const orr_word *a, char *to, size_t stride,
+                               const orr_form *form, uint32_t size) {
+    const orr_form known = {.size = size, .min = form->min, .max = form->max};
+    size_t count = block->count;
+    int64_t total = 0;
+    EACH(orr_store_integer(&known, to + i * stride, (uint64_t)A.integer))
+    KEEP(can_hold(&known, A.integer))
+    return total;
+}
+
+#define WITH_SIZE(function, ...)                                                                   \
+    (form->size == 1   ? function(__VA_ARGS__, form, 1)                                            \
+     : form->size == 2 ? function(__VA_ARGS__, form, 2)                                            \
+     : form->size == 4 ? function(__VA_ARGS__, form, 4)                                            \
+                       : function(__VA_ARGS__, form, 8))
 
 // Every address comes from a parameter, so its lanes are evenly spaced. Returns how many are kept.
 INLINED int64_t access_field(lanes *block, const translate__instruction *at) {
@@ -94,7 +137,7 @@ INLINED int64_t access_field(lanes *block, const translate__instruction *at) {
         EACH(memcpy(&A, first + i * stride, sizeof A))
         return block->kept_count;
     case TRANSLATE__LOAD_INTEGER:
-        EACH(A.integer = (int64_t)orr_load_integer(form, first + i * stride))
+        WITH_SIZE(load_integers, a, first, stride, count);
         return block->kept_count;
     case TRANSLATE__LOAD_MEMBER:
         EACH(A.integer = orr_member_index(form, first + i * stride))
@@ -108,9 +151,7 @@ INLINED int64_t access_field(lanes *block, const translate__instruction *at) {
         KEEP(!isnan(A.number))
         return total;
     default:
-        EACH(orr_store_integer(form, first + i * stride, (uint64_t)A.integer))
-        KEEP(can_hold(form, A.integer))
-        return total;
+        return WITH_SIZE(store_integers, block, a, first, stride);
     }
     // NOLINTEND(bugprone-branch-clone)
 }
@@ -128,6 +169,61 @@ INLINED int64_t draw(lanes *block, const translate__instruction *at, const orr_c
     return total;
 }
 
+// Drops the lanes whose arguments the site cannot take. Lists the rest, and returns their count.
+INLINED size_t list_askers(lanes *block, const translate__site *site, uint8_t *askers) {
+    size_t count = block->count;
+    for (uint32_t j = 0; j < site->argument_count; j++) {
+        const translate__site_argument range = site->arguments[j];
+        const orr_word *a = block->registers[range.at];
+        EACH(block->kept[i] &= (A.integer >= range.min) & (A.integer <= range.max))
+    }
+    size_t listed = 0;
+    for (size_t i = 0; i < count; i++) {
+        askers[listed] = (uint8_t)i;
+        listed += (size_t)block->kept[i];
+    }
+    return listed;
+}
+
+// Calls the site for one lane after another. Returns how many are kept.
+ORR_VECTORIZED static uint32_t ask(orr_translation *machine, lanes *block,
+                                   const translate__instruction *at) {
+    const translate__site *site = site_of(machine, at);
+    if (!may_ask(machine, site)) {
+        return 0;
+    }
+    uint8_t askers[LANE_COUNT];
+    size_t asker_count = list_askers(block, site, askers);
+    uint32_t kept_count = (uint32_t)asker_count;
+    block->asking_count = ORR_MAX(block->asking_count, kept_count);
+    const orr_word *given[ORR_COUNT_OF(site->arguments)];
+    for (size_t j = 0; j < ORR_COUNT_OF(given); j++) {
+        given[j] = block->registers[site->arguments[j < site->argument_count ? j : 0].at];
+    }
+    // The other lanes get zeros: an old integer would be a denormal float, and those are slow.
+    orr_word results[LANE_COUNT][ORR_COUNT_OF(site->results)] = {0};
+    for (size_t n = 0; n < asker_count; n++) {
+        if (*machine->desc.interrupted) {
+            return 0;
+        }
+        size_t i = askers[n];
+        const orr_word arguments[] = {given[0][i], given[1][i], given[2][i], given[3][i]};
+        translate__outcome outcome = site->run(machine, site, arguments, results[i]);
+        block->found[i] = outcome == TRANSLATE__FOUND;
+        if (outcome == TRANSLATE__FAILED || machine->desc.failure->code != ORR_OK) {
+            machine->desc.failure->code = ORR_OK;
+            block->kept[i] = 0;
+            kept_count--;
+        }
+    }
+    size_t count = block->count;
+    for (uint32_t j = 0; j < site->result_count; j++) {
+        orr_word *a = block->registers[at->a + j];
+        EACH(A.integer = results[i][j].integer)
+    }
+    return kept_count;
+}
+
 #define CALCULATE(name, statement)                                                                 \
     case TRANSLATE__##name:                                                                        \
         EACH(statement)                                                                            \
@@ -137,8 +233,8 @@ INLINED int64_t draw(lanes *block, const translate__instruction *at, const orr_c
         KEEP(condition)                                                                            \
         block->kept_count = (uint32_t)total;                                                       \
         break;
-#define COMPARE(name, condition)                                                                   \
-    case TRANSLATE__##name: {                                                                      \
+#define BRANCH(condition)                                                                          \
+    {                                                                                              \
         COUNT(condition)                                                                           \
         bool is_taken = 2 * total > block->kept_count;                                             \
         if (total > 0 && total < block->kept_count) {                                              \
@@ -146,11 +242,14 @@ INLINED int64_t draw(lanes *block, const translate__instruction *at, const orr_c
             block->kept_count = (uint32_t)(is_taken ? total : block->kept_count - total);          \
         }                                                                                          \
         next = is_taken ? code + at->d : next;                                                     \
-        break;                                                                                     \
     }
+#define COMPARE(name, condition)                                                                   \
+    case TRANSLATE__##name:                                                                        \
+        BRANCH(condition)                                                                          \
+        break;
 
 // Returns false, having given up, if over half of the rows are dropped.
-ORR_VECTORIZED static bool run(const orr_translation *machine, lanes *block) {
+ORR_VECTORIZED static bool run(orr_translation *machine, lanes *block) {
     const translate__instruction *code = machine->code.items;
     size_t count = block->count;
     for (const translate__instruction *next = code; 2 * block->kept_count >= count;) {
@@ -167,8 +266,15 @@ ORR_VECTORIZED static bool run(const orr_translation *machine, lanes *block) {
             block->kept_count = (uint32_t)access_field(block, at);
             break;
         case TRANSLATE__CALL:
-            block->kept_count =
-                is_draw(machine, at) ? (uint32_t)draw(block, at, machine->chunk) : 0;
+            block->kept_count = site_of(machine, at)->run == translate__draw
+                                    ? (uint32_t)draw(block, at, machine->chunk)
+                                    : ask(machine, block, at);
+            break;
+        case TRANSLATE__IF_NOT_FOUND:
+            block->kept_count = ask(machine, block, at);
+            if (block->kept_count > 0) {
+                BRANCH(!block->found[i])
+            }
             break;
         case TRANSLATE__JUMP:
             next = code + at->d;
@@ -209,7 +315,9 @@ ORR_VECTORIZED static void begin_block(const orr_translation *machine, lanes *bl
         }
     }
     EACH(block->kept[i] = 1)
+    EACH(block->found[i] = 0)
     block->kept_count = block->count;
+    block->asking_count = 0;
 }
 
 // Gives the rows from the machine's to `end` their drafts.
@@ -279,7 +387,9 @@ bool translate__run_in_lanes(orr_translation *machine, uint32_t end) {
             block->count = count;
             begin_block(machine, block);
             ran = run(machine, block);
-            machine->last_wait = ran ? 0 : ORR_MIN(2 * machine->last_wait + 1, MAX_WAIT);
+            // A row that is dropped asks its questions again.
+            bool pays = ran && block->asking_count <= block->kept_count + count / 4;
+            machine->last_wait = pays ? 0 : ORR_MIN(2 * machine->last_wait + 1, MAX_WAIT);
             machine->blocks_to_wait = machine->last_wait;
         }
         if (!(ran ? finish_block(machine, block)
@@ -301,7 +411,9 @@ static bool leads_to_return(const orr_translation *program, const bool *returns,
     case TRANSLATE__IF_EQUAL_INTEGERS ... TRANSLATE__IF_AT_MOST:
         return returns[at->d] || returns[index + 1];
     case TRANSLATE__CALL:
-        return is_draw(program, at) && returns[index + 1];
+        return is_steady(program, site_of(program, at)) && returns[index + 1];
+    case TRANSLATE__IF_NOT_FOUND:
+        return is_steady(program, site_of(program, at)) && (returns[at->d] || returns[index + 1]);
     default:
         return at->operation <= TRANSLATE__CHECK_RANGE && returns[index + 1];
     }

@@ -271,6 +271,7 @@ static void take_choice(call *c) {
     .result_count = sizeof((orr_lua_type[]){__VA_ARGS__}) / sizeof(orr_lua_type),                  \
     .results = {__VA_ARGS__}
 #define INDEPENDENT .is_independent = true
+#define AT_ONCE .acts_at_once = true
 #define MAY_GIVE(...) GIVES(__VA_ARGS__), .may_find_nothing = true
 
 static const struct {
@@ -305,10 +306,10 @@ static const struct {
      {take_entity, take_component, take_fields},
      {translate__set_component, .kind = ORR_LOGGED_SET}},
     {"remove", {take_entity, take_component}, {translate__remove}},
-    {"destroy", {take_entity}, {translate__destroy}},
-    {"disable", {take_entity}, {translate__disable}},
-    {"enable", {take_entity}, {translate__enable}},
-    {"copy", {take_entity}, {translate__copy, MAY_GIVE(ORR_LUA_INTEGER)}},
+    {"destroy", {take_entity}, {translate__destroy, AT_ONCE}},
+    {"disable", {take_entity}, {translate__disable, AT_ONCE}},
+    {"enable", {take_entity}, {translate__enable, AT_ONCE}},
+    {"copy", {take_entity}, {translate__copy, MAY_GIVE(ORR_LUA_INTEGER), AT_ONCE}},
     {"target",
      {take_optional_entity, take_relation},
      {translate__target, MAY_GIVE(ORR_LUA_INTEGER), INDEPENDENT}},
@@ -322,7 +323,9 @@ static const struct {
     {"cell",
      {take_grid, take_cell, take_cell_field},
      {translate__cell, MAY_GIVE(ORR_LUA_INTEGER), INDEPENDENT}},
-    {"set_cell", {take_grid, take_cell, take_cell_field, take_cell_value}, {translate__set_cell}},
+    {"set_cell",
+     {take_grid, take_cell, take_cell_field, take_cell_value},
+     {translate__set_cell, AT_ONCE}},
     {"is_solid",
      {take_grid, take_cell},
      {translate__is_solid, MAY_GIVE(ORR_LUA_BOOLEAN), INDEPENDENT}},
@@ -339,7 +342,7 @@ static const struct {
     {"count_neighbors",
      {take_grid, take_cell, take_neighborhood},
      {translate__count_neighbors, GIVES(ORR_LUA_INTEGER), INDEPENDENT}},
-    {"place", {take_grid, take_entity, take_cell}, {translate__place}},
+    {"place", {take_grid, take_entity, take_cell}, {translate__place, AT_ONCE}},
     {"random_neighbor_cell",
      {take_grid, take_cell, take_choice},
      {translate__random_neighbor_cell, MAY_GIVE(ORR_LUA_INTEGER, ORR_LUA_INTEGER)}},

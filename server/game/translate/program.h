@@ -120,6 +120,7 @@ struct translate__site {
     translate__site_argument arguments[4];
 
     bool is_independent; // It changes nothing, sees no call's writes, and may run on any thread.
+    bool acts_at_once;   // Other calls see what it does, without a sync.
     bool is_logged;
     orr_logged_kind kind;
 
@@ -190,10 +191,15 @@ struct orr_translation {
     bool is_parallel;           // This is one thread's copy.
 
     bool suits_lanes;
+    bool acts_at_once;       // Some site does.
     translate__lanes *lanes; // made when first needed
     bool lanes_have_constants;
     uint32_t blocks_to_wait; // before they are tried again
     uint32_t last_wait;
+
+    // The flow that was read last, and the world's sync stamp then.
+    const void *last_flow;
+    uint64_t last_flow_stamp;
 
     // Of the call that is under way, or was last.
     const orr_chunk *chunk;

@@ -55,6 +55,7 @@ bool orr_run_translation_in_parallel(const orr_translation *translation, const o
         .code.items = translation->code.items,
         .binding_count = translation->binding_count,
         .suits_lanes = translation->suits_lanes,
+        .acts_at_once = translation->acts_at_once,
         .is_parallel = true,
     };
     memcpy(machine.bindings, translation->bindings,

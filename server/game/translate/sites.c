@@ -8,6 +8,7 @@
 #include <orrery/space.h>
 #include <support/numbers.h>
 #include <support/preview.h>
+#include <support/storage.h>
 
 enum {
     MAX_LISTED_ENTITIES = 1 << 18 // in all the lists of one call
@@ -320,6 +321,8 @@ SITE(is_solid) {
 SITE(flow) {
     orr_flow_move move = {0};
     bool found = orr_read_flow(site->object, (orr_cell_xy){X, Y}, &move);
+    machine->last_flow = site->object;
+    machine->last_flow_stamp = orr_sync_stamp(machine->world);
     results[2].number = move.cost;
     return give_cell(results, found, move.dx, move.dy);
 }

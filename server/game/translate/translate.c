@@ -147,12 +147,18 @@ static void follow_path(translator *t, const orr_translation_desc *desc, uint32_
     }
 }
 
-// A path that only joins another is just a jump, which its branch can pass over.
+// A path that only joins another is just a jump, which its branch can pass over. And a jump to a
+// return can be one.
 static void shorten_jumps(orr_translation *program) {
     translate__instruction *code = program->code.items;
     for (size_t i = 0; i < program->code.count; i++) {
         if (code[i].operation >= TRANSLATE__JUMP && code[code[i].d].operation == TRANSLATE__JUMP) {
             code[i].d = code[code[i].d].d;
+        }
+        if (code[i].operation == TRANSLATE__JUMP &&
+            code[code[i].d].operation == TRANSLATE__RETURN) {
+            program->origins.items[i] = program->origins.items[code[i].d];
+            code[i] = code[code[i].d];
         }
     }
 }
