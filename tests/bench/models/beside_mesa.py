@@ -5,7 +5,6 @@ import importlib.util
 import math
 import os
 import random
-import resource
 import shutil
 import statistics
 import subprocess
@@ -24,7 +23,7 @@ ROOT = Path(__file__).resolve().parents[3]
 PROGRAMS = Path(os.environ.get("ORRERY_PROGRAMS", ROOT / "build/bin"))
 TARGETS = {"Lua": 20, "C": 60}  # times the speed of Mesa
 CONTACTS_EACH = 6  # on average
-SEEDS_A_ROUND = 10  # of ours, for one of Mesa's: a single run is too short to time
+SEEDS_A_ROUND = 5  # of ours, for one of Mesa's: a single run is too short to time
 CHECKED_SHARES = (0.05, 0.1, 0.25, 0.5, 1)  # of a run's ticks
 MOST_ERRORS = 3.5  # Of 35 pairs of equal means, one is further apart than this once in 60 times.
 
@@ -68,23 +67,32 @@ def epidemic(people: int, folder: Path) -> Model:
                  lambda seed: mesa_models.epidemic(seed, people, contacts, 10))
 
 
-def run_orrery(model: Model, language: str, seeds: int, ticks: int) -> tuple[list[Table], float]:
-    """Returns a table for each seed, and the seconds of CPU that the program took."""
-    command = [str(PROGRAMS / "orrery"), "run", str(model.games[language]), "--ticks", str(ticks),
-               "--seeds", f"1..{seeds}", "--threads", "1", "--csv", "-"]
+def run_orrery(model: Model, language: str, *flags: str) -> str:
+    command = [str(PROGRAMS / "orrery"), "run", str(model.games[language]),
+               "--ticks", str(model.ticks), *flags]
     for name, value in model.params.items():
         command += ["--set", f"{name}={value}"]
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
     done = subprocess.run(command, capture_output=True, text=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
     if done.returncode != 0:
         sys.exit(done.stderr)
+    return done.stdout
+
+
+def tables_of_orrery(model: Model, seeds: int) -> list[Table]:
     tables: dict[str, Table] = {}
-    for row in csv.DictReader(done.stdout.splitlines()):
+    text = run_orrery(model, "Lua", "--seeds", f"1..{seeds}", "--csv", "-")
+    for row in csv.DictReader(text.splitlines()):
         for column, cell in row.items():
             tables.setdefault(row["seed"], {}).setdefault(column, []).append(float(cell))
-    assert [len(table["tick"]) for table in tables.values()] == [ticks + 1] * seeds
-    return list(tables.values()), sum(after[:2]) - sum(before[:2])
+    assert [len(table["tick"]) for table in tables.values()] == [model.ticks + 1] * seeds
+    return list(tables.values())
+
+
+def time_orrery(model: Model, language: str, seed: int) -> float:
+    """Returns the seconds of CPU that the ticks took, with the profiler's own."""
+    words = run_orrery(model, language, "--seed", str(seed), "--profile").split()
+    assert words[:3] == [str(model.ticks), "ticks", "took"] and words[4] == "ms"
+    return float(words[3]) / 1000
 
 
 def run_mesa(model: Model, seed: int) -> tuple[Table, float]:
@@ -97,23 +105,25 @@ def run_mesa(model: Model, seed: int) -> tuple[Table, float]:
 
 
 def time_model(model: Model, rounds: int) -> None:
-    """Setting a world up is left out on both sides: ours is timed with no ticks too."""
+    """Each side times its own ticks, without the set-up. They take turns, since a machine's speed
+    drifts, and the round with the median ratio counts."""
     mesa: list[float] = []
-    whole: dict[str, list[float]] = {language: [] for language in model.games}
-    set_up: dict[str, list[float]] = {language: [] for language in model.games}
+    ours: dict[str, list[float]] = {language: [] for language in model.games}
     for number in range(rounds):
         if HAS_MESA:
-            mesa.append(run_mesa(model, number + 1)[1] / model.ticks)
-        for language in model.games:
-            whole[language].append(run_orrery(model, language, SEEDS_A_ROUND, model.ticks)[1])
-            set_up[language].append(run_orrery(model, language, SEEDS_A_ROUND, 0)[1])
-    for language in model.games:
-        seconds = (min(whole[language]) - min(set_up[language])) / SEEDS_A_ROUND / model.ticks
-        line = f"{model.name + ', in ' + language:36}{seconds * 1000:8.3f} ms a tick"
+            mesa.append(run_mesa(model, number + 1)[1])
+        seeds = range(number * SEEDS_A_ROUND + 1, (number + 1) * SEEDS_A_ROUND + 1)
+        for language, times in ours.items():
+            times.append(statistics.mean(time_orrery(model, language, seed) for seed in seeds))
+    to_ms = 1000 / model.ticks
+    for language, times in ours.items():
+        ratios = [theirs / seconds for theirs, seconds in zip(mesa or [1] * rounds, times)]
+        ratio = statistics.median_low(ratios)
+        middle = ratios.index(ratio)
+        line = f"{model.name + ', in ' + language:36}{times[middle] * to_ms:8.3f} ms a tick"
         if mesa:
-            ratio = min(mesa) / seconds
-            line += f"; {mesa_models.NAME} {min(mesa) * 1000:6.2f}, {ratio:5.1f}x"
-            line += f"; the target is {TARGETS[language]}x"
+            line += f"; {mesa_models.NAME} {mesa[middle] * to_ms:6.2f}, {ratio:5.1f}x"
+            line += f" ({min(ratios):.0f} to {max(ratios):.0f}); the target is {TARGETS[language]}x"
             line += ": MISSED" if ratio < TARGETS[language] else ""
         print(line, flush=True)
 
@@ -125,7 +135,7 @@ def standard_errors_apart(ours: list[float], theirs: list[float]) -> float:
 
 
 def compare_means(model: Model, seeds: int) -> Iterator[float]:
-    ours = run_orrery(model, "Lua", seeds, model.ticks)[0]
+    ours = tables_of_orrery(model, seeds)
     theirs = [run_mesa(model, seed + 1)[0] for seed in range(seeds)]
     print(f"{model.name}, {seeds} seeds: our mean, {mesa_models.NAME}'s, and standard errors apart")
     for column in theirs[0]:
@@ -140,7 +150,7 @@ def compare_means(model: Model, seeds: int) -> Iterator[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench models", description=__doc__)
     parser.add_argument("what", nargs="?", choices=["time", "agree"], default="time")
-    parser.add_argument("--rounds", type=int, default=3, help="of timing; the best one counts")
+    parser.add_argument("--rounds", type=int, default=5, help="of timing; the median counts")
     parser.add_argument("--seeds", type=int, default=100, help="over which the means must agree")
     parser.add_argument("--size", type=int, default=100, help="the side of the grids")
     parser.add_argument("--people", type=int, default=5000, help="in the network")
