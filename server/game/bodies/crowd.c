@@ -1,6 +1,7 @@
 #include "crowd.h"
 
 #include <orrery/random.h>
+#include <orrery/vectorize.h>
 
 #include <float.h>
 #include <string.h>
@@ -45,7 +46,7 @@ static inline bool is_circle(const bodies__item *item) {
     return item->reach.x + item->reach.y == 2.0 * item->radius;
 }
 
-static void find_separations(bodies__crowd *crowd, const bodies__item *items) {
+ORR_VECTORIZED static void find_separations(bodies__crowd *crowd, const bodies__item *items) {
     const bodies__vector *centers = crowd->centers.items;
     for (size_t i = 0; i < crowd->pairs.count; i++) {
         bodies__pair pair = crowd->pairs.items[i];
@@ -96,7 +97,7 @@ static inline void part(bodies__vector *a, bodies__vector *b,
 
 // Neighbors in the list share a body, so each would have to wait for the last one's result. Going
 // through several stretches of the list in step lets the processor overlap them.
-static void part_all(bodies__crowd *crowd) {
+ORR_VECTORIZED static void part_all(bodies__crowd *crowd) {
     const bodies__pair *pairs = crowd->pairs.items;
     const bodies__separation *separations = crowd->separations.items;
     bodies__vector *centers = crowd->centers.items;

@@ -1,5 +1,7 @@
 #include "index.h"
 
+#include <orrery/vectorize.h>
+
 #include <string.h>
 
 enum {
@@ -76,7 +78,7 @@ static uint32_t plan_levels(bodies__index *index, double least_cell) {
 }
 
 // This is a counting sort, which keeps the order of adding within a bucket.
-bool bodies__build_index(bodies__index *index, double least_cell) {
+ORR_VECTORIZED bool bodies__build_index(bodies__index *index, double least_cell) {
     size_t count = index->added.count;
     uint32_t bucket_count = plan_levels(index, least_cell);
     if (!ORR_RESERVE(NULL, &index->items, count) || !ORR_RESERVE(NULL, &index->order, count) ||
@@ -233,8 +235,8 @@ static inline uint32_t list_candidates(const bodies__index *index, const bodies_
     return looking.count;
 }
 
-static bool add_pairs(const bodies__index *index, const bodies__level *level, uint32_t first,
-                      uint32_t end, bodies__pairs *pairs) {
+ORR_VECTORIZED static bool add_pairs(const bodies__index *index, const bodies__level *level,
+                                     uint32_t first, uint32_t end, bodies__pairs *pairs) {
     bodies__pair candidates[BATCH_ITEMS * BODIES__MAX_PAIRS];
     size_t candidate_count = 0;
     for (uint32_t place = first; place < end; place++) {

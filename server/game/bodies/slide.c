@@ -5,6 +5,8 @@
 // The usual body of a crowd needs no sweep: see `landing`.
 #include "slide.h"
 
+#include <orrery/vectorize.h>
+
 enum {
     MAX_HITS = 4,      // in one slide; what is left of the motion after them is dropped
     MAX_PUSHES = 4,    // out of overlaps, before looking for room elsewhere
@@ -361,7 +363,8 @@ static inline void land(const bodies__walls *walls, bodies__mover *mover, const 
 
 // All the cells are looked up first. A branch on what a move has hit is often mispredicted, and
 // costs far less when the answer is at hand.
-void bodies__slide(const bodies__walls *walls, const bodies__move *moves, size_t count) {
+ORR_VECTORIZED void bodies__slide(const bodies__walls *walls, const bodies__move *moves,
+                                  size_t count) {
     landing spots[BODIES__MAX_MOVES];
     for (size_t i = 0; i < count; i++) {
         find_landing(walls, moves[i].mover, moves[i].motion, &spots[i]);
@@ -421,7 +424,7 @@ static bool push_out_of_cells(const bodies__walls *walls, bodies__mover *mover) 
     return escape(walls, mover);
 }
 
-bool bodies__leave_cells(const bodies__walls *walls, bodies__mover *mover) {
+ORR_VECTORIZED bool bodies__leave_cells(const bodies__walls *walls, bodies__mover *mover) {
     landing spot;
     find_landing(walls, mover, (bodies__vector){0, 0}, &spot);
     return !walls->solid || spot.touched == 0 || push_out_of_cells(walls, mover);
