@@ -12,7 +12,7 @@
 
 enum {
     SUBSCRIBERS_PER_BATCH = 32,
-    PREFETCHED_MEMBERS = 160,   // Beyond this many, the processor fetches ahead by itself.
+    WARMED_MEMBERS = 160,       // Beyond this many, the processor fetches ahead by itself.
     MEMBERS_PER_THREAD = 60000, // about 2 ms of work; for less, a helper costs too much CPU
 };
 
@@ -275,35 +275,39 @@ void orr_deliver_send(orr_fanout *fanout) {
     orr_finish_views(fanout->frame.interest);
 }
 
-// Whatever is a subscriber's own has left the cache, and each pointer to it would be a wait. So
-// each of the next three subscribers is brought one pointer nearer. Another thread may be writing
-// those from `end` on.
-static void prefetch_after(orr_subscriber *const *subscribers, uint32_t index, uint32_t end) {
-    if (index + 3 < end) {
-        orr_prefetch_bytes(subscribers[index + 3], offsetof(orr_subscriber, catch_up));
+// Whatever is a subscriber's own has left the cache, and each pointer to it would be a wait. In
+// these loops the waits overlap.
+static void warm_subscribers(orr_subscriber *const *subscribers, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        orr_warm_bytes(subscribers[i], offsetof(orr_subscriber, catch_up));
     }
-    if (index + 2 < end) {
-        const orr_subscriber *second = subscribers[index + 2];
-        orr_prefetch_bytes(second->own_parts.last, second->own_parts.capacity);
-        orr_prefetch_bytes(second->view.window, sizeof(orr_window));
+    for (uint32_t i = 0; i < count; i++) {
+        // An I/O thread may still hold this one, so it is not read.
+        orr_prefetch_bytes(subscribers[i]->own_parts.last, subscribers[i]->own_parts.capacity);
+        orr_warm_bytes(subscribers[i]->view.window, sizeof(orr_window));
     }
-    const orr_window *window = index + 1 < end ? subscribers[index + 1]->view.window : NULL;
-    if (window) {
-        size_t count = ORR_MIN(window->kept.count, PREFETCHED_MEMBERS);
-        orr_prefetch_bytes(window->kept.items, count * sizeof(repl__member));
-        orr_prefetch(window->born.items);
-        orr_prefetch(window->fresh.items);
-        orr_prefetch(window->gone.items);
-        orr_prefetch(window->gone_mirror_slots.items);
-        orr_prefetch(window->free_slots.items);
+    for (uint32_t i = 0; i < count; i++) {
+        const orr_window *window = subscribers[i]->view.window;
+        if (window) {
+            size_t member_count = ORR_MIN(window->kept.count, WARMED_MEMBERS);
+            orr_warm_bytes(window->kept.items, member_count * sizeof(repl__member));
+            orr_warm_bytes(window->born.items, 1);
+            orr_warm_bytes(window->fresh.items, 1);
+            orr_warm_bytes(window->gone.items, window->gone.count * sizeof(orr_departure));
+            orr_warm_bytes(window->gone_mirror_slots.items, 1);
+            orr_warm_bytes(window->free_slots.items, 1);
+        }
     }
 }
 
 static void encode_some(void *context, uint32_t first, uint32_t end, uint32_t thread) {
     const orr_fanout *fanout = context;
+    orr_subscriber *const *subscribers = fanout->subscribers.items;
     for (uint32_t i = first; i < end; i++) {
-        prefetch_after(fanout->subscribers.items, i, end);
-        orr_encode_send(fanout, fanout->subscribers.items[i], fanout->scratches.items[thread]);
+        if ((i - first) % SUBSCRIBERS_PER_BATCH == 0) {
+            warm_subscribers(subscribers + i, ORR_MIN(end - i, SUBSCRIBERS_PER_BATCH));
+        }
+        orr_encode_send(fanout, subscribers[i], fanout->scratches.items[thread]);
     }
 }
 
