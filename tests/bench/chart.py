@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Draws docs/performance.svg from the first table of docs/performance.md."""
+"""Draws docs/performance.svg from the table of workloads in docs/performance.md."""
 
 import math
 import re
@@ -15,7 +15,8 @@ HALO = 'stroke="white" stroke-width="4" paint-order="stroke"'
 
 
 def read_table() -> list[dict[str, str]]:
-    table = re.search(r"(^\|.*\n)+", (DOCS / "performance.md").read_text(), re.MULTILINE)
+    page = (DOCS / "performance.md").read_text()
+    table = re.search(r"^\| \| entities × clients .*\n(\|.*\n)+", page, re.MULTILINE)
     assert table, "there is no table"
     head, _, *rows = (
         [cell.strip() for cell in line.split("|")[1:-1]] for line in table[0].splitlines()
