@@ -131,9 +131,19 @@ except KeyboardInterrupt:
 
 
 def test_a_batch_works_on_in_a_forked_process():
+    """Unlike libc's, ASan's allocator stays locked in a child if a thread was in it at the fork.
+
+    A helper that is slow to start can be, so the script first waits until the others sleep.
+    """
     process = start("""
+from pathlib import Path
+def count_awake():
+    stats = [path.read_text() for path in Path("/proc/self/task").glob("*/stat")]
+    return sum(stat.rpartition(")")[2].split()[0] != "S" for stat in stats)
 batch = orrery.Batch([orrery.Sim(FARM, seed) for seed in range(4)], threads=2)
 batch.step(5)
+while count_awake() > 1:
+    os.sched_yield()
 child = os.fork()
 batch.step(5)
 if child:
