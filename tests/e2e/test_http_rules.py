@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.programs import wait_for
+from harness.programs import coarse_time, wait_for
 from harness.transports import RawWebSocket, open_socket
 
 
@@ -60,7 +60,7 @@ def test_a_target_may_be_absolute_and_its_host_then_counts(server):
                      ("/", "bad header"), ("/none", "A: b"), ("/play/", "A: b")]
 )  # fmt: skip
 def test_head_gets_the_head_of_get_with_its_date_and_no_body(server, path, header):
-    before = int(time.time())
+    before = coarse_time()
     status, fields, body = ask(server, f"HEAD {path}", header)
     whole = ask(server, f"GET {path}", header)
     assert (status, int(fields["Content-Length"]), body) == (whole[0], len(whole[2]), b"")

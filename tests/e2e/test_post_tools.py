@@ -8,7 +8,7 @@ from typing import Any
 
 import pytest
 
-from harness.programs import orrery, simulate, wait_for
+from harness.programs import coarse_time, orrery, simulate, wait_for
 from harness.services import reply
 
 PAGE = (Path(__file__).resolve().parents[2] / "docs/posts.md").read_text()
@@ -102,7 +102,7 @@ def give(server: Any, to: str, coins: int, world: str = "main") -> None:
 def test_why_names_what_came_from_outside(serve: Any, start_service: Any) -> None:
     Path("game.lua").write_text(LEDGER)
     shop = start_service(lambda request: reply(200, {"coins": 1000}))
-    started = int(time.time())
+    started = coarse_time()
     server = serve("game.lua", "--data", "data", "--service", f"shop={shop.url}")
     admin = server.admin()
     admin.control("create", world="guild")

@@ -9,7 +9,7 @@ import pytest
 
 from harness import ADMIN_TOKEN
 from harness.games import write_held
-from harness.programs import complaint, orrery, run
+from harness.programs import coarse_time, complaint, orrery, run
 
 SECRET = "a secret that is long enough for HS256"
 SIGNED = "--jwt-secret-file", "secret"
@@ -177,7 +177,7 @@ def test_claims_and_roles_outlast_a_crash_and_no_file_or_log_has_a_secret(club):
 
 def test_orrery_token_signs_what_another_library_and_the_server_take(club):
     flags = "--sub", "ada", "--ttl", 60, "--claim", "level=9", "--claim", "clan=red", "--world=main"
-    before = int(time.time())
+    before = coarse_time()
     token = orrery("token", *SIGNED, *flags).strip()
     claims = jwt.decode(token, SECRET, ["HS256"])
     assert before + 60 <= claims.pop("exp") <= time.time() + 60

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from .programs import wait_for
+from .programs import coarse_time, wait_for
 
 LOOPBACK = "DNS:localhost,IP:127.0.0.1,IP:::1"
 
@@ -52,8 +52,8 @@ class Authority:
     def issue_expired(self, name):
         """Newer OpenSSLs write no certificate that ends before it begins."""
         pair = self.issue(name, days=0)
-        ended = time.time() + 1
-        wait_for(lambda: time.time() > ended)
+        ended = int(time.time())
+        wait_for(lambda: coarse_time() > ended)
         return pair
 
     def client_context(self):

@@ -67,6 +67,12 @@ def dump(*arguments):
     return Dump(orrery("dump", *arguments))
 
 
+def coarse_time():
+    """What C's `time` gives, whose second turns a few milliseconds after that of `time.time`."""
+    clock_realtime_coarse = 5
+    return int(time.clock_gettime(clock_realtime_coarse))
+
+
 def wait_for(condition):
     """For what no message announces. A long wait asks less often, to leave the CPU to others."""
     start = time.monotonic()
