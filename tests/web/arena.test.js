@@ -3,8 +3,8 @@ import assert from "node:assert/strict";
 import test from "node:test";
 
 import { open, screenshot, waitForText } from "./harness/browser.js";
-import { startProxy } from "./harness/proxies.js";
 import { folder, inRepository, start, until } from "./harness/server.js";
+import { openStepped } from "./harness/stepped.js";
 
 const WINDOW = { width: 600, height: 420 };
 const FREE_ROW = 100; // no wall or pickup lies at this y
@@ -38,13 +38,14 @@ test("two pages", async (t) => {
   const [ada, bob] = [await enter(t, server.url, "Ada"), await enter(t, server.url, "<b>Bob")];
   await place(admin, "Ada", 200, FREE_ROW);
   await place(admin, "<b>Bob", 400, FREE_ROW);
+  const isHeld = (input) => admin.replica.with("Owner", "Input").some((e) => e.get("Input")[input]);
 
   await t.test("see each other move", async () => {
     await until(async () => (await drawn(bob, "Ada"))?.at.x === 200);
     await ada.keyboard.down("KeyA");
-    await until(async () => (await drawn(bob, "Ada")).at.x < 190);
+    await until(async () => (await drawn(bob, "Ada"))?.at.x < 190 && isHeld("x"));
     await ada.keyboard.up("KeyA");
-    await until(() => admin.replica.with("Owner", "Input").every((e) => e.get("Input").x === 0));
+    await until(() => !isHeld("x"));
     await place(admin, "Ada", 200, FREE_ROW);
     await until(async () => (await drawn(ada, "<b>Bob"))?.at.x === 400);
   });
@@ -63,7 +64,10 @@ test("two pages", async (t) => {
     await until(async () => (await drawn(bob, "<b>Bob"))?.health < 100 || hasDied());
     await screenshot(ada, "arena-shooting");
     await waitForText(bob, "#feed", "Ada shot <b>Bob");
+    await until(() => isHeld("shoot"));
     await ada.mouse.up();
+    // His return moves him, so it must be over before he is placed again.
+    await until(() => !isHeld("shoot") && admin.replica.with("Health").length === 2);
   });
 
   await t.test("survive a crash of the server, with their scores", async () => {
@@ -74,7 +78,7 @@ test("two pages", async (t) => {
     await server.start();
     await place(admin, "Ada", 300, FREE_ROW);
     await place(admin, "<b>Bob", 400, FREE_ROW);
-    await until(async () => Math.round((await drawn(ada, "Ada")).at.x) === 300);
+    await until(async () => Math.round((await drawn(ada, "Ada"))?.at.x) === 300);
     assert.match(await ada.locator("#scores").innerText(), /Ada\s+[1-9]/);
     await ada.keyboard.down("KeyD");
     await until(async () => (await drawn(bob, "Ada"))?.at.x > 320);
@@ -122,78 +126,78 @@ test("two pages", async (t) => {
   });
 });
 
-/** Runs in the page: waits, holds D and waits again, and notes what each frame shows. */
-async function recordFrames(phaseMs) {
+/** Runs in the page: from now on, notes in `shown` what each frame shows. */
+async function recordFrames() {
   const { game } = await import("./main.js");
   const frame = game.frame.bind(game);
-  const frames = [];
-  const press = (type) =>
-    document.body.dispatchEvent(new KeyboardEvent(type, { code: "KeyD", bubbles: true }));
-  return new Promise((resolve) => {
-    game.frame = () => {
-      const ms = performance.now();
-      const { phase: last = 0 } = frames.at(-1) ?? {};
-      const past = frames.filter(({ phase }) => phase === last);
-      const phase = past.length >= 10 && ms - past[0].ms > phaseMs ? last + 1 : last;
-      press(phase === 1 ? "keydown" : "keyup");
-      const before = game.client.clock.drawn();
-      frame();
-      const ticks = [before, game.client.clock.drawn()];
-      const other = game.scene.fighters.find(({ name }) => name === "").at.x;
-      const told = game.client.owned("Position")[0].get("Position").x;
-      frames.push({ ms, phase, own: game.scene.middle.x, told, other, ticks });
-      if (phase === 3) {
-        delete game.frame;
-        resolve(frames);
-      }
-    };
-  });
+  globalThis.shown = [];
+  game.frame = () => {
+    frame();
+    globalThis.shown.push({
+      ms: performance.now(),
+      tick: game.client.clock.drawn(),
+      own: game.scene.middle.x,
+      told: game.client.owned("Position")[0].get("Position").x,
+      other: game.scene.fighters.find(({ name }) => name === "").at.x,
+    });
+  };
 }
 
-const median = (values) => values.sort((a, b) => a - b)[values.length >> 1];
+const neighbours = (frames) => frames.slice(1).map((frame, i) => [frames[i], frame]);
 
 test("at 150 ms with jitter", async (t) => {
   const SPEED = 30; // a whole unit a tick, which rounding leaves alone
-  const server = await serveArena(t, "--set", "sight=2000");
+  const server = await serveArena(t, "--set", "sight=2000", "--paused");
   const admin = await server.admin();
-  const proxy = await startProxy(t, server, { roundTripMs: 150, jitterMs: 30 });
-  const page = await enter(t, proxy.url, "Ada");
+  const network = { roundTripMs: 150, jitterMs: 30 };
+  const { page, advance } = await openStepped(t, `${server.url}play/`, WINDOW, admin, network);
+  async function framesOf(ticks) {
+    await advance(ticks);
+    return page.evaluate(() => globalThis.shown.splice(0));
+  }
+
+  await page.getByLabel("Your name").fill("Ada");
+  await page.getByRole("button", { name: "Practice" }).dispatchEvent("click");
+  await advance();
   await place(admin, "Ada", 30, FREE_ROW);
+  const start = 20 - admin.replica.tick;
   await admin.edit([
     "spawn",
     "$other",
     { Position: { x: 20, y: 700 }, Velocity: { x: SPEED }, Body: {}, Health: {} },
   ]);
-  await until(async () => (await drawn(page, "")) && (await drawn(page, "Ada")).at.x === 30);
-  const frames = await page.evaluate(recordFrames, 900);
-  const [idle, held] = [0, 1].map((number) => frames.filter(({ phase }) => phase === number));
+  await advance(20);
+  await page.evaluate(recordFrames);
+  const idle = await framesOf(10);
+  await page.keyboard.down("KeyD");
+  const held = await framesOf(27);
+  await page.keyboard.up("KeyD");
+  const released = await framesOf(90);
 
-  await t.test("one's own fighter answers on the next frame, long before the server does", () => {
+  await t.test("one's own fighter answers at once, long before the server does", () => {
     assert(idle.every(({ own }) => Math.abs(own - 30) < 1e-6));
     assert(held[1].own > 30.01, `it is at ${held[1].own}`);
-    assert(frames.find(({ told }) => told > 30).ms - held[0].ms > 120);
-    const setbacks = held.slice(1).filter(({ own }, i) => own <= held[i].own);
-    assert(setbacks.length <= held.length / 10, "only a stall of this machine may set it back");
+    assert(held.find(({ told }) => told > 30).ms - held[0].ms > 120);
+    const setbacks = neighbours(held).filter(([before, { own }]) => own <= before.own);
+    assert.deepEqual(setbacks, []);
   });
 
-  await t.test("it runs ahead of the server, and comes to rest where the server says", async () => {
-    const { own, told } = held.at(-1);
-    assert(own - told > 10 && own < frames.at(-1).told, `${own} with the server at ${told}`);
+  await t.test("it runs ahead of the server, and comes to rest where the server says", () => {
+    const [{ own, told }, rest] = [held.at(-1), released.at(-1)];
+    assert(own - told > 10 && own < rest.told, `${own} with the server at ${told}`);
     const [fighter] = admin.replica.with("Owner", "Velocity");
-    await until(async () => {
-      const { at } = await drawn(page, "Ada");
-      return fighter.get("Velocity").x < 0.1 && Math.abs(at.x - fighter.get("Position").x) < 0.1;
-    });
+    assert(fighter.get("Velocity").x < 0.1);
+    assert(Math.abs(rest.own - fighter.get("Position").x) < 0.1, `it rests at ${rest.own}`);
   });
 
-  // A stall of the machine bends the clock, so clock.test.js checks that it is even.
   await t.test("others move with the clock, between ticks too", () => {
-    const start = Math.round(median(frames.map(({ other, ticks }) => other - ticks[0])));
-    const strays = frames.filter(
-      ({ other, ticks }) => other - start < ticks[0] - 0.01 || other - start > ticks[1] + 0.01,
-    );
-    assert(strays.length <= frames.length / 10, `${strays.length} of ${frames.length} frames`);
+    const frames = [...idle, ...held, ...released];
+    const strays = frames.filter(({ other, tick }) => Math.abs(other - start - tick) > 0.01);
+    assert.deepEqual(strays, []);
     assert(frames.some(({ other }) => Math.abs(other - Math.round(other)) > 0.1));
-    assert(frames.at(-1).other - frames[0].other > SPEED);
+    for (const [before, { other, ms }] of neighbours(frames)) {
+      const speed = ((other - before.other) * 1000) / (ms - before.ms);
+      assert(Math.abs(speed / SPEED - 1) < 0.5, `its speed is ${speed} at ${ms} ms`);
+    }
   });
 });
