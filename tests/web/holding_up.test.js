@@ -95,11 +95,23 @@ const GAMES = [
   },
 ];
 
+/** Runs in the page: it draws nothing until `showAgain`, as if its tab were hidden. */
+function hide() {
+  const [request, waiting] = [window.requestAnimationFrame, []];
+  window.requestAnimationFrame = (callback) => waiting.push(callback);
+  window.showAgain = () => {
+    window.requestAnimationFrame = request;
+    waiting.forEach((callback) => request(callback));
+  };
+}
+
 /** The page's timers see a minute pass, in steps too short to count as its being frozen. */
 async function passAMinute(page) {
+  await page.evaluate(hide); // A frame for each step would take most of the test's time.
   for (let passedMs = 0; passedMs < 60_000; passedMs += 500) {
     await page.clock.fastForward(500);
   }
+  await page.evaluate(() => window.showAgain());
   // The first attempt may have begun within the minute. The second shows that it goes on.
   for (let attempt = 0; attempt < 2; attempt++) {
     let hasTried = false;

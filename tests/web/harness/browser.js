@@ -1,6 +1,6 @@
 // Real Chromium, which can reach nothing but loopback.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execSync } from "node:child_process";
 import { join } from "node:path";
 import { after } from "node:test";
 
@@ -8,9 +8,14 @@ import { chromium } from "playwright-core";
 
 import { defer, TIMEOUT_MS, TOKEN } from "./server.js";
 
+/** The headless shell is the same engine, and spends no time on a browser's windows and toolbars. */
+function findChromium() {
+  const search = "command -v chromium-headless-shell || command -v chromium";
+  return execSync(search, { encoding: "utf8" }).trim();
+}
+
 const browser = await chromium.launch({
-  executablePath:
-    process.env.ORRERY_CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim(),
+  executablePath: process.env.ORRERY_CHROMIUM ?? findChromium(),
   args: [
     "--disable-gpu",
     "--disable-quic",
@@ -22,9 +27,9 @@ after(() => browser.close());
 /** The test fails if the page throws, breaks its security policy, or asks another host for anything. */
 export async function open(t, url, viewport = { width: 1360, height: 800 }, device = {}) {
   const context = await browser.newContext({ viewport, ignoreHTTPSErrors: true, ...device });
+  context.setDefaultTimeout(TIMEOUT_MS);
   const page = await context.newPage();
   const faults = [];
-  page.setDefaultTimeout(TIMEOUT_MS);
   page.on("pageerror", (error) => faults.push(error.stack));
   page.on(
     "console",
