@@ -17,6 +17,7 @@ import {
   start,
   until,
 } from "./harness/server.js";
+import { lengthenGoodbyes, skippableClock } from "./harness/time.js";
 
 const account = (client) => client.owned("Account")[0].get("Account");
 
@@ -120,11 +121,15 @@ test("commands whose acks were lost are carried out once, and entities stay the 
 
 test("silence counts as a break", async (t) => {
   const proxy = await startProxy(t, await start(t, "serve", LEDGER));
-  const client = await joinFor(t, { url: proxy.url, silenceTimeoutMs: 3000 });
+  const skip = skippableClock(t);
+  const client = await joinFor(t, { url: proxy.url, silenceTimeoutMs: 60_000 });
   proxy.deaf = true;
   const result = client.send("deposit");
-  assert.equal(await next(client, "status"), "reconnecting");
+  const skipping = setInterval(() => skip(60_000), 100);
+  const status = await next(client, "status");
+  clearInterval(skipping);
   proxy.deaf = false;
+  assert.equal(status, "reconnecting");
   assert.equal(await result, 1);
 });
 
@@ -156,6 +161,7 @@ test("without it, the client joins anew or ends, as it was told", async (t) => {
 });
 
 test("requests wait for the connection, and closing gives up the seat", async (t) => {
+  lengthenGoodbyes(t);
   const server = await start(t, "serve", LEDGER, "--grace", 1000);
   const admin = await server.admin();
   const client = new Client({ url: `tcp://127.0.0.1:${server.port}` });

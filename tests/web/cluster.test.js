@@ -31,7 +31,7 @@ test("the inspector follows its world to another node, and back", async (t) => {
   await waitForText(page, "#query-note", "0 matches");
 
   await owner.stop("SIGKILL");
-  await other.join();
+  await other.join({ guest: "a join that is tried again takes no second seat" });
   await waitForText(page, "#query-note", /^1 match$/);
   await screenshot(page, "inspector-cluster");
 });

@@ -6,10 +6,10 @@ import { Client, connect } from "@orrery/client";
 
 import { SNAPSHOT, startMock, startProxy, WELCOME } from "./harness/proxies.js";
 import { inRepository, LEDGER, next, start, until } from "./harness/server.js";
-
-const freeze = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+import { lengthenGoodbyes, skippableClock } from "./harness/time.js";
 
 async function serve(t) {
+  lengthenGoodbyes(t);
   const server = await start(t, "serve", LEDGER, "--grace", 3600);
   const admin = await server.admin();
   const awaitPlayers = (count) =>
@@ -26,11 +26,13 @@ test("the time for which it was frozen does not count against it", async (t) => 
     [{ ...WELCOME, client: 2 }, SNAPSHOT],
   ];
   const mock = await startMock(t, ({ t }, send) => t === "hello" && send(...answers.shift()));
-  const client = new Client({ url: mock.url, reconnectTimeoutMs: 2500 });
-  let error;
-  client.on("close", (cause) => (error = cause));
-  client.on("status", (status) => status === "reconnecting" && freeze(2600));
-  await until(() => error || (client.id === 2 && client.status === "open"));
+  const freeze = skippableClock(t);
+  const client = new Client({ url: mock.url, reconnectTimeoutMs: 60_000 });
+  client.on("status", (status) => status === "reconnecting" && freeze(61_000));
+  const error = await new Promise((resolve) => {
+    client.on("close", resolve);
+    client.on("join", () => client.id === 2 && resolve());
+  });
   await client.close();
   assert.ifError(error);
 });

@@ -221,14 +221,18 @@ test("the map selects what is clicked, wherever it has been dragged and zoomed t
   await admin.edit(corner("first", -9000), corner("middle", -2000), corner("last", 5000));
   const page = await openAsAdmin(t, server.url);
   await waitForText(page, "#count", "20,003");
-  const { x, y, width, height } = await page.locator("#shapes").boundingBox();
-  const [middleX, middleY] = [x + width / 2, y + height / 2];
   const countDots = () =>
     page.$eval("#shapes", (canvas) => {
       const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-      return data.filter((opacity, i) => i % 4 === 3 && opacity === 255).length;
+      let count = 0;
+      for (let i = 3; i < data.length; i += 4) {
+        count += data[i] === 255;
+      }
+      return count;
     });
   await until(async () => (await countDots()) > 5000);
+  const { x, y, width, height } = await page.locator("#shapes").boundingBox();
+  const [middleX, middleY] = [x + width / 2, y + height / 2];
 
   await page.mouse.move(middleX, middleY);
   await page.mouse.down();

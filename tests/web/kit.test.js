@@ -1,6 +1,6 @@
 // The kit for pages, on the starter's page in Chromium. holding_up.test.js tries it in every game.
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import test from "node:test";
 
 import { open, screenshot, waitForText } from "./harness/browser.js";
@@ -16,7 +16,11 @@ const errorsOf = async (server) => (await fetch(`${server.url}errors`)).json();
 test("under --watch a page shows the game's errors, until they are mended", async (t) => {
   const game = newGame(t);
   const rules = readFileSync(`${game}/game.lua`, "utf8");
-  const save = (...change) => writeFileSync(`${game}/game.lua`, rules.replace(...change));
+  // By a rename, so that the server never reads half a file.
+  function save(...change) {
+    writeFileSync(`${game}.draft`, rules.replace(...change));
+    renameSync(`${game}.draft`, `${game}/game.lua`);
+  }
   const server = await start(t, "serve", game, "--watch");
   const [admin, page] = [await server.admin(), await open(t, `${server.url}play/`, WINDOW)];
   const box = page.locator("#orrery-errors");

@@ -29,11 +29,15 @@ test("a redirect is followed, and inputs work there", async (t) => {
   const server = await serveArena(t, "--set", "bots=0");
   const client = await server.join({ match: { size: 2 }, args: { name: "roamer" } });
   const joined = next(client, "join");
+  let hasMoved = false; // A wall soon stops it, so every state is looked at.
+  client.on("state", () => {
+    hasMoved ||= client.world === "main" && client.owned("Velocity")[0].get("Velocity").y > 0;
+  });
   client.setInput({ y: 1 });
   await Promise.allSettled([client.send("quit"), joined]);
   assert.equal(client.world, "main");
   assert.equal(client.replica.with("Score")[0].get("Score").name, "roamer");
-  await until(() => client.owned("Velocity")[0].get("Velocity").y > 0);
+  await until(() => hasMoved);
 });
 
 test("in lockstep, the world ticks when the player is ready", async (t) => {

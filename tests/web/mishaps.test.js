@@ -5,7 +5,16 @@ import { join } from "node:path";
 import test from "node:test";
 
 import { open, openAsAdmin, screenshot, waitForText } from "./harness/browser.js";
-import { addComponent, button, confirm, enter, field, pick, shows } from "./harness/inspector.js";
+import {
+  addComponent,
+  button,
+  confirm,
+  enter,
+  field,
+  pick,
+  saved,
+  shows,
+} from "./harness/inspector.js";
 import { folder, ORRERY, start, until } from "./harness/server.js";
 
 const GAME = `
@@ -57,7 +66,7 @@ test("an admin's edits", async (t) => {
     assert.equal(await page.locator("#entity .unsaved").count(), 4);
     await screenshot(page, "inspector-unsaved");
     await keyboard.press("Enter");
-    await until(async () => (await page.locator(".unsaved").count()) === 0);
+    await saved(page);
     await settle(page, admin);
     assert.deepEqual(hero.get("Position"), { x: 5, y: 6 });
     assert.deepEqual(hero.get("Likes")[0][1], { much: 5, since: 5 });
@@ -101,6 +110,7 @@ test("an admin's edits", async (t) => {
     assert.equal(hero.get("Mind").mood, "calm");
     await field(page, "Mind.mood").press("Enter");
     await until(() => hero.get("Mind").mood === "cross");
+    await saved(page);
   });
 
   await t.test("are undone, the latest first", async () => {
@@ -156,6 +166,9 @@ test("the keyboard alone", async (t) => {
       await page.keyboard.press(key);
     }
   };
+  // The next frame brings a new selection into view, which would undo any keys before it.
+  const showSelection = () =>
+    page.evaluate(() => new Promise((resolve) => requestAnimationFrame(resolve)));
   await waitForText(page, "#count", "122");
   await screenshot(page, "inspector-keys");
 
@@ -164,10 +177,10 @@ test("the keyboard alone", async (t) => {
       await press("Enter");
       return (await page.locator("#entity h3").allInnerTexts()).includes("hero");
     });
+    await showSelection();
     await press(...Array(5).fill("ArrowLeft"), "Enter");
     await waitForText(page, "#entity h3", "west");
-    // The next frame brings a new selection into view, which would undo the keys below.
-    await page.evaluate(() => new Promise((resolve) => globalThis.requestAnimationFrame(resolve)));
+    await showSelection();
     await press(
       ...Array(5).fill("ArrowRight"),
       "+",

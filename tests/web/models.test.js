@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import test from "node:test";
 
 import { open, openAsAdmin, screenshot, waitForText } from "./harness/browser.js";
-import { button, confirm, countPixels, field, pick, shows } from "./harness/inspector.js";
+import { button, confirm, countPixels, field, pick, saved, shows } from "./harness/inspector.js";
 import { folder, inRepository, ORRERY, start, until } from "./harness/server.js";
 
 const [RED, WHITE, GREEN, BLUE, GREY] = ["#ff5252", "#f4f1e8", "#3f9d4b", "#5fb3f9", "#8791a8"];
@@ -57,6 +57,7 @@ test("wolves and sheep", async (t) => {
     assert.equal(await valueOf(admin, "wolf_births"), 0.05);
     await button(page, "Apply").click();
     await until(async () => (await valueOf(admin, "wolf_births")) === 0.25);
+    await saved(page);
     assert(admin.replica.tick > 0);
   });
 
@@ -68,6 +69,7 @@ test("wolves and sheep", async (t) => {
     await until(() => admin.replica.tick === 0 && admin.replica.with("Wolf").length === 7);
     assert.equal((await admin.control("params")).seed, 2n ** 64n - 1n);
     await drawsNo(page, WHITE, "#measurements canvas");
+    await saved(page);
   });
 
   await t.test("are forked under what has been changed", async () => {
@@ -97,13 +99,12 @@ test("a network with no positions is laid out, with a line for each pair", async
   const { page } = await openModel(t, "network-epidemic", 6);
   await draws(page, RED);
   await draws(page, BLUE);
-  const before = await until(() => countPixels(page, GREY));
+  await until(async () => (await countPixels(page, GREY)) > 1000);
   if (process.env.ORRERY_SCREENSHOTS) {
     await page.waitForTimeout(15_000);
     await screenshot(page, "inspector-network");
   }
   await button(page, "Show Resistant").click();
-  assert(before > 1000);
   await button(page, "Draw Meets as lines").click();
   await drawsNo(page, GREY);
   await field(page, "Map").press("Enter");

@@ -18,6 +18,8 @@ test("a player digs, crafts, builds, trades, shops and delves", async (t) => {
     SURVIVAL,
     "--set",
     "monsters=0",
+    "--set",
+    "daylight=1", // Nightfall would replace the toast.
     "--service",
     `shop=${shop.url}`,
   );
@@ -53,9 +55,11 @@ test("a player digs, crafts, builds, trades, shops and delves", async (t) => {
   await page.keyboard.press("KeyM");
   await press("4 wood, from <b>Bob", "Trade");
   await until(() => bob.owned("Bag")[0].get("Bag").items.berry === 5);
+  await holds("4 wood"); // A change to the bag builds the panel anew, which would lose a click.
   await page.getByLabel("Give", { exact: true }).selectOption("torch");
   await page.getByRole("button", { name: "Make an offer" }).click();
   await press("1 torch, from you", "Take back");
+  await holds("2 torch");
   await page.getByRole("button", { name: "Craft" }).click();
   await press("club", "Craft");
   await holds("1 club");

@@ -19,6 +19,9 @@ export async function enter(page, label, text) {
   await field(page, label).press("Enter");
 }
 
+/** Another client may see an edit before the page has its ack, and the next Enter would repeat it. */
+export const saved = (page) => until(async () => (await page.locator(".unsaved").count()) === 0);
+
 export async function addComponent(page, name) {
   await field(page, "Add a component").selectOption(name);
   await button(page, "Add").click();

@@ -24,6 +24,11 @@ export const BAGS = inRepository("tests/lua/games/bags");
 export const LEDGER = inRepository("tests/web/ledger.lua");
 export const PAST_DOUBLES = 9007199254740993n; // the first integer that a number cannot hold
 
+// No stall of the machine may cost a client its connection or its seat. A test's flags win.
+const PATIENCE = Object.fromEntries(
+  ["GRACE", "HELLO_TIMEOUT", "STALL_TIMEOUT"].map((name) => [`ORRERY_${name}`, TIMEOUT_MS / 1000]),
+);
+
 const cleanups = new WeakMap();
 
 /** As `t.after`, but the last to be added runs first, and each runs whatever the others throw. */
@@ -61,16 +66,16 @@ export function newGame(t) {
   return game;
 }
 
-/** For what nothing announces. Returns the condition's value. */
+/** For what nothing announces, and what stays true once it is. Returns the condition's value. */
 export async function until(condition) {
   const deadline = performance.now() + TIMEOUT_MS;
-  for (;;) {
+  for (let pauseMs = 5; ; pauseMs = Math.min(pauseMs + 5, 50)) {
     const value = await condition();
     if (value) {
       return value;
     }
     assert(performance.now() < deadline, `this never came true: ${condition}`);
-    await setTimeout(5);
+    await setTimeout(pauseMs);
   }
 }
 
@@ -84,7 +89,7 @@ export function next(client, name) {
 }
 
 export async function joinFor(t, options) {
-  const client = await connect(options);
+  const client = await connect({ reconnectTimeoutMs: TIMEOUT_MS, ...options });
   defer(t, () => client.close());
   return client;
 }
@@ -107,7 +112,7 @@ class Server {
   async start() {
     const words = [...this.words, "--listen", `127.0.0.1:${this.port}`];
     this.process = spawn(ORRERY, words, {
-      env: { ...process.env, ORRERY_ADMIN_TOKEN: this.token },
+      env: { ...process.env, ...PATIENCE, ORRERY_ADMIN_TOKEN: this.token },
     });
     this.process.stderr.on("data", (text) => (this.log += text));
     this.exit = once(this.process, "close");

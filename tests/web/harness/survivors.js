@@ -9,7 +9,7 @@ import { appendFileSync, cpSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { setTimeout } from "node:timers/promises";
 
-import { defer, folder, inRepository, start, TIMEOUT_MS, until } from "./server.js";
+import { defer, folder, inRepository, start, until } from "./server.js";
 
 export const SURVIVAL = inRepository("examples/survival");
 const STARTING_BAG = { berry: 3, torch: 2 };
@@ -218,7 +218,7 @@ export async function playSurvival(t, { bots, monsters, seed }, disturb) {
   const flags = ["--data", `${root}/data`, "--service", `shop=${shop.url}`, "--grace", 600];
   flags.push("--set", `monsters=${monsters}`, "--send-rate", 5);
   const server = await start(t, "serve", `${root}/survival`, ...flags);
-  const join = (number) => server.join({ guest: `bot ${number}`, reconnectTimeoutMs: TIMEOUT_MS });
+  const join = (number) => server.join({ guest: `bot ${number}` });
 
   const run = { bots: [], tally: {}, walls: 0 };
   for (let number = 0; number < bots; number++) {
