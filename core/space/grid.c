@@ -75,6 +75,15 @@ static double measure_axis(orr__sample sample, int axis, double *middle) {
     return values[SPAN_POINTS - 3] - values[2];
 }
 
+// Where a grid wraps, far places share a bucket. Somewhat larger cells cost less than that.
+static double stretched_cell(double cell, const uint32_t cells[3], const double spans[3]) {
+    double covering = cell;
+    for (int axis = 0; axis < 3; axis++) {
+        covering = fmax(covering, 1.25 * spans[axis] / cells[axis]);
+    }
+    return fmin(covering, 2 * cell);
+}
+
 void orr__lay_out_grid(orr__grid *grid, orr__sample sample, double cell, uint32_t most_buckets) {
     double spans[3] = {0};
     double middle[3] = {0};
@@ -82,7 +91,6 @@ void orr__lay_out_grid(orr__grid *grid, orr__sample sample, double cell, uint32_
         spans[axis] = measure_axis(sample, axis, &middle[axis]);
     }
     cell = fmin(fmax(cell, 1e-30), 1e30);
-    grid->cells_per_unit = (float)(1 / cell);
 
     // The axes take turns to double, until each covers its span or the buckets run out.
     uint32_t cells[3] = {1, 1, 1};
@@ -93,6 +101,8 @@ void orr__lay_out_grid(orr__grid *grid, orr__sample sample, double cell, uint32_
             buckets *= 2;
         }
     }
+    cell = stretched_cell(cell, cells, spans);
+    grid->cells_per_unit = (float)(1 / cell);
     for (uint32_t axis = 0, shift = 0; axis < 3; axis++) {
         grid->origin[axis] = (float)(middle[axis] - cell * cells[axis] / 2);
         grid->mask[axis] = cells[axis] - 1;
@@ -107,6 +117,16 @@ void orr__tune_grid(orr__grid *grid, orr__sample sample, uint32_t dimensions, do
     orr__lay_out_grid(grid, sample, fmax(grid->dense_cell, least_cell), grid->count / 2);
 }
 
+uint32_t orr__sum_counts(uint32_t *starts, uint32_t count, uint32_t first) {
+    uint32_t sum = first;
+    starts[0] = starts[1] = first;
+    for (uint32_t i = 2; i < count + 2; i++) {
+        sum += starts[i];
+        starts[i] = sum;
+    }
+    return sum;
+}
+
 uint32_t *orr__count_buckets(const orr__grid *grid, const uint32_t *buckets) {
     uint32_t *starts = grid->starts;
     uint32_t count = grid->count;
@@ -115,11 +135,7 @@ uint32_t *orr__count_buckets(const orr__grid *grid, const uint32_t *buckets) {
     for (uint32_t i = 0; i < count; i++) {
         starts[buckets[i] + 2]++;
     }
-    starts[0] = starts[1] = grid->first;
-    for (uint32_t i = 2, sum = grid->first; i <= bucket_count; i++) {
-        sum += starts[i];
-        starts[i] = sum;
-    }
+    orr__sum_counts(starts, bucket_count, grid->first);
     return starts + 1;
 }
 

@@ -84,6 +84,9 @@ static inline uint32_t orr__bucket_of(const orr__grid *grid, const double point[
     return bucket;
 }
 
+// Turns counts, which lie two places up, into each one's start, one place up. Returns the end.
+uint32_t orr__sum_counts(uint32_t *starts, uint32_t count, uint32_t first);
+
 // Half of a counting sort, given each item's bucket. Returns the next free place of each bucket:
 // once every item has taken one, `starts` is right.
 uint32_t *orr__count_buckets(const orr__grid *grid, const uint32_t *buckets);

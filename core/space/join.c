@@ -4,6 +4,7 @@
 
 #include <orrery/vectorize.h>
 #include <support/join.h>
+#include <support/prefetch.h>
 
 enum {
     CELLS_ACROSS = 4,       // of a typical area
@@ -11,6 +12,8 @@ enum {
     SAMPLE_COUNT = 64,      // about so many entities tell how far the grid must reach
     WIDTH_SAMPLE_COUNT = 9, // the typical width is the median of so many
     TESTS_PER_ENTITY = 8,   // with more, building an index and searching it is cheaper
+    GROUP = 8,              // a bucket's areas are read so many at a time, and so past its end
+    CANDIDATE_COUNT = 512,
 };
 
 typedef struct {
@@ -62,20 +65,13 @@ static bool count_areas(const joining *job) {
     return true;
 }
 
-// Turns counts, which lie two places up, into each one's start, one place up. Returns their sum.
-static uint32_t sum_counts(uint32_t *starts, uint32_t count) {
-    uint32_t sum = 0;
-    for (uint32_t i = 2; i < count + 2; i++) {
-        sum += starts[i];
-        starts[i] = sum;
-    }
-    return sum;
-}
-
 static bool place_areas(const joining *job) {
     orr_indices *placed = &job->join->bucket_areas;
-    uint32_t count = sum_counts(job->grid.starts, orr__bucket_count(&job->grid));
-    if (!ORR_RESERVE(NULL, placed, count)) {
+    uint32_t count = orr__sum_counts(job->grid.starts, orr__bucket_count(&job->grid), 0);
+    orr_indices *occupied = &job->join->occupied;
+    occupied->count = 0;
+    if (!ORR_RESERVE(NULL, placed, count + GROUP) ||
+        !ORR_EXTEND(NULL, occupied, orr__bucket_count(&job->grid) / 32 + 1)) {
         return false;
     }
     uint32_t *next = job->grid.starts + 1;
@@ -85,6 +81,7 @@ static bool place_areas(const joining *job) {
         for (orr__range buckets; orr__next_buckets(&sweep, &buckets);) {
             for (uint32_t bucket = buckets.first; bucket < buckets.end; bucket++) {
                 placed->items[next[bucket]++] = area;
+                occupied->items[bucket / 32] |= 1U << bucket % 32;
             }
         }
     }
@@ -113,12 +110,11 @@ static bool build_grid(joining *job, uint32_t entity_count) {
 
 // Points
 
-// The rows of a chunk whose buckets have areas that are yet to be tested.
+// Pairs of a chunk's row and an area of its bucket, which are yet to be tested.
 typedef struct {
-    uint32_t count;
-    uint32_t rows[ORR_CHUNK_ROWS];
-    orr__range untested[ORR_CHUNK_ROWS]; // by row
-} pending_rows;
+    uint32_t areas[CANDIDATE_COUNT + GROUP];
+    uint32_t rows[CANDIDATE_COUNT + GROUP];
+} candidates;
 
 ORR__INLINE bool touches_point(const orr_area *area, orr__point point, bool has_z) {
     double at[3] = {point.at[0], point.at[1], point.at[2]};
@@ -139,67 +135,105 @@ static bool spend(joining *job, size_t test_count) {
     return ORR_RESERVE(NULL, &job->join->matches, job->join->matches.count + test_count);
 }
 
-// Here and below, each item is written and then kept by counting it: a branch would be wrong half
-// the time.
-ORR__INLINE void list_pending(const uint32_t *starts, const uint32_t *buckets, uint32_t row_count,
-                              pending_rows *pending) {
-    for (size_t row = 0; row < row_count; row++) {
-        memcpy(&pending->untested[row], &starts[buckets[row]], sizeof(orr__range));
-    }
-    size_t count = 0;
-    for (size_t row = 0; row < row_count; row++) {
-        pending->rows[count] = (uint32_t)row;
-        count += pending->untested[row].first < pending->untested[row].end;
-    }
-    pending->count = (uint32_t)count;
-}
-
-// Tests each pending row against one more area. A loop over a row's areas would end unforeseeably.
-ORR__INLINE void test_round(joining *job, orr__placed rows, orr__point_format format,
-                            const uint32_t *labels, pending_rows *pending) {
-    const orr_area *areas = job->areas;
-    const uint32_t *bucket_areas = job->join->bucket_areas.items;
-    orr_join_match *match = job->join->matches.items + job->join->matches.count;
-    size_t count = 0;
-    for (size_t i = 0, row_count = pending->count; i < row_count; i++) {
-        uint32_t row = pending->rows[i];
-        orr__range *untested = &pending->untested[row];
-        uint32_t area = bucket_areas[untested->first++];
-        pending->rows[count] = row;
-        count += untested->first < untested->end;
-        *match = (orr_join_match){area, labels[row]};
-        match += touches_point(&areas[area], orr__point_at(&rows, format, row), format.has_z);
-    }
-    pending->count = (uint32_t)count;
-    job->join->matches.count = (size_t)(match - job->join->matches.items);
-}
-
 static const uint32_t *labels_at(const joining *job, const orr__cursor *at) {
     const uint32_t *labels =
         job->labels.of_table(job->labels.context, at->table - ORR__FIRST_TABLE);
     return labels + (at->row - at->rows.count);
 }
 
-ORR_VECTORIZED static bool join_points(joining *job) {
-    for (orr__cursor at = {job->world, ORR__POINTS}; orr__advance_cursor(&at);) {
-        uint32_t buckets[ORR_CHUNK_ROWS];
-        pending_rows pending;
-        orr__find_buckets(&job->grid, &at, buckets);
-        list_pending(job->grid.starts, buckets, at.rows.count, &pending);
-        orr__point_format format = orr__format_of(&at);
-        const uint32_t *labels = labels_at(job, &at);
-        while (pending.count > 0) {
-            if (!spend(job, pending.count)) {
-                return false;
-            }
-            if (orr__is_plain_xy(format)) {
-                test_round(job, at.rows, ORR__PLAIN_XY, labels, &pending);
-            } else {
-                test_round(job, at.rows, format, labels, &pending);
-            }
-        }
+// Here and below, each match is written and then kept by counting it: a branch would be wrong half
+// the time.
+ORR__INLINE void test_as(const joining *job, const orr__cursor *at, orr__point_format format,
+                         const candidates *pairs, size_t count) {
+    const orr_area *areas = job->areas;
+    const uint32_t *labels = labels_at(job, at);
+    orr__placed rows = at->rows;
+    orr_join_match *match = job->join->matches.items + job->join->matches.count;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t area = pairs->areas[i];
+        uint32_t row = pairs->rows[i];
+        *match = (orr_join_match){area, labels[row]};
+        match += touches_point(&areas[area], orr__point_at(&rows, format, row), format.has_z);
+    }
+    job->join->matches.count = (size_t)(match - job->join->matches.items);
+}
+
+ORR_VECTORIZED static bool test_candidates(joining *job, const orr__cursor *at,
+                                           const candidates *pairs, size_t count) {
+    if (!spend(job, count)) {
+        return false;
+    }
+    orr__point_format format = orr__format_of(at);
+    if (orr__is_plain_xy(format)) {
+        test_as(job, at, ORR__PLAIN_XY, pairs, count);
+    } else {
+        test_as(job, at, format, pairs, count);
     }
     return true;
+}
+
+// The rows of a chunk whose buckets have areas.
+typedef struct {
+    size_t count;
+    uint32_t rows[ORR_CHUNK_ROWS];
+    orr__range areas[ORR_CHUNK_ROWS]; // in `bucket_areas`
+} reached_rows;
+
+ORR_VECTORIZED static void list_reached(const joining *job, const orr__cursor *at,
+                                        reached_rows *restrict reached) {
+    const uint32_t *occupied = job->join->occupied.items;
+    const uint32_t *starts = job->grid.starts;
+    uint32_t buckets[ORR_CHUNK_ROWS];
+    orr__find_buckets(&job->grid, at, buckets);
+    size_t count = 0;
+#pragma GCC unroll 4
+    for (size_t row = 0, row_count = at->rows.count; row < row_count; row++) {
+        reached->rows[count] = (uint32_t)row;
+        count += occupied[buckets[row] / 32] >> buckets[row] % 32 & 1;
+    }
+    for (size_t i = 0; i < count; i++) {
+        memcpy(&reached->areas[i], &starts[buckets[reached->rows[i]]], sizeof(orr__range));
+    }
+    reached->count = count;
+}
+
+// A row copies a whole group of areas, and counts those that are its own: a loop over just these
+// would end unforeseeably.
+ORR_VECTORIZED static bool join_chunk(joining *job, const orr__cursor *at) {
+    const uint32_t *bucket_areas = job->join->bucket_areas.items;
+    reached_rows reached;
+    candidates pairs;
+    size_t count = 0;
+    orr_prefetch_bytes(labels_at(job, at), at->rows.count * sizeof(uint32_t));
+    list_reached(job, at, &reached);
+    for (size_t k = 0, row_count = reached.count; k < row_count; k++) {
+        uint32_t row = reached.rows[k];
+        size_t first = reached.areas[k].first;
+        size_t end = reached.areas[k].end;
+        do {
+            memcpy(&pairs.areas[count], &bucket_areas[first], GROUP * sizeof *bucket_areas);
+            for (size_t i = 0; i < GROUP; i++) {
+                pairs.rows[count + i] = row;
+            }
+            count += ORR_MIN(end - first, GROUP);
+            first += GROUP;
+            if (count >= CANDIDATE_COUNT) {
+                if (!test_candidates(job, at, &pairs, count)) {
+                    return false;
+                }
+                count = 0;
+            }
+        } while (first < end);
+    }
+    return test_candidates(job, at, &pairs, count);
+}
+
+static bool join_points(joining *job) {
+    bool joined = true;
+    for (orr__cursor at = {job->world, ORR__POINTS}; joined && orr__advance_cursor(&at);) {
+        joined = join_chunk(job, &at);
+    }
+    return joined;
 }
 
 // Boxes
@@ -255,7 +289,7 @@ static bool sort_by_area(orr_spatial_join *join, uint32_t area_count) {
     for (size_t i = 0; i < count; i++) {
         starts[matches[i].area + 2]++;
     }
-    join->labels.count = sum_counts(starts, area_count);
+    join->labels.count = orr__sum_counts(starts, area_count, 0);
     memset(labels, 0, count * sizeof *labels); // This fetches them far quicker than the sort would.
     for (size_t i = 0; i < count; i++) {
         labels[starts[matches[i].area + 1]++] = matches[i].label;
@@ -280,6 +314,7 @@ void orr_free_spatial_join(orr_spatial_join *join) {
     ORR_FREE_ARRAY(NULL, &join->starts);
     ORR_FREE_ARRAY(NULL, &join->bucket_starts);
     ORR_FREE_ARRAY(NULL, &join->bucket_areas);
+    ORR_FREE_ARRAY(NULL, &join->occupied);
     ORR_FREE_ARRAY(NULL, &join->last_boxes);
     ORR_FREE_ARRAY(NULL, &join->matches);
 }

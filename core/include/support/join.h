@@ -18,6 +18,7 @@ typedef struct {
     // The rest is scratch that is kept for its memory.
     orr_indices bucket_starts;
     orr_indices bucket_areas;
+    orr_indices occupied;   // a bit for each bucket that has areas
     orr_indices last_boxes; // by area
     ORR_ARRAY_OF(orr_join_match) matches;
 } orr_spatial_join;
