@@ -10,6 +10,11 @@ typedef struct {
 
 typedef ORR_ARRAY_OF(repl__member) repl__members;
 
+typedef struct {
+    repl__member member;
+    bool left; // it is only out of view
+} repl__former_member;
+
 // A window is the part of a replica that one client sees. It holds no values, only which entities
 // are in it, at slots of its own; the encoder gathers the rest from the replica. From its first
 // frame on, it must follow every frame.
@@ -18,13 +23,20 @@ struct orr_window {
     repl__members kept;  // they were there before the last frame too
     repl__members born;  // they came in the last frame
     repl__members fresh; // they came in the frame before, and may have gone since
-    orr_departures gone;
-    orr_numbers gone_mirror_slots;
+    ORR_ARRAY_OF(repl__former_member) gone;
     orr_numbers free_slots;
     uint32_t slot_count;
 };
 
 void repl__destroy_window(orr_window *window);
+
+// Of a slot that has an entity, or that the last frame has emptied.
+orr_entity repl__last_entity_at(const orr_replica *replica, uint32_t slot);
+
+// Lists those who went in the last frame. Each id is a miss of the cache, so it is 0 unless ids are
+// wanted. False when out of memory.
+bool repl__list_gone(const orr_window *window, const orr_replica *replica, bool wants_ids,
+                     orr_departures *gone);
 
 static inline size_t repl__member_count(const orr_window *window) {
     return window->kept.count + window->born.count;

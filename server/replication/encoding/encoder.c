@@ -19,7 +19,7 @@ enum {
 struct orr_encoder {
     repl__parts parts;
     orr_change_list changes;
-    orr_departures gone; // through a mask
+    orr_departures gone; // from a window, or through a mask
     repl__packer packer;
     orr_buffer packed;
 };
@@ -70,11 +70,23 @@ static bool write_packed(orr_encoder *encoder, const orr_scope *scope, const orr
     return !encoder->packed.failed;
 }
 
+// NULL when out of memory.
+static const orr_departures *list_gone(orr_encoder *encoder, const orr_scope *scope,
+                                       orr_encoding encoding) {
+    const orr_replica *replica = scope->replica;
+    orr_departures *gone = &encoder->gone;
+    if (scope->window) {
+        return repl__list_gone(scope->window, replica, encoding == ORR_PLAIN, gone) ? gone : NULL;
+    }
+    if (scope->mask) {
+        return repl__list_departures(scope->mask, replica, gone) ? gone : NULL;
+    }
+    return &replica->gone;
+}
+
 static bool write_public(orr_encoder *encoder, const orr_scope *scope, orr_encoding encoding) {
-    const orr_departures *gone = scope->window ? &scope->window->gone
-                                 : scope->mask ? &encoder->gone
-                                               : &scope->replica->gone;
-    if (scope->mask && !repl__list_departures(scope->mask, scope->replica, &encoder->gone)) {
+    const orr_departures *gone = list_gone(encoder, scope, encoding);
+    if (!gone) {
         return false;
     }
     bool written = encoding == ORR_PACKED

@@ -331,9 +331,7 @@ static bool write_track(repl__packer *packer, const orr_window *window, size_t i
     return true;
 }
 
-// Members that came in this frame or the last need what the digest lacks, from all over the
-// replica.
-static void prefetch_newcomers(const orr_window *window, const orr_track *track) {
+static void prefetch_lanes(const orr_window *window, const orr_track *track) {
     uint32_t lane_count = track->component->lane_count;
     for (size_t i = 0; track->component->predicted_lanes && i < window->fresh.count; i++) {
         uint32_t slot = window->fresh.items[i].mirror_slot;
@@ -352,14 +350,27 @@ static void prefetch_newcomers(const orr_window *window, const orr_track *track)
     }
 }
 
+// Members that came in this frame or the last need what the digest lacks, from all over the
+// replica.
+static void prefetch_newcomers(const orr_scope *scope) {
+    const orr_replica *replica = scope->replica;
+    for (size_t i = 0; i < scope->window->born.count; i++) {
+        uint32_t slot = scope->window->born.items[i].mirror_slot;
+        orr_prefetch(&replica->id_pages.items[slot / ORR_PAGE_SLOTS][slot % ORR_PAGE_SLOTS]);
+    }
+    for (size_t i = 0; i < replica->tracks.count; i++) {
+        const orr_track *track = &replica->tracks.items[i];
+        if (track->has_changes && orr_in_audience(track, scope->audience)) {
+            prefetch_lanes(scope->window, track);
+        }
+    }
+}
+
 bool repl__pack_window(repl__packer *packer, const orr_scope *scope, bool snapshot) {
     const orr_window *window = scope->window;
     ORR_ASSERT(!snapshot || window->kept.count + window->gone.count == 0);
-    for (size_t i = 0; !snapshot && i < scope->replica->tracks.count; i++) {
-        const orr_track *track = &scope->replica->tracks.items[i];
-        if (track->has_changes && orr_in_audience(track, scope->audience)) {
-            prefetch_newcomers(window, track);
-        }
+    if (!snapshot) {
+        prefetch_newcomers(scope);
     }
     const orr_digest *digest = snapshot ? NULL : scope->digest;
     ORR_ASSERT(snapshot || digest);

@@ -266,7 +266,7 @@ static bool has_changes(const plain_writer *writer, filter kind) {
 static void write_window(plain_writer *writer, const orr_window *window) {
     for (size_t i = 0; is_own_part(writer) && i < window->gone.count; i++) {
         if (window->gone.items[i].left) {
-            write_member(writer, window->gone_mirror_slots.items[i], FORMER);
+            write_member(writer, window->gone.items[i].member.mirror_slot, FORMER);
         }
     }
     if (has_changes(writer, CHANGED)) {

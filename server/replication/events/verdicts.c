@@ -94,7 +94,8 @@ bool repl__list_witnessed(const repl__verdicts *verdicts, uint32_t client, const
                                orr_entity_at(scope->replica, repl__mirror_slot_at(window, i)));
     }
     for (size_t i = 0; window && i < window->gone.count; i++) {
-        add_conditionals_about(&job, window->gone.items[i].entity);
+        uint32_t slot = window->gone.items[i].member.mirror_slot;
+        add_conditionals_about(&job, repl__last_entity_at(scope->replica, slot));
     }
     if (has_conditionals && !window && scope->mask) {
         add_through_mask(&job, scope->replica, scope->mask);

@@ -19,8 +19,7 @@ enum {
 struct orr_fanout {
     fanout__frame frame;
     fanout__snapshots snapshots;
-    ORR_ARRAY_OF(orr_send_scratch *) scratches; // By thread.
-    orr_send_scratch *scratch;                  // The first of those, for the world's own thread.
+    ORR_ARRAY_OF(orr_send_scratch *) scratches; // By thread; the first is the world's own.
     ORR_ARRAY_OF(orr_subscriber *) subscribers;
     size_t member_count;  // Of all the windows, before this send.
     uint32_t admin_count; // It leaves out those who are idle.
@@ -35,6 +34,10 @@ struct orr_fanout {
     uint64_t next_wait_ns; // When the first `wait` is due.
     uint64_t former_bytes; // What was sent to those who have unsubscribed.
 };
+
+static orr_send_scratch *own_scratch(const orr_fanout *fanout) {
+    return fanout->scratches.items[0];
+}
 
 orr_send_scratch *orr_create_send_scratch(void) {
     orr_send_scratch *scratch = calloc(1, sizeof *scratch);
@@ -80,12 +83,11 @@ orr_fanout *orr_create_fanout(const orr_fanout_desc *desc, orr_fanout_source sou
         orr_destroy_fanout(fanout);
         return NULL;
     }
-    fanout->scratch = fanout->scratches.items[0];
     if (desc->members_per_thread == 0) {
         fanout->frame.desc.members_per_thread = MEMBERS_PER_THREAD;
     }
     orr_attach_interest(fanout->frame.interest, source.scene, source.sim, source.mirror);
-    fanout->snapshots = (fanout__snapshots){&fanout->frame, fanout->scratch};
+    fanout->snapshots = (fanout__snapshots){&fanout->frame, own_scratch(fanout)};
     TAILQ_INIT(&fanout->snapshots.queue);
     TAILQ_INIT(&fanout->snapshots.streams);
     fanout->sent_frame = source.scene->replica->frame_number;
@@ -265,7 +267,7 @@ void orr_deliver_send(orr_fanout *fanout) {
     fanout__cache shared = {0};
     for (size_t i = 0; i < fanout->subscribers.count; i++) {
         orr_subscriber *subscriber = fanout->subscribers.items[i];
-        fanout__deliver_delta(&fanout->frame, subscriber, &shared, fanout->scratch);
+        fanout__deliver_delta(&fanout->frame, subscriber, &shared, own_scratch(fanout));
         if (subscriber->state == ORR_NEEDS_SNAPSHOT) {
             fanout__queue_snapshot(&fanout->snapshots, subscriber);
         }
@@ -293,8 +295,7 @@ static void warm_subscribers(orr_subscriber *const *subscribers, uint32_t count)
             orr_warm_bytes(window->kept.items, member_count * sizeof(repl__member));
             orr_warm_bytes(window->born.items, 1);
             orr_warm_bytes(window->fresh.items, 1);
-            orr_warm_bytes(window->gone.items, window->gone.count * sizeof(orr_departure));
-            orr_warm_bytes(window->gone_mirror_slots.items, 1);
+            orr_warm_bytes(window->gone.items, window->gone.count * sizeof(repl__former_member));
             orr_warm_bytes(window->free_slots.items, 1);
         }
     }
@@ -349,7 +350,7 @@ void orr_send_heartbeats(orr_fanout *fanout) {
     for (size_t i = 0; i < fanout->subscribers.count; i++) {
         orr_subscriber *subscriber = fanout->subscribers.items[i];
         if (subscriber->state == ORR_CURRENT && subscriber->outbox.backlog_bytes == 0) {
-            fanout__send_kept_events(&fanout->frame, subscriber, fanout->scratch);
+            fanout__send_kept_events(&fanout->frame, subscriber, own_scratch(fanout));
         }
     }
 }
@@ -357,7 +358,7 @@ void orr_send_heartbeats(orr_fanout *fanout) {
 // No delta may come before a snapshot, so `wait` messages take the place of heartbeats until then.
 static void send_wait(orr_fanout *fanout, orr_subscriber *subscriber) {
     uint64_t now_ns = fanout->frame.desc.clock->now_ns;
-    orr_buffer *out = &fanout->scratch->out;
+    orr_buffer *out = &own_scratch(fanout)->out;
     if (subscriber->wait_due_ns <= now_ns) {
         if (subscriber->wait_due_ns && subscriber->outbox.backlog_bytes == 0) {
             orr_end_frame(out, orr_begin_message(out, "wait", 0));

@@ -124,7 +124,7 @@ static bool choose_views_of(const view_update *job, orr_entity viewer) {
     orr_sort_entities(views->items, views->count);
     for (size_t i = 0; chosen && i < views->count; i++) {
         orr_view_area area;
-        if (orr_locate_view(job->interest->sim, views->items[i], &area)) {
+        if (repl__locate_view(&job->interest->searches, views->items[i], &area)) {
             chosen = choose_area(job, views->items[i], &area, false) &&
                      (!area.has_margin || choose_area(job, views->items[i], &area, true));
         }

@@ -18,15 +18,15 @@ static double width_of(const orr_view_shape *shape) {
 
 static bool list_areas(repl__searches *searches, orr_entity view) {
     orr_view_area area;
-    if (!orr_locate_view(searches->sim, view, &area)) {
-        return true;
-    }
-    if (!ORR_EXTEND(NULL, &searches->first_areas, (size_t)orr_entity_index(view) + 1)) {
+    uint32_t count = orr_locate_view(searches->sim, view, &area) ? 1 + area.has_margin : 0;
+    if (!ORR_EXTEND(NULL, &searches->view_numbers, (size_t)orr_entity_index(view) + 1)) {
         return false;
     }
-    searches->first_areas.items[orr_entity_index(view)] = (uint32_t)searches->areas.count;
-    return ORR_PUSH(NULL, &searches->areas, area.inner) &&
-           (!area.has_margin || ORR_PUSH(NULL, &searches->areas, area.outer));
+    searches->view_numbers.items[orr_entity_index(view)] = (uint32_t)searches->views.count;
+    repl__joined_view joined = {view, (uint32_t)searches->areas.count, count, area.walls};
+    return ORR_PUSH(NULL, &searches->views, joined) &&
+           (count < 1 || ORR_PUSH(NULL, &searches->areas, area.inner)) &&
+           (count < 2 || ORR_PUSH(NULL, &searches->areas, area.outer));
 }
 
 // Finds the narrowest view. Returns whether it has listed all their areas too.
@@ -35,6 +35,7 @@ static bool survey_views(repl__searches *searches, bool lists) {
     orr_component shape = orr_sim_view_rules(searches->sim)->shape;
     searches->narrowest = INFINITY;
     searches->areas.count = 0;
+    searches->views.count = 0;
     for (uint32_t table = 0; table < orr_table_count(world); table++) {
         orr_table_view rows = orr_view_table(world, table);
         const orr_view_shape *shapes =
@@ -95,6 +96,29 @@ void repl__prepare_searches(repl__searches *searches, size_t player_count, size_
                            orr_ready_searches(world, searches->narrowest, player_count);
 }
 
+// NULL for an entity that is no view.
+static const repl__joined_view *joined_view(const repl__searches *searches, orr_entity view) {
+    uint32_t index = orr_entity_index(view);
+    uint32_t number =
+        index < searches->view_numbers.count ? searches->view_numbers.items[index] : 0;
+    const repl__joined_view *views = searches->views.items;
+    return number < searches->views.count && views[number].entity == view ? &views[number] : NULL;
+}
+
+bool repl__locate_view(const repl__searches *searches, orr_entity view, orr_view_area *area) {
+    if (!searches->is_joined) {
+        return orr_locate_view(searches->sim, view, area);
+    }
+    const repl__joined_view *joined = joined_view(searches, view);
+    if (!joined || joined->area_count == 0) {
+        return false;
+    }
+    const orr_area *areas = &searches->areas.items[joined->first_area];
+    *area = (orr_view_area){areas[0], areas[joined->area_count - 1], joined->area_count > 1,
+                            joined->walls};
+    return true;
+}
+
 static bool copy_joined(const repl__searches *searches, uint32_t area, orr_indices *slots) {
     const uint32_t *starts = searches->join.starts.items;
     size_t count = starts[area + 1] - starts[area];
@@ -112,8 +136,7 @@ bool repl__search(const repl__searches *searches, orr_entity view, const orr_vie
     slots->count = 0;
     bool found =
         searches->is_joined
-            ? copy_joined(searches, searches->first_areas.items[orr_entity_index(view)] + outer,
-                          slots)
+            ? copy_joined(searches, joined_view(searches, view)->first_area + outer, slots)
             : searches->is_indexed && orr_gather(orr_sim_world(searches->sim), wanted, slots);
     size_t first_index = searches->is_joined ? slots->count : 0;
     if (!found || !orr_gather_parts(searches->sim, wanted, slots)) {
@@ -128,6 +151,7 @@ bool repl__search(const repl__searches *searches, orr_entity view, const orr_vie
 
 void repl__free_searches(repl__searches *searches) {
     ORR_FREE_ARRAY(NULL, &searches->areas);
-    ORR_FREE_ARRAY(NULL, &searches->first_areas);
+    ORR_FREE_ARRAY(NULL, &searches->views);
+    ORR_FREE_ARRAY(NULL, &searches->view_numbers);
     orr_free_spatial_join(&searches->join);
 }

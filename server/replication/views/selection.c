@@ -12,7 +12,6 @@ void repl__destroy_window(orr_window *window) {
         ORR_FREE_ARRAY(NULL, &window->born);
         ORR_FREE_ARRAY(NULL, &window->fresh);
         ORR_FREE_ARRAY(NULL, &window->gone);
-        ORR_FREE_ARRAY(NULL, &window->gone_mirror_slots);
         ORR_FREE_ARRAY(NULL, &window->free_slots);
         free(window);
     }
@@ -139,56 +138,69 @@ bool repl__shows_slot(const repl__selection *selection, uint32_t slot) {
                            : repl__mark_of(selection, slot) == REPL__SLOT_CHOSEN;
 }
 
-static bool dismiss(const repl__selection *selection, const repl__selection *outer,
-                    repl__member member) {
-    const orr_replica *replica = selection->replica;
-    uint32_t mirror_slot = member.mirror_slot;
-    orr_departure departure = {member.slot, true, orr_entity_at(replica, mirror_slot)};
-    if (!departure.entity) {
-        const orr_departure *gone = bsearch(&mirror_slot, replica->gone.items, replica->gone.count,
-                                            sizeof *gone, orr_compare_numbers);
-        ORR_ASSERT(gone);
-        departure = (orr_departure){member.slot, false, gone->entity};
+// NULL unless the last frame has emptied the slot.
+static const orr_departure *departure_from(const orr_replica *replica, uint32_t slot) {
+    const orr_departures *gone = &replica->gone;
+    return gone->count == 0
+               ? NULL
+               : bsearch(&slot, gone->items, gone->count, sizeof *gone->items, orr_compare_numbers);
+}
+
+orr_entity repl__last_entity_at(const orr_replica *replica, uint32_t slot) {
+    orr_entity entity = orr_entity_at(replica, slot);
+    return entity ? entity : departure_from(replica, slot)->entity;
+}
+
+bool repl__list_gone(const orr_window *window, const orr_replica *replica, bool wants_ids,
+                     orr_departures *gone) {
+    if (!ORR_RESERVE(NULL, gone, window->gone.count)) {
+        return false;
     }
-    departure.left &= !outer || repl__shows_slot(outer, mirror_slot);
-    return ORR_PUSH(NULL, &selection->window->gone, departure) &&
-           ORR_PUSH(NULL, &selection->window->gone_mirror_slots, mirror_slot) &&
-           ORR_PUSH(NULL, &selection->window->free_slots, member.slot);
+    for (size_t i = 0; i < window->gone.count; i++) {
+        repl__former_member former = window->gone.items[i];
+        orr_entity id = wants_ids ? repl__last_entity_at(replica, former.member.mirror_slot) : 0;
+        gone->items[i] = (orr_departure){former.member.slot, former.left, id};
+    }
+    gone->count = window->gone.count;
+    return true;
 }
 
-static void prefetch_id(const orr_replica *replica, uint32_t slot) {
-    orr_prefetch(&replica->id_pages.items[slot / ORR_PAGE_SLOTS][slot % ORR_PAGE_SLOTS]);
-}
-
-static bool dismiss_unchosen(repl__selection *selection, const repl__selection *outer) {
-    orr_window *window = selection->window;
-    const uint8_t *marks = selection->marks.items;
-    repl__member *members = window->kept.items;
-    size_t count = window->kept.count;
-    size_t kept_count = 0;
-    window->gone.count = 0;
-    window->gone_mirror_slots.count = 0;
+// Moves the members that were not chosen from `kept` to `leavers`.
+static bool part_unchosen(repl__selection *selection) {
+    repl__members *kept = &selection->window->kept;
+    size_t count = kept->count;
     if (!ORR_RESERVE(NULL, &selection->leavers, count)) {
         return false;
     }
+    const uint8_t *marks = selection->marks.items;
+    repl__member *members = kept->items;
     repl__member *leavers = selection->leavers.items;
+    size_t kept_count = 0;
     for (size_t i = 0; i < count; i++) {
         repl__member member = members[i];
         members[kept_count] = leavers[i - kept_count] = member;
         kept_count += marks[member.mirror_slot] == REPL__SLOT_CHOSEN;
     }
-    window->kept.count = kept_count;
-    for (size_t i = 0; i < count - kept_count; i++) {
-        prefetch_id(selection->replica, leavers[i].mirror_slot);
+    kept->count = kept_count;
+    selection->leavers.count = count - kept_count;
+    return true;
+}
+
+static bool dismiss_leavers(const repl__selection *selection, const repl__selection *outer) {
+    orr_window *window = selection->window;
+    size_t count = selection->leavers.count;
+    if (!ORR_RESERVE(NULL, &window->gone, count) ||
+        !ORR_RESERVE(NULL, &window->free_slots, window->free_slots.count + count)) {
+        return false;
     }
-    for (size_t i = 0; i < selection->newcomers.count; i++) {
-        prefetch_id(selection->replica, selection->newcomers.items[i]);
+    for (size_t i = 0; i < count; i++) {
+        repl__member member = selection->leavers.items[i];
+        bool left = !departure_from(selection->replica, member.mirror_slot) &&
+                    (!outer || repl__shows_slot(outer, member.mirror_slot));
+        window->gone.items[i] = (repl__former_member){member, left};
+        window->free_slots.items[window->free_slots.count++] = member.slot;
     }
-    for (size_t i = 0; i < count - kept_count; i++) {
-        if (!dismiss(selection, outer, leavers[i])) {
-            return false;
-        }
-    }
+    window->gone.count = count;
     return true;
 }
 
@@ -212,7 +224,8 @@ static bool admit_newcomers(const repl__selection *selection) {
 }
 
 bool repl__follow(repl__selection *selection, const repl__selection *outer) {
-    return dismiss_unchosen(selection, outer) && admit_newcomers(selection);
+    return part_unchosen(selection) && dismiss_leavers(selection, outer) &&
+           admit_newcomers(selection);
 }
 
 void repl__free_selection(repl__selection *selection) {
