@@ -27,6 +27,9 @@ if(ORRERY_SANITIZE)
     add_compile_options(-fsanitize=${ORRERY_SANITIZE} -fno-sanitize-recover=all
                         -fno-omit-frame-pointer)
     add_link_options(-fsanitize=${ORRERY_SANITIZE})
+    # The sanitizers' tables hold half a million pointers. Relocating them would take a third of
+    # the time of a short run, and the tests make thousands of those.
+    add_link_options($<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-no-pie>)
 endif()
 
 if(ORRERY_FUZZ)
