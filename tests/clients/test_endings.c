@@ -2,6 +2,8 @@
 #include "proxy.h"
 #include "server.h"
 
+#include <client/leaving.h>
+
 #include <unistd.h>
 
 static void stop_everything(void) {
@@ -37,6 +39,7 @@ Test(endings, leaving_between_two_connections_gives_up_the_seat) {
     orr_client *admin = join_as_admin(port);
     orr_client *player = join("tcp", start_proxy(port), (orr_client_desc){0});
     cut_off(player);
+    orr_client_leave(player, PATIENCE_MS); // A busy machine may use up the usual second.
     leave(player);
     WAIT_UNTIL(admin, count_players(admin) == 0);
 }

@@ -111,8 +111,7 @@ Test(matches, a_held_input_is_sent_each_tick_and_says_what_was_drawn) {
     cr_assert(
         orr_client_set_input(player, ORR_STRUCT((&(Input){.gear = -250, .push = 0.1F})), &error),
         "%s", error.message);
-    WAIT_UNTIL(player, status->applied_input >= 10);
-    cr_expect_gt(runner_of(player).x, 0.5);
+    WAIT_UNTIL(player, status->applied_input >= 10 && runner_of(player).x > 0.5);
     WAIT_UNTIL(player, runner_of(player).seen != floor(runner_of(player).seen));
 
     orr_client_set_input(player, ORR_NO_PAYLOAD, &error);

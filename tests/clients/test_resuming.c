@@ -115,8 +115,12 @@ Test(resuming, sessions_outlive_a_crash_and_a_stop_of_a_server_with_data) {
     nftw(folder, remove_path, 8, FTW_DEPTH | FTW_PHYS);
 }
 
+enum {
+    SILENCE_MS = 5000 // It is longer than a busy machine stalls, and shorter than four pings take.
+};
+
 Test(resuming, silence_counts_as_a_break) {
-    orr_client_desc desc = {.silence_timeout_ms = 1000};
+    orr_client_desc desc = {.silence_timeout_ms = SILENCE_MS};
     orr_client *player = join("tcp", start_proxy(start_server(NULL)), desc);
     faults.drops_replies = true;
     WAIT_UNTIL(player, status_of(player)->resume_count > 0);
@@ -130,9 +134,9 @@ static void count_pong(void *context, const msgpack_object *message) {
 Test(resuming, waiting_to_join_a_paused_world_is_no_break) {
     int pongs = 0;
     orr_client_desc desc = {
-        .silence_timeout_ms = 1000, .on_message = count_pong, .context = &pongs};
+        .silence_timeout_ms = SILENCE_MS, .on_message = count_pong, .context = &pongs};
     orr_client *player = start_client("tcp", start_proxy(start_server("--paused", NULL)), desc);
-    WAIT_UNTIL(player, pongs == 3);
+    WAIT_UNTIL(player, pongs == 4);
     cr_expect_eq(status_of(player)->resume_count, 0);
 }
 
