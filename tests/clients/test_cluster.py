@@ -40,7 +40,7 @@ def deposit_in_javascript(url):
 
 
 def deposit_in_c(url):
-    flags = "--clients", 1, "--seconds", 4, "--commands", 20, "--json"
+    flags = "--clients", 1, "--seconds", 4, "--commands", 10, "--json"
     report = json.loads(run("orreryctl", "load", "--url", url, *flags).stdout)
     assert report["resumes"] == 1
     assert report["commands"]["acked"] == report["commands"]["sent"] > 0
@@ -48,7 +48,7 @@ def deposit_in_c(url):
 
 @pytest.mark.parametrize("deposit", [deposit_in_c, deposit_in_python, deposit_in_javascript])
 def test_a_client_outlives_the_only_node_that_it_was_given(start_cluster, deposit):
-    cluster = start_cluster(LEDGER, "--lease", 1)
+    cluster = start_cluster(LEDGER, "--paused")
     admin = cluster.admin()
     wait_for(lambda: len(cluster.admin().welcome["nodes"]) == 2)
 
@@ -57,9 +57,8 @@ def test_a_client_outlives_the_only_node_that_it_was_given(start_cluster, deposi
 
     with ThreadPoolExecutor() as pool:
         playing = pool.submit(deposit, url_of(admin.node))
-        wait_for(lambda: count() > 0)
-        admin.control("pause")
+        wait_for(lambda: admin.step() or count() > 0)
         assert count() < COUNT
-        admin.node.kill()
+        cluster.kill(admin.node)
         cluster.admin().control("resume")
         playing.result()

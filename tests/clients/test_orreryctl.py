@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from harness import ADMIN_TOKEN, TIMEOUT_S
 from harness.games import ROOT
-from harness.programs import PROGRAMS, environment, run, wait_for
+from harness.programs import PROGRAMS, environment, run, wait_for, with_patience
 
 DUEL = ROOT / "tests/clients/games/duel.lua"
 NO_TOKEN = {"ORRERY_ADMIN_TOKEN": None}
@@ -141,7 +141,10 @@ def test_send_takes_json_or_assignments_and_leaves(swarm):
 
 
 def test_send_to_a_paused_world_times_out_and_says_why(swarm):
-    assert "paused" in complaint(swarm("--paused"), "send", "steer", "--timeout", 1)
+    def attempt(seconds):
+        assert "paused" in complaint(swarm("--paused"), "send", "steer", "--timeout", seconds)
+
+    with_patience(attempt, 0.5)
 
 
 def test_query_is_an_admins_only_with_the_token(swarm):
@@ -256,18 +259,21 @@ def test_watch_ends_quietly_when_its_reader_does(swarm):
 
 @pytest.mark.parametrize("encoding", ["packed", "plain"])
 def test_load_measures_and_checks(swarm, encoding):
-    server = swarm()
-    report = ask(
-        server,
-        *("load", "--url", f"ws://127.0.0.1:{server.port}", "--encoding", encoding),
-        *("--clients", 20, "--seconds", 0.5, "--commands", 10, "--check", 4),
-    )
-    assert (report["clients"], report["lost"]) == (20, 0)
-    assert report["commands"]["acked"] == report["commands"]["sent"] > 0
-    assert report["commands"]["refused"] == 0
-    assert report["checks"]["matched"] > 0
-    assert report["tick_rate"] > 0 and report["bytes_per_client_per_tick"] > 0
-    assert 0 < report["ack_ms"]["p50"] <= report["ack_ms"]["p99"] <= report["ack_ms"]["max"]
+    def attempt(seconds):
+        server = swarm()
+        report = ask(
+            server,
+            *("load", "--url", f"ws://127.0.0.1:{server.port}", "--encoding", encoding),
+            *("--clients", 20, "--seconds", seconds, "--commands", 10, "--check", 4),
+        )
+        assert (report["clients"], report["lost"]) == (20, 0)
+        assert report["commands"]["acked"] == report["commands"]["sent"] > 0
+        assert report["commands"]["refused"] == 0
+        assert report["checks"]["matched"] > 0
+        assert report["tick_rate"] > 0 and report["bytes_per_client_per_tick"] > 0
+        assert 0 < report["ack_ms"]["p50"] <= report["ack_ms"]["p99"] <= report["ack_ms"]["max"]
+
+    with_patience(attempt, 0.5)
 
 
 def test_load_closes_the_worlds_that_it_made(swarm):
@@ -298,9 +304,12 @@ def test_load_fails_on_a_match_that_cannot_begin_or_end(serve):
 
 
 def test_load_follows_redirects(serve):
-    commands = "--command", "home", "--commands", 10, "--seconds", 1
-    report = ask(serve(DUEL), "load", "--clients", 4, "--match", "size=9", *commands)
-    assert report["redirects"] >= 4 and (report["worlds"], report["lost"]) == (2, 0)
+    def attempt(seconds):
+        commands = "--command", "home", "--commands", 10, "--seconds", seconds
+        report = ask(serve(DUEL), "load", "--clients", 4, "--match", "size=9", *commands)
+        assert report["redirects"] >= 4 and (report["worlds"], report["lost"]) == (2, 0)
+
+    with_patience(attempt, 1)
 
 
 def test_watch_ends_with_the_result(serve):

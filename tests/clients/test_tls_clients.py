@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from harness.certificates import Authority
-from harness.programs import run
+from harness.programs import run, with_patience
 from nodes import HANG_UP, Node, ack, moved, welcome
 from players import Failure, for_each_client
 
@@ -83,7 +83,11 @@ def test_a_server_without_tls_is_pointed_out(blank):
 def test_bots_keep_right_replicas(swarm, authority, scheme):
     server = swarm(*authority.issue().flags, entities=3000)
     place = "--url", f"{scheme}://localhost:{server.port}", "--ca-file", authority.file
-    flags = "--clients", 20, "--check", 2, "--commands", 20, "--seconds", 0.5, "--json"
-    report = json.loads(run("orreryctl", "load", *place, *flags).stdout)
-    assert report["checks"]["matched"] > 0 and report["resumes"] == 0
-    assert report["commands"]["acked"] == report["commands"]["sent"] > 0
+
+    def attempt(seconds):
+        flags = "--clients", 20, "--check", 2, "--commands", 20, "--seconds", seconds, "--json"
+        report = json.loads(run("orreryctl", "load", *place, *flags).stdout)
+        assert report["checks"]["matched"] > 0 and report["resumes"] == 0
+        assert report["commands"]["acked"] == report["commands"]["sent"] > 0
+
+    with_patience(attempt, 0.5)

@@ -2,6 +2,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
+from harness import LONG_LEASE_S  # noqa: E402
 from harness.cluster import Cluster  # noqa: E402
 from harness.games import Tally  # noqa: E402
 from harness.nats import Nats  # noqa: E402
@@ -59,11 +60,15 @@ def start_nats():
 
 @pytest.fixture
 def start_cluster(start_nats):
-    """The test fails unless each node that is left stops cleanly."""
+    """The test fails unless each node that is left stops cleanly.
+
+    A test that waits for a lease to run out gives `lease_s`, which is None for the default.
+    """
     clusters = []
 
-    def start(*arguments, nodes=2, nats=None):
-        clusters.append(Cluster(nats or start_nats(), *arguments))
+    def start(*arguments, nodes=2, nats=None, lease_s=LONG_LEASE_S):
+        lease = ("--lease", lease_s) if lease_s else ()
+        clusters.append(Cluster(nats or start_nats(), *arguments, *lease))
         for _ in range(nodes):
             clusters[-1].add()
         return clusters[-1]

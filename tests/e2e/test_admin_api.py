@@ -218,7 +218,7 @@ def test_too_many_requests_that_wait_get_429_until_those_are_answered(serve):
 
 
 def test_no_answer_comes_before_the_journal_has_the_command(start_cluster):
-    cluster = start_cluster("shop.lua", "--lease", 600, "--stall-timeout", 1, nodes=1)
+    cluster = start_cluster("shop.lua", "--stall-timeout", 1, nodes=1)
     [node] = cluster.nodes
     cluster.admin().link.close()
     cluster.nats.servers[0].process.send_signal(signal.SIGSTOP)
@@ -278,7 +278,7 @@ def test_players_are_listed_and_found(serve):
 
 def test_an_account_is_read_and_banned_through_any_node(start_cluster):
     Path("secret").write_text(SECRET)
-    flags = "--jwt-secret-file", "secret", "--lease", 60
+    flags = "--jwt-secret-file", "secret"
     cluster = start_cluster(DUEL.with_name("wanderer.lua"), *flags)
     name = "auth0|ada+1/é"
 
@@ -340,7 +340,7 @@ def test_a_game_tests_its_admin_commands():
 
 
 def test_any_node_answers_and_a_key_outlasts_the_worlds_node(start_cluster):
-    cluster = start_cluster("shop.lua", "--lease", 3)
+    cluster = start_cluster("shop.lua")
     owner = cluster.admin().node
     [other] = set(cluster.nodes) - {owner}
 
@@ -360,7 +360,7 @@ def test_any_node_answers_and_a_key_outlasts_the_worlds_node(start_cluster):
     settled(lambda: command(other, "scribble", {"count": 50}, "second"))
     refused(settled(notes), 413, "too_large", "ask for less")
 
-    owner.kill()
+    cluster.kill(owner)
     assert settled(lambda: command(other, "grant", SWORD, "a")) == granted(1)
     assert settled(lambda: command(other, "grant", SWORD, "b")) == granted(2)
 
@@ -370,7 +370,7 @@ def test_a_reload_reaches_every_node_and_names_one_that_differs(start_cluster):
     for folder in "abc":
         Path(folder).mkdir()
         Path(folder, "shop.lua").write_text(GAME)
-    nodes = [cluster.add(f"{folder}/shop.lua", "--lease", 60) for folder in "abc"]
+    nodes = [cluster.add(f"{folder}/shop.lua") for folder in "abc"]
     admin = cluster.admin()
     for name in "xyz":
         admin.control("create", world=name)
@@ -392,7 +392,7 @@ def test_a_reload_reaches_every_node_and_names_one_that_differs(start_cluster):
 
 
 def test_those_who_ask_for_a_first_match_at_once_get_the_same(start_cluster):
-    cluster = start_cluster(DUEL, "--lease", 60, nodes=3)
+    cluster = start_cluster(DUEL, nodes=3)
 
     def count_known(node):
         """With a ticket, the node itself answers, and not that of some world."""

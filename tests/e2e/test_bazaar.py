@@ -93,7 +93,8 @@ def test_each_item_exists_once_and_each_history_verifies_alone(
     shop_dice = random.Random(SEED)
     shop = start_service(kind=Shop, fault=lambda: shop_dice.random() < 0.1)
     nats = start_nats(NATS_COUNT)
-    cluster = start_cluster(BAZAAR, *FLAGS, "--service", f"shop={shop.url}", nodes=3, nats=nats)
+    flags = *FLAGS, "--service", f"shop={shop.url}"
+    cluster = start_cluster(BAZAAR, *flags, nodes=3, nats=nats, lease_s=None)
     for world in MARKETS:
         while not ask(cluster, world, bool):
             ask(cluster, "main", lambda admin: admin.ack("control", do="create", world=world))

@@ -136,7 +136,7 @@ def test_a_player_is_given_their_own_match_from_any_node(start_cluster):
 
 
 def test_a_rolling_upgrade_loses_nothing_and_waits_for_no_lease(start_cluster):
-    cluster = start_cluster(LEDGER, "--create-on-join", "--lease", 600)
+    cluster = start_cluster(LEDGER, "--create-on-join", lease_s=600)
     with Crowd(cluster, ["main", *"abcde"]) as crowd:
         for old in list(cluster.nodes):
             cluster.add()
@@ -147,11 +147,11 @@ def test_a_rolling_upgrade_loses_nothing_and_waits_for_no_lease(start_cluster):
 
 
 def test_a_world_with_no_client_is_taken_over_too(start_cluster):
-    cluster = start_cluster("swarm", "--set", "entities=10", "--paused", "--lease", 1)
+    cluster = start_cluster("swarm", "--set", "entities=10", "--paused")
     admin = cluster.admin()
     admin.step(7)
     digest = admin.control("hash")
-    admin.node.kill()
+    cluster.kill(admin.node)
     (heir,) = cluster.nodes
     wait_for(lambda: "world main: recovered at tick 7" in heir.log())
     assert heir.admin().control("hash") == digest
@@ -180,11 +180,12 @@ def test_an_empty_world_is_unloaded_and_comes_back_on_any_node(start_cluster):
 
 
 def test_a_command_that_crashed_one_node_does_not_crash_the_next(start_cluster):
-    cluster = start_cluster(LEDGER, "--lease", 1)
+    cluster = start_cluster(LEDGER)
     player = cluster.join()
     add(player, 1)
     player.post("cmd", name="crash", args={"how": 1})
     player.node.await_death(signal.SIGABRT)
+    cluster.end_lease(player.node)
     back = cluster.join(resume=player.welcome["session"])
     assert back.refusal("cmd", "crashed", name="crash", args={"how": 1}) == "rejected"
     assert add(back, 1)["count"] == 2
@@ -221,7 +222,7 @@ def test_a_full_nats_stalls_the_world_and_is_named(start_cluster, start_nats):
     player = cluster.join()
     add(player, 1)
     wait_for(lambda: "insufficient resources" in player.node.log())
-    assert player.node.get("/readyz") == 503
+    wait_for(lambda: player.node.get("/readyz") == 503)
     seq = player.post("cmd", name="add", args={"n": 2})
 
     nats.kill()

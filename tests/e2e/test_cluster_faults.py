@@ -110,7 +110,7 @@ def test_a_world_with_a_stranger_s_message_is_down_until_it_is_closed(cluster):
 def test_a_world_whose_snapshot_nats_has_lost_is_not_made_anew(cluster):
     player = cluster.join()
     add(player, 1)  # so that the last message is not the snapshot
-    player.node.kill()
+    cluster.kill(player.node)
     nats = cluster.nats
     last = nats.ask(f"STREAM.MSG.GET.{JOURNAL}", last_by_subj="orrery.journal.0.main")["message"]
     nats.ask(f"STREAM.PURGE.{JOURNAL}", seq=last["seq"])

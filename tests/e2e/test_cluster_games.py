@@ -43,7 +43,7 @@ def test_what_a_game_no_longer_declares_comes_back_with_one_that_does(start_clus
 
 
 def test_a_reload_a_save_and_a_reset_outlast_their_node(start_cluster, tally):
-    cluster = start_cluster(tally.path, "--paused", "--lease", 1, nodes=1)
+    cluster = start_cluster(tally.path, "--paused", nodes=1)
     admin = cluster.admin()
     admin.step(5)
     tally.write(step=2)
@@ -53,7 +53,7 @@ def test_a_reload_a_save_and_a_reset_outlast_their_node(start_cluster, tally):
     admin.control("reset")
     admin.step(3)
     cluster.add()
-    admin.node.kill()
+    cluster.kill(admin.node)
     heir = cluster.admin()
     assert (heir.tick, counts(heir)[0]) == (3, {"n": 6})
 
@@ -72,16 +72,19 @@ def test_a_node_with_another_game_leaves_the_world_whole(start_cluster):
 
 
 def test_a_match_fails_over_is_still_listed_and_is_gone_when_it_ends(start_cluster):
-    flags = "--lease", 1, "--grace", 3, "--record-dir", "matches"
+    flags = "--grace", 600, "--record-dir", "matches"
     cluster = start_cluster(ROOT / "tests/games/duel.lua", *flags)
     first = cluster.join(match={"size": 3})
     name = first.welcome["world"]
-    first.node.kill()
+    cluster.kill(first.node)
     back = cluster.join(world=name, resume=first.welcome["session"])
-    assert cluster.join(match={"size": 3}).welcome["world"] == name
+    second = cluster.join(match={"size": 3})
+    assert second.welcome["world"] == name
 
     back.result("cmd", name="win", args={"words": "at last"})
     assert back.next("finished")["result"] == {"words": "at last"}
+    for player in back, second:
+        player.leave()
     wait_for(lambda: "recorded to" in back.node.log())
     assert json.loads(orrery("info", f"matches/{name}.2.replay", "--json"))["complete"]
     with pytest.raises(Refusal, match="no world"):

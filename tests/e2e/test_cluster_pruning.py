@@ -6,6 +6,7 @@ from harness.games import ROOT
 from harness.ledger import LEDGER, add
 from harness.programs import wait_for
 
+DUEL = ROOT / "tests/games/duel.lua"
 JOURNAL = "orrery_journal_0"
 FLAGS = "--cluster-streams", 1, "--snapshot-every", 0.3, "--keep-segments", 2, "--grace", 0
 
@@ -22,7 +23,7 @@ def state_of(server, name):
 
 def test_pruning_one_world_leaves_an_unloaded_one_on_every_server(start_cluster, nats):
     flags = "--unload-after", 0.1, "--rate", 20
-    cluster = start_cluster(LEDGER, *FLAGS, *flags, nodes=1, nats=nats)
+    cluster = start_cluster(LEDGER, *FLAGS, *flags, nodes=1, nats=nats, lease_s=2)
     (node,) = cluster.nodes
     cluster.admin().control("create", world="idle")
     admin = cluster.admin(world="idle")
@@ -44,7 +45,7 @@ def test_pruning_one_world_leaves_an_unloaded_one_on_every_server(start_cluster,
 
 
 def test_a_match_that_ends_leaves_one_message_and_the_seats_of_the_others(start_cluster, nats):
-    cluster = start_cluster(ROOT / "tests/games/duel.lua", *FLAGS, nodes=1, nats=nats)
+    cluster = start_cluster(DUEL, *FLAGS, nodes=1, nats=nats, lease_s=2)
     cluster.admin()
     player = cluster.join(match={"size": 3})
     subject = f"orrery.journal.0.{player.welcome['world']}"

@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 import pytest
 
+from harness import LONG_LEASE_S
 from harness.certificates import Authority
 from harness.ledger import LEDGER, add
 from harness.nats import free_port
@@ -15,6 +16,7 @@ from harness.nats_accounts import write_credentials
 from harness.programs import complaint, orrery, wait_for
 
 URL = "nats://127.0.0.1:4222"  # only ever checked, never connected to
+NODE = "blank", "--lease", LONG_LEASE_S
 
 
 def refusal(url, *flags):
@@ -50,7 +52,7 @@ def test_a_cluster_of_nats_servers_is_refused_by_name_only_before_2_10(start_nat
     if nats.is_old_cluster:
         assert re.search("nats-server 2.9 .* --allow-old-nats", refusal(nats.url))
     else:
-        serve("blank", "--cluster", nats.url).join()
+        serve(*NODE, "--cluster", nats.url).join()
 
 
 def test_a_password_in_the_url_is_used_and_never_shown(start_nats, serve):
@@ -58,7 +60,7 @@ def test_a_password_in_the_url_is_used_and_never_shown(start_nats, serve):
     right = nats.url.replace("://", "://game:hunter2@")
     wrong = refusal(right.replace("hunter2", "hunter3"))
     assert "uthorization" in wrong and "hunter" not in wrong
-    node = serve("blank", "--cluster", right)
+    node = serve(*NODE, "--cluster", right)
     node.join()
     shown = orrery("serve", "--check-config", "--cluster", right, "--cluster", right)
     assert shown.count("nats://...@127.0.0.1") == 2
@@ -70,18 +72,18 @@ def test_credentials_are_percent_decoded(start_nats, serve, form):
     secret = 'a@b:c/d,e %41"\\é'
     nats = start_nats(config=f"authorization {{{form.format(json.dumps(secret, ensure_ascii=0))}}}")
     credentials = ":".join([quote(secret, safe="")] * form.count("{0}"))
-    serve("blank", "--cluster", nats.url.replace("://", f"://{credentials}@")).join()
+    serve(*NODE, "--cluster", nats.url.replace("://", f"://{credentials}@")).join()
 
 
 def test_a_percent_sign_that_starts_no_escape_stands_for_itself(start_nats, serve):
     nats = start_nats(config='authorization {user: game, password: "50%off%"}')
-    serve("blank", "--cluster", nats.url.replace("://", "://game:50%off%@")).join()
+    serve(*NODE, "--cluster", nats.url.replace("://", "://game:50%off%@")).join()
 
 
 def test_a_credentials_file_is_used(start_nats, serve):
     nats = start_nats(config=write_credentials("user.creds"))
     assert "uthorization" in refusal(nats.url)
-    serve("blank", "--cluster", nats.url, "--nats-creds", "user.creds").join()
+    serve(*NODE, "--cluster", nats.url, "--nats-creds", "user.creds").join()
 
 
 def test_tls_checks_both_sides(start_nats, serve):
@@ -93,7 +95,7 @@ def test_tls_checks_both_sides(start_nats, serve):
     shown = "--nats-cert", own.certificate, "--nats-key", own.key
     assert "cannot connect" in refusal(url, "--nats-ca", Authority("other").file, *shown)
     assert "cannot connect" in refusal(url, "--nats-ca", authority.file)
-    serve("blank", "--cluster", url, "--nats-ca", authority.file, *shown).join()
+    serve(*NODE, "--cluster", url, "--nats-ca", authority.file, *shown).join()
 
 
 def test_a_server_without_tls_is_refused_once_tls_is_asked_for(start_nats):
@@ -117,7 +119,7 @@ def test_a_tls_url_trusts_the_system_s_authorities_for_the_right_name(start_nats
     assert "cannot connect" in refusal(url)
     by_number = url.replace("localhost", "127.0.0.1")
     assert "cannot connect" in refusal(by_number, "--nats-ca", authority.file)
-    serve("blank", "--cluster", url, env={"SSL_CERT_FILE": str(authority.file)}).join()
+    serve(*NODE, "--cluster", url, env={"SSL_CERT_FILE": str(authority.file)}).join()
     (connection,) = server.page("/connz")["connections"]
     assert connection["tls_version"]
 
@@ -133,7 +135,7 @@ def test_an_account_may_require_a_limit_on_each_stream(start_nats, start_cluster
 
 def test_a_node_whose_password_is_refused_for_good_exits_and_says_so(start_nats, serve):
     nats = start_nats(config="authorization {user: game, password: hunter2}")
-    node = serve("blank", "--cluster", nats.url.replace("://", "://game:hunter2@"))
+    node = serve(*NODE, "--cluster", nats.url.replace("://", "://game:hunter2@"))
     player = node.join()
     nats.reconfigure("authorization {user: game, password: another}")
     assert player.fatal_error()["code"] == "shutting_down"
@@ -150,7 +152,7 @@ def disable_jetstream():
 
 @pytest.mark.parametrize("cause", ["no stream orrery_leases", "made anew", "no JetStream"])
 def test_a_node_exits_and_says_so_when_nats_comes_back_empty(start_cluster, cause):
-    cluster = start_cluster(LEDGER, nodes=1)
+    cluster = start_cluster(LEDGER, nodes=1, lease_s=2)
     (node,), (server,) = cluster.nodes, cluster.nats.servers
     add(cluster.join(), 1)
     server.kill()
@@ -177,7 +179,7 @@ def test_a_server_without_jetstream_is_named(start_nats):
 
 
 def test_a_node_is_warned_of_what_the_cluster_does_otherwise(start_cluster):
-    cluster = start_cluster("blank", nodes=1)
+    cluster = start_cluster("blank", nodes=1, lease_s=None)
     late = cluster.add("--lease", 9, env={"ORRERY_ADMIN_TOKEN": None})
     assert "--lease 2 --cluster-streams 4" in late.log() and "--admin-token-file" in late.log()
     assert "warning" not in cluster.nodes[0].log()

@@ -59,7 +59,7 @@ def test_a_dead_node_s_log_is_exported_and_recovered_and_then_removed(cluster, n
     players = [cluster.join(world=world) for world in WORLDS]
     count = add_through_the_log(nats, players[0])
     tick = players[0].node.admin(world="w0").tick
-    players[0].node.kill()
+    cluster.kill(players[0].node)
     export = "export", nats.url, "--world", "w0", "--game", LEDGER, "--save", "w0.orr"
     assert f"ticks 0 to {tick}" in orrery(*export)
 
@@ -111,7 +111,7 @@ def test_a_log_is_kept_for_a_world_whose_journal_nats_refuses(cluster, nats):
         nats.forbid("orrery.journal.0.w0")
         wait_for(lambda: log_of(nats, "w1") not in (None, log_of(nats, "w0")))
         assert max(nats.subjects(LOGS).values()) <= 512
-        node.kill()
+        cluster.kill(node)
         cluster.add()
         crowd.await_acks(but="w0")
         nats.forbid()
@@ -131,7 +131,7 @@ def test_a_world_that_lacks_a_piece_is_down_until_it_is_closed(cluster, nats):
             break
         cluster.thaw(players[0].node)
         cluster.admin(world="w0").control("resume")
-    players[0].node.kill()
+    cluster.kill(players[0].node)
     nats.ask(f"STREAM.MSG.DELETE.{LOGS}", seq=pieces[-2])
 
     cluster.add()

@@ -242,7 +242,7 @@ def test_more_stuck_worlds_than_workers_leave_the_others_running(ledger):
 
 
 def test_a_reload_goes_on_beside_a_stuck_world(ledger):
-    server = ledger("--stuck-after", 0.2)
+    server = ledger("--stuck-after", 4)  # A stall of this length would make main stuck too.
     admin = server.admin()
     server.join(world="side").post("cmd", name="crash", args={"how": 5})
     wait_for(lambda: server.get("/healthz") == 503)

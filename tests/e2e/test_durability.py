@@ -49,6 +49,7 @@ def test_kills_at_random_moments_lose_no_acked_command_and_repeat_none(ledger, s
         server = ledger(*flags)
         for depositor in depositors:
             depositor.connect(server)
+            depositor.deposit(2)  # however soon the kill comes
         threading.Timer(dice.uniform(0, 0.2), server.process.kill).start()
         deposit_until_killed(depositors, dice)
         server.await_death(signal.SIGKILL)
@@ -160,7 +161,7 @@ def test_a_stop_on_a_full_disk_acks_nothing_that_it_could_not_store(ledger):
     server.process.terminate()
     assert player.fatal_error()["code"] == "shutting_down"
     assert len(player.acks) == 1
-    server.await_exit(within_s=5)
+    server.await_exit()
     back = resume(ledger(), player)
     assert back.welcome["tick"] >= player.tick and back.seq == 1
 

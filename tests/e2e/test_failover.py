@@ -20,7 +20,10 @@ def nats(start_nats):
 
 @pytest.fixture
 def ledgers(start_cluster, nats):
-    return lambda nodes: start_cluster(LEDGER, *FLAGS, nodes=nodes, nats=nats)
+    def start(nodes, lease_s=None):
+        return start_cluster(LEDGER, *FLAGS, nodes=nodes, nats=nats, lease_s=lease_s)
+
+    return start
 
 
 def names(count):
@@ -40,7 +43,7 @@ def test_a_killed_node_s_worlds_go_on_elsewhere_with_each_command_once(ledgers):
 
 
 def test_a_node_that_was_frozen_past_its_lease_acks_nothing_more(ledgers):
-    cluster = ledgers(2)
+    cluster = ledgers(2, lease_s=4)
     depositor = Depositor("main")
     depositor.connect(cluster)
     depositor.deposit(1)
@@ -78,7 +81,7 @@ def test_killing_the_leader_among_the_nats_servers_loses_nothing(ledgers, nats):
 
 
 def test_without_nats_nothing_is_acked_until_it_returns(ledgers, nats):
-    cluster = ledgers(2)
+    cluster = ledgers(2, lease_s=6)  # The world's node has so long to return after the other.
     player = cluster.join()
     add(player, 1)
     nats.kill()
@@ -106,12 +109,12 @@ def wait_while_alive(node, condition):
 
 
 def test_a_world_of_fifty_megabytes_fails_over_whole(start_cluster, nats):
-    cluster = start_cluster(ROOT / "tests/games/hoard.lua", "--paused", "--lease", 4, nats=nats)
+    cluster = start_cluster(ROOT / "tests/games/hoard.lua", "--paused", nats=nats)
     wait_while_alive(cluster.nodes[0], lambda: nats.journal_bytes() > 50e6)
     admin = cluster.admin()
     admin.step(3)
     digest = admin.control("hash")
-    admin.node.kill()
+    cluster.kill(admin.node)
     (other,) = cluster.nodes
     wait_while_alive(other, lambda: "world main: recovered" in other.log())
     heir = cluster.admin()

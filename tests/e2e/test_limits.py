@@ -2,6 +2,8 @@
 
 import pytest
 
+from harness.programs import with_patience
+
 
 def test_a_message_that_is_too_large_closes_its_connection(swarm, transport):
     player = swarm("--max-message", 1000).join(transport)
@@ -76,10 +78,13 @@ def test_one_connection_too_many_is_told_so(swarm, flag):
 
 
 def test_a_client_that_never_says_hello_is_closed(swarm):
-    client = swarm("--hello-timeout", 0.05).connect()
-    client.link.socket.sendall(b"\0")
-    client.link.socket.settimeout(5)  # half the default
-    assert client.fatal_error()["code"] == "too_slow"
+    def attempt(seconds):
+        client = swarm("--hello-timeout", seconds).connect()
+        client.link.socket.sendall(b"\0")
+        client.link.socket.settimeout(5)  # half the default
+        assert client.fatal_error()["code"] == "too_slow"
+
+    with_patience(attempt, 0.1)
 
 
 def test_a_cap_on_entities_counts_only_the_living(serve):

@@ -546,14 +546,14 @@ def sends_a_new_world_to(cluster, node):
 
 def test_a_world_that_the_newest_nodes_cannot_load_goes_on_with_an_older_one(start_cluster):
     write_game(1)
-    cluster = start_cluster("game.lua", "--lease", 1, "--create-on-join", "--unload-after", 0)
+    cluster = start_cluster("game.lua", "--create-on-join", "--unload-after", 0)
     player = cluster.join(guest="a" * 32)
     (spare,) = set(cluster.nodes) - {player.node}
     write_game(3)
     new = cluster.add()
     wait_for(lambda: sends_a_new_world_to(cluster, spare) == new)
     player.result("cmd", name="earn", args={})
-    player.node.kill()
+    cluster.kill(player.node)
     wait_for(lambda: "stop it cleanly" in new.log())
 
     def is_back():

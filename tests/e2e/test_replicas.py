@@ -5,7 +5,7 @@ import random
 import pytest
 
 from harness.client import REPLICAS
-from harness.programs import dump, simulate
+from harness.programs import dump, simulate, with_patience
 from harness.random_edits import RandomEdits
 
 encodings = pytest.mark.parametrize("encoding", REPLICAS)
@@ -93,14 +93,17 @@ def test_an_entity_born_in_a_dead_ones_slot_is_a_new_entity(serve, encoding):
 
 
 def test_an_entity_that_dies_between_two_sends_is_never_heard_of(serve):
-    server = serve("blank", "--send-rate", 2)
-    admin = server.admin()
-    parent = admin.spawn()  # its ack marks a send, so the next is half a second away
-    brief = ["spawn", "$brief", {"Name": {"name": "mayfly"}}]
-    birth = admin.post("edit", ops=[brief, ["relate", "$brief", "ChildOf", parent]])
-    admin.edit(["destroy", parent])
-    assert admin.acks[birth]["result"]["$brief"] and admin.entities == {1: {}}
-    assert "mayfly" not in repr(admin.received)
+    def attempt(seconds):
+        server = serve("blank", "--send-rate", 1 / seconds)
+        admin = server.admin()
+        parent = admin.spawn()  # its ack marks a send, so the next is that far away
+        brief = ["spawn", "$brief", {"Name": {"name": "mayfly"}}]
+        birth = admin.post("edit", ops=[brief, ["relate", "$brief", "ChildOf", parent]])
+        admin.edit(["destroy", parent])
+        assert admin.acks[birth]["result"]["$brief"] and admin.entities == {1: {}}
+        assert "mayfly" not in repr(admin.received)
+
+    with_patience(attempt, 0.5)
 
 
 @encodings

@@ -10,13 +10,12 @@ from harness.games import ROOT
 from harness.programs import orrery, wait_for
 
 COURIER = ROOT / "tests/games/courier.lua"
-LONG_LEASE = "--lease", 30  # A busy machine does not cost a node its worlds.
 
 
 @pytest.fixture(params=["memory", "folder", "cluster"])
 def anywhere(request, serve, start_cluster):
     if request.param == "cluster":
-        return start_cluster(COURIER, *LONG_LEASE)
+        return start_cluster(COURIER)
     return serve(COURIER, *(["--data", "data"] if request.param == "folder" else []))
 
 
@@ -25,7 +24,7 @@ def stored(request, serve, start_cluster):
     """Its worlds unload as soon as they can."""
     flags = COURIER, "--unload-after", 0.05, "--grace", 0
     if request.param == "cluster":
-        return start_cluster(*flags, *LONG_LEASE)
+        return start_cluster(*flags)
     return serve(*flags, "--data", "data")
 
 
@@ -223,7 +222,7 @@ def test_posts_outlast_a_crash_and_a_world_that_is_down_and_each_history_verifie
 
 
 def test_posts_fit_a_small_max_payload_and_the_log_names_one_that_cannot(start_cluster, start_nats):
-    cluster = start_cluster(COURIER, *LONG_LEASE, nats=start_nats(config="max_payload: 16384"))
+    cluster = start_cluster(COURIER, nats=start_nats(config="max_payload: 16384"))
     admin, player = cluster.admin(), cluster.join()
     names = (f"board-{number}" for number in itertools.count())
     board = admin

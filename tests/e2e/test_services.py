@@ -241,7 +241,7 @@ def test_calls_outlast_the_server_and_each_is_charged_and_answered_once(
 def test_a_call_goes_on_from_another_node(start_cluster, start_service):
     Path("game.lua").write_text(GAME)
     shop = start_service(kind=Shop, fault=lambda: True)
-    cluster = start_cluster("game.lua", "--service", f"shop={shop.url}", "--lease", 60, nodes=1)
+    cluster = start_cluster("game.lua", "--service", f"shop={shop.url}", nodes=1)
     (first,) = cluster.started
     tag = Caller(cluster).send(body={"sku": "hat"}, timeout=1000)
     wait_for(lambda: shop.charges)

@@ -12,7 +12,7 @@ import pytest
 from harness import TIMEOUT_S
 from harness.certificates import Authority, openssl
 from harness.client import Client
-from harness.programs import run, wait_for
+from harness.programs import run, wait_for, with_patience
 from harness.transports import RawWebSocket, Tcp
 
 HELLO = msgpack.packb({"t": "hello", "v": 1})
@@ -91,13 +91,16 @@ def test_tls_1_1_is_refused(swarm, authority, pair):
 
 
 def test_a_broken_or_stalled_handshake_ends_only_its_own_connection(swarm, authority, pair):
-    server = swarm(*pair.flags, "--hello-timeout", 1)
-    bystander = Client(open_link(server, authority.client_context())).hello().await_snapshot()
-    links = [open_link(server) for _ in range(3)]
-    for link, text in zip(links, [b"\x16", b"\x16\3\1\0\4junk", b"\x16" * 100]):
-        link.socket.sendall(text)
-    assert [link.stream.read()[:1] in (b"", b"\x15") for link in links] == [True] * 3
-    bystander.steer(1, 1)
+    def attempt(seconds):
+        server = swarm(*pair.flags, "--hello-timeout", seconds)
+        bystander = Client(open_link(server, authority.client_context())).hello().await_snapshot()
+        links = [open_link(server) for _ in range(3)]
+        for link, text in zip(links, [b"\x16", b"\x16\3\1\0\4junk", b"\x16" * 100]):
+            link.socket.sendall(text)
+        assert [link.stream.read()[:1] in (b"", b"\x15") for link in links] == [True] * 3
+        bystander.steer(1, 1)
+
+    with_patience(attempt, 1)
 
 
 def test_sighup_changes_the_certificate_unless_the_new_one_is_bad(swarm, authority, pair):

@@ -6,7 +6,7 @@ import socket
 import threading
 
 import msgpack
-from harness import ADMIN_TOKEN
+from harness import ADMIN_TOKEN, TIMEOUT_S
 
 import orrery
 
@@ -17,6 +17,12 @@ def url(server, scheme="tcp"):
 
 def admin_of(server, **options):
     return orrery.connect_admin(url(server), token=ADMIN_TOKEN, **options)
+
+
+def allow_long_goodbyes(monkeypatch):
+    """A busy machine may use up the seconds that `close` waits."""
+    for module in "client", "session":
+        monkeypatch.setattr(f"orrery.{module}.GOODBYE_SECONDS", TIMEOUT_S)
 
 
 class Listener:

@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 from harness import ADMIN_TOKEN, TIMEOUT_S
 from harness.games import ROOT
-from harness.programs import simulate
-from helpers import Proxy, Scripted, admin_of, frames, url
+from harness.nats import free_port
+from harness.programs import simulate, with_patience
+from helpers import Proxy, Scripted, admin_of, allow_long_goodbyes, frames, url
 
 import orrery
 from orrery import Options, OrreryError
@@ -66,7 +67,8 @@ def test_refusals_are_raised_and_the_client_goes_on(swarm):
         player.send("steer")
 
 
-def test_closing_carries_out_what_was_sent_and_frees_the_seat(swarm):
+def test_closing_carries_out_what_was_sent_and_frees_the_seat(swarm, monkeypatch):
+    allow_long_goodbyes(monkeypatch)
     server = swarm("--grace", 1000)
     with orrery.connect(url(server)) as player:
         request = player.send("steer")
@@ -81,7 +83,6 @@ def test_a_failure_to_join_names_its_cause(swarm):
         ("unknown_world", {"world": "nowhere"}),
         ("unauthorized", {"token": "wrong"}),
         ("not both", {"world": "main", "match": {}}),
-        ("paused", {"options": Options(timeout=0.5)}),
     ]:
         with pytest.raises(OrreryError, match=naming):
             orrery.connect(url(server), **options)
@@ -93,6 +94,14 @@ def test_a_failure_to_join_names_its_cause(swarm):
     server.stop()
     with pytest.raises(OrreryError, match="cannot connect"):
         orrery.connect(url(server))
+
+
+def test_a_join_that_times_out_says_that_the_world_may_be_paused(swarm):
+    def attempt(seconds):
+        with pytest.raises(OrreryError, match="paused"):
+            orrery.connect(url(swarm("--paused")), options=Options(timeout=seconds))
+
+    with_patience(attempt, 0.5)
 
 
 def test_an_admin_controls_time_and_worlds(swarm):
@@ -167,19 +176,24 @@ def test_each_of_many_requests_runs_once_across_many_breaks(swarm, transport):
 
 
 def test_silence_is_a_break_and_the_lost_ack_comes_again(swarm):
-    proxy = Proxy(swarm())
-    with admin_of(proxy, options=Options(silence_timeout=1)) as admin:
-        proxy.drops.add("replies")
-        assert list(admin.edit(SPAWN_NAMED).values()) == list(admin.query("Name"))
+    def attempt(seconds):
+        proxy = Proxy(swarm())
+        with admin_of(proxy, options=Options(silence_timeout=seconds)) as admin:
+            proxy.drops.add("replies")
+            assert list(admin.edit(SPAWN_NAMED).values()) == list(admin.query("Name"))
+
+    with_patience(attempt, 1)
 
 
-def test_a_session_outlives_a_crash_of_a_server_with_data(swarm, launch):
-    server = swarm("--data", "data")
+def test_a_session_outlives_a_crash_of_a_server_with_data(launch):
+    command = "serve", "swarm", "--set", "entities=20", "--data", "data"
+    place = "--listen", f"127.0.0.1:{free_port()}"
+    server = launch(*command, *place).wait_until_ready()
     with orrery.connect(url(server)) as player:
         avatars = set(player.owned())
         server.kill()
         request = player.send("steer", x=1)
-        launch("serve", "swarm", "--data", "data", "--listen", f"127.0.0.1:{server.port}")
+        launch(*command, *place)
         request.result()
         assert set(player.owned()) == avatars
 

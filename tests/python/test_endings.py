@@ -5,7 +5,7 @@ import time
 import pytest
 from harness.games import ROOT
 from harness.programs import wait_for
-from helpers import Proxy, Scripted, admin_of, frames, url
+from helpers import Proxy, Scripted, admin_of, allow_long_goodbyes, frames, url
 
 import orrery
 
@@ -29,7 +29,8 @@ def test_the_time_spent_elsewhere_does_not_count_against_it():
         assert client.wait(lambda: client.tick == 2, 20)
 
 
-def test_closing_between_two_connections_gives_up_the_seat(swarm):
+def test_closing_between_two_connections_gives_up_the_seat(swarm, monkeypatch):
+    allow_long_goodbyes(monkeypatch)
     server = swarm("--grace", 3600)
     proxy = Proxy(server)
     with orrery.connect(url(proxy)) as client:

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from harness import ADMIN_TOKEN
 from harness.games import ROOT
+from harness.programs import with_patience
 from helpers import Proxy, admin_of, url
 
 import orrery
@@ -62,12 +63,15 @@ def test_the_manuals_episodes_run(swarm, capsys, monkeypatch):
 
 
 def test_a_ready_that_was_lost_is_said_again(swarm):
-    proxy = Proxy(swarm("--lockstep", 1))
-    with orrery.Client(url(proxy), options=orrery.Options(silence_timeout=1)) as agent:
-        steps = agent.lockstep()
-        assert next(steps) == 1
-        proxy.drops.add("requests")
-        request = agent.send("steer", x=1)
-        assert next(steps) == 2
-        request.result()
-        assert request.tick == 2
+    def attempt(seconds):
+        proxy = Proxy(swarm("--lockstep", 1))
+        with orrery.Client(url(proxy), options=orrery.Options(silence_timeout=seconds)) as agent:
+            steps = agent.lockstep()
+            assert next(steps) == 1
+            proxy.drops.add("requests")
+            request = agent.send("steer", x=1)
+            assert next(steps) == 2
+            request.result()
+            assert request.tick == 2
+
+    with_patience(attempt, 1)

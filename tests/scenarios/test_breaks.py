@@ -101,7 +101,7 @@ def test_a_transfer_whose_redirect_was_lost_in_a_crash(player, serve_game):
 
 
 def test_through_the_death_of_its_node(player, start_cluster):
-    cluster = start_cluster(GAME, "--grace", 3600, "--lease", 2, nodes=1)
+    cluster = start_cluster(GAME, "--grace", 3600, nodes=1, lease_s=2)
     (first,) = cluster.nodes
     cluster.admin()
     player.join(cluster.add())  # which sends it on to the first

@@ -48,7 +48,7 @@ class Soak:
         self.nats = nats
         self.memo_count = 0
         self.write_game()
-        self.cluster = start_cluster(GAME, *FLAGS, nodes=3, nats=nats)
+        self.cluster = start_cluster(GAME, *FLAGS, nodes=3, nats=nats, lease_s=None)
         self.crowd = Crowd(self.cluster, BUSY)
         self.entity_counts = {}
         self.taxed = Depositor("taxed")

@@ -1,5 +1,6 @@
 """Nodes that share one NATS, and a way in that follows their redirects."""
 
+import base64
 import random
 import signal
 import time
@@ -8,6 +9,8 @@ from urllib.parse import urlsplit
 
 from . import ADMIN_TOKEN, TIMEOUT_S
 from .programs import Server, wait_for
+
+LEASES = "orrery_leases"
 
 
 class Cluster:
@@ -40,6 +43,17 @@ class Cluster:
         finally:
             for node in self.started:
                 node.process.kill()
+
+    def kill(self, node):
+        node.kill()
+        self.end_lease(node)
+
+    def end_lease(self, node):
+        """Removes a dead node's lease, as NATS does when it runs out."""
+        for subject in self.nats.subjects(LEASES):
+            lease = self.nats.ask(f"STREAM.MSG.GET.{LEASES}", last_by_subj=subject)["message"]
+            if urlsplit(base64.b64decode(lease["data"])).port == node.port:
+                self.nats.ask(f"STREAM.MSG.DELETE.{LEASES}", seq=lease["seq"])
 
     def freeze(self, node):
         self.frozen.append(node)
@@ -90,7 +104,14 @@ class Cluster:
         raise AssertionError(f"no node took {hello}")
 
     def join(self, via=None, **hello):
-        return self.greet(via, **hello).await_snapshot()
+        """Tries again if the node loses the world between the welcome and the snapshot."""
+        for _ in range(3):
+            client = self.greet(via, **hello)
+            client.until(lambda: client.tick is not None or client.all_of("error"))
+            if client.tick is not None or client.received[-1]["code"] != "shutting_down":
+                break
+        assert client.tick is not None, client.received[-1]
+        return client
 
     def admin(self, via=None, **hello):
         return self.join(via, token=ADMIN_TOKEN, **hello)

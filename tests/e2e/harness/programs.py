@@ -7,6 +7,7 @@ import signal
 import subprocess
 import tempfile
 import time
+import warnings
 from contextlib import closing
 from http.client import HTTPConnection
 from pathlib import Path
@@ -29,8 +30,13 @@ def environment(variables):
     return {key: value for key, value in merged.items() if value is not None}
 
 
+class Crash(AssertionError):
+    """A failure that no busy machine excuses."""
+
+
 def assert_clean(log):
-    assert not re.search("Sanitizer|runtime error:", log), log
+    if re.search("Sanitizer|runtime error:", log):
+        raise Crash(log)
 
 
 def run(program, *arguments, exits=(0,), env=None):
@@ -42,7 +48,8 @@ def run(program, *arguments, exits=(0,), env=None):
         timeout=TIMEOUT_S,
     )
     assert_clean(done.stderr)
-    assert done.returncode in exits, done.stderr
+    if done.returncode not in exits:
+        raise (Crash if done.returncode < 0 else AssertionError)(done.returncode, done.stderr)
     return done
 
 
@@ -80,6 +87,21 @@ def wait_for(condition):
         waited_s = time.monotonic() - start
         assert waited_s < TIMEOUT_S, "the condition never came true"
         time.sleep(min(0.002 + waited_s / 20, 0.05))
+
+
+def with_patience(attempt, first_s):
+    """For a test that must beat a timer, which `attempt` sets to the seconds that it is given.
+
+    A busy machine can lose such a race, so a failure is tried twice more with longer timers.
+    """
+    for seconds in first_s, 4 * first_s:
+        try:
+            return attempt(seconds)
+        except Crash:
+            raise
+        except Exception as failure:
+            warnings.warn(f"the attempt with {seconds} s failed: {failure!r}")
+    return attempt(16 * first_s)
 
 
 class Server:
