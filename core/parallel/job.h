@@ -2,7 +2,7 @@
 //
 // While the system runs, the world is lent: it does not change, and refuses every call but a plain
 // read. Each thread has a shallow copy of the world, with its own scratch memory, queries and
-// error. The matches are cut into slices, which the threads take in turn. A thread writes to drafts
+// error. The matches are cut into slices, which the threads share out. A thread writes to drafts
 // of the columns, and defers its commands, events and errors. At the end, the drafts and the
 // deferred calls take effect in order of slice, so it cannot matter which thread had which.
 #pragma once
@@ -59,8 +59,6 @@ struct orr__parallel_job {
     size_t row_count;
     uint32_t thread_count;  // how many of `threads` are in use
     size_t queued_capacity; // the lent world's, which is 0 meanwhile
-    atomic_uint next_thread;
-    atomic_size_t next_slice;
     atomic_bool abandoned;
     atomic_bool called_lent_world; // the system used the real world, and not its thread's copy
 

@@ -3,6 +3,8 @@
 #include "queries/columns.h"
 #include "queries/copies.h"
 
+#include <support/work.h>
+
 // The cuts follow from the number of rows alone, so even the chunks are the same on any machine.
 enum {
     WANTED_SLICES = 128 // enough that threads end together, though some rows cost more than others
@@ -124,12 +126,10 @@ static void run_slice(orr__thread *thread, orr__slice *slice) {
     }
 }
 
-static void work(void *context) {
+static void run_some(void *context, uint32_t first, uint32_t end, uint32_t thread) {
     orr__parallel_job *job = context;
-    uint32_t number = job->next_thread++;
-    for (size_t next; number < job->thread_count && !job->abandoned &&
-                      (next = job->next_slice++) < job->slices.count;) {
-        run_slice(job->threads.items[number], &job->slices.items[next]);
+    for (uint32_t i = first; i < end && !job->abandoned; i++) {
+        run_slice(job->threads.items[thread], &job->slices.items[i]);
     }
 }
 
@@ -141,12 +141,8 @@ static bool run_slices(orr_world *world) {
     if (!orr__lend(world, thread_count)) {
         return false;
     }
-    job->next_thread = 0;
-    job->next_slice = 0;
-    if (executor->run && thread_count > 1) {
-        executor->run(executor->context, thread_count - 1, work, job);
-    }
-    work(job); // does any work that an executor has left undone
+    orr_share_work(*executor,
+                   &(orr_work){(uint32_t)job->slices.count, 1, thread_count, run_some, job});
     orr__take_back(world);
     return true;
 }
@@ -202,9 +198,4 @@ bool orr__was_abandoned(const orr_world *world) {
 void orr_abandon_speculation(const orr_chunk *chunk) {
     ORR_ASSERT(chunk->world->parallel.role == ORR__COPY);
     chunk->world->parallel.job->abandoned = true;
-}
-
-void orr_set_executor(orr_world *world, orr_executor executor) {
-    ORR_ASSERT(world->parallel.role == ORR__SERIAL);
-    world->options.executor = executor;
 }

@@ -21,6 +21,11 @@ orr_executor orr_executor_of(const orr_world *world) {
     return world->options.executor;
 }
 
+void orr_set_executor(orr_world *world, orr_executor executor) {
+    ORR_ASSERT(world->parallel.role == ORR__SERIAL);
+    world->options.executor = executor;
+}
+
 static void finish_range(const orr_work *work, range *items, uint32_t thread) {
     uint32_t batch_size = ORR_MAX(work->batch_size, 1);
     for (uint64_t first; (first = atomic_fetch_add(&items->next, batch_size)) < items->end;) {
@@ -50,4 +55,5 @@ void orr_share_work(orr_executor executor, const orr_work *work) {
         shared.ranges[i].end = (uint32_t)(work->item_count * (i + 1) / thread_count);
     }
     executor.run(executor.context, thread_count - 1, take_part, &shared);
+    take_part(&shared); // does any work that an executor has left undone
 }

@@ -2,7 +2,7 @@
 #include "field.h"
 
 #include <orrery/threads.h>
-#include <support/speculation.h>
+#include <support/work.h>
 
 #include <pthread.h>
 

@@ -2,7 +2,7 @@
 
 #include <orrery/snapshot.h>
 #include <support/errors.h>
-#include <support/speculation.h>
+#include <support/work.h>
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -17,6 +17,3 @@ orr_status orr_speculate(orr_world *world, const char *name, const orr_speculati
 
 // Drops all that the parallel run has done, and has the system's own `run` called instead.
 void orr_abandon_speculation(const orr_chunk *chunk);
-
-// For a world that was made without one.
-void orr_set_executor(orr_world *world, orr_executor executor);

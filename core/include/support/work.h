@@ -7,6 +7,9 @@
 // The executor that the world was lent, for other work between its ticks.
 orr_executor orr_executor_of(const orr_world *world);
 
+// For a world that was made without one.
+void orr_set_executor(orr_world *world, orr_executor executor);
+
 typedef struct {
     uint32_t item_count;
     uint32_t batch_size;   // How many items a thread takes at once; 0 means 1.
