@@ -51,10 +51,15 @@ static void break_connection(orr_connection *connection) {
     }
 }
 
-static void await_room(orr_connection *connection) {
-    connection->stall_deadline_ms =
-        from_now(connection, connection->sockets->desc.stall_timeout_ms);
-    net__update_polling(connection);
+// Follows each addition to the outbox. The stall timeout starts when bytes first have to wait.
+static inline void finish_output(orr_connection *connection, bool was_empty, bool taken) {
+    if (!taken) {
+        break_connection(connection);
+    } else if (was_empty && connection->outbox.queued_bytes > 0) {
+        connection->stall_deadline_ms =
+            from_now(connection, connection->sockets->desc.stall_timeout_ms);
+        net__update_polling(connection);
+    }
 }
 
 static bool can_send(const orr_connection *connection) {
@@ -72,11 +77,7 @@ static inline void send_output(orr_connection *connection, net__output_kind kind
     bool taken = kind == NET_PONG && !was_empty
                      ? net__outbox_queue_pong(outbox, buffers[0])
                      : net__outbox_send(outbox, &connection->wire, framing, buffers, count);
-    if (!taken) {
-        break_connection(connection);
-    } else if (was_empty && outbox->queued_bytes > 0) {
-        await_room(connection);
-    }
+    finish_output(connection, was_empty, taken);
 }
 
 static size_t report_backlog(orr_connection *connection) {
@@ -103,12 +104,9 @@ static net__ring_send stage(orr_sockets *sockets, size_t staged_bytes, const orr
 
 static void finish_staged(orr_write *write, const net__ring_send *send) {
     orr_connection *connection = write->connection;
-    if (!net__outbox_finish_send(&connection->outbox, &connection->wire, write->buffers,
-                                 write->buffer_count, send->size, send->result)) {
-        break_connection(connection);
-    } else if (connection->outbox.queued_bytes > 0) {
-        await_room(connection);
-    }
+    bool taken = net__outbox_finish_send(&connection->outbox, &connection->wire, write->buffers,
+                                         write->buffer_count, send->size, send->result);
+    finish_output(connection, true, taken);
     write->queued_bytes = report_backlog(connection);
 }
 
@@ -153,12 +151,9 @@ void net__send_own(orr_connection *connection, net__output_kind kind, orr_buffer
 void net__send_sealed(orr_connection *connection, orr_buffer *records) {
     net__outbox *outbox = &connection->outbox;
     bool was_empty = outbox->queued_bytes == 0;
-    if (!net__outbox_add_sealed(outbox, records) ||
-        (was_empty && !net__outbox_flush(outbox, &connection->wire))) {
-        break_connection(connection);
-    } else if (was_empty && outbox->queued_bytes > 0) {
-        await_room(connection);
-    }
+    bool taken = net__outbox_add_sealed(outbox, records) &&
+                 (!was_empty || net__outbox_flush(outbox, &connection->wire));
+    finish_output(connection, was_empty, taken);
     orr_buffer_free(records);
 }
 

@@ -239,6 +239,16 @@ static bool flush_sealed(net__outbox *outbox, const net__wire *wire) {
     return true;
 }
 
+// Queues what follows the first `written` bytes of the buffers. The outbox must be empty.
+static bool enqueue_rest(net__outbox *outbox, net__transport framing, orr_shared *const *buffers,
+                         size_t count, ssize_t written) {
+    if (written < 0 || !enqueue_all(outbox, framing, buffers, count)) {
+        return false;
+    }
+    advance(outbox, (size_t)written);
+    return true;
+}
+
 bool net__outbox_send(net__outbox *outbox, const net__wire *wire, net__transport framing,
                       orr_shared *const *buffers, size_t count) {
     if (outbox->queued_bytes > 0) {
@@ -257,11 +267,8 @@ bool net__outbox_send(net__outbox *outbox, const net__wire *wire, net__transport
     if (took_batch && !batch.is_full) {
         return true;
     }
-    if (written < 0 || !enqueue_all(outbox, framing, buffers, count)) {
-        return false;
-    }
-    advance(outbox, (size_t)written);
-    return !took_batch || flush_plain(outbox, wire);
+    return enqueue_rest(outbox, framing, buffers, count, written) &&
+           (!took_batch || flush_plain(outbox, wire));
 }
 
 size_t net__stage_frames(uint8_t *room, size_t room_bytes, const net__wire *wire,
@@ -286,14 +293,8 @@ size_t net__stage_frames(uint8_t *room, size_t room_bytes, const net__wire *wire
 bool net__outbox_finish_send(net__outbox *outbox, const net__wire *wire, orr_shared *const *buffers,
                              size_t count, size_t size, ssize_t result) {
     ssize_t written = count_result(wire, result);
-    if (written == (ssize_t)size) {
-        return true;
-    }
-    if (written < 0 || !enqueue_all(outbox, wire->transport, buffers, count)) {
-        return false;
-    }
-    advance(outbox, (size_t)written);
-    return true;
+    return written == (ssize_t)size ||
+           enqueue_rest(outbox, wire->transport, buffers, count, written);
 }
 
 bool net__outbox_queue_pong(net__outbox *outbox, orr_shared *pong) {
