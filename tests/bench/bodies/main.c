@@ -1,12 +1,12 @@
 // Times a tick of a crowd in each engine by the CPU clock, and says how well each kept bodies
 // apart. With the argument "alone", the peers are left out.
+#include "../timing.h"
 #include "crowd.h"
 
 #include <orrery/random.h>
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum {
     GATHERING_TICKS = 60,
@@ -24,12 +24,6 @@ static const engine *const engines[] = {
 #endif
     NULL,
 };
-
-static double cpu_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-}
 
 // A fifth of the cells are walls, and about half of the others start with a body.
 static crowd make_crowd(uint32_t count) {

@@ -1,10 +1,11 @@
 // What a grid's calls cost, by the processor's clock. Each figure includes the sync that follows.
+#include "../timing.h"
+
 #include <orrery/grid.h>
 #include <orrery/rehearsal.h>
 #include <support/errors.h>
 
 #include <stdio.h>
-#include <time.h>
 
 enum {
     AGENTS = 5000,
@@ -79,19 +80,13 @@ static uint32_t look_around(trial *job) {
     return AGENTS;
 }
 
-static double now_ns(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
-}
-
 static void measure(trial *job, const char *name, uint32_t (*run)(trial *job)) {
     double best_ns = 0;
     for (int round = 0; round < ROUNDS; round++) {
-        double start_ns = now_ns();
+        double start_ns = cpu_ns();
         uint32_t units = run(job);
         ORR_ASSERT(orr_sync(job->world) == ORR_OK);
-        double each_ns = (now_ns() - start_ns) / units;
+        double each_ns = (cpu_ns() - start_ns) / units;
         best_ns = round == 0 || each_ns < best_ns ? each_ns : best_ns;
     }
     printf("%5u  %-32s %9.2f ns\n", job->side, name, best_ns);

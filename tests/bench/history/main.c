@@ -1,11 +1,12 @@
 // Seeking in a recording, against playing it through unpaced. Takes the recording's path.
+#include "../timing.h"
+
 #include <history/playback.h>
 #include <store/files.h>
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <time.h>
 
 enum {
     SEEK_COUNT = 300,
@@ -13,12 +14,6 @@ enum {
     TARGET_RATIO = 500,
     HOUR_SECONDS = 3600, // the length of the recording that the target is for
 };
-
-static double now_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-}
 
 static void require(bool condition, const orr_error *error) {
     if (!condition) {
@@ -36,19 +31,15 @@ static void clear_events(void *playback) {
     orr_clear_events(orr_playback_scene(playback));
 }
 
-static int by_value(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static double time_seek(orr_playback *playback, uint64_t tick) {
     double times_ms[REPEAT_COUNT];
     orr_error error;
     for (int i = 0; i < REPEAT_COUNT; i++) {
-        double start_ms = now_ms();
+        double start_ms = wall_ms();
         require(orr_seek(playback, tick, &error), &error);
-        times_ms[i] = now_ms() - start_ms;
+        times_ms[i] = wall_ms() - start_ms;
     }
-    qsort(times_ms, REPEAT_COUNT, sizeof *times_ms, by_value);
+    sort_times(times_ms, REPEAT_COUNT);
     return times_ms[REPEAT_COUNT / 2];
 }
 
@@ -61,25 +52,25 @@ static void time_seeks(orr_playback *playback, double times_ms[SEEK_COUNT]) {
         size_t number = 1 + (size_t)rand_r(&seed) % (keyframes->count - 1);
         times_ms[i] = time_seek(playback, keyframes->items[number].tick - 1);
     }
-    qsort(times_ms, SEEK_COUNT, sizeof *times_ms, by_value);
+    sort_times(times_ms, SEEK_COUNT);
 }
 
 static double time_playing(orr_playback *playback) {
     orr_error error;
     orr_play_result result;
     require(orr_seek(playback, 0, &error), &error);
-    double start_ms = now_ms();
+    double start_ms = wall_ms();
     do {
         result = orr_play_tick(playback, false, clear_events, playback, &error);
     } while (result == ORR_PLAYED);
     require(result == ORR_ENDED, &error);
-    return now_ms() - start_ms;
+    return wall_ms() - start_ms;
 }
 
 int main(int count, char **arguments) {
     require(count == 2, &(orr_error){.message = "usage: bench_history RECORDING"});
     orr_error error;
-    double start_ms = now_ms();
+    double start_ms = wall_ms();
     orr_timeline *timeline = orr_open_timeline(&(orr_timeline_desc){.map = map,
                                                                     .unmap = orr_unmap_file,
                                                                     .unload = orr_unload_file,
@@ -88,7 +79,7 @@ int main(int count, char **arguments) {
     require(timeline, &error);
     orr_playback *playback = orr_create_playback(&(orr_playback_desc){timeline}, &error);
     require(playback, &error);
-    double open_ms = now_ms() - start_ms;
+    double open_ms = wall_ms() - start_ms;
 
     double seeks_ms[SEEK_COUNT];
     time_playing(playback); // so that both find the file in the page cache

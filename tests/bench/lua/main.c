@@ -1,5 +1,6 @@
 // What a Lua system costs, beside the same system in C and a bare Lua loop. Each figure is the best
 // of several rounds, in which the forms take turns; each is checked by how far the entities went.
+#include "../timing.h"
 #include "bare.h"
 
 #include <lua/lua_game.h>
@@ -11,7 +12,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 #define RATE_HZ 32.0
 #define X_SPEED 3.0F
@@ -69,12 +69,6 @@ static const form forms[] = {
 static _Noreturn void fail(const char *what, const char *why) {
     fprintf(stderr, "%s: %s\n", what, why);
     exit(EXIT_FAILURE);
-}
-
-static double cpu_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 
 // Adds the positions up, and sends them back to the origin.

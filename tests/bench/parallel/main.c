@@ -1,5 +1,7 @@
 // Two flocks with one seed take turns at the same ticks, one on a single thread and one on several.
 // The times are by the wall clock, for whole ticks, and the gain is the median over the turns.
+#include "../timing.h"
+
 #include <lua/lua_game.h>
 #include <orrery/module.h>
 #include <orrery/threads.h>
@@ -7,7 +9,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 #define LEAST_LUA_GAIN 1.6 // on two threads
 
@@ -34,27 +35,17 @@ static orr_sim *start_flock(workload load, orr_executor executor) {
     return sim;
 }
 
-static double now_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-}
-
 static double time_tick_ms(orr_sim *sim, int ticks) {
-    double start_ms = now_ms();
+    double start_ms = wall_ms();
     for (int i = 0; i < ticks; i++) {
         orr_begin_sim_tick(sim);
         orr_finish_sim_tick(sim);
     }
-    return (now_ms() - start_ms) / ticks;
-}
-
-static int compare(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+    return (wall_ms() - start_ms) / ticks;
 }
 
 static double median(double values[TURNS]) {
-    qsort(values, TURNS, sizeof *values, compare);
+    sort_times(values, TURNS);
     return values[TURNS / 2];
 }
 

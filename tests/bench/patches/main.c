@@ -1,5 +1,7 @@
 // One item of a long list or map changes in each tick. Prints the delta's size, and the CPU time of
 // the server (edit, tick, mirror and encoding) and of the C client's decoder.
+#include "../timing.h"
+
 #include <orrery/ecs.h>
 #include <orrery/edit.h>
 #include <protocol/decoder.h>
@@ -8,7 +10,6 @@
 #include <replication/mirror.h>
 
 #include <stdio.h>
-#include <time.h>
 
 enum {
     WARM_TICKS = 10,
@@ -38,12 +39,6 @@ typedef enum {
     APPEND,
     SET_KEY,
 } change;
-
-static double cpu_us(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
-}
 
 static void decode(trial *run) {
     ORR_ASSERT(!run->out.failed);
@@ -123,20 +118,20 @@ static void send_change(trial *run, change kind, uint32_t index, uint32_t number
 static void measure(change kind, uint32_t count) {
     static const char *const names[] = {"an item set", "an item appended", "a key set"};
     trial run = open_trial(count);
-    double server_us = 0;
-    double client_us = 0;
+    double server_ns = 0;
+    double client_ns = 0;
     size_t most_bytes = 0;
     for (uint32_t tick = 1; tick <= WARM_TICKS + TICKS; tick++) {
-        double start_us = cpu_us();
+        double start_ns = cpu_ns();
         send_change(&run, kind, tick * 7919 % count, tick);
-        double sent_us = cpu_us();
+        double sent_ns = cpu_ns();
         most_bytes = ORR_MAX(most_bytes, run.out.size);
         decode(&run);
-        client_us += tick > WARM_TICKS ? cpu_us() - sent_us : 0;
-        server_us += tick > WARM_TICKS ? sent_us - start_us : 0;
+        client_ns += tick > WARM_TICKS ? cpu_ns() - sent_ns : 0;
+        server_ns += tick > WARM_TICKS ? sent_ns - start_ns : 0;
     }
-    printf("| %s | %u | %zu | %.1f | %.1f |\n", names[kind], count, most_bytes, server_us / TICKS,
-           client_us / TICKS);
+    printf("| %s | %u | %zu | %.1f | %.1f |\n", names[kind], count, most_bytes,
+           server_ns / 1e3 / TICKS, client_ns / 1e3 / TICKS);
     close_trial(&run);
 }
 

@@ -1,6 +1,8 @@
 // Paths and flow fields on 256 by 256 cells, a fifth of them walls, beside libtcod. The two take
 // turns, and a time is the best of the rounds by the thread's CPU clock. libtcod may cut corners,
 // so it gets a cost function that forbids it, as well as its own map, which is its faster form.
+#include "../timing.h"
+
 #include <orrery/paths.h>
 #include <sim/sim.h>
 #include <support/errors.h>
@@ -8,7 +10,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 #ifdef HAS_TCOD
 #include <libtcod/fov.h>
@@ -38,12 +39,6 @@ static orr_steering steering;
 static orr_component player;
 static orr_cell_xy starts[PATHS]; // Each is joined to every end, and is half the map from its own.
 static orr_cell_xy ends[PATHS];
-
-static double now_ms(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return (double)time.tv_sec * 1e3 + (double)time.tv_nsec / 1e6;
-}
 
 static void declare(orr_sim *declaring) {
     world = orr_sim_world(declaring);
@@ -167,9 +162,9 @@ static void compare(const char *name, int count, double (*ours)(void), double (*
     double sums[3];
     for (int turn = 0; turn < ROUNDS * 3; turn++) {
         int who = turn % 3;
-        double start = now_ms();
+        double start = cpu_ms();
         sums[who] = who == 0 ? ours() : peer(who == 1 ? NULL : map);
-        best[who] = fmin(best[who], (now_ms() - start) / count);
+        best[who] = fmin(best[who], (cpu_ms() - start) / count);
     }
     TCOD_map_delete(map);
     ORR_ASSERT(fabs(sums[1] / sums[0] - 1) < 0.02); // libtcod rounds, and misses some short cuts
@@ -184,9 +179,9 @@ static void compare(const char *name, int count, double (*ours)(void), double (*
 static void time_alone(const char *name, int count, double (*ours)(void)) {
     double best = INFINITY;
     for (int round = 0; round < ROUNDS; round++) {
-        double start = now_ms();
+        double start = cpu_ms();
         ORR_ASSERT(ours() > 0);
-        best = fmin(best, (now_ms() - start) / count);
+        best = fmin(best, (cpu_ms() - start) / count);
     }
     printf("%s: %.3f ms; libtcod-dev is not installed\n", name, best);
 }
@@ -204,7 +199,7 @@ static void time_chase(void) {
     }
     double best = INFINITY;
     for (int round = 0; round < ROUNDS; round++) {
-        double start = now_ms();
+        double start = cpu_ms();
         for (int tick = 0; tick < FIELDS; tick++) {
             for (int i = 0; i < PLAYERS; i++) {
                 vector at = center_of(random_cell());
@@ -213,7 +208,7 @@ static void time_chase(void) {
             orr_begin_sim_tick(sim);
             orr_finish_sim_tick(sim);
         }
-        best = fmin(best, (now_ms() - start) / FIELDS);
+        best = fmin(best, (cpu_ms() - start) / FIELDS);
     }
     printf("a tick that steers %d entities to %d moving goals: %.3f ms\n", MONSTERS, PLAYERS, best);
 }
@@ -237,10 +232,10 @@ static void time_first_search(void) {
         }
         orr_set_cells(grid, &(orr_cell_box){0, y, LARGEST_SIDE, 1}, 0, row);
     }
-    double start = now_ms();
+    double start = cpu_ms();
     ORR_ASSERT(find((orr_cell_xy){SIDE, 0}, (orr_cell_xy){0, SIDE}).count > 0);
     printf("the first path on %d by %d cells: %.1f ms\n", LARGEST_SIDE, LARGEST_SIDE,
-           now_ms() - start);
+           cpu_ms() - start);
     orr_destroy_sim(sim);
 }
 

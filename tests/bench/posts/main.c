@@ -1,12 +1,13 @@
 // The CPU time of a post in its two worlds: making it, taking it, its receipt, and journaling all
 // three in memory. A command with the same arguments, in one world, is the floor.
+#include "../timing.h"
+
 #include <protocol/pack.h>
 #include <support/errors.h>
 #include <world/entries.h>
 #include <world/journal.h>
 
 #include <stdio.h>
-#include <time.h>
 
 enum {
     MESSAGES = 200000,
@@ -29,12 +30,6 @@ typedef struct {
     orr_buffer scratch;
     orr_receipt receipt; // for the last entry that it took
 } side;
-
-static double cpu_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
-}
 
 static bool receive(orr_world *world, const orr_event *event, void *context) {
     (void)world;

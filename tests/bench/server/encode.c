@@ -1,5 +1,6 @@
 // Simulating and encoding alone: the server's host, paced at 30 Hz, with one player and no socket.
 // What the player is sent is kept, and decoded and checked once the time has been taken.
+#include "../timing.h"
 #include "entropy.h"
 
 #include <games/games.h>
@@ -26,12 +27,6 @@ typedef struct {
     orr_host *host;
     orr_buffer sent;
 } bench;
-
-static uint64_t read_clock_ns(clockid_t clock) {
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec;
-}
 
 static void keep(void *context, const orr_delivery *delivery) {
     bench *run = context;

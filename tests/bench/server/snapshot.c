@@ -1,10 +1,13 @@
 // How long a journal's snapshot holds up its tick: the server's host and store, paced at 30 Hz.
 // Prints the median and the longest of the ticks that took a snapshot, and the median of the rest.
+#include "../timing.h"
+
 #include <games/games.h>
 #include <history/rerun.h>
 #include <host/journal.h>
 #include <store/files.h>
 #include <store/journal.h>
+#include <threads/clock.h>
 
 #include <err.h>
 #include <stdio.h>
@@ -13,8 +16,7 @@
 
 enum {
     SNAPSHOT_SECONDS = 3, // time for the last one to be synced, and its buffer to come back
-    SNAPSHOT_COUNT = 5,
-    SECOND_NS = 1000000000
+    SNAPSHOT_COUNT = 5
 };
 
 typedef ORR_ARRAY_OF(double) times_ms;
@@ -23,12 +25,6 @@ typedef struct {
     orr_journal *journal;
     bool took_snapshot;
 } bench;
-
-static uint64_t now_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec;
-}
 
 static bool append(void *context, orr_journal_chunk chunk) {
     bench *run = context;
@@ -44,27 +40,24 @@ static void ignore(void *context) {
     (void)context;
 }
 
-static int compare(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static void time_ticks(bench *run, orr_host *host, times_ms *with, times_ms *without) {
-    uint64_t due_ns = orr_run_host(host, now_ns()); // the first snapshot comes before any client
+    // The first snapshot comes before any client.
+    uint64_t due_ns = orr_run_host(host, orr_monotonic_ns());
     while (with->count < SNAPSHOT_COUNT) {
-        due_ns = ORR_MIN(due_ns, now_ns() + SECOND_NS / 30);
-        struct timespec due = {(time_t)(due_ns / SECOND_NS), (long)(due_ns % SECOND_NS)};
+        due_ns = ORR_MIN(due_ns, orr_monotonic_ns() + ORR_SECOND_NS / 30);
+        struct timespec due = {(time_t)(due_ns / ORR_SECOND_NS), (long)(due_ns % ORR_SECOND_NS)};
         clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
-        uint64_t start_ns = now_ns();
+        uint64_t start_ns = orr_monotonic_ns();
         run->took_snapshot = false;
         orr_host_confirm(host, orr_confirmed_position(run->journal), start_ns);
         due_ns = orr_run_host(host, start_ns);
         times_ms *times = run->took_snapshot ? with : without;
-        if (!ORR_PUSH(NULL, times, (double)(now_ns() - start_ns) / 1e6)) {
+        if (!ORR_PUSH(NULL, times, (double)(orr_monotonic_ns() - start_ns) / 1e6)) {
             errx(1, "out of memory");
         }
     }
-    qsort(with->items, with->count, sizeof(double), compare);
-    qsort(without->items, without->count, sizeof(double), compare);
+    sort_times(with->items, with->count);
+    sort_times(without->items, without->count);
 }
 
 static void check(const char *folder, orr_sim *sim) {
