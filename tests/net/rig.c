@@ -9,6 +9,14 @@
 
 test_rig rig;
 
+// The linker sends every call of uv_now here. This clock keeps up with the loop's while `turn` is
+// called often, but a stall counts as one millisecond, so a busy machine makes nothing time out.
+uint64_t __real_uv_now(const uv_loop_t *loop);
+uint64_t __wrap_uv_now(const uv_loop_t *loop) {
+    (void)loop;
+    return rig.now_ms;
+}
+
 static void *on_open(void *context, orr_connection *connection) {
     (void)context;
     if (rig.refuses_connections) {
@@ -87,7 +95,7 @@ void stop_rig(void) {
     if (rig.sockets) {
         orr_close_sockets(rig.sockets);
     }
-    uv_run(&rig.loop, UV_RUN_DEFAULT);
+    RUN_UNTIL(!uv_loop_alive(&rig.loop));
     // Criterion ignores a failed assertion in a teardown.
     ORR_ASSERT(uv_loop_close(&rig.loop) == 0);
     orr_destroy_access(rig.open_policy);
@@ -98,7 +106,9 @@ void stop_rig(void) {
 }
 
 void turn(void) {
+    uint64_t before_ms = __real_uv_now(&rig.loop);
     uv_run(&rig.loop, UV_RUN_NOWAIT);
+    rig.now_ms += __real_uv_now(&rig.loop) != before_ms;
 }
 
 int open_socket(void) {

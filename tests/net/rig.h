@@ -34,6 +34,7 @@ typedef struct {
 
 typedef struct {
     uv_loop_t loop;
+    uint64_t now_ms; // what uv_now says
     orr_listener *listener;
     orr_sockets *sockets;
     orr_traffic traffic;

@@ -8,7 +8,6 @@
 #define ACK_TIMEOUT_NS (2 * ORR_SECOND_NS)
 #define RETRY_NS (ORR_SECOND_NS / 5)
 #define SCAN_NS (ORR_SECOND_NS / 20)
-#define STOP_TIMEOUT_NS (2 * ORR_SECOND_NS)
 #define DOWN_AFTER_NS (5 * ORR_SECOND_NS) // longer than NATS usually takes to elect a leader
 
 typedef store__cluster_journal cluster_journal;
@@ -314,8 +313,9 @@ static void resend_overdue(store__publisher *publisher, uint64_t now_ns) {
 }
 
 static bool is_done(const store__publisher *publisher, uint64_t now_ns) {
+    uint64_t timeout_ns = publisher->lease->streams->desc.stop_timeout_ns;
     return publisher->sender.stopping &&
-           (TAILQ_EMPTY(&publisher->all) || now_ns > publisher->progress_ns + STOP_TIMEOUT_NS);
+           (TAILQ_EMPTY(&publisher->all) || now_ns > publisher->progress_ns + timeout_ns);
 }
 
 static void *run_sender(void *context) {

@@ -237,6 +237,9 @@ orr_cluster *orr_open_cluster(const orr_store_desc *store_desc, const orr_cluste
         .log_collector = {&cluster->publisher.log, &cluster->log_cache, &cluster->pruner,
                           .lock = PTHREAD_MUTEX_INITIALIZER},
     };
+    if (desc->stop_timeout_ns == 0) {
+        cluster->streams.desc.stop_timeout_ns = 2 * ORR_SECOND_NS;
+    }
     store__init_log_writer(&cluster->publisher.log, &cluster->lease, store__wake_journal);
     TAILQ_INIT(&cluster->publisher.all);
     TAILQ_INIT(&cluster->publisher.ready);

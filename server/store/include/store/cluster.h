@@ -33,6 +33,8 @@ typedef struct {
     // Tells of a problem that keeps no world waiting. It may be NULL, and runs on any thread.
     void (*on_warning)(void *context, const orr_error *warning);
     void *context;
+
+    uint64_t stop_timeout_ns; // how long closing waits for a NATS that is silent; 0 means 2 seconds
 } orr_cluster_desc;
 
 // Fails in a build without libnats.
