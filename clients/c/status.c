@@ -1,7 +1,7 @@
 // Reading a client's status, its replica and the game's declarations.
 #include "state.h"
 
-#include <math.h>
+#include <protocol/definition.h>
 
 const orr_client_status *orr_client_get_status(const orr_client *client) {
     return &client->status;
@@ -24,24 +24,9 @@ const orr_type *orr_client_command(const orr_client *client, size_t index) {
     return schema && index < schema->commands.count ? schema->commands.items[index] : NULL;
 }
 
-static uint32_t length_at(const msgpack_object *bounds, const char *key) {
-    uint64_t length = 0;
-    orr_as_unsigned(orr_get_key(bounds, key), &length);
-    return (uint32_t)ORR_MIN(length, UINT32_MAX);
-}
-
 orr_arg_limit orr_limit_of(const msgpack_object *declaration, const orr_field *field) {
     const msgpack_object *bounds = orr_get_key(orr_get_key(declaration, "limits"), field->name);
-    orr_arg_limit limit = {
-        .name = field->name,
-        .min = -INFINITY,
-        .max = INFINITY,
-        .min_length = length_at(bounds, "min_length"),
-        .max_length = length_at(bounds, "max_length"),
-        .min_characters = length_at(bounds, "min_characters"),
-        .max_characters = length_at(bounds, "max_characters"),
-    };
-    orr_as_double(orr_get_key(bounds, "min"), &limit.min);
-    orr_as_double(orr_get_key(bounds, "max"), &limit.max);
+    orr_arg_limit limit = orr_read_limit(bounds);
+    limit.name = field->name;
     return limit;
 }

@@ -30,8 +30,7 @@ static address address_of(const orr_world *world, orr_entity entity) {
 }
 
 static bool same_address(address a, address b) {
-    return a.parent == b.parent && a.name.size == b.name.size &&
-           (a.name.size == 0 || memcmp(a.name.text, b.name.text, a.name.size) == 0);
+    return a.parent == b.parent && orr_same_string(a.name, b.name);
 }
 
 static address address_after(const orr_world *world, orr__update update) {

@@ -11,8 +11,6 @@
 
 #include <orrery/relation.h>
 
-#include <string.h>
-
 typedef struct {
     orr_string text;
     uint32_t at;
@@ -181,18 +179,14 @@ static bool parse_choice(parser *from, orr_terms *terms) {
     return true;
 }
 
-static bool same_text(orr_string a, orr_string b) {
-    return a.size == b.size && (a.size == 0 || memcmp(a.text, b.text, a.size) == 0);
-}
-
 static bool rules_out(const orr_term *excluded, const orr_term *required) {
     if (excluded->kind != ORR_WITHOUT || required->kind != ORR_WITH ||
-        excluded->source != required->source || !same_text(excluded->name, required->name)) {
+        excluded->source != required->source || !orr_same_string(excluded->name, required->name)) {
         return false;
     }
     return !excluded->pair || excluded->target == ORR_ANY ||
            (excluded->target == required->target &&
-            same_text(excluded->target_name, required->target_name));
+            orr_same_string(excluded->target_name, required->target_name));
 }
 
 static bool check_consistent(const orr_terms *terms, orr_error *error) {

@@ -83,6 +83,10 @@ bool orr_is_name(orr_string text) {
     return text.size > 0 && text.size <= ORR_MAX_NAME_BYTES;
 }
 
+bool orr_same_string(orr_string a, orr_string b) {
+    return a.size == b.size && (a.size == 0 || memcmp(a.text, b.text, a.size) == 0);
+}
+
 bool orr_string_is(orr_string text, const char *other) {
     if (text.size == 0 || text.text[0] != other[0]) { // Most names differ at once.
         return text.size == 0 && other[0] == '\0';

@@ -349,6 +349,20 @@ static uint32_t length_in(const msgpack_object *bounds, const char *key) {
     return (uint32_t)ORR_MIN(length, UINT32_MAX);
 }
 
+orr_arg_limit orr_read_limit(const msgpack_object *bounds) {
+    orr_arg_limit limit = {
+        .min = -INFINITY,
+        .max = INFINITY,
+        .min_length = length_in(bounds, "min_length"),
+        .max_length = length_in(bounds, "max_length"),
+        .min_characters = length_in(bounds, "min_characters"),
+        .max_characters = length_in(bounds, "max_characters"),
+    };
+    orr_as_double(orr_get_key(bounds, "min"), &limit.min);
+    orr_as_double(orr_get_key(bounds, "max"), &limit.max);
+    return limit;
+}
+
 static bool read_limits(msgpack_zone *zone, const msgpack_object *map, orr_struct_desc *desc,
                         orr_error *error) {
     uint32_t count = orr_key_count(map);
@@ -356,17 +370,10 @@ static bool read_limits(msgpack_zone *zone, const msgpack_object *map, orr_struc
     bool read = limits || ORR_FAIL_MEMORY(error);
     for (uint32_t i = 0; read && i < count; i++) {
         const msgpack_object *bounds = &map->via.map.ptr[i].val;
-        bool has_range = orr_get_key(bounds, "min") || orr_get_key(bounds, "max");
-        limits[i] = (orr_arg_limit){
-            .min = has_range ? -INFINITY : 0,
-            .max = has_range ? INFINITY : 0,
-            .min_length = length_in(bounds, "min_length"),
-            .max_length = length_in(bounds, "max_length"),
-            .min_characters = length_in(bounds, "min_characters"),
-            .max_characters = length_in(bounds, "max_characters"),
-        };
-        orr_as_double(orr_get_key(bounds, "min"), &limits[i].min);
-        orr_as_double(orr_get_key(bounds, "max"), &limits[i].max);
+        limits[i] = orr_read_limit(bounds);
+        if (!orr_get_key(bounds, "min") && !orr_get_key(bounds, "max")) {
+            limits[i].min = limits[i].max = 0; // In a declaration, this means no range.
+        }
         read = read_word(zone, &map->via.map.ptr[i].key, "a field's name", &limits[i].name, error);
     }
     desc->limits = count > 0 ? limits : NULL;

@@ -2,6 +2,7 @@
 #include <support/errors.h>
 #include <support/memory.h>
 
+#include <ctype.h>
 #include <llhttp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -247,6 +248,13 @@ bool orr_http_header_lists(const orr_http_head *head, const char *name, const ch
         }
     }
     return false;
+}
+
+int orr_percent_escape(const char *text) {
+    if (text[0] != '%' || !isxdigit((unsigned char)text[1]) || !isxdigit((unsigned char)text[2])) {
+        return -1;
+    }
+    return (int)strtol((char[]){text[1], text[2], '\0'}, NULL, 16);
 }
 
 void orr_write_strings(orr_buffer *output, ...) {

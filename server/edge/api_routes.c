@@ -6,7 +6,6 @@
 #include <sim/matches.h>
 #include <support/text.h>
 
-#include <ctype.h>
 #include <stdlib.h>
 
 #define WORLDS_PATH EDGE__API_PREFIX "worlds"
@@ -102,10 +101,10 @@ void edge__write_api_answer(const orr_admin_request *request, orr_http_reply *re
 static json_t *decode(const char *text, size_t size, char plus) {
     orr_buffer plain = {0};
     for (size_t i = 0; i < size; i++) {
+        int escaped = i + 2 < size ? orr_percent_escape(text + i) : -1;
         char byte = (char)(text[i] == '+' ? plus : text[i]);
-        if (byte == '%' && i + 2 < size && isxdigit((unsigned char)text[i + 1]) &&
-            isxdigit((unsigned char)text[i + 2])) {
-            byte = (char)strtol((char[]){text[i + 1], text[i + 2], '\0'}, NULL, 16);
+        if (escaped >= 0) {
+            byte = (char)escaped;
             i += 2;
         }
         orr_buffer_append(&plain, &byte, 1);

@@ -77,9 +77,7 @@ bool orr_is_bearer(const char *authorization, const char *token) {
 
 static bool check_world(const orr_token *token, const orr_hello *hello, orr_error *error) {
     orr_string wanted = hello->world.text ? hello->world : orr_text(ORR_MAIN_WORLD);
-    return !token->world.text ||
-           (!hello->match && wanted.size == token->world.size &&
-            memcmp(wanted.text, token->world.text, wanted.size) == 0) ||
+    return !token->world.text || (!hello->match && orr_same_string(wanted, token->world)) ||
            ORR_FAIL(error, ORR_UNAUTHORIZED, "the token is only for the world \"%.*s\"",
                     ORR_QUOTED(token->world));
 }

@@ -5,10 +5,8 @@
 #include <protocol/http.h>
 #include <support/memory.h>
 
-#include <ctype.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -66,8 +64,9 @@ static bool read_name(const char **path, file_name name) {
     size_t size = 0;
     for (const char *at = *path; *at && *at != '/'; *path = ++at) {
         char decoded = *at;
-        if (decoded == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2])) {
-            decoded = (char)strtol((char[]){at[1], at[2], '\0'}, NULL, 16);
+        int escaped = orr_percent_escape(at);
+        if (escaped >= 0) {
+            decoded = (char)escaped;
             at += 2;
         }
         if (decoded == '\0' || decoded == '/' || size == NAME_MAX) {

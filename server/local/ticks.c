@@ -40,7 +40,8 @@ void local__on_game_error(const orr_error *error, void *context) {
     }
 }
 
-bool local__check_game(orr_local *local, orr_error *error) {
+// Fails with the game's first error since the last call, if there was one.
+static bool check_game(orr_local *local, orr_error *error) {
     if (local->game_error.code == ORR_OK) {
         return true;
     }
@@ -87,7 +88,7 @@ bool local__apply(orr_local *local, const orr_input *input, orr_error *error) {
     }
     bool applied = orr_live_apply(local->live, input, &local->result, error);
     bool recorded = local->in_tick || record_frame(local, error);
-    return local__check_game(local, error) && applied && recorded;
+    return check_game(local, error) && applied && recorded;
 }
 
 // A recording holds its inputs as msgpack.
@@ -132,7 +133,7 @@ bool local__act(orr_local *local, uint32_t client, const orr_command *command, c
     begin_tick(local);
     bool applied = command ? run_command(local, client, command, args, error)
                            : feed(local, client, args, error);
-    return local__check_game(local, error) && applied;
+    return check_game(local, error) && applied;
 }
 
 bool local__tick(orr_local *local, orr_error *error) {
@@ -140,7 +141,7 @@ bool local__tick(orr_local *local, orr_error *error) {
     orr_live_finish_tick(local->live);
     local->in_tick = false;
     bool recorded = record_frame(local, error);
-    if (!local__check_game(local, error)) {
+    if (!check_game(local, error)) {
         return ORR_FAIL_IN(error, "tick %" PRIu64, orr_current_tick(local->world));
     }
     return recorded;

@@ -15,9 +15,6 @@ bool local__check_between_ticks(const orr_local *local, const char *action, orr_
 // Fits `orr_world_desc.on_error`, with an orr_local as its context.
 void local__on_game_error(const orr_error *error, void *context);
 
-// Fails with the game's first error since the last call, if there was one.
-bool local__check_game(orr_local *local, orr_error *error);
-
 // Any input but an edit begins the next tick. Its result is left in `local->result`.
 bool local__apply(orr_local *local, const orr_input *input, orr_error *error);
 

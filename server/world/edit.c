@@ -37,8 +37,7 @@ typedef struct {
 static uint64_t key_of(const edit *batch, orr_string name) {
     uint64_t key = XXH3_64bits(name.text, name.size) | 1;
     for (uint64_t place; (place = orr_map_get(&batch->by_name, key)) != 0; key += 2) {
-        orr_string other = batch->spawns.items[place - 1].name;
-        if (other.size == name.size && memcmp(other.text, name.text, name.size) == 0) {
+        if (orr_same_string(batch->spawns.items[place - 1].name, name)) {
             break;
         }
     }

@@ -278,10 +278,6 @@ static bool read_query(listing *page, const msgpack_object *asked, orr_error *er
     return page->query != NULL;
 }
 
-static bool is_same_text(orr_string a, orr_string b) {
-    return a.size == b.size && (a.size == 0 || memcmp(a.text, b.text, a.size) == 0);
-}
-
 // As in Lua, 3 is the same as 3.0.
 static bool is_same_value(const orr_datum *value, const msgpack_object *wanted) {
     int64_t integer;
@@ -297,13 +293,13 @@ static bool is_same_value(const orr_datum *value, const msgpack_object *wanted) 
         return orr_as_double(wanted, &number) && number == value->number;
     default:
         return orr_is(wanted, MSGPACK_OBJECT_STR) &&
-               is_same_text(orr_as_string(wanted), value->string);
+               orr_same_string(orr_as_string(wanted), value->string);
     }
 }
 
 static bool has_value(orr_bytes entries, const msgpack_object_kv *wanted) {
     for (orr_member entry; orr_take_data_entry(&entries, &entry);) {
-        if (is_same_text(entry.key, orr_as_string(&wanted->key))) {
+        if (orr_same_string(entry.key, orr_as_string(&wanted->key))) {
             return is_same_value(&entry.value, &wanted->val);
         }
     }

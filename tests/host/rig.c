@@ -235,6 +235,10 @@ void drop_client(client *user) {
     release_unread(user);
 }
 
+orr_entity player_of(const client *user) {
+    return orr_player_of(user->rig->sim, user->id);
+}
+
 void set_stalled(client *user, bool stalled) {
     user->stalled = stalled;
     user->backlog_bytes = 0;

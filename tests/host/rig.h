@@ -85,11 +85,12 @@ void run_host(rig *test);
 void run_ticks(rig *test, uint64_t count);
 void run_for(rig *test, uint64_t duration_ns);
 
-// `options` gives the encoding, `admin`, `guest`, `address` and `args`.
+// `options` gives the encoding, `admin`, `features`, `guest`, `address` and `args`.
 client *add_client(rig *test, client options);
 void connect_client(client *user, bool resuming);
 void drop_client(client *user);
 void set_stalled(client *user, bool stalled);
+orr_entity player_of(const client *user);
 
 // Each takes over the message, which packed_json makes.
 orr_request *request_of(orr_buffer message);

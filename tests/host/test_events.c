@@ -11,10 +11,6 @@ static client *open_user; // has no view
 static orr_entity near_eye;
 static uint32_t last_bang;
 
-static orr_entity player_of(const client *user) {
-    return orr_player_of(test->sim, user->id);
-}
-
 static void run_to_send(void) {
     do {
         tick(test);

@@ -134,10 +134,6 @@ static void change_component(trial *run, orr_entity thing) {
     }
 }
 
-static orr_entity player_of(const trial *run, size_t index) {
-    return orr_player_of(run->test->sim, run->users[index]->id);
-}
-
 static void change_something(trial *run) {
     orr_world *world = run->test->world;
     orr_entity *thing = &run->things[random_below(&run->dice, THING_COUNT)];
@@ -156,7 +152,7 @@ static void change_something(trial *run) {
         orr_destroy(world, *thing);
         *thing = spawn_at(run->test, &run->parts, 1, 1);
     } else if (run->view_kinds[player] == MASK) {
-        orr_set_hidden(run->test->sim, player_of(run, player), *thing, action % 2);
+        orr_set_hidden(run->test->sim, player_of(run->users[player]), *thing, action % 2);
     }
     CHECK(orr_sync(world) == ORR_OK, "%s", orr_last_error(world)->message);
 }
@@ -191,9 +187,9 @@ static void add_users(trial *run, uint64_t seed) {
     tick(run->test);
     for (size_t i = 0; i < USER_COUNT; i++) {
         if (run->view_kinds[i] == WINDOW) {
-            cr_assert(orr_add_view(
-                run->test->sim,
-                &(orr_view_desc){player_of(run, i), spawn_at(run->test, &run->parts, 0, 0), 10}));
+            cr_assert(orr_add_view(run->test->sim,
+                                   &(orr_view_desc){player_of(run->users[i]),
+                                                    spawn_at(run->test, &run->parts, 0, 0), 10}));
         }
     }
 }

@@ -22,10 +22,6 @@ static void tear_down(void) {
 
 TestSuite(views, .init = set_up, .fini = tear_down);
 
-static orr_entity player_of(const client *user) {
-    return orr_player_of(test->sim, user->id);
-}
-
 static void look_around(orr_entity center, double radius, double margin) {
     EACH_USER(user) {
         cr_assert(
@@ -37,7 +33,7 @@ static void move(orr_entity entity, float x) {
     orr_set(test->world, entity, parts.position, &(place){x, 0});
 }
 
-// Call it after a tick.
+// Runs a tick, and says whether both users then have the entity.
 static bool is_seen(orr_entity entity) {
     tick(test);
     bool seen = orr_replica_contains(users[0]->replica, entity);

@@ -42,10 +42,6 @@ static void tear_down(void) {
 
 TestSuite(walls, .init = set_up, .fini = tear_down);
 
-static orr_entity player_of(const client *user) {
-    return orr_player_of(test->sim, user->id);
-}
-
 static void set_wall(uint32_t x, uint32_t y, bool solid) {
     cr_assert_eq(orr_set_cell(map, (int32_t)x, (int32_t)y, 0, &solid), ORR_OK);
 }

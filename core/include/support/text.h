@@ -14,6 +14,7 @@ void orr_make_printable(char *text, size_t size);
 
 bool orr_is_name(orr_string text);
 bool orr_string_is(orr_string text, const char *other);
+bool orr_same_string(orr_string a, orr_string b);
 
 // Gives the arguments of "%.*s", cut to a length that suits a message.
 #define ORR_QUOTED(string)                                                                         \

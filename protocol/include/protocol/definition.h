@@ -15,6 +15,10 @@ void orr_pack_options(orr_buffer *out, const orr_world *world, const orr_compone
 // Packs the key `limits` and its map, unless there are none. Returns how many keys that is.
 size_t orr_put_limits(orr_buffer *out, const orr_arg_limit *limits);
 
+// Reads one field's entry in that map, which may be NULL. It leaves `name` for the caller, and an
+// absent `min` or `max` is infinite.
+orr_arg_limit orr_read_limit(const msgpack_object *bounds);
+
 // Packs the name of an enum or a struct, and its entry in a schema's `types`.
 void orr_put_named_type(orr_buffer *out, const orr_form *form);
 

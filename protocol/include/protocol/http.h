@@ -43,6 +43,9 @@ const char *orr_next_http_header(const orr_http_head *head, const char *name, si
 // Whether a header of this name lists the token, as "Connection: keep-alive, Upgrade" does.
 bool orr_http_header_lists(const orr_http_head *head, const char *name, const char *token);
 
+// The byte that an escape such as "%2F" at the start of `text` stands for, or -1 if there is none.
+int orr_percent_escape(const char *text);
+
 // Writes the head of a reply, after which the connection closes. `headers` are whole lines, or "".
 void orr_write_http_head(orr_buffer *output, int status, const char *content_type, size_t body_size,
                          const char *headers);

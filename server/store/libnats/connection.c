@@ -3,7 +3,6 @@
 
 #include <protocol/http.h>
 
-#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,13 +37,14 @@ static void append_decoded(orr_buffer *out, uint8_t byte) {
 static void append_url(orr_buffer *out, const char *url) {
     const char *host = strrchr(url, '@');
     for (; host && url < host; url++) {
-        if (url[0] != '%') {
-            orr_buffer_append(out, url, 1);
-        } else if (isxdigit((uint8_t)url[1]) && isxdigit((uint8_t)url[2])) {
-            append_decoded(out, (uint8_t)strtoul((char[]){url[1], url[2], '\0'}, NULL, 16));
+        int escaped = orr_percent_escape(url);
+        if (escaped >= 0) {
+            append_decoded(out, (uint8_t)escaped);
             url += 2;
-        } else {
+        } else if (*url == '%') {
             append_percent_sign(out);
+        } else {
+            orr_buffer_append(out, url, 1);
         }
     }
     orr_buffer_append(out, url, strlen(url) + 1);

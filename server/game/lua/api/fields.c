@@ -9,7 +9,8 @@
 
 const char *const script__merges[] = {"last", "sum", "min", "max", NULL};
 
-const char *script__text_at(lua_State *lua, int table, int position) {
+// An item of the table, or NULL if it is not a string.
+static const char *text_at(lua_State *lua, int table, int position) {
     bool is_text = lua_rawgeti(lua, table, position) == LUA_TSTRING;
     const char *text = is_text ? lua_tostring(lua, -1) : NULL;
     lua_pop(lua, 1);
@@ -62,8 +63,8 @@ static orr_field_desc read_field(lua_State *lua, int defaults, const char *owner
     bool named = lua_type(lua, value - 1) == LUA_TSTRING;
     orr_field_desc field = {named ? lua_tostring(lua, value - 1) : NULL};
     if (lua_istable(lua, value)) {
-        field.name = named ? field.name : script__text_at(lua, value, 1);
-        field.type = script__text_at(lua, value, named ? 1 : 2);
+        field.name = named ? field.name : text_at(lua, value, 1);
+        field.type = text_at(lua, value, named ? 1 : 2);
     } else if (lua_type(lua, value) == LUA_TSTRING) {
         field.type = lua_tostring(lua, value);
     }

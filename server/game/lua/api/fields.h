@@ -26,8 +26,5 @@ const orr_type *script__lay_out(lua_State *lua, const char *name, const orr_fiel
 
 extern const char *const script__merges[]; // the names of orr_merge
 
-// An item of the table, or NULL if it is not a string.
-const char *script__text_at(lua_State *lua, int table, int position);
-
 // Pushes the members of the table at `index`, but for its first `item_count` items.
 void script__push_options(lua_State *lua, int index, int item_count);

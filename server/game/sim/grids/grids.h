@@ -99,15 +99,9 @@ bool sim__check_grid_field(const orr_grid *grid, uint32_t field);
 // Converts a number to the field's type, or fails the sim if it does not fit.
 bool sim__to_cell_value(const orr_grid *grid, uint32_t field, double number, void *value);
 
-// The cells of a part that lie inside the grid.
-orr_cell_box sim__box_of_part(const orr_grid *grid, uint32_t part);
-
 // Writes a box that lies in one part. Each row of `values` starts `stride` bytes after the last.
 orr_status sim__write_in_part(orr_grid *grid, orr_cell_box box, uint32_t field, const char *values,
                               size_t stride);
-
-// Brings `solid` up to date with its field.
-void sim__derive_solid(orr_grid *grid, orr_cell_box box);
 
 // Hooks on the grid's component, with the grid as their context.
 void sim__note_part_set(const orr_change *change);

@@ -16,7 +16,8 @@ enum {
 
 #define NO_PART UINT32_MAX
 
-orr_cell_box sim__box_of_part(const orr_grid *grid, uint32_t part) {
+// The cells of a part that lie inside the grid.
+static orr_cell_box box_of_part(const orr_grid *grid, uint32_t part) {
     uint32_t x = part % grid->parts_across * SIDE;
     uint32_t y = part / grid->parts_across * SIDE;
     return (orr_cell_box){(int32_t)x, (int32_t)y, ORR_MIN(grid->info.width - x, SIDE),
@@ -36,7 +37,8 @@ static char *dense_row(const orr_grid *grid, uint32_t field, orr_cell_box box, u
                grid->described[field].size;
 }
 
-void sim__derive_solid(orr_grid *grid, orr_cell_box box) {
+// Brings `solid` up to date with its field.
+static void derive_solid(orr_grid *grid, orr_cell_box box) {
     const orr_form *form = grid->described[grid->info.solid_field].form;
     for (uint32_t row = 0; row < box.height; row++) {
         const char *values = dense_row(grid, grid->info.solid_field, box, row);
@@ -51,14 +53,14 @@ void sim__derive_solid(orr_grid *grid, orr_cell_box box) {
 static void note_change(orr_grid *grid, uint32_t field, uint32_t part, orr_cell_box box) {
     grid->fields[field].part_versions[part] = ++grid->fields[field].version;
     if (field == grid->info.solid_field && grid->solid) {
-        sim__derive_solid(grid, box);
+        derive_solid(grid, box);
     }
 }
 
 // Reads the rows that hold `count` items from `item` on. A list that is too short ends in defaults.
 static void read_items(orr_grid *grid, uint32_t field, uint32_t part, orr_list list, uint32_t item,
                        uint32_t count) {
-    orr_cell_box box = sim__box_of_part(grid, part);
+    orr_cell_box box = box_of_part(grid, part);
     size_t size = grid->described[field].size;
     bool changed = false;
     for (uint32_t row = item / SIDE; row < box.height && row * SIDE < item + count; row++) {
@@ -340,7 +342,7 @@ bool orr_next_grid_change(const orr_grid *grid, uint32_t field, uint64_t version
     while (has_changed && *cursor < grid->part_count) {
         uint32_t part = (*cursor)++;
         if (grid->fields[field].part_versions[part] > version) {
-            *box = sim__box_of_part(grid, part);
+            *box = box_of_part(grid, part);
             return true;
         }
     }
@@ -349,7 +351,7 @@ bool orr_next_grid_change(const orr_grid *grid, uint32_t field, uint64_t version
 
 // A part reaches through all heights.
 static orr_body body_of_part(const orr_grid *grid, uint32_t part) {
-    orr_cell_box box = sim__box_of_part(grid, part);
+    orr_cell_box box = box_of_part(grid, part);
     double cell = grid->info.cell;
     return (orr_body){grid->parts[part].entity,
                       {(box.x + box.width / 2.0) * cell, (box.y + box.height / 2.0) * cell},
