@@ -3,12 +3,14 @@
 import json
 import re
 import shutil
+import signal
+import socket
 from pathlib import Path
 from urllib.parse import quote
 
 import pytest
 
-from harness import LONG_LEASE_S
+from harness import LONG_LEASE_S, TIMEOUT_S
 from harness.certificates import Authority
 from harness.ledger import LEDGER, add
 from harness.nats import free_port
@@ -45,6 +47,21 @@ def test_a_missing_file_and_a_missing_server_are_named():
     nobody = f"nats://127.0.0.1:{free_port()}"
     assert "--nats-creds: absent: No such file" in refusal(nobody, "--nats-creds", "absent")
     assert "cannot connect to NATS" in refusal(nobody)
+
+
+def test_a_node_starts_though_its_first_connection_gets_no_answer(start_nats, launch):
+    nats = start_nats()
+    (server,) = nats.servers
+    server.kill()
+    with socket.create_server(("127.0.0.1", server.port)) as mute:
+        node = launch("serve", *NODE, "--cluster", nats.url, "--listen", "127.0.0.1:0")
+        mute.settimeout(TIMEOUT_S)
+        first, _ = mute.accept()
+        node.process.send_signal(signal.SIGSTOP)  # or it might try again before NATS is up
+    with first:
+        nats.start()
+        node.process.send_signal(signal.SIGCONT)
+        assert node.wait_until_ready().join()
 
 
 def test_a_cluster_of_nats_servers_is_refused_by_name_only_before_2_10(start_nats, serve):

@@ -13,6 +13,7 @@ enum {
     PING_INTERVAL_MS = 1000,
     MAX_UNANSWERED_PINGS = 3,
     WRITE_TIMEOUT_MS = 5000,
+    MAX_FIRST_ATTEMPTS = 4,
     FIRST_DECODING_VERSION = 0x030900, // of libnats, that takes "%40" in a URL for "@"
 };
 
@@ -135,6 +136,15 @@ static void set_timeouts(natsOptions *options) {
     natsOptions_SetErrorHandler(options, ignore_error, NULL);
 }
 
+// libnats gives an attempt two seconds. That suits a reconnect, but a start can wait for longer.
+static natsStatus connect_first(natsConnection **connection, natsOptions *options) {
+    natsStatus status = NATS_TIMEOUT;
+    for (int i = 0; i < MAX_FIRST_ATTEMPTS && status == NATS_TIMEOUT; i++) {
+        status = natsConnection_Connect(connection, options);
+    }
+    return status;
+}
+
 static natsStatus open_link(store__link *link, const char *urls, const orr_cluster_desc *desc) {
     natsOptions *options = NULL;
     natsStatus status = natsOptions_Create(&options);
@@ -146,7 +156,7 @@ static natsStatus open_link(store__link *link, const char *urls, const orr_clust
         status = set_security(options, desc);
     }
     if (status == NATS_OK) {
-        status = natsConnection_Connect(&link->connection, options);
+        status = connect_first(&link->connection, options);
     }
     if (status == NATS_OK) {
         jsOptions waiting = {.Wait = REQUEST_TIMEOUT_MS};
