@@ -41,7 +41,11 @@ struct orr_store {
     const store__backend *backend;
     orr_store_desc desc;
     pthread_mutex_t lock;
-    uint32_t fault_count; // under the lock
+
+    // Under the lock.
+    uint32_t fault_count;
+    orr_error reported; // the last cause of trouble that the owner was told
+    uint64_t reported_ns;
 };
 
 // All but `confirmed_position` is under the store's lock.
@@ -58,7 +62,7 @@ struct orr_journal {
 
 // Call these under the store's lock, which keeps the owners' callbacks in order.
 void store__report_change(const orr_journal *journal);
-void store__report_trouble(const orr_store *store, const orr_error *error);
+void store__report_trouble(orr_store *store, const orr_error *error);
 
 // Sets or, for NULL, clears one of the store's faults. Trouble lasts while there is any.
 void store__set_fault(orr_store *store, orr_error *fault, const orr_error *error);

@@ -1,16 +1,30 @@
 // What all kinds of store have in common.
 #include "backend.h"
 
+#include <threads/clock.h>
+
+#include <string.h>
+
+#define LEAST_REPORT_GAP_NS (5 * ORR_SECOND_NS) // while one spell of trouble lasts
+
 void store__report_change(const orr_journal *journal) {
     if (journal->on_change) {
         journal->on_change(journal->context);
     }
 }
 
-void store__report_trouble(const orr_store *store, const orr_error *error) {
+void store__report_trouble(orr_store *store, const orr_error *error) {
+    store->reported = error ? *error : (orr_error){0};
+    store->reported_ns = orr_monotonic_ns();
     if (store->desc.on_trouble) {
         store->desc.on_trouble(store->desc.context, error);
     }
+}
+
+// The first cause may have passed, while another keeps the trouble going.
+static bool is_news(const orr_store *store, const orr_error *error) {
+    return error && error->code != ORR_OK && strcmp(error->message, store->reported.message) != 0 &&
+           orr_monotonic_ns() >= store->reported_ns + LEAST_REPORT_GAP_NS;
 }
 
 void store__set_fault(orr_store *store, orr_error *fault, const orr_error *error) {
@@ -19,7 +33,7 @@ void store__set_fault(orr_store *store, orr_error *fault, const orr_error *error
     store->fault_count -= fault->code != ORR_OK;
     *fault = error ? *error : (orr_error){0};
     store->fault_count += fault->code != ORR_OK;
-    if (had_any != (store->fault_count > 0)) {
+    if (had_any != (store->fault_count > 0) || is_news(store, error)) {
         store__report_trouble(store, error);
     }
 }

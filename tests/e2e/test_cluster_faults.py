@@ -81,9 +81,11 @@ def test_those_who_wait_for_a_world_are_limited_even_if_they_hang_up(cluster):
 
 def test_a_message_that_nats_wrongly_takes_for_a_copy_is_named(cluster):
     player = cluster.join()
-    cluster.nats.store("orrery.journal.0.other", {"Nats-Msg-Id": "orrery.journal.0.a@0"}, b"")
-    player.node.connect().send({"t": "hello", "v": 1, "world": "a"})
-    wait_for(lambda: "world a: NATS takes a message that it lacks" in player.node.log())
+    for world in "a", "b":  # The second cause is logged though the first still holds.
+        message_id = f"orrery.journal.0.{world}@0"
+        cluster.nats.store("orrery.journal.0.other", {"Nats-Msg-Id": message_id}, b"")
+        player.node.connect().send({"t": "hello", "v": 1, "world": world})
+        wait_for(lambda: f"world {world}: NATS takes a message that it lacks" in player.node.log())
     assert add(player, 1)["count"] == 1
     player.node.kill()
 

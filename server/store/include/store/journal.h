@@ -17,7 +17,8 @@ typedef struct {
     bool sync_always; // a folder confirms only what is synced; else it syncs once a second
     uint32_t kept_segment_count; // of each world
 
-    // Runs on a thread of the store when trouble begins, and with NULL when it ends.
+    // Runs on a thread of the store when trouble begins or has a new cause, and with NULL when it
+    // ends.
     void (*on_trouble)(void *context, const orr_error *error);
     void *context;
     bool read_only; // it makes nothing, locks nothing, and opens no journal
