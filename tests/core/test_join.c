@@ -12,6 +12,7 @@ enum {
     POPULATION = 3000,
     BOX_COUNT = 50,
     MOST_AREAS = 120,
+    PILED_AREAS = 21,
     STEPS = 16,
 };
 
@@ -125,6 +126,22 @@ Test(join, finds_what_the_index_does_in_a_volume) {
 Test(join, finds_what_the_index_does_with_wide_positions) {
     populate(2, "f64");
     compare_with_the_index();
+}
+
+Test(join, finds_what_the_index_does_where_many_areas_share_a_place) {
+    populate(2, "f32");
+    scatter();
+    orr_area areas[PILED_AREAS];
+    for (int i = 0; i < PILED_AREAS; i++) {
+        cr_assert(orr_make_ball(world, (double[3]){500 + i, 500}, 150, &areas[i]));
+    }
+    orr_spatial_join join = {0};
+    cr_assert(orr_join_areas(world, areas, PILED_AREAS, (orr_row_labels){indices_of}, &join));
+    for (int i = 0; i < PILED_AREAS; i++) {
+        const uint32_t *starts = join.starts.items;
+        expect_as_searched(&areas[i], join.labels.items + starts[i], starts[i + 1] - starts[i]);
+    }
+    orr_free_spatial_join(&join);
 }
 
 Test(join, declines_when_the_areas_overlap_much) {
