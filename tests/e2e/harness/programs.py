@@ -30,13 +30,13 @@ def environment(variables):
     return {key: value for key, value in merged.items() if value is not None}
 
 
-class Crash(AssertionError):
+class Defect(AssertionError):
     """A failure that no busy machine excuses."""
 
 
 def assert_clean(log):
     if re.search("Sanitizer|runtime error:", log):
-        raise Crash(log)
+        raise Defect(log)
 
 
 def run(program, *arguments, exits=(0,), env=None):
@@ -49,7 +49,9 @@ def run(program, *arguments, exits=(0,), env=None):
     )
     assert_clean(done.stderr)
     if done.returncode not in exits:
-        raise (Crash if done.returncode < 0 else AssertionError)(done.returncode, done.stderr)
+        has_wrong_replica = "the check at tick" in done.stderr
+        kind = Defect if done.returncode < 0 or has_wrong_replica else AssertionError
+        raise kind(done.returncode, done.stderr)
     return done
 
 
@@ -97,7 +99,7 @@ def with_patience(attempt, first_s):
     for seconds in first_s, 4 * first_s:
         try:
             return attempt(seconds)
-        except Crash:
+        except Defect:
             raise
         except Exception as failure:
             warnings.warn(f"the attempt with {seconds} s failed: {failure!r}")
