@@ -192,6 +192,7 @@ ORR_VECTORIZED static void list_reached(const joining *job, const orr__cursor *a
         count += occupied[buckets[row] / 32] >> buckets[row] % 32 & 1;
     }
     for (size_t i = 0; i < count; i++) {
+        // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.ArraySubscript): it was listed above
         memcpy(&reached->areas[i], &starts[buckets[reached->rows[i]]], sizeof(orr__range));
     }
     reached->count = count;
