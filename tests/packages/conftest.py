@@ -16,6 +16,7 @@ def clean_root(tmp_path_factory):
         yield Path(given)
         return
     root = tmp_path_factory.mktemp("clean")
+    root.chmod(0o755)  # or only root could run anything inside it
     make_clean_root(root)
     yield root
     shutil.rmtree(root)
