@@ -76,7 +76,9 @@ def test_the_image_is_played_stopped_as_process_1_and_recovered(container):
         server.stop_while(player)
     assert not container.is_healthy(server.port)
     with container.serve(variables=[SMALL_SWARM]) as server:
-        assert server.greet().welcome["tick"] >= player.tick
+        back = server.join()
+        assert back.welcome["tick"] >= player.tick
+        server.stop_while(back)
 
 
 def test_the_image_serves_a_game_from_its_volume(container):
