@@ -148,7 +148,12 @@ static const orr_departure *departure_from(const orr_replica *replica, uint32_t 
 
 orr_entity repl__last_entity_at(const orr_replica *replica, uint32_t slot) {
     orr_entity entity = orr_entity_at(replica, slot);
-    return entity ? entity : departure_from(replica, slot)->entity;
+    if (entity) {
+        return entity;
+    }
+    const orr_departure *departure = departure_from(replica, slot);
+    ORR_ASSERT(departure);
+    return departure->entity;
 }
 
 bool repl__list_gone(const orr_window *window, const orr_replica *replica, bool wants_ids,
