@@ -17,11 +17,11 @@ local function spin(count) for _ = 1, count do end end
 game.on_start(function(world) world:spawn { Count = {} } end)
 game.system("cheap", "Count", function(_, _, count) count.n = count.n + 1 end)
 game.system("dear", function() spin(game_dear) end)
+local text = string.rep("a", 2000000)
 game.admin_command("search", function()
-  local text = string.rep("a", 2000000)
   for _ = 1, 8 do
     string.upper(text)
-    text = text
+    local _ = text
   end
 end)
 game.admin_command("hang", function() while true do end end)
