@@ -220,7 +220,7 @@ def test_a_damaged_world_comes_back_at_a_join_once_mended(ledger):
 
 
 def test_an_unloaded_world_whose_folder_is_gone_is_not_made_anew_until_it_is_closed(ledger):
-    server = ledger("--unload-after", 0)
+    server = ledger("--unload-after", 0, "--sync", "always")  # or a late sync would miss its file
     admin = server.admin()
     admin.control("create", world="side")
     wait_for(Path("data/side/unloaded").exists)
