@@ -39,7 +39,7 @@ def test_pruning_one_world_leaves_an_unloaded_one_on_every_server(start_cluster,
 
     for server in nats.servers:
         server.restart()
-    cluster.add()
+    cluster.add("--keep-segments", 1000)  # or it would soon prune the idle world that it loads
     assert cluster.admin(world="idle").query("Ledger")[entity]["Ledger"] == {"count": 7, "sum": 8}
     assert all(state_of(server, JOURNAL)["first_seq"] < idle_until for server in nats.servers)
 
