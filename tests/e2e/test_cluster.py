@@ -218,11 +218,16 @@ def test_clusters_of_different_names_share_nats_and_nothing_else(start_cluster):
 
 def test_a_full_nats_stalls_the_world_and_is_named(start_cluster, start_nats):
     nats = start_nats(max_bytes=100_000)
-    cluster = start_cluster(LEDGER, "--rate", 500, nodes=1, nats=nats)
-    player = cluster.join()
-    add(player, 1)
-    wait_for(lambda: "insufficient resources" in player.node.log())
-    wait_for(lambda: player.node.get("/readyz") == 503)
+    (node,) = start_cluster(LEDGER, "--rate", 500, "--paused", nodes=1, nats=nats).nodes
+    admin = node.admin()
+    player = node.join_paused(admin)
+    seq = player.post("cmd", name="add", args={"n": 1})
+    player.ping()
+    admin.step()
+    assert "error" not in player.await_ack(seq)
+    admin.post("control", do="resume")  # Its ticks fill NATS in about a second.
+    wait_for(lambda: "insufficient resources" in node.log())
+    wait_for(lambda: node.get("/readyz") == 503)
     seq = player.post("cmd", name="add", args={"n": 2})
 
     nats.kill()
