@@ -16,6 +16,7 @@ game.component("Purse", { %s = "u32" })
 local doom = game.param("doom", 0)
 game.on_start(function() assert(doom == 0, "doomed") end)
 """
+STORED = "--data", "data", "--listen", "127.0.0.1:0"
 
 
 @pytest.fixture
@@ -108,7 +109,7 @@ def test_a_reload_does_not_drop_what_an_unloaded_world_may_hold(durable):
 
 def test_flags_are_checked_even_when_the_world_is_recovered(durable):
     durable().stop()
-    assert "dom" in complaint(2, "serve", "game.lua", "--data", "data", "--set", "dom=1")
+    assert "dom" in complaint(2, "serve", "game.lua", *STORED, "--set", "dom=1")
     assert "keeps its own seed" not in durable("--set", "doom=0").log()
 
 
@@ -117,7 +118,7 @@ def test_a_script_under_a_new_name_opens_its_data_and_a_stranger_does_not(durabl
     purse = server.admin().spawn(Purse={"coins": 3})
     server.stop()
     Path("other.lua").write_text("")
-    assert "--accept-changes" in complaint(1, "serve", "other.lua", "--data", "data")
+    assert "--accept-changes" in complaint(1, "serve", "other.lua", *STORED)
     Path("game.lua").rename("v2.lua")
     assert durable(game="v2.lua").admin().entities[purse] == {"Purse": {"coins": 3}}
 
@@ -168,7 +169,7 @@ def test_a_file_that_is_not_orrerys_is_never_written_over(durable):
 def test_a_saved_parameter_that_no_longer_fits_needs_lossy(durable):
     durable("--set", "doom=0").stop()
     Path("game.lua").write_text(GAME.replace('"doom", 0', '"doom", 1, { min = 1 }') % "coins")
-    said = complaint(1, "serve", "game.lua", "--data", "data", "--listen", "127.0.0.1:0")
+    said = complaint(1, "serve", "game.lua", *STORED)
     assert '"doom"' in said and "--lossy" in said
     assert '"doom"' in durable("--lossy").log()
 
