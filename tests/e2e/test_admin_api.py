@@ -14,7 +14,7 @@ import jwt
 import pytest
 
 from harness import ADMIN_TOKEN, TIMEOUT_S
-from harness.programs import orrery, run, wait_for
+from harness.programs import freeze, orrery, run, wait_for
 
 GAME = """
 local game = require "orrery"
@@ -221,7 +221,7 @@ def test_no_answer_comes_before_the_journal_has_the_command(start_cluster):
     cluster = start_cluster("shop.lua", "--stall-timeout", 1, nodes=1)
     [node] = cluster.nodes
     cluster.admin().link.close()
-    cluster.nats.servers[0].process.send_signal(signal.SIGSTOP)
+    freeze(cluster.nats.servers[0].process)
     refused(command(node, "grant", SWORD, "a"), 504, "timeout")
     cluster.nats.servers[0].process.send_signal(signal.SIGCONT)
     wait_for(lambda: command(node, "grant", SWORD, "a") == granted(1))

@@ -15,7 +15,7 @@ from harness.certificates import Authority
 from harness.ledger import LEDGER, add
 from harness.nats import free_port
 from harness.nats_accounts import write_credentials
-from harness.programs import complaint, orrery, wait_for
+from harness.programs import complaint, freeze, orrery, wait_for
 
 URL = "nats://127.0.0.1:4222"  # only ever checked, never connected to
 NODE = "blank", "--lease", LONG_LEASE_S
@@ -57,7 +57,7 @@ def test_a_node_starts_though_its_first_connection_gets_no_answer(start_nats, la
         node = launch("serve", *NODE, "--cluster", nats.url, "--listen", "127.0.0.1:0")
         mute.settimeout(TIMEOUT_S)
         first, _ = mute.accept()
-        node.process.send_signal(signal.SIGSTOP)  # or it might try again before NATS is up
+        freeze(node.process)  # or it might try again before NATS is up
     with first:
         nats.start()
         node.process.send_signal(signal.SIGCONT)

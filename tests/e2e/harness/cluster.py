@@ -8,7 +8,7 @@ from contextlib import suppress
 from urllib.parse import urlsplit
 
 from . import ADMIN_TOKEN, TIMEOUT_S
-from .programs import Server, wait_for
+from .programs import Server, freeze, wait_for
 
 LEASES = "orrery_leases"
 
@@ -57,7 +57,7 @@ class Cluster:
 
     def freeze(self, node):
         self.frozen.append(node)
-        node.process.send_signal(signal.SIGSTOP)
+        freeze(node.process)
 
     def thaw(self, node):
         node.process.send_signal(signal.SIGCONT)

@@ -91,6 +91,12 @@ def wait_for(condition):
         time.sleep(min(0.002 + waited_s / 20, 0.05))
 
 
+def freeze(process):
+    """Returns once all its threads have stopped. They run on until one of them takes the signal."""
+    process.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+
+
 def with_patience(attempt, first_s):
     """For a test that must beat a timer, which `attempt` sets to the seconds that it is given.
 
