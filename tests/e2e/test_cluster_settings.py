@@ -196,7 +196,7 @@ def test_a_server_without_jetstream_is_named(start_nats):
 
 
 def test_a_node_is_warned_of_what_the_cluster_does_otherwise(start_cluster):
-    cluster = start_cluster("blank", nodes=1, lease_s=None)
+    cluster = start_cluster("blank", "--paused", nodes=1, lease_s=None)  # so no tick can be late
     late = cluster.add("--lease", 9, env={"ORRERY_ADMIN_TOKEN": None})
     assert "--lease 2 --cluster-streams 4" in late.log() and "--admin-token-file" in late.log()
     assert "warning" not in cluster.nodes[0].log()

@@ -28,12 +28,16 @@ def json_entry(line):
 @pytest.mark.parametrize("form, read", [("text", text_entry), ("json", json_entry)])
 def test_a_clients_text_cannot_forge_a_line(serve, form, read):
     Path("echo.lua").write_text(ECHO)
-    server = serve("echo.lua", "--log-format", form)
-    player = server.join()
+    server = serve("echo.lua", "--log-format", form, "--paused")  # A late tick gets a warning.
+    admin = server.admin()
+    player = server.join_paused(admin)
     breaks = "\n", "\r", "\x85", "\u2028", "\x1b[2K", '","level":"error', "\\"
     texts = [FORGERY, "é" * 5000, '"' * 5000, *(start + FORGERY for start in breaks)]
     for text in texts:
-        player.result("cmd", name="say", args={"text": text})
+        seq = player.post("cmd", name="say", args={"text": text})
+        player.ping()
+        admin.step()
+        assert "error" not in player.await_ack(seq)
     server.stop()
     entries = [read(line) for line in server.log().splitlines()]
     printed = [message for _, message in entries if message.startswith("game: ")]
