@@ -5,6 +5,7 @@ import { encode } from "@msgpack/msgpack";
 import { open } from "./browser.js";
 
 const PING_ID = 0x73796e63; // "sync" in ASCII, by which the page knows the pong
+const START_MS = 1_000_000;
 
 /** Runs in the page: delays all but the hello by the page's own clock, and defines `flushSocket`. */
 function delaySocket({ roundTripMs, jitterMs, ping }) {
@@ -68,6 +69,8 @@ export async function openStepped(t, url, viewport, admin, network) {
   await page.addInitScript(`(${delaySocket})({
     ...${JSON.stringify(network)}, ping: Uint8Array.of(${ping.join()}) })`);
   await page.reload();
+  // The clock ran until it was paused, and both the jitter and the frames' times follow from it.
+  await page.clock.fastForward(START_MS - (await page.evaluate(() => performance.now())));
 
   const flush = () => page.evaluate(() => globalThis.flushSocket());
   const msAt = (tick) => Math.round((tick * 1000) / admin.clock.rate);
