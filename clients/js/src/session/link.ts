@@ -5,7 +5,7 @@ import { malformed, OrreryError } from "../errors.js";
 import { asMap, type Message, pack, unpack } from "../wire.js";
 
 const PING_INTERVAL_MS = 1000;
-const CLOSE_TIMEOUT_MS = 2000;
+export const CLOSE_TIMEOUT_MS = 2000;
 const MAX_UNSENT_BYTES = 64 << 10; // past it, whatever need not arrive is dropped
 const BYE = pack({ t: "bye" });
 

@@ -11,7 +11,7 @@ import { socketUrl } from "./urls.js";
 const LONE_SILENCE_MS = 15_000;
 const CLUSTER_SILENCE_MS = 5000; // two heartbeats and a half, and well within a seat's grace
 const FIRST_ANSWER_MS = 2000;
-const GOODBYE_MS = 2000;
+export const GOODBYE_MS = 2000;
 const MAX_REDIRECTS = 8; // in a row, with no state between them
 
 const FEATURES = ["types", "patches", "exact"];
