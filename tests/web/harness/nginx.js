@@ -2,15 +2,19 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
+import { connect, createServer } from "node:net";
 
 import { defer, folder, inRepository, until } from "./server.js";
 
-async function freePort() {
+/** While a connection is left on a port, the kernel gives that port only to one who names it. */
+async function reservePort(t) {
   const listener = createServer();
   await once(listener.listen(0, "127.0.0.1"), "listening");
   const { port } = listener.address();
-  await once(listener.close(), "close");
+  const near = connect(port, "127.0.0.1");
+  const [far] = await once(listener, "connection");
+  defer(t, () => [near, far].forEach((socket) => socket.destroy()));
+  listener.close();
   return port;
 }
 
@@ -30,7 +34,7 @@ function configuration(port, server) {
 }
 
 export async function startNginx(t, server) {
-  const [root, port] = [folder(t), await freePort()];
+  const [root, port] = [folder(t), await reservePort(t)];
   const request = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -subj /CN=nginx
     -addext subjectAltName=IP:127.0.0.1 -keyout own.key -out own.crt`;
   execFileSync("openssl", request.split(/\s+/), { cwd: root, stdio: "pipe" });
