@@ -14,6 +14,8 @@ SNAPSHOT = {"t": "snapshot", "tick": 3, "entities": [[1, {}]]}
 SHUTTING_DOWN = {"t": "error", "code": "shutting_down", "message": "not now"}
 HANG_UP = "hang up"
 
+_SOCKETS = []  # A URL outlives its node, and no other server may get its port.
+
 
 def welcome(*nodes, world="main"):
     keys = {"v": 1, "world": world, "client": 1, "session": "secret", "tick": 3, "rate": 30}
@@ -65,6 +67,7 @@ class Node:
     def __init__(self, scheme="ws", host="127.0.0.1", tls=None):
         self.socket = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
         self.socket.bind((host, 0))
+        _SOCKETS.append(self.socket)
         host = f"[{host}]" if ":" in host else host
         self.url = f"{scheme}://{host}:{self.socket.getsockname()[1]}"
         self.read = _read_websocket if scheme.startswith("ws") else _read_tcp
