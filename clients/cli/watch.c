@@ -52,11 +52,11 @@ static void print_summary(watcher *watch) {
     const orr_replica *replica = orr_client_replica(watch->server.client);
     uint32_t count = orr_replica_count(replica) - orr_replica_contains(replica, ORR_WORLD_ENTITY);
     printf("tick %-8" PRIu64 " %" PRIu32 " entities", status->tick, count);
-    if (counts->since_ms != 0 && now_ms > counts->since_ms) {
+    if (counts->since_ms != 0) {
         printf(", %" PRIu64 " new, %" PRIu64 " gone, %" PRIu64 " changes, %.1f kB/s",
                counts->appeared, counts->gone, counts->changes,
                (double)(status->received_bytes - counts->since_bytes) /
-                   (double)(now_ms - counts->since_ms));
+                   (double)ORR_MAX(now_ms - counts->since_ms, 1));
     }
     putchar('\n');
     watch->tally = (tally){.since_ms = now_ms, .since_bytes = status->received_bytes};

@@ -100,6 +100,11 @@ def test_nonsense_from_a_server_is_a_clear_failure(script, naming):
     assert naming in ctl(script, "watch", exits=(1,)).stderr
 
 
+def test_a_summary_has_its_counts_even_if_its_ticks_come_at_once():
+    delta = {"t": "delta", "tick": 4, "set": [[2, {"Health": {"hp": 4}}]]}
+    assert "1 changes" in ctl(frames(WELCOME, SNAPSHOT, delta), "watch", "--ticks", 1).stdout
+
+
 def test_states_are_not_held_for_a_finish_that_never_comes():
     deltas = ({"t": "delta", "tick": tick} for tick in (4, 5, 6))
     script = frames(WELCOME, SNAPSHOT, {"t": "finishing", "tick": 4}, *deltas)
