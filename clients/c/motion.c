@@ -33,7 +33,8 @@ void client__restart_motion(orr_client *client) {
     }
 }
 
-// A NULL component stands for all. `status.tick` is still that of the previous state.
+// A NULL component stands for all. `status.tick` is still that of the previous state. A clock
+// that starts over can step back by part of a tick, so a trail keeps one tick more than is drawn.
 static void follow(orr_client *client, orr_entity entity, const char *component) {
     client__motion *motion = &client->motion;
     for (size_t i = 0; i < motion->components.count; i++) {
@@ -41,7 +42,7 @@ static void follow(orr_client *client, orr_entity entity, const char *component)
         if (!component || strcmp(component, trails->blend.component) == 0) {
             motion->lacks_memory |=
                 !client__extend_trail(trails, orr_client_replica(client), entity,
-                                      client->status.tick, client->status.drawn_tick);
+                                      client->status.tick, client->status.drawn_tick - 1);
         }
     }
 }

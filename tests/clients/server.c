@@ -55,6 +55,14 @@ void crash_server(void) {
     server = 0;
 }
 
+void stall_server(orr_client *client) {
+    kill(server, SIGSTOP);
+    for (int i = 0; i < 70; i++) {
+        orr_client_wait(client, 10, &error);
+    }
+    kill(server, SIGCONT);
+}
+
 void clean_up(void) {
     for (size_t i = 0; i < ORR_COUNT_OF(clients); i++) {
         leave(clients[i]);

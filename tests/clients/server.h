@@ -36,6 +36,9 @@ void stop_server(void);
 // Kills it.
 void crash_server(void);
 
+// Holds it up for more than half a second, while the client goes on polling.
+void stall_server(orr_client *client);
+
 // Also disconnects the clients that these functions made.
 void clean_up(void);
 

@@ -166,6 +166,8 @@ Test(motion, what_is_drawn_lies_between_the_states_that_came) {
     const orr_ack *ack = expect_success(client, orr_client_query(client, "Position", &error));
     cr_assert(orr_as_unsigned(orr_get_item(orr_get_item(ack->result, 0), 0), &seen.entity));
     uint64_t first_tick = status->tick + 1;
+    WAIT_UNTIL(client, status->tick > first_tick);
+    stall_server(client); // The clock then starts over, a little before what it has drawn.
     for (int between = 0; between < 20;) {
         wait_once(client);
         uint64_t tick = (uint64_t)status->drawn_tick;
