@@ -45,12 +45,6 @@ target_link_options(test_net PRIVATE LINKER:--wrap=uv_now)
 orrery_test(store orrery::store)
 target_link_options(test_store PRIVATE
                     LINKER:--wrap=pwrite,--wrap=fdatasync,--wrap=fsync,--wrap=rename)
-if(ORRERY_NATS)
-    target_sources(test_store PRIVATE store/libnats/timeouts.c)
-    target_include_directories(test_store SYSTEM PRIVATE ${LIBNATS_INCLUDE_DIRS})
-    target_link_options(test_store PRIVATE LINKER:--wrap=natsConnection_RequestMsg
-                        LINKER:--wrap=natsConnection_JetStream,--wrap=natsConnection_Connect)
-endif()
 add_subdirectory(e2e)
 include(clients/clients.cmake)
 add_subdirectory(guide)

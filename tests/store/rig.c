@@ -39,7 +39,7 @@ void open_cluster_rig(rig *test, const char *url, uint32_t kept_segment_count) {
     test->cluster =
         orr_open_cluster(&(orr_store_desc){url, false, kept_segment_count, on_trouble, test},
                          &(orr_cluster_desc){"test", .lease_seconds = 60, .stream_count = 2,
-                                             .stop_timeout_ns = 120 * ORR_SECOND_NS},
+                                             .timeout_ns = 120 * ORR_SECOND_NS},
                          &error);
     cr_assert(test->cluster && orr_join_cluster(test->cluster, &(orr_node_desc){"ws://a"}, &error),
               "%s", error.message);

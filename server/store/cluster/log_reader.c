@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SEAL_TIMEOUT_NS (2 * ORR_SECOND_NS)
 #define FAILURE_NS (ORR_SECOND_NS / 5)
 
 enum {
@@ -105,7 +104,7 @@ static bool try_sealing(store__streams *streams, store__address address, uint64_
     store__name mark =
         store__write_mark(&(store__mark){.after = last.sequence, .state = MARKED_CLOSED});
     store__message seal = {address.subject.text, .mark = mark.text, .sequence = last.sequence};
-    return store__put_message(streams, &seal, SEAL_TIMEOUT_NS, sequence, error);
+    return store__put_message(streams, &seal, streams->desc.timeout_ns, sequence, error);
 }
 
 store__log *store__seal_log(store__streams *streams, store__address address, orr_error *error) {

@@ -88,7 +88,7 @@ static void *run_pruner(void *context) {
             orr_wait_until(&pruner->thread.wake, &pruner->lock, orr_monotonic_ns() + ORR_SECOND_NS);
         }
     }
-    uint64_t deadline_ns = orr_monotonic_ns() + pruner->streams->desc.stop_timeout_ns / 2;
+    uint64_t deadline_ns = orr_monotonic_ns() + pruner->streams->desc.timeout_ns / 2;
     for (store__purge *purge;
          orr_monotonic_ns() < deadline_ns && (purge = find_due(pruner, NULL));) {
         run(pruner, purge);

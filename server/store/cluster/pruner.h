@@ -15,7 +15,7 @@ typedef struct {
 
 bool store__start_pruner(store__pruner *pruner, orr_error *error);
 
-// Spends up to half of `stop_timeout_ns` on the purges that are due, and forgets the rest.
+// Spends up to half of the cluster's timeout on the purges that are due, and forgets the rest.
 void store__stop_pruner(store__pruner *pruner);
 
 // Removes the messages before `sequence`, or for 0 all. Out of memory, it does nothing.

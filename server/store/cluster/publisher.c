@@ -313,7 +313,7 @@ static void resend_overdue(store__publisher *publisher, uint64_t now_ns) {
 }
 
 static bool is_done(const store__publisher *publisher, uint64_t now_ns) {
-    uint64_t timeout_ns = publisher->lease->streams->desc.stop_timeout_ns;
+    uint64_t timeout_ns = publisher->lease->streams->desc.timeout_ns;
     return publisher->sender.stopping &&
            (TAILQ_EMPTY(&publisher->all) || now_ns > publisher->progress_ns + timeout_ns);
 }

@@ -58,8 +58,8 @@ static void note_crash(orr_store *store, const char *world, orr_file_bytes note)
     orr_error error;
     store__get_key(streams, address, &notes, &error);
     orr_buffer_append(&notes, note.data, note.size);
-    store__put_key(streams, address, (orr_file_bytes){notes.data, notes.size}, ORR_SECOND_NS,
-                   &error);
+    store__put_key(streams, address, (orr_file_bytes){notes.data, notes.size},
+                   streams->desc.timeout_ns / 2, &error);
     orr_buffer_free(&notes);
 }
 
@@ -216,9 +216,11 @@ static const store__backend backend = {
 
 orr_cluster *orr_open_cluster(const orr_store_desc *store_desc, const orr_cluster_desc *desc,
                               orr_error *error) {
+    orr_cluster_desc full = *desc;
+    full.timeout_ns = desc->timeout_ns ? desc->timeout_ns : 2 * ORR_SECOND_NS;
     orr_cluster *cluster = malloc(sizeof *cluster);
     store__nats *nats =
-        cluster || ORR_FAIL_MEMORY(error) ? store__connect(store_desc->path, desc, error) : NULL;
+        cluster || ORR_FAIL_MEMORY(error) ? store__connect(store_desc->path, &full, error) : NULL;
     if (!nats) {
         free(cluster);
         return NULL;
@@ -227,7 +229,7 @@ orr_cluster *orr_open_cluster(const orr_store_desc *store_desc, const orr_cluste
     size_t max_body_bytes = ORR_MIN(MAX_BODY_BYTES, nats->max_body_bytes(nats) / 2);
     *cluster = (orr_cluster){
         .base = {&backend, *store_desc, PTHREAD_MUTEX_INITIALIZER},
-        .streams = {nats, *desc, store_desc->read_only, max_body_bytes,
+        .streams = {nats, full, store_desc->read_only, max_body_bytes,
                     .lock = PTHREAD_MUTEX_INITIALIZER},
         .lease = {&cluster->base, &cluster->streams, store__wake_journals, &cluster->publisher},
         .pruner = {&cluster->streams, .lock = PTHREAD_MUTEX_INITIALIZER},
@@ -237,9 +239,6 @@ orr_cluster *orr_open_cluster(const orr_store_desc *store_desc, const orr_cluste
         .log_collector = {&cluster->publisher.log, &cluster->log_cache, &cluster->pruner,
                           .lock = PTHREAD_MUTEX_INITIALIZER},
     };
-    if (desc->stop_timeout_ns == 0) {
-        cluster->streams.desc.stop_timeout_ns = 2 * ORR_SECOND_NS;
-    }
     store__init_log_writer(&cluster->publisher.log, &cluster->lease, store__wake_journal);
     TAILQ_INIT(&cluster->publisher.all);
     TAILQ_INIT(&cluster->publisher.ready);

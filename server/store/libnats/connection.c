@@ -10,9 +10,7 @@
 
 enum {
     RECONNECT_WAIT_MS = 100,
-    PING_INTERVAL_MS = 1000,
     MAX_UNANSWERED_PINGS = 3,
-    WRITE_TIMEOUT_MS = 5000,
     MAX_FIRST_ATTEMPTS = 4,
     FIRST_DECODING_VERSION = 0x030900, // of libnats, that takes "%40" in a URL for "@"
 };
@@ -125,18 +123,19 @@ static natsStatus set_security(natsOptions *options, const orr_cluster_desc *des
 }
 
 // None of these calls can fail, given valid arguments.
-static void set_timeouts(natsOptions *options) {
+static void set_timeouts(natsOptions *options, int64_t timeout_ms) {
+    natsOptions_SetTimeout(options, timeout_ms);
     natsOptions_SetMaxReconnect(options, -1);
     natsOptions_SetReconnectWait(options, RECONNECT_WAIT_MS);
     natsOptions_SetReconnectJitter(options, RECONNECT_WAIT_MS, RECONNECT_WAIT_MS);
-    natsOptions_SetPingInterval(options, PING_INTERVAL_MS);
+    natsOptions_SetPingInterval(options, timeout_ms / 2);
     natsOptions_SetMaxPingsOut(options, MAX_UNANSWERED_PINGS);
-    natsOptions_SetWriteDeadline(options, WRITE_TIMEOUT_MS);
+    natsOptions_SetWriteDeadline(options, timeout_ms * 5 / 2);
     natsOptions_SetFailRequestsOnDisconnect(options, true);
     natsOptions_SetErrorHandler(options, ignore_error, NULL);
 }
 
-// libnats gives an attempt two seconds. That suits a reconnect, but a start can wait for longer.
+// One attempt's timeout suits a reconnect, but a start can wait for longer.
 static natsStatus connect_first(natsConnection **connection, natsOptions *options) {
     natsStatus status = NATS_TIMEOUT;
     for (int i = 0; i < MAX_FIRST_ATTEMPTS && status == NATS_TIMEOUT; i++) {
@@ -149,7 +148,7 @@ static natsStatus open_link(store__link *link, const char *urls, const orr_clust
     natsOptions *options = NULL;
     natsStatus status = natsOptions_Create(&options);
     if (status == NATS_OK) {
-        set_timeouts(options);
+        set_timeouts(options, link->timeout_ms);
         status = set_servers(options, urls);
     }
     if (status == NATS_OK) {
@@ -159,7 +158,7 @@ static natsStatus open_link(store__link *link, const char *urls, const orr_clust
         status = connect_first(&link->connection, options);
     }
     if (status == NATS_OK) {
-        jsOptions waiting = {.Wait = REQUEST_TIMEOUT_MS};
+        jsOptions waiting = {.Wait = link->timeout_ms};
         status = natsConnection_JetStream(&link->jetstream, link->connection, &waiting);
     }
     natsOptions_Destroy(options);
@@ -177,6 +176,7 @@ store__nats *store__connect(const char *urls, const orr_cluster_desc *desc, orr_
         (void)ORR_FAIL_MEMORY(error);
         return NULL;
     }
+    link->timeout_ms = (int64_t)(desc->timeout_ns / 1000000);
     link->table.close = close_link;
     store__add_message_calls(&link->table);
     store__add_stream_calls(&link->table);

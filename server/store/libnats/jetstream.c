@@ -55,9 +55,10 @@ static void take_answer(void *info, const store__message *answer) {
 static bool find_traits(store__nats *nats, const char *stream, store__traits *traits,
                         orr_error *error) {
     store__name subject = store__make_name("$JS.API.STREAM.INFO.%s", stream);
+    uint64_t timeout_ns = (uint64_t)((store__link *)nats)->timeout_ms * 1000000;
     json_t *info = NULL;
-    if (!nats->request(nats, &(store__message){subject.text},
-                       REQUEST_TIMEOUT_MS * UINT64_C(1000000), take_answer, &info, error)) {
+    if (!nats->request(nats, &(store__message){subject.text}, timeout_ns, take_answer, &info,
+                       error)) {
         return false;
     }
     const json_t *config = json_object_get(info, "config");

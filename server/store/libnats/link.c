@@ -159,7 +159,7 @@ static void on_completed(void *context) {
 void store__unsubscribe(const store__link *link, natsSubscription *handle) {
     if (handle) {
         natsSubscription_Unsubscribe(handle);
-        natsConnection_FlushTimeout(link->connection, REQUEST_TIMEOUT_MS);
+        natsConnection_FlushTimeout(link->connection, link->timeout_ms);
         natsSubscription_Destroy(handle);
     }
 }

@@ -9,14 +9,11 @@
 #define MARK_HEADER "Orrery-Mark"
 #define STARTS_HEADER "Orrery-Starts"
 
-enum {
-    REQUEST_TIMEOUT_MS = 2000
-};
-
 typedef struct {
     store__nats table;
     natsConnection *connection;
     jsCtx *jetstream;
+    int64_t timeout_ms;
 } store__link;
 
 // Succeeds for NATS_OK, and else says what is wrong in words that suit an operator.

@@ -34,7 +34,8 @@ typedef struct {
     void (*on_warning)(void *context, const orr_error *warning);
     void *context;
 
-    uint64_t stop_timeout_ns; // how long closing waits for a NATS that is silent; 0 means 2 seconds
+    // How long connecting, a request or closing waits for a silent NATS. 0 means 2 seconds.
+    uint64_t timeout_ns;
 } orr_cluster_desc;
 
 // Fails in a build without libnats.
