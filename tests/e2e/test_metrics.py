@@ -50,8 +50,7 @@ def test_the_metrics_count_what_happened(swarm):
     assert len(steps) > 3 and min(steps) > 0 and abs(sum(steps) - metrics[f"{TICKS}_sum"]) < 1e-9
     player.send({"t": "ping", "id": "x" * 50_000})
     player.next("pong")
-    sent = "orrery_sent_bytes_total"  # counted after the write, which the client may see first
-    wait_for(lambda: server.metrics()[sent] - metrics[sent] > 50_000)
+    player.ping()  # A write is counted after it is made, and before the next to that client.
     later = server.metrics()
     for series in "orrery_received_bytes_total", "orrery_sent_bytes_total":
         assert 50_000 < later[series] - metrics[series] < 70_000
