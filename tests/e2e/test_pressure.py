@@ -10,7 +10,7 @@ import pytest
 
 from harness import ADMIN_TOKEN
 from harness.client import REPLICAS
-from harness.programs import dump, wait_for, with_patience
+from harness.programs import dump, freeze, wait_for, with_patience
 
 BLOB_BYTES = 60_000
 
@@ -95,7 +95,7 @@ def test_time_lost_while_stopped_is_dropped_not_caught_up(swarm):
     player = server.join()
     began = time.monotonic()
     before = player.catch_up().tick
-    server.process.send_signal(signal.SIGSTOP)
+    freeze(server.process)
     time.sleep(stopped_s)
     server.process.send_signal(signal.SIGCONT)
     for _ in range(50):
