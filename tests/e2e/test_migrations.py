@@ -569,8 +569,11 @@ def test_a_cluster_gives_worlds_to_its_newest_nodes_which_migrate_them(start_clu
     write_game(1)
     cluster = start_cluster("game.lua", "--create-on-join", "--unload-after", 0, nodes=2)
     names = [f"room{number}" for number in range(2)]
-    for name in names:
-        cluster.join(world=name, guest="a" * 32).send({"t": "bye"})
+    visitors = [cluster.join(world=name, guest="a" * 32) for name in names]
+    for visitor in visitors:
+        visitor.send({"t": "bye"})
+    for name, visitor in zip(names, visitors):  # The news also lacks a world that is too new.
+        wait_for(lambda: f"world {name}: unloaded" in visitor.node.log())
     wait_for(lambda: set(cluster.worlds()) == {"main"})
     write_game(3)
     tried = orrery("migrate", cluster.nats.url, "--game", "game.lua", "--dry-run")
