@@ -298,6 +298,12 @@ static void poll_files(worlds__reloader *reloader) {
     orr_error last_error = reloader->load_error;
     orr_error error;
     orr_code *code = load(reloader, &error);
+    if (orr_stamp_files(registry->code) != stamp) { // It may have read half of a save.
+        reloader->load_error = last_error;
+        reloader->loaded_stamp = 0;
+        orr_release_code(code);
+        return;
+    }
     if (code ? same_code(code, registry->code)
              : !saved && strcmp(error.message, last_error.message) == 0) {
         if (code) {

@@ -152,6 +152,24 @@ def test_worlds_tick_and_admit_players_while_a_game_is_slow_to_declare(serve, ca
     assert admin.control("status")["game"] == "slow"
 
 
+def test_watch_passes_over_code_that_is_saved_again_while_it_loads(serve):
+    def save(component):
+        Path("game.lua").write_text(
+            f'local game = require "orrery" game.load_module("slow.so") game.component{component!r}'
+        )
+
+    Path("slow.c").write_text(SLOW_TO_DECLARE)
+    Path("slow.so").write_bytes(compile_module("slow.c"))
+    save("Old")
+    admin = serve("game.lua", "--watch").admin()
+    Path("slow").touch()
+    save("Half")
+    wait_for(Path("declaring").exists)
+    save("Whole")
+    Path("declaring").unlink()
+    assert "Whole" in admin.next("schema")["schema"]["components"]
+
+
 def test_a_new_fallback_applies_unless_the_parameter_was_set(serve):
     def write(*lines):
         Path("dial.lua").write_text("\n".join(['local game = require "orrery"', *lines]))
