@@ -18,6 +18,7 @@ typedef struct cluster__peer {
     orr_unpacked report;
     orr_node_url url;
     bool is_far; // A report with this node's URL is its own, or is from before its restart.
+    bool is_first_release;
     bool is_leaving;
     bool has_room;
     uint64_t load;
@@ -44,8 +45,8 @@ static bool read_report(peer *node, orr_file_bytes report, const char *own_url) 
     node->is_far = strcmp(node->url.text, own_url) != 0;
     node->is_leaving = orr_is_true(orr_get_key(root, "leaving"));
     node->has_room = orr_is_true(orr_get_key(root, "room"));
-    node->game_version = 1; // A node of the first release does not say.
-    orr_as_unsigned(orr_get_key(root, "version"), &node->game_version);
+    node->game_version = 1;
+    node->is_first_release = !orr_as_unsigned(orr_get_key(root, "version"), &node->game_version);
     node->worlds = orr_get_key(root, "worlds");
     node->down = orr_get_key(root, "down");
     return url.size > 0 && orr_as_unsigned(orr_get_key(root, "load"), &node->load);
@@ -69,6 +70,9 @@ void cluster__take_report(void *context, orr_node sender, orr_file_bytes report)
     cluster__peers *peers = context;
     peer node = {sender, orr_monotonic_ns()};
     if (read_report(&node, report, peers->own_url.text)) {
+        if (node.is_first_release) {
+            orr_suspend_sharing(peers->store); // It could not take over a world that shares.
+        }
         replace_peer(peers, &node);
     }
     free_peer(&node);

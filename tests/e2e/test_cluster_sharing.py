@@ -2,7 +2,8 @@
 
 import base64
 import re
-from itertools import pairwise
+import time
+from itertools import islice, pairwise
 
 import msgpack
 import pytest
@@ -15,7 +16,7 @@ from harness.programs import orrery, wait_for
 LOGS = "orrery_logs"
 FLAGS = "--create-on-join", "--grace", 600, "--cluster-streams", 1, "--snapshot-every", 3600
 WORLDS = [f"w{number}" for number in range(10)]
-RUNNING, UNLOADED = 0, 2  # A mark that names a log has the state 4.
+RUNNING, STOPPED, UNLOADED = 0, 1, 2  # A mark that names a log has the state 4.
 
 
 @pytest.fixture
@@ -116,6 +117,59 @@ def test_a_log_is_kept_for_a_world_whose_journal_nats_refuses(cluster, nats):
         crowd.await_acks(but="w0")
         nats.forbid()
         crowd.await_acks()
+
+
+def limit_logs(nats, is_full):
+    info = nats.ask(f"STREAM.INFO.{LOGS}")
+    limit = {"discard": "new", "max_bytes": info["state"]["bytes"] + 1 if is_full else -1}
+    nats.ask(f"STREAM.UPDATE.{LOGS}", **{**info["config"], **limit})
+
+
+def test_a_node_says_so_when_a_full_stream_of_logs_holds_up_a_failover(cluster, nats):
+    players = [cluster.join(world=world) for world in WORLDS]
+    count = add_through_the_log(nats, players[0])
+    cluster.kill(players[0].node)
+    limit_logs(nats, is_full=True)
+    heir = cluster.add()
+    wait_for(lambda: re.search("warning: no node can take over.*maximum bytes", heir.log()))
+    limit_logs(nats, is_full=False)
+    (held,) = cluster.admin(world="w0").query("Ledger").values()
+    assert held["Ledger"]["count"] == count
+
+
+def test_a_full_stream_is_rid_of_the_logs_that_no_world_needs(cluster, nats):
+    with Crowd(cluster, WORLDS):
+        wait_for(lambda: max(nats.subjects(LOGS).values(), default=0) > 10)
+    cluster.nodes[0].stop()
+    logs = set(nats.subjects(LOGS))
+    limit_logs(nats, is_full=True)
+    cluster.add()
+    wait_for(lambda: all(nats.subjects(LOGS).get(log, 0) <= 2 for log in logs))
+
+
+def test_a_world_that_is_stopped_has_a_last_segment_that_names_no_log(cluster, nats):
+    """Version 0.1.0 reads the marks of that segment, and knows nothing of logs."""
+    with Crowd(cluster, WORLDS):
+        wait_for(lambda: all(log_of(nats, world) for world in WORLDS))
+    cluster.nodes[0].stop()
+    for world in WORLDS:
+        assert list(islice(states_of(nats, world), 2)) == [STOPPED, RUNNING]
+
+
+def test_a_node_shares_nothing_for_ten_seconds_after_a_report_of_the_first_release(cluster, nats):
+    report = {"url": "ws://127.0.0.1:1/ws", "leaving": True, "room": False, "load": 0, "worlds": []}
+
+    def has_stopped_sharing():
+        nats.publish("orrery.news.0000000000000001", msgpack.packb(report))
+        return not any(log_of(nats, world) for world in WORLDS)
+
+    with Crowd(cluster, WORLDS) as crowd:
+        wait_for(lambda: all(log_of(nats, world) for world in WORLDS))
+        start = time.monotonic()
+        wait_for(has_stopped_sharing)
+        crowd.await_acks()
+        wait_for(lambda: log_of(nats, "w0"))
+        assert time.monotonic() - start >= 10
 
 
 def test_a_world_that_lacks_a_piece_is_down_until_it_is_closed(cluster, nats):

@@ -114,8 +114,9 @@ void store__piece_stored(store__appender *appender) {
 
 // The next message
 
-// Returns whether the rest of the chunk fitted.
-static bool take_from_first_chunk(store__appender *appender) {
+// Returns whether the rest of the chunk fitted. Only a message with ticks names the log. So version
+// 0.1.0 can read a world that was stopped or unloaded, since its last segment is a bare snapshot.
+static bool take_from_first_chunk(store__appender *appender, uint64_t log) {
     store__outgoing *outgoing = &appender->outgoing;
     const orr_journal_chunk *chunk = first_chunk(appender);
     size_t room = appender->lease->streams->max_body_bytes - outgoing->body.size;
@@ -130,6 +131,8 @@ static bool take_from_first_chunk(store__appender *appender) {
     if (chunk->begins_segment) {
         outgoing->mark.segment++;
         outgoing->mark.start = outgoing->mark.opens ? 0 : appender->opening_sequence;
+    } else if (outgoing->mark.segment > 0) {
+        outgoing->mark.log = log;
     }
     outgoing->position = chunk->position;
     outgoing->chunk_count++;
@@ -155,13 +158,13 @@ static bool reserve(store__appender *appender) {
 }
 
 // A segment always starts a new message.
-static bool take_chunks(store__appender *appender) {
+static bool take_chunks(store__appender *appender, uint64_t log) {
     appender->outgoing.mark.opens =
         first_chunk(appender)->begins_segment && appender->taken_bytes == 0;
     if (!reserve(appender)) {
         return false;
     }
-    while (take_from_first_chunk(appender) && appender->chunks.count > 0 &&
+    while (take_from_first_chunk(appender, log) && appender->chunks.count > 0 &&
            !first_chunk(appender)->begins_segment) {
     }
     // Once the head has moved, no piece that follows the old one counts.
@@ -188,7 +191,7 @@ bool store__prepare_message(store__appender *appender, uint64_t id, uint64_t log
     };
     bool is_due = true;
     if (!outgoing->is_assignment && appender->chunks.count > 0) {
-        is_due = take_chunks(appender);
+        is_due = take_chunks(appender, log);
     } else if (!outgoing->is_assignment) {
         bool unloads = appender->base.ending == ORR_WORLD_UNLOADED;
         outgoing->mark.state = appender->base.retired ? MARKED_CLOSED
@@ -197,7 +200,6 @@ bool store__prepare_message(store__appender *appender, uint64_t id, uint64_t log
                                                       : MARKED_STOPPED;
         is_due = outgoing->mark.state != MARKED_RUNNING || appender->proven_term < outgoing->term;
     }
-    outgoing->mark.log = outgoing->mark.state == MARKED_RUNNING && outgoing->mark.segment ? log : 0;
     outgoing->mark.id = is_due ? id : 0;
     outgoing->first_sent_ns = orr_monotonic_ns();
     return is_due;

@@ -59,13 +59,30 @@ static bool is_needed(store__log_collector *collector, const store__log *log) {
     return false;
 }
 
+// A full stream takes no seal, but the pieces that are obsolete can go without one, and make room.
+static void collect_unsealed(store__log_collector *collector, store__address address,
+                             orr_error *refusal) {
+    store__streams *streams = collector->cache->streams;
+    store__log *log = store__peek_at_log(streams, address, &(orr_error){0});
+    if (log && is_needed(collector, log)) {
+        orr_prefix_error(refusal, "no node can take over the worlds of a log");
+        store__warn(streams, refusal);
+    } else if (log && log->last_sequence > 0) {
+        store__purge_later(collector->pruner, address, log->last_sequence, 0);
+    }
+    store__free_log(log);
+}
+
 // The seal stays until the stream has forgotten the id of the log's first message, since sealing a
 // log that is missing uses that id again.
 static void collect(store__log_collector *collector, log_id id) {
     store__streams *streams = collector->cache->streams;
     store__address address = store__log_address(&streams->desc, id.writer, id.number);
-    store__log *log = store__seal_log(streams, address, &(orr_error){0});
-    if (log && !is_needed(collector, log)) {
+    orr_error refusal;
+    store__log *log = store__seal_log(streams, address, &refusal);
+    if (!log && !is_stopping(collector)) {
+        collect_unsealed(collector, address, &refusal);
+    } else if (log && !is_needed(collector, log)) {
         store__purge_later(collector->pruner, address, log->last_sequence, 0);
         store__purge_later(collector->pruner, address, log->last_sequence + 1,
                            2 * DUPLICATE_WINDOW_NS);

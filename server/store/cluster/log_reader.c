@@ -88,6 +88,13 @@ static bool read_last(store__streams *streams, store__address address, store__ma
     return streams->nats->get(streams->nats, address, 0, store__read_mark, last, error);
 }
 
+store__log *store__peek_at_log(store__streams *streams, store__address address, orr_error *error) {
+    store__mark last;
+    return read_last(streams, address, &last, error)
+               ? read_log(streams, address, last.sequence, error)
+               : NULL;
+}
+
 // Sealing
 
 // A log that seems to be missing is sealed too, as the server that says so may be behind.
@@ -188,10 +195,7 @@ bool store__peek_at_tail(store__streams *streams, const char *world, const store
         return true;
     }
     store__address address = store__log_address(&streams->desc, head->writer, head->log);
-    store__mark last;
-    store__log *log = read_last(streams, address, &last, error)
-                          ? read_log(streams, address, last.sequence, error)
-                          : NULL;
+    store__log *log = store__peek_at_log(streams, address, error);
     bool is_copied = log && copy_tail(log, world, head, tail, error);
     store__free_log(log);
     return is_copied;

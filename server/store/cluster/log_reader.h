@@ -16,6 +16,9 @@ typedef struct store__log {
 
 // Seals the log unless it has been, and reads all of it. NULL after a failure.
 store__log *store__seal_log(store__streams *streams, store__address address, orr_error *error);
+
+// Reads what the log has so far, without sealing it.
+store__log *store__peek_at_log(store__streams *streams, store__address address, orr_error *error);
 void store__free_log(store__log *log);
 
 // A sealed log never changes, so it is read once for all the worlds that are taken from its node.

@@ -37,6 +37,9 @@ void store__free_log_writer(store__log_writer *log) {
 void store__count_append(store__log_writer *log, store__appender *appender) {
     store__sharing *sharing = &appender->sharing;
     uint64_t now_ns = orr_monotonic_ns();
+    if (now_ns < log->barred_until_ns) {
+        return;
+    }
     uint64_t second = now_ns / ORR_SECOND_NS;
     if (log->second != second) {
         log->second = second;
@@ -49,6 +52,11 @@ void store__count_append(store__log_writer *log, store__appender *appender) {
     if (++sharing->append_count == BUSY_APPENDS && ++log->busy_count == MIN_BUSY_WORLDS) {
         log->wanted_until_ns = now_ns + QUIET_NS;
     }
+}
+
+void store__bar_log(store__log_writer *log) {
+    log->wanted_until_ns = 0;
+    log->barred_until_ns = orr_monotonic_ns() + QUIET_NS;
 }
 
 uint64_t store__open_log_number(const store__log_writer *log) {

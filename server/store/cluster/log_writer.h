@@ -31,6 +31,7 @@ typedef struct {
     uint64_t second;          // of the clock, for which busy worlds are being counted
     uint32_t busy_count;      // in that second
     uint64_t wanted_until_ns; // until when there should be a log
+    uint64_t barred_until_ns; // and until when there must be none
 
     uint64_t number;               // the id of the log's first message, or 0 if there is no log
     _Atomic uint64_t ended_number; // no log up to this one is written any more
@@ -53,6 +54,9 @@ void store__free_log_writer(store__log_writer *log);
 
 // Call it for each chunk. A node keeps a log only while enough of its worlds are busy.
 void store__count_append(store__log_writer *log, store__appender *appender);
+
+// Ends the log soon, and begins no other for a while.
+void store__bar_log(store__log_writer *log);
 
 // The number that a journal's next message should name, or 0.
 uint64_t store__open_log_number(const store__log_writer *log);

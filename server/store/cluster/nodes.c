@@ -64,6 +64,11 @@ bool orr_check_cluster(orr_cluster *cluster, orr_error *error) {
     return store__check_streams(&cluster->streams, store__holds_lease(&cluster->lease), error);
 }
 
+void orr_suspend_sharing(orr_cluster *cluster) {
+    ORR_LOCK_SCOPE(&cluster->base.lock);
+    store__bar_log(&cluster->publisher.log);
+}
+
 static bool add_node(void *context, const store__message *lease, orr_error *error) {
     orr_nodes *nodes = context;
     return ORR_PUSH(NULL, nodes, store__node_in(lease->subject, NULL)) || ORR_FAIL_MEMORY(error);

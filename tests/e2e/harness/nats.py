@@ -148,6 +148,13 @@ class Nats:
         for server in self.servers:
             server.kill()
 
+    def publish(self, subject, body):
+        """Returns once the server has taken it."""
+        opening = f'CONNECT {{"verbose":false}}\r\nPUB {subject} {len(body)}\r\n'
+        with open_socket(self.servers[0].port) as link, link.makefile("rb") as answers:
+            link.sendall(opening.encode() + body + b"\r\nPING\r\n")
+            assert b"PONG\r\n" in answers
+
     def request(self, subject, headers, body):
         """The answer, which is JSON."""
         lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())

@@ -71,6 +71,9 @@ bool orr_check_lease(orr_cluster *cluster, orr_error *error);
 // Closing the store then fails for the same reason.
 bool orr_check_cluster(orr_cluster *cluster, orr_error *error);
 
+// For the next ten seconds, this node's worlds share no messages.
+void orr_suspend_sharing(orr_cluster *cluster);
+
 typedef ORR_ARRAY_OF(orr_node) orr_nodes;
 
 // Lists the nodes that have a lease.
