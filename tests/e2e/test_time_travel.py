@@ -50,6 +50,7 @@ def test_without_its_game_a_dump_is_the_spectators_view_and_says_so():
 
 def test_a_data_folder_in_use_has_every_tick_of_the_recording(journaled):
     assert len(segments()) >= 4
+    wait_for(lambda: lines_of("info", "run.orr")[0]["last_tick"] == 50)
     for path, tick in ("data", 0), ("data", 15), ("data/main", 20), (segments()[-1], 50):
         assert orrery("diff", path, "run.orr", "--tick", tick) == ""
     assert f"tick 50 hash {journaled.boss.control('hash')}" in orrery("verify", "data")

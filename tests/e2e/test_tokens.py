@@ -85,7 +85,7 @@ def test_a_bad_token_is_refused_with_its_cause(club):
         (sign(key=SECRET + "x"), "signature"),
         (f"{head}.{body}.", "signature"),
         (f"{head}.{sign('eve').split('.')[1]}.{signature}", "signature"),
-        (sign(exp=now), "expired"),
+        (sign(exp=coarse_time()), "expired"),
         (sign(exp=None), '"exp"'),
         (sign(exp="never"), '"exp"'),
         (sign(nbf=now + 300), "not valid for another"),
