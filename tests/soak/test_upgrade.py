@@ -16,6 +16,7 @@ OLD_SERVER = os.environ["ORRERY_TEST_OLD_SERVER"]
 SOURCE = Path(__file__).with_name("ledger.lua")
 GAME = "ledger.lua"
 WORLDS = [f"busy-{number}" for number in range(60)]  # enough for any node to share messages
+SETTLING_S = 3  # in which a busy node begins or ceases to share
 
 
 @pytest.fixture
@@ -44,10 +45,9 @@ def stop(node):
 
 
 def take_over(crowd, node, end):
-    """Ends the node, and leaves the others the time in which busy nodes begin to share messages."""
     end(node)
     crowd.await_acks()
-    time.sleep(3)
+    time.sleep(SETTLING_S)
 
 
 @pytest.mark.parametrize("crashes", [False, True])
@@ -73,4 +73,5 @@ def test_a_cluster_that_has_shared_messages_goes_back(cluster, crowd):
     take_over(crowd, first, stop)
     wait_for(lambda: max(cluster.nats.subjects("orrery_logs").values(), default=0) > 10)
     cluster.add(program=OLD_SERVER)
+    time.sleep(SETTLING_S)
     take_over(crowd, new, stop)
