@@ -42,15 +42,16 @@ def names(profile: dict, kind: str) -> list[str]:
 
 @pytest.mark.parametrize("budget", [[], ["--budget"]])
 def test_a_run_names_the_dear_system_and_line_and_keeps_its_hash(budget):
-    game = write_game(1_000_000)
-    output = orrery("run", game, "--ticks", 60, "--profile", *budget)
+    # A call spans many samples. On a busy machine, short calls can fall in step with the sampling.
+    game = write_game(20_000_000)
+    output = orrery("run", game, "--ticks", 10, "--profile", *budget)
     _, stages, lines, functions, ending = output.split("\n\n")
-    assert re.search(r" 60  system dear$", stages.splitlines()[1])
-    assert " 60  system cheap" in stages
+    assert re.search(r" 10  system dear$", stages.splitlines()[1])
+    assert " 10  system cheap" in stages
     assert lines.splitlines()[1].endswith("line game.lua:3")
     assert 'game.lua:5: system "cheap"; translated' in functions
     assert 'game.lua:6: system "dear"; interpreted: it has no query' in functions
-    assert ending == "tick %d hash %s\n" % simulate(game, "--ticks", 60)
+    assert ending == "tick %d hash %s\n" % simulate(game, "--ticks", 10)
 
 
 def test_a_run_says_what_is_translated_and_has_the_same_hash_without_that():
